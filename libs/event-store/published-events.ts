@@ -1,19 +1,18 @@
 import {
-  JetStreamApiCodes,
   JetStreamApiError,
   type JetStreamClient,
   type JetStreamManager,
   jetstream,
   jetstreamManager,
-  type StreamInfo,
 } from "@nats-io/jetstream";
 import { headers, TimeoutError } from "@nats-io/transport-node";
 import { SpanKind } from "@opentelemetry/api";
 import type { Bus } from "../bus/bus.js";
 import { payloadLimit } from "../bus/parts.js";
-import { ALL_EVENTS, EVENT_STREAM, eventSubject, streamIdOfSubject } from "../bus/subjects.js";
+import { EVENT_STREAM, eventSubject, streamIdOfSubject } from "../bus/subjects.js";
 import { Event } from "../contracts/index.js";
 import { inSpansOfEvents, SERVICE_ATTRIBUTE } from "../telemetry/spans.js";
+import { ensureEventStream } from "./ensure-event-stream.js";
 import type { StoredEvent } from "./read-log.js";
 
 /** JetStream's codes for a cluster that has no leader, and for a stream whose servers are all away. */
@@ -40,14 +39,10 @@ export class PublishedEvents {
   /** How many messages JetStream holds of each stream. Creates the JetStream stream if it is missing. */
   async count(): Promise<Map<string, number>> {
     const { streams } = await this.#manager();
-    let info: StreamInfo;
-    try {
-      info = await streams.info(EVENT_STREAM, { subjects_filter: eventSubject(this.#bus.service, "*", "*") });
-    } catch (error) {
-      if (!(error instanceof JetStreamApiError && error.code === JetStreamApiCodes.StreamNotFound)) throw error;
-      info = await streams.add({ name: EVENT_STREAM, subjects: [ALL_EVENTS], num_replicas: this.#replicas });
-    }
     const counts = new Map<string, number>();
+    const { state } = await ensureEventStream(streams, this.#replicas);
+    if (state.messages === 0) return counts;
+    const info = await streams.info(EVENT_STREAM, { subjects_filter: eventSubject(this.#bus.service, "*", "*") });
     for (const [subject, count] of Object.entries(info.state.subjects ?? {})) {
       const id = streamIdOfSubject(subject);
       counts.set(id, (counts.get(id) ?? 0) + count);
@@ -55,6 +50,7 @@ export class PublishedEvents {
     return counts;
   }
 
+  /** Call `count` first after a connect: this can crash a server that is still creating the JetStream stream. */
   async last(streamId: string): Promise<Event | undefined> {
     const { streams } = await this.#manager();
     const subject = eventSubject(this.#bus.service, streamId, "*");
