@@ -7,8 +7,18 @@ import { type FinalIssue, type History, repositoryOf, type ViewRows } from "./hi
 import { eventually } from "./patience.js";
 import type { Stores } from "./stores.js";
 
-/** Reads what a sync that failed has left unread, so that no later one appends while the run is checked. */
-export async function syncSources(admin: Caller, repositories: readonly Repository[]): Promise<void> {
+/** Waits until no service has a reason to append. What has not come to rest in time shows as a violation. */
+export async function comeToRest(stores: Stores, admin: Caller, repositories: readonly Repository[]): Promise<void> {
+  // This reads what a sync that failed has left unread.
+  await syncSources(admin, repositories);
+  await eventually(() => stores.areAtRest());
+  // Leases that ended meanwhile were written back to the files. The next sync records what it finds there, and the
+  // source's own timer would otherwise start it while the run is checked.
+  await syncSources(admin, repositories);
+  await eventually(() => stores.areAtRest());
+}
+
+async function syncSources(admin: Caller, repositories: readonly Repository[]): Promise<void> {
   for (const repository of repositories) {
     const request = { ...repository, source: sourceOf(repository) };
     await eventually(async () => (await admin.ask("SourceService/SyncSource", request)).source.error === "");

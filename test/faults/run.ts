@@ -4,7 +4,7 @@ import { startOutside } from "../support/outside.js";
 import { Caller } from "./caller.js";
 import { Client, type Repository, type Workplace } from "./client.js";
 import { type Deployment, type DeploymentOptions, deploy } from "./deployment.js";
-import { readFinalState, syncSources, viewsAroundRebuild } from "./final-state.js";
+import { comeToRest, readFinalState, viewsAroundRebuild } from "./final-state.js";
 import type { History, Operation } from "./history.js";
 import { eventually } from "./patience.js";
 import { Random } from "./random.js";
@@ -63,10 +63,9 @@ export async function runFaults(options: RunOptions, teardown = new Teardown()):
     });
 
     options.say?.("Waiting for leases, followers and the subscriber.");
-    await syncSources(admin, REPOSITORIES);
     const stores = new Stores(deployment);
-    // What has not come to rest by then shows as a violation.
-    await eventually(async () => (await stores.areAtRest()) && hasAll(subscriber, await stores.heads()));
+    await comeToRest(stores, admin, REPOSITORIES);
+    await eventually(async () => hasAll(subscriber, await stores.heads()));
     const recorded = {
       operations: place.operations,
       log: await stores.log(),

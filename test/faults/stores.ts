@@ -18,6 +18,7 @@ const NOT_VIEWS = [
 const FOLLOWERS = [
   ["capture", "tracker-projection"],
   ["sources", "tracker-projection"],
+  ["tracker-projection", "triage"],
   ["triage", "tracker-projection"],
   ["triage", "review-gate"],
 ] as const;
@@ -33,7 +34,7 @@ const WORK_IN_HAND = {
 export class Stores {
   readonly #urls: Deployment["databaseUrls"];
 
-  constructor({ databaseUrls }: Deployment) {
+  constructor({ databaseUrls }: Pick<Deployment, "databaseUrls">) {
     this.#urls = databaseUrls;
   }
 
