@@ -58,7 +58,7 @@ test("a claim that ends after the clients have stopped leaves nothing for a late
   expect(differences(await viewsAroundRebuild(stores, admin, [repository]))).toEqual([]);
 });
 
-test("a status that was written back and not yet read again is the same after a rebuild", async () => {
+test("a status that was written back is the same after a rebuild, unless a sync comes between, which is then named", async () => {
   const { sync, release, file, stores, admin } = await setUp();
   await sync();
   await release();
@@ -68,4 +68,14 @@ test("a status that was written back and not yet read again is the same after a 
   const views = await viewsAroundRebuild(stores, admin, [repository]);
   expect(views.live["sources.items"]).toEqual([expect.stringContaining("in-progress")]);
   expect(differences(views)).toEqual([]);
+
+  const ask = admin.ask.bind(admin);
+  vi.spyOn(admin, "ask").mockImplementation(async (method, request) => {
+    if (method === "AdminService/Rebuild") await sync();
+    return ask(method, request);
+  });
+  expect(differences(await viewsAroundRebuild(stores, admin, [repository]))).toContainEqual({
+    kind: "view differs",
+    detail: expect.stringMatching(/^The run was not at rest, since .*sources\.\w+.* grew: sources\.items has/),
+  });
 });

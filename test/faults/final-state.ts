@@ -98,7 +98,11 @@ export async function viewsAroundRebuild(
     }
     return { ...(await stores.views()), "capture's similar issues": similar };
   };
+  const heads = await stores.heads();
   const live = await read();
   await admin.ask("AdminService/Rebuild", {});
-  return { live, rebuilt: await read() };
+  const rebuilt = await read();
+  // Comparing again would prove nothing, since the rebuild has replaced the views that the run had left.
+  const grownStreams = [...(await stores.heads())].flatMap(([name, head]) => (heads.get(name) === head ? [] : name));
+  return { live, rebuilt, grownStreams };
 }

@@ -40,7 +40,12 @@ export interface History {
   readonly files: ReadonlyMap<string, readonly string[]>;
   /** What the API gives of verdicts and notifications at the end, as effects. */
   readonly shown: readonly string[];
-  readonly views: { readonly live: ViewRows; readonly rebuilt: ViewRows };
+  readonly views: {
+    readonly live: ViewRows;
+    readonly rebuilt: ViewRows;
+    /** The streams that got events while those two were read. A run that has come to rest has none. */
+    readonly grownStreams?: readonly string[];
+  };
   readonly crashes: readonly string[];
 }
 

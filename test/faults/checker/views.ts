@@ -1,13 +1,14 @@
 import type { History, Violation } from "../history.js";
 
 /** Each view has the same rows after a rebuild, each as often. */
-export function* checkViews({ views: { live, rebuilt } }: History): Iterable<Violation> {
+export function* checkViews({ views: { live, rebuilt, grownStreams = [] } }: History): Iterable<Violation> {
+  const warning = grownStreams.length > 0 ? `The run was not at rest, since ${grownStreams.join(", ")} grew: ` : "";
   for (const name of Object.keys({ ...live, ...rebuilt })) {
     const [before, after] = [(live[name] ?? []).toSorted(), (rebuilt[name] ?? []).toSorted()];
     const index = (before.length > after.length ? before : after).findIndex((_, at) => before[at] !== after[at]);
     if (index === -1) continue;
     const detail = `${name} has ${before[index] ?? "no row"} where its rebuild has ${after[index] ?? "no row"}`;
-    yield { kind: "view differs", detail };
+    yield { kind: "view differs", detail: warning + detail };
   }
 }
 
