@@ -115,7 +115,10 @@ test("nothing is handed to a connection that is down, which might send it to an 
 });
 
 test("relays that race publish each event once and in order, and a huge one as its envelope", async () => {
-  const { store, relay, append, published } = await setUp();
+  const { store, jetStream, relay, append, published } = await setUp();
+  // A service does this before it starts its relay. A new nats-server 2.9.10 can drop a request that races with its
+  // first one, or with the stream's creation. That fails one pass, and a service then runs the next.
+  await jetStream.count();
   const rival = new Relay(store.log, new PublishedEvents(await connectBus(servers, "source")));
   store.onCommit((commit) => relay.committed(commit));
   const slugs = Array.from({ length: 30 }, (_, index) => (index === 7 ? "x".repeat(2_000_000) : "note"));
