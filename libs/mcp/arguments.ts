@@ -23,6 +23,9 @@ export function argumentsOf<Shape extends z.ZodRawShape>(shape: Shape): z.ZodTyp
   ) as z.ZodType<Arguments<Shape>>;
 }
 
+/** What an argument that takes any JSON is listed with. An array is taken too, but cannot be listed without its `items`. */
+const ANY_JSON = ["object", "string", "number", "boolean", "null"];
+
 export const text = z.string("a string");
 export const texts = z.array(text, "a list of strings");
 export const flag = z.boolean("true or false");
@@ -45,15 +48,20 @@ export function readArguments<Value>(shape: z.ZodType<Value>, given: unknown): V
   throw new Refusal("invalid_argument", `${field} must be ${issue.message}.`, { field });
 }
 
-/** The JSON Schema to list. Agents pay for each character of it, so it has no `$schema` and no `anyOf`. */
+/**
+ * The JSON Schema to list, in the subset that Anthropic, OpenAI and Google all document: each schema has one `type`,
+ * or is an `anyOf` of schemas that do, and each array has `items`.
+ */
 export function listedSchema(shape: z.ZodType): Record<string, unknown> {
   const { $schema: _dialect, ...schema } = z.toJSONSchema(shape, {
-    override: ({ jsonSchema }) => {
-      const choices = jsonSchema.anyOf;
-      if (!choices) return;
-      delete jsonSchema.anyOf;
-      Object.assign(jsonSchema, ...choices, { type: choices.map(({ type }) => type) });
+    override: ({ zodSchema, jsonSchema }) => {
+      if (zodSchema._zod.def.type === "unknown") Object.assign(jsonSchema, { type: ANY_JSON });
     },
   });
-  return schema;
+  // Zod writes a choice of plain types as a list.
+  return JSON.parse(JSON.stringify(schema), (_key, value: { type?: unknown } | null) => {
+    if (!Array.isArray(value?.type)) return value;
+    const { type, ...rest } = value;
+    return { ...rest, anyOf: (type as string[]).map((one) => ({ type: one })) };
+  });
 }

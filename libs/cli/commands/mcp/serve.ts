@@ -32,6 +32,7 @@ export async function serve(
     stringify: stringifyJson,
     defaultRepository: session.repository,
     keepsLeases: true,
+    isInRun: Boolean(invocation.env.MUSTER_RUN),
     onFault: warn,
   };
   await new Promise<void>((resolve) => {
