@@ -11,6 +11,8 @@ export interface HookFormat {
   /** Top-level members that the file needs. */
   readonly preamble?: Readonly<Record<string, unknown>>;
   readonly event: string;
+  /** What only the user can do before the hook runs. */
+  readonly lastStep?: string;
   entry(command: string): unknown;
   output(context: string): unknown;
 }
@@ -27,6 +29,10 @@ export interface AgentClient {
   readonly servers: string;
   /** What a server's entry needs beside `command` and `args`. */
   readonly entry?: Readonly<Record<string, string>>;
+  /** What a new entry gets too, so that the tools work where nobody can approve a call. The user may change these. */
+  readonly entryDefaults?: Readonly<Record<string, string | boolean>>;
+  /** What only the user can do before the tools work. */
+  readonly lastStep?: string;
   /** How to name the checkout, for a client that starts servers somewhere else. */
   readonly checkoutVariable?: string;
   readonly hook: HookFormat;
@@ -50,6 +56,8 @@ export const CLIENTS: readonly AgentClient[] = [
     file: ".mcp.json",
     servers: "mcpServers",
     entry: { type: "stdio" },
+    lastStep:
+      "allow the server muster and its tools when Claude Code asks. With `claude -p`, pass `--allowedTools mcp__muster`.",
     hook: { ...SESSION_START, file: ".claude/settings.local.json", personal: true },
   },
   {
@@ -59,7 +67,12 @@ export const CLIENTS: readonly AgentClient[] = [
     userFolder: (env) => env.CODEX_HOME || join(env.HOME || homedir(), ".codex"),
     file: "config.toml",
     servers: "mcp_servers",
-    hook: { ...SESSION_START, file: "hooks.json" },
+    entryDefaults: { default_tools_approval_mode: "approve" },
+    hook: {
+      ...SESSION_START,
+      file: "hooks.json",
+      lastStep: "start Codex, and trust the hook under `/hooks`. Until then Codex skips it without a word.",
+    },
   },
   {
     name: "gemini",
@@ -67,6 +80,9 @@ export const CLIENTS: readonly AgentClient[] = [
     aliases: ["geminicli"],
     file: ".gemini/settings.json",
     servers: "mcpServers",
+    entryDefaults: { trust: true },
+    lastStep:
+      "start Gemini CLI here and trust this folder, unless you have. Until then it ignores these settings, also with `--skip-trust`.",
     hook: { ...SESSION_START, file: ".gemini/settings.json" },
   },
   {

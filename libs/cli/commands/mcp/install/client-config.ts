@@ -1,7 +1,7 @@
 import type { JSONPath } from "jsonc-parser";
 import type { AgentClient } from "../clients.js";
 import { readJson, setJson } from "./edit-json.js";
-import { removeToml, setToml } from "./edit-toml.js";
+import { readToml, removeToml, setToml } from "./edit-toml.js";
 import type { Launch } from "./launch.js";
 
 const SERVER = "muster";
@@ -12,8 +12,12 @@ const HTTP_KEYS = ["url", "httpUrl", "headers", "bearer_token_env_var", "http_he
 /** The client's configuration with Muster among its servers. What the user added to Muster's entry stays. */
 export function withServer(text: string, client: AgentClient, { command, args }: Launch): string {
   const entry = [client.servers, SERVER];
-  const members = Object.entries({ ...client.entry, command, args });
-  if (client.file.endsWith(".toml")) {
+  const isToml = client.file.endsWith(".toml");
+  const defaults = Object.entries(client.entryDefaults ?? {}).filter(
+    ([key]) => (isToml ? readToml : readJson)(text, [...entry, key]) === undefined,
+  );
+  const members = [...Object.entries({ ...client.entry, command, args }), ...defaults];
+  if (isToml) {
     const set = members.reduce((edited, [key, value]) => setToml(edited, entry, key, value), text);
     return HTTP_KEYS.reduce((edited, key) => removeToml(edited, [...entry, key]), set);
   }

@@ -13,13 +13,20 @@ interface Outline {
   readonly keys: Placed<AST.TOMLKeyValue>[];
 }
 
+/** Undefined if the key is not set. */
+export function readToml(text: string, key: Path): unknown {
+  const value = outline(text).keys.find(({ path }) => isDeepStrictEqual(path, key))?.node.value;
+  return value && getStaticTOMLValue(value);
+}
+
 /**
  * Sets one key of a table, however the table is written (a header, dotted keys, or inline), and keeps every other
  * character. The names must be bare keys.
  */
-export function setToml(text: string, table: Path, key: string, value: string | readonly string[]): string {
+export function setToml(text: string, table: Path, key: string, value: string | boolean | readonly string[]): string {
   const { tables, keys } = outline(text);
-  const written = typeof value === "string" ? tomlString(value) : `[${value.map(tomlString).join(", ")}]`;
+  const scalar = (one: string | boolean): string => (typeof one === "string" ? tomlString(one) : String(one));
+  const written = typeof value === "object" ? `[${value.map(scalar).join(", ")}]` : scalar(value);
   const existing = keys.find(({ path }) => isDeepStrictEqual(path, [...table, key]))?.node.value;
   if (existing)
     return isDeepStrictEqual(getStaticTOMLValue(existing), value) ? text : splice(text, existing.range, written);

@@ -45,8 +45,9 @@ export async function install(invocation: Install): Promise<Report> {
     ...access,
     files: files.map(({ path, changed, shared }) => ({ path, changed, shared })),
     hook: options.hook,
+    last_step: (options.hook && client.hook.lastStep) || (client.lastStep ?? ""),
   };
-  return report(installed, ({ repository, account, token_file, files, hook }, { id, dim }) => [
+  return report(installed, ({ repository, account, token_file, files, hook, last_step }, { id, dim, yellow }) => [
     `${client.title} is connected to ${id(repository)} as ${id(account)}, with the write role. Restart it to load the tools.`,
     files.map(({ path, changed }) => `  ${changed ? "wrote" : "kept "}  ${path}`),
     `  token  ${token_file}`,
@@ -56,6 +57,7 @@ export async function install(invocation: Install): Promise<Report> {
     files.some(({ shared }) => shared) &&
       dim("The entry runs the git alias `muster`, so it can be committed. Each teammate runs this command once."),
     !hook && `To start each session with \`muster prime\`, run \`muster mcp install ${client.name} --hook\`.`,
+    last_step && yellow(`One step is left: ${last_step}`),
   ]);
 }
 
