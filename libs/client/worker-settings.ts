@@ -44,7 +44,9 @@ export const workerShape = z.strictObject({
   max_attempts: z.int().min(1).max(100).default(3).describe("Failed attempts before the work goes to a person."),
   back_off: duration("10s", "0s").describe("The wait after a first failure. It doubles, up to 5 minutes."),
   timeout: duration("60m", "1ms").describe("How long one turn of the agent may take, and `setup` or `check`."),
-  silence: duration("5m", "1ms").describe("An agent that prints nothing for this long is stopped."),
+  silence: duration("5m", "1ms").describe(
+    "An agent that shows no sign of life for this long, while none of its tools runs, is stopped.",
+  ),
   lease: duration("60s", "1s").describe("How long after its last heartbeat a worker loses its work."),
   pass_env: z
     .array(variableName, "write a list, like [NPM_TOKEN]")

@@ -1,6 +1,6 @@
 import type { ReviewTask } from "../contracts/index.js";
-import { Meter } from "../runners/meter.js";
-import { RunnerFailure } from "../runners/runner.js";
+import type { AgentEvent } from "../runners/events.js";
+import { needsNewConversation, RunnerFailure } from "../runners/failure.js";
 import { eachGate, type Review, type ReviewOutcome } from "./outcome.js";
 import type { Gate } from "./policy.js";
 import { Workplace } from "./workplace.js";
@@ -11,8 +11,10 @@ export interface Intention {
   readonly restate?: boolean | undefined;
   /** Hears of each call of a model, as it starts. */
   readonly onTask?: ((gate: string, task: ReviewTask) => void) | undefined;
-  /** Adds up what the models use. */
-  readonly meter?: Meter | undefined;
+  /** Called with each event of a judge or a reviewer. */
+  readonly onEvent?: ((event: AgentEvent) => void) | undefined;
+  /** Called when a gate's runner has answered. */
+  readonly onReply?: ((gate: Gate) => void) | undefined;
 }
 
 /** Below the idle limit of common proxies. */
@@ -28,11 +30,9 @@ const RENEW_MS = 10_000;
  * const review = { client, repository, subject, gates: subject.policy.gates, change: { name: "shop-12" } };
  * const { state, gates } = await runReview(review, { intent: "Add a coupon field to the cart" });
  */
-export async function runReview(
-  review: Review,
-  { intent, restate, onTask, meter = new Meter() }: Intention,
-): Promise<ReviewOutcome> {
+export async function runReview(review: Review, intention: Intention): Promise<ReviewOutcome> {
   const { client, subject, change, signal } = review;
+  const { intent, restate, onTask } = intention;
   const workplace = new Workplace(subject, change.name || change.branch || "");
   try {
     return await eachGate(review, async (about, gate, scope) => {
@@ -42,7 +42,7 @@ export async function runReview(
         if (result) return result;
         if (!task) continue;
         onTask?.(gate.definition.name, task);
-        await perform(review, workplace, gate, task, meter);
+        await perform(review, workplace, gate, task, intention);
       }
     });
   } finally {
@@ -55,20 +55,20 @@ async function perform(
   workplace: Workplace,
   gate: Gate,
   task: ReviewTask,
-  meter: Meter,
+  { onEvent, onReply }: Intention,
 ): Promise<void> {
   const held = { ...repository, task_id: task.id };
   // A renewal that fails costs nothing unless another caller takes the task, and then the reply is refused.
   const renewal = setInterval(() => client.call("ReviewGateService/RenewTask", held).catch(() => {}), RENEW_MS);
   try {
-    const { text, session, model } = await meter.measure(task.session, (spentUsd) =>
-      workplace.run(gate.runner, { ...task, task: task.task === "judge" ? "judge" : "review", signal, spentUsd }),
-    );
+    const turn = { ...task, task: task.task === "judge" ? "judge" : "review", signal, onEvent } as const;
+    const { text, session, model } = await workplace.run(gate.runner, turn);
+    onReply?.(gate);
     await client.call("ReviewGateService/SubmitReply", { ...held, text: text.toWellFormed(), session, model });
   } catch (error) {
     if ((error as { reason?: string }).reason === "lease_lost") return;
-    // No runner says in a dependable way that it lacks a conversation, so any plain failure to resume is taken for that.
-    const session_lost = task.session !== "" && error instanceof RunnerFailure && error.kind === "failed";
+    if (error instanceof RunnerFailure) error.runner = gate.runnerName;
+    const session_lost = task.session !== "" && needsNewConversation(error);
     const abandoning = client.call("ReviewGateService/AbandonTask", { ...held, session_lost });
     if (session_lost) return void (await abandoning);
     await abandoning.catch(() => {});

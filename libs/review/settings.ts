@@ -51,12 +51,18 @@ export const keysShape = z.array(z.string(PUBLIC_KEY_HINT).regex(PUBLIC_KEY, PUB
 
 /** A gate is read from the base, so a fault must be caught before it is committed there. */
 export function checkGateRunners(
-  { gates = {}, runners = {} }: { gates?: Record<string, GateSettings> | undefined; runners?: object | undefined },
+  {
+    gates = {},
+    runners = {},
+  }: { gates?: Record<string, GateSettings> | undefined; runners?: Record<string, { kind: string }> | undefined },
   context: z.RefinementCtx,
 ): void {
   for (const [name, { runner }] of Object.entries(gates)) {
-    if (Object.hasOwn(runners, runner)) continue;
-    const message = `there is no runner ${JSON.stringify(runner)}: add it under runners, or name another`;
-    context.addIssue({ code: "custom", path: ["gates", name, "runner"], message });
+    const refuse = (message: string): void =>
+      context.addIssue({ code: "custom", path: ["gates", name, "runner"], message });
+    if (!Object.hasOwn(runners, runner))
+      refuse(`there is no runner ${JSON.stringify(runner)}: add it under runners, or name another`);
+    else if (runners[runner]?.kind === "acp")
+      refuse("an acp runner cannot be kept from writing and running, so it cannot review: name one of another kind");
   }
 }

@@ -6,8 +6,9 @@ import type { Comparison } from "../git/changes.js";
 import { withoutGitLocation } from "../git/git.js";
 import { writeSnapshot } from "../git/snapshot.js";
 import { readTreeFiles, treePath } from "../git/tree-files.js";
+import { RunnerFailure } from "../runners/failure.js";
 import { runTurn } from "../runners/run-turn.js";
-import { type Reply, RunnerFailure, type Turn } from "../runners/runner.js";
+import type { Reply, Turn } from "../runners/runner.js";
 import type { RunnerSettings } from "../runners/settings.js";
 import { commandOf } from "./policy.js";
 import type { Subject } from "./subject.js";
@@ -27,7 +28,7 @@ export class Workplace {
 
   async run(
     runner: RunnerSettings,
-    turn: Pick<Turn, "task" | "system" | "prompt" | "session" | "signal" | "spentUsd">,
+    turn: Pick<Turn, "task" | "system" | "prompt" | "session" | "signal" | "onEvent">,
   ): Promise<Reply> {
     const { repository } = this.subject;
     const snapshot = this.#folder("change", this.subject);

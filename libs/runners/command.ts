@@ -1,6 +1,8 @@
 import * as z from "zod";
+import { PROGRESS } from "./events.js";
+import { Fault } from "./failure.js";
 import { runProgram } from "./program.js";
-import { Fault, type Reply, type Turn } from "./runner.js";
+import type { ActiveTurn, Reply } from "./runner.js";
 import type { CommandSettings } from "./settings.js";
 import { readJson, tokens } from "./wire.js";
 
@@ -23,12 +25,18 @@ const answerShape = z.object({
 });
 
 /** Any program that reads `{task, system, prompt, session}` and prints `{text, session, model}`. */
-export async function askCommand({ command }: CommandSettings, turn: Turn): Promise<Reply> {
+export async function askCommand({ command }: CommandSettings, turn: ActiveTurn): Promise<Reply> {
   const { task, system, prompt, session } = turn;
   const input = `${JSON.stringify({ task, system, prompt, session })}\n`;
-  const { stdout, code, failure } = await runProgram(command, input, turn);
+  const { stdout, code, failure } = await runProgram(command, input, {
+    ...turn,
+    onStdout: () => turn.emit(PROGRESS),
+    onStderr: (text) => turn.emit({ type: "output", text }),
+  });
   if (failure) throw new Fault(failure, code === RATE_LIMITED ? "rate_limited" : "failed");
   const answer = readJson(stdout, answerShape);
   if (!answer) throw new Fault('it did not print one whole JSON object with a "text"');
-  return { text: answer.text, session: answer.session ?? "", model: answer.model ?? "", usage: answer.usage };
+  turn.emit({ type: "text", text: answer.text });
+  if (answer.usage) turn.emit({ type: "usage", usage: answer.usage });
+  return { text: answer.text, session: answer.session ?? "", model: answer.model ?? "" };
 }

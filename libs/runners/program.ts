@@ -1,99 +1,129 @@
 import { spawn } from "node:child_process";
-import { StringDecoder } from "node:string_decoder";
-import { Fault, type Turn } from "./runner.js";
-import { startWatchdog, type Watchdog } from "./watchdog.js";
+import { createInterface } from "node:readline";
+import type { Readable, Writable } from "node:stream";
+import { Fault } from "./failure.js";
+import { startWatchdog } from "./watchdog.js";
 
-export interface Ended {
-  readonly stdout: string;
+export interface ProgramOptions {
+  readonly cwd: string;
+  readonly env: NodeJS.ProcessEnv;
+  readonly signal?: AbortSignal | undefined;
+  readonly onStderr?: ((text: string) => void) | undefined;
+  /** How long it has to end by itself once the signal has fired or its input is closed. Unset, it is killed at once. */
+  readonly graceMs?: number | undefined;
+}
+
+export interface Exit {
   /** Null if a signal ended it. */
   readonly code: number | null;
   /** How it failed, with its last words. Undefined after exit code 0. */
   readonly failure: string | undefined;
 }
 
-export type ProgramOptions = Pick<Turn, "cwd" | "env" | "signal" | "silenceMs" | "onOutput"> & {
-  /** Only `onOutput` gets what it prints, so that may be any amount. */
-  readonly discardsOutput?: boolean;
-};
+export interface RunningProgram {
+  readonly stdin: Writable;
+  readonly stdout: Readable;
+  /** Resolves once it has ended, and all that it printed has been read. */
+  readonly exit: Promise<Exit>;
+  /** Kills it, and has `withProgram` throw `fault`. */
+  fail(fault: Fault): void;
+}
 
-const MAX_STDOUT_BYTES = 64 * 1024 * 1024;
+/** Time for an agent that is interrupted to save its conversation and report what it has used. */
+export const AGENT_GRACE_MS = 5_000;
+
+const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 const KEPT_STDERR = 64 * 1024;
 /** A process that has escaped can hold the pipes open for ever. */
 const DRAIN_MS = 2_000;
 
-/** Runs a program in a process group of its own, and ends all that it started when it exits or the signal fires. */
-export async function runProgram(command: readonly string[], input: string, options: ProgramOptions): Promise<Ended> {
-  options.signal?.throwIfAborted();
+/**
+ * Runs a program in a process group of its own while `use` talks to it. Afterwards, or when the signal fires, the
+ * program and all that it has started are ended. `use` must settle when the program exits.
+ */
+export async function withProgram<Value>(
+  [program = "", ...args]: readonly string[],
+  { cwd, env, signal, onStderr, graceMs = 0 }: ProgramOptions,
+  use: (running: RunningProgram) => Promise<Value>,
+): Promise<Value> {
+  signal?.throwIfAborted();
   const watchdog = startWatchdog();
+  const timers: NodeJS.Timeout[] = [];
+  const killSoon = (): void => void timers.push(setTimeout(watchdog.release, graceMs));
+  let fault: Fault | undefined;
+  const fail = (cause: Fault): void => {
+    fault ??= cause;
+    void watchdog.release();
+  };
   try {
-    return await supervise(command, input, options, watchdog);
+    const child = spawn(program, args, { cwd, env: { ...env, ...watchdog.mark, PWD: cwd }, detached: true });
+    if (child.pid) watchdog.watch(child.pid);
+    signal?.addEventListener("abort", killSoon);
+    let stderr = "";
+    child.stderr.setEncoding("utf8").on("data", (text: string) => {
+      onStderr?.(text);
+      stderr = (stderr + text).slice(-KEPT_STDERR);
+    });
+    // It may end without reading its input, and its exit code then says why.
+    child.stdin.on("error", () => {});
+    child.on("error", ({ code }: NodeJS.ErrnoException) => fail(new Fault(`${program} cannot be started: ${code}`)));
+    child.on("exit", () => {
+      void watchdog.release();
+      timers.push(setTimeout(() => [child.stdout, child.stderr].map((pipe) => pipe.destroy()), DRAIN_MS));
+    });
+    const exit = new Promise<Exit>((resolve) =>
+      child.on("close", (code, killedBy) => {
+        const how = killedBy ? `it was ended by ${killedBy}` : `it exited with ${code}`;
+        resolve({ code, failure: code === 0 ? undefined : [how, stderr.trim()].filter(Boolean).join(": ") });
+      }),
+    );
+
+    const used = use({ stdin: child.stdin, stdout: child.stdout, exit, fail });
+    await used.catch(() => {});
+    child.stdin.end();
+    child.stdout.resume();
+    killSoon();
+    await exit;
+    signal?.throwIfAborted();
+    if (fault) throw fault;
+    return await used;
   } finally {
+    for (const timer of timers) clearTimeout(timer);
+    signal?.removeEventListener("abort", killSoon);
     await watchdog.release();
   }
 }
 
-function supervise(
-  [program = "", ...args]: readonly string[],
+/** Runs a program to its end, and returns what it printed to stdout. */
+export function runProgram(
+  command: readonly string[],
   input: string,
-  { cwd, env, signal, silenceMs, onOutput, discardsOutput }: ProgramOptions,
-  watchdog: Watchdog,
-): Promise<Ended> {
-  return new Promise((resolve, reject) => {
-    const child = spawn(program, args, { cwd, env: { ...env, ...watchdog.mark, PWD: cwd }, detached: true });
-    if (child.pid) watchdog.watch(child.pid);
-    const decoder = new StringDecoder();
-    let [size, stdout, stderr] = [0, "", ""];
-    let fault: Fault | undefined;
-    let drain: NodeJS.Timeout | undefined;
-    const endGroup = (): void => {
-      try {
-        if (child.pid) process.kill(-child.pid, "SIGKILL");
-      } catch {
-        // None of it is left.
-      }
-    };
-    const stop = (cause: Fault): void => {
-      fault ??= cause;
-      endGroup();
-    };
-    const silence = silenceMs
-      ? setTimeout(() => stop(new Fault(`it was silent for ${silenceMs / 1000} s`, "timed_out")), silenceMs)
-      : undefined;
-    const hear = (text: string): void => {
-      silence?.refresh();
-      onOutput?.(text);
-    };
-    signal?.addEventListener("abort", endGroup);
-    child.stdout.on("data", (chunk: Buffer) => {
-      const text = decoder.write(chunk);
-      hear(text);
-      if (discardsOutput) return;
+  options: ProgramOptions & { readonly onStdout?: () => void },
+): Promise<Exit & { readonly stdout: string }> {
+  return withProgram(command, options, async ({ stdin, stdout, exit, fail }) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    stdin.end(input);
+    stdout.on("data", (chunk: Buffer) => {
+      options.onStdout?.();
       size += chunk.length;
-      if (size > MAX_STDOUT_BYTES) stop(new Fault("it printed over 64 MiB"));
-      else stdout += text;
+      if (size > MAX_OUTPUT_BYTES) fail(new Fault("it printed over 64 MiB"));
+      else chunks.push(chunk);
     });
-    child.stderr.setEncoding("utf8").on("data", (text: string) => {
-      hear(text);
-      if (!discardsOutput) stderr = (stderr + text).slice(-KEPT_STDERR);
-    });
-    // It may end without reading its input, and its exit code then says why.
-    child.stdin.on("error", () => {}).end(input);
-    child.on("error", ({ code }: NodeJS.ErrnoException) => stop(new Fault(`${program} cannot be started: ${code}`)));
-    child.on("exit", () => {
-      clearTimeout(silence);
-      endGroup();
-      void watchdog.release();
-      drain = setTimeout(() => [child.stdout, child.stderr].map((pipe) => pipe.destroy()), DRAIN_MS);
-    });
-    child.on("close", (code, killedBy) => {
-      for (const timer of [silence, drain]) clearTimeout(timer);
-      signal?.removeEventListener("abort", endGroup);
-      if (signal?.aborted) return reject(signal.reason);
-      if (fault) return reject(fault);
-      const how = killedBy ? `it was ended by ${killedBy}` : `it exited with ${code}`;
-      const failure = code === 0 ? undefined : [how, stderr.trim()].filter(Boolean).join(": ");
-      resolve({ stdout, code, failure });
-    });
+    return { ...(await exit), stdout: Buffer.concat(chunks).toString() };
+  });
+}
+
+/** Calls `onLine` with each line that a program prints to stdout. */
+export function readLines({ stdout, fail }: RunningProgram, onLine: (line: string) => void): void {
+  let size = 0;
+  stdout.on("data", (chunk: Buffer) => {
+    size += chunk.length;
+    if (size > MAX_OUTPUT_BYTES) fail(new Fault("it printed a line of over 64 MiB"));
+  });
+  createInterface(stdout).on("line", (line) => {
+    size = 0;
+    onLine(line);
   });
 }
 

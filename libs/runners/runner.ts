@@ -1,4 +1,4 @@
-import { Refusal } from "../contracts/refusal.js";
+import type { AgentEvent } from "./events.js";
 
 /** One turn of a conversation with a model. */
 export interface Turn {
@@ -13,15 +13,21 @@ export interface Turn {
   /** Where the HTTP runners keep conversations, since their servers keep none. Without it they give no session. */
   readonly conversations?: string | undefined;
   readonly signal?: AbortSignal | undefined;
-  /** What the conversation has cost before this turn. Claude Code gives only a running total. */
-  readonly spentUsd?: number | undefined;
   readonly tools?: Tools | undefined;
   /** A stranger wrote what is in `cwd`, so an implementer is to load none of its settings and run none of its code. */
   readonly untrusted?: boolean | undefined;
-  /** A program that prints nothing for this long is stopped. */
+  /** An agent that shows no sign of life for this long, while none of its tools runs, is stopped. */
   readonly silenceMs?: number | undefined;
-  /** Hears all that a program prints, with any secrets in it. */
-  readonly onOutput?: ((text: string) => void) | undefined;
+  /** Called with each event as it happens. Secrets are not masked in events. */
+  readonly onEvent?: ((event: AgentEvent) => void) | undefined;
+}
+
+/** A turn as an adapter gets it. */
+export interface ActiveTurn extends Omit<Turn, "onEvent" | "silenceMs"> {
+  readonly signal: AbortSignal;
+  emit(event: AgentEvent): void;
+  /** Allows a long silence until the next event, for a program that is starting or ending. */
+  allowSilence(): void;
 }
 
 /** How an implementer reaches Muster's MCP tools, over HTTP. */
@@ -31,47 +37,18 @@ export interface Tools {
   readonly actor: string;
 }
 
-export interface Usage {
-  /** Cached ones included. */
-  readonly inputTokens: number;
-  readonly outputTokens: number;
-  /** An estimate, which few runners give. */
-  readonly costUsd?: number | undefined;
-}
-
 /** A finished answer. Anything less is a `RunnerFailure`. */
 export interface Reply {
   readonly text: string;
   readonly session: string;
   readonly model: string;
-  readonly usage?: Usage | undefined;
 }
 
-export type FailureKind = "failed" | "timed_out" | "cut_off" | "rate_limited";
-
-export class RunnerFailure extends Refusal {
-  constructor(
-    readonly kind: FailureKind,
-    message: string,
-    readonly usage?: Usage | undefined,
-  ) {
-    super("runner_failed", message, { kind });
-  }
+/** Whether the files in `cwd` may instruct the program, and it may run their code. */
+export function trustsFolder({ task, untrusted }: Pick<Turn, "task" | "untrusted">): boolean {
+  return task === "implement" && !untrusted;
 }
 
-/** What an adapter throws: the cause alone, which may hold a secret until `runTurn` has masked it. */
-export class Fault extends Error {
-  constructor(
-    cause: string,
-    readonly kind: FailureKind = "failed",
-    readonly usage?: Usage | undefined,
-  ) {
-    super(cause);
-  }
-}
-
-/** For a program that tells a rate limit from other failures in words alone. */
-export function faultFrom(cause: string, usage?: Usage): Fault {
-  const isLimited = /\b429\b|(rate|usage) limit|RESOURCE_EXHAUSTED/i.test(cause);
-  return new Fault(cause, isLimited ? "rate_limited" : "failed", usage);
+export function toolHeaders({ token, actor }: Tools): Record<string, string> {
+  return { Authorization: `Bearer ${token}`, "muster-actor": encodeURIComponent(actor) };
 }

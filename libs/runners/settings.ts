@@ -16,9 +16,26 @@ const timeout = z
   .describe("How long one turn may take, up to a day. Unset, 10m.");
 
 const agent = z.strictObject({
-  kind: z.enum(["claude", "codex", "gemini"]),
+  kind: z.enum(["claude", "gemini"]),
   model: model.optional(),
   command: command.optional().describe("Replaces the program's usual name, and may add arguments."),
+  timeout,
+});
+
+const codex = agent.extend({
+  kind: z.literal("codex"),
+  network: z
+    .boolean("write true or false")
+    .optional()
+    .describe(
+      "Lets an implementer's commands use sockets in Codex's sandbox. Without it a test can neither listen on loopback nor start a process from Node. Unset, as in Codex's own configuration.",
+    ),
+});
+
+const acp = z.strictObject({
+  kind: z.literal("acp"),
+  command: command.describe("The agent, with the arguments that make it speak the Agent Client Protocol."),
+  model: model.optional(),
   timeout,
 });
 
@@ -46,11 +63,13 @@ const own = z.strictObject({
 });
 
 /** One entry of `runners` in muster.yaml. `timeout` comes out in milliseconds. */
-export const runnerShape = z.discriminatedUnion("kind", [agent, api, own], {
-  error: "choose the kind claude, codex, gemini, anthropic, openai or command",
+export const runnerShape = z.discriminatedUnion("kind", [agent, codex, acp, api, own], {
+  error: "choose the kind claude, codex, gemini, acp, anthropic, openai or command",
 });
 
 export type RunnerSettings = z.output<typeof runnerShape>;
 export type AgentSettings = z.output<typeof agent>;
+export type CodexSettings = z.output<typeof codex>;
+export type AcpSettings = z.output<typeof acp>;
 export type ApiSettings = z.output<typeof api>;
 export type CommandSettings = z.output<typeof own>;

@@ -6,7 +6,7 @@ export interface Watchdog {
   /** For the program's environment. */
   readonly mark: Readonly<Record<string, string>>;
   watch(group: number): void;
-  /** Resolves once all has been ended. */
+  /** Ends them all, and resolves once that is done. */
   release(): Promise<void>;
 }
 
@@ -34,10 +34,21 @@ export function startWatchdog(): Watchdog {
   });
   const ended = new Promise<void>((resolve) => dog.on("error", () => resolve()).on("exit", () => resolve()));
   dog.stdin.on("error", () => {});
+  let watched: number | undefined;
   return {
     mark: { [name]: "1" },
-    watch: (group) => void dog.stdin.write(`${group}\n`),
+    watch(group) {
+      watched = group;
+      dog.stdin.write(`${group}\n`);
+    },
     release() {
+      try {
+        // The program may have killed the watchdog's shell.
+        if (watched) process.kill(-watched, "SIGKILL");
+      } catch {
+        // None of the group is left.
+      }
+      watched = undefined;
       dog.stdin.end();
       return ended;
     },

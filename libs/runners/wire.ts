@@ -11,8 +11,3 @@ export function readJson<Value>(text: string, shape: z.ZodType<Value>): Value | 
     return undefined;
   }
 }
-
-/** The lines that have this shape. Programs add new kinds of event, and print warnings among them. */
-export function readJsonLines<Value>(text: string, shape: z.ZodType<Value>): Value[] {
-  return text.split("\n").flatMap((line) => readJson(line, shape) ?? []);
-}

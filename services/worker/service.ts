@@ -23,7 +23,7 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
       await closeMergedBranches(shop);
       const { work, heldBack } = await takeWork(shop, false, signal);
       if (heldBack) shop.terminal.note(heldBack);
-      return work ? performRun(shop, work, signal) : null;
+      return work ? (await performRun(shop, work, signal)).run : null;
     },
     async keepWorking(concurrency, stop) {
       shop.terminal.note(`Waiting for work as ${shop.name}. Changes land by ${shop.land}. Ctrl-C stops.`);
@@ -52,9 +52,11 @@ async function workUntil(shop: Workshop, signal: AbortSignal): Promise<number> {
     if (heldBack && heldBack !== told) shop.terminal.note(heldBack);
     told = heldBack;
     if (!work) continue;
-    const run = await performRun(shop, work, signal);
+    const { run, ending } = await performRun(shop, work, signal);
     awaitsMerge ||= run.outcome === "in_review";
     runs += 1;
+    // The server holds this worker back for as long as a runner is out.
+    if (ending.runner_trouble) continue;
     streak = ["failed", "rate_limited"].includes(run.outcome) ? [...streak, run] : [];
     const rest = restMs(streak, shop.settings.back_off);
     if (rest === 0 || signal.aborted) continue;

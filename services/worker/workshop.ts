@@ -33,6 +33,8 @@ export interface Workshop extends Pick<WorkerOptions, "repository" | "terminal">
   /** The worker's own name for itself, and its account's. */
   readonly name: string;
   readonly account: string;
+  /** The machine's name. */
+  readonly host: string;
   readonly client: JsonClient;
   /** Calls as the account that gives independent verdicts. */
   readonly reviewClient: JsonClient | undefined;
@@ -83,6 +85,7 @@ export async function openWorkshop({ repository, cwd, env, terminal, withheld }:
     );
   return {
     ...{ repository, terminal, name, account, client, reviewClient, settings, runner, checkout, remote, environments },
+    host: hostname(),
     land: await chooseLand(settings.land, remote, client, repository),
     worktrees: new Worktrees(checkout, musterHome(env)),
     url: () => resolveConnection(env).url,

@@ -19,6 +19,8 @@ type Server = Pick<Stack, "call" | "home">;
 export interface ProjectOptions {
   worker?: Json;
   gates?: Json;
+  /** Takes the place of the script as the runner `default`. */
+  runner?: Json;
   /** Which of `setup` and `check` there are. */
   commands?: string[];
   /** An address, or false for none. A bare repository beside the checkout, if left out. */
@@ -46,7 +48,7 @@ export async function newProject(server: Server & Partial<Stack>, options: Proje
   const settings = {
     repository: `${repository.owner}/${repository.name}`,
     keys: [(await call("ReviewGateService/GetPublicKey")).key],
-    runners: { default: { kind: "command", command } },
+    runners: { default: options.runner ?? { kind: "command", command }, scripted: { kind: "command", command } },
     gates,
     worker: {
       land: "merge",

@@ -303,6 +303,28 @@ describe("attempts", () => {
     await expect.poll(project.landed, SLOW).toEqual(["t-1"]);
   });
 
+  test("a runner that always exits with 75 costs none, waits longer each time, and is stopped once", async () => {
+    const plan = { implement: [{ write: {}, exits: 75, says: "come back later" }] };
+    const project = await newProject(stack, { worker: { max_attempts: 1 }, plan });
+    await project.add("One");
+    await project.add("Two");
+    await project.startWorker();
+    const inbox = async () =>
+      (await project.call("TriageService/ListInbox")).items.filter(({ kind }) => kind !== "issue");
+    const told = expect.objectContaining({ kind: "runner", summary: expect.stringContaining("come back later") });
+    await expect.poll(inbox, SLOW).toEqual([told]);
+    const runs = await project.runs();
+    expect(runs.map(({ outcome }) => outcome)).toEqual(Array(5).fill("rate_limited"));
+    for (const [index, run] of runs.slice(1).entries())
+      expect(Date.parse(run.started_at) - Date.parse(runs[index].ended_at)).toBeGreaterThanOrEqual(1000 * 2 ** index);
+    expect((await project.cli(["fleet"])).stdout).toMatch(
+      /"default" on .* is stopped \(.*come back later.*muster resume/,
+    );
+    project.script({});
+    await project.cli(["resume", "--runner", "default"]);
+    await expect.poll(project.landed, SLOW).toEqual(["t-1", "t-2"]);
+  });
+
   test("a check that keeps failing lands nothing, and is never reviewed", async () => {
     const project = await newProject(stack, {
       ...GATED,

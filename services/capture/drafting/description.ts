@@ -1,4 +1,5 @@
 import type { Remark } from "../../../libs/contracts/internal.js";
+import { NOT_RECORDED } from "../../../libs/issues/not-recorded.js";
 import type { Statement } from "./statement.js";
 
 const OUTCOME = "Outcome";
@@ -6,7 +7,6 @@ const CURRENT_BEHAVIOR = "Current behavior";
 const ACCEPTANCE_CRITERIA = "Acceptance criteria";
 const HEADINGS = [OUTCOME, CURRENT_BEHAVIOR, ACCEPTANCE_CRITERIA];
 
-const NOT_RECORDED = "_This was not recorded, and should be filled in before work starts._";
 const SECTION_HEADING = new RegExp(`^( {0,3})(#{1,6}[ \\t]+(?:${HEADINGS.join("|")})[ \\t#:]*)$`, "gim");
 
 /** A statement in pieces, each under its heading and worded exactly as the description has it. */

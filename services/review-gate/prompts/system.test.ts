@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { GateDefinition } from "../../../libs/contracts/index.js";
 import { diffBlock, intentBlock } from "./blocks.js";
@@ -13,10 +12,10 @@ test("a template is used whole, and filled in one pass", () => {
   );
 });
 
-test("the scope's command gives a shell exactly the pathspecs", () => {
-  const paths = ["src/**", "it's $(echo here)", ":!a b"];
-  const [, words] = /^git diff --cached -- (.*)$/m.exec(prompt({ paths }));
-  expect(execFileSync("sh", ["-c", `printf '%s\\n' ${words}`], { encoding: "utf8" })).toBe(`${paths.join("\n")}\n`);
+test("the scope lists the pathspecs, and no command, since a reviewer has no shell", () => {
+  const text = prompt({ paths: ["src/**", "it's $(echo here)", ":!a\nb"] });
+  expect(text).toContain('\n"src/**"\n"it\'s $(echo here)"\n":!a\\nb"\n');
+  expect(text + prompt({})).not.toContain("git diff");
 });
 
 test("only a blocking gate has MAJOR, and no slot is left", () => {

@@ -1,7 +1,5 @@
 import { posix } from "node:path";
 import type { GateDefinition, GateDocument } from "../../../libs/contracts/index.js";
-import { gitPathspecs } from "../../../libs/review/pathspecs.js";
-import { shellQuote } from "../../../libs/text/shell-quote.js";
 import { MARKER } from "../replies/last-line.js";
 import { inert } from "./blocks.js";
 
@@ -21,7 +19,7 @@ says, does something of consequence that the intent leaves out, or breaks what w
 {{scope}}
 
 The message carries the diff. If you can read files, the folder that you were given holds the repository exactly as it \
-would be with the change, so look there at the callers, tests and neighbours of what was touched. Change nothing.
+would be with the change, so look there at the callers, tests and neighbours of what was touched. You cannot change or run anything.
 
 Judge what the change adds, alters or removes, and what follows from that. A fault that was there before is not a \
 finding, unless the change builds on it or makes it worse.
@@ -126,12 +124,13 @@ function title({ path }: GateDocument, docs: readonly GateDocument[]): string {
 }
 
 function scope({ paths, advisory }: GateDefinition): string {
-  const command = [
-    "git diff --cached",
-    ...(paths.length > 0 ? ["--", ...gitPathspecs(paths).map(shellQuote)] : []),
-  ].join(" ");
+  const part =
+    paths.length === 0
+      ? "Every file of the change is in scope."
+      : "The diff holds your part of the change: the files that match these git pathspecs.\n\n" +
+        paths.map((path) => inert(JSON.stringify(path))).join("\n");
   const ownFiles =
     "\n\nA change to muster.yaml, or to a file that a gate is made from, is in scope too. Such a change alters how " +
     "later changes are reviewed, so report any weakening that the intent does not state.";
-  return `Your part of the change is what this command shows:\n\n${command}${advisory ? "" : ownFiles}`;
+  return `${part}${advisory ? "" : ownFiles}`;
 }

@@ -7,6 +7,7 @@ import {
 } from "../../../libs/contracts/index.js";
 import type { FleetHandlers } from "../handlers.js";
 import type { TrackerStore } from "../store/tracker-view.js";
+import { decideResumeRunners } from "./decide-outage.js";
 import { decideLimits, fleetOf } from "./limits.js";
 import { requireJob } from "./queries.js";
 
@@ -25,11 +26,13 @@ export function controlHandlers(
         return { pause: fleetOf(await view.repository()).pause ?? undefined, changed };
       }),
 
-    resumeFleet: (_request, call) =>
+    resumeFleet: ({ runner }, call) =>
       store.command(call, ResumeFleetResponse, async ({ view, append }) => {
-        const changed = fleetOf(await view.repository()).pause !== null;
-        if (changed) await append({ $case: "fleet_resumed", value: {} });
-        return { changed };
+        const { pause, outages = [] } = fleetOf(await view.repository());
+        const events = decideResumeRunners(outages, runner);
+        if (pause && runner === "") events.push({ $case: "fleet_resumed", value: {} });
+        await append(...events);
+        return { changed: events.length > 0 };
       }),
 
     updateFleetLimits: (request, call) =>

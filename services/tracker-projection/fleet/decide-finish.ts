@@ -17,7 +17,7 @@ export interface Finish {
   readonly commit?: string;
   readonly branch?: string;
   readonly pull_request?: PullRequestLink | undefined;
-  readonly retryAfterMs?: number;
+  readonly retryAfterMs?: number | undefined;
 }
 
 const LONGEST_BACK_OFF_MS = 5 * 60_000;
@@ -33,6 +33,8 @@ export function readFinish({ run: { run }, job: { job } }: Work, request: Finish
   const summary = clipEnd(request.summary, LONGEST_SUMMARY);
   if (outcome === "answered" && !run.dispatch_id)
     throw invalid("outcome", "is answered, which is for a dispatch: an issue with no change has failed");
+  if (request.runner_trouble && outcome !== "rate_limited")
+    throw invalid("runner_trouble", `comes with the outcome ${outcome}: give it only with rate_limited`);
   if (outcome === "rate_limited")
     return {
       outcome,

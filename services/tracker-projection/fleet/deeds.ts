@@ -45,6 +45,10 @@ export function fleetDeeds({ body, account }: Fact): Deed[] {
       return [{ deed: "paused the repository", text: body.value.reason }];
     case "fleet_resumed":
       return [{ deed: "resumed the repository" }];
+    case "runner_stopped": {
+      const { runner, reason } = body.value.outage ?? {};
+      return [{ deed: `The runner ${runner} was stopped`, text: reason, ...BY_MUSTER }];
+    }
     case "fleet_limits_changed":
       return [{ deed: "changed the limits on runs" }];
     default:
@@ -61,4 +65,9 @@ function started({ run_id, role, attempt, max_attempts, thread_id }: RunStarted)
 function finished({ run_id, outcome, summary, retry_at }: RunFinished): Deed {
   const next = retry_at && `, and the next can start at ${retry_at}`;
   return { deed: `The run ${run_id} ${ENDINGS[outcome] ?? "ended"}${next}`, text: summary };
+}
+
+/** Whether a history entry tells of a run that ended as `rate_limited`. */
+export function isRateLimitEntry(event: string, summary: string): boolean {
+  return event === "RunFinished" && summary.includes(` ${ENDINGS.rate_limited}`);
 }

@@ -4,6 +4,7 @@ import { blankJob, blankRun } from "../store/blank-rows.js";
 import type { Fact } from "../store/fact.js";
 import type { FleetState, IssueRow, JobRow, RunRow } from "../store/tables.js";
 import type { TrackerState } from "../store/tracker-state.js";
+import { evolveOutages } from "./decide-outage.js";
 import { deriveJob, evolveJob, followIssue } from "./evolve-job.js";
 import { evolveRun, followLease } from "./evolve-run.js";
 import { fleetOf, spentOn } from "./limits.js";
@@ -21,7 +22,7 @@ export async function projectFleet(
   const { body, position, time, issueKey } = fact;
   const issue = issueKey ? state.node(issueKey) : undefined;
   const run = "run_id" in body.value ? await projectRun(state, fact, body.value.run_id) : undefined;
-  if (body.$case.startsWith("fleet_")) await changeFleet(state, fact, (fleet) => evolveFleet(fleet, fact));
+  if (/^(fleet|runner)_/.test(body.$case)) await changeFleet(state, fact, (fleet) => evolveFleet(fleet, fact));
 
   const jobKey = run?.job_key ?? ("job_id" in body.value ? state.key(body.value.job_id) : undefined);
   const changed = jobKey
@@ -83,6 +84,9 @@ function evolveFleet(fleet: FleetState, { body, account, time }: Fact): FleetSta
       return { ...fleet, pause: null };
     case "fleet_limits_changed":
       return { ...fleet, limits: body.value.limits ?? fleet.limits };
+    case "runner_failed":
+    case "runner_resumed":
+      return { ...fleet, outages: evolveOutages(fleet.outages ?? [], body) };
     default:
       return fleet;
   }

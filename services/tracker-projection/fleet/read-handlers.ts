@@ -111,5 +111,6 @@ async function getFleet(snapshot: Snapshot, now: number): Promise<GetFleetRespon
     stuck: count("stuck"),
     backing_off: count("backing_off"),
     in_review: count("in_review"),
+    runner_outages: [...(fleet.outages ?? [])],
   };
 }

@@ -3,7 +3,9 @@ import type { FleetHandlers } from "../handlers.js";
 import { toCard } from "../issues/present.js";
 import type { TrackerStore } from "../store/tracker-view.js";
 import { decideFinish, readFinish } from "./decide-finish.js";
+import { decideOutages } from "./decide-outage.js";
 import { decideCommit, decideReport } from "./decide-report.js";
+import { fleetOf } from "./limits.js";
 import { stateOf, workUnder } from "./queries.js";
 import { decideRenewal, type Work } from "./run-lease.js";
 import { endIfDue } from "./sweeper.js";
@@ -34,7 +36,10 @@ export function runHandlers(store: TrackerStore): FleetHandlers<"reportRun" | "r
         const finish = work.run.outcome === "running" ? readFinish(work, request) : undefined;
         // What a run has spent counts against the budget even if it has lost its lease.
         await append(...decideReport(work.run.run, request.report, request.log));
-        const events = finish ? decideFinish(await current(), finish, now) : [];
+        const { outages = [] } = fleetOf(await view.repository());
+        const runners = decideOutages(outages, work.run, request, now);
+        const ending = finish && { ...finish, retryAfterMs: runners.jobWaitMs ?? finish.retryAfterMs };
+        const events = ending ? [...runners.events, ...decideFinish(await current(), ending, now)] : [];
         const readied = await view.readiedBy(() => append(...events));
         const unblocked = readied.filter(({ key }) => key !== work.issue?.key).map(toCard);
         return { ...stateOf(await current()), lease_lost: !finish, unblocked };

@@ -11,6 +11,7 @@ import { actingOf } from "../issues/acting.js";
 import { presentIssue } from "../issues/present.js";
 import type { TrackerSession, TrackerStore } from "../store/tracker-view.js";
 import { decideFinish } from "./decide-finish.js";
+import { heldBackByOutage } from "./decide-outage.js";
 import { canStart, decideStart, type Offer, readTerms, type Terms } from "./decide-start.js";
 import { fleetOf, heldBack } from "./limits.js";
 import { jobOfIssue, offersOf, stateOf, withLog, workOf, workUnder } from "./queries.js";
@@ -46,7 +47,8 @@ export function startHandlers(store: TrackerStore, context: ServiceContext): Fle
           call,
           StartRunResponse,
           async (session) => {
-            held_back = heldBack(fleetOf(await session.view.repository()), session.now);
+            const fleet = fleetOf(await session.view.repository());
+            held_back = heldBack(fleet, session.now) || heldBackByOutage(fleet.outages ?? [], request, session.now);
             return held_back ? undefined : start(session, call, terms, listed?.dispatches ?? []);
           },
           terms.takesIssues ? FOR_BEST : {},

@@ -1,9 +1,13 @@
 import type { Call } from "../../../libs/bus/call.js";
 import type { Memory } from "../../../libs/contracts/index.js";
+import { withoutEmptySections } from "../../../libs/issues/not-recorded.js";
+import { agentLabelOf } from "../../../libs/runs/agent-label.js";
 import { wordsOf } from "../../../libs/text/words.js";
 import { claimedIssues } from "../claims/queries.js";
 import { isBlocking, isParent } from "../edges/edge-types.js";
 import { Names } from "../edges/names.js";
+import { isRateLimitEntry } from "../fleet/deeds.js";
+import { jobOfIssue } from "../fleet/queries.js";
 import { readHistoryPage } from "../history/thread.js";
 import type { CardRow } from "../issues/present.js";
 import { toMemory } from "../memories/memory.js";
@@ -62,14 +66,19 @@ export async function briefing(snapshot: Snapshot, issue: IssueRow, call: Call):
   const { description, acceptance_criteria, design, notes } = await snapshot.textsOf(issue);
 
   const state = issue.ready ? ["It is ready."] : reasonsNotReady(issue, dependencies, (node) => names.name(node));
+  const isOwn = await isWorkOf(snapshot, issue, call);
   const texts = Object.entries({
-    Description: description,
+    Description: withoutEmptySections(description),
     "Acceptance criteria": acceptance_criteria,
     Design: design,
     Notes: notes,
   });
   const own: Item[] = [
-    { line: `${lineOf(issue)}. ${state.join(" ")}` },
+    {
+      line: isOwn
+        ? `${lineOf({ ...issue, assignee: "" })}. It is yours to work on.`
+        : `${lineOf(issue)}. ${state.join(" ")}`,
+    },
     ...texts.filter(([, body]) => body.trim() !== "").map(([name, body]) => ({ line: `- ${name}:`, body })),
   ];
   const attempts = (await readHistoryPage(snapshot, issue, 100)).rows
@@ -78,13 +87,18 @@ export async function briefing(snapshot: Snapshot, issue: IssueRow, call: Call):
         kind === "comment" ||
         ["RunFinished", "IssueReleased", "LeaseExpired", "IssueClosed", "IssueReopened"].includes(event),
     )
+    // A provider's trouble, and a release with no reason, say nothing about the work.
+    .filter(({ event, summary, text }) => (event === "IssueReleased" ? text !== "" : !isRateLimitEntry(event, summary)))
     .map(({ summary, text }) => ({ line: `- ${summary}`, body: text }))
     .reverse();
 
   const parentItems: Item[] = [];
   for (const parent of parents) {
     const texts = await snapshot.textsOf(parent);
-    parentItems.push({ line: lineOf(parent), body: [texts.description, texts.design].join("\n") });
+    parentItems.push({
+      line: lineOf(parent),
+      body: [withoutEmptySections(texts.description), texts.design].join("\n"),
+    });
   }
   const blockerItems: Item[] = [];
   for (const blocker of done.slice(0, MOST_BLOCKERS)) {
@@ -113,6 +127,14 @@ export async function briefing(snapshot: Snapshot, issue: IssueRow, call: Call):
     },
     await memorySection(snapshot, [issue.title, issue.labels.join(" "), description], 0.15),
   ];
+}
+
+/** Whether the caller is the worker that has a run on the issue, or that worker's agent. */
+async function isWorkOf(snapshot: Snapshot, issue: IssueRow, { actor }: Call): Promise<boolean> {
+  if (issue.job?.state !== "running") return false;
+  const { job } = await jobOfIssue(snapshot, issue);
+  const run = (await snapshot.runs.get(snapshot.key(job.run_id)))?.run;
+  return run?.account === actor.account && [run.agent, agentLabelOf(run.agent)].includes(actor.label);
 }
 
 function firstOf(items: readonly Item[], most: number): Pick<Section, "items" | "unfetched"> {

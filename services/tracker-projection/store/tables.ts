@@ -6,6 +6,7 @@ import type {
   Job,
   Pause,
   Run,
+  RunnerOutage,
   Spending,
   TrackerSettings,
 } from "../../../libs/contracts/index.js";
@@ -38,6 +39,8 @@ export interface FleetState {
   /** On the last day on which anything was. */
   readonly spent: Spending;
   readonly running: number;
+  /** Absent until a runner has failed. */
+  readonly outages?: readonly RunnerOutage[];
 }
 
 /** The highest number that any id with one prefix has had. */

@@ -1,4 +1,5 @@
 import type { Event } from "../../../libs/contracts/index.js";
+import { describeOutage } from "../../../libs/runs/provider-trouble.js";
 import { clipEnd } from "../../../libs/text/clip.js";
 import { shellWord } from "../../../libs/text/shell-quote.js";
 import { followRuns } from "../dispatches/runs.js";
@@ -14,7 +15,8 @@ export function trackerNews(store: TriageStore): InboxSource {
     ...followedIssues,
     async read(events, repositoryId, trx) {
       await followRuns(store, events, repositoryId);
-      const notices = [...(await followedIssues.read(events, repositoryId, trx)), ...events.flatMap(stuckJob)];
+      const followed = await followedIssues.read(events, repositoryId, trx);
+      const notices = [...followed, ...events.flatMap(stuckJob), ...events.flatMap(stoppedRunner)];
       return notices.sort((a, b) => a.event.position - b.event.position);
     },
   };
@@ -37,4 +39,12 @@ function stuckJob(event: Event): Notice[] {
     log,
   };
   return [{ event, accounts: subscribers, toMaintainers: true, content }];
+}
+
+function stoppedRunner(event: Event): Notice[] {
+  const outage = event.body?.$case === "runner_stopped" ? event.body.value.outage : undefined;
+  if (!outage) return [];
+  const content = { kind: "runner", title: `The runner ${outage.runner} is stopped`, summary: describeOutage(outage) };
+  // The worker's account may belong to the one person who can fix its key.
+  return [{ event, accounts: event.actor?.account ? [event.actor.account] : [], toMaintainers: true, content }];
 }

@@ -15,3 +15,26 @@ test("an intent is one line that the gate takes", () => {
   expect(intent).toMatch(/^a Reviewed-x: y (😀)+…$/u);
   expect([...intent]).toHaveLength(300);
 });
+
+test.each([
+  "**QUESTION:** Which `port`?",
+  "**QUESTION**: Which `port`?",
+  "**QUESTION: Which `port`?**",
+  "- QUESTION: Which `port`?",
+  "2. *QUESTION 2:* Which `port`?",
+  "## QUESTION:\n\nWhich `port`?",
+  "`QUESTION:` Which `port`?",
+])("%j is a question", (message) => expect(readAnswer(message).question).toBe("Which `port`?"));
+
+test.each(["The QUESTION: line is parsed now", "> QUESTION: quoted", "Question: is it fast? Yes.", "QUESTION: none"])(
+  "%j is none",
+  (message) => expect(readAnswer(message).question).toBe(""),
+);
+
+test("every question of a turn is kept once, also those before its last message", () => {
+  const message = "QUESTION: Two?\nQUESTION: Three?\n**INTENT:** Add it";
+  expect(readAnswer(message, `QUESTION: One?\n${message}`)).toMatchObject({
+    question: "One?\nTwo?\nThree?",
+    intent: "Add it",
+  });
+});

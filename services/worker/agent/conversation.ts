@@ -1,12 +1,16 @@
 import { fullName } from "../../../libs/client/repository.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
+import type { AgentEvent } from "../../../libs/runners/events.js";
+import { needsNewConversation, RunnerFailure } from "../../../libs/runners/failure.js";
 import { runTurn } from "../../../libs/runners/run-turn.js";
-import { type Reply, RunnerFailure } from "../../../libs/runners/runner.js";
+import type { Reply } from "../../../libs/runners/runner.js";
+import { agentLabelOf } from "../../../libs/runs/agent-label.js";
 import { paragraphs } from "../prompts/block.js";
-import { EARLIER_WORK } from "../prompts/task.js";
+import { EARLIER_WORK, FULL_CONTEXT } from "../prompts/task.js";
 import type { ActiveRun } from "../runs/active-run.js";
 import type { Workshop } from "../workshop.js";
 import { type Answer, readAnswer } from "./answer.js";
+import { logEvent } from "./log-events.js";
 
 export interface Briefing {
   readonly cwd: string;
@@ -16,10 +20,14 @@ export interface Briefing {
   /** Says all that a new conversation needs to know. */
   readonly task: string;
   readonly untrusted: boolean;
+  /** Whether the job's last conversation goes on, if the runner still has it. */
+  readonly resumes: boolean;
 }
 
 const TOKEN_MARGIN_MS = 60_000;
-const SESSION_AND_COST = /^(.+) \$(\d+\.\d+)$/s;
+/** How often one prompt starts a new conversation because the last was full. */
+const MOST_RESTARTS = 2;
+const KEPT_SPEECH = 1_000_000;
 
 /** What one run has to do with its agent. */
 export class Conversation {
@@ -31,54 +39,70 @@ export class Conversation {
     private readonly briefing: Briefing,
   ) {}
 
-  /** Sets the task. A thread's earlier conversation goes on, if the runner still has it. */
+  /** Sets the task. */
   async begin(): Promise<Answer> {
-    const { job, dispatch } = this.run.work;
-    if (dispatch && job.session && job.runner === this.shop.settings.runner) {
-      const [, session = job.session, spent] = SESSION_AND_COST.exec(job.session) ?? [];
-      this.#session = session;
-      this.run.meter.resume(session, Number(spent ?? 0));
+    const { job } = this.run.work;
+    const { task, resumes } = this.briefing;
+    if (resumes && job.session && job.runner === this.shop.settings.runner) {
+      this.#session = job.session;
       try {
-        return await this.#turn(this.briefing.task);
+        return await this.#turn(task);
       } catch (error) {
-        // No runner says in a dependable way that it lacks a conversation.
-        if (!(error instanceof RunnerFailure) || error.kind !== "failed") throw error;
+        if (!needsNewConversation(error)) throw error;
         this.run.log.say(`The conversation could not be resumed, and starts anew. ${error.message}`);
         this.#session = "";
       }
     }
-    return this.#turn(this.briefing.task);
+    return this.#turnWithRestarts(task, "");
   }
 
   /** A runner that keeps no conversation is told the task again. */
   tell(feedback: string): Promise<Answer> {
-    return this.#turn(this.#session ? feedback : paragraphs(this.briefing.task, EARLIER_WORK, feedback));
+    const prompt = this.#session ? feedback : paragraphs(this.briefing.task, EARLIER_WORK, feedback);
+    return this.#turnWithRestarts(prompt, feedback);
+  }
+
+  async #turnWithRestarts(prompt: string, feedback: string, restarts = 0): Promise<Answer> {
+    try {
+      return await this.#turn(prompt);
+    } catch (error) {
+      if (!(error instanceof RunnerFailure) || error.kind !== "context_full" || restarts >= MOST_RESTARTS) throw error;
+      this.run.say("The conversation is full, and starts anew");
+      this.#session = "";
+      return this.#turnWithRestarts(paragraphs(this.briefing.task, FULL_CONTEXT, feedback), feedback, restarts + 1);
+    }
   }
 
   async #turn(prompt: string): Promise<Answer> {
     const { shop, run } = this;
     await run.step("implement");
     const token = await this.#lendToken();
+    let said = "";
+    const onEvent = (event: AgentEvent): void => {
+      run.observe(event);
+      logEvent(run.log, event);
+      if (event.type === "session") run.note({ session: event.session });
+      if (event.type === "text") said = (said + event.text).slice(-KEPT_SPEECH);
+      if (event.type === "tool_call" || event.type === "retry") said += "\n";
+    };
     try {
-      const { text, session, model } = await run.meter.measure(this.#session, (spentUsd) =>
-        this.#ask(prompt, token, spentUsd),
-      );
+      const { text, session, model } = await this.#ask(prompt, token, onEvent);
       this.#session = session;
-      // Claude Code counts a conversation's cost from its start, so the next run has to know what is paid.
-      const spent = shop.runner.kind === "claude" ? run.meter.spentOn(session) : 0;
-      run.note({ model, session: spent > 0 ? `${session} $${spent.toFixed(6)}` : session });
-      return readAnswer(shop.mask(text).toWellFormed());
+      run.note({ model, session });
+      run.workingRunners.add(shop.settings.runner);
+      const clean = (spoken: string): string => shop.mask(spoken).toWellFormed();
+      return readAnswer(clean(text), clean(said));
     } finally {
       // It ends by itself in any case.
       await shop.client.call("AccessService/RevokeToken", { token }).catch(() => {});
     }
   }
 
-  #ask(prompt: string, token: string, spentUsd: number): Promise<Reply> {
+  #ask(prompt: string, token: string, onEvent: (event: AgentEvent) => void): Promise<Reply> {
     const { shop, run } = this;
     const { cwd, home, system, untrusted } = this.briefing;
-    const [url, repository, actor] = [shop.url(), fullName(shop.repository), `${shop.name}-agent`];
-    const tools = { url: `${url}/mcp?repo=${repository}`, token, actor };
+    const [url, repository, actor] = [shop.url(), fullName(shop.repository), agentLabelOf(shop.name)];
+    const tools = { url: `${url}/mcp?repo=${repository}&run=${run.work.run.id}`, token, actor };
     const env = {
       ...shop.environments.models,
       MUSTER_HOME: home,
@@ -86,13 +110,13 @@ export class Conversation {
       MUSTER_MCP_URL: tools.url,
       MUSTER_REPO: repository,
       MUSTER_ACTOR: actor,
+      MUSTER_RUN: run.work.run.id,
       MUSTER_ISSUE: run.work.issue?.id.replaceAll("\0", ""),
     };
     return runTurn(shop.runner, {
-      ...{ task: "implement", system, prompt, session: this.#session, cwd, env, tools, untrusted, spentUsd },
+      ...{ task: "implement", system, prompt, session: this.#session, cwd, env, tools, untrusted, onEvent },
       signal: run.signal,
       silenceMs: shop.settings.silence,
-      onOutput: run.log.add,
     });
   }
 

@@ -6,15 +6,19 @@ const MARGIN = 8_000;
 export class Log {
   #text = "";
 
-  constructor(private readonly mask: (text: string) => string) {}
+  constructor(readonly mask: (text: string) => string) {}
 
   readonly add = (text: string): void => {
     this.#text = (this.#text + text).slice(-(KEPT + MARGIN));
   };
 
+  addLine(line: string): void {
+    if (line) this.add(`${this.#text === "" || this.#text.endsWith("\n") ? "" : "\n"}${line}\n`);
+  }
+
   /** A line of the worker's own. */
   say(line: string): void {
-    this.add(`${this.#text === "" || this.#text.endsWith("\n") ? "" : "\n"}--- ${line}\n`);
+    this.addLine(`--- ${line}`);
   }
 
   /** With secrets masked, and a mark where the start is left out. */

@@ -21,6 +21,8 @@ export interface Assignment extends ChangeOptions {
   readonly thread: ForgeThread | undefined;
   readonly destination: Destination;
   readonly untrusted: boolean;
+  /** The job's last run was ended by an outage. */
+  readonly wasInterrupted: boolean;
   /** Ends the run if an earlier one has delivered the work. */
   recognise(target: Target): Promise<Ending | undefined>;
 }
@@ -83,10 +85,13 @@ export class Attempt {
       cwd: held.worktree.path,
       home: held.home,
       untrusted,
+      resumes: Boolean(dispatch) || this.assignment.wasInterrupted,
       system: systemPrompt({
         on: thread ? "thread" : "issue",
         check: untrusted ? undefined : shop.settings.check,
         untrusted,
+        // Gemini CLI connects to no MCP server in a folder that it does not trust.
+        hasTools: !(untrusted && shop.runner.kind === "gemini"),
       }),
       task: taskPrompt({
         prime: primed?.text,

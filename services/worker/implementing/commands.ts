@@ -1,5 +1,5 @@
-import { runProgram } from "../../../libs/runners/program.js";
-import { Fault } from "../../../libs/runners/runner.js";
+import { Fault } from "../../../libs/runners/failure.js";
+import { type RunningProgram, withProgram } from "../../../libs/runners/program.js";
 import { Log } from "../agent/log.js";
 import type { HeldWorktree } from "../git/worktrees.js";
 import type { ActiveRun } from "../runs/active-run.js";
@@ -43,11 +43,15 @@ export class Commands {
       cwd: held.worktree.path,
       env: { ...shop.environments.commands, MUSTER_HOME: held.home },
       signal: AbortSignal.any([run.signal, deadline]),
-      onOutput: output.add,
-      discardsOutput: true,
+      onStderr: output.add,
+    };
+    const follow = ({ stdin, stdout, exit }: RunningProgram): typeof exit => {
+      stdin.end();
+      stdout.setEncoding("utf8").on("data", output.add);
+      return exit;
     };
     const { failure } = await held.worktree
-      .withoutLitter(tree, () => runProgram(command, "", options))
+      .withoutLitter(tree, () => withProgram(command, options, follow))
       .catch((error: unknown) => {
         if (error instanceof Fault) throw new Error(`The ${name} failed: ${error.message}.`);
         if (run.signal.aborted || !deadline.aborted) throw error;

@@ -11,7 +11,7 @@ import { Destination, type Target } from "./destination.js";
 export async function implement(shop: Workshop, run: ActiveRun): Promise<Ending> {
   const thread = await readThread(shop, run);
   if (thread?.thread?.closed) return { outcome: "answered", summary: "The thread was closed before the work began." };
-  const obstacle = whyNoPush(shop, thread);
+  const obstacle = findObstacle(shop, thread);
   const ending = obstacle ? needsPerson(obstacle) : await deliver(shop, run, thread);
   // Whoever asked is waiting in the thread, and may have no inbox.
   if (thread && ending.outcome === "needs_person") await reply(shop, run, run.work.run.id, ending.summary);
@@ -41,7 +41,8 @@ async function deliver(shop: Workshop, run: ActiveRun, thread: ForgeThread | und
   const untrusted = Boolean(thread?.pull_request && !thread.author_trusted);
   // A stranger's muster.yaml could name any program as its reviewer.
   const policyFrom = untrusted ? await shop.remote.fetchBase(run.signal) : undefined;
-  const assignment = { thread, destination, untrusted, recognise, policyFrom, name: changeName(current, earlier) };
+  const [name, wasInterrupted] = [changeName(current, earlier), earlier[0]?.outcome === "rate_limited"];
+  const assignment = { thread, destination, untrusted, recognise, policyFrom, name, wasInterrupted };
   const held = await shop.worktrees.take(job.id, target.base, countSuccesses(earlier));
   let ending: Ending | undefined;
   try {
@@ -53,10 +54,12 @@ async function deliver(shop: Workshop, run: ActiveRun, thread: ForgeThread | und
   }
 }
 
-function whyNoPush({ remote }: Workshop, thread: ForgeThread | undefined): string | undefined {
+function findObstacle({ remote, runner }: Workshop, thread: ForgeThread | undefined): string | undefined {
   const pull = thread?.pull_request;
   if (pull?.from_fork) return "This pull request's branch is in a fork, where Muster cannot push. It can review it.";
   if (pull?.head_branch === remote.baseBranch)
     return "This pull request comes from the base branch itself, which Muster does not push to for a pull request.";
+  if (pull && !thread.author_trusted && runner.kind === "acp")
+    return "This pull request's author is not trusted, and an acp runner cannot be kept from running its code. A claude, codex or gemini runner can work on it.";
   return undefined;
 }

@@ -23,7 +23,10 @@ export interface ThreadRecord {
 }
 
 export const EARLIER_WORK =
-  "The worktree holds earlier work on this, which has not landed. Look at it with `git status` and `git show`, keep what is right, and redo what is not.";
+  "The worktree holds earlier work on this, which has not landed. Look at it first, keep what is right, and redo what is not.";
+
+export const FULL_CONTEXT =
+  "An earlier conversation about this task filled the model's context. What it changed is still in the worktree: look at that first, go on from there, and read no more than you need.";
 
 const LOG_END = 3_000;
 const CAUSES = new Map([
@@ -47,7 +50,7 @@ export function taskPrompt({ prime, thread, failure, hasEarlierWork, conflicts }
       ),
     failure &&
       paragraphs(
-        "The last attempt at this failed. Do not repeat its mistake:",
+        "The last attempt at this failed. This is the record of it. The cause may or may not lie in the work:",
         block(
           "failure",
           paragraphs(failure.problem, failure.log && `Its log ends:\n${failure.log.slice(-LOG_END).toWellFormed()}`),
@@ -71,7 +74,7 @@ function threadPart({ title, isPullRequest, hasBranch, causes, texts }: ThreadRe
       block(trusted ? "comment" : "untrusted", `${author}, ${created_at}:\n${text}`),
     ),
     hasBranch
-      ? "The worktree is at the tip of its branch, and `git log` shows what has been done. Do what has been asked and is still open. Your change becomes one more commit."
+      ? "The worktree is at the tip of its branch, with all that has been done so far. Do what has been asked and is still open. Your change becomes one more commit."
       : "Solve the problem that it describes, in the way that the team's own comments ask for.",
   );
 }

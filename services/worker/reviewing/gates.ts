@@ -1,5 +1,6 @@
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { joinOutcomes, placeOf, type Review, type ReviewOutcome } from "../../../libs/review/outcome.js";
+import type { Gate } from "../../../libs/review/policy.js";
 import { runReview } from "../../../libs/review/run-review.js";
 import type { Subject } from "../../../libs/review/subject.js";
 import { submitFix } from "../../../libs/review/submit-fix.js";
@@ -31,7 +32,8 @@ export async function passGates(shop: Workshop, run: ActiveRun, submission: Subm
       signal: run.signal,
     };
     if (isFix) await submitFix(review).catch(leaveToNewRound);
-    outcomes.push(await runReview(review, { intent, restate: true, meter: run.meter }));
+    const onReply = ({ runnerName }: Gate): void => void run.workingRunners.add(runnerName);
+    outcomes.push(await runReview(review, { intent, restate: true, onEvent: run.observe, onReply }));
   }
   const outcome = joinOutcomes(outcomes.flatMap(({ gates }) => gates));
   const findings = outcome.gates.flatMap(({ gate, findings }) =>

@@ -3,6 +3,7 @@ import type { JsonClient } from "../../../libs/client/json-client.js";
 import type { RepositoryName } from "../../../libs/client/repository.js";
 import type { RunReport } from "../../../libs/contracts/index.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
+import type { AgentEvent } from "../../../libs/runners/events.js";
 import { Meter } from "../../../libs/runners/meter.js";
 import { Log } from "../agent/log.js";
 import { withDeadline } from "../deadline.js";
@@ -25,7 +26,9 @@ export class ActiveRun {
   /** The start of a request that is made under the lease. */
   readonly leased: RepositoryName & { readonly lease: string };
   readonly log: Log;
-  readonly meter = new Meter();
+  /** The names of the runners that have answered. */
+  readonly workingRunners = new Set<string>();
+  readonly #meter = new Meter();
   readonly #end = new AbortController();
   #unsent: Partial<RunReport> = {};
   #renewedAt = Date.now();
@@ -52,6 +55,12 @@ export class ActiveRun {
     this.log.say(line);
   }
 
+  /** Takes every event of the run's agent and reviewers. */
+  readonly observe = (event: AgentEvent): void => {
+    this.#meter.observe(event);
+    if (event.type === "warning") this.say(event.text);
+  };
+
   /** Goes to the tracker with the next step, or with the end. */
   note(news: Partial<RunReport>): void {
     const findings = [...(this.#unsent.findings ?? []), ...(news.findings ?? [])];
@@ -75,7 +84,7 @@ export class ActiveRun {
 
   /** Gives the run as it is on record. If the lease was lost, only the log and the usage still get there. */
   async finish({ summary, ...ending }: Ending): Promise<Run> {
-    const { client, settings, mask } = this.shop;
+    const { client, settings, mask, host } = this.shop;
     const request = {
       ...this.leased,
       ...ending,
@@ -83,6 +92,8 @@ export class ActiveRun {
       report: this.#report(),
       log: this.log.end(),
       retry_after: `${rateLimitMs(settings.back_off)}ms`,
+      host,
+      working_runners: [...this.workingRunners],
     };
     try {
       const finishing = this.stop.aborted ? client : patientClient(client, PATIENCE_MS, this.stop);
@@ -93,8 +104,12 @@ export class ActiveRun {
   }
 
   #report(): Partial<RunReport> {
-    const { inputTokens, outputTokens, costUsd } = this.meter;
-    return { ...this.#unsent, input_tokens: inputTokens, output_tokens: outputTokens, cost_usd: costUsd };
+    return { ...this.#unsent, ...this.#usage() };
+  }
+
+  #usage(): Partial<RunReport> {
+    const { inputTokens, outputTokens, costUsd } = this.#meter;
+    return { input_tokens: inputTokens, output_tokens: outputTokens, cost_usd: costUsd };
   }
 
   #leftMs(): number {
@@ -118,8 +133,10 @@ export class ActiveRun {
       await sleep(this.shop.settings.lease / 4, undefined, { signal }).catch(() => {});
       const ranOut = new Refusal("lease_lost", "The lease ran out while the server was away.");
       try {
+        // With the usage so far, which is then on record even if this process is killed.
+        const request = { ...this.leased, report: this.#usage() };
         await withDeadline(Math.max(this.#leftMs(), LAST_CHANCE_MS), ranOut, signal, (either) =>
-          this.#renewing(this.client.call("FleetService/ReportRun", this.leased, { signal: either })),
+          this.#renewing(this.client.call("FleetService/ReportRun", request, { signal: either })),
         );
       } catch (cause) {
         const isFinal = cause instanceof Refusal && cause.reason !== "internal" && !mayPass(cause);

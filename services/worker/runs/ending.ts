@@ -1,8 +1,11 @@
-import type { PullRequestLink } from "../../../libs/contracts/index.js";
+import type { PullRequestLink, RunnerTrouble } from "../../../libs/contracts/index.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import { RunnerFailure } from "../../../libs/runners/runner.js";
+import { isProviderTrouble, RunnerFailure } from "../../../libs/runners/failure.js";
 import type { GIVEN_OUTCOMES } from "../../../libs/runs/outcomes.js";
+import type { Workshop } from "../workshop.js";
 import { mayPass } from "./patient-client.js";
+
+const LONGEST_WAIT_MS = 24 * 3600_000;
 
 /** How a run ends, as `FinishRun` takes it. */
 export interface Ending {
@@ -11,6 +14,7 @@ export interface Ending {
   readonly commit?: string;
   readonly branch?: string;
   readonly pull_request?: PullRequestLink;
+  readonly runner_trouble?: RunnerTrouble;
 }
 
 export function failed(summary: string): Ending {
@@ -22,9 +26,14 @@ export function needsPerson(summary: string): Ending {
 }
 
 /** A limit or an outage is no fault of the work's, and costs no attempt. */
-export function endingAfter(error: unknown): Ending {
+export function endingAfter(error: unknown, { settings, mask }: Workshop): Ending {
   const summary = error instanceof Error ? error.message : String(error);
-  if (mayPass(error) || (error instanceof RunnerFailure && error.kind === "rate_limited"))
-    return { outcome: "rate_limited", summary };
+  if (error instanceof RunnerFailure && isProviderTrouble(error.kind)) {
+    const { runner, kind, detail, retryAfterMs = 0 } = error;
+    const retry_after = `${Math.ceil(Math.min(retryAfterMs, LONGEST_WAIT_MS))}ms`;
+    const runner_trouble = { runner: runner || settings.runner, kind, reason: mask(detail), retry_after };
+    return { outcome: "rate_limited", summary, runner_trouble };
+  }
+  if (mayPass(error)) return { outcome: "rate_limited", summary };
   return error instanceof Refusal && error.reason === "forge_refused" ? needsPerson(summary) : failed(summary);
 }

@@ -6,7 +6,7 @@ import { type Ending, endingAfter } from "./ending.js";
 import type { Run, Work } from "./take-work.js";
 
 /** Takes one piece of work to its end. Whatever goes wrong ends the run, and not the worker. */
-export async function performRun(shop: Workshop, work: Work, stop: AbortSignal): Promise<Run> {
+export async function performRun(shop: Workshop, work: Work, stop: AbortSignal): Promise<{ run: Run; ending: Ending }> {
   const run = new ActiveRun(shop, work, stop);
   const { role, attempt, max_attempts, title } = work.run;
   run.say(`${title} (${role}, attempt ${attempt} of ${max_attempts})`);
@@ -15,19 +15,19 @@ export async function performRun(shop: Workshop, work: Work, stop: AbortSignal):
       if (stop.aborted) return { outcome: "released", summary: "The worker was stopped." };
       return run.signal.aborted
         ? { outcome: "released", summary: (run.signal.reason as Error).message }
-        : endingAfter(error);
+        : endingAfter(error, shop);
     },
   );
   run.log.say(ending.summary);
   try {
     const finished = await run.finish(ending);
     run.say(`${finished.outcome.replace("_", " ")}: ${ending.summary.split("\n", 1)[0]}`);
-    return finished;
+    return { run: finished, ending };
   } catch (error) {
     const { message } = error as Error;
     shop.terminal.warn(
       `${work.job.id}: its end (${ending.outcome}) is not on record, and its lease will run out. ${message}`,
     );
-    return work.run;
+    return { run: work.run, ending };
   }
 }

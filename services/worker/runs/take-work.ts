@@ -16,7 +16,7 @@ const WAIT = "50s";
 
 /** Asks for a ready issue or a dispatch. `heldBack` says why none can start, if there is a reason. */
 export async function takeWork(
-  { client, repository, settings, terminal }: Workshop,
+  { client, repository, settings, terminal, host }: Workshop,
   waits: boolean,
   signal: AbortSignal,
 ): Promise<{ work?: Work; heldBack: string }> {
@@ -26,6 +26,7 @@ export async function takeWork(
     wait: waits ? WAIT : "",
     ttl: `${settings.lease}ms`,
     runner: settings.runner,
+    host,
     max_attempts: settings.max_attempts,
     back_off: `${settings.back_off}ms`,
   };

@@ -1,4 +1,5 @@
 import type { RepositoryName } from "../../../client/repository.js";
+import { quote } from "../../../contracts/refusal.js";
 import type { Invocation } from "../../invocation.js";
 import { type Report, report } from "../../report.js";
 
@@ -24,11 +25,13 @@ export function pause(invocation: Invocation<{ all: boolean; reason?: string }>)
   );
 }
 
-export function resume(invocation: Scope): Promise<Report> {
+export function resume(invocation: Invocation<{ all: boolean; runner?: string }>): Promise<Report> {
+  const { runner } = invocation.options;
+  const unchanged = runner ? `has no outage of the runner ${quote(runner)}` : "is not paused";
   return inEach(
     invocation,
-    (repository) => invocation.client.call("FleetService/ResumeFleet", repository),
-    (name, changed) => (changed ? `Resumed ${name}.` : `${name} is not paused.`),
+    (repository) => invocation.client.call("FleetService/ResumeFleet", { ...repository, runner }),
+    (name, changed) => (changed ? `Resumed ${name}.` : `${name} ${unchanged}.`),
   );
 }
 

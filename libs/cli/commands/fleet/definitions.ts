@@ -49,9 +49,9 @@ Example:
   }),
   defineCommand({
     usage: "resume",
-    summary: "Lift a pause",
+    summary: "Lift a pause, and try stopped runners again",
     area,
-    options: { all },
+    options: { runner: { type: "text", value: "NAME", summary: "only try this runner again" }, all },
     load: async () => (await import("./control.js")).resume,
   }),
 ];

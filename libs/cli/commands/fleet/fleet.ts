@@ -1,5 +1,6 @@
 import type { JsonResponse } from "../../../client/json-methods.js";
 import { quote } from "../../../contracts/refusal.js";
+import { describeOutage } from "../../../runs/provider-trouble.js";
 import type { Invocation } from "../../invocation.js";
 import { type Lines, type Report, report } from "../../report.js";
 import type { Style } from "../../terminal/style.js";
@@ -72,6 +73,7 @@ function describe({ limits, spent_today, held_back, running, claims, jobs, ...co
   const unshown = counts.stuck + counts.backing_off + counts.in_review - jobs.length;
   return [
     held_back !== "" && [style.yellow(held_back), ""],
+    counts.runner_outages.map((outage) => [style[outage.stopped ? "red" : "yellow"](describeOutage(outage)), ""]),
     table(facts, style),
     part("Runs", runs),
     part("Other claims", plain),

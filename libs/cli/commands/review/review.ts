@@ -38,6 +38,7 @@ export async function review(invocation: Invocation<ReviewOptions>): Promise<Rep
     return runReview(asked, {
       intent,
       restate,
+      onEvent: (event) => void (event.type === "warning" && terminal.warn(event.text)),
       onTask: (gate, { task }) =>
         void (json || terminal.note(task === "judge" ? "Checking the intent…" : `Reviewing for ${gate}…`)),
     });

@@ -13,13 +13,15 @@ import { When } from "../parts/time.js";
 import { useRepository } from "../shell/repository.js";
 import { money, tokens } from "./amounts.js";
 import { Jobs } from "./jobs.js";
+import { RunnerOutages } from "./runner-outages.js";
 import { RUNS_PER_PAGE, RunList } from "./runs.js";
 
 type Fleet = JsonResponse<"FleetService/GetFleet">;
 
 export function FleetNote(): ReactNode {
-  const { pause, running = [] } = useRead("FleetService/GetFleet", {}).data ?? {};
+  const { pause, running = [], runner_outages = [] } = useRead("FleetService/GetFleet", {}).data ?? {};
   if (pause) return <Badge tone="amber">paused</Badge>;
+  if (runner_outages.some(({ stopped }) => stopped)) return <Badge tone="red">runner stopped</Badge>;
   return running.length > 0 && <Badge tone="blue">{running.length} running</Badge>;
 }
 
@@ -31,6 +33,7 @@ export function FleetView(): ReactNode {
       {(fleet) => (
         <div className="page">
           <PauseSwitch fleet={fleet} />
+          <RunnerOutages outages={fleet.runner_outages} />
           <Figures fleet={fleet} />
           <Jobs />
           <Holders fleet={fleet} />

@@ -89,6 +89,8 @@ function Item({ item }: { item: InboxItem }): ReactNode {
               <Link to={{ view: "issue", id: issue_id }}>{title}</Link>
             ) : kind === "review" ? (
               <Link to={{ view: "reviews" }}>{title}</Link>
+            ) : kind === "runner" ? (
+              <Link to={{ view: "fleet" }}>{title}</Link>
             ) : (
               <OutsideLink href={item.url}>{title}</OutsideLink>
             )}

@@ -24,6 +24,9 @@ import {
   JobReviewEnded,
   JobStuck,
   RunFinished,
+  RunnerFailed,
+  RunnerResumed,
+  RunnerStopped,
   RunRenewed,
   RunReported,
   RunStarted,
@@ -159,6 +162,9 @@ export interface Event {
     | { $case: "fleet_paused"; value: FleetPaused }
     | { $case: "fleet_resumed"; value: FleetResumed }
     | { $case: "fleet_limits_changed"; value: FleetLimitsChanged }
+    | { $case: "runner_failed"; value: RunnerFailed }
+    | { $case: "runner_stopped"; value: RunnerStopped }
+    | { $case: "runner_resumed"; value: RunnerResumed }
     | //
     /** review-gate: 400 to 499 */
     { $case: "change_opened"; value: ChangeOpened }
@@ -398,6 +404,15 @@ export const Event: MessageFns<Event> = {
         break;
       case "fleet_limits_changed":
         FleetLimitsChanged.encode(message.body.value, writer.uint32(2970).fork()).join();
+        break;
+      case "runner_failed":
+        RunnerFailed.encode(message.body.value, writer.uint32(2978).fork()).join();
+        break;
+      case "runner_stopped":
+        RunnerStopped.encode(message.body.value, writer.uint32(2986).fork()).join();
+        break;
+      case "runner_resumed":
+        RunnerResumed.encode(message.body.value, writer.uint32(2994).fork()).join();
         break;
       case "change_opened":
         ChangeOpened.encode(message.body.value, writer.uint32(3202).fork()).join();
@@ -960,6 +975,30 @@ export const Event: MessageFns<Event> = {
             message.body = { $case: "fleet_limits_changed", value: FleetLimitsChanged.decode(reader, reader.uint32()) };
             continue;
           }
+          case 372: {
+            if (tag !== 2978) {
+              break;
+            }
+
+            message.body = { $case: "runner_failed", value: RunnerFailed.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 373: {
+            if (tag !== 2986) {
+              break;
+            }
+
+            message.body = { $case: "runner_stopped", value: RunnerStopped.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 374: {
+            if (tag !== 2994) {
+              break;
+            }
+
+            message.body = { $case: "runner_resumed", value: RunnerResumed.decode(reader, reader.uint32()) };
+            continue;
+          }
           case 400: {
             if (tag !== 3202) {
               break;
@@ -1504,6 +1543,24 @@ export const Event: MessageFns<Event> = {
       case "fleet_limits_changed": {
         if (object.body?.value !== undefined && object.body?.value !== null) {
           message.body = { $case: "fleet_limits_changed", value: FleetLimitsChanged.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "runner_failed": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "runner_failed", value: RunnerFailed.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "runner_stopped": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "runner_stopped", value: RunnerStopped.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "runner_resumed": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "runner_resumed", value: RunnerResumed.fromPartial(object.body.value) };
         }
         break;
       }

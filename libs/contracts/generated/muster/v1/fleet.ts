@@ -163,6 +163,35 @@ export interface HeldIssue {
   run_id: string;
 }
 
+/** Why a runner could not do its part of a run, through no fault of the work. */
+export interface RunnerTrouble {
+  /** Its name in `muster.yaml`: the worker's own runner, or a gate's. */
+  runner: string;
+  /** `rate_limited` and `unavailable` pass by themselves. `no_quota` and `no_access` need a person. */
+  kind: string;
+  /** In the provider's words. */
+  reason: string;
+  /** How long the provider has asked to be left alone, if it has. */
+  retry_after: string;
+}
+
+/** A runner that does not work on one machine. Until `retry_at`, the workers there that need it get no work. */
+export interface RunnerOutage {
+  runner: string;
+  host: string;
+  /** The runner of the workers that are held back. It differs from `runner` if that is a gate's. */
+  holds_back: string;
+  /** As in `RunnerTrouble`, of the last failure. */
+  kind: string;
+  reason: string;
+  /** How often in a row it has failed. Runs that were under way together count once. */
+  failures: number;
+  /** The trouble lasts, and a person has been told. */
+  stopped: boolean;
+  failed_at: string;
+  retry_at: string;
+}
+
 function createBaseRun(): Run {
   return {
     id: "",
@@ -1575,6 +1604,258 @@ export const HeldIssue: MessageFns<HeldIssue> = {
     message.agent = object.agent ?? "";
     message.expires_at = object.expires_at ?? "";
     message.run_id = object.run_id ?? "";
+    return message;
+  },
+};
+
+function createBaseRunnerTrouble(): RunnerTrouble {
+  return { runner: "", kind: "", reason: "", retry_after: "" };
+}
+
+export const RunnerTrouble: MessageFns<RunnerTrouble> = {
+  encode(message: RunnerTrouble, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.runner !== "") {
+      writer.uint32(10).string(message.runner);
+    }
+    if (message.kind !== "") {
+      writer.uint32(18).string(message.kind);
+    }
+    if (message.reason !== "") {
+      writer.uint32(26).string(message.reason);
+    }
+    if (message.retry_after !== "") {
+      writer.uint32(34).string(message.retry_after);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RunnerTrouble {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRunnerTrouble();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.runner = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.kind = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.reason = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.retry_after = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RunnerTrouble>): RunnerTrouble {
+    return RunnerTrouble.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RunnerTrouble>): RunnerTrouble {
+    const message = createBaseRunnerTrouble();
+    message.runner = object.runner ?? "";
+    message.kind = object.kind ?? "";
+    message.reason = object.reason ?? "";
+    message.retry_after = object.retry_after ?? "";
+    return message;
+  },
+};
+
+function createBaseRunnerOutage(): RunnerOutage {
+  return {
+    runner: "",
+    host: "",
+    holds_back: "",
+    kind: "",
+    reason: "",
+    failures: 0,
+    stopped: false,
+    failed_at: "",
+    retry_at: "",
+  };
+}
+
+export const RunnerOutage: MessageFns<RunnerOutage> = {
+  encode(message: RunnerOutage, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.runner !== "") {
+      writer.uint32(10).string(message.runner);
+    }
+    if (message.host !== "") {
+      writer.uint32(18).string(message.host);
+    }
+    if (message.holds_back !== "") {
+      writer.uint32(26).string(message.holds_back);
+    }
+    if (message.kind !== "") {
+      writer.uint32(34).string(message.kind);
+    }
+    if (message.reason !== "") {
+      writer.uint32(42).string(message.reason);
+    }
+    if (message.failures !== 0) {
+      writer.uint32(48).int32(message.failures);
+    }
+    if (message.stopped !== false) {
+      writer.uint32(56).bool(message.stopped);
+    }
+    if (message.failed_at !== "") {
+      writer.uint32(66).string(message.failed_at);
+    }
+    if (message.retry_at !== "") {
+      writer.uint32(74).string(message.retry_at);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RunnerOutage {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRunnerOutage();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.runner = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.host = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.holds_back = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.kind = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.reason = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.failures = reader.int32();
+            continue;
+          }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.stopped = reader.bool();
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.failed_at = reader.string();
+            continue;
+          }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.retry_at = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RunnerOutage>): RunnerOutage {
+    return RunnerOutage.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RunnerOutage>): RunnerOutage {
+    const message = createBaseRunnerOutage();
+    message.runner = object.runner ?? "";
+    message.host = object.host ?? "";
+    message.holds_back = object.holds_back ?? "";
+    message.kind = object.kind ?? "";
+    message.reason = object.reason ?? "";
+    message.failures = object.failures ?? 0;
+    message.stopped = object.stopped ?? false;
+    message.failed_at = object.failed_at ?? "";
+    message.retry_at = object.retry_at ?? "";
     return message;
   },
 };

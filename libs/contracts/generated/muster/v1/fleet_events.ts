@@ -3,7 +3,7 @@
 
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
-import { FleetLimits, PullRequestLink, RunReport } from "./fleet.js";
+import { FleetLimits, PullRequestLink, RunnerOutage, RunReport } from "./fleet.js";
 import { DispatchCause } from "./triage.js";
 
 export interface RunStarted {
@@ -112,6 +112,22 @@ export interface FleetResumed {
 export interface FleetLimitsChanged {
   /** All of the limits, as they now stand. */
   limits: FleetLimits | undefined;
+}
+
+export interface RunnerFailed {
+  /** As it now stands. */
+  outage: RunnerOutage | undefined;
+}
+
+/** A runner's trouble needs a person. It is recorded once, however many runs and machines meet that trouble. */
+export interface RunnerStopped {
+  outage: RunnerOutage | undefined;
+}
+
+/** A runner has answered again, or a person has lifted its stop. */
+export interface RunnerResumed {
+  runner: string;
+  host: string;
 }
 
 function createBaseRunStarted(): RunStarted {
@@ -1310,6 +1326,187 @@ export const FleetLimitsChanged: MessageFns<FleetLimitsChanged> = {
     message.limits = (object.limits !== undefined && object.limits !== null)
       ? FleetLimits.fromPartial(object.limits)
       : undefined;
+    return message;
+  },
+};
+
+function createBaseRunnerFailed(): RunnerFailed {
+  return { outage: undefined };
+}
+
+export const RunnerFailed: MessageFns<RunnerFailed> = {
+  encode(message: RunnerFailed, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.outage !== undefined) {
+      RunnerOutage.encode(message.outage, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RunnerFailed {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRunnerFailed();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.outage = RunnerOutage.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RunnerFailed>): RunnerFailed {
+    return RunnerFailed.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RunnerFailed>): RunnerFailed {
+    const message = createBaseRunnerFailed();
+    message.outage = (object.outage !== undefined && object.outage !== null)
+      ? RunnerOutage.fromPartial(object.outage)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseRunnerStopped(): RunnerStopped {
+  return { outage: undefined };
+}
+
+export const RunnerStopped: MessageFns<RunnerStopped> = {
+  encode(message: RunnerStopped, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.outage !== undefined) {
+      RunnerOutage.encode(message.outage, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RunnerStopped {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRunnerStopped();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.outage = RunnerOutage.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RunnerStopped>): RunnerStopped {
+    return RunnerStopped.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RunnerStopped>): RunnerStopped {
+    const message = createBaseRunnerStopped();
+    message.outage = (object.outage !== undefined && object.outage !== null)
+      ? RunnerOutage.fromPartial(object.outage)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseRunnerResumed(): RunnerResumed {
+  return { runner: "", host: "" };
+}
+
+export const RunnerResumed: MessageFns<RunnerResumed> = {
+  encode(message: RunnerResumed, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.runner !== "") {
+      writer.uint32(10).string(message.runner);
+    }
+    if (message.host !== "") {
+      writer.uint32(18).string(message.host);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RunnerResumed {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRunnerResumed();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.runner = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.host = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RunnerResumed>): RunnerResumed {
+    return RunnerResumed.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RunnerResumed>): RunnerResumed {
+    const message = createBaseRunnerResumed();
+    message.runner = object.runner ?? "";
+    message.host = object.host ?? "";
     return message;
   },
 };

@@ -3,7 +3,18 @@
 
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
-import { FleetLimits, HeldIssue, Job, Pause, PullRequestLink, Run, RunReport, Spending } from "./fleet.js";
+import {
+  FleetLimits,
+  HeldIssue,
+  Job,
+  Pause,
+  PullRequestLink,
+  Run,
+  RunnerOutage,
+  RunnerTrouble,
+  RunReport,
+  Spending,
+} from "./fleet.js";
 import { Card, Issue, IssueFilter } from "./issue.js";
 import { Lease } from "./tracker_work.js";
 import { Dispatch } from "./triage.js";
@@ -28,6 +39,8 @@ export interface StartRunRequest {
   max_attempts: number;
   /** The wait after a first failure, which doubles up to 5 minutes. 10 seconds unless given, and `0` is none. */
   back_off: string;
+  /** The name of the worker's machine. A runner that fails on one machine holds back only the workers there. */
+  host: string;
 }
 
 /** With nothing to start, only `held_back` may be set. That can come before `wait` is over: ask again. */
@@ -55,7 +68,7 @@ export interface StartRunResponse {
   failed_run:
     | Run
     | undefined;
-  /** Why no run can start, in a sentence: a pause, the cap or the budget. */
+  /** Why no run can start, in a sentence: a pause, the cap, the budget or a runner's outage. */
   held_back: string;
 }
 
@@ -120,6 +133,14 @@ export interface FinishRunRequest {
     | undefined;
   /** For `rate_limited`: a minute unless given. */
   retry_after: string;
+  /** As in `StartRun`. */
+  host: string;
+  /** For `rate_limited`. The server then decides how long the job and the runner wait, and ignores `retry_after`. */
+  runner_trouble:
+    | RunnerTrouble
+    | undefined;
+  /** The runners that have answered in this run, which ends their outages. */
+  working_runners: string[];
 }
 
 export interface FinishRunResponse {
@@ -215,6 +236,7 @@ export interface GetFleetResponse {
   stuck: number;
   backing_off: number;
   in_review: number;
+  runner_outages: RunnerOutage[];
 }
 
 export interface PauseFleetRequest {
@@ -236,10 +258,12 @@ export interface ResumeFleetRequest {
   owner: string;
   name: string;
   request_id: string;
+  /** Ends only this runner's outages, and leaves a pause as it is. */
+  runner: string;
 }
 
 export interface ResumeFleetResponse {
-  /** False when it was not paused. */
+  /** False when there was nothing to lift. */
   changed: boolean;
 }
 
@@ -269,6 +293,7 @@ function createBaseStartRunRequest(): StartRunRequest {
     runner: "",
     max_attempts: 0,
     back_off: "",
+    host: "",
   };
 }
 
@@ -303,6 +328,9 @@ export const StartRunRequest: MessageFns<StartRunRequest> = {
     }
     if (message.back_off !== "") {
       writer.uint32(82).string(message.back_off);
+    }
+    if (message.host !== "") {
+      writer.uint32(90).string(message.host);
     }
     return writer;
   },
@@ -400,6 +428,14 @@ export const StartRunRequest: MessageFns<StartRunRequest> = {
             message.back_off = reader.string();
             continue;
           }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.host = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -429,6 +465,7 @@ export const StartRunRequest: MessageFns<StartRunRequest> = {
     message.runner = object.runner ?? "";
     message.max_attempts = object.max_attempts ?? 0;
     message.back_off = object.back_off ?? "";
+    message.host = object.host ?? "";
     return message;
   },
 };
@@ -928,6 +965,9 @@ function createBaseFinishRunRequest(): FinishRunRequest {
     branch: "",
     pull_request: undefined,
     retry_after: "",
+    host: "",
+    runner_trouble: undefined,
+    working_runners: [],
   };
 }
 
@@ -968,6 +1008,15 @@ export const FinishRunRequest: MessageFns<FinishRunRequest> = {
     }
     if (message.retry_after !== "") {
       writer.uint32(98).string(message.retry_after);
+    }
+    if (message.host !== "") {
+      writer.uint32(106).string(message.host);
+    }
+    if (message.runner_trouble !== undefined) {
+      RunnerTrouble.encode(message.runner_trouble, writer.uint32(114).fork()).join();
+    }
+    for (const v of message.working_runners) {
+      writer.uint32(122).string(v!);
     }
     return writer;
   },
@@ -1081,6 +1130,30 @@ export const FinishRunRequest: MessageFns<FinishRunRequest> = {
             message.retry_after = reader.string();
             continue;
           }
+          case 13: {
+            if (tag !== 106) {
+              break;
+            }
+
+            message.host = reader.string();
+            continue;
+          }
+          case 14: {
+            if (tag !== 114) {
+              break;
+            }
+
+            message.runner_trouble = RunnerTrouble.decode(reader, reader.uint32());
+            continue;
+          }
+          case 15: {
+            if (tag !== 122) {
+              break;
+            }
+
+            message.working_runners.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1114,6 +1187,11 @@ export const FinishRunRequest: MessageFns<FinishRunRequest> = {
       ? PullRequestLink.fromPartial(object.pull_request)
       : undefined;
     message.retry_after = object.retry_after ?? "";
+    message.host = object.host ?? "";
+    message.runner_trouble = (object.runner_trouble !== undefined && object.runner_trouble !== null)
+      ? RunnerTrouble.fromPartial(object.runner_trouble)
+      : undefined;
+    message.working_runners = object.working_runners?.map((e) => e) || [];
     return message;
   },
 };
@@ -1932,6 +2010,7 @@ function createBaseGetFleetResponse(): GetFleetResponse {
     stuck: 0,
     backing_off: 0,
     in_review: 0,
+    runner_outages: [],
   };
 }
 
@@ -1966,6 +2045,9 @@ export const GetFleetResponse: MessageFns<GetFleetResponse> = {
     }
     if (message.in_review !== 0) {
       writer.uint32(80).int32(message.in_review);
+    }
+    for (const v of message.runner_outages) {
+      RunnerOutage.encode(v!, writer.uint32(90).fork()).join();
     }
     return writer;
   },
@@ -2063,6 +2145,14 @@ export const GetFleetResponse: MessageFns<GetFleetResponse> = {
             message.in_review = reader.int32();
             continue;
           }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.runner_outages.push(RunnerOutage.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2094,6 +2184,7 @@ export const GetFleetResponse: MessageFns<GetFleetResponse> = {
     message.stuck = object.stuck ?? 0;
     message.backing_off = object.backing_off ?? 0;
     message.in_review = object.in_review ?? 0;
+    message.runner_outages = object.runner_outages?.map((e) => RunnerOutage.fromPartial(e)) || [];
     return message;
   },
 };
@@ -2257,7 +2348,7 @@ export const PauseFleetResponse: MessageFns<PauseFleetResponse> = {
 };
 
 function createBaseResumeFleetRequest(): ResumeFleetRequest {
-  return { owner: "", name: "", request_id: "" };
+  return { owner: "", name: "", request_id: "", runner: "" };
 }
 
 export const ResumeFleetRequest: MessageFns<ResumeFleetRequest> = {
@@ -2270,6 +2361,9 @@ export const ResumeFleetRequest: MessageFns<ResumeFleetRequest> = {
     }
     if (message.request_id !== "") {
       writer.uint32(26).string(message.request_id);
+    }
+    if (message.runner !== "") {
+      writer.uint32(34).string(message.runner);
     }
     return writer;
   },
@@ -2311,6 +2405,14 @@ export const ResumeFleetRequest: MessageFns<ResumeFleetRequest> = {
             message.request_id = reader.string();
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.runner = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2331,6 +2433,7 @@ export const ResumeFleetRequest: MessageFns<ResumeFleetRequest> = {
     message.owner = object.owner ?? "";
     message.name = object.name ?? "";
     message.request_id = object.request_id ?? "";
+    message.runner = object.runner ?? "";
     return message;
   },
 };
@@ -2670,7 +2773,7 @@ export const FleetServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Lifts a pause, which wakes the claims that wait. */
+    /** Lifts a pause and ends the runners' outages, which wakes the claims that wait. */
     resumeFleet: {
       name: "ResumeFleet",
       requestType: ResumeFleetRequest as typeof ResumeFleetRequest,

@@ -166,7 +166,7 @@ export interface DispatchCause {
 export interface InboxItem {
   id: string;
   account: string;
-  /** `notification`, `issue`, `review`, `forge` or `job`. More will be added. */
+  /** `notification`, `issue`, `review`, `forge`, `job` or `runner`. More will be added. */
   kind: string;
   title: string;
   /** What happened, in a sentence. */

@@ -2,9 +2,10 @@ import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { replaceFile } from "../files/replace-file.js";
-import { Fault, type Turn } from "./runner.js";
-import { readJson } from "./wire.js";
+import { replaceFile } from "../../files/replace-file.js";
+import { Fault } from "../failure.js";
+import type { ActiveTurn } from "../runner.js";
+import { readJson } from "../wire.js";
 
 const messagesShape = z.array(z.object({ role: z.enum(["user", "assistant"]), content: z.string() }));
 export type Message = z.output<typeof messagesShape>[number];
@@ -12,7 +13,7 @@ export type Message = z.output<typeof messagesShape>[number];
 const KEEP_MS = 14 * 24 * 3600_000;
 
 /** The conversation so far, with the turn's prompt at its end. */
-export function messagesFor({ conversations, session, prompt }: Turn): Message[] {
+export function messagesFor({ conversations, session, prompt }: ActiveTurn): Message[] {
   const asked: Message = { role: "user", content: prompt };
   if (!session) return [asked];
   const file = conversations && /^[\w-]+$/.test(session) && join(conversations, `${session}.json`);
@@ -22,7 +23,7 @@ export function messagesFor({ conversations, session, prompt }: Turn): Message[]
 }
 
 /** Gives the session that resumes from here. Each turn gets its own, so a reply that is thrown away spoils none. */
-export function keepConversation({ conversations }: Turn, messages: readonly Message[], answer: string): string {
+export function keepConversation({ conversations }: ActiveTurn, messages: readonly Message[], answer: string): string {
   // The APIs refuse a conversation that holds an empty message.
   if (!conversations || answer.trim() === "") return "";
   mkdirSync(conversations, { recursive: true, mode: 0o700 });

@@ -1,0 +1,70 @@
+import type * as acp from "@agentclientprotocol/sdk";
+import { asText, PROGRESS } from "../events.js";
+import type { ActiveTurn } from "../runner.js";
+
+type Call = { announced: boolean; name: string; input: string };
+
+/** Gemini CLI reports its retries as thoughts. They are no sign that the work goes on. */
+const RETRY_NOTICE = /^(\[Retry \d|_\[Stream interrupted)/;
+
+/** Turns the updates of one prompt into events, and collects the answer. */
+export class Updates {
+  /** What the agent has said since its last tool call. */
+  answer = "";
+  hasUsedTools = false;
+  /** What the whole conversation has cost, if the agent says. */
+  costUsd: number | undefined;
+  readonly #calls = new Map<string, Call>();
+
+  constructor(private readonly turn: Pick<ActiveTurn, "emit">) {}
+
+  read(update: acp.SessionUpdate): void {
+    const { emit } = this.turn;
+    switch (update.sessionUpdate) {
+      case "agent_message_chunk": {
+        const text = textOf(update.content);
+        this.answer = update._meta?.reset ? text : this.answer + text;
+        emit({ type: "text", text });
+        break;
+      }
+      case "agent_thought_chunk":
+        if (!RETRY_NOTICE.test(textOf(update.content))) emit(PROGRESS);
+        break;
+      case "tool_call":
+      case "tool_call_update":
+        this.#readCall(update);
+        break;
+      case "usage_update":
+        if (update.cost?.currency === "USD") this.costUsd = update.cost.amount;
+        break;
+      default:
+        emit(PROGRESS);
+    }
+  }
+
+  /** A call is announced once it runs, because its input is often not complete before that. */
+  #readCall({ toolCallId: id, title, kind, status, rawInput, rawOutput, content }: acp.ToolCallUpdate): void {
+    const { emit } = this.turn;
+    const known = this.#calls.get(id) ?? { announced: false, name: kind ?? "tool", input: "" };
+    const call = { ...known, input: asText(rawInput) || known.input || (title ?? "") };
+    if (!this.#calls.has(id) && rawInput !== undefined && title) call.name = title;
+    this.#calls.set(id, call);
+    this.hasUsedTools = true;
+    this.answer = "";
+    if (status && status !== "pending" && !call.announced) {
+      call.announced = true;
+      emit({ type: "tool_call", id, name: call.name, input: call.input });
+    }
+    if (status !== "completed" && status !== "failed") {
+      emit(PROGRESS);
+      return;
+    }
+    this.#calls.delete(id);
+    const shown = content?.flatMap((part) => (part.type === "content" ? textOf(part.content) : [])).join("\n");
+    emit({ type: "tool_result", id, output: shown || asText(rawOutput), isError: status === "failed" });
+  }
+}
+
+function textOf(content: acp.ContentBlock): string {
+  return content.type === "text" ? content.text : "";
+}

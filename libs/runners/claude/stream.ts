@@ -1,0 +1,150 @@
+import { stopFault } from "../api/anthropic.js";
+import { asText, missingToolsWarning, PROGRESS, type Usage } from "../events.js";
+import { Fault } from "../failure.js";
+import type { Exit } from "../program.js";
+import { providerFault } from "../provider-error.js";
+import type { ActiveTurn, Reply } from "../runner.js";
+import { RunningTotal } from "../running-total.js";
+import { readJson } from "../wire.js";
+import {
+  lineShape,
+  type MessageLine,
+  type ResultLine,
+  type StreamEventLine,
+  type SystemLine,
+  type UsageByModel,
+} from "./messages.js";
+
+/** The control request for what a conversation has used so far. */
+export const USAGE_REQUEST = "get_usage";
+
+/** Turns the lines of one Claude Code process into events, and at the end into a reply. */
+export class ClaudeStream {
+  readonly #results: ResultLine[] = [];
+  readonly #total: RunningTotal;
+  /** What each message has used, by its id. A result's totals later add what no message shows. */
+  readonly #messages = new Map<string, Usage>();
+  readonly #subagents = new Set<string>();
+  /** A result's totals count from the conversation's start. Undefined until it is known what came before this turn. */
+  #before: Usage | undefined;
+  #streamingId = "";
+  #apiError = "";
+  #limitEndsAt: number | undefined;
+
+  constructor(private readonly turn: ActiveTurn) {
+    this.#total = new RunningTotal(turn);
+    if (!turn.session) this.#before = { inputTokens: 0, outputTokens: 0 };
+  }
+
+  get hasResult(): boolean {
+    return this.#results.length > 0;
+  }
+
+  read(text: string): void {
+    const line = readJson(text, lineShape);
+    if (line?.type === "system") this.#readSystem(line);
+    if (line?.type === "stream_event") this.#readStreamEvent(line);
+    if (line?.type === "assistant" || line?.type === "user") this.#readMessage(line);
+    if (line?.type === "result") this.#readResult(line);
+    if (line?.type === "control_response") {
+      const { model_usage, total_cost_usd } = line.response.response.session;
+      this.#before = sumOf(model_usage, total_cost_usd);
+    }
+    if (line?.type === "rate_limit_event") {
+      const { status, resetsAt } = line.rate_limit_info;
+      this.#limitEndsAt = status === "rejected" && resetsAt ? resetsAt * 1000 : undefined;
+    }
+  }
+
+  /** The answer is that of all results, since a later one may only report on a background task. */
+  reply({ failure }: Exit): Reply {
+    const last = this.#results.at(-1);
+    if (!last) throw new Fault(failure ?? "it printed no result");
+    if (last.subtype !== "success") throw new Fault(last.errors.join("; ") || last.subtype);
+    if (last.is_error) throw this.#providerFault(last.result, last.api_error_status, this.#apiError);
+    const unfinished = failure ? new Fault(failure) : last.stop_reason && stopFault(last.stop_reason);
+    if (unfinished) throw unfinished;
+    // A small model does side tasks beside the one that answers.
+    const [busiest] = Object.entries(last.modelUsage).toSorted(([, a], [, b]) => b.outputTokens - a.outputTokens);
+    const texts = this.#results.filter(({ is_error }) => !is_error).map(({ result }) => result);
+    return { text: texts.join("\n\n"), session: last.session_id, model: busiest?.[0] ?? "" };
+  }
+
+  #readSystem(line: SystemLine): void {
+    const { emit } = this.turn;
+    const { subtype, task_id: id } = line;
+    if (subtype === "init") {
+      emit({ type: "session", session: line.session_id });
+      const { status = "missing" } = line.mcp_servers.find(({ name }) => name === "muster") ?? {};
+      if (this.turn.tools && status !== "connected" && status !== "pending")
+        emit(missingToolsWarning(`Claude Code reports the server as ${status}.`));
+    } else if (subtype === "api_retry") {
+      const { error, error_status: status, retry_delay_ms } = line;
+      const message = status ? `HTTP ${status}: ${error}` : "the connection failed";
+      emit({ type: "retry", fault: this.#providerFault(message, status, "", retry_delay_ms) });
+    } else if (subtype === "task_started" && line.task_type === "local_agent") {
+      // A subagent's answer is not streamed, so it counts as a running tool until it ends.
+      this.#subagents.add(id);
+      emit({ type: "tool_call", id, name: "subagent", input: "" });
+    } else if (subtype === "task_notification" && this.#subagents.delete(id)) {
+      emit({ type: "tool_result", id, output: line.summary, isError: false });
+    }
+  }
+
+  #readStreamEvent({ event: { type, message, delta, usage } }: StreamEventLine): void {
+    if (message) this.#streamingId = message.id;
+    this.turn.emit(delta?.text ? { type: "text", text: delta.text } : PROGRESS);
+    if (type === "message_delta" && usage) this.#countMessage(this.#streamingId, 0, usage.output_tokens);
+  }
+
+  #readMessage({ type, message: { id, content, usage }, parent_tool_use_id, error }: MessageLine): void {
+    const { emit } = this.turn;
+    this.#apiError = error;
+    if (error) return;
+    if (usage) this.#countMessage(id, usage.inputTokens, usage.outputTokens);
+    for (const block of content) {
+      if (block.type === "text" && type === "assistant" && !parent_tool_use_id)
+        emit({ type: "text", text: id === this.#streamingId ? "\n" : `${block.text}\n` });
+      if (block.type === "tool_use")
+        emit({ type: "tool_call", id: block.id, name: block.name, input: asText(block.input) });
+      if (block.type === "tool_result")
+        emit({ type: "tool_result", id: block.tool_use_id, output: outputOf(block.content), isError: block.is_error });
+    }
+  }
+
+  #countMessage(id: string, input: number, output: number): void {
+    const known = this.#messages.get(id) ?? { inputTokens: 0, outputTokens: 0 };
+    const now = { inputTokens: Math.max(input, known.inputTokens), outputTokens: Math.max(output, known.outputTokens) };
+    this.#messages.set(id, now);
+    this.#total.add({
+      inputTokens: now.inputTokens - known.inputTokens,
+      outputTokens: now.outputTokens - known.outputTokens,
+    });
+  }
+
+  #readResult(result: ResultLine): void {
+    this.#results.push(result);
+    if (this.#before) this.#total.raiseTo(sumOf(result.modelUsage, result.total_cost_usd), this.#before);
+  }
+
+  #providerFault(message: string, status: number | undefined, details: string, waitMs?: number): Fault {
+    const limitMs = this.#limitEndsAt && Math.max(0, this.#limitEndsAt - Date.now());
+    // Only a subscription's usage limit comes with the time at which it ends.
+    if (limitMs) return new Fault(message, "no_quota", limitMs);
+    return providerFault({ message, status, details, retryAfterMs: waitMs });
+  }
+}
+
+function sumOf(byModel: UsageByModel, costUsd: number | undefined): Usage {
+  let [inputTokens, outputTokens] = [0, 0];
+  for (const used of Object.values(byModel)) {
+    inputTokens += used.inputTokens + used.cacheReadInputTokens + used.cacheCreationInputTokens;
+    outputTokens += used.outputTokens;
+  }
+  return { inputTokens, outputTokens, costUsd };
+}
+
+function outputOf(content: unknown): string {
+  if (!Array.isArray(content)) return asText(content);
+  return content.map((part: { text?: unknown; type?: unknown }) => asText(part.text ?? `[${part.type}]`)).join("\n");
+}

@@ -1,0 +1,50 @@
+import * as z from "zod";
+import type { ProgramOptions } from "../program.js";
+import { type AppServer, withAppServer } from "./app-server.js";
+import { splitCommand } from "./command-line.js";
+
+const accountShape = z.object({ account: z.unknown().optional(), requiresOpenaiAuth: z.boolean() });
+const configShape = z.object({
+  config: z.object({
+    model_provider: z.string().catch(""),
+    model_providers: z.record(z.string(), z.object({ env_key: z.string().catch("") })).catch({}),
+  }),
+});
+const execShape = z.object({ exitCode: z.number(), stderr: z.string() });
+
+/** What keeps Codex from working: its sign-in, its provider's key or its sandbox. */
+export async function inspectCodex(given: readonly string[], options: ProgramOptions): Promise<string[]> {
+  const { command, config: own } = await splitCommand(given, options.env);
+  return withAppServer(command, options, async (server) => {
+    const { account, requiresOpenaiAuth } = await server.request("account/read", {}, accountShape);
+    const { config } = await server.request("config/read", {}, configShape);
+    const keyName = config.model_providers[config.model_provider]?.env_key;
+    // A provider that the command's flags choose is not the one that the app server answers for.
+    const usesOwnProvider = own.model_provider !== undefined;
+    const sandboxFailure = await trySandbox(server);
+    const missing = [
+      !usesOwnProvider &&
+        requiresOpenaiAuth &&
+        !account &&
+        'It is not signed in: set CODEX_API_KEY, or run "codex login".',
+      !usesOwnProvider &&
+        keyName &&
+        !options.env[keyName] &&
+        `Its provider ${config.model_provider} has no key: set ${keyName}.`,
+      sandboxFailure &&
+        `Its sandbox cannot run a command (${sandboxFailure}): install bubblewrap, and allow user namespaces.`,
+    ];
+    return missing.filter((line) => typeof line === "string" && line !== "") as string[];
+  });
+}
+
+/** Returns why the sandbox does not work, or nothing. */
+async function trySandbox(server: AppServer): Promise<string> {
+  try {
+    const request = { command: ["true"], sandboxPolicy: { type: "readOnly" } };
+    const { exitCode, stderr } = await server.request("command/exec", request, execShape);
+    return exitCode === 0 ? "" : stderr.trim() || `exit code ${exitCode}`;
+  } catch (error) {
+    return (error as Error).message;
+  }
+}

@@ -1,0 +1,146 @@
+import * as z from "zod";
+import { asText, missingToolsWarning, PROGRESS } from "../events.js";
+import { Fault } from "../failure.js";
+import { providerFault } from "../provider-error.js";
+import type { ActiveTurn } from "../runner.js";
+import { tokens } from "../wire.js";
+
+/** Not named `muster`: Codex would merge it with an entry from `muster mcp install`, and refuse the mixture. */
+export const MCP_SERVER = "muster_run";
+
+const text = z.string().catch("");
+const maybe = <Shape extends z.ZodType>(shape: Shape) => shape.optional().catch(undefined);
+
+const errorShape = z.object({ message: z.string(), codexErrorInfo: z.unknown().optional(), additionalDetails: text });
+
+const itemShape = z.looseObject({
+  type: z.string(),
+  id: text,
+  text,
+  phase: text,
+  status: text,
+  questions: z.array(z.unknown()).catch([]),
+});
+
+const paramsShape = z.object({
+  threadId: text,
+  turnId: text,
+  delta: text,
+  item: maybe(itemShape),
+  error: maybe(z.union([errorShape, z.string().transform((message) => errorShape.parse({ message }))])),
+  willRetry: z.boolean().catch(false),
+  turn: maybe(z.object({ id: text, status: z.string(), error: maybe(errorShape) })),
+  tokenUsage: maybe(
+    z.object({
+      total: z.object({ totalTokens: tokens }),
+      last: z.object({ inputTokens: tokens, outputTokens: tokens }),
+    }),
+  ),
+  rateLimits: maybe(z.record(z.string(), maybe(z.object({ usedPercent: z.number(), resetsAt: z.number() })))),
+  name: text,
+  status: text,
+});
+
+type Params = z.output<typeof paramsShape>;
+type Item = z.output<typeof itemShape>;
+
+/** For each kind of item that is a tool's call: the members that hold its input and its output. */
+const TOOL_ITEMS: Readonly<Record<string, readonly [input: string, output: string]>> = {
+  commandExecution: ["command", "aggregatedOutput"],
+  fileChange: ["changes", "status"],
+  mcpToolCall: ["arguments", "result"],
+  dynamicToolCall: ["arguments", "contentItems"],
+  collabAgentToolCall: ["prompt", "agentsStates"],
+  webSearch: ["query", "action"],
+  sleep: ["durationMs", "status"],
+};
+
+/** Turns the app server's notifications into events, and tells how the turn ends. */
+export class Notifications {
+  threadId = "";
+  /** The answer, or a rejection with a `Fault`. */
+  readonly answer: Promise<string>;
+  #settle!: (ending: string | Promise<never>) => void;
+  readonly #totals = new Map<string, number>();
+  readonly #finalTexts: string[] = [];
+  /** The usage of a resumed thread's earlier turns is sent again, under their ids. */
+  readonly #startedTurns = new Set<string>();
+  #lastText = "";
+  #streamed = false;
+  #limitEndsAt = 0;
+
+  constructor(private readonly turn: Pick<ActiveTurn, "emit">) {
+    this.answer = new Promise((resolve) => {
+      this.#settle = resolve;
+    });
+    this.answer.catch(() => {});
+  }
+
+  read(method: string, given: unknown): void {
+    const params = paramsShape.safeParse(given).data;
+    if (!params) return;
+    const { emit } = this.turn;
+    // Subagents have threads of their own.
+    const isOwn = params.threadId === this.threadId;
+    if (params.tokenUsage) this.#readUsage(params);
+    else if (params.rateLimits) this.#readLimits(params);
+    else if (params.item) this.#readItem(params.item, method === "item/completed", isOwn);
+    else if (method === "item/agentMessage/delta" && isOwn) {
+      this.#streamed = true;
+      emit({ type: "text", text: params.delta });
+    } else if (/delta$|progress$/i.test(method)) emit(PROGRESS);
+    else if (method === "error" && params.error && params.willRetry)
+      emit({ type: "retry", fault: this.#faultOf(params.error) });
+    else if (method === "mcpServer/startupStatus/updated" && params.name === MCP_SERVER && params.status === "failed")
+      emit(missingToolsWarning(params.error?.message ?? "Codex could not connect."));
+    else if (method === "turn/started" && params.turn) this.#startedTurns.add(params.turn.id);
+    else if (method === "turn/completed" && isOwn) this.#end(params);
+  }
+
+  #readUsage({ threadId, turnId, tokenUsage }: Params): void {
+    const isNew = this.#startedTurns.has(turnId) && tokenUsage?.total.totalTokens !== this.#totals.get(threadId);
+    this.#totals.set(threadId, tokenUsage?.total.totalTokens ?? 0);
+    if (isNew && tokenUsage) this.turn.emit({ type: "usage", usage: tokenUsage.last });
+  }
+
+  #readLimits({ rateLimits = {} }: Params): void {
+    const ends = Object.values(rateLimits).map((window) => (window && window.usedPercent >= 100 ? window.resetsAt : 0));
+    this.#limitEndsAt = 1000 * Math.max(0, ...ends);
+  }
+
+  #readItem(item: Item, isComplete: boolean, isOwn: boolean): void {
+    const { emit } = this.turn;
+    const { type, id, status } = item;
+    const [input, output] = TOOL_ITEMS[type] ?? [];
+    if (input && output) {
+      const isError = status === "failed" || status === "declined";
+      if (isComplete) emit({ type: "tool_result", id, output: asText(item.error ?? item[output] ?? ""), isError });
+      else emit({ type: "tool_call", id, name: asText(item.tool ?? type), input: asText(item[input]) });
+    } else if (type === "agentMessage" && isComplete && isOwn) {
+      // Its own tool for asking the user reaches nobody here, so the question goes the way of any other.
+      const said = item.questions.length > 0 ? `QUESTION: ${item.text}` : item.text;
+      emit({ type: "text", text: this.#streamed ? "\n" : `${said}\n` });
+      this.#streamed = false;
+      this.#lastText = said;
+      if (item.phase === "final_answer") this.#finalTexts.push(said);
+    } else if (type === "reasoning") {
+      emit(PROGRESS);
+    }
+  }
+
+  #end({ turn }: Params): void {
+    if (turn?.status === "completed") this.#settle(this.#finalTexts.join("\n\n") || this.#lastText);
+    else if (turn?.error) this.#settle(Promise.reject(this.#faultOf(turn.error)));
+    else this.#settle(Promise.reject(new Fault("it stopped before its turn was complete", "cut_off")));
+  }
+
+  #faultOf({ message, codexErrorInfo, additionalDetails }: z.output<typeof errorShape>): Fault {
+    const details = asText(codexErrorInfo);
+    return providerFault({
+      message: additionalDetails || message,
+      status: Number(/"httpStatusCode":(\d+)/.exec(details)?.[1]),
+      details,
+      retryAfterMs: this.#limitEndsAt > Date.now() ? this.#limitEndsAt - Date.now() : undefined,
+    });
+  }
+}

@@ -1,0 +1,59 @@
+import { type FailureKind, Fault } from "./failure.js";
+
+/** What is known of a failed request to a model. */
+export interface ProviderError {
+  readonly message: string;
+  /** The HTTP status. */
+  readonly status?: number | null | undefined;
+  /** Any code or type that came with it, or the whole body. */
+  readonly details?: string | undefined;
+  readonly retryAfterMs?: number | undefined;
+}
+
+interface Rule {
+  readonly kind: FailureKind;
+  readonly statuses: readonly number[];
+  readonly words: RegExp;
+}
+
+/**
+ * The first rule that fits decides. A status alone is not enough: no credit is a 400 at Anthropic and a 429 at OpenAI,
+ * Google answers a bad key with 400, and some programs pass on only the message.
+ */
+const RULES: readonly Rule[] = [
+  {
+    kind: "context_full",
+    statuses: [413],
+    words:
+      /prompt.is.too.long|context.?(length|window|overflow|size)|context exceeds|input token count (\S+ )?exceeds/i,
+  },
+  {
+    kind: "no_quota",
+    statuses: [402],
+    words:
+      /\bcredits?\b|billing_error|insufficient_quota|(usage|spend).?limit|hit your [\w ]*limit|daily quota|"quotaId": ?"\w*PerDay/i,
+  },
+  {
+    kind: "no_access",
+    statuses: [401, 403, 404],
+    words:
+      /(invalid|incorrect|missing)[\w -]{0,25}api.key|api.key.(is )?(not valid|invalid|missing|expired)|authentication.(failed|required|error)|unauthorized|model.?not.?found/i,
+  },
+  { kind: "rate_limited", statuses: [429], words: /rate.?limit|too many requests|RESOURCE_EXHAUSTED/i },
+  {
+    kind: "unavailable",
+    statuses: [408, 409, 500, 502, 503, 504, 520, 522, 524, 529],
+    words:
+      /overloaded|server.?error|unavailable|bad gateway|disconnected|connection.?(error|failed|reset|refused)|cannot connect|unable to connect|fetch failed|ECONN|ENOTFOUND|ETIMEDOUT/i,
+  },
+];
+
+const ASKED_WAIT = /(?:retry (?:after|in)|try again in|"retryDelay": ?")\s*([\d.]+) ?s/i;
+
+/** Says whose fault a failed request is. Give it only a provider's errors: a crash may print any of these words. */
+export function providerFault({ message, status, details = "", retryAfterMs }: ProviderError): Fault {
+  const text = `${message}\n${details}`;
+  const rule = RULES.find(({ statuses, words }) => statuses.includes(status ?? 0) || words.test(text));
+  const askedMs = Number(ASKED_WAIT.exec(text)?.[1]) * 1000;
+  return new Fault(message, rule?.kind, retryAfterMs ?? (askedMs || undefined));
+}

@@ -1,0 +1,4 @@
+/** The label that a worker's agent calls Muster with. */
+export function agentLabelOf(worker: string): string {
+  return `${worker}-agent`;
+}
