@@ -1,15 +1,33 @@
 import { defineConfig } from "vitest/config";
+import { isolatedPool } from "./test/agents/bed/isolated-pool.js";
 import { tallyReporter } from "./test/support/tally-reporter.js";
+
+const AGENTS = "test/agents/**/*.test.ts";
+
+const shared = {
+  testTimeout: 120_000,
+  hookTimeout: 300_000,
+  expect: { poll: { timeout: 30_000, interval: 50 } },
+};
 
 export default defineConfig({
   test: {
-    include: ["{deploy,libs,services,test}/**/*.test.ts"],
     globalSetup: "test/support/temporary-root.ts",
     // Most test files start a PostgreSQL and a NATS server of their own.
     maxWorkers: 2,
-    testTimeout: 120_000,
-    hookTimeout: 300_000,
     reporters: ["default", tallyReporter],
-    expect: { poll: { timeout: 30_000, interval: 50 } },
+    projects: [
+      { test: { ...shared, name: "main", include: ["{deploy,libs,services,test}/**/*.test.ts"], exclude: [AGENTS] } },
+      {
+        test: {
+          ...shared,
+          name: "agents",
+          include: [AGENTS],
+          globalSetup: "test/agents/bed/global-setup.ts",
+          pool: isolatedPool,
+          testTimeout: 300_000,
+        },
+      },
+    ],
   },
 });

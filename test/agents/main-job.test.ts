@@ -1,0 +1,54 @@
+import { describe, expect, test } from "vitest";
+import { useStack } from "../support/stack.js";
+import { hasAgents, newAgentProject } from "./bed/bed.js";
+import { NATIVE, PROGRAMS } from "./bed/programs.js";
+
+describe.skipIf(!hasAgents)("the main job", () => {
+  const stack = useStack();
+
+  test.each(PROGRAMS)("$name takes a captured sentence to a landed commit", async (program) => {
+    const agent = [
+      { write: "greeting.txt", content: "helo\n" },
+      { run: "echo ran-$((6 * 7)) | tee ran.txt" },
+      { muster: "remember", input: { slug: "spelling", text: "Mind the spelling." } },
+      { say: "Added it.\n\nINTENT: Add a greeting" },
+      { run: "echo hello > greeting.txt" },
+      { say: "Fixed the spelling." },
+    ];
+    const reviewsItself = NATIVE.includes(program);
+    const project = await newAgentProject(
+      stack,
+      program,
+      { agent },
+      {
+        worker: { check: ["sh", "-c", "grep -x hello greeting.txt || { echo misspelt-$((2 * 4)); exit 1; }"] },
+        gates: { standards: { runner: reviewsItself ? "default" : "scripted" } },
+      },
+    );
+    expect((await project.cli(["capture", "Visitors get no greeting."])).code).toBe(0);
+
+    const run = await project.once();
+    expect(run.outcome, run.log).toBe("landed");
+    expect([await project.onMain("greeting.txt"), await project.onMain("ran.txt")]).toEqual(["hello", "ran-42"]);
+    expect(await project.git("-C", project.origin, "diff", "--name-only", "main~", "main")).toBe(
+      "greeting.txt\nran.txt",
+    );
+    expect(await project.git("log", "-1", "--format=%s", "origin/main")).toBe("Add a greeting");
+    expect((await project.cli(["gate", "verify", `${project.start}..origin/main`])).code).toBe(0);
+    expect((await project.issue()).status).toBe("closed");
+    expect((await project.call("TrackerService/ListMemories")).memories).toMatchObject([{ slug: "spelling" }]);
+    expect({ input: run.input_tokens, output: run.output_tokens }).toEqual(project.model.served);
+
+    // The failed check came back to the conversation that wrote the change.
+    const { text } = project.model.requests("agent").at(-1);
+    expect(text).toMatch(/Visitors get no greeting.*ran-42.*INTENT: Add a greeting.*misspelt-8/s);
+    expect(project.model.requests("reviewer")).toHaveLength(reviewsItself ? 1 : 0);
+    expect(run.log).toMatch(/^> .*tee ran\.txt.*^ran-42.*Added it\./ms);
+    expect(run.log).not.toMatch(/"type":"(assistant|result|system)"|jsonrpc|without Muster's tools/);
+
+    // No part of a prompt contradicts another.
+    expect(text).toContain("It is yours to work on.");
+    expect(text).not.toMatch(/claim_work|finish_work|is claimed by|filled in before work/);
+    for (const request of project.model.requests("reviewer")) expect(request.text).not.toContain("git diff --cached");
+  });
+});
