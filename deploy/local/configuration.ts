@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
+import { parseYamlFile } from "../../libs/common/files/yaml-file.js";
 import { Refusal } from "../../libs/contracts/refusal.js";
-import { parseYamlFile } from "../../libs/files/yaml-file.js";
-import { type OperatorConfig, operatorConfig } from "../../libs/runtime/operator-config.js";
-import { loadSettings, type Settings } from "../../libs/runtime/settings.js";
+import { type OperatorConfig, operatorConfig } from "../../libs/server/config/operator-config.js";
+import { loadSettings, type Settings } from "../../libs/server/runtime/settings.js";
 import type { ServiceName } from "./services.js";
 
 /** Only a file that MUSTER_CONFIG names has to exist. */

@@ -1,7 +1,7 @@
 import type { LocalFile } from "../../libs/client/local-file.js";
-import { createLogger } from "../../libs/runtime/logger.js";
-import { type RunningService, startService } from "../../libs/runtime/service.js";
-import type { Settings } from "../../libs/runtime/settings.js";
+import { createLogger } from "../../libs/server/runtime/logger.js";
+import { type RunningService, startService } from "../../libs/server/runtime/service.js";
+import type { Settings } from "../../libs/server/runtime/settings.js";
 import { announce, withoutSubscriber } from "./announce.js";
 import { ownDatabaseUrl, readOperatorConfig } from "./configuration.js";
 import { inHome } from "./home/layout.js";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
-import { decodeText } from "../../libs/files/text-decoder.js";
-import { loadSettings } from "../../libs/runtime/settings.js";
+import { decodeText } from "../../libs/common/files/text-decoder.js";
+import { loadSettings } from "../../libs/server/runtime/settings.js";
 
 const NAMED_VARIABLE = /_env["']?\s*:\s*["']?([A-Z_][A-Z0-9_]*)/g;
 

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { quote, Refusal } from "../../libs/contracts/refusal.js";
-import type { Settings } from "../../libs/runtime/settings.js";
+import type { Settings } from "../../libs/server/runtime/settings.js";
 
 export const LOOPBACK = "127.0.0.1";
 

@@ -1,4 +1,4 @@
-import { loadSettings, type Settings } from "../../libs/runtime/settings.js";
+import { loadSettings, type Settings } from "../../libs/server/runtime/settings.js";
 import { ownDatabaseUrl, readOperatorConfig } from "./configuration.js";
 import { refuseHomeInUse } from "./home/lock.js";
 import { isRunning, recordedProcesses } from "./home/processes.js";

@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import type { Health } from "../../libs/runtime/health.js";
-import type { Settings } from "../../libs/runtime/settings.js";
-import { METRICS_CONTENT_TYPE, metricsText } from "../../libs/telemetry/metrics.js";
-import { hostAndPort } from "../../libs/text/host-and-port.js";
+import { hostAndPort } from "../../libs/common/text/host-and-port.js";
+import type { Health } from "../../libs/server/runtime/health.js";
+import type { Settings } from "../../libs/server/runtime/settings.js";
+import { METRICS_CONTENT_TYPE, metricsText } from "../../libs/server/telemetry/metrics.js";
 
 export interface Probes {
   readonly url: string;

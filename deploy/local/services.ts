@@ -1,4 +1,4 @@
-import type { Service } from "../../libs/runtime/service.js";
+import type { Service } from "../../libs/server/runtime/service.js";
 
 /** Every service, in the order in which they start. They stop in reverse, so the gateway closes its doors first. */
 export const SERVICES = {

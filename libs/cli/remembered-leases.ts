@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { replaceFile } from "../files/replace-file.js";
+import { replaceFile } from "../common/files/replace-file.js";
 
 /** Who took a lease, on what. Only the same holder finds it again. */
 export interface LeaseHolder {

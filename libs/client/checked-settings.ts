@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { musterHome } from "../common/home.js";
 import { VERSION } from "../contracts/version.js";
-import { musterHome } from "../runtime/home.js";
 import { readCheckoutSettings, SETTINGS_FILE } from "./checkout.js";
 
 /** A `muster.yaml` that this version has read whole and found sound, and the repository that it names. */
@@ -30,7 +30,7 @@ export async function repositoryInSettings(root: string, env: NodeJS.ProcessEnv)
   if (known) return known.repository;
 
   const { repository } = await readCheckoutSettings(root);
-  const { replaceFile } = await import("../files/replace-file.js");
+  const { replaceFile } = await import("../common/files/replace-file.js");
   const newest = [{ version: VERSION, bytes, repository }, ...kept].slice(0, MOST_KEPT);
   if (read() === bytes) unlessFailing(() => replaceFile(memory, JSON.stringify(newest), 0o600));
   return repository;

@@ -1,19 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { Refusal } from "../contracts/refusal.js";
-import type { GateSettings } from "../review/settings.js";
-import type { RunnerSettings } from "../runners/settings.js";
-import type { WorkerSettings } from "./worker-settings.js";
-
-/** A checkout's own settings, from `muster.yaml` at its root. */
-export interface CheckoutSettings {
-  readonly repository?: string | undefined;
-  readonly runners?: Readonly<Record<string, RunnerSettings>> | undefined;
-  readonly gates?: Readonly<Record<string, GateSettings>> | undefined;
-  /** The public keys whose trailers count. */
-  readonly keys?: readonly string[] | undefined;
-  readonly worker?: WorkerSettings | null | undefined;
-}
+import type { CheckoutSettings } from "../domain/settings/checkout-settings.js";
 
 export const SETTINGS_FILE = "muster.yaml";
 
@@ -41,6 +29,6 @@ export async function readCheckoutSettings(root: string): Promise<CheckoutSettin
   // The line that `muster init` writes is read without a parser, which would double a command's time.
   const [, repository] = ONLY_REPOSITORY.exec(bytes.toString()) ?? [];
   if (repository) return { repository };
-  const { parseCheckoutSettings } = await import("./checkout-settings.js");
+  const { parseCheckoutSettings } = await import("../domain/settings/checkout-settings.js");
   return parseCheckoutSettings(path, bytes);
 }

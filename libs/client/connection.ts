@@ -1,5 +1,5 @@
+import { musterHome } from "../common/home.js";
 import { Refusal } from "../contracts/refusal.js";
-import { musterHome } from "../runtime/home.js";
 import { readLocalFile } from "./local-file.js";
 
 /** Where a client calls, and as whom. */

@@ -4,7 +4,12 @@ import { dirname, join } from "node:path";
 
 export * from "../contracts/index.js";
 export { type Reason, Refusal } from "../contracts/refusal.js";
-export { type Classification, classify, NOTIFICATION_REASONS, type NotificationReason } from "../forge/classify.js";
+export {
+  type Classification,
+  classify,
+  NOTIFICATION_REASONS,
+  type NotificationReason,
+} from "../domain/triage/classify.js";
 export type { CallOptions, ClientOptions } from "./grpc-channel.js";
 export { createClient, type EventClient, type MusterClient, type ServiceClient } from "./grpc-client.js";
 

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { type Answer, httpPost } from "../common/http-post.js";
 import { stringifyJson } from "../contracts/exact-number.js";
 import { type Reason, Refusal } from "../contracts/refusal.js";
 import { type Connection, NOT_RUNNING, NoServer } from "./connection.js";
-import { type Answer, httpPost } from "./http-post.js";
 import { isLongRunning, type JsonRequest, type JsonResponse, type MethodName, takesRequestId } from "./json-methods.js";
 import { parseAnswer } from "./parse-answer.js";
 

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { databaseVariable } from "../../deploy/local/configuration.js";
 import { SERVICE_NAMES } from "../../deploy/local/services.js";
-import { checkoutShape } from "../../libs/client/checkout-settings.js";
-import { operatorConfig } from "../../libs/runtime/operator-config.js";
-import { environment } from "../../libs/runtime/settings.js";
+import { checkoutShape } from "../../libs/domain/settings/checkout-settings.js";
+import { operatorConfig } from "../../libs/server/config/operator-config.js";
+import { environment } from "../../libs/server/runtime/settings.js";
 import { allowedValues, alternatives, asSchema, propertiesOf, type Schema, typeName } from "./json-schema.js";
 import { code, page, prose, table } from "./markdown.js";
 

@@ -1,13 +1,13 @@
+import { TOOLS } from "../../libs/client/mcp/server.js";
+import type { Tool } from "../../libs/client/mcp/tool.js";
 import { Refusal } from "../../libs/contracts/refusal.js";
-import { TOOLS } from "../../libs/mcp/server.js";
-import type { Tool } from "../../libs/mcp/tool.js";
 import { asSchema, propertiesOf, type Schema, typeName } from "./json-schema.js";
 import { anchor, code, link, page, prose, table } from "./markdown.js";
 
 const COMMON_ARGUMENTS = ["owner", "name", "ref", "request_id"];
 
 export function mcpReference(): string {
-  return page("MCP tools", "libs/mcp/tools", [
+  return page("MCP tools", "libs/client/mcp/tools", [
     "[Agents](../agents.md) explains how to connect a client. The descriptions here are the ones that an agent reads.",
     "Every tool also takes `owner` and `name`, every read `ref`, and every write `request_id`. " +
       "Its answer is that of its RPC, whose page explains the fields.",

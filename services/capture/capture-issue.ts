@@ -1,9 +1,9 @@
-import type { BusClient } from "../../libs/bus/bus.js";
-import type { Call } from "../../libs/bus/call.js";
 import { type CaptureIssueRequest, CaptureIssueResponse } from "../../libs/contracts/index.js";
 import type { IntakeServiceDefinition } from "../../libs/contracts/internal.js";
-import type { EventStore } from "../../libs/event-store/event-store.js";
-import type { View } from "../../libs/event-store/views.js";
+import type { BusClient } from "../../libs/server/bus/bus.js";
+import type { Call } from "../../libs/server/bus/call.js";
+import type { EventStore } from "../../libs/server/event-store/event-store.js";
+import type { View } from "../../libs/server/event-store/views.js";
 import { draftIssue } from "./drafting/draft.js";
 import { readStatement } from "./drafting/statement.js";
 import type { DuplicateIndex } from "./similar/duplicate-index.js";

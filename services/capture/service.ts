@@ -1,8 +1,8 @@
 import { CaptureServiceDefinition } from "../../libs/contracts/index.js";
 import { IntakeServiceDefinition } from "../../libs/contracts/internal.js";
-import { openEventStore } from "../../libs/event-store/open-event-store.js";
-import type { View, Views } from "../../libs/event-store/views.js";
-import type { Service } from "../../libs/runtime/service.js";
+import { openEventStore } from "../../libs/server/event-store/open-event-store.js";
+import type { View, Views } from "../../libs/server/event-store/views.js";
+import type { Service } from "../../libs/server/runtime/service.js";
 import { captureIssue } from "./capture-issue.js";
 import { DuplicateIndex } from "./similar/duplicate-index.js";
 import { type CaptureTables, captureMigrations } from "./tables.js";

@@ -1,4 +1,4 @@
-import type { Migrations } from "../../libs/event-store/migrate.js";
+import type { Migrations } from "../../libs/server/sql/migrate.js";
 
 /** The duplicate index. Times are milliseconds since 1970. */
 export interface CaptureTables {

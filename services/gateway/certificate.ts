@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { createSecureContext } from "node:tls";
 import { Refusal } from "../../libs/contracts/refusal.js";
-import type { ServiceContext } from "../../libs/runtime/service.js";
-import type { TlsFiles } from "../../libs/runtime/settings.js";
+import type { ServiceContext } from "../../libs/server/runtime/service.js";
+import type { TlsFiles } from "../../libs/server/runtime/settings.js";
 
 export interface KeyPair {
   readonly cert: Buffer;

@@ -1,5 +1,5 @@
+import { hostAndPort } from "../../libs/common/text/host-and-port.js";
 import { Refusal } from "../../libs/contracts/refusal.js";
-import { hostAndPort } from "../../libs/text/host-and-port.js";
 
 /** One of the gateway's servers, once it listens. */
 export interface Listener {

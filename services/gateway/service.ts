@@ -1,5 +1,3 @@
-import { endpointsOf } from "../../libs/bus/call.js";
-import { eventSubject } from "../../libs/bus/subjects.js";
 import {
   AccessServiceDefinition,
   AdminServiceDefinition,
@@ -7,9 +5,11 @@ import {
   EventServiceDefinition,
 } from "../../libs/contracts/index.js";
 import { AudienceServiceDefinition } from "../../libs/contracts/internal.js";
-import { openEventStore } from "../../libs/event-store/open-event-store.js";
-import { keepStreamReplicas } from "../../libs/event-store/stream-replicas.js";
-import type { Service, ServiceContext } from "../../libs/runtime/service.js";
+import { endpointsOf } from "../../libs/server/bus/call.js";
+import { eventSubject } from "../../libs/server/bus/subjects.js";
+import { openEventStore } from "../../libs/server/event-store/open-event-store.js";
+import { keepStreamReplicas } from "../../libs/server/event-store/stream-replicas.js";
+import type { Service, ServiceContext } from "../../libs/server/runtime/service.js";
 import { accountHandlers } from "./access/account-handlers.js";
 import { adoptAdminToken, ensureAdminToken } from "./access/admin-token.js";
 import { audienceHandlers } from "./access/audience-handlers.js";

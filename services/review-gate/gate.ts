@@ -1,6 +1,6 @@
 import type { ChangedFile, GateDefinition } from "../../libs/contracts/index.js";
 import { quote, Refusal } from "../../libs/contracts/refusal.js";
-import { GATE_NAME, GATE_NAME_HINT } from "../../libs/review/gate-name.js";
+import { GATE_NAME, GATE_NAME_HINT } from "../../libs/domain/verdicts/gate-name.js";
 
 export interface Limits {
   readonly maxRounds: number;

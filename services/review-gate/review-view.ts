@@ -1,7 +1,7 @@
 import { type Event, Verdict } from "../../libs/contracts/index.js";
-import type { EventStore } from "../../libs/event-store/event-store.js";
-import { json } from "../../libs/event-store/stored-text.js";
-import type { View, Views } from "../../libs/event-store/views.js";
+import type { EventStore } from "../../libs/server/event-store/event-store.js";
+import type { View, Views } from "../../libs/server/event-store/views.js";
+import { json } from "../../libs/server/sql/stored-text.js";
 import { type Change, changeNamedBy, evolveChange } from "./rounds/change.js";
 import type { ReviewDatabase, ReviewTables } from "./tables.js";
 import { withWaivers } from "./verdicts/verdict.js";

@@ -1,6 +1,6 @@
 import { ReviewGateServiceDefinition } from "../../libs/contracts/index.js";
-import { openEventStore } from "../../libs/event-store/open-event-store.js";
-import type { Service } from "../../libs/runtime/service.js";
+import { openEventStore } from "../../libs/server/event-store/open-event-store.js";
+import type { Service } from "../../libs/server/runtime/service.js";
 import { reviewViews } from "./review-view.js";
 import { listingHandlers } from "./rounds/listing.js";
 import { reviewMigrations } from "./tables.js";

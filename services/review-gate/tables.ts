@@ -1,6 +1,6 @@
 import type { ColumnType, Kysely } from "kysely";
-import type { Migrations } from "../../libs/event-store/migrate.js";
-import type { json } from "../../libs/event-store/stored-text.js";
+import type { Migrations } from "../../libs/server/sql/migrate.js";
+import type { json } from "../../libs/server/sql/stored-text.js";
 import type { Change } from "./rounds/change.js";
 import type { Progress } from "./tasks/task.js";
 

@@ -1,7 +1,7 @@
-import type { Call, Handlers } from "../../libs/bus/call.js";
 import type { Source, SourceServiceDefinition } from "../../libs/contracts/index.js";
 import { quote, Refusal } from "../../libs/contracts/refusal.js";
-import type { SourceConfig } from "../../libs/sources/config.js";
+import type { Call, Handlers } from "../../libs/server/bus/call.js";
+import type { SourceConfig } from "../../libs/server/config/sources.js";
 import { listEdges } from "./reading/edges.js";
 import { getItem, listItems, listLabels } from "./reading/items.js";
 import { listSources } from "./reading/sources.js";

@@ -1,7 +1,7 @@
 import { SourceServiceDefinition } from "../../libs/contracts/index.js";
-import { Follower, unlessUnavailable } from "../../libs/event-store/follower.js";
-import { openEventStore } from "../../libs/event-store/open-event-store.js";
-import type { Service } from "../../libs/runtime/service.js";
+import { Follower, unlessUnavailable } from "../../libs/server/event-store/follower.js";
+import { openEventStore } from "../../libs/server/event-store/open-event-store.js";
+import type { Service } from "../../libs/server/runtime/service.js";
 import { sourceHandlers } from "./handlers.js";
 import { migrations } from "./store/tables.js";
 import { sourceViews } from "./store/view.js";

@@ -1,5 +1,5 @@
 import type { Kysely } from "kysely";
-import type { ServiceContext } from "../../libs/runtime/service.js";
+import type { ServiceContext } from "../../libs/server/runtime/service.js";
 import type { TrackerTables } from "./store/tables.js";
 import type { TrackerSession, TrackerStore } from "./store/tracker-view.js";
 

@@ -1,5 +1,5 @@
-import type { Handlers } from "../../libs/bus/call.js";
 import type { FleetServiceDefinition, TrackerServiceDefinition } from "../../libs/contracts/index.js";
+import type { Handlers } from "../../libs/server/bus/call.js";
 
 type AllHandlers = Handlers<typeof TrackerServiceDefinition>;
 

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
-import type { ServiceContext } from "../../libs/runtime/service.js";
-import { gauge } from "../../libs/telemetry/metrics.js";
+import type { ServiceContext } from "../../libs/server/runtime/service.js";
+import { gauge } from "../../libs/server/telemetry/metrics.js";
 import type { TrackerStore } from "./store/tracker-view.js";
 
 const readyIssues = gauge("muster_ready_issues", "Issues that are ready, in all repositories.", []);

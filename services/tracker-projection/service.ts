@@ -1,7 +1,7 @@
 import { FleetServiceDefinition, TrackerServiceDefinition } from "../../libs/contracts/index.js";
 import { IntakeServiceDefinition, SourcedIssueServiceDefinition } from "../../libs/contracts/internal.js";
-import { openEventStore } from "../../libs/event-store/open-event-store.js";
-import type { Service } from "../../libs/runtime/service.js";
+import { openEventStore } from "../../libs/server/event-store/open-event-store.js";
+import type { Service } from "../../libs/server/runtime/service.js";
 import { beadsHandlers } from "./beads/handlers.js";
 import { pruneStaging } from "./beads/staging.js";
 import { schedule } from "./chores.js";

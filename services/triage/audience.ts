@@ -1,7 +1,7 @@
-import type { Bus } from "../../libs/bus/bus.js";
-import { systemContext } from "../../libs/bus/call.js";
 import { AudienceServiceDefinition } from "../../libs/contracts/internal.js";
-import type { StreamName } from "../../libs/event-store/session.js";
+import type { Bus } from "../../libs/server/bus/bus.js";
+import { systemContext } from "../../libs/server/bus/call.js";
+import type { StreamName } from "../../libs/server/event-store/session.js";
 
 export interface Audience {
   readonly stream: StreamName;

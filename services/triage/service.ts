@@ -5,9 +5,9 @@ import {
   TriageServiceDefinition,
 } from "../../libs/contracts/index.js";
 import { DispatchServiceDefinition, WebhookServiceDefinition } from "../../libs/contracts/internal.js";
-import { openDatabase } from "../../libs/event-store/database.js";
-import { openEventStore } from "../../libs/event-store/open-event-store.js";
-import type { Service } from "../../libs/runtime/service.js";
+import { openEventStore } from "../../libs/server/event-store/open-event-store.js";
+import type { Service } from "../../libs/server/runtime/service.js";
+import { openDatabase } from "../../libs/server/sql/database.js";
 import { dispatchHandlers } from "./dispatches/handlers.js";
 import { grantHandlers } from "./dispatches/runs.js";
 import { ForgeConnection } from "./forges/connection.js";

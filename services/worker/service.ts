@@ -1,10 +1,10 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { openWorkerContext, type WorkerContext, type WorkerOptions } from "./context.js";
 import { closeMergedBranches } from "./runs/merged-branches.js";
 import { performRun } from "./runs/perform-run.js";
 import { restMs } from "./runs/rest.js";
 import { type Run, takeWork } from "./runs/take-work.js";
-import { openWorkshop, type WorkerOptions, type Workshop } from "./workshop.js";
 
 /** Runs beside the code, as a client of the gateway. When its signal fires it stops its agents and gives their work back. */
 export interface Worker {
@@ -16,23 +16,23 @@ export interface Worker {
 
 /** Refuses a set-up that cannot work, before any work is taken. */
 export async function startWorker(options: WorkerOptions): Promise<Worker> {
-  const shop = await openWorkshop(options);
-  for (const path of await shop.worktrees.sweep()) shop.terminal.note(`Unsaved work is kept in ${path}`);
+  const context = await openWorkerContext(options);
+  for (const path of await context.worktrees.sweep()) context.terminal.note(`Unsaved work is kept in ${path}`);
   return {
     async workOnce(signal) {
-      await closeMergedBranches(shop);
-      const { work, heldBack } = await takeWork(shop, false, signal);
-      if (heldBack) shop.terminal.note(heldBack);
-      return work ? (await performRun(shop, work, signal)).run : null;
+      await closeMergedBranches(context);
+      const { work, heldBack } = await takeWork(context, false, signal);
+      if (heldBack) context.terminal.note(heldBack);
+      return work ? (await performRun(context, work, signal)).run : null;
     },
     async keepWorking(concurrency, stop) {
-      shop.terminal.note(`Waiting for work as ${shop.name}. Changes land by ${shop.land}. Ctrl-C stops.`);
+      context.terminal.note(`Waiting for work as ${context.name}. Changes land by ${context.land}. Ctrl-C stops.`);
       // What ends one lane, such as a revoked token, ends all.
       const failure = new AbortController();
       const signal = AbortSignal.any([stop, failure.signal]);
       setMaxListeners(0, signal);
       const lane = (): Promise<number> =>
-        workUntil(shop, signal).catch((error: unknown) => {
+        workUntil(context, signal).catch((error: unknown) => {
           failure.abort(error);
           return 0;
         });
@@ -43,25 +43,25 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
   };
 }
 
-async function workUntil(shop: Workshop, signal: AbortSignal): Promise<number> {
+async function workUntil(context: WorkerContext, signal: AbortSignal): Promise<number> {
   let [runs, told, awaitsMerge] = [0, "", true];
   let streak: Run[] = [];
   while (!signal.aborted) {
-    if (awaitsMerge) awaitsMerge = await closeMergedBranches(shop);
-    const { work, heldBack } = await takeWork(shop, true, signal);
-    if (heldBack && heldBack !== told) shop.terminal.note(heldBack);
+    if (awaitsMerge) awaitsMerge = await closeMergedBranches(context);
+    const { work, heldBack } = await takeWork(context, true, signal);
+    if (heldBack && heldBack !== told) context.terminal.note(heldBack);
     told = heldBack;
     if (!work) continue;
-    const { run, ending } = await performRun(shop, work, signal);
+    const { run, ending } = await performRun(context, work, signal);
     awaitsMerge ||= run.outcome === "in_review";
     runs += 1;
     // The server holds this worker back for as long as a runner is out.
     if (ending.runner_trouble) continue;
     streak = ["failed", "rate_limited"].includes(run.outcome) ? [...streak, run] : [];
-    const rest = restMs(streak, shop.settings.back_off);
+    const rest = restMs(streak, context.settings.back_off);
     if (rest === 0 || signal.aborted) continue;
     const cause = run.outcome === "failed" ? `${streak.length} runs in a row have failed` : "A rate limit was hit";
-    shop.terminal.warn(`${cause}. This worker takes no work for ${rest / 1000} s.`);
+    context.terminal.warn(`${cause}. This worker takes no work for ${rest / 1000} s.`);
     await sleep(rest, undefined, { signal }).catch(() => {});
   }
   return runs;

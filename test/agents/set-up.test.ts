@@ -3,7 +3,7 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
-import { TESTED } from "../../libs/runners/tested-versions.js";
+import { TESTED } from "../../libs/checkout/runners/tested-versions.js";
 import { PROJECT_ROOT } from "../support/cli.js";
 import { writeFiles } from "../support/folder.js";
 import { useStack } from "../support/stack.js";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { z } from "zod";
+import { decodeText } from "../../libs/common/files/text-decoder.js";
 import { Refusal } from "../../libs/contracts/refusal.js";
-import { decodeText } from "../../libs/files/text-decoder.js";
 
 const id = z.union([z.string(), z.number()]).transform(String);
 const report = z.object({

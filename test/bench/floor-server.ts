@@ -3,7 +3,7 @@ import { promisify } from "node:util";
 import { type handleUnaryCall, Server, ServerCredentials } from "@grpc/grpc-js";
 import { connect } from "@nats-io/transport-node";
 import pg from "pg";
-import { connectionOptions } from "../../libs/bus/connection-options.js";
+import { connectionOptions } from "../../libs/server/bus/connection-options.js";
 
 const [natsUrl = "", databaseUrl = ""] = process.argv.slice(2);
 const pool = new pg.Pool({ connectionString: databaseUrl, max: 10 });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { connect } from "@nats-io/transport-node";
-import { eventSubject } from "../../libs/bus/subjects.js";
 import type { ClaimWorkResponse } from "../../libs/contracts/index.js";
+import { eventSubject } from "../../libs/server/bus/subjects.js";
 import { type BenchStack, settle, startBenchStack } from "./bench-stack.js";
 import { startFloor } from "./floor.js";
 import { atLeast, atMost, median, medians, printTable, rate, type Suite } from "./measure.js";

@@ -2,9 +2,9 @@ import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { onTestFinished } from "vitest";
 import { SERVICE_NAMES } from "../../deploy/local/services.js";
-import { createLogger } from "../../libs/runtime/logger.js";
-import { startService } from "../../libs/runtime/service.js";
-import { loadSettings } from "../../libs/runtime/settings.js";
+import { createLogger } from "../../libs/server/runtime/logger.js";
+import { startService } from "../../libs/server/runtime/service.js";
+import { loadSettings } from "../../libs/server/runtime/settings.js";
 import { gatewayService } from "../../services/gateway/service.js";
 import { FREE_PORTS, type Stack } from "../support/stack.js";
 

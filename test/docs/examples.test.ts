@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { transformSync } from "esbuild";
 import { expect, test } from "vitest";
-import { TOOLS } from "../../libs/mcp/server.js";
+import { TOOLS } from "../../libs/client/mcp/server.js";
 import { cleanEnv } from "../support/cli.js";
 import { newFolder } from "../support/folder.js";
 import { findGrpcurl } from "../support/grpcurl.js";

@@ -15,13 +15,13 @@ export interface Sabotage {
 /** Ways to break the product, one line each. */
 export const SABOTAGES: Readonly<Record<string, Sabotage>> = {
   "lazy-commit": {
-    file: "libs/event-store/database.ts",
+    file: "libs/server/sql/database.ts",
     find: "set jit = off;",
     put: "set jit = off; set synchronous_commit = off;",
     causes: "lost write",
   },
   "forget-retries": {
-    file: "libs/event-store/event-store.ts",
+    file: "libs/server/event-store/event-store.ts",
     find: "fingerprint: call.fingerprint(),",
     put: "fingerprint: call.fingerprint(), ...{ key: call.id },",
     causes: "applied twice",
@@ -33,19 +33,19 @@ export const SABOTAGES: Readonly<Record<string, Sabotage>> = {
     causes: "two holders",
   },
   "trust-jetstream": {
-    file: "libs/event-store/relay.ts",
+    file: "libs/server/event-store/relay.ts",
     find: "lane.published = hasHole ? 0 : found;",
     put: "lane.published ??= found; continue;",
     causes: "undelivered",
   },
   "publish-backwards": {
-    file: "libs/event-store/published-events.ts",
+    file: "libs/server/event-store/published-events.ts",
     find: "sent = events.map(",
     put: "sent = events.toReversed().map(",
     causes: "out of order",
   },
   "clock-in-view": {
-    file: "libs/event-store/open-stream.ts",
+    file: "libs/server/event-store/open-stream.ts",
     find: "this.#view.apply(event)",
     put: "this.#view.apply({ ...event, time: new Date() })",
     causes: "view differs",

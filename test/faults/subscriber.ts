@@ -1,8 +1,8 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { DeliverPolicy, jetstream, type Stream } from "@nats-io/jetstream";
 import { connect, type NatsConnection } from "@nats-io/transport-node";
-import { EVENT_STREAM } from "../../libs/bus/subjects.js";
 import { Event } from "../../libs/contracts/index.js";
+import { EVENT_STREAM } from "../../libs/server/bus/subjects.js";
 import type { Servers } from "../support/servers.js";
 import type { Delivery } from "./history.js";
 

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import pg from "pg";
 import { onTestFinished } from "vitest";
-import { createLogger } from "../../libs/runtime/logger.js";
-import { operatorConfig } from "../../libs/runtime/operator-config.js";
-import { type RunningService, startService } from "../../libs/runtime/service.js";
-import { loadSettings } from "../../libs/runtime/settings.js";
+import { operatorConfig } from "../../libs/server/config/operator-config.js";
+import { createLogger } from "../../libs/server/runtime/logger.js";
+import { type RunningService, startService } from "../../libs/server/runtime/service.js";
+import { loadSettings } from "../../libs/server/runtime/settings.js";
 import { sourcesService } from "../../services/sources/service.js";
 import type { CallOptions, Json } from "../support/call.js";
 import { type Files, newFolder, writeFiles } from "../support/folder.js";

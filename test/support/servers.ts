@@ -10,7 +10,7 @@ import { Secrets } from "../../deploy/local/home/secrets.js";
 import { type PrivateNats, startNats } from "../../deploy/local/servers/nats.js";
 import { startPostgres } from "../../deploy/local/servers/postgres.js";
 import { Teardown } from "../../deploy/local/teardown.js";
-import { createLogger } from "../../libs/runtime/logger.js";
+import { createLogger } from "../../libs/server/runtime/logger.js";
 import { cleanEnv } from "./cli.js";
 import { useFixture } from "./fixture.js";
 import { sparePort } from "./ports.js";

@@ -1,8 +1,8 @@
 import { onTestFinished } from "vitest";
-import { Bus } from "../../libs/bus/bus.js";
-import { createLogger } from "../../libs/runtime/logger.js";
-import { type Service, startService } from "../../libs/runtime/service.js";
-import { loadSettings } from "../../libs/runtime/settings.js";
+import { Bus } from "../../libs/server/bus/bus.js";
+import { createLogger } from "../../libs/server/runtime/logger.js";
+import { type Service, startService } from "../../libs/server/runtime/service.js";
+import { loadSettings } from "../../libs/server/runtime/settings.js";
 import type { Servers } from "./servers.js";
 
 /** Runs a service in this process until the test ends. */

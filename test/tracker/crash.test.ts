@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
-import { systemContext } from "../../libs/bus/call.js";
 import { Role, TrackerServiceDefinition } from "../../libs/contracts/index.js";
+import { systemContext } from "../../libs/server/bus/call.js";
 import { trackerService } from "../../services/tracker-projection/service.js";
 import { query } from "../support/query.js";
 import { useServers } from "../support/servers.js";

@@ -1,8 +1,8 @@
 import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
-import { createLogger } from "../../libs/runtime/logger.js";
-import { operatorConfig } from "../../libs/runtime/operator-config.js";
-import { startService } from "../../libs/runtime/service.js";
-import { loadSettings } from "../../libs/runtime/settings.js";
+import { operatorConfig } from "../../libs/server/config/operator-config.js";
+import { createLogger } from "../../libs/server/runtime/logger.js";
+import { startService } from "../../libs/server/runtime/service.js";
+import { loadSettings } from "../../libs/server/runtime/settings.js";
 import { trackerService } from "../../services/tracker-projection/service.js";
 import { keepClearOfMidnight } from "../support/midnight.js";
 import { useStack } from "../support/stack.js";

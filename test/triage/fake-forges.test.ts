@@ -1,10 +1,10 @@
 import { createHmac } from "node:crypto";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
-import { createLogger } from "../../libs/runtime/logger.js";
-import { operatorConfig } from "../../libs/runtime/operator-config.js";
-import { startService } from "../../libs/runtime/service.js";
-import { loadSettings } from "../../libs/runtime/settings.js";
+import { operatorConfig } from "../../libs/server/config/operator-config.js";
+import { createLogger } from "../../libs/server/runtime/logger.js";
+import { startService } from "../../libs/server/runtime/service.js";
+import { loadSettings } from "../../libs/server/runtime/settings.js";
 import { triageService } from "../../services/triage/service.js";
 import { startCli } from "../cli/session.js";
 import { newFolder } from "../support/folder.js";

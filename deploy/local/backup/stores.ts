@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import pg from "pg";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import { schemaOf } from "../../../libs/event-store/log-tables.js";
-import { createLogger } from "../../../libs/runtime/logger.js";
-import { loadSettings } from "../../../libs/runtime/settings.js";
+import { schemaOf } from "../../../libs/server/event-store/log-tables.js";
+import { createLogger } from "../../../libs/server/runtime/logger.js";
+import { loadSettings } from "../../../libs/server/runtime/settings.js";
 import { databaseVariable, ownDatabaseUrl } from "../configuration.js";
 import { inHome } from "../home/layout.js";
 import { homeHolder, lockHome, stopOrphans } from "../home/lock.js";

@@ -1,6 +1,6 @@
 import type { Invocation } from "../../../libs/cli/invocation.js";
 import { type Report, report } from "../../../libs/cli/report.js";
-import { musterHome } from "../../../libs/runtime/home.js";
+import { musterHome } from "../../../libs/common/home.js";
 import { removeLocalFile } from "../home/local-file.js";
 import { homeHolder, lockHome, stopOrphans } from "../home/lock.js";
 import { recordedProcesses, stopProcess } from "../home/processes.js";

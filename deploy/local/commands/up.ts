@@ -1,7 +1,7 @@
 import type { Invocation } from "../../../libs/cli/invocation.js";
 import type { Report } from "../../../libs/cli/report.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import { startTelemetry } from "../../../libs/runtime/telemetry.js";
+import { startTelemetry } from "../../../libs/server/telemetry/start.js";
 import { type Audience, startDetached, waitingParent } from "./detach.js";
 import { listenForStop } from "./stop-signal.js";
 import { welcome } from "./welcome.js";

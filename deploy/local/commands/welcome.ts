@@ -2,8 +2,8 @@ import { existsSync, realpathSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { type Report, report } from "../../../libs/cli/report.js";
 import type { LocalFile } from "../../../libs/client/local-file.js";
-import { musterHome } from "../../../libs/runtime/home.js";
-import { shellWord } from "../../../libs/text/shell-quote.js";
+import { musterHome } from "../../../libs/common/home.js";
+import { shellWord } from "../../../libs/common/text/shell-quote.js";
 import { inHome } from "../home/layout.js";
 
 /** Each names the repository, so that they also work outside a checkout. */

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { localFilePath } from "../../../libs/client/local-file.js";
-import { musterHome } from "../../../libs/runtime/home.js";
-import { loadSettings, type Settings } from "../../../libs/runtime/settings.js";
+import { musterHome } from "../../../libs/common/home.js";
+import { loadSettings, type Settings } from "../../../libs/server/runtime/settings.js";
 import manifest from "../../../package.json" with { type: "json" };
 import { ownDatabaseUrl, readOperatorConfig } from "../configuration.js";
 import { inHome } from "../home/layout.js";

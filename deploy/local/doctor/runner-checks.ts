@@ -1,13 +1,13 @@
+import { ANTHROPIC } from "../../../libs/checkout/runners/api/anthropic.js";
+import { readKey } from "../../../libs/checkout/runners/api/api-call.js";
+import { OPENAI } from "../../../libs/checkout/runners/api/openai.js";
+import { type Inspection, inspectAgent } from "../../../libs/checkout/runners/inspect.js";
+import { locateCommand, runsProgram } from "../../../libs/checkout/runners/locate.js";
 import type { Invocation } from "../../../libs/cli/invocation.js";
 import { findCheckoutRoot, readCheckoutSettings } from "../../../libs/client/checkout.js";
-import { scratchFolder } from "../../../libs/files/scratch-folder.js";
-import { ANTHROPIC } from "../../../libs/runners/api/anthropic.js";
-import { readKey } from "../../../libs/runners/api/api-call.js";
-import { OPENAI } from "../../../libs/runners/api/openai.js";
-import { type Inspection, inspectAgent } from "../../../libs/runners/inspect.js";
-import { locateCommand, runsProgram } from "../../../libs/runners/locate.js";
-import { maskSecrets } from "../../../libs/runners/secrets.js";
-import type { RunnerSettings } from "../../../libs/runners/settings.js";
+import { scratchFolder } from "../../../libs/common/files/scratch-folder.js";
+import { maskSecrets } from "../../../libs/common/text/secrets.js";
+import type { RunnerSettings } from "../../../libs/domain/settings/runner-settings.js";
 import { type Check, check, type Finding } from "./check.js";
 
 const START_MS = 90_000;

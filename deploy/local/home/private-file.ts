@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { replaceFile } from "../../../libs/files/replace-file.js";
+import { replaceFile } from "../../../libs/common/files/replace-file.js";
 
 /** Replaces a file with one that only its owner can read. */
 export function writePrivateFile(path: string, text: string): void {

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { expect, onTestFinished, test } from "vitest";
 import { commandWords } from "../../../libs/cli/command.js";
 import { COMMANDS } from "../../../libs/cli/commands/index.js";
-import { scratchFolder } from "../../../libs/files/scratch-folder.js";
+import { scratchFolder } from "../../../libs/common/files/scratch-folder.js";
 import { runCli } from "../../../test/support/cli.js";
 import { STACK_COMMANDS } from "../commands/index.js";
 import everyday from "./everyday.js";

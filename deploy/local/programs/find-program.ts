@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { pathFolders } from "../../../libs/files/find-on-path.js";
+import { pathFolders } from "../../../libs/common/files/find-on-path.js";
 import type { Account, Installation, Program } from "./program.js";
 import { runProgram } from "./run-program.js";
 

@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { findOnPath } from "../../../libs/files/find-on-path.js";
+import { findOnPath } from "../../../libs/common/files/find-on-path.js";
 import type { PackageManager, Program } from "./program.js";
 import { runProgram } from "./run-program.js";
 

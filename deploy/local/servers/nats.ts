@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { connect } from "@nats-io/transport-node";
-import { ALL_EVENTS, EVENT_STREAM } from "../../../libs/bus/subjects.js";
+import { ALL_EVENTS, EVENT_STREAM } from "../../../libs/server/bus/subjects.js";
 import { inHome } from "../home/layout.js";
 import { writePrivateFile } from "../home/private-file.js";
 import { LOOPBACK } from "../ports.js";

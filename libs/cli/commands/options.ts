@@ -1,4 +1,4 @@
-import { WORK_TYPES } from "../../issues/beads-words.js";
+import { WORK_TYPES } from "../../domain/issues/beads-words.js";
 import type { OptionDefinition, OptionDefinitions, OptionValues } from "../command.js";
 
 export const PRIORITIES = ["0", "1", "2", "3", "4"];

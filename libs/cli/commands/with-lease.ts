@@ -1,8 +1,8 @@
 import { findCheckoutRoot } from "../../client/checkout.js";
 import { resolveConnection } from "../../client/connection.js";
 import { fullName, type RepositoryName } from "../../client/repository.js";
+import { musterHome } from "../../common/home.js";
 import { Refusal } from "../../contracts/refusal.js";
-import { musterHome } from "../../runtime/home.js";
 import type { Invocation } from "../invocation.js";
 import { RememberedLease } from "../remembered-leases.js";
 

@@ -1,5 +1,5 @@
+import { shellQuote } from "../../common/text/shell-quote.js";
 import { quote } from "../../contracts/refusal.js";
-import { shellQuote } from "../../text/shell-quote.js";
 import type { Command } from "../command.js";
 import { joinLines, type Lines, type Report } from "../report.js";
 import { UsageError } from "../usage-error.js";

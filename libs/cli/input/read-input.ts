@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
+import { decodeText, NotTextError } from "../../common/files/text-decoder.js";
 import { Refusal } from "../../contracts/refusal.js";
-import { decodeText, NotTextError } from "../../files/text-decoder.js";
 import { UsageError } from "../usage-error.js";
 import { fileFault } from "./file-fault.js";
 

@@ -1,5 +1,5 @@
 import type { Remark } from "../../../libs/contracts/internal.js";
-import { NOT_RECORDED } from "../../../libs/issues/not-recorded.js";
+import { NOT_RECORDED } from "../../../libs/domain/issues/not-recorded.js";
 import type { Statement } from "./statement.js";
 
 const OUTCOME = "Outcome";

@@ -1,4 +1,4 @@
-import { UNSPACED_SCRIPTS } from "../../../libs/text/unspaced-scripts.js";
+import { UNSPACED_SCRIPTS } from "../../../libs/common/text/unspaced-scripts.js";
 
 const MAX_GRAPHEMES = 72;
 /** The tracker's limit. One grapheme can hold any number of combining marks, so 72 of them can exceed it. */

@@ -1,12 +1,12 @@
 import type { Kysely } from "kysely";
 import type { Logger } from "pino";
-import type { Call } from "../../../libs/bus/call.js";
 import type { FindSimilarRequest, FindSimilarResponse, SimilarIssue } from "../../../libs/contracts/index.js";
 import { pageLimit } from "../../../libs/contracts/paging.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import { openDatabase } from "../../../libs/event-store/database.js";
-import { Follower } from "../../../libs/event-store/follower.js";
-import type { ServiceContext } from "../../../libs/runtime/service.js";
+import type { Call } from "../../../libs/server/bus/call.js";
+import { Follower } from "../../../libs/server/event-store/follower.js";
+import type { ServiceContext } from "../../../libs/server/runtime/service.js";
+import { openDatabase } from "../../../libs/server/sql/database.js";
 import type { CaptureTables } from "../tables.js";
 import { clearIndex, indexEvents } from "./index-events.js";
 import { searchIndex } from "./search-index.js";

@@ -1,5 +1,5 @@
-import { hash32 } from "../../../libs/text/hash.js";
-import { wordsOf } from "../../../libs/text/words.js";
+import { hash32 } from "../../../libs/common/text/hash.js";
+import { wordsOf } from "../../../libs/common/text/words.js";
 
 /** A word as the index knows it: a 32-bit hash of its stem. */
 export type Term = number;

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { Handlers } from "../../../libs/bus/call.js";
 import { type AccessServiceDefinition, CreateAccountResponse } from "../../../libs/contracts/index.js";
 import { pageLimit, readPageToken, toPage } from "../../../libs/contracts/paging.js";
+import type { Handlers } from "../../../libs/server/bus/call.js";
 import { decideCreateAccount } from "./decisions.js";
 import { findAccount, requireAccount } from "./lookups.js";
 import { ACCOUNTS, type AccessStore } from "./projection.js";

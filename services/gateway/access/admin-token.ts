@@ -1,6 +1,6 @@
 import { TokenCreated } from "../../../libs/contracts/index.js";
-import type { Session } from "../../../libs/event-store/session.js";
-import type { View } from "../../../libs/event-store/views.js";
+import type { Session } from "../../../libs/server/event-store/session.js";
+import type { View } from "../../../libs/server/event-store/views.js";
 import { decideCreateAccount } from "./decisions.js";
 import { findAccount, findCaller, findTokenId } from "./lookups.js";
 import { ACCOUNTS, type AccessStore } from "./projection.js";

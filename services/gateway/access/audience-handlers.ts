@@ -1,6 +1,6 @@
-import type { Handlers } from "../../../libs/bus/call.js";
 import type { AudienceServiceDefinition } from "../../../libs/contracts/internal.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
+import type { Handlers } from "../../../libs/server/bus/call.js";
 import { canSee, findAccount, findRepository } from "./lookups.js";
 import type { AccessStore } from "./projection.js";
 import type { AccessDatabase } from "./tables.js";

@@ -1,7 +1,7 @@
 import type { Event } from "../../../libs/contracts/index.js";
-import type { EventStore } from "../../../libs/event-store/event-store.js";
-import type { StreamName } from "../../../libs/event-store/session.js";
-import type { View, Views } from "../../../libs/event-store/views.js";
+import type { EventStore } from "../../../libs/server/event-store/event-store.js";
+import type { StreamName } from "../../../libs/server/event-store/session.js";
+import type { View, Views } from "../../../libs/server/event-store/views.js";
 import { nameKey } from "./names.js";
 import type { AccessDatabase, AccessTables } from "./tables.js";
 

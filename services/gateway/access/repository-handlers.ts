@@ -1,5 +1,4 @@
 import { z } from "zod";
-import type { Call, Handlers } from "../../../libs/bus/call.js";
 import {
   type AccessServiceDefinition,
   AddMemberResponse,
@@ -10,6 +9,7 @@ import {
   SetVisibilityResponse,
 } from "../../../libs/contracts/index.js";
 import { pageLimit, readPageToken, toPage } from "../../../libs/contracts/paging.js";
+import type { Call, Handlers } from "../../../libs/server/bus/call.js";
 import {
   decideAddMember,
   decideCreateRepository,

@@ -1,5 +1,5 @@
 import type { Kysely } from "kysely";
-import type { Migrations } from "../../../libs/event-store/migrate.js";
+import type { Migrations } from "../../../libs/server/sql/migrate.js";
 
 /** Times are RFC 3339, and empty when unset. A `name_key` is the name without its letter case. */
 export interface AccountRow {

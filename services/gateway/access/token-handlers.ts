@@ -1,5 +1,4 @@
 import { z } from "zod";
-import type { Call, Handlers } from "../../../libs/bus/call.js";
 import {
   type AccessServiceDefinition,
   CreateTokenResponse,
@@ -9,6 +8,7 @@ import {
 } from "../../../libs/contracts/index.js";
 import { pageLimit, readPageToken, toPage } from "../../../libs/contracts/paging.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
+import type { Call, Handlers } from "../../../libs/server/bus/call.js";
 import { decideCreateToken, decideRevokeToken, mayManage, requireManaged } from "./decisions.js";
 import { findCaller, findRepository, findToken, findTokenId, requireAccount } from "./lookups.js";
 import { checkRepositoryName, nameKey, splitFullName } from "./names.js";

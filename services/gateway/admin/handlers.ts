@@ -1,9 +1,9 @@
-import type { Call, Handlers } from "../../../libs/bus/call.js";
 import type { AdminServiceDefinition, RebuiltService, ServiceStatus } from "../../../libs/contracts/index.js";
 import { LogServiceDefinition } from "../../../libs/contracts/internal.js";
 import type { Refusal } from "../../../libs/contracts/refusal.js";
 import { VERSION } from "../../../libs/contracts/version.js";
-import type { ServiceContext } from "../../../libs/runtime/service.js";
+import type { Call, Handlers } from "../../../libs/server/bus/call.js";
+import type { ServiceContext } from "../../../libs/server/runtime/service.js";
 
 /** A service that hangs must not keep the others' status from being told. */
 const HEALTH_TIMEOUT_MS = 5_000;

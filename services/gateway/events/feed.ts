@@ -1,12 +1,12 @@
 import { setMaxListeners } from "node:events";
 import { isDeepStrictEqual } from "node:util";
-import type { Bus } from "../../../libs/bus/bus.js";
-import type { IncomingCall } from "../../../libs/bus/call.js";
-import { retryOnMessage } from "../../../libs/bus/retry-on-message.js";
-import { eventSubject } from "../../../libs/bus/subjects.js";
 import type { Event, WatchEventsRequest } from "../../../libs/contracts/index.js";
 import { type CallContext, LogServiceDefinition } from "../../../libs/contracts/internal.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
+import type { Bus } from "../../../libs/server/bus/bus.js";
+import type { IncomingCall } from "../../../libs/server/bus/call.js";
+import { retryOnMessage } from "../../../libs/server/bus/retry-on-message.js";
+import { eventSubject } from "../../../libs/server/bus/subjects.js";
 import { ACCOUNTS } from "../access/projection.js";
 import type { Gate } from "../pipeline/gate.js";
 import { Cursor, type Place } from "./cursor.js";

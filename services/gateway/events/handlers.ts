@@ -1,8 +1,8 @@
-import { decodeRequest, type Handlers } from "../../../libs/bus/call.js";
 import { durationArgument } from "../../../libs/contracts/duration.js";
 import { EventServiceDefinition, type WatchEventsRequest, WatchEventsResponse } from "../../../libs/contracts/index.js";
 import { pageLimit } from "../../../libs/contracts/paging.js";
 import { methodPath } from "../../../libs/contracts/service-definition.js";
+import { decodeRequest, type Handlers } from "../../../libs/server/bus/call.js";
 import type { StreamEndpoint } from "../pipeline/pipeline.js";
 import { Feed, type FeedSources } from "./feed.js";
 

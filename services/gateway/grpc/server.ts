@@ -11,10 +11,10 @@ import {
   status,
 } from "@grpc/grpc-js";
 import { HealthImplementation } from "grpc-health-check";
+import { hostAndPort } from "../../../libs/common/text/host-and-port.js";
 import { METHODS, type Method, PUBLIC_SERVICES } from "../../../libs/contracts/methods.js";
 import type { Refusal } from "../../../libs/contracts/refusal.js";
-import type { ServiceContext } from "../../../libs/runtime/service.js";
-import { hostAndPort } from "../../../libs/text/host-and-port.js";
+import type { ServiceContext } from "../../../libs/server/runtime/service.js";
 import type { Certificate } from "../certificate.js";
 import { cannotListen, dialAddress, FAREWELL_MS, type Listener } from "../listening.js";
 import { countRefusal } from "../pipeline/call-metrics.js";

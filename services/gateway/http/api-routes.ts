@@ -1,11 +1,11 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import type { RepositoryName } from "../../../libs/contracts/internal.js";
-import { bytesToJson, jsonToBytes } from "../../../libs/contracts/json.js";
 import { isJsonObject, type Json, type JsonObject, parseJsonBody } from "../../../libs/contracts/json-text.js";
 import { METHODS, type Method } from "../../../libs/contracts/methods.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { nameKey } from "../access/names.js";
 import { readCredentials } from "../pipeline/credentials.js";
+import { bytesToJson, jsonToBytes } from "../pipeline/message-json.js";
 import { jsonPayload, type Payload } from "../pipeline/payload.js";
 import { type Pipeline, unaryMethod } from "../pipeline/pipeline.js";
 import { sendJson } from "./replies.js";

@@ -3,10 +3,10 @@ import { STATUS_CODES } from "node:http";
 import type { Socket } from "node:net";
 import type { FastifyError, FastifyReply } from "fastify";
 import type { Logger } from "pino";
-import { toRefusal } from "../../../libs/bus/failure.js";
 import { stringifyJson } from "../../../libs/contracts/json-text.js";
 import { METHODS } from "../../../libs/contracts/methods.js";
 import { REASONS, Refusal } from "../../../libs/contracts/refusal.js";
+import { toRefusal } from "../../../libs/server/bus/failure.js";
 import { countRefusal } from "../pipeline/call-metrics.js";
 import { requestTooLarge } from "../pipeline/payload.js";
 

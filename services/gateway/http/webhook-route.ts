@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
 import type { FastifyError, FastifyInstance } from "fastify";
-import type { Bus } from "../../../libs/bus/bus.js";
 import { CallContext, WebhookServiceDefinition } from "../../../libs/contracts/internal.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import type { RateLimit } from "../../../libs/runtime/settings.js";
+import type { Bus } from "../../../libs/server/bus/bus.js";
+import type { RateLimit } from "../../../libs/server/runtime/settings.js";
 import { countRefusal } from "../pipeline/call-metrics.js";
 import { RateLimiter } from "../pipeline/rate-limiter.js";
 import { sendJson } from "./replies.js";

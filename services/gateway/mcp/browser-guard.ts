@@ -1,6 +1,6 @@
 import { isIPv4 } from "node:net";
+import { hostAndPort } from "../../../libs/common/text/host-and-port.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
-import { hostAndPort } from "../../../libs/text/host-and-port.js";
 
 /**
  * Keeps web pages out, also one whose name was rebound to this address, as MCP requires.

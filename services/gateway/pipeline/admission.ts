@@ -1,7 +1,7 @@
-import { Capacity } from "../../../libs/bus/capacity.js";
 import { Lane } from "../../../libs/contracts/internal.js";
 import type { Method } from "../../../libs/contracts/methods.js";
-import type { RateLimit } from "../../../libs/runtime/settings.js";
+import { Capacity } from "../../../libs/server/bus/capacity.js";
+import type { RateLimit } from "../../../libs/server/runtime/settings.js";
 import type { Caller } from "../access/rights.js";
 import { ByteBudget } from "./byte-budget.js";
 import { RateLimiter } from "./rate-limiter.js";

@@ -1,4 +1,4 @@
-import { overloaded } from "../../../libs/bus/capacity.js";
+import { overloaded } from "../../../libs/server/bus/capacity.js";
 
 const BUDGET_BYTES = 64 * 1024 * 1024;
 /** Smaller requests are bounded by their number, so large ones cannot crowd them out. */

@@ -1,6 +1,6 @@
 import type { Method } from "../../../libs/contracts/methods.js";
 import type { Refusal } from "../../../libs/contracts/refusal.js";
-import { counter, timer } from "../../../libs/telemetry/metrics.js";
+import { counter, timer } from "../../../libs/server/telemetry/metrics.js";
 
 const durations = timer("muster_call_duration_seconds", "Unary calls at the gateway, answered or refused.", [
   "method",

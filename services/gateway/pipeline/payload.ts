@@ -1,9 +1,9 @@
 import { RepositoryName } from "../../../libs/contracts/internal.js";
-import { jsonToBytes } from "../../../libs/contracts/json.js";
 import { isJsonObject } from "../../../libs/contracts/json-text.js";
 import type { Method } from "../../../libs/contracts/methods.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { invalidRepository } from "../access/names.js";
+import { jsonToBytes } from "./message-json.js";
 
 /** A request that is read only when asked, so that nobody hears of its faults before they are let in. */
 export interface Payload {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { loadSettings } from "../../../libs/runtime/settings.js";
+import { loadSettings } from "../../../libs/server/runtime/settings.js";
 import { RateLimiter } from "./rate-limiter.js";
 
 const limitOf = (text) => loadSettings({ MUSTER_RATE_LIMIT: text }).rateLimit;

@@ -1,5 +1,5 @@
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import type { RateLimit } from "../../../libs/runtime/settings.js";
+import type { RateLimit } from "../../../libs/server/runtime/settings.js";
 
 /** A bucket of calls for each key, which fills evenly and holds one period's worth. Times are in milliseconds. */
 export class RateLimiter {

@@ -1,6 +1,6 @@
 import { propagation, ROOT_CONTEXT, SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
 import type { Refusal } from "../../../libs/contracts/refusal.js";
-import { SERVICE_ATTRIBUTE } from "../../../libs/telemetry/spans.js";
+import { SERVICE_ATTRIBUTE } from "../../../libs/server/telemetry/spans.js";
 import { type Credentials, validTraceContext } from "./credentials.js";
 
 const tracer = trace.getTracer("muster");

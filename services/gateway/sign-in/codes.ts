@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
-import type { Handlers } from "../../../libs/bus/call.js";
 import type { BoardServiceDefinition } from "../../../libs/contracts/index.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
+import type { Handlers } from "../../../libs/server/bus/call.js";
 import { decideCreateToken } from "../access/decisions.js";
 import { findCaller } from "../access/lookups.js";
 import { ACCOUNTS, type AccessStore } from "../access/projection.js";

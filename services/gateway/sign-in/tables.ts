@@ -1,4 +1,4 @@
-import type { Migrations } from "../../../libs/event-store/migrate.js";
+import type { Migrations } from "../../../libs/server/sql/migrate.js";
 
 export type SignInTables = {
   /** Not a view: a code is a secret, so no event tells of it. `expires_at` is in milliseconds since 1970. */

@@ -1,6 +1,6 @@
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import { Verdict } from "../../../libs/contracts/index.js";
-import { firstDifference } from "../../../libs/review/digest.js";
+import { firstDifference } from "../../../libs/domain/verdicts/digest.js";
 import { invalid, limitsOf } from "../gate.js";
 import { findingLine } from "../prompts/blocks.js";
 import { type Outcome, stateOf } from "../verdicts/verdict.js";

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import type { Handlers } from "../../../libs/bus/call.js";
 import type { Event, ReviewGateServiceDefinition, Round, Verdict } from "../../../libs/contracts/index.js";
 import { pageLimit, readPageToken, writePageToken } from "../../../libs/contracts/paging.js";
-import { asLog } from "../../../libs/event-store/event-store.js";
-import { readEvents, readHead } from "../../../libs/event-store/read-log.js";
+import type { Handlers } from "../../../libs/server/bus/call.js";
+import { asLog } from "../../../libs/server/event-store/event-store.js";
+import { readEvents, readHead } from "../../../libs/server/event-store/read-log.js";
 import { type ReviewStore, ReviewView } from "../review-view.js";
 import { stateOf } from "../verdicts/verdict.js";
 import { standingWith } from "./change.js";

@@ -1,4 +1,3 @@
-import type { Call } from "../../../libs/bus/call.js";
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import {
   type ChangedFile,
@@ -8,8 +7,9 @@ import {
   type Verdict,
 } from "../../../libs/contracts/index.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import { type Binding, bind } from "../../../libs/review/digest.js";
-import type { Attestation } from "../../../libs/review/trailer.js";
+import { type Binding, bind } from "../../../libs/domain/verdicts/digest.js";
+import type { Attestation } from "../../../libs/domain/verdicts/trailer.js";
+import type { Call } from "../../../libs/server/bus/call.js";
 import { checkFiles, invalid, readGate } from "../gate.js";
 import type { ReviewView } from "../review-view.js";
 import { stateOf } from "../verdicts/verdict.js";

@@ -1,5 +1,4 @@
 import { EventEmitter } from "node:events";
-import type { Call, Handlers } from "../../../libs/bus/call.js";
 import { durationArgument } from "../../../libs/contracts/duration.js";
 import {
   AbandonTaskResponse,
@@ -10,7 +9,8 @@ import {
   SubmitReplyResponse,
 } from "../../../libs/contracts/index.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import type { Session } from "../../../libs/event-store/session.js";
+import type { Call, Handlers } from "../../../libs/server/bus/call.js";
+import type { Session } from "../../../libs/server/event-store/session.js";
 import { limitsOf } from "../gate.js";
 import { splitDiff } from "../prompts/split-diff.js";
 import type { ReviewStore, ReviewView } from "../review-view.js";

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { Selectable } from "kysely";
-import type { Call } from "../../../libs/bus/call.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import { json } from "../../../libs/event-store/stored-text.js";
+import type { Call } from "../../../libs/server/bus/call.js";
+import { json } from "../../../libs/server/sql/stored-text.js";
 import type { ReviewDatabase, ReviewTables } from "../tables.js";
 import { type Progress, subjectOf } from "./task.js";
 

@@ -1,4 +1,3 @@
-import type { Handlers } from "../../../libs/bus/call.js";
 import {
   GrantRoundsResponse,
   type ReviewGateServiceDefinition,
@@ -7,7 +6,8 @@ import {
   WaiveFindingsResponse,
 } from "../../../libs/contracts/index.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
-import { readPublicKey } from "../../../libs/review/public-key.js";
+import { readPublicKey } from "../../../libs/domain/verdicts/public-key.js";
+import type { Handlers } from "../../../libs/server/bus/call.js";
 import { invalid, readGate } from "../gate.js";
 import { systemPrompt } from "../prompts/system.js";
 import { type ReviewStore, ReviewView } from "../review-view.js";

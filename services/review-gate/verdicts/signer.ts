@@ -1,7 +1,7 @@
 import { createPublicKey } from "node:crypto";
 import { GateResult, type Verdict } from "../../../libs/contracts/index.js";
-import { type PublicKey, publicKeyFor } from "../../../libs/review/public-key.js";
-import { writeTrailer } from "../../../libs/review/trailer.js";
+import { type PublicKey, publicKeyFor } from "../../../libs/domain/verdicts/public-key.js";
+import { writeTrailer } from "../../../libs/domain/verdicts/trailer.js";
 import type { Submission } from "../rounds/submission.js";
 import type { ReviewDatabase } from "../tables.js";
 import { ensureKey, readKeys, type SigningKeys } from "./signing-keys.js";

@@ -1,5 +1,5 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject } from "node:crypto";
-import type { PublicKey } from "../../../libs/review/public-key.js";
+import type { PublicKey } from "../../../libs/domain/verdicts/public-key.js";
 import { invalid } from "../gate.js";
 import type { ReviewDatabase } from "../tables.js";
 

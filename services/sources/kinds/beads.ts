@@ -1,10 +1,10 @@
 import { readFile, realpath, stat } from "node:fs/promises";
 import { basename } from "node:path";
-import type { IssueRecord } from "../../../libs/beads/issue-record.js";
-import { elementsOf, membersOf, objectOf } from "../../../libs/beads/json-text.js";
-import { editTextFile } from "../../../libs/files/edit-text-file.js";
-import { decodeText, NotTextError } from "../../../libs/files/text-decoder.js";
-import type { ConfigOf } from "../../../libs/sources/config.js";
+import { editTextFile } from "../../../libs/common/files/edit-text-file.js";
+import { decodeText, NotTextError } from "../../../libs/common/files/text-decoder.js";
+import type { IssueRecord } from "../../../libs/domain/beads/issue-record.js";
+import { elementsOf, membersOf, objectOf } from "../../../libs/domain/beads/json-text.js";
+import type { ConfigOf } from "../../../libs/server/config/sources.js";
 import { type Backend, type Moved, missing, SourceError, type Surroundings } from "../backend.js";
 import { GOALS, needsMove, statusOf, wordFor } from "../model/status.js";
 import { BEADS_WORDS, beadsStatus, readLines, toItems } from "./beads-items.js";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { ForgeError, unless } from "../../../libs/forge/forge-error.js";
-import { ForgeHttp } from "../../../libs/forge/forge-http.js";
-import type { ConfigOf } from "../../../libs/sources/config.js";
+import type { ConfigOf } from "../../../libs/server/config/sources.js";
+import { ForgeError, unless } from "../../../libs/server/forge-api/forge-error.js";
+import { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
 import {
   type Backend,
   type Fault,

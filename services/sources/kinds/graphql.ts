@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { quote } from "../../../libs/contracts/refusal.js";
-import { ForgeError } from "../../../libs/forge/forge-error.js";
-import { ForgeHttp } from "../../../libs/forge/forge-http.js";
+import { ForgeError } from "../../../libs/server/forge-api/forge-error.js";
+import { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
 import { SourceError } from "../backend.js";
 
 /** Sends one operation, and gives its data in the expected shape. */

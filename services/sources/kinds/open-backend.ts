@@ -1,5 +1,5 @@
 import { dirname, resolve } from "node:path";
-import type { SourceConfig } from "../../../libs/sources/config.js";
+import type { SourceConfig } from "../../../libs/server/config/sources.js";
 import { type Backend, SourceError, type Surroundings } from "../backend.js";
 import { beadsBackend } from "./beads.js";
 import { giteaBackend } from "./gitea.js";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { quote } from "../../../libs/contracts/refusal.js";
-import { SOURCE_NAME } from "../../../libs/sources/config.js";
+import { SOURCE_NAME } from "../../../libs/server/config/sources.js";
 import type { Endpoint, Kind } from "./item.js";
 
 export const EMPTY_ID = "the id is empty: name an item";

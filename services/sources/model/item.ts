@@ -1,4 +1,4 @@
-import type { Category } from "../../../libs/sources/categories.js";
+import type { Category } from "../../../libs/server/config/source-categories.js";
 
 export type Kind = "task" | "project";
 

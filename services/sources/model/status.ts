@@ -1,4 +1,4 @@
-import type { Category } from "../../../libs/sources/categories.js";
+import type { Category } from "../../../libs/server/config/source-categories.js";
 import type { Status } from "./item.js";
 
 /** From a source's words to categories. The first word for a category is the one that Muster writes. */

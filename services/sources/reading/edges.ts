@@ -1,7 +1,7 @@
 import { sql } from "kysely";
-import type { Call } from "../../../libs/bus/call.js";
 import type { ListEdgesRequest, ListEdgesResponse } from "../../../libs/contracts/index.js";
-import { inScope, visibleTo } from "../../../libs/sql/scope.js";
+import type { Call } from "../../../libs/server/bus/call.js";
+import { inScope, visibleTo } from "../../../libs/server/sql/scope.js";
 import type { Database, EdgeRow } from "../store/tables.js";
 import { readChoice, readItemId } from "./arguments.js";
 import { readPage } from "./keyset.js";

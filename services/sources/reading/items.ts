@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import type { Call } from "../../../libs/bus/call.js";
+import { fold } from "../../../libs/common/text/fold.js";
 import {
   type ListedLabel,
   type ListLabelsRequest,
@@ -9,9 +9,9 @@ import {
   type SourceItem,
 } from "../../../libs/contracts/index.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
-import { CATEGORIES } from "../../../libs/sources/categories.js";
-import { inScope } from "../../../libs/sql/scope.js";
-import { fold } from "../../../libs/text/fold.js";
+import type { Call } from "../../../libs/server/bus/call.js";
+import { CATEGORIES } from "../../../libs/server/config/source-categories.js";
+import { inScope } from "../../../libs/server/sql/scope.js";
 import type { Kind } from "../model/item.js";
 import type { Database, ItemRow } from "../store/tables.js";
 import { readChoice, readItemId } from "./arguments.js";

@@ -1,8 +1,8 @@
 import { sql } from "kysely";
-import type { Call } from "../../../libs/bus/call.js";
 import { Source } from "../../../libs/contracts/index.js";
-import type { SourceConfig } from "../../../libs/sources/config.js";
-import { inScope } from "../../../libs/sql/scope.js";
+import type { Call } from "../../../libs/server/bus/call.js";
+import type { SourceConfig } from "../../../libs/server/config/sources.js";
+import { inScope } from "../../../libs/server/sql/scope.js";
 import { issueIdOf } from "../model/item.js";
 import { ofSource } from "../store/conditions.js";
 import type { Database, SourceRow } from "../store/tables.js";

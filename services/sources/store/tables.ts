@@ -1,6 +1,6 @@
 import type { Generated, Kysely } from "kysely";
 import type { SourceItem, SourceLabel } from "../../../libs/contracts/index.js";
-import type { Migrations } from "../../../libs/event-store/migrate.js";
+import type { Migrations } from "../../../libs/server/sql/migrate.js";
 import type { Fault } from "../backend.js";
 import type { Kind } from "../model/item.js";
 import type { Move } from "../model/status.js";

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { sql, type Transaction } from "kysely";
+import { fold } from "../../../libs/common/text/fold.js";
 import { type Event, type SourceEndpoint, SourceItem, type SourceItemWritten } from "../../../libs/contracts/index.js";
-import type { EventStore } from "../../../libs/event-store/event-store.js";
-import { json } from "../../../libs/event-store/stored-text.js";
-import type { View, Views } from "../../../libs/event-store/views.js";
-import { fold } from "../../../libs/text/fold.js";
+import type { EventStore } from "../../../libs/server/event-store/event-store.js";
+import type { View, Views } from "../../../libs/server/event-store/views.js";
+import { json } from "../../../libs/server/sql/stored-text.js";
 import { type Kind, keyOf } from "../model/item.js";
 import { ofItems } from "./conditions.js";
 import type { EdgeRow, ItemRow, SourceTables } from "./tables.js";

@@ -1,7 +1,7 @@
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import { SourceItem } from "../../../libs/contracts/index.js";
 import { quote } from "../../../libs/contracts/refusal.js";
-import { excess } from "../../../libs/issues/limits.js";
+import { excess } from "../../../libs/domain/issues/limits.js";
 import type { Fault } from "../backend.js";
 import { type Item, issueIdOf, keyOf, type Ref } from "../model/item.js";
 import type { ItemRow } from "../store/tables.js";

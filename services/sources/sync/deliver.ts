@@ -1,7 +1,7 @@
 import { sql } from "kysely";
-import type { BusClient } from "../../../libs/bus/bus.js";
-import { systemContext } from "../../../libs/bus/call.js";
 import { RepositoryAccess, type SourcedIssueServiceDefinition } from "../../../libs/contracts/internal.js";
+import type { BusClient } from "../../../libs/server/bus/bus.js";
+import { systemContext } from "../../../libs/server/bus/call.js";
 import { issueIdOf, keyOf } from "../model/item.js";
 import { ofItems, ofSource } from "../store/conditions.js";
 import type { Ledger } from "./record.js";

@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import { ForgeError, type ForgeFault } from "../../../libs/forge/forge-error.js";
+import { ForgeError, type ForgeFault } from "../../../libs/server/forge-api/forge-error.js";
 import { SourceError } from "../backend.js";
 
 export interface Failure {

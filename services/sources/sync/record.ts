@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import type { EventBody } from "../../../libs/contracts/event-body.js";
-import type { StreamName } from "../../../libs/event-store/session.js";
-import { json } from "../../../libs/event-store/stored-text.js";
+import type { StreamName } from "../../../libs/server/event-store/session.js";
+import { json } from "../../../libs/server/sql/stored-text.js";
 import { ofSource } from "../store/conditions.js";
 import type { SourceKey, SourceRow } from "../store/tables.js";
 import type { SourceStore } from "../store/view.js";

@@ -1,8 +1,8 @@
-import type { Bus, BusClient } from "../../../libs/bus/bus.js";
-import { systemContext } from "../../../libs/bus/call.js";
 import { AudienceServiceDefinition } from "../../../libs/contracts/internal.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import type { StreamName } from "../../../libs/event-store/session.js";
+import type { Bus, BusClient } from "../../../libs/server/bus/bus.js";
+import { systemContext } from "../../../libs/server/bus/call.js";
+import type { StreamName } from "../../../libs/server/event-store/session.js";
 
 /** Finds the repositories that the configuration names. One may be created long after the service has started. */
 export class Repositories {

@@ -1,4 +1,4 @@
-import type { SourceConfig } from "../../../libs/sources/config.js";
+import type { SourceConfig } from "../../../libs/server/config/sources.js";
 import type { SourceRow } from "../store/tables.js";
 
 type Timing = Pick<SourceConfig, "interval" | "full_interval">;

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import pLimit from "p-limit";
-import { ifLockIsFree } from "../../../libs/sql/advisory-lock.js";
+import { ifLockIsFree } from "../../../libs/server/sql/advisory-lock.js";
 import type { Database } from "../store/tables.js";
 
 /** Each lock keeps a connection, and the work under it needs more of the pool. */

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { sql } from "kysely";
 import { SourcedIssueServiceDefinition } from "../../../libs/contracts/internal.js";
-import type { Follower } from "../../../libs/event-store/follower.js";
-import type { StreamName } from "../../../libs/event-store/session.js";
-import type { ServiceContext } from "../../../libs/runtime/service.js";
-import type { SourceConfig } from "../../../libs/sources/config.js";
+import type { SourceConfig } from "../../../libs/server/config/sources.js";
+import type { Follower } from "../../../libs/server/event-store/follower.js";
+import type { StreamName } from "../../../libs/server/event-store/session.js";
+import type { ServiceContext } from "../../../libs/server/runtime/service.js";
 import { openBackend } from "../kinds/open-backend.js";
 import { ofSource } from "../store/conditions.js";
 import type { SourceRow, SourceTables } from "../store/tables.js";

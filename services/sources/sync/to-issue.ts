@@ -1,6 +1,6 @@
 import type { SourceItem } from "../../../libs/contracts/index.js";
 import type { SourcedEdge, SourcedIssue } from "../../../libs/contracts/internal.js";
-import type { StreamName } from "../../../libs/event-store/session.js";
+import type { StreamName } from "../../../libs/server/event-store/session.js";
 import { issueIdOf } from "../model/item.js";
 
 /** What decides where an item's edges lead. */

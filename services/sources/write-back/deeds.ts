@@ -1,6 +1,6 @@
 import { sql, type Transaction } from "kysely";
 import type { Event } from "../../../libs/contracts/index.js";
-import type { SourceConfig } from "../../../libs/sources/config.js";
+import type { SourceConfig } from "../../../libs/server/config/sources.js";
 import { endpointOfIssue } from "../model/item.js";
 import type { Database, SourceTables, WriteRow } from "../store/tables.js";
 

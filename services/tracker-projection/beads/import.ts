@@ -1,9 +1,9 @@
 import { sql } from "kysely";
-import { FAR_TARGET } from "../../../libs/beads/issue-record.js";
-import { parseLine } from "../../../libs/beads/parse-line.js";
-import type { Call } from "../../../libs/bus/call.js";
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import { type ImportIssuesRequest, ImportIssuesResponse } from "../../../libs/contracts/index.js";
+import { FAR_TARGET } from "../../../libs/domain/beads/issue-record.js";
+import { parseLine } from "../../../libs/domain/beads/parse-line.js";
+import type { Call } from "../../../libs/server/bus/call.js";
 import { decideExtension } from "../claims/decide.js";
 import { claimedIssues } from "../claims/queries.js";
 import { runningRuns } from "../fleet/queries.js";

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
+import { detectEncoding } from "../../../libs/common/files/text-decoder.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import { detectEncoding } from "../../../libs/files/text-decoder.js";
 
 export interface Line {
   /** Counted from 1. */

@@ -1,9 +1,9 @@
-import type { IssueRecord, RecordField } from "../../../libs/beads/issue-record.js";
-import { parseIssue } from "../../../libs/beads/parse-line.js";
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import { type ImportConflict, ImportedFields, IssueFields, type IssueImported } from "../../../libs/contracts/index.js";
 import { quote } from "../../../libs/contracts/refusal.js";
-import { TOMBSTONE } from "../../../libs/issues/beads-words.js";
+import type { IssueRecord, RecordField } from "../../../libs/domain/beads/issue-record.js";
+import { parseIssue } from "../../../libs/domain/beads/parse-line.js";
+import { TOMBSTONE } from "../../../libs/domain/issues/beads-words.js";
 import { sortableTime } from "../issues/time.js";
 import type { IssueRow, RecordRow } from "../store/tables.js";
 import { edgePart, FOLLOW_STATUS, isField, labelPart } from "./parts.js";

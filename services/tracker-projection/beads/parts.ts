@@ -1,5 +1,5 @@
-import { edgeIdentity, type IssueRecord, type RecordField } from "../../../libs/beads/issue-record.js";
 import type { Edge } from "../../../libs/contracts/index.js";
+import { edgeIdentity, type IssueRecord, type RecordField } from "../../../libs/domain/beads/issue-record.js";
 import { RECORD_FIELDS, sameValue } from "./record.js";
 
 /** A part is what merges by itself: a field, one label or one edge. These are the names that parts go by. */

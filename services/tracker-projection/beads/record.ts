@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import { parse as parseLossless } from "lossless-json";
+import type { Comment } from "../../../libs/contracts/index.js";
 import {
   type IssueRecord,
   PAST_FIELDS,
   type RecordField,
   type RecordValues,
-} from "../../../libs/beads/issue-record.js";
-import type { Comment } from "../../../libs/contracts/index.js";
+} from "../../../libs/domain/beads/issue-record.js";
 import { FIELD_NAMES, fieldValuesOf } from "../issues/fields.js";
 import { sortableTime } from "../issues/time.js";
 import type { IssueRow, TextsRow } from "../store/tables.js";

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { type Kysely, type RawBuilder, sql } from "kysely";
-import { FAR_TARGET } from "../../../libs/beads/issue-record.js";
-import { LineFault, type ParsedLine, parseLine } from "../../../libs/beads/parse-line.js";
-import type { Call } from "../../../libs/bus/call.js";
 import type { ImportIssuesRequest, StageImportRequest } from "../../../libs/contracts/index.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import { TOMBSTONE } from "../../../libs/issues/beads-words.js";
+import { FAR_TARGET } from "../../../libs/domain/beads/issue-record.js";
+import { LineFault, type ParsedLine, parseLine } from "../../../libs/domain/beads/parse-line.js";
+import { TOMBSTONE } from "../../../libs/domain/issues/beads-words.js";
+import type { Call } from "../../../libs/server/bus/call.js";
 import { ordersWork } from "../edges/edge-types.js";
 import { keyOf } from "../store/keys.js";
 import { insertRows } from "../store/rows.js";

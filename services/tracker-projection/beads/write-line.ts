@@ -1,14 +1,14 @@
+import type { Comment, Edge } from "../../../libs/contracts/index.js";
 import {
   edgeIdentity,
   FLAGS,
   type IssueRecord,
   type RecordField,
   targetInFile,
-} from "../../../libs/beads/issue-record.js";
-import { elementsOf, membersOf, objectOf } from "../../../libs/beads/json-text.js";
-import { edgeOf, parseIssue } from "../../../libs/beads/parse-line.js";
-import type { Comment, Edge } from "../../../libs/contracts/index.js";
-import { TOMBSTONE } from "../../../libs/issues/beads-words.js";
+} from "../../../libs/domain/beads/issue-record.js";
+import { elementsOf, membersOf, objectOf } from "../../../libs/domain/beads/json-text.js";
+import { edgeOf, parseIssue } from "../../../libs/domain/beads/parse-line.js";
+import { TOMBSTONE } from "../../../libs/domain/issues/beads-words.js";
 import { commentIdentity, emptyRecord, missingFrom, RECORD_FIELDS, sameValue } from "./record.js";
 
 /** An issue as it stands in Muster. */

@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import type { Call } from "../../../libs/bus/call.js";
 import { durationArgument } from "../../../libs/contracts/duration.js";
 import {
   type ClaimWorkRequest,
@@ -9,7 +8,8 @@ import {
   RenewLeaseResponse,
 } from "../../../libs/contracts/index.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import type { ServiceContext } from "../../../libs/runtime/service.js";
+import type { Call } from "../../../libs/server/bus/call.js";
+import type { ServiceContext } from "../../../libs/server/runtime/service.js";
 import { Names } from "../edges/names.js";
 import { fleetOf, requireUnpaused } from "../fleet/limits.js";
 import type { TrackerHandlers } from "../handlers.js";

@@ -1,6 +1,6 @@
 import { type SelectQueryBuilder, sql } from "kysely";
-import { REPLAN } from "../../../libs/event-store/database.js";
-import type { CommandOptions } from "../../../libs/event-store/event-store.js";
+import type { CommandOptions } from "../../../libs/server/event-store/event-store.js";
+import { REPLAN } from "../../../libs/server/sql/database.js";
 import type { Acting } from "../issues/acting.js";
 import { type Filter, isNarrowed, matching } from "../reading/filter.js";
 import type { IssueRow, VersionedTables } from "../store/tables.js";

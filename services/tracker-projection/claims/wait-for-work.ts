@@ -1,8 +1,8 @@
-import type { Call } from "../../../libs/bus/call.js";
-import { unavailable } from "../../../libs/bus/caller.js";
-import { retryOnMessage } from "../../../libs/bus/retry-on-message.js";
-import { eventSubject } from "../../../libs/bus/subjects.js";
-import type { ServiceContext } from "../../../libs/runtime/service.js";
+import type { Call } from "../../../libs/server/bus/call.js";
+import { unavailable } from "../../../libs/server/bus/caller.js";
+import { retryOnMessage } from "../../../libs/server/bus/retry-on-message.js";
+import { eventSubject } from "../../../libs/server/bus/subjects.js";
+import type { ServiceContext } from "../../../libs/server/runtime/service.js";
 
 /**
  * Repeats `attempt` whenever one of `services` has an event in the call's repository, until it gives something or

@@ -1,6 +1,6 @@
-import type { Call } from "../../../libs/bus/call.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import { MAX_EDGES } from "../../../libs/issues/limits.js";
+import { MAX_EDGES } from "../../../libs/domain/issues/limits.js";
+import type { Call } from "../../../libs/server/bus/call.js";
 import { tooMany } from "../issues/limits.js";
 import { timeOfMs } from "../issues/time.js";
 import { unlessOwned } from "../sourced/ownership.js";

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
-import type { Call } from "../../../libs/bus/call.js";
 import type { Link } from "../../../libs/contracts/index.js";
+import type { Call } from "../../../libs/server/bus/call.js";
 import { partsOf } from "../store/keys.js";
 import type { EdgeRow, IssueRow } from "../store/tables.js";
 import type { Neighbour, TrackerState } from "../store/tracker-state.js";

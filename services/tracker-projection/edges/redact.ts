@@ -1,5 +1,5 @@
-import type { Call } from "../../../libs/bus/call.js";
 import { type Edge, type Event, FarEndChanged } from "../../../libs/contracts/index.js";
+import type { Call } from "../../../libs/server/bus/call.js";
 import { HIDDEN } from "./names.js";
 
 /** Takes out of an event what it says of a repository that the caller cannot see. */

@@ -1,6 +1,6 @@
-import type { Call } from "../../../libs/bus/call.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
-import type { Locks } from "../../../libs/event-store/session.js";
+import type { Call } from "../../../libs/server/bus/call.js";
+import type { Locks } from "../../../libs/server/event-store/session.js";
 import { keyOf } from "../store/keys.js";
 import type { IssueRow } from "../store/tables.js";
 import { issueNotFound, type TrackerState } from "../store/tracker-state.js";

@@ -1,10 +1,10 @@
+import { clipEnd, clipStart } from "../../../libs/common/text/clip.js";
 import { commitArgument, invalid, oneOf, within } from "../../../libs/contracts/arguments.js";
 import { durationArgument } from "../../../libs/contracts/duration.js";
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import { type FinishRunRequest, type PullRequestLink, RunFinished } from "../../../libs/contracts/index.js";
 import { quote } from "../../../libs/contracts/refusal.js";
-import { GIVEN_OUTCOMES, type Outcome } from "../../../libs/runs/outcomes.js";
-import { clipEnd, clipStart } from "../../../libs/text/clip.js";
+import { GIVEN_OUTCOMES, type Outcome } from "../../../libs/domain/runs/outcomes.js";
 import { timeOfMs } from "../issues/time.js";
 import type { EndingRow, IssueRow } from "../store/tables.js";
 import { readBranch } from "./decide-report.js";

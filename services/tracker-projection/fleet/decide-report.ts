@@ -1,7 +1,7 @@
+import { clipEnd, clipStart } from "../../../libs/common/text/clip.js";
 import { commitArgument, invalid, within } from "../../../libs/contracts/arguments.js";
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import { type RecordedCommit, type Run, type RunFinding, RunReport } from "../../../libs/contracts/index.js";
-import { clipEnd, clipStart } from "../../../libs/text/clip.js";
 import type { Work } from "./run-lease.js";
 
 const MOST_FINDINGS = 200;

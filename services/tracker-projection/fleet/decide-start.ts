@@ -2,7 +2,7 @@ import { invalid, oneOf, within } from "../../../libs/contracts/arguments.js";
 import { durationArgument } from "../../../libs/contracts/duration.js";
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import type { Dispatch, DispatchCause, StartRunRequest } from "../../../libs/contracts/index.js";
-import { AGENT_ROLES } from "../../../libs/forge/classify.js";
+import { AGENT_ROLES } from "../../../libs/domain/triage/classify.js";
 import { claimOf } from "../claims/decide.js";
 import { expiryOf, hashLease, readTtl } from "../claims/lease-rules.js";
 import type { Acting } from "../issues/acting.js";

@@ -1,7 +1,7 @@
 import { type Kysely, sql } from "kysely";
 import type { Event } from "../../../libs/contracts/index.js";
-import { Follower } from "../../../libs/event-store/follower.js";
-import type { ServiceContext } from "../../../libs/runtime/service.js";
+import { Follower } from "../../../libs/server/event-store/follower.js";
+import type { ServiceContext } from "../../../libs/server/runtime/service.js";
 import { keyOf } from "../store/keys.js";
 import { insertRows } from "../store/rows.js";
 import type { EndingRow, TrackerTables } from "../store/tables.js";

@@ -1,5 +1,5 @@
 import type { Job, Run, RunFinished } from "../../../libs/contracts/index.js";
-import { endsDispatch, isSuccess } from "../../../libs/runs/outcomes.js";
+import { endsDispatch, isSuccess } from "../../../libs/domain/runs/outcomes.js";
 import type { Fact } from "../store/fact.js";
 import { keyOf } from "../store/keys.js";
 import type { IssueRow, JobRow } from "../store/tables.js";

@@ -11,8 +11,8 @@ import type {
 } from "../../../libs/contracts/index.js";
 import { pageLimit, readPageToken, toPage } from "../../../libs/contracts/paging.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
-import { REPLAN } from "../../../libs/event-store/database.js";
-import { OUTCOMES } from "../../../libs/runs/outcomes.js";
+import { OUTCOMES } from "../../../libs/domain/runs/outcomes.js";
+import { REPLAN } from "../../../libs/server/sql/database.js";
 import { claimedIssues } from "../claims/queries.js";
 import type { FleetHandlers } from "../handlers.js";
 import { readAt, type Snapshot } from "../store/snapshot.js";

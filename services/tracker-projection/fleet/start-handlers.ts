@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import type { Call } from "../../../libs/bus/call.js";
 import { type Dispatch, StartRunResponse } from "../../../libs/contracts/index.js";
 import { DispatchServiceDefinition } from "../../../libs/contracts/internal.js";
-import { unlessUnavailable } from "../../../libs/event-store/follower.js";
-import type { ServiceContext } from "../../../libs/runtime/service.js";
+import type { Call } from "../../../libs/server/bus/call.js";
+import { unlessUnavailable } from "../../../libs/server/event-store/follower.js";
+import type { ServiceContext } from "../../../libs/server/runtime/service.js";
 import { bestToClaim, FOR_BEST } from "../claims/queries.js";
 import { waitForWork } from "../claims/wait-for-work.js";
 import type { FleetHandlers } from "../handlers.js";

@@ -1,6 +1,6 @@
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
-import { readTimeOrDate } from "../../../libs/issues/read-time.js";
+import { readTimeOrDate } from "../../../libs/domain/issues/read-time.js";
 import { withinLimit } from "../issues/limits.js";
 import { isPosition } from "../store/snapshot.js";
 import type { TagRow } from "../store/tables.js";

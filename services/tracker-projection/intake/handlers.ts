@@ -1,5 +1,4 @@
 import { sql } from "kysely";
-import type { Call, Handlers } from "../../../libs/bus/call.js";
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import type { Issue } from "../../../libs/contracts/index.js";
 import {
@@ -7,6 +6,7 @@ import {
   FileDraftResponse,
   type IntakeServiceDefinition,
 } from "../../../libs/contracts/internal.js";
+import type { Call, Handlers } from "../../../libs/server/bus/call.js";
 import { commentsOf } from "../history/queries.js";
 import { decideCreate } from "../issues/decide.js";
 import { evolveIssue, textChanges } from "../issues/evolve.js";

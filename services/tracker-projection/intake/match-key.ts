@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { fold } from "../../../libs/text/fold.js";
+import { fold } from "../../../libs/common/text/fold.js";
 
 const KEPT = [
   // The backtick is a symbol to Unicode, and a quotation mark to people.

@@ -1,6 +1,6 @@
-import type { Call } from "../../../libs/bus/call.js";
 import { Role } from "../../../libs/contracts/index.js";
-import type { CommandOptions } from "../../../libs/event-store/event-store.js";
+import type { Call } from "../../../libs/server/bus/call.js";
+import type { CommandOptions } from "../../../libs/server/event-store/event-store.js";
 import { dueEvents } from "../readiness/due-events.js";
 import type { IssueRow } from "../store/tables.js";
 import type { TrackerSession, TrackerView } from "../store/tracker-view.js";

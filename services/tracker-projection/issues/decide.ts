@@ -1,7 +1,7 @@
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import type { CloseIssueRequest, IssueFields, UpdateIssueRequest } from "../../../libs/contracts/index.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import { MAX_LABELS } from "../../../libs/issues/limits.js";
+import { MAX_LABELS } from "../../../libs/domain/issues/limits.js";
 import { type Proof, renewalBy, takeFromHolder } from "../claims/lease-rules.js";
 import type { IssueRow, TextsRow } from "../store/tables.js";
 import type { Acting } from "./acting.js";

@@ -1,4 +1,3 @@
-import type { Call } from "../../../libs/bus/call.js";
 import {
   AddCommentResponse,
   CloseIssueResponse,
@@ -10,7 +9,8 @@ import {
   SetSubscriptionResponse,
   UpdateIssueResponse,
 } from "../../../libs/contracts/index.js";
-import type { Locks } from "../../../libs/event-store/session.js";
+import type { Call } from "../../../libs/server/bus/call.js";
+import type { Locks } from "../../../libs/server/event-store/session.js";
 import { moveUnder } from "../edges/add-edge.js";
 import { edgeRemoval } from "../edges/decide.js";
 import { Targets } from "../edges/targets.js";

@@ -1,5 +1,5 @@
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import { excess, MAX_EDGES, MAX_LABELS } from "../../../libs/issues/limits.js";
+import { excess, MAX_EDGES, MAX_LABELS } from "../../../libs/domain/issues/limits.js";
 
 /** Gives the value back, or refuses it as too large. */
 export function withinLimit(field: string, value: string): string {

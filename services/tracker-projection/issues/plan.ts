@@ -1,8 +1,8 @@
-import type { Call } from "../../../libs/bus/call.js";
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import type { PlannedIssue } from "../../../libs/contracts/index.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
-import { MAX_EDGES } from "../../../libs/issues/limits.js";
+import { MAX_EDGES } from "../../../libs/domain/issues/limits.js";
+import type { Call } from "../../../libs/server/bus/call.js";
 import { addEdge } from "../edges/add-edge.js";
 import { PARENT } from "../edges/edge-types.js";
 import type { Targets } from "../edges/targets.js";

@@ -1,4 +1,4 @@
-import { ZERO_TIME } from "../../../libs/issues/read-time.js";
+import { ZERO_TIME } from "../../../libs/domain/issues/read-time.js";
 
 /** Issue times are text, because beads keeps nanoseconds and the order of ready work can hang on them. */
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { fold } from "../../../libs/common/text/fold.js";
 import { ForgetResponse, type Memory, RememberResponse } from "../../../libs/contracts/index.js";
 import { readPageToken, writePageToken } from "../../../libs/contracts/paging.js";
-import { fold } from "../../../libs/text/fold.js";
 import type { TrackerHandlers } from "../handlers.js";
 import { readAt } from "../store/snapshot.js";
 import type { TrackerStore } from "../store/tracker-view.js";

@@ -1,8 +1,8 @@
-import type { Call } from "../../../libs/bus/call.js";
+import { wordsOf } from "../../../libs/common/text/words.js";
 import type { Memory } from "../../../libs/contracts/index.js";
-import { withoutEmptySections } from "../../../libs/issues/not-recorded.js";
-import { agentLabelOf } from "../../../libs/runs/agent-label.js";
-import { wordsOf } from "../../../libs/text/words.js";
+import { withoutEmptySections } from "../../../libs/domain/issues/not-recorded.js";
+import { agentLabelOf } from "../../../libs/domain/runs/agent-label.js";
+import type { Call } from "../../../libs/server/bus/call.js";
 import { claimedIssues } from "../claims/queries.js";
 import { isBlocking, isParent } from "../edges/edge-types.js";
 import { Names } from "../edges/names.js";

@@ -1,7 +1,7 @@
 import type { BurnUpDay, GetBurnUpResponse } from "../../../libs/contracts/index.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import { REPLAN } from "../../../libs/event-store/database.js";
-import { ZERO_TIME } from "../../../libs/issues/read-time.js";
+import { ZERO_TIME } from "../../../libs/domain/issues/read-time.js";
+import { REPLAN } from "../../../libs/server/sql/database.js";
 import type { Snapshot } from "../store/snapshot.js";
 import type { IssueRow } from "../store/tables.js";
 import { matching, readFilter } from "./filter.js";

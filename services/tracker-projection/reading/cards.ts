@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { REPLAN } from "../../../libs/event-store/database.js";
+import { REPLAN } from "../../../libs/server/sql/database.js";
 import { CARD_COLUMNS, type CardRow } from "../issues/present.js";
 import type { Query } from "../store/source.js";
 import type { TrackerState } from "../store/tracker-state.js";

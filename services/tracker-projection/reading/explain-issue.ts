@@ -1,6 +1,6 @@
 import { sql } from "kysely";
-import type { Call } from "../../../libs/bus/call.js";
 import type { ExplainIssueResponse } from "../../../libs/contracts/index.js";
+import type { Call } from "../../../libs/server/bus/call.js";
 import { isParent, isWait, ORDERING_TYPES } from "../edges/edge-types.js";
 import { Names } from "../edges/names.js";
 import { runsOfIssue } from "../fleet/queries.js";

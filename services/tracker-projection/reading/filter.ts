@@ -1,8 +1,8 @@
 import { sql } from "kysely";
 import type { IssueFilter } from "../../../libs/contracts/index.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
-import { REPLAN } from "../../../libs/event-store/database.js";
-import { readPriority } from "../../../libs/issues/beads-words.js";
+import { readPriority } from "../../../libs/domain/issues/beads-words.js";
+import { REPLAN } from "../../../libs/server/sql/database.js";
 import { withinLimit } from "../issues/limits.js";
 import { LANES, LANES_OF_CATEGORY, readCategory, statusSpelling } from "../issues/vocabulary.js";
 import { holdsText } from "../search/conditions.js";

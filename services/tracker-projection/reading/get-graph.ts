@@ -1,6 +1,6 @@
-import type { Call } from "../../../libs/bus/call.js";
 import type { GetGraphRequest, GetGraphResponse, GraphEdge, GraphNode } from "../../../libs/contracts/index.js";
 import { pageLimit } from "../../../libs/contracts/paging.js";
+import type { Call } from "../../../libs/server/bus/call.js";
 import { isParent, ordersWork } from "../edges/edge-types.js";
 import { Names } from "../edges/names.js";
 import { LANES_OF_CATEGORY } from "../issues/vocabulary.js";

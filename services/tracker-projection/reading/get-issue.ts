@@ -1,5 +1,5 @@
-import type { Call } from "../../../libs/bus/call.js";
 import type { GetIssueResponse, Subtask, TreeNode } from "../../../libs/contracts/index.js";
+import type { Call } from "../../../libs/server/bus/call.js";
 import { isParent } from "../edges/edge-types.js";
 import { Names } from "../edges/names.js";
 import { readThread } from "../history/thread.js";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { Call } from "../../../libs/bus/call.js";
 import type { ListIssuesRequest, ListIssuesResponse } from "../../../libs/contracts/index.js";
 import { pageLimit, readPageToken, writePageToken } from "../../../libs/contracts/paging.js";
+import type { Call } from "../../../libs/server/bus/call.js";
 import { toCard } from "../issues/present.js";
 import { readAt } from "../store/snapshot.js";
 import type { TrackerStore } from "../store/tracker-view.js";

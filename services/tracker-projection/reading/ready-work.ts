@@ -1,11 +1,11 @@
 import type { Transaction } from "kysely";
 import { z } from "zod";
-import type { Call } from "../../../libs/bus/call.js";
 import type { ReadyWorkRequest, ReadyWorkResponse } from "../../../libs/contracts/index.js";
 import { pageLimit, readPageToken, writePageToken } from "../../../libs/contracts/paging.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
-import { asLog } from "../../../libs/event-store/event-store.js";
-import { readTimeOrDate } from "../../../libs/issues/read-time.js";
+import { readTimeOrDate } from "../../../libs/domain/issues/read-time.js";
+import type { Call } from "../../../libs/server/bus/call.js";
+import { asLog } from "../../../libs/server/event-store/event-store.js";
 import { type CardRow, toCard } from "../issues/present.js";
 import { timeOfMs } from "../issues/time.js";
 import { consistentRead, Snapshot } from "../store/snapshot.js";

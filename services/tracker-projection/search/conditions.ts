@@ -1,5 +1,5 @@
 import { type RawBuilder, sql } from "kysely";
-import { fold } from "../../../libs/text/fold.js";
+import { fold } from "../../../libs/common/text/fold.js";
 import { trigramsOf } from "./trigrams.js";
 
 /** True of a row of `issue_words` whose id or title holds this text, in any letter case. No character is special. */

@@ -1,4 +1,4 @@
-import { indexOfAnyWord } from "../../../libs/text/words.js";
+import { indexOfAnyWord } from "../../../libs/common/text/words.js";
 
 const BEFORE = 50;
 const LENGTH = 180;

@@ -1,10 +1,10 @@
 import { type RawBuilder, sql } from "kysely";
 import { z } from "zod";
+import { wordsOf } from "../../../libs/common/text/words.js";
 import type { SearchHit } from "../../../libs/contracts/index.js";
 import { pageLimit, readPageToken, writePageToken } from "../../../libs/contracts/paging.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import { REPLAN } from "../../../libs/event-store/database.js";
-import { wordsOf } from "../../../libs/text/words.js";
+import { REPLAN } from "../../../libs/server/sql/database.js";
 import type { TrackerHandlers } from "../handlers.js";
 import { commentsOf } from "../history/queries.js";
 import { toCard } from "../issues/present.js";

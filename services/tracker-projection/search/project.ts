@@ -1,5 +1,5 @@
-import { fold } from "../../../libs/text/fold.js";
-import { wordsOf } from "../../../libs/text/words.js";
+import { fold } from "../../../libs/common/text/fold.js";
+import { wordsOf } from "../../../libs/common/text/words.js";
 import { blankWords } from "../store/blank-rows.js";
 import type { Fact } from "../store/fact.js";
 import type { IssueRow } from "../store/tables.js";

@@ -1,4 +1,4 @@
-import { hash32 } from "../../../libs/text/hash.js";
+import { hash32 } from "../../../libs/common/text/hash.js";
 
 /** The hashes of every three neighbouring characters. A text can hold another only if it has all of its trigrams. */
 export function trigramsOf(text: string): number[] {

@@ -1,7 +1,7 @@
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import { Edge, type IssueFields, type IssueOrigin, IssueSynced } from "../../../libs/contracts/index.js";
 import type { SourcedIssue } from "../../../libs/contracts/internal.js";
-import { excess, MAX_EDGES, MAX_LABELS } from "../../../libs/issues/limits.js";
+import { excess, MAX_EDGES, MAX_LABELS } from "../../../libs/domain/issues/limits.js";
 import { fieldValuesOf, namedFields } from "../issues/fields.js";
 import { timeOfMs } from "../issues/time.js";
 import type { IssueRow, TextsRow } from "../store/tables.js";

@@ -1,10 +1,10 @@
-import type { Handlers } from "../../../libs/bus/call.js";
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import {
   type SourcedIssue,
   type SourcedIssueServiceDefinition,
   SyncIssuesResponse,
 } from "../../../libs/contracts/internal.js";
+import type { Handlers } from "../../../libs/server/bus/call.js";
 import { toEdge } from "../edges/decide.js";
 import { refreshMirrors } from "../edges/mirrors.js";
 import { GRAPH_LOCK } from "../edges/targets.js";

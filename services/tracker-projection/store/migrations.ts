@@ -1,4 +1,4 @@
-import type { Migrations } from "../../../libs/event-store/migrate.js";
+import type { Migrations } from "../../../libs/server/sql/migrate.js";
 
 const versioned = (table: string, columns: string): string => `
   create table ${table} (

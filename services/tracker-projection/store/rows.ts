@@ -1,5 +1,5 @@
 import { type RawBuilder, sql } from "kysely";
-import { json } from "../../../libs/event-store/stored-text.js";
+import { json } from "../../../libs/server/sql/stored-text.js";
 import { columnsOf } from "./blank-rows.js";
 import type { Source } from "./source.js";
 import type { VersionedTables } from "./tables.js";

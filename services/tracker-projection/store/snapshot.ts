@@ -1,9 +1,9 @@
 import type { Transaction } from "kysely";
-import type { Call } from "../../../libs/bus/call.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
-import { asLog } from "../../../libs/event-store/event-store.js";
-import { positionAtTime, readHead } from "../../../libs/event-store/read-log.js";
-import { readTimeOrDate } from "../../../libs/issues/read-time.js";
+import { readTimeOrDate } from "../../../libs/domain/issues/read-time.js";
+import type { Call } from "../../../libs/server/bus/call.js";
+import { asLog } from "../../../libs/server/event-store/event-store.js";
+import { positionAtTime, readHead } from "../../../libs/server/event-store/read-log.js";
 import { keyOf } from "./keys.js";
 import { Source } from "./source.js";
 import type { TrackerTables } from "./tables.js";

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { type RawBuilder, sql, type Transaction } from "kysely";
 import type { Edge, Event } from "../../../libs/contracts/index.js";
-import { LATER } from "../../../libs/event-store/database.js";
-import type { EventStore } from "../../../libs/event-store/event-store.js";
-import type { Session } from "../../../libs/event-store/session.js";
-import type { View, Views } from "../../../libs/event-store/views.js";
+import type { EventStore } from "../../../libs/server/event-store/event-store.js";
+import type { Session } from "../../../libs/server/event-store/session.js";
+import type { View, Views } from "../../../libs/server/event-store/views.js";
+import { LATER } from "../../../libs/server/sql/database.js";
 import { Shortlist } from "../claims/shortlist.js";
 import { farStateOf } from "../edges/far-state.js";
 import { edgesOf, projectEdges } from "../edges/project.js";

@@ -8,7 +8,7 @@ import type {
   TriageSettings,
 } from "../../../libs/contracts/index.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import { endsDispatch, isSuccess } from "../../../libs/runs/outcomes.js";
+import { endsDispatch, isSuccess } from "../../../libs/domain/runs/outcomes.js";
 import { digest } from "../store/ids.js";
 import type { ThreadRow } from "../store/tables.js";
 import { isOn } from "../verdicts/decide.js";

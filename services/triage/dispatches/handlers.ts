@@ -1,5 +1,4 @@
 import { z } from "zod";
-import type { Call } from "../../../libs/bus/call.js";
 import { oneOf } from "../../../libs/contracts/arguments.js";
 import {
   CancelDispatchResponse,
@@ -8,9 +7,10 @@ import {
   StartDispatchResponse,
 } from "../../../libs/contracts/index.js";
 import { pageLimit, readPageToken, toPage } from "../../../libs/contracts/paging.js";
-import { REPLAN } from "../../../libs/event-store/database.js";
-import { AGENT_ROLES } from "../../../libs/forge/classify.js";
-import { inScope } from "../../../libs/sql/scope.js";
+import { AGENT_ROLES } from "../../../libs/domain/triage/classify.js";
+import type { Call } from "../../../libs/server/bus/call.js";
+import { REPLAN } from "../../../libs/server/sql/database.js";
+import { inScope } from "../../../libs/server/sql/scope.js";
 import type { TriageHandlers } from "../handlers.js";
 import { digest } from "../store/ids.js";
 import { type TriageStore, TriageView } from "../store/triage-view.js";

@@ -1,7 +1,7 @@
-import type { Handlers } from "../../../libs/bus/call.js";
 import type { Event } from "../../../libs/contracts/index.js";
 import type { DispatchServiceDefinition } from "../../../libs/contracts/internal.js";
-import type { Follower } from "../../../libs/event-store/follower.js";
+import type { Handlers } from "../../../libs/server/bus/call.js";
+import type { Follower } from "../../../libs/server/event-store/follower.js";
 import { causedBy } from "../inbox/follow.js";
 import type { TriageTables } from "../store/tables.js";
 import { type TriageStore, TriageView } from "../store/triage-view.js";

@@ -1,13 +1,13 @@
-import type { Bus } from "../../../libs/bus/bus.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import type { StreamName } from "../../../libs/event-store/session.js";
-import type { ForgeConfig } from "../../../libs/forge/config.js";
-import type { Forge } from "../../../libs/forge/forge.js";
-import { ForgeError } from "../../../libs/forge/forge-error.js";
-import { isSameLogin } from "../../../libs/forge/mentions.js";
-import { openForge } from "../../../libs/forge/open-forge.js";
-import type { ServiceContext } from "../../../libs/runtime/service.js";
+import type { Bus } from "../../../libs/server/bus/bus.js";
+import type { ForgeConfig } from "../../../libs/server/config/forges.js";
+import type { StreamName } from "../../../libs/server/event-store/session.js";
+import { ForgeError } from "../../../libs/server/forge-api/forge-error.js";
+import type { ServiceContext } from "../../../libs/server/runtime/service.js";
 import { findAudience } from "../audience.js";
+import type { Forge } from "../forge-clients/forge.js";
+import { isSameLogin } from "../forge-clients/mentions.js";
+import { openForge } from "../forge-clients/open-forge.js";
 import type { Arrival } from "../notifications/triage.js";
 
 /** Where a forge repository's notifications go. */

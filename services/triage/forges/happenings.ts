@@ -1,7 +1,7 @@
 import type { Notification } from "../../../libs/contracts/index.js";
-import { concernsOf } from "../../../libs/forge/concerns.js";
-import type { FeedEntry, ForgeThread } from "../../../libs/forge/forge.js";
-import { isSameLogin } from "../../../libs/forge/mentions.js";
+import { concernsOf } from "../forge-clients/concerns.js";
+import type { FeedEntry, ForgeThread } from "../forge-clients/forge.js";
+import { isSameLogin } from "../forge-clients/mentions.js";
 
 export interface Reading {
   readonly forge: string;

@@ -1,7 +1,7 @@
 import { type Selectable, sql } from "kysely";
-import { json } from "../../../libs/event-store/stored-text.js";
-import type { FeedEntry, ThreadRef } from "../../../libs/forge/forge.js";
+import { json } from "../../../libs/server/sql/stored-text.js";
 import { backOff } from "../back-off.js";
+import type { FeedEntry, ThreadRef } from "../forge-clients/forge.js";
 import type { PendingRow, TriageDatabase } from "../store/tables.js";
 
 export type PendingRead = Selectable<PendingRow>;

@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import type { ThreadText } from "../../../libs/contracts/index.js";
-import type { FeedEntry, ForgeThread } from "../../../libs/forge/forge.js";
-import { isSameLogin } from "../../../libs/forge/mentions.js";
+import type { FeedEntry, ForgeThread } from "../forge-clients/forge.js";
+import { isSameLogin } from "../forge-clients/mentions.js";
 import type { Notifiers } from "../inbox/items.js";
 import { triage } from "../notifications/triage.js";
 import { digest } from "../store/ids.js";

@@ -1,8 +1,8 @@
 import { sql } from "kysely";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import { ForgeError, unless } from "../../../libs/forge/forge-error.js";
-import type { ServiceContext } from "../../../libs/runtime/service.js";
-import { ifLockIsFree } from "../../../libs/sql/advisory-lock.js";
+import { ForgeError, unless } from "../../../libs/server/forge-api/forge-error.js";
+import type { ServiceContext } from "../../../libs/server/runtime/service.js";
+import { ifLockIsFree } from "../../../libs/server/sql/advisory-lock.js";
 import { backOff } from "../back-off.js";
 import { deliver } from "../inbox/items.js";
 import type { ForgeRow, TriageDatabase } from "../store/tables.js";

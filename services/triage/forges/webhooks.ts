@@ -1,6 +1,6 @@
-import type { Handlers } from "../../../libs/bus/call.js";
 import type { WebhookServiceDefinition } from "../../../libs/contracts/internal.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
+import type { Handlers } from "../../../libs/server/bus/call.js";
 import type { TriageDatabase } from "../store/tables.js";
 import type { ForgeConnection } from "./connection.js";
 import { PendingReads } from "./pending-reads.js";

@@ -1,7 +1,7 @@
 import type { Event } from "../../../libs/contracts/index.js";
-import { Follower } from "../../../libs/event-store/follower.js";
-import type { Cause } from "../../../libs/event-store/session.js";
-import type { ServiceContext } from "../../../libs/runtime/service.js";
+import { Follower } from "../../../libs/server/event-store/follower.js";
+import type { Cause } from "../../../libs/server/event-store/session.js";
+import type { ServiceContext } from "../../../libs/server/runtime/service.js";
 import { findAudience } from "../audience.js";
 import type { TriageDatabase, TriageTables } from "../store/tables.js";
 import type { TriageStore } from "../store/triage-view.js";

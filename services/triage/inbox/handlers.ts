@@ -1,6 +1,4 @@
 import { z } from "zod";
-import type { BusClient } from "../../../libs/bus/bus.js";
-import type { Call } from "../../../libs/bus/call.js";
 import { invalid, oneOf } from "../../../libs/contracts/arguments.js";
 import { durationArgument } from "../../../libs/contracts/duration.js";
 import {
@@ -13,9 +11,11 @@ import {
 } from "../../../libs/contracts/index.js";
 import { pageLimit, readPageToken, toPage } from "../../../libs/contracts/paging.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
-import { REPLAN } from "../../../libs/event-store/database.js";
-import { AGENT_ROLES, classify } from "../../../libs/forge/classify.js";
-import { inScope } from "../../../libs/sql/scope.js";
+import { AGENT_ROLES, classify } from "../../../libs/domain/triage/classify.js";
+import type { BusClient } from "../../../libs/server/bus/bus.js";
+import type { Call } from "../../../libs/server/bus/call.js";
+import { REPLAN } from "../../../libs/server/sql/database.js";
+import { inScope } from "../../../libs/server/sql/scope.js";
 import { decideQueue, dispatchIdFor } from "../dispatches/decide.js";
 import type { TriageHandlers } from "../handlers.js";
 import { type TriageSession, type TriageStore, TriageView } from "../store/triage-view.js";

@@ -1,6 +1,6 @@
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import { InboxItem } from "../../../libs/contracts/index.js";
-import type { NotifierConfig } from "../../../libs/notifiers/config.js";
+import type { NotifierConfig } from "../../../libs/server/config/notifiers.js";
 import { digest } from "../store/ids.js";
 import type { TriageSession } from "../store/triage-view.js";
 

@@ -1,12 +1,12 @@
 import { sql } from "kysely";
 import type { InboxItem } from "../../../libs/contracts/index.js";
-import { PushError, sendPush } from "../../../libs/notifiers/push.js";
-import type { ServiceContext } from "../../../libs/runtime/service.js";
+import type { ServiceContext } from "../../../libs/server/runtime/service.js";
 import { findAudience } from "../audience.js";
 import { backOff } from "../back-off.js";
 import type { PushRow } from "../store/tables.js";
 import type { TriageStore } from "../store/triage-view.js";
 import { notifiersOf } from "./items.js";
+import { PushError, sendPush } from "./push.js";
 
 type DuePush = PushRow & { item: InboxItem };
 

@@ -1,6 +1,6 @@
 import { SubmitNotificationResponse, type TriagedNotification } from "../../../libs/contracts/index.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
-import type { ForgeConfig } from "../../../libs/forge/config.js";
+import type { ForgeConfig } from "../../../libs/server/config/forges.js";
 import type { ForgeConnection } from "../forges/connection.js";
 import type { TriageHandlers } from "../handlers.js";
 import type { Notifiers } from "../inbox/items.js";

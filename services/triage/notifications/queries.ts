@@ -2,7 +2,7 @@ import { z } from "zod";
 import { oneOf } from "../../../libs/contracts/arguments.js";
 import type { ListNotificationsResponse } from "../../../libs/contracts/index.js";
 import { pageLimit, readPageToken, toPage } from "../../../libs/contracts/paging.js";
-import { VERDICTS } from "../../../libs/forge/classify.js";
+import { VERDICTS } from "../../../libs/domain/triage/classify.js";
 import type { TriageDatabase } from "../store/tables.js";
 
 export async function listNotifications(

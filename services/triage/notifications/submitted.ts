@@ -1,9 +1,9 @@
 import { z } from "zod";
+import { isHttpUrl } from "../../../libs/common/files/config-values.js";
 import { invalid, LONG_TEXT, within } from "../../../libs/contracts/arguments.js";
 import type { Notification } from "../../../libs/contracts/index.js";
 import { quote } from "../../../libs/contracts/refusal.js";
-import { isHttpUrl } from "../../../libs/files/config-values.js";
-import type { ForgeConfig } from "../../../libs/forge/config.js";
+import type { ForgeConfig } from "../../../libs/server/config/forges.js";
 
 const MAX_NAME = 200;
 const MAX_TITLE = 2_000;

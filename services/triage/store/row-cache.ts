@@ -1,5 +1,5 @@
 import { type RawBuilder, sql } from "kysely";
-import { json } from "../../../libs/event-store/stored-text.js";
+import { json } from "../../../libs/server/sql/stored-text.js";
 import type { Row, TriageDatabase, TriageTables } from "./tables.js";
 
 /** One table's rows, as far as a transaction has needed them. Changes gather here, so that a batch costs one statement. */

@@ -7,7 +7,7 @@ import type {
   TriagedNotification,
   TriageSettings,
 } from "../../../libs/contracts/index.js";
-import type { Migrations } from "../../../libs/event-store/migrate.js";
+import type { Migrations } from "../../../libs/server/sql/migrate.js";
 
 /** Times are milliseconds since 1970. */
 export interface Row {

@@ -1,8 +1,8 @@
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import { type Event, TriageSettings } from "../../../libs/contracts/index.js";
-import type { EventStore } from "../../../libs/event-store/event-store.js";
-import type { Session } from "../../../libs/event-store/session.js";
-import type { View, Views } from "../../../libs/event-store/views.js";
+import type { EventStore } from "../../../libs/server/event-store/event-store.js";
+import type { Session } from "../../../libs/server/event-store/session.js";
+import type { View, Views } from "../../../libs/server/event-store/views.js";
 import { projectDispatch } from "../dispatches/project.js";
 import { projectInbox } from "../inbox/project.js";
 import { projectNotification } from "../notifications/project.js";

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { Thread } from "../../../libs/contracts/index.js";
-import type { PullRequestState, ThreadRef } from "../../../libs/forge/forge.js";
+import type { PullRequestState, ThreadRef } from "../forge-clients/forge.js";
 import { digest } from "../store/ids.js";
 import type { TriageSession } from "../store/triage-view.js";
 import { isOn } from "../verdicts/decide.js";

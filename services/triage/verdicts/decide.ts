@@ -1,3 +1,4 @@
+import { fold } from "../../../libs/common/text/fold.js";
 import type {
   Notification,
   TriageDecision,
@@ -6,10 +7,9 @@ import type {
   TriageSettings,
 } from "../../../libs/contracts/index.js";
 import { quote } from "../../../libs/contracts/refusal.js";
-import { classify } from "../../../libs/forge/classify.js";
-import { type Guard, USUAL_BUDGET } from "../../../libs/forge/guards.js";
-import { isSameLogin } from "../../../libs/forge/mentions.js";
-import { fold } from "../../../libs/text/fold.js";
+import { classify } from "../../../libs/domain/triage/classify.js";
+import { type Guard, USUAL_BUDGET } from "../../../libs/domain/triage/guards.js";
+import { isSameLogin } from "../forge-clients/mentions.js";
 
 /** From the reason of a withdrawal to that of the request which it takes back. */
 export const WITHDRAWALS: ReadonlyMap<string, string> = new Map([

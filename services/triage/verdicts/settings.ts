@@ -1,8 +1,8 @@
 import { invalid, oneOf, within } from "../../../libs/contracts/arguments.js";
 import type { TriageRule, TriageSettings } from "../../../libs/contracts/index.js";
 import { quote } from "../../../libs/contracts/refusal.js";
-import { AGENT_ROLES, VERDICTS } from "../../../libs/forge/classify.js";
-import { GUARD_NAMES } from "../../../libs/forge/guards.js";
+import { AGENT_ROLES, VERDICTS } from "../../../libs/domain/triage/classify.js";
+import { GUARD_NAMES } from "../../../libs/domain/triage/guards.js";
 
 const MAX_ENTRIES = 200;
 const MAX_LENGTH = 200;

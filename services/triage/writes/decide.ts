@@ -1,9 +1,9 @@
+import { clipEnd } from "../../../libs/common/text/clip.js";
 import { invalid } from "../../../libs/contracts/arguments.js";
 import type { Job, Run } from "../../../libs/contracts/index.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
-import type { Activity, ForgeThread, NewReview } from "../../../libs/forge/forge.js";
-import { isSameLogin } from "../../../libs/forge/mentions.js";
-import { clipEnd } from "../../../libs/text/clip.js";
+import type { Activity, ForgeThread, NewReview } from "../forge-clients/forge.js";
+import { isSameLogin } from "../forge-clients/mentions.js";
 import { digest } from "../store/ids.js";
 
 /** Whoever holds a lease. */

@@ -1,5 +1,4 @@
-import type { BusClient } from "../../../libs/bus/bus.js";
-import type { Call, Handlers } from "../../../libs/bus/call.js";
+import { clipEnd } from "../../../libs/common/text/clip.js";
 import { commitArgument, oneOf, within } from "../../../libs/contracts/arguments.js";
 import {
   type FleetServiceDefinition,
@@ -14,10 +13,11 @@ import {
   type Thread,
 } from "../../../libs/contracts/index.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
-import type { PullRequestState } from "../../../libs/forge/forge.js";
-import { REVIEW_VERDICTS, STATUS_STATES } from "../../../libs/forge/forge.js";
-import { isSameLogin } from "../../../libs/forge/mentions.js";
-import { clipEnd } from "../../../libs/text/clip.js";
+import type { BusClient } from "../../../libs/server/bus/bus.js";
+import type { Call, Handlers } from "../../../libs/server/bus/call.js";
+import type { PullRequestState } from "../forge-clients/forge.js";
+import { REVIEW_VERDICTS, STATUS_STATES } from "../forge-clients/forge.js";
+import { isSameLogin } from "../forge-clients/mentions.js";
 import type { ForgeConnection } from "../forges/connection.js";
 import type { TriageDatabase } from "../store/tables.js";
 import { type TriageStore, TriageView } from "../store/triage-view.js";

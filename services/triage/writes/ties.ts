@@ -1,7 +1,7 @@
 import { invalid } from "../../../libs/contracts/arguments.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
-import type { ThreadRef } from "../../../libs/forge/forge.js";
-import { ForgeError } from "../../../libs/forge/forge-error.js";
+import { ForgeError } from "../../../libs/server/forge-api/forge-error.js";
+import type { ThreadRef } from "../forge-clients/forge.js";
 import type { ForgeConnection } from "../forges/connection.js";
 import { threadIdOf } from "../threads/observe.js";
 import type { LiveThread } from "./decide.js";

@@ -1,8 +1,8 @@
 import { sql } from "kysely";
-import type { Call } from "../../../libs/bus/call.js";
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import { ForgeWriteRequested } from "../../../libs/contracts/index.js";
 import type { Codec } from "../../../libs/contracts/service-definition.js";
+import type { Call } from "../../../libs/server/bus/call.js";
 import type { TriageDatabase } from "../store/tables.js";
 import type { TriageSession, TriageStore } from "../store/triage-view.js";
 import type { Holder } from "./decide.js";

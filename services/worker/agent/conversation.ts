@@ -1,14 +1,14 @@
+import type { AgentEvent } from "../../../libs/checkout/runners/events.js";
+import { needsNewConversation, RunnerFailure } from "../../../libs/checkout/runners/failure.js";
+import { runTurn } from "../../../libs/checkout/runners/run-turn.js";
+import type { Reply } from "../../../libs/checkout/runners/runner.js";
 import { fullName } from "../../../libs/client/repository.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import type { AgentEvent } from "../../../libs/runners/events.js";
-import { needsNewConversation, RunnerFailure } from "../../../libs/runners/failure.js";
-import { runTurn } from "../../../libs/runners/run-turn.js";
-import type { Reply } from "../../../libs/runners/runner.js";
-import { agentLabelOf } from "../../../libs/runs/agent-label.js";
+import { agentLabelOf } from "../../../libs/domain/runs/agent-label.js";
+import type { WorkerContext } from "../context.js";
 import { paragraphs } from "../prompts/block.js";
 import { EARLIER_WORK, FULL_CONTEXT } from "../prompts/task.js";
 import type { ActiveRun } from "../runs/active-run.js";
-import type { Workshop } from "../workshop.js";
 import { type Answer, readAnswer } from "./answer.js";
 import { logEvent } from "./log-events.js";
 
@@ -34,7 +34,7 @@ export class Conversation {
   #session = "";
 
   constructor(
-    private readonly shop: Workshop,
+    private readonly context: WorkerContext,
     private readonly run: ActiveRun,
     private readonly briefing: Briefing,
   ) {}
@@ -43,7 +43,7 @@ export class Conversation {
   async begin(): Promise<Answer> {
     const { job } = this.run.work;
     const { task, resumes } = this.briefing;
-    if (resumes && job.session && job.runner === this.shop.settings.runner) {
+    if (resumes && job.session && job.runner === this.context.settings.runner) {
       this.#session = job.session;
       try {
         return await this.#turn(task);
@@ -74,7 +74,7 @@ export class Conversation {
   }
 
   async #turn(prompt: string): Promise<Answer> {
-    const { shop, run } = this;
+    const { context, run } = this;
     await run.step("implement");
     const token = await this.#lendToken();
     let said = "";
@@ -89,22 +89,22 @@ export class Conversation {
       const { text, session, model } = await this.#ask(prompt, token, onEvent);
       this.#session = session;
       run.note({ model, session });
-      run.workingRunners.add(shop.settings.runner);
-      const clean = (spoken: string): string => shop.mask(spoken).toWellFormed();
+      run.workingRunners.add(context.settings.runner);
+      const clean = (spoken: string): string => context.mask(spoken).toWellFormed();
       return readAnswer(clean(text), clean(said));
     } finally {
       // It ends by itself in any case.
-      await shop.client.call("AccessService/RevokeToken", { token }).catch(() => {});
+      await context.client.call("AccessService/RevokeToken", { token }).catch(() => {});
     }
   }
 
   #ask(prompt: string, token: string, onEvent: (event: AgentEvent) => void): Promise<Reply> {
-    const { shop, run } = this;
+    const { context, run } = this;
     const { cwd, home, system, untrusted } = this.briefing;
-    const [url, repository, actor] = [shop.url(), fullName(shop.repository), agentLabelOf(shop.name)];
+    const [url, repository, actor] = [context.url(), fullName(context.repository), agentLabelOf(context.name)];
     const tools = { url: `${url}/mcp?repo=${repository}&run=${run.work.run.id}`, token, actor };
     const env = {
-      ...shop.environments.models,
+      ...context.environments.models,
       MUSTER_HOME: home,
       MUSTER_URL: url,
       MUSTER_MCP_URL: tools.url,
@@ -113,16 +113,16 @@ export class Conversation {
       MUSTER_RUN: run.work.run.id,
       MUSTER_ISSUE: run.work.issue?.id.replaceAll("\0", ""),
     };
-    return runTurn(shop.runner, {
+    return runTurn(context.runner, {
       ...{ task: "implement", system, prompt, session: this.#session, cwd, env, tools, untrusted, onEvent },
       signal: run.signal,
-      silenceMs: shop.settings.silence,
+      silenceMs: context.settings.silence,
     });
   }
 
   /** A token for one turn, which can write to this repository and do nothing else. */
   async #lendToken(): Promise<string> {
-    const { repository, settings } = this.shop;
+    const { repository, settings } = this.context;
     const { client, work } = this.run;
     const request = { repositories: [fullName(repository)], role: "write", note: `The agent of run ${work.run.id}` };
     for (;;) {

@@ -4,7 +4,7 @@ import { splitEnvironment } from "./environment.js";
 test("a secret is kept back by its name or its form, and what programs need is not", () => {
   const needed = {
     PATH: "/opt/sk-learn-experiments-one/bin:/usr/bin",
-    PWD: "/srv/shop",
+    PWD: "/srv/context",
     OLDPWD: "/srv",
     GIT_AUTHOR_NAME: "A maintainer",
     UPSTREAM: "ssh://git@example.test/acme/shop.git",

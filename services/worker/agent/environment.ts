@@ -1,5 +1,5 @@
-import { withoutGitLocation } from "../../../libs/git/git.js";
-import { holdsKnownToken, isSecretName, isTelling } from "../../../libs/runners/secrets.js";
+import { withoutGitLocation } from "../../../libs/checkout/git/git.js";
+import { holdsKnownToken, isSecretName, isTelling } from "../../../libs/common/text/secrets.js";
 
 /** What the worker's environment is split into. */
 export interface Environments {

@@ -1,4 +1,4 @@
-import type { AgentEvent } from "../../../libs/runners/events.js";
+import type { AgentEvent } from "../../../libs/checkout/runners/events.js";
 import type { Log } from "./log.js";
 
 const LONGEST_INPUT = 300;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { maskSecrets } from "../../../libs/runners/secrets.js";
+import { maskSecrets } from "../../../libs/common/text/secrets.js";
 import { Log } from "./log.js";
 
 const SECRET = "z".repeat(40);

@@ -1,7 +1,7 @@
-import type { WorkerSettings } from "../../../libs/client/worker-settings.js";
+import { locateCommand, runsProgram } from "../../../libs/checkout/runners/locate.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
-import { locateCommand, runsProgram } from "../../../libs/runners/locate.js";
-import type { RunnerSettings } from "../../../libs/runners/settings.js";
+import type { RunnerSettings } from "../../../libs/domain/settings/runner-settings.js";
+import type { WorkerSettings } from "../../../libs/domain/settings/worker-settings.js";
 
 /** The implementer's runner, as it is to be started in a worktree of the checkout at `root`. */
 export function chooseRunner(

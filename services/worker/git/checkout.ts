@@ -1,5 +1,5 @@
-import { Git, withoutGitLocation } from "../../../libs/git/git.js";
-import { openRepository, type Repository } from "../../../libs/git/repository.js";
+import { Git, withoutGitLocation } from "../../../libs/checkout/git/git.js";
+import { openRepository, type Repository } from "../../../libs/checkout/git/repository.js";
 
 /** An agent can write hooks, and the worker's git must not run them. Nor may it leave a process behind. */
 const UNATTENDED = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"];

@@ -1,6 +1,6 @@
+import { isAncestor } from "../../../libs/checkout/git/history.js";
+import { findCommit, type Repository, requireCommit } from "../../../libs/checkout/git/repository.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
-import { isAncestor } from "../../../libs/git/history.js";
-import { findCommit, type Repository, requireCommit } from "../../../libs/git/repository.js";
 import { withDeadline } from "../deadline.js";
 import { LANDED_BRANCH } from "./names.js";
 import { patiently } from "./patiently.js";

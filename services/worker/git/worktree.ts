@@ -1,9 +1,9 @@
 import { rmSync } from "node:fs";
 import { z } from "zod";
+import { changedFiles, literal } from "../../../libs/checkout/git/changes.js";
+import type { Repository } from "../../../libs/checkout/git/repository.js";
+import { replaceFile } from "../../../libs/common/files/replace-file.js";
 import type { ChangedFile } from "../../../libs/contracts/index.js";
-import { replaceFile } from "../../../libs/files/replace-file.js";
-import { changedFiles, literal } from "../../../libs/git/changes.js";
-import type { Repository } from "../../../libs/git/repository.js";
 
 /** What a worker that takes over a worktree has to know of it. */
 export const notesShape = z.object({

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { findCommit, type Repository } from "../../../libs/git/repository.js";
-import { readJson } from "../../../libs/runners/wire.js";
+import { findCommit, type Repository } from "../../../libs/checkout/git/repository.js";
+import { readJson } from "../../../libs/checkout/runners/wire.js";
 import { openWorktree } from "./checkout.js";
 import { hold } from "./holders.js";
 import { hashedName, safeName, variantsOf, WORK_BRANCHES } from "./names.js";

@@ -1,10 +1,10 @@
-import { listCommits, readCommit } from "../../../libs/git/history.js";
+import { listCommits, readCommit } from "../../../libs/checkout/git/history.js";
 import { headline } from "../agent/answer.js";
+import type { Land, WorkerContext } from "../context.js";
 import { paragraphs } from "../prompts/block.js";
 import type { ActiveRun } from "../runs/active-run.js";
 import type { Ending } from "../runs/ending.js";
 import { type ForgeThread, forForge, reply } from "../runs/forge-thread.js";
-import type { Land, Workshop } from "../workshop.js";
 import type { Delivery } from "./destination.js";
 
 /** What there is to say about a commit that has arrived. */
@@ -22,13 +22,13 @@ const LONGEST_TITLE = 250;
 
 /** Does on the forge what is left to do. Each step happens once, however often it is tried. */
 export async function announce(
-  shop: Workshop,
+  context: WorkerContext,
   run: ActiveRun,
   on: ForgeThread | undefined,
   news: News,
 ): Promise<Ending> {
   const { commit, branch, isOnBase, land, text, verdict, review } = news;
-  const subject = headline((await readCommit(shop.checkout, commit)).message.split("\n", 1)[0] ?? "");
+  const subject = headline((await readCommit(context.checkout, commit)).message.split("\n", 1)[0] ?? "");
   const place = `${commit.slice(0, 12)} on ${branch}`;
   if (isOnBase || land !== "pull-request") {
     return {
@@ -48,10 +48,10 @@ export async function announce(
     const { thread } = await client.call("ForgeService/OpenPullRequest", {
       ...leased,
       head_branch: branch,
-      base_branch: shop.remote.baseBranch,
+      base_branch: context.remote.baseBranch,
       title: subject.length > LONGEST_TITLE ? `${subject.slice(0, LONGEST_TITLE).toWellFormed()}…` : subject,
-      body: paragraphs(about, forForge(shop, paragraphs(text, review))),
-      forge_repository: on ? "" : await forgeRepositoryOf(shop, run),
+      body: paragraphs(about, forForge(context, paragraphs(text, review))),
+      forge_repository: on ? "" : await forgeRepositoryOf(context, run),
     });
     return thread;
   };
@@ -60,13 +60,13 @@ export async function announce(
     ? on.thread
     : work.job.pull_request && { ...work.job.pull_request, id: work.job.pull_request.thread_id };
   const { id: thread_id = "", url = "" } = known ?? (await open()) ?? {};
-  const status = (await hasOthersCommits(shop, run, on, commit))
+  const status = (await hasOthersCommits(context, run, on, commit))
     ? { state: "pending", description: "Only Muster's own commits are reviewed: request its review of the whole" }
     : { state: "success", description: verdict };
   await client.call("ForgeService/SetCommitStatus", { ...leased, thread_id, commit, ...status });
   if (on) {
     const where = on.pull_request ? `Pushed ${commit}.` : `Pushed ${commit} to ${url}`;
-    await reply(shop, run, commit, known ? paragraphs(text, where, review) : `Opened ${url}`);
+    await reply(context, run, commit, known ? paragraphs(text, where, review) : `Opened ${url}`);
   }
   return {
     outcome: "in_review",
@@ -79,7 +79,7 @@ export async function announce(
 
 /** A status on the head vouches for the whole pull request, so one reviewed commit must not turn it green. */
 async function hasOthersCommits(
-  { remote, checkout }: Workshop,
+  { remote, checkout }: WorkerContext,
   { work, signal }: ActiveRun,
   on: ForgeThread | undefined,
   tip: string,
@@ -90,7 +90,7 @@ async function hasOthersCommits(
 }
 
 /** Empty leaves the choice to the server. */
-async function forgeRepositoryOf({ repository, remote }: Workshop, { client }: ActiveRun): Promise<string> {
+async function forgeRepositoryOf({ repository, remote }: WorkerContext, { client }: ActiveRun): Promise<string> {
   for (const tied of (await client.call("ForgeService/ListForgeRepositories", repository)).repositories)
     if (await remote.isAt(tied.repository)) return `${tied.forge}:${tied.repository}`;
   return "";

@@ -1,6 +1,7 @@
-import { trailersOf } from "../../../libs/review/outcome.js";
+import { trailersOf } from "../../../libs/checkout/review/outcome.js";
 import type { Answer } from "../agent/answer.js";
 import { Conversation } from "../agent/conversation.js";
+import type { WorkerContext } from "../context.js";
 import type { HeldWorktree } from "../git/worktrees.js";
 import { paragraphs } from "../prompts/block.js";
 import { feedbackPrompt, type Setback, setbackText } from "../prompts/feedback.js";
@@ -10,7 +11,6 @@ import { verdictLine, verdictMarkdown } from "../reviewing/verdict-text.js";
 import type { ActiveRun } from "../runs/active-run.js";
 import { type Ending, failed, needsPerson } from "../runs/ending.js";
 import { type ForgeThread, readTexts, reply } from "../runs/forge-thread.js";
-import type { Workshop } from "../workshop.js";
 import { announce } from "./announce.js";
 import { Change, type ChangeOptions } from "./change.js";
 import { Commands } from "./commands.js";
@@ -39,13 +39,13 @@ export class Attempt {
   #account = "";
 
   constructor(
-    private readonly shop: Workshop,
+    private readonly context: WorkerContext,
     private readonly run: ActiveRun,
     private readonly held: HeldWorktree,
     private readonly assignment: Assignment,
   ) {
-    this.#commands = new Commands(shop, run, held, assignment.untrusted);
-    this.#change = new Change(shop, run, held.worktree, this.#commands, assignment);
+    this.#commands = new Commands(context, run, held, assignment.untrusted);
+    this.#change = new Change(context, run, held.worktree, this.#commands, assignment);
   }
 
   async make(base: string): Promise<Ending> {
@@ -68,30 +68,30 @@ export class Attempt {
   }
 
   async #brief(hasEarlierWork: boolean): Promise<Conversation> {
-    const { shop, run, held } = this;
+    const { context, run, held } = this;
     const { untrusted, destination } = this.assignment;
     const { issue, dispatch, job, failed_run } = run.work;
     const primed =
       issue &&
-      (await run.client.call("TrackerService/Prime", { ...shop.repository, id: issue.id, budget: PRIME_BUDGET }));
+      (await run.client.call("TrackerService/Prime", { ...context.repository, id: issue.id, budget: PRIME_BUDGET }));
     const thread = dispatch?.thread && {
       title: dispatch.thread.title,
       isPullRequest: dispatch.thread.is_pr,
       hasBranch: destination.ownBranch !== undefined,
       causes: dispatch.causes,
-      texts: await readTexts(shop, run),
+      texts: await readTexts(context, run),
     };
-    return new Conversation(shop, run, {
+    return new Conversation(context, run, {
       cwd: held.worktree.path,
       home: held.home,
       untrusted,
       resumes: Boolean(dispatch) || this.assignment.wasInterrupted,
       system: systemPrompt({
         on: thread ? "thread" : "issue",
-        check: untrusted ? undefined : shop.settings.check,
+        check: untrusted ? undefined : context.settings.check,
         untrusted,
         // Gemini CLI connects to no MCP server in a folder that it does not trust.
-        hasTools: !(untrusted && shop.runner.kind === "gemini"),
+        hasTools: !(untrusted && context.runner.kind === "gemini"),
       }),
       task: taskPrompt({
         prime: primed?.text,
@@ -105,7 +105,7 @@ export class Attempt {
 
   /** Takes in a turn's work. Gives an ending if there is nothing to go on with. */
   async #hear({ text, intent, question, isReplyOnly }: Answer): Promise<Ending | undefined> {
-    const { shop, run } = this;
+    const { context, run } = this;
     const change = this.#change;
     // After a fix, agents tend to describe the fix, where the whole change is wanted.
     if (intent && ["intent", undefined].includes(this.#setbacks.at(-1)?.kind)) change.intent = intent;
@@ -114,7 +114,7 @@ export class Attempt {
     if (question) return needsPerson(paragraphs(question, text));
     if (!(await change.isEmpty())) return undefined;
     if (!isReplyOnly || !text || !this.assignment.thread) return failed(paragraphs("The agent changed nothing.", text));
-    await reply(shop, run, "answer", text);
+    await reply(context, run, "answer", text);
     return { outcome: "answered", summary: text };
   }
 
@@ -131,7 +131,7 @@ export class Attempt {
 
   /** Starts over for as long as others get there first, since one of the workers gets on each time. */
   async #land(): Promise<Ending | Setback> {
-    const { shop, run, held } = this;
+    const { context, run, held } = this;
     const { destination, thread, recognise } = this.assignment;
     const change = this.#change;
     for (;;) {
@@ -148,7 +148,7 @@ export class Attempt {
       const delivery = await destination.deliver(commit, held.worktree.base, target);
       if (delivery) {
         const told = { text: this.#account, verdict: verdictLine(outcome), review: verdictMarkdown(outcome) };
-        return announce(shop, run, thread, { ...delivery, land: destination.land, ...told });
+        return announce(context, run, thread, { ...delivery, land: destination.land, ...told });
       }
       run.say(`${target.branch} has moved on`);
     }

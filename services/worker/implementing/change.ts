@@ -1,13 +1,13 @@
+import { mayLand, type ReviewOutcome } from "../../../libs/checkout/review/outcome.js";
+import { readPolicy } from "../../../libs/checkout/review/policy.js";
+import { subjectOf } from "../../../libs/checkout/review/subject.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import { mayLand, type ReviewOutcome } from "../../../libs/review/outcome.js";
-import { readPolicy } from "../../../libs/review/policy.js";
-import { subjectOf } from "../../../libs/review/subject.js";
 import { headline } from "../agent/answer.js";
+import type { WorkerContext } from "../context.js";
 import type { Worktree } from "../git/worktree.js";
 import type { Setback } from "../prompts/feedback.js";
 import { passGates } from "../reviewing/gates.js";
 import type { ActiveRun } from "../runs/active-run.js";
-import type { Workshop } from "../workshop.js";
 import type { Commands } from "./commands.js";
 
 export interface ChangeOptions {
@@ -24,7 +24,7 @@ export class Change {
   #awaitsFix = false;
 
   constructor(
-    private readonly shop: Workshop,
+    private readonly context: WorkerContext,
     private readonly run: ActiveRun,
     private readonly worktree: Worktree,
     private readonly commands: Commands,
@@ -59,8 +59,8 @@ export class Change {
 
   /** Runs the check and then the gates. A digest that has its verdict costs no second review. */
   async vet(): Promise<Setback | Readonly<{ kind: "passed"; outcome: ReviewOutcome }>> {
-    const { shop, run, tree, intent } = this;
-    const paths = await this.worktree.newlyHolding(tree, shop.environments.lent);
+    const { context, run, tree, intent } = this;
+    const paths = await this.worktree.newlyHolding(tree, context.environments.lent);
     if (paths.length > 0) return { kind: "secret", paths };
     const failure = await this.commands.check(tree);
     if (failure) return { kind: "check", ...failure };
@@ -68,10 +68,10 @@ export class Change {
     const { name, policyFrom } = this.options;
     const compared = { base: this.worktree.base, tree };
     const subject = policyFrom
-      ? { ...compared, repository: shop.checkout, policy: await readPolicy(shop.checkout, policyFrom) }
-      : await subjectOf(shop.checkout, compared);
+      ? { ...compared, repository: context.checkout, policy: await readPolicy(context.checkout, policyFrom) }
+      : await subjectOf(context.checkout, compared);
     try {
-      const outcome = await passGates(shop, run, { subject, change: name, intent, isFix: this.#awaitsFix });
+      const outcome = await passGates(context, run, { subject, change: name, intent, isFix: this.#awaitsFix });
       this.#awaitsFix = outcome.state === "fixes_required";
       if (mayLand(outcome)) return { kind: "passed", outcome };
       return { kind: "findings", gates: outcome.gates, isSmallFix: this.#awaitsFix };
@@ -89,7 +89,7 @@ export class Change {
       ...(issue ? [`Muster-Issue: ${headline(issue.id)}`] : []),
       ...(dispatch?.thread ? [`Muster-Thread: ${headline(dispatch.thread.id)}`] : []),
     ];
-    const message = `${this.shop.mask(this.intent)}\n\n${[...about, ...verdicts].join("\n")}\n`;
+    const message = `${this.context.mask(this.intent)}\n\n${[...about, ...verdicts].join("\n")}\n`;
     return this.worktree.commit(this.tree, message);
   }
 }

@@ -1,9 +1,9 @@
-import { Fault } from "../../../libs/runners/failure.js";
-import { type RunningProgram, withProgram } from "../../../libs/runners/program.js";
+import { Fault } from "../../../libs/checkout/runners/failure.js";
+import { type RunningProgram, withProgram } from "../../../libs/checkout/runners/program.js";
 import { Log } from "../agent/log.js";
+import type { WorkerContext } from "../context.js";
 import type { HeldWorktree } from "../git/worktrees.js";
 import type { ActiveRun } from "../runs/active-run.js";
-import type { Workshop } from "../workshop.js";
 
 export interface CommandFailure {
   readonly failure: string;
@@ -14,7 +14,7 @@ export interface CommandFailure {
 /** Runs `setup` and `check` in one worktree. On an untrusted branch it runs neither. */
 export class Commands {
   constructor(
-    private readonly shop: Workshop,
+    private readonly context: WorkerContext,
     private readonly run: ActiveRun,
     private readonly held: HeldWorktree,
     private readonly untrusted: boolean,
@@ -29,19 +29,19 @@ export class Commands {
   /** A new base may bring new dependencies. `setup` is slow, so it runs again only when the check suggests that. */
   async check(tree: string): Promise<CommandFailure | undefined> {
     const failure = await this.#run("check", tree);
-    if (!failure || !this.shop.settings.setup || this.held.worktree.notes.isSetUp) return failure;
+    if (!failure || !this.context.settings.setup || this.held.worktree.notes.isSetUp) return failure;
     return (await this.setUp(tree)) ?? this.#run("check", tree);
   }
 
   async #run(name: "setup" | "check", tree: string): Promise<CommandFailure | undefined> {
-    const { shop, run, held } = this;
-    const { [name]: command, timeout } = shop.settings;
+    const { context, run, held } = this;
+    const { [name]: command, timeout } = context.settings;
     if (!command || this.untrusted) return undefined;
     await run.step(name);
-    const [output, deadline] = [new Log(shop.mask), AbortSignal.timeout(timeout)];
+    const [output, deadline] = [new Log(context.mask), AbortSignal.timeout(timeout)];
     const options = {
       cwd: held.worktree.path,
-      env: { ...shop.environments.commands, MUSTER_HOME: held.home },
+      env: { ...context.environments.commands, MUSTER_HOME: held.home },
       signal: AbortSignal.any([run.signal, deadline]),
       onStderr: output.add,
     };

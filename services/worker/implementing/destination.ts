@@ -1,10 +1,10 @@
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
+import type { Land, WorkerContext } from "../context.js";
 import { branchFor, safeName, variantsOf } from "../git/names.js";
 import { contains, type Remote } from "../git/remote.js";
 import type { ActiveRun } from "../runs/active-run.js";
 import type { ForgeThread } from "../runs/forge-thread.js";
 import type { Run } from "../runs/take-work.js";
-import type { Land, Workshop } from "../workshop.js";
 
 /** A branch, and the commit that a change for it goes on top of. */
 export interface Target {
@@ -28,15 +28,15 @@ export class Destination {
 
   /** @param cutShort Earlier runs, whose commits may have got there, or may yet. */
   constructor(
-    private readonly shop: Workshop,
+    private readonly context: WorkerContext,
     private readonly run: ActiveRun,
     thread: ForgeThread | undefined,
     private readonly cutShort: readonly Run[],
   ) {
     const { job } = run.work;
     this.ownBranch = thread?.pull_request?.head_branch ?? ((job.pull_request && job.branch) || undefined);
-    this.land = thread || this.ownBranch ? "pull-request" : shop.land;
-    this.remote = this.land === "branch" ? shop.remote.local : shop.remote;
+    this.land = thread || this.ownBranch ? "pull-request" : context.land;
+    this.remote = this.land === "branch" ? context.remote.local : context.remote;
   }
 
   async aim(): Promise<Target> {
@@ -47,7 +47,7 @@ export class Destination {
       throw new Refusal("not_found", `The pull request's branch ${quote(ownBranch)} is gone from ${remote.name}.`);
     }
     if (this.land === "merge") return { branch: remote.mergeBranch, base: await remote.fetchMergeBase(run.signal) };
-    const base = await this.shop.remote.fetchBase(run.signal);
+    const base = await this.context.remote.fetchBase(run.signal);
     // A branch of this name is an earlier try that was turned down, or somebody else's, and is never overwritten.
     const names = variantsOf(branchFor(safeName(run.work.job.id)));
     for (;;) {
@@ -61,7 +61,7 @@ export class Destination {
     const { job, dispatch } = this.run.work;
     if (!dispatch && !this.ownBranch) {
       for (const { commit, branch } of job.commits)
-        if (await contains(this.shop.checkout, base, commit)) return { commit, branch, isOnBase: true };
+        if (await contains(this.context.checkout, base, commit)) return { commit, branch, isOnBase: true };
     }
     if (this.land === "merge") return undefined;
     for (const { commit, branch } of this.cutShort)

@@ -1,5 +1,5 @@
+import { placeOf } from "../../../libs/checkout/review/outcome.js";
 import type { GateResult } from "../../../libs/contracts/index.js";
-import { placeOf } from "../../../libs/review/outcome.js";
 import { block, paragraphs } from "./block.js";
 
 /** Why a change cannot land yet. */

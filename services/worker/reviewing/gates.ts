@@ -1,11 +1,11 @@
+import { joinOutcomes, placeOf, type Review, type ReviewOutcome } from "../../../libs/checkout/review/outcome.js";
+import type { Gate } from "../../../libs/checkout/review/policy.js";
+import { runReview } from "../../../libs/checkout/review/run-review.js";
+import type { Subject } from "../../../libs/checkout/review/subject.js";
+import { submitFix } from "../../../libs/checkout/review/submit-fix.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import { joinOutcomes, placeOf, type Review, type ReviewOutcome } from "../../../libs/review/outcome.js";
-import type { Gate } from "../../../libs/review/policy.js";
-import { runReview } from "../../../libs/review/run-review.js";
-import type { Subject } from "../../../libs/review/subject.js";
-import { submitFix } from "../../../libs/review/submit-fix.js";
+import type { WorkerContext } from "../context.js";
 import type { ActiveRun } from "../runs/active-run.js";
-import type { Workshop } from "../workshop.js";
 import { verdictLine } from "./verdict-text.js";
 
 export interface Submission {
@@ -18,17 +18,21 @@ export interface Submission {
 }
 
 /** Puts a change before its gates, and records their findings. Each reviewer has a conversation of its own. */
-export async function passGates(shop: Workshop, run: ActiveRun, submission: Submission): Promise<ReviewOutcome> {
+export async function passGates(
+  context: WorkerContext,
+  run: ActiveRun,
+  submission: Submission,
+): Promise<ReviewOutcome> {
   const { subject, change, intent, isFix } = submission;
   if (subject.policy.gates.length > 0) await run.step("review");
   const outcomes: ReviewOutcome[] = [];
   for (const independent of [false, true]) {
     const review: Review = {
-      client: run.patiently((independent && shop.reviewClient) || shop.client),
-      repository: shop.repository,
+      client: run.patiently((independent && context.reviewClient) || context.client),
+      repository: context.repository,
       subject,
       gates: subject.policy.gates.filter(({ definition }) => definition.independent === independent),
-      change: { name: change, author: shop.account },
+      change: { name: change, author: context.account },
       signal: run.signal,
     };
     if (isFix) await submitFix(review).catch(leaveToNewRound);
@@ -40,7 +44,7 @@ export async function passGates(shop: Workshop, run: ActiveRun, submission: Subm
     findings.map((finding) => ({
       gate,
       severity: finding.grade,
-      text: shop.mask([placeOf(finding), finding.text].filter(Boolean).join(" ")),
+      text: context.mask([placeOf(finding), finding.text].filter(Boolean).join(" ")),
     })),
   );
   run.note({ verdict: verdictLine(outcome), findings });

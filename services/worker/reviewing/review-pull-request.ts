@@ -1,23 +1,23 @@
+import { mayLand, type ReviewOutcome, trailersOf } from "../../../libs/checkout/review/outcome.js";
+import { selectSubject } from "../../../libs/checkout/review/subject.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import { mayLand, type ReviewOutcome, trailersOf } from "../../../libs/review/outcome.js";
-import { selectSubject } from "../../../libs/review/subject.js";
 import { headline } from "../agent/answer.js";
+import type { WorkerContext } from "../context.js";
 import { safeName } from "../git/names.js";
 import { contains } from "../git/remote.js";
 import { paragraphs } from "../prompts/block.js";
 import type { ActiveRun } from "../runs/active-run.js";
 import { type Ending, failed, needsPerson } from "../runs/ending.js";
 import { forForge, readThread } from "../runs/forge-thread.js";
-import type { Workshop } from "../workshop.js";
 import { passGates } from "./gates.js";
 import { fenced, verdictLine, verdictMarkdown } from "./verdict-text.js";
 
 const VERDICTS: Readonly<Record<string, string>> = { passed: "approve", skipped: "comment" };
 
 /** Puts a pull request's head before the gates of its base, and posts one review and one status. None of its code runs. */
-export async function reviewPullRequest(shop: Workshop, run: ActiveRun): Promise<Ending> {
-  const { remote, checkout } = shop;
-  const { thread, pull_request: pull } = (await readThread(shop, run)) ?? {};
+export async function reviewPullRequest(context: WorkerContext, run: ActiveRun): Promise<Ending> {
+  const { remote, checkout } = context;
+  const { thread, pull_request: pull } = (await readThread(context, run)) ?? {};
   if (!thread || !pull) return needsPerson("A review was asked for, and this is no pull request on a connected forge.");
   if (thread.closed) return { outcome: "answered", summary: "The pull request was closed before it was reviewed." };
 
@@ -31,7 +31,7 @@ export async function reviewPullRequest(shop: Workshop, run: ActiveRun): Promise
 
   const subject = await selectSubject(checkout, { range: `${base}..${commit}` });
   const ask = (intent: string): Promise<ReviewOutcome> =>
-    passGates(shop, run, { subject, change: `${safeName(thread.id)}_review`, intent, isFix: false });
+    passGates(context, run, { subject, change: `${safeName(thread.id)}_review`, intent, isFix: false });
   const plainIntent = `Apply pull request ${thread.number}`;
   const outcome = await ask(headline(thread.title) || plainIntent).catch((error: unknown) => {
     // A title that argues its case is kept from the reviewer.
@@ -46,7 +46,7 @@ export async function reviewPullRequest(shop: Workshop, run: ActiveRun): Promise
   );
   const [verdict, summary] = [VERDICTS[outcome.state] ?? "request_changes", verdictLine(outcome)];
   await run.step("post");
-  await run.client.call("ForgeService/PostReview", { ...run.leased, commit, verdict, text: forForge(shop, text) });
+  await run.client.call("ForgeService/PostReview", { ...run.leased, commit, verdict, text: forForge(context, text) });
   const state = mayLand(outcome) ? "success" : "failure";
   await run.client.call("ForgeService/SetCommitStatus", { ...run.leased, commit, state, description: summary });
   return { outcome: "answered", summary };

@@ -1,5 +1,5 @@
+import type { ReviewOutcome } from "../../../libs/checkout/review/outcome.js";
 import type { GateResult } from "../../../libs/contracts/index.js";
-import type { ReviewOutcome } from "../../../libs/review/outcome.js";
 import { paragraphs } from "../prompts/block.js";
 import { findingsText } from "../prompts/feedback.js";
 

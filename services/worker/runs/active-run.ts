@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { AgentEvent } from "../../../libs/checkout/runners/events.js";
 import type { JsonClient } from "../../../libs/client/json-client.js";
 import type { RepositoryName } from "../../../libs/client/repository.js";
 import type { RunReport } from "../../../libs/contracts/index.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import type { AgentEvent } from "../../../libs/runners/events.js";
-import { Meter } from "../../../libs/runners/meter.js";
 import { Log } from "../agent/log.js";
+import { Meter } from "../agent/meter.js";
+import type { WorkerContext } from "../context.js";
 import { withDeadline } from "../deadline.js";
-import type { Workshop } from "../workshop.js";
 import type { Ending } from "./ending.js";
 import { mayPass, patientClient } from "./patient-client.js";
 import { rateLimitMs } from "./rest.js";
@@ -34,14 +34,14 @@ export class ActiveRun {
   #renewedAt = Date.now();
 
   constructor(
-    private readonly shop: Workshop,
+    private readonly context: WorkerContext,
     readonly work: Work,
     private readonly stop: AbortSignal,
   ) {
     this.signal = AbortSignal.any([stop, this.#end.signal]);
-    this.client = this.patiently(shop.client);
-    this.leased = { ...shop.repository, lease: work.lease.id };
-    this.log = new Log(shop.mask);
+    this.client = this.patiently(context.client);
+    this.leased = { ...context.repository, lease: work.lease.id };
+    this.log = new Log(context.mask);
     void this.#keepLease();
   }
 
@@ -51,7 +51,7 @@ export class ActiveRun {
 
   /** Tells whoever watches the worker, and the log. */
   say(line: string): void {
-    this.shop.terminal.note(`${this.work.job.id}: ${this.shop.mask(line)}`);
+    this.context.terminal.note(`${this.work.job.id}: ${this.context.mask(line)}`);
     this.log.say(line);
   }
 
@@ -84,7 +84,7 @@ export class ActiveRun {
 
   /** Gives the run as it is on record. If the lease was lost, only the log and the usage still get there. */
   async finish({ summary, ...ending }: Ending): Promise<Run> {
-    const { client, settings, mask, host } = this.shop;
+    const { client, settings, mask, host } = this.context;
     const request = {
       ...this.leased,
       ...ending,
@@ -113,7 +113,7 @@ export class ActiveRun {
   }
 
   #leftMs(): number {
-    return this.#renewedAt + this.shop.settings.lease - Date.now();
+    return this.#renewedAt + this.context.settings.lease - Date.now();
   }
 
   async #renewing(call: Promise<unknown>): Promise<void> {
@@ -130,7 +130,7 @@ export class ActiveRun {
   async #keepLease(): Promise<void> {
     const { signal } = this;
     while (!signal.aborted) {
-      await sleep(this.shop.settings.lease / 4, undefined, { signal }).catch(() => {});
+      await sleep(this.context.settings.lease / 4, undefined, { signal }).catch(() => {});
       const ranOut = new Refusal("lease_lost", "The lease ran out while the server was away.");
       try {
         // With the usage so far, which is then on record even if this process is killed.

@@ -1,8 +1,8 @@
+import { isProviderTrouble, RunnerFailure } from "../../../libs/checkout/runners/failure.js";
 import type { PullRequestLink, RunnerTrouble } from "../../../libs/contracts/index.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import { isProviderTrouble, RunnerFailure } from "../../../libs/runners/failure.js";
-import type { GIVEN_OUTCOMES } from "../../../libs/runs/outcomes.js";
-import type { Workshop } from "../workshop.js";
+import type { GIVEN_OUTCOMES } from "../../../libs/domain/runs/outcomes.js";
+import type { WorkerContext } from "../context.js";
 import { mayPass } from "./patient-client.js";
 
 const LONGEST_WAIT_MS = 24 * 3600_000;
@@ -26,7 +26,7 @@ export function needsPerson(summary: string): Ending {
 }
 
 /** A limit or an outage is no fault of the work's, and costs no attempt. */
-export function endingAfter(error: unknown, { settings, mask }: Workshop): Ending {
+export function endingAfter(error: unknown, { settings, mask }: WorkerContext): Ending {
   const summary = error instanceof Error ? error.message : String(error);
   if (error instanceof RunnerFailure && isProviderTrouble(error.kind)) {
     const { runner, kind, detail, retryAfterMs = 0 } = error;

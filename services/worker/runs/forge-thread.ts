@@ -1,7 +1,7 @@
 import type { JsonResponse } from "../../../libs/client/json-methods.js";
 import type { ThreadText } from "../../../libs/contracts/index.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import type { Workshop } from "../workshop.js";
+import type { WorkerContext } from "../context.js";
 import type { ActiveRun } from "./active-run.js";
 
 export type ForgeThread = JsonResponse<"ForgeService/ReadThread">;
@@ -10,7 +10,10 @@ export type ForgeThread = JsonResponse<"ForgeService/ReadThread">;
 const LONGEST_POST = 50_000;
 
 /** The run's thread as its forge has it now. Undefined for an issue, and for a notification that no forge stands behind. */
-export async function readThread({ repository, remote }: Workshop, run: ActiveRun): Promise<ForgeThread | undefined> {
+export async function readThread(
+  { repository, remote }: WorkerContext,
+  run: ActiveRun,
+): Promise<ForgeThread | undefined> {
   const thread = run.work.dispatch?.thread;
   if (!thread) return undefined;
   const { repositories } = await run.client.call("ForgeService/ListForgeRepositories", repository);
@@ -25,7 +28,7 @@ export async function readThread({ repository, remote }: Workshop, run: ActiveRu
 }
 
 /** All that has been said in the run's thread, oldest first. */
-export async function readTexts({ repository }: Workshop, { client, work }: ActiveRun): Promise<ThreadText[]> {
+export async function readTexts({ repository }: WorkerContext, { client, work }: ActiveRun): Promise<ThreadText[]> {
   const texts: ThreadText[] = [];
   let page_token = "";
   do {
@@ -37,7 +40,7 @@ export async function readTexts({ repository }: Workshop, { client, work }: Acti
 }
 
 /** A model's words as they may be posted: without secrets, and not too long. */
-export function forForge({ mask }: Workshop, text: string): string {
+export function forForge({ mask }: WorkerContext, text: string): string {
   const masked = mask(text);
   const cut =
     masked.length > LONGEST_POST
@@ -47,6 +50,6 @@ export function forForge({ mask }: Workshop, text: string): string {
 }
 
 /** Answers in the run's thread, once for each `key`. */
-export async function reply(shop: Workshop, run: ActiveRun, key: string, text: string): Promise<void> {
-  await run.client.call("ForgeService/PostComment", { ...run.leased, key, text: forForge(shop, text) });
+export async function reply(context: WorkerContext, run: ActiveRun, key: string, text: string): Promise<void> {
+  await run.client.call("ForgeService/PostComment", { ...run.leased, key, text: forForge(context, text) });
 }

@@ -1,4 +1,4 @@
-import { isSuccess } from "../../../libs/runs/outcomes.js";
+import { isSuccess } from "../../../libs/domain/runs/outcomes.js";
 import { safeName } from "../git/names.js";
 import type { Run } from "./take-work.js";
 

@@ -1,21 +1,21 @@
+import type { WorkerContext } from "../context.js";
 import { contains } from "../git/remote.js";
-import type { Workshop } from "../workshop.js";
 
 /**
  * Closes the issues whose branches a person has merged, of which no forge tells. Says whether any still waits.
  * A failure here is no reason to stop working, and the next look makes up for it.
  */
-export async function closeMergedBranches(shop: Workshop): Promise<boolean> {
-  if (shop.land !== "branch") return false;
+export async function closeMergedBranches(context: WorkerContext): Promise<boolean> {
+  if (context.land !== "branch") return false;
   try {
-    return (await closeMerged(shop)) > 0;
+    return (await closeMerged(context)) > 0;
   } catch (error) {
-    shop.terminal.warn(`Could not look for merged branches. ${shop.mask((error as Error).message)}`);
+    context.terminal.warn(`Could not look for merged branches. ${context.mask((error as Error).message)}`);
     return true;
   }
 }
 
-async function closeMerged({ client, repository, remote, checkout, terminal }: Workshop): Promise<number> {
+async function closeMerged({ client, repository, remote, checkout, terminal }: WorkerContext): Promise<number> {
   let [waiting, page_token] = [0, ""];
   let base: string | undefined;
   do {

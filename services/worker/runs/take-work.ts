@@ -1,5 +1,5 @@
 import type { JsonResponse } from "../../../libs/client/json-methods.js";
-import type { Workshop } from "../workshop.js";
+import type { WorkerContext } from "../context.js";
 import { patientClient } from "./patient-client.js";
 
 type Started = JsonResponse<"FleetService/StartRun">;
@@ -16,7 +16,7 @@ const WAIT = "50s";
 
 /** Asks for a ready issue or a dispatch. `heldBack` says why none can start, if there is a reason. */
 export async function takeWork(
-  { client, repository, settings, terminal, host }: Workshop,
+  { client, repository, settings, terminal, host }: WorkerContext,
   waits: boolean,
   signal: AbortSignal,
 ): Promise<{ work?: Work; heldBack: string }> {

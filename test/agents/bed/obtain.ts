@@ -2,7 +2,7 @@ import { chmodSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writ
 import { join } from "node:path";
 import { cacheFolder } from "../../../deploy/local/programs/find-program.js";
 import { runProgram } from "../../../deploy/local/programs/run-program.js";
-import { TESTED } from "../../../libs/runners/tested-versions.js";
+import { TESTED } from "../../../libs/checkout/runners/tested-versions.js";
 
 const PINS = Object.values(TESTED).map((program) => `${program.package}@${program.version}`);
 

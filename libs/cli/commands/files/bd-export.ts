@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { dirname, resolve } from "node:path";
+import { findOnPath } from "../../../common/files/find-on-path.js";
 import { quote, Refusal } from "../../../contracts/refusal.js";
-import { findOnPath } from "../../../files/find-on-path.js";
 
 const COMPLAINT_LENGTH = 4_000;
 

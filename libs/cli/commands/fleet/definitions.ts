@@ -1,4 +1,4 @@
-import { OUTCOMES } from "../../../runs/outcomes.js";
+import { OUTCOMES } from "../../../domain/runs/outcomes.js";
 import { type Command, defineCommand } from "../../command.js";
 import { PAGE_OPTIONS, reason } from "../options.js";
 

@@ -1,6 +1,6 @@
 import type { JsonResponse } from "../../../client/json-methods.js";
 import { quote } from "../../../contracts/refusal.js";
-import { describeOutage } from "../../../runs/provider-trouble.js";
+import { describeOutage } from "../../../domain/runs/provider-trouble.js";
 import type { Invocation } from "../../invocation.js";
 import { type Lines, type Report, report } from "../../report.js";
 import type { Style } from "../../terminal/style.js";

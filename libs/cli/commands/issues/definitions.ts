@@ -1,4 +1,4 @@
-import { CATEGORIES, WORK_TYPES } from "../../../issues/beads-words.js";
+import { CATEGORIES, WORK_TYPES } from "../../../domain/issues/beads-words.js";
 import { type Command, defineCommand, type OptionDefinitions } from "../../command.js";
 import { appendNotes, force, lease, PRIORITIES, reason } from "../options.js";
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { JsonInput } from "../../../client/json-methods.js";
+import { parseYamlFile } from "../../../common/files/yaml-file.js";
 import type { PlannedIssue } from "../../../contracts/index.js";
-import { parseYamlFile } from "../../../files/yaml-file.js";
 
 type Planned = JsonInput<PlannedIssue>;
 

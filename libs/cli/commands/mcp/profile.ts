@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import { fullName, type RepositoryName } from "../../../client/repository.js";
+import { replaceFile } from "../../../common/files/replace-file.js";
 import { Refusal } from "../../../contracts/refusal.js";
-import { replaceFile } from "../../../files/replace-file.js";
 
 const shape = z.object({
   repository: z.object({ owner: z.string(), name: z.string() }),

@@ -1,10 +1,10 @@
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { JsonClient } from "../../../client/json-client.js";
+import type { Invoke, JsonObject } from "../../../client/mcp/invoke.js";
+import { LeaseKeeper } from "../../../client/mcp/lease-keeper.js";
+import { createMcpServer } from "../../../client/mcp/server.js";
 import { stringifyJson } from "../../../contracts/exact-number.js";
 import { Refusal } from "../../../contracts/refusal.js";
-import type { Invoke, JsonObject } from "../../../mcp/invoke.js";
-import { LeaseKeeper } from "../../../mcp/lease-keeper.js";
-import { createMcpServer } from "../../../mcp/server.js";
 import type { Invocation } from "../../invocation.js";
 import { type AgentSession, openAgentSession } from "./agent-session.js";
 import { findClient } from "./clients.js";

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { NoServer, resolveConnection } from "../../../client/connection.js";
 import type { JsonClient } from "../../../client/json-client.js";
-import { musterHome } from "../../../runtime/home.js";
+import { musterHome } from "../../../common/home.js";
 import { thisProgram } from "./this-program.js";
 
 /** Whether `env` points at the stack under `MUSTER_HOME`, and not at another server. */

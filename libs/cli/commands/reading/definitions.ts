@@ -1,4 +1,4 @@
-import { CATEGORIES } from "../../../issues/beads-words.js";
+import { CATEGORIES } from "../../../domain/issues/beads-words.js";
 import { type Command, defineCommand, type OptionDefinitions } from "../../command.js";
 import { FILTER_OPTIONS, limit, PAGE_OPTIONS, ref } from "../options.js";
 

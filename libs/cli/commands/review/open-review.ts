@@ -1,8 +1,8 @@
+import { currentBranch, openRepository } from "../../../checkout/git/repository.js";
+import type { Review } from "../../../checkout/review/outcome.js";
+import { selectGates } from "../../../checkout/review/policy.js";
+import { type Selection, type Subject, selectSubject } from "../../../checkout/review/subject.js";
 import { parseRepository, type RepositoryName } from "../../../client/repository.js";
-import { currentBranch, openRepository } from "../../../git/repository.js";
-import type { Review } from "../../../review/outcome.js";
-import { selectGates } from "../../../review/policy.js";
-import { type Selection, type Subject, selectSubject } from "../../../review/subject.js";
 import type { Invocation } from "../../invocation.js";
 import { UsageError } from "../../usage-error.js";
 

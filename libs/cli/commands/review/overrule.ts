@@ -1,7 +1,7 @@
+import { selectGates } from "../../../checkout/review/policy.js";
+import { readScope, type Selection } from "../../../checkout/review/subject.js";
 import { quote, Refusal } from "../../../contracts/refusal.js";
-import { bind } from "../../../review/digest.js";
-import { selectGates } from "../../../review/policy.js";
-import { readScope, type Selection } from "../../../review/subject.js";
+import { bind } from "../../../domain/verdicts/digest.js";
 import type { Invocation } from "../../invocation.js";
 import { type Report, report } from "../../report.js";
 import { UsageError } from "../../usage-error.js";

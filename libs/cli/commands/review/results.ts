@@ -1,5 +1,5 @@
+import { placeOf } from "../../../checkout/review/outcome.js";
 import type { Finding, GateResult } from "../../../contracts/index.js";
-import { placeOf } from "../../../review/outcome.js";
 import type { Lines } from "../../report.js";
 import type { Paint, Style } from "../../terminal/style.js";
 import { indented } from "../../views/text.js";

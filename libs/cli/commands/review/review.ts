@@ -1,9 +1,9 @@
+import { mayLand, placeOf, type Review, type ReviewOutcome, trailersOf } from "../../../checkout/review/outcome.js";
+import { runReview } from "../../../checkout/review/run-review.js";
+import type { Selection } from "../../../checkout/review/subject.js";
+import { submitFix } from "../../../checkout/review/submit-fix.js";
+import { shellQuote } from "../../../common/text/shell-quote.js";
 import { quote } from "../../../contracts/refusal.js";
-import { mayLand, placeOf, type Review, type ReviewOutcome, trailersOf } from "../../../review/outcome.js";
-import { runReview } from "../../../review/run-review.js";
-import type { Selection } from "../../../review/subject.js";
-import { submitFix } from "../../../review/submit-fix.js";
-import { shellQuote } from "../../../text/shell-quote.js";
 import type { Invocation } from "../../invocation.js";
 import { type Lines, type Report, report } from "../../report.js";
 import { UsageError } from "../../usage-error.js";

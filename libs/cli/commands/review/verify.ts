@@ -1,7 +1,7 @@
-import { readCommit, readRange } from "../../../git/history.js";
-import { findCommit, openRepository } from "../../../git/repository.js";
-import { readPublicKey } from "../../../review/public-key.js";
-import { verifyRange } from "../../../review/verify.js";
+import { readCommit, readRange } from "../../../checkout/git/history.js";
+import { findCommit, openRepository } from "../../../checkout/git/repository.js";
+import { verifyRange } from "../../../checkout/review/verify.js";
+import { readPublicKey } from "../../../domain/verdicts/public-key.js";
 import type { Invocation } from "../../invocation.js";
 import { type Report, report } from "../../report.js";
 import { count } from "../../views/text.js";

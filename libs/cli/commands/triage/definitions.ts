@@ -1,5 +1,5 @@
-import { AGENT_ROLES, NOTIFICATION_REASONS, VERDICTS } from "../../../forge/classify.js";
-import { GUARD_NAMES } from "../../../forge/guards.js";
+import { AGENT_ROLES, NOTIFICATION_REASONS, VERDICTS } from "../../../domain/triage/classify.js";
+import { GUARD_NAMES } from "../../../domain/triage/guards.js";
 import { type Command, defineCommand, type OptionDefinition } from "../../command.js";
 import { PAGE_OPTIONS, reason } from "../options.js";
 

@@ -1,6 +1,6 @@
 import type { RepositoryName } from "../../../client/repository.js";
 import { Refusal } from "../../../contracts/refusal.js";
-import { classify } from "../../../forge/classify.js";
+import { classify } from "../../../domain/triage/classify.js";
 import type { Invocation } from "../../invocation.js";
 import { type Report, report } from "../../report.js";
 import { table } from "../../terminal/table.js";

@@ -1,7 +1,7 @@
 import type { JsonResponse } from "../../../client/json-methods.js";
 import type { TriageRule, TriageSettings } from "../../../contracts/index.js";
 import { quote, Refusal } from "../../../contracts/refusal.js";
-import { GUARD_NAMES, GUARDS, USUAL_BUDGET } from "../../../forge/guards.js";
+import { GUARD_NAMES, GUARDS, USUAL_BUDGET } from "../../../domain/triage/guards.js";
 import type { Invocation } from "../../invocation.js";
 import { type Lines, type Report, report } from "../../report.js";
 import type { Style } from "../../terminal/style.js";

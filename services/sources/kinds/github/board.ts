@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { ConfigOf } from "../../../../libs/sources/config.js";
+import type { ConfigOf } from "../../../../libs/server/config/sources.js";
 import { type Backend, SourceError, type Surroundings } from "../../backend.js";
 import { COMMON_WORDS, categoryOfWord, GOALS, needsMove } from "../../model/status.js";
 import { allNodes, connection, PAGE_INFO } from "../graphql.js";

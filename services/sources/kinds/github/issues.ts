@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { githubApi } from "../../../../libs/forge/github.js";
-import type { ConfigOf } from "../../../../libs/sources/config.js";
+import type { ConfigOf } from "../../../../libs/server/config/sources.js";
+import { githubApi } from "../../../../libs/server/forge-api/github-address.js";
 import { type Comment, markerOf, type Surroundings, signed } from "../../backend.js";
 import { type Item, ItemFault, type Status } from "../../model/item.js";
 import type { Move } from "../../model/status.js";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { ForgeHttp } from "../../../../libs/forge/forge-http.js";
-import { githubApi } from "../../../../libs/forge/github.js";
-import type { ConfigOf } from "../../../../libs/sources/config.js";
+import type { ConfigOf } from "../../../../libs/server/config/sources.js";
+import { ForgeHttp } from "../../../../libs/server/forge-api/forge-http.js";
+import { githubApi } from "../../../../libs/server/forge-api/github-address.js";
 import { type Backend, type Fault, itemOrFault, type Moved, type Surroundings, withOverlap } from "../../backend.js";
 import type { Dependency, Item, Status } from "../../model/item.js";
 import { type Move, needsMove, statusFromLabels } from "../../model/status.js";

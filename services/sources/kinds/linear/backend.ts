@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { quote } from "../../../../libs/contracts/refusal.js";
-import type { ConfigOf } from "../../../../libs/sources/config.js";
+import type { ConfigOf } from "../../../../libs/server/config/sources.js";
 import { type Backend, SourceError, type Surroundings, signed, withOverlap } from "../../backend.js";
 import type { Kind } from "../../model/item.js";
 import { GOALS, needsMove } from "../../model/status.js";

@@ -1,11 +1,11 @@
 import { constants } from "node:fs";
 import { opendir, readFile, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
+import { editTextFile } from "../../../../libs/common/files/edit-text-file.js";
+import { decodeText, NotTextError } from "../../../../libs/common/files/text-decoder.js";
 import type { SourceItem } from "../../../../libs/contracts/index.js";
 import { Refusal } from "../../../../libs/contracts/refusal.js";
-import { editTextFile } from "../../../../libs/files/edit-text-file.js";
-import { decodeText, NotTextError } from "../../../../libs/files/text-decoder.js";
-import type { ConfigOf } from "../../../../libs/sources/config.js";
+import type { ConfigOf } from "../../../../libs/server/config/sources.js";
 import {
   type Backend,
   type Fault,

@@ -2,7 +2,7 @@ import { isNumber } from "lossless-json";
 import { type Document, visit } from "yaml";
 import { z } from "zod";
 import { ExactNumber, isJsonObject, isNestedTooDeep, MAX_JSON_DEPTH } from "../../../../libs/contracts/json-text.js";
-import { readTimeOrDate } from "../../../../libs/issues/read-time.js";
+import { readTimeOrDate } from "../../../../libs/domain/issues/read-time.js";
 import { EMPTY_ID, readQualified } from "../../model/endpoints.js";
 import type { Dependency, Kind, Label } from "../../model/item.js";
 import { reservedKeys } from "../../model/metadata.js";

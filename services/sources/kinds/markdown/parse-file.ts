@@ -1,6 +1,6 @@
+import { parseYamlFile } from "../../../../libs/common/files/yaml-file.js";
 import { stringifyJson } from "../../../../libs/contracts/json-text.js";
 import { Refusal } from "../../../../libs/contracts/refusal.js";
-import { parseYamlFile } from "../../../../libs/files/yaml-file.js";
 import type { Item, Ref } from "../../model/item.js";
 import { type StatusWords, statusOf } from "../../model/status.js";
 import { type FrontMatterShape, keepNumerals } from "./front-matter.js";

@@ -1,8 +1,8 @@
 import { accessSync, constants, existsSync, mkdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname } from "node:path";
+import { replaceFile } from "../../../../common/files/replace-file.js";
+import { decodeText, encodeLike, NotTextError } from "../../../../common/files/text-decoder.js";
 import { Refusal } from "../../../../contracts/refusal.js";
-import { replaceFile } from "../../../../files/replace-file.js";
-import { decodeText, encodeLike, NotTextError } from "../../../../files/text-decoder.js";
 
 /** What keeps a configuration from being edited safely, and where. */
 export class ConfigFault extends Error {

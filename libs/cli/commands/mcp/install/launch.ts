@@ -1,4 +1,4 @@
-import { shellWord } from "../../../../text/shell-quote.js";
+import { shellWord } from "../../../../common/text/shell-quote.js";
 import { thisProgram } from "../this-program.js";
 
 /** How a client runs one of Muster's commands. */

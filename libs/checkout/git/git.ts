@@ -1,0 +1,91 @@
+import { spawn } from "node:child_process";
+import { Refusal } from "../../contracts/refusal.js";
+
+export interface RunOptions {
+  readonly input?: string | Uint8Array;
+  readonly env?: NodeJS.ProcessEnv;
+  /** Exit codes that are an answer, beside 0. */
+  readonly allow?: readonly number[];
+  /** Stops git once it has printed more than this. The output is then marked `cut`. */
+  readonly maxBytes?: number;
+  readonly signal?: AbortSignal | undefined;
+}
+
+export interface Output {
+  readonly code: number;
+  readonly stdout: Buffer;
+  readonly cut: boolean;
+}
+
+/** A user's settings that would change what a pathspec matches, or what a diff shows. */
+const DISTORTING = /^GIT_(\w+_PATHSPECS|DIFF_OPTS|EXTERNAL_DIFF)$/;
+/** What git sets for its hooks, and what would point another git at this repository. */
+const LOCATING = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES)$/;
+/** A push that is refused says why on a line of its own, before an error that says nothing. */
+const CAUSE = /^(?:fatal:|error:| !) (.*)/m;
+
+/** An environment for a program that is to run in some other repository. */
+export function withoutGitLocation(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return without(env, LOCATING);
+}
+
+/** Runs git in one folder, with arguments and never through a shell. */
+export class Git {
+  readonly env: NodeJS.ProcessEnv;
+
+  constructor(
+    readonly cwd: string,
+    env: NodeJS.ProcessEnv,
+    /** Such as `core.hooksPath=/dev/null`. They outrank every configuration file. */
+    private readonly settings: readonly string[] = [],
+  ) {
+    this.env = { ...without(env, DISTORTING), GIT_NO_REPLACE_OBJECTS: "1" };
+  }
+
+  run(
+    args: readonly string[],
+    { input, env, allow = [], maxBytes = Number.POSITIVE_INFINITY, signal }: RunOptions = {},
+  ): Promise<Output> {
+    return new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
+      const settings = ["core.quotePath=false", ...this.settings].flatMap((setting) => ["-c", setting]);
+      const child = spawn("git", [...settings, ...args], { cwd: this.cwd, env: { ...this.env, ...env }, signal });
+      const chunks: Buffer[] = [];
+      let [size, stderr] = [0, ""];
+      child.stdout.on("data", (chunk: Buffer) => {
+        if (size <= maxBytes) chunks.push(chunk);
+        size += chunk.length;
+        if (size > maxBytes) child.kill();
+      });
+      child.stderr.setEncoding("utf8").on("data", (text: string) => {
+        stderr += text;
+      });
+      // Git may end without reading its input, and its exit code then says why.
+      child.stdin.on("error", () => {}).end(input);
+      child.on("error", (cause) => {
+        if (signal?.aborted) return reject(signal.reason);
+        reject(new Refusal("invalid_argument", `git cannot be started (${cause.message}): install it.`, {}, { cause }));
+      });
+      child.on("close", (exitCode) => {
+        const [code, cut] = [exitCode ?? -1, size > maxBytes];
+        if (cut || code === 0 || allow.includes(code)) return resolve({ code, cut, stdout: Buffer.concat(chunks) });
+        const cause = CAUSE.exec(stderr)?.[1] ?? (stderr.split("\n")[0] || `exit code ${code}`);
+        reject(
+          new Refusal(
+            "invalid_argument",
+            `git ${args[0]} failed in ${this.cwd} (${cause}): mend that, then run this again.`,
+          ),
+        );
+      });
+    });
+  }
+
+  /** The output, without its last line break. */
+  async text(args: readonly string[], options?: RunOptions): Promise<string> {
+    return (await this.run(args, options)).stdout.toString().replace(/\n$/, "");
+  }
+}
+
+function without(env: NodeJS.ProcessEnv, names: RegExp): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !names.test(name)));
+}

@@ -1,0 +1,58 @@
+import { lstatSync, mkdirSync, readFileSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import { replaceFile } from "../../common/files/replace-file.js";
+import { Refusal } from "../../contracts/refusal.js";
+import type { Repository } from "./repository.js";
+
+export interface InstalledHook {
+  readonly path: string;
+  /** `joined` added to a shell script that was there, and `chained` moved another kind of hook aside, to call it. */
+  readonly outcome: "created" | "joined" | "chained" | "unchanged";
+}
+
+const SHELL_SCRIPT = /^#![^\n]*[/ ](?:ba|da|k|z)?sh(?: [^\n]*)?\n/;
+const MOVED = ".before-muster";
+const EXECUTABLE = 0o755;
+
+/** Has a hook run some lines of shell, ahead of whatever it does already. It honours `core.hooksPath`. */
+export function addToHook({ hooksDir }: Repository, name: string, lines: string): InstalledHook {
+  const path = join(hooksDir, name);
+  try {
+    mkdirSync(hooksDir, { recursive: true });
+    return { path, outcome: install(path, lines) };
+  } catch (cause) {
+    const { code } = cause as NodeJS.ErrnoException;
+    if (!code) throw cause;
+    throw new Refusal(
+      "invalid_argument",
+      `${path} cannot be written (${code}): mend that, or set core.hooksPath.`,
+      {},
+      { cause },
+    );
+  }
+}
+
+function install(path: string, lines: string): InstalledHook["outcome"] {
+  const existing = lstatSync(path, { throwIfNoEntry: false });
+  if (!existing) {
+    replaceFile(path, `#!/bin/sh\n${lines}`, EXECUTABLE);
+    return "created";
+  }
+  const script = existing.isFile() && existing.mode & 0o100 ? readFileSync(path, "latin1") : "";
+  if (script.includes(lines)) return "unchanged";
+  // Hook managers go by the script's own name and folder, so a shell script stays where it is.
+  const [firstLine] = SHELL_SCRIPT.exec(script) ?? [];
+  if (firstLine) {
+    replaceFile(path, Buffer.from(firstLine + lines + script.slice(firstLine.length), "latin1"), existing.mode & 0o777);
+    return "joined";
+  }
+  if (lstatSync(path + MOVED, { throwIfNoEntry: false })) {
+    throw new Refusal(
+      "already_exists",
+      `Both ${path} and ${path}${MOVED} exist: remove the one that you no longer need.`,
+    );
+  }
+  renameSync(path, path + MOVED);
+  replaceFile(path, `#!/bin/sh\n${lines}[ ! -x "$0${MOVED}" ] || exec "$0${MOVED}" "$@"\n`, EXECUTABLE);
+  return "chained";
+}

@@ -1,0 +1,21 @@
+import { withoutTrailers } from "../../domain/verdicts/trailer.js";
+import type { Repository } from "../git/repository.js";
+
+/** A commit's message with these trailers in place of any gate's earlier ones. Bytes that are not UTF-8 are kept. */
+export async function withTrailers({ git }: Repository, message: Buffer, trailers: readonly string[]): Promise<Buffer> {
+  const input = Buffer.from(withoutTrailers(message.toString("latin1")).replace(/\n?$/, "\n"), "latin1");
+  if (trailers.length === 0) return input;
+  const rules = ["--no-divider", "--where=end", "--if-exists=add", "--if-missing=add"];
+  return (
+    await git.run(["interpret-trailers", ...rules, ...trailers.map((trailer) => `--trailer=${trailer}`)], { input })
+  ).stdout;
+}
+
+/** Whether git will abort the commit for want of a message, which a trailer would keep it from noticing. */
+export async function isBlank({ git }: Repository, message: Buffer): Promise<boolean> {
+  const [written = ""] = withoutTrailers(message.toString()).split(/^. -+ >8 -+$/m);
+  // Without an editor git keeps comments, and a message such as "#12 Fix the cart" stands.
+  const kept =
+    git.env.GIT_EDITOR === ":" ? written : await git.text(["stripspace", "--strip-comments"], { input: written });
+  return kept.replace(/^Signed-off-by: .*/gm, "").trim() === "";
+}

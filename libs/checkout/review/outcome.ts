@@ -1,0 +1,106 @@
+import type { JsonClient } from "../../client/json-client.js";
+import type { RepositoryName } from "../../client/repository.js";
+import type { Finding, GateResult, ReviewedChange } from "../../contracts/index.js";
+import type { Gate } from "./policy.js";
+import { readScope, type Scope, type Subject } from "./subject.js";
+
+/** A change, the gates to put it before, and the server that decides. */
+export interface Review {
+  readonly client: JsonClient;
+  readonly repository: RepositoryName;
+  readonly subject: Subject;
+  readonly gates: readonly Gate[];
+  readonly change: Partial<Pick<ReviewedChange, "name" | "branch" | "author">>;
+  readonly signal?: AbortSignal | undefined;
+}
+
+export interface ReviewOutcome {
+  /** The worst state of a blocking gate. `skipped` if no gate had anything to review. */
+  readonly state: string;
+  readonly gates: readonly GateResult[];
+}
+
+/** What every call about one gate starts with. */
+export type GateRequest = RepositoryName &
+  Readonly<{ change: Partial<ReviewedChange>; gate: Gate["definition"]; files: Scope["files"] }>;
+
+const WORST_FIRST = ["blocked", "fixes_required", "passed"];
+
+export function mayLand({ state }: ReviewOutcome): boolean {
+  return state === "passed" || state === "skipped";
+}
+
+export function trailersOf(results: readonly GateResult[]): string[] {
+  return results.flatMap(({ trailer }) => trailer || []);
+}
+
+export function placeOf({ path, line }: Finding): string {
+  return line > 0 ? `${path}:${line}` : path;
+}
+
+/**
+ * Has `settle` answer each gate that has files in scope, side by side. A gate that fails does not stop the others,
+ * whose verdicts are kept for the next try. An advisory gate's failure is only reported.
+ */
+export async function eachGate(
+  { repository, subject, gates, change, signal }: Review,
+  settle: (request: GateRequest, gate: Gate, scope: Scope) => Promise<GateResult | null>,
+): Promise<ReviewOutcome> {
+  const answer = async (gate: Gate): Promise<GateResult> => {
+    const scope = await readScope(subject, gate);
+    if (scope.files.length === 0) return skipped(gate, "");
+    const origin = { ...change, base: subject.base, tree: subject.tree };
+    try {
+      const result = await settle(
+        { ...repository, change: origin, gate: gate.definition, files: scope.files },
+        gate,
+        scope,
+      );
+      if (!result) throw new Error(`the server gave no result for the gate ${gate.definition.name}`);
+      return result;
+    } catch (error) {
+      const { reason, message } = error as Error & { reason?: string };
+      const isAuthorsFault = reason === "intent_refused" || reason === "invalid_argument";
+      if (!gate.definition.advisory || isAuthorsFault || signal?.aborted) throw error;
+      return skipped(gate, message);
+    }
+  };
+  const results = (await Promise.allSettled(gates.map(answer))).map((ending) => {
+    if (ending.status === "rejected") throw ending.reason;
+    return ending.value;
+  });
+  return joinOutcomes(results);
+}
+
+export function joinOutcomes(results: readonly GateResult[]): ReviewOutcome {
+  return {
+    state: WORST_FIRST.find((state) => results.some((result) => result.state === state)) ?? "skipped",
+    gates: results,
+  };
+}
+
+/** Each gate's verdict as it stands. It starts no review. */
+export function lookUpVerdicts(review: Review): Promise<ReviewOutcome> {
+  const { client, signal } = review;
+  return eachGate(
+    review,
+    async (request) => (await client.call("ReviewGateService/GetVerdict", request, { signal })).result,
+  );
+}
+
+function skipped({ definition: { name, advisory } }: Gate, reason: string): GateResult {
+  const counts = { major: 0, moderate: 0, minor: 0 };
+  const unreviewed = { digest: "", attestation: "", reviewer: "", round: 0, intent: "", notes: "" };
+  return {
+    gate: name,
+    state: "skipped",
+    ...counts,
+    findings: [],
+    trailer: "",
+    reason,
+    advisory,
+    ...unreviewed,
+    unreviewed_fix: false,
+    stuck: false,
+  };
+}

@@ -1,0 +1,35 @@
+import { quote, Refusal } from "../../contracts/refusal.js";
+
+const MOST_ALTERNATIVES = 1_000;
+const PATHSPEC = /^(?::\((?<words>[^)]*)\)|:(?<signs>[!^/]*):?)?(?<pattern>.*)$/s;
+const BRACES = /(?<!\\)\{([^{}]*,[^{}]*)\}/;
+
+/**
+ * A gate's paths as git has to be given them, so that they also match what they would in a shell or an editor. To git
+ * alone, two stars between slashes need a folder there, and braces are plain characters.
+ */
+export function gitPathspecs(paths: readonly string[]): string[] {
+  return paths.flatMap((path) => {
+    const { words = "", signs = "", pattern = "" } = PATHSPEC.exec(path)?.groups ?? {};
+    const magic = [...words.split(",").filter(Boolean), ...(/[!^]/.test(signs) ? ["exclude"] : [])];
+    if (magic.includes("literal")) return path;
+    const prefix = path.slice(0, path.length - pattern.length);
+    const spelled = alternativesOf(pattern);
+    const deep = magic.includes("glob") ? [] : spelled.filter((one) => /(^|\/)\*\*\//.test(one));
+    const globs = deep.map((one) => `:(${[...magic, "glob"].join(",")})${one}`);
+    return [...new Set([path, ...spelled.map((one) => prefix + one), ...globs])];
+  });
+}
+
+function alternativesOf(pattern: string): string[] {
+  const found = new Set([pattern]);
+  for (const one of found) {
+    const choices = BRACES.exec(one)?.[1]?.split(",");
+    if (!choices) continue;
+    found.delete(one);
+    for (const choice of choices) found.add(one.replace(BRACES, () => choice));
+    if (found.size <= MOST_ALTERNATIVES) continue;
+    throw new Refusal("invalid_argument", `The path ${quote(pattern)} has over 1,000 alternatives: use a * for some.`);
+  }
+  return [...found].filter(Boolean);
+}

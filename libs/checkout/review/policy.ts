@@ -1,0 +1,129 @@
+import { SETTINGS_FILE } from "../../client/checkout.js";
+import { decodeText, NotTextError } from "../../common/files/text-decoder.js";
+import { treePath } from "../../common/files/tree-path.js";
+import type { GateDefinition } from "../../contracts/index.js";
+import { quote, Refusal } from "../../contracts/refusal.js";
+import { parseCheckoutSettings } from "../../domain/settings/checkout-settings.js";
+import type { RunnerSettings } from "../../domain/settings/runner-settings.js";
+import { type PublicKey, readPublicKey } from "../../domain/verdicts/public-key.js";
+import { readCommit } from "../git/history.js";
+import { findCommit, type Repository } from "../git/repository.js";
+import { readTreeFiles } from "../git/tree-files.js";
+import { gitPathspecs } from "./pathspecs.js";
+
+export interface Gate {
+  readonly definition: GateDefinition;
+  /** Its paths, for git. */
+  readonly pathspecs: readonly string[];
+  readonly runnerName: string;
+  readonly runner: RunnerSettings;
+}
+
+/** What one commit says about reviewing the changes that are made on it. */
+export interface Policy {
+  /** The commit or tree that it was read from. */
+  readonly source: string;
+  /** `owner/name`, if muster.yaml gives it. */
+  readonly repository: string | undefined;
+  readonly gates: readonly Gate[];
+  readonly keys: readonly PublicKey[];
+  /** The files that it is made from: muster.yaml, docs, templates and runners' scripts. */
+  readonly files: readonly string[];
+}
+
+/** Where an error places a tree that is no commit yet, whose id would tell nobody anything. */
+export const IN_THIS_CHANGE = "in this change";
+
+export async function readPolicy(
+  repository: Repository,
+  source: string,
+  place = `in ${source.slice(0, 12)}`,
+): Promise<Policy> {
+  const settingsFile = (await readTreeFiles(repository, source, [SETTINGS_FILE])).get(SETTINGS_FILE);
+  const settings = settingsFile ? parseCheckoutSettings(`${SETTINGS_FILE} ${place}`, settingsFile.bytes) : {};
+  const entries = Object.entries(settings.gates ?? {}).map(([name, gate]) => ({
+    name,
+    gate,
+    runner: settings.runners?.[gate.runner] as RunnerSettings,
+  }));
+  const wanted = entries.flatMap(({ gate, runner }) =>
+    [...gate.docs, gate.prompt ?? [], commandOf(runner).flatMap((word) => treePath(word) ?? [])].flat(),
+  );
+  const files = await readTreeFiles(repository, source, [...new Set(wanted)]);
+
+  const textOf = (gate: string, path: string): string => {
+    const fault = (problem: string): Refusal =>
+      new Refusal("invalid_argument", `The gate ${gate} needs ${quote(path)} ${place}, and ${problem}.`, {
+        file: path,
+      });
+    const file = files.get(path);
+    if (!file) throw fault(`there is no such file: add it, or correct ${SETTINGS_FILE}`);
+    try {
+      return decodeText(file.bytes).replace(/\r\n?/g, "\n");
+    } catch (error) {
+      throw error instanceof NotTextError ? fault(error.message) : error;
+    }
+  };
+  const gates = entries.map(({ name, gate, runner }): Gate => {
+    const { paths, rules, advisory, independent, max_rounds = 0, max_fix_lines = 0, max_diff_bytes = 0 } = gate;
+    const docs = gate.docs.map((path) => ({ path, text: textOf(name, path) }));
+    const template = gate.prompt ? textOf(name, gate.prompt) : "";
+    const definition = {
+      name,
+      paths,
+      docs,
+      rules,
+      advisory,
+      template,
+      independent,
+      max_rounds,
+      max_fix_lines,
+      max_diff_bytes,
+    };
+    return { definition, pathspecs: gitPathspecs(paths), runnerName: gate.runner, runner };
+  });
+  return {
+    source,
+    repository: settings.repository,
+    gates,
+    keys: (settings.keys ?? []).map(readPublicKey),
+    files: [...new Set([settingsFile ?? [], ...files.values()].flat().flatMap(({ paths }) => paths))],
+  };
+}
+
+/** Undefined if the policy there is faulty. */
+export function tryPolicy(repository: Repository, source: string): Promise<Policy | undefined> {
+  return readPolicy(repository, source).catch((error: unknown) => {
+    if (error instanceof Refusal && error.reason === "invalid_argument") return undefined;
+    throw error;
+  });
+}
+
+/** The policy of a commit or, if that is faulty, of the nearest first parent whose policy is not. */
+export async function lastSoundPolicy(repository: Repository, commit: string): Promise<Policy | undefined> {
+  for (let id: string | undefined = commit; id; id = (await readCommit(repository, id)).parents[0]) {
+    if (id !== commit && !(await findCommit(repository, id))) {
+      const message =
+        "The base's gates are faulty, and this shallow clone lacks earlier ones: run git fetch --unshallow.";
+      throw new Refusal("invalid_argument", message);
+    }
+    const policy = await tryPolicy(repository, id);
+    if (policy) return policy;
+  }
+  return undefined;
+}
+
+/** The named gates, or all if none is named. */
+export function selectGates({ gates }: Policy, names: readonly string[]): readonly Gate[] {
+  const known = gates.map(({ definition }) => definition.name);
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown !== undefined) {
+    const remedy = known.length > 0 ? `choose from ${known.join(", ")}` : `add it to ${SETTINGS_FILE}, and commit that`;
+    throw new Refusal("not_found", `The base of the change has no gate ${quote(unknown)}: ${remedy}.`);
+  }
+  return names.length === 0 ? gates : gates.filter(({ definition }) => names.includes(definition.name));
+}
+
+export function commandOf(runner: RunnerSettings): readonly string[] {
+  return ("command" in runner && runner.command) || [];
+}

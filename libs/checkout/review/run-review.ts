@@ -1,0 +1,79 @@
+import type { ReviewTask } from "../../contracts/index.js";
+import type { AgentEvent } from "../runners/events.js";
+import { needsNewConversation, RunnerFailure } from "../runners/failure.js";
+import { eachGate, type Review, type ReviewOutcome } from "./outcome.js";
+import type { Gate } from "./policy.js";
+import { Workplace } from "./workplace.js";
+
+export interface Intention {
+  readonly intent: string;
+  /** Replaces the intent that the change already has. */
+  readonly restate?: boolean | undefined;
+  /** Hears of each call of a model, as it starts. */
+  readonly onTask?: ((gate: string, task: ReviewTask) => void) | undefined;
+  /** Called with each event of a judge or a reviewer. */
+  readonly onEvent?: ((event: AgentEvent) => void) | undefined;
+  /** Called when a gate's runner has answered. */
+  readonly onReply?: ((gate: Gate) => void) | undefined;
+}
+
+/** Below the idle limit of common proxies. */
+const WAIT = "25s";
+/** The server keeps a task for three times as long. */
+const RENEW_MS = 10_000;
+
+/**
+ * Runs whatever models the server asks for, until each gate has a result.
+ *
+ * @example
+ * const subject = await selectSubject(await openRepository(cwd, env), { range: "main..HEAD" });
+ * const review = { client, repository, subject, gates: subject.policy.gates, change: { name: "shop-12" } };
+ * const { state, gates } = await runReview(review, { intent: "Add a coupon field to the cart" });
+ */
+export async function runReview(review: Review, intention: Intention): Promise<ReviewOutcome> {
+  const { client, subject, change, signal } = review;
+  const { intent, restate, onTask } = intention;
+  const workplace = new Workplace(subject, change.name || change.branch || "");
+  try {
+    return await eachGate(review, async (about, gate, scope) => {
+      const request = { ...about, patches: await scope.patches(), intent, restate, wait: WAIT };
+      for (;;) {
+        const { result, task } = await client.call("ReviewGateService/RequestReview", request, { signal });
+        if (result) return result;
+        if (!task) continue;
+        onTask?.(gate.definition.name, task);
+        await perform(review, workplace, gate, task, intention);
+      }
+    });
+  } finally {
+    await workplace.remove();
+  }
+}
+
+async function perform(
+  { client, repository, signal }: Review,
+  workplace: Workplace,
+  gate: Gate,
+  task: ReviewTask,
+  { onEvent, onReply }: Intention,
+): Promise<void> {
+  const held = { ...repository, task_id: task.id };
+  // A renewal that fails costs nothing unless another caller takes the task, and then the reply is refused.
+  const renewal = setInterval(() => client.call("ReviewGateService/RenewTask", held).catch(() => {}), RENEW_MS);
+  try {
+    const turn = { ...task, task: task.task === "judge" ? "judge" : "review", signal, onEvent } as const;
+    const { text, session, model } = await workplace.run(gate.runner, turn);
+    onReply?.(gate);
+    await client.call("ReviewGateService/SubmitReply", { ...held, text: text.toWellFormed(), session, model });
+  } catch (error) {
+    if ((error as { reason?: string }).reason === "lease_lost") return;
+    if (error instanceof RunnerFailure) error.runner = gate.runnerName;
+    const session_lost = task.session !== "" && needsNewConversation(error);
+    const abandoning = client.call("ReviewGateService/AbandonTask", { ...held, session_lost });
+    if (session_lost) return void (await abandoning);
+    await abandoning.catch(() => {});
+    throw error;
+  } finally {
+    clearInterval(renewal);
+  }
+}

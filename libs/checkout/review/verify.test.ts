@@ -1,0 +1,209 @@
+import { createPublicKey, generateKeyPairSync } from "node:crypto";
+import { chmodSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { stringify } from "yaml";
+import { newGitFolder } from "../../../test/review/checkout.js";
+import { bind } from "../../domain/verdicts/digest.js";
+import { publicKeyFor } from "../../domain/verdicts/public-key.js";
+import { writeTrailer } from "../../domain/verdicts/trailer.js";
+import { readRange } from "../git/history.js";
+import { openRepository } from "../git/repository.js";
+import { readScope, selectSubject } from "./subject.js";
+import { verifyRange } from "./verify.js";
+
+function newKey(repository = "acme/shop", secret = generateKeyPairSync("ed25519").privateKey) {
+  return { secret, publicKey: publicKeyFor(repository, createPublicKey(secret)) };
+}
+
+const KEY = newKey();
+const settings = (gates, keys = [KEY]) =>
+  stringify({ keys: keys.map(({ publicKey }) => publicKey.text), runners: { default: { kind: "claude" } }, gates });
+
+async function setUp(gates = { a: { paths: ["src"] } }) {
+  const c = await newGitFolder();
+  await c.stage({ "src/a.ts": "one\n" });
+  await c.commit("Before the gates");
+  await c.stage({ "muster.yaml": settings(gates) });
+  await c.commit("Add the gates");
+  await c.git("tag", "base");
+  const repository = await openRepository(c.root, c.env);
+  const trailers = async (selection = {}, key = KEY) => {
+    const subject = await selectSubject(repository, selection);
+    const lines = subject.policy.gates.map(async (gate) => {
+      const counts = { major: 0, moderate: 0, minor: 2, waived: 0, unreviewedFix: false };
+      const statement = { gate: gate.definition.name, reviewer: "m", attestation: "self-attested", ...counts };
+      return writeTrailer(
+        statement,
+        bind(gate.definition, (await readScope(subject, gate)).files),
+        key.publicKey,
+        key.secret,
+      );
+    });
+    return (await Promise.all(lines)).join("\n");
+  };
+  const land = async (files, reviewed = true) => {
+    await c.stage(files);
+    return c.commit("Work", reviewed ? await trailers() : "");
+  };
+  /** Each commit's causes, or else its state. Newest first. */
+  const verify = async (range = "base..HEAD", trust = {}) => {
+    const checks = await verifyRange(repository, await readRange(repository, range), { keys: [], ...trust });
+    return checks.map(({ state, problems }) => problems.map(({ cause }) => cause).join() || state);
+  };
+  return { ...c, trailers, land, verify };
+}
+
+test.each([
+  ["nothing amiss", "passed", (_c, trailer) => trailer],
+  ["one changed byte", "contents", (c, trailer) => c.stage({ "src/a.ts": "twO\n" }).then(() => trailer)],
+  ["one more file", "paths", (c, trailer) => c.stage({ "src/b.ts": "" }).then(() => trailer)],
+  [
+    "a changed mode",
+    "modes",
+    async (c, trailer) => {
+      chmodSync(join(c.root, "src/a.ts"), 0o755);
+      await c.stage({});
+      return trailer;
+    },
+  ],
+  [
+    "another commit's trailer",
+    "contents",
+    async (c, trailer) => {
+      await c.commit("Reviewed", trailer);
+      await c.stage({ "src/a.ts": "three\n" });
+      return trailer;
+    },
+  ],
+  ["edited counts", "edited", (_c, trailer) => trailer.replace("minor=2", "minor=0")],
+  ["an edited attestation", "edited", (_c, trailer) => trailer.replace("self-attested", "independent")],
+  ["a cut token", "malformed", (_c, trailer) => trailer.slice(0, -1)],
+  ["an unknown key", "unknown_key", (c) => c.trailers({}, newKey())],
+  ["another repository's trailer", "unknown_key", (c) => c.trailers({}, newKey("acme/other", KEY.secret))],
+  [
+    "a key that the commit itself lists",
+    "unknown_key",
+    async (c) => {
+      const own = newKey();
+      await c.stage({ "muster.yaml": settings({ a: {} }, [own]) });
+      return c.trailers({}, own);
+    },
+  ],
+  ["no trailer", "missing", () => "Reviewed-by: someone"],
+])("a commit with %s: %s", async (_name, cause, tamper) => {
+  const c = await setUp();
+  await c.stage({ "src/a.ts": "two\n" });
+  await c.commit("Work", await tamper(c, await c.trailers()));
+  expect((await c.verify())[0]).toBe(cause);
+});
+
+test("another gate's trailer does not count, nor a self-attested one where independence is demanded", async () => {
+  const c = await setUp({ a: {}, b: {}, c: { independent: true } });
+  await c.stage({ "src/a.ts": "two\n" });
+  const [a, , self] = (await c.trailers()).split("\n");
+  await c.commit("Work", [a, a.replace("Reviewed-a", "Reviewed-b"), self].join("\n"));
+  expect(await c.verify()).toEqual(["definition,not_independent"]);
+});
+
+test("a given key counts, but not for a repository that is named and is another", async () => {
+  const [c, key] = [await setUp(), newKey()];
+  await c.stage({ "src/a.ts": "two\n" });
+  await c.commit("Work", await c.trailers({}, key));
+  expect(await c.verify(undefined, { keys: [key.publicKey], repository: "Acme/Shop" })).toEqual(["passed"]);
+  expect(await c.verify(undefined, { keys: [key.publicKey], repository: "acme/other" })).toEqual(["unknown_key"]);
+});
+
+async function diverged(reviewed = true) {
+  const c = await setUp();
+  await c.git("switch", "-q", "-c", "side");
+  await c.land({ "src/side.ts": "side\n" }, reviewed);
+  await c.git("switch", "-q", "main");
+  await c.land({ "src/main.ts": "main\n" });
+  await c.git("tag", "before");
+  return c;
+}
+
+test("a verdict outlasts a rebase over unrelated work, and a branch that is behind passes", async () => {
+  const c = await diverged();
+  expect(await c.verify("main..side")).toEqual(["passed"]);
+  await c.git("rebase", "-q", "main", "side");
+  expect(await c.verify()).toEqual(["passed", "passed"]);
+});
+
+test("a merge without trailers passes if its commits do, and it adds nothing", async () => {
+  const c = await diverged();
+  await c.git("merge", "-q", "--no-edit", "side");
+  expect(await c.verify("before..")).toEqual(["passed", "passed"]);
+  await c.stage({ "src/evil.ts": "evil\n" });
+  await c.git("commit", "--amend", "--no-edit");
+  expect(await c.verify("before..")).toEqual(["merge_adds_changes", "passed"]);
+});
+
+test("a merge of unreviewed commits needs the range's trailers, which then cover them", async () => {
+  const c = await diverged(false);
+  const trailers = await c.trailers({ range: "main..side" });
+  await c.git("merge", "-q", "--no-edit", "side");
+  expect(await c.verify("before..")).toEqual(["merges_failed_commit", "missing"]);
+  await c.git("commit", "--amend", "-m", `Merge\n\n${trailers}`);
+  expect(await c.verify("before..")).toEqual(["passed", "covered"]);
+});
+
+test("a branch may merge its base in, and may not drop what it merges", async () => {
+  const c = await diverged();
+  await c.git("switch", "-q", "side");
+  await c.git("merge", "-q", "--no-edit", "main");
+  expect(await c.verify("main..side")).toEqual(["passed", "passed"]);
+  await c.git("reset", "-q", "--hard", "HEAD^");
+  await c.git("merge", "-q", "--no-edit", "-s", "ours", "main");
+  expect(await c.verify("main..side")).toEqual(["merge_adds_changes", "passed"]);
+});
+
+test("a branch from before the gates does not get by them, and history from then is not blamed", async () => {
+  const c = await setUp();
+  expect(await c.verify("HEAD")).toEqual(["skipped", "skipped"]);
+  await c.git("switch", "-q", "-c", "old", "base^");
+  await c.land({ "src/evil.ts": "evil\n" }, false);
+  expect(await c.verify("main..old")).toEqual(["predates_gate"]);
+  await c.git("switch", "-q", "main");
+  await c.git("merge", "-q", "--no-edit", "old");
+  expect(await c.verify()).toEqual(["merges_failed_commit", "predates_gate"]);
+});
+
+test("the edge of a shallow clone is not taken for a first commit", async () => {
+  const c = await setUp();
+  await c.land({ "src/a.ts": "two\n" }, false);
+  await c.git("clone", "-q", "--depth=1", `file://${c.root}`, "../shallow");
+  const clone = await openRepository(join(c.folder, "shallow"), c.env);
+  const [{ problems }] = await verifyRange(clone, await readRange(clone, "HEAD"), { keys: [] });
+  expect(problems[0].message).toContain("--unshallow");
+});
+
+test("a gate's two stars take in the files right under their folder", async () => {
+  const { land, verify } = await setUp({ a: { paths: ["src/**/*.ts"] } });
+  await land({ "src/a.ts": "two\n" }, false);
+  expect(await verify()).toEqual(["missing"]);
+});
+
+test.each([
+  ["a broken muster.yaml", "gates: [", { "muster.yaml": settings({}) }],
+  ["a missing doc", settings({ a: { paths: ["src"], docs: ["rules.md"] } }), { "rules.md": "Anything goes." }],
+])("the change that mends %s passes the last sound gates, and no other change does", async (_name, broken, mend) => {
+  const { git, land, verify } = await setUp();
+  await land({ "muster.yaml": broken });
+  await land({ "src/a.ts": "two\n" }, false);
+  await land(mend, false);
+  expect(await verify()).toEqual(["missing", "unreadable", "passed"]);
+  await git("reset", "--hard", "HEAD~1");
+  await land(mend);
+  expect(await verify("HEAD~1..HEAD")).toEqual(["passed"]);
+});
+
+test("where the gates were never sound, the change that mends them passes its own", async () => {
+  const { git, land, verify } = await setUp({ a: { docs: ["rules.md"] } });
+  await land({ "rules.md": "Be kind." }, false);
+  expect(await verify()).toEqual(["missing"]);
+  await git("reset", "--hard", "HEAD~1");
+  await land({ "rules.md": "Be kind." });
+  expect(await verify()).toEqual(["passed"]);
+});

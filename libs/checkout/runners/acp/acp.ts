@@ -1,0 +1,49 @@
+import * as z from "zod";
+import type { AcpSettings } from "../../../domain/settings/runner-settings.js";
+import type { Usage } from "../events.js";
+import { Fault, isProviderTrouble } from "../failure.js";
+import { providerFault } from "../provider-error.js";
+import type { ActiveTurn, Reply } from "../runner.js";
+import { RunningTotal } from "../running-total.js";
+import { splitCost, withCost } from "../session-cost.js";
+import { tokens } from "../wire.js";
+import { askOpencode, isOpencode } from "./opencode.js";
+import { checkStopReason, promptAgent } from "./prompt.js";
+
+/** Not yet a stable part of the protocol. Agents differ on whether `inputTokens` includes cached ones, but not on the total. */
+const usageShape = z
+  .object({ totalTokens: tokens, inputTokens: tokens, outputTokens: tokens })
+  .transform(
+    ({ totalTokens, inputTokens, outputTokens }): Usage => ({
+      inputTokens: Math.max(inputTokens, totalTokens - outputTokens),
+      outputTokens,
+    }),
+  )
+  .catch({ inputTokens: 0, outputTokens: 0 });
+
+/** Any agent that speaks the Agent Client Protocol. The protocol cannot take a tool away, so it may only implement. */
+export async function askAcp(settings: AcpSettings, turn: ActiveTurn): Promise<Reply> {
+  if (turn.task !== "implement" || turn.untrusted)
+    throw new Fault("it cannot be kept from running the code and loading the settings that it finds");
+  if (isOpencode(settings.command)) return askOpencode(settings, turn);
+
+  const { id, spentUsd } = splitCost(turn.session);
+  const { session, model, response, updates } = await promptAgent(
+    settings.command,
+    { ...turn, session: id },
+    {
+      model: settings.model,
+      permits: () => true,
+      onSession: (opened) => turn.emit({ type: "session", session: withCost(opened, spentUsd) }),
+    },
+  );
+  const usage = usageShape.parse((response as { usage?: unknown }).usage);
+  // A total below what was spent has started again from nothing.
+  const before = { costUsd: (updates.costUsd ?? 0) >= spentUsd ? spentUsd : 0 };
+  new RunningTotal(turn).raiseTo({ ...usage, costUsd: updates.costUsd }, before);
+  checkStopReason(response);
+  // Some agents word a provider's error as their answer, and end the turn as usual.
+  const error = providerFault({ message: updates.answer });
+  if (!updates.hasUsedTools && usage.outputTokens === 0 && isProviderTrouble(error.kind)) throw error;
+  return { text: updates.answer, session: withCost(session, updates.costUsd ?? spentUsd), model };
+}

@@ -1,0 +1,72 @@
+import { Readable, Writable } from "node:stream";
+import type * as acp from "@agentclientprotocol/sdk";
+import { VERSION } from "../../../contracts/version.js";
+import { asText } from "../events.js";
+import { Fault } from "../failure.js";
+import { AGENT_GRACE_MS, type ProgramOptions, withProgram } from "../program.js";
+import { providerFault } from "../provider-error.js";
+
+export interface AcpOptions extends ProgramOptions {
+  onUpdate?(update: acp.SessionUpdate): void;
+  /** Whether a tool call that the agent asks about may go ahead. Unset, none may. */
+  permits?(call: acp.ToolCallUpdate): boolean;
+}
+
+export interface AcpConnection {
+  readonly agent: acp.ClientContext;
+  /** What the agent says of itself. */
+  readonly about: acp.InitializeResponse;
+}
+
+const AUTH_REQUIRED = -32000;
+
+/** Starts an agent that speaks the Agent Client Protocol, and keeps it running while `use` talks to it. */
+export async function withAcpAgent<Value>(
+  command: readonly string[],
+  options: AcpOptions,
+  use: (connection: AcpConnection) => Promise<Value>,
+): Promise<Value> {
+  // Loaded late, since most commands never start such an agent.
+  const { client, ndJsonStream, PROTOCOL_VERSION, RequestError } = await import("@agentclientprotocol/sdk");
+  return withProgram(command, { ...options, graceMs: AGENT_GRACE_MS }, async ({ stdin, stdout, exit }) => {
+    const stream = ndJsonStream(Writable.toWeb(stdin), Readable.toWeb(stdout) as ReadableStream<Uint8Array>);
+    const connection = client({ name: "muster" })
+      .onNotification("session/update", ({ params }) => options.onUpdate?.(params.update))
+      .onRequest("session/request_permission", ({ params }) => answer(params, options))
+      .connect(stream);
+    try {
+      const about = await connection.agent.request("initialize", {
+        protocolVersion: PROTOCOL_VERSION,
+        clientInfo: { name: "muster", version: VERSION },
+        clientCapabilities: {},
+      });
+      if (about.protocolVersion !== PROTOCOL_VERSION)
+        throw new Fault(`it speaks version ${about.protocolVersion} of the protocol, and Muster ${PROTOCOL_VERSION}`);
+      return await use({ agent: connection.agent, about });
+    } catch (error) {
+      if (error instanceof RequestError) throw faultOf(error);
+      if (error instanceof Fault) throw error;
+      stdin.end();
+      const ended = connection.signal.aborted ? (await exit).failure : undefined;
+      throw new Fault(ended ?? `it did not keep to the Agent Client Protocol: ${(error as Error).message}`);
+    }
+  });
+}
+
+function answer(
+  { toolCall, options }: acp.RequestPermissionRequest,
+  { permits }: AcpOptions,
+): acp.RequestPermissionResponse {
+  // An answer for always would be saved in the user's settings.
+  const wanted = permits?.(toolCall) ? "allow_once" : "reject_once";
+  const option = options.find(({ kind }) => kind === wanted);
+  return { outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" } };
+}
+
+/** Gemini CLI gives the provider's HTTP status as the error's code. */
+function faultOf({ code, message, data }: acp.RequestError): Fault {
+  if (code === AUTH_REQUIRED) return new Fault(message, "no_access");
+  const details = asText(data);
+  const isBare = /^Internal error$/i.test(message) && details !== "";
+  return providerFault({ message: isBare ? `${message}: ${details}` : message, status: code, details });
+}

@@ -1,0 +1,56 @@
+import * as z from "zod";
+import type { ApiSettings } from "../../../domain/settings/runner-settings.js";
+import { Fault } from "../failure.js";
+import type { ActiveTurn, Reply } from "../runner.js";
+import { tokens } from "../wire.js";
+import { callApi, type Provider } from "./api-call.js";
+import { askOverHttp, type Completion } from "./http-turn.js";
+
+const USUAL_MAX_TOKENS = 16_000;
+const CACHED = { type: "ephemeral" };
+
+export const ANTHROPIC: Provider = {
+  baseUrl: "https://api.anthropic.com",
+  path: "/v1/messages",
+  keyName: "ANTHROPIC_API_KEY",
+  headers: (key) => ({ "anthropic-version": "2023-06-01", ...(key && { "x-api-key": key }) }),
+};
+
+export const messageUsage = z
+  .object({
+    input_tokens: tokens,
+    cache_creation_input_tokens: tokens,
+    cache_read_input_tokens: tokens,
+    output_tokens: tokens,
+  })
+  .transform((usage) => ({
+    inputTokens: usage.input_tokens + usage.cache_creation_input_tokens + usage.cache_read_input_tokens,
+    outputTokens: usage.output_tokens,
+  }))
+  .optional()
+  .catch(undefined);
+
+const messageShape = z.object({
+  model: z.string().catch(""),
+  content: z.array(z.object({ type: z.string(), text: z.string().optional() })),
+  stop_reason: z.string().nullable(),
+  usage: messageUsage,
+});
+
+/** The Messages API. The system prompt is marked for the cache. */
+export function askAnthropic(settings: ApiSettings, turn: ActiveTurn): Promise<Reply> {
+  const system = [{ type: "text", text: turn.system, cache_control: CACHED }];
+  return askOverHttp(settings, turn, async (messages, maxTokens): Promise<Completion> => {
+    const request = { model: settings.model, max_tokens: maxTokens ?? USUAL_MAX_TOKENS, system, messages };
+    const { model, content, stop_reason, usage } = await callApi(ANTHROPIC, settings, turn, request, messageShape);
+    const text = content.map((block) => (block.type === "text" ? block.text : "")).join("");
+    return { text, model, usage, unfinished: stopFault(stop_reason) };
+  });
+}
+
+/** Undefined for the reasons that end a whole answer. */
+export function stopFault(reason: string | null): Fault | undefined {
+  if (reason === "end_turn" || reason === "stop_sequence") return undefined;
+  const kind = reason === "model_context_window_exceeded" ? "context_full" : "cut_off";
+  return new Fault(`its answer stopped at ${reason}`, kind);
+}

@@ -1,0 +1,78 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import * as z from "zod";
+import { type Answer, httpPost } from "../../../common/http-post.js";
+import { isLasting } from "../../../domain/runs/provider-trouble.js";
+import type { ApiSettings } from "../../../domain/settings/runner-settings.js";
+import { Fault, isProviderTrouble } from "../failure.js";
+import { providerFault } from "../provider-error.js";
+import type { ActiveTurn } from "../runner.js";
+import { readJson } from "../wire.js";
+
+export interface Provider {
+  readonly baseUrl: string;
+  readonly path: string;
+  readonly keyName: string;
+  headers(key: string): Record<string, string>;
+}
+
+const RETRIES = 2;
+const FIRST_PAUSE_MS = 500;
+const LONGEST_PAUSE_MS = 60_000;
+
+const errorShape = z.object({
+  error: z.union([z.object({ message: z.string() }), z.string().transform((message) => ({ message }))]),
+});
+
+/** Empty for a server of the user's own, which may need no key. */
+export function readKey(provider: Provider, settings: ApiSettings, env: NodeJS.ProcessEnv): string {
+  const keyName = settings.api_key_env ?? provider.keyName;
+  const key = env[keyName]?.trim() ?? "";
+  if (!key && (settings.api_key_env || !settings.base_url)) throw new Fault(`${keyName} is not set`, "no_access");
+  return key;
+}
+
+/** Posts to a model's API, and tries twice more after a failure that may pass. */
+export async function callApi<Value>(
+  provider: Provider,
+  settings: ApiSettings,
+  { env, signal }: ActiveTurn,
+  request: object,
+  shape: z.ZodType<Value>,
+): Promise<Value> {
+  const key = readKey(provider, settings, env);
+  const url = `${(settings.base_url ?? provider.baseUrl).replace(/\/+$/, "")}${provider.path}`;
+  const headers = { "content-type": "application/json", ...provider.headers(key) };
+  const body = JSON.stringify(request);
+
+  for (let attempt = 0; ; attempt++) {
+    const answer = await httpPost({ url, headers, body, patienceMs: 0, signal }).catch(
+      (error: NodeJS.ErrnoException) => {
+        signal?.throwIfAborted();
+        return { status: 0, headers: {}, body: error.code ?? "no connection" } satisfies Answer;
+      },
+    );
+    const value = answer.status === 200 ? readJson(answer.body, shape) : undefined;
+    if (value) return value;
+
+    const fault = faultOf(answer, url);
+    const pauseMs = fault.retryAfterMs ?? FIRST_PAUSE_MS * 2 ** attempt * (1 - Math.random() / 4);
+    const mayPass = isProviderTrouble(fault.kind) && !isLasting(fault.kind);
+    if (!mayPass || attempt === RETRIES || pauseMs > LONGEST_PAUSE_MS) throw fault;
+    await sleep(pauseMs, undefined, { signal });
+  }
+}
+
+function faultOf(answer: Answer, url: string): Fault {
+  const { status, body } = answer;
+  if (status === 0) return new Fault(`no answer from ${new URL(url).host}: ${body}`, "unavailable");
+  const { error } = readJson(body, errorShape) ?? {};
+  const message = `HTTP ${status}: ${error?.message ?? "the answer is not in the API's form"}`;
+  return providerFault({ message, status, details: error && body, retryAfterMs: retryAfterMs(answer) });
+}
+
+function retryAfterMs({ headers }: Answer): number | undefined {
+  const given = headers["retry-after"];
+  if (!given) return undefined;
+  const ms = /^[\d.]+$/.test(given) ? Number(given) * 1000 : Date.parse(given) - Date.now();
+  return Number.isNaN(ms) ? undefined : Math.max(0, ms);
+}

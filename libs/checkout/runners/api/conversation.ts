@@ -1,0 +1,41 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
+import { replaceFile } from "../../../common/files/replace-file.js";
+import { Fault } from "../failure.js";
+import type { ActiveTurn } from "../runner.js";
+import { readJson } from "../wire.js";
+
+const messagesShape = z.array(z.object({ role: z.enum(["user", "assistant"]), content: z.string() }));
+export type Message = z.output<typeof messagesShape>[number];
+
+const KEEP_MS = 14 * 24 * 3600_000;
+
+/** The conversation so far, with the turn's prompt at its end. */
+export function messagesFor({ conversations, session, prompt }: ActiveTurn): Message[] {
+  const asked: Message = { role: "user", content: prompt };
+  if (!session) return [asked];
+  const file = conversations && /^[\w-]+$/.test(session) && join(conversations, `${session}.json`);
+  const earlier = file && existsSync(file) && readJson(readFileSync(file, "utf8"), messagesShape);
+  if (!earlier) throw new Fault("the conversation to resume is not on this machine");
+  return [...earlier, asked];
+}
+
+/** Gives the session that resumes from here. Each turn gets its own, so a reply that is thrown away spoils none. */
+export function keepConversation({ conversations }: ActiveTurn, messages: readonly Message[], answer: string): string {
+  // The APIs refuse a conversation that holds an empty message.
+  if (!conversations || answer.trim() === "") return "";
+  mkdirSync(conversations, { recursive: true, mode: 0o700 });
+  for (const path of readdirSync(conversations).map((name) => join(conversations, name))) {
+    const changedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs;
+    if (changedAt && changedAt < Date.now() - KEEP_MS) rmSync(path, { force: true });
+  }
+  const session = randomUUID();
+  replaceFile(
+    join(conversations, `${session}.json`),
+    JSON.stringify([...messages, { role: "assistant", content: answer }]),
+    0o600,
+  );
+  return session;
+}

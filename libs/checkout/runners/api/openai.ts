@@ -1,0 +1,44 @@
+import * as z from "zod";
+import type { ApiSettings } from "../../../domain/settings/runner-settings.js";
+import { Fault } from "../failure.js";
+import type { ActiveTurn, Reply } from "../runner.js";
+import { tokens } from "../wire.js";
+import { callApi, type Provider } from "./api-call.js";
+import { askOverHttp, type Completion } from "./http-turn.js";
+
+export const OPENAI: Provider = {
+  baseUrl: "https://api.openai.com/v1",
+  path: "/chat/completions",
+  keyName: "OPENAI_API_KEY",
+  headers: (key) => ({ ...(key && { authorization: `Bearer ${key}` }) }),
+};
+
+const choiceShape = z.object({
+  message: z.object({ content: z.string().nullish() }),
+  finish_reason: z.string().nullish(),
+});
+
+const completionShape = z.object({
+  model: z.string().catch(""),
+  choices: z.tuple([choiceShape], z.unknown()),
+  usage: z.object({ prompt_tokens: tokens, completion_tokens: tokens }).nullish(),
+});
+
+/** Chat completions, from OpenAI or from any server that speaks them. */
+export function askOpenAi(settings: ApiSettings, turn: ActiveTurn): Promise<Reply> {
+  return askOverHttp(settings, turn, async (messages, maxTokens): Promise<Completion> => {
+    const request = {
+      model: settings.model,
+      messages: [{ role: "system", content: turn.system }, ...messages],
+      max_completion_tokens: maxTokens,
+    };
+    const { model, choices, usage } = await callApi(OPENAI, settings, turn, request, completionShape);
+    const [{ message, finish_reason }] = choices;
+    return {
+      text: message.content ?? "",
+      model,
+      usage: usage ? { inputTokens: usage.prompt_tokens, outputTokens: usage.completion_tokens } : undefined,
+      unfinished: finish_reason === "stop" ? undefined : new Fault(`its answer stopped at ${finish_reason}`, "cut_off"),
+    };
+  });
+}

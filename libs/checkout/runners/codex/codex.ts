@@ -1,0 +1,96 @@
+import * as z from "zod";
+import { scratchFolder } from "../../../common/files/scratch-folder.js";
+import type { CodexSettings } from "../../../domain/settings/runner-settings.js";
+import { type ActiveTurn, type Reply, type Tools, trustsFolder } from "../runner.js";
+import { type AppServer, withAppServer } from "./app-server.js";
+import { type CodexConfig, splitCommand } from "./command-line.js";
+import { MCP_SERVER, Notifications } from "./notifications.js";
+import { callReadingTool, readingTools } from "./reading-tools.js";
+import { modelsWithoutTools, restrictedConfig } from "./restrictions.js";
+
+const threadShape = z.object({ thread: z.object({ id: z.string() }), model: z.string().catch("") });
+const turnShape = z.object({ turn: z.object({ id: z.string() }) });
+
+/**
+ * Codex, through its app server. `codex exec` cannot be used: it prints nothing while an answer streams, reports no
+ * usage for a turn that fails, and pastes a skill in for each `$name` of a prompt.
+ */
+export async function askCodex(settings: CodexSettings, turn: ActiveTurn): Promise<Reply> {
+  const scratch = scratchFolder();
+  try {
+    turn.allowSilence();
+    const { command, config } = await splitCommand(settings.command ?? ["codex"], turn.env);
+    const models = turn.task === "judge" ? await modelsWithoutTools(command, turn, scratch.path) : [];
+    const notifications = new Notifications(turn);
+    const options = {
+      ...turn,
+      // Codex reads the settings of the folder that it starts in, before any can be switched off.
+      cwd: trustsFolder(turn) ? turn.cwd : scratch.path,
+      onNotification: (method: string, params: unknown) => notifications.read(method, params),
+      onRequest: (method: string, params: unknown) =>
+        method === "item/tool/call" ? callReadingTool(params, turn) : undefined,
+    };
+    return await withAppServer([...command, ...models], options, async (server) => {
+      const { thread, model } = await openThread(server, settings, config, turn);
+      notifications.threadId = thread.id;
+      await startTurn(server, thread.id, turn);
+      return { text: await Promise.race([notifications.answer, server.ended]), session: thread.id, model };
+    });
+  } finally {
+    await scratch.remove();
+  }
+}
+
+async function openThread(
+  server: AppServer,
+  { model, network }: CodexSettings,
+  given: CodexConfig,
+  turn: ActiveTurn,
+): Promise<z.output<typeof threadShape>> {
+  const isTrusted = trustsFolder(turn);
+  const thread = {
+    model,
+    // Naming a folder to write in makes Codex save it as trusted, unless the configuration says otherwise.
+    ...(!isTrusted && { cwd: turn.cwd }),
+    sandbox: turn.task === "implement" ? "workspace-write" : "read-only",
+    approvalPolicy: "never",
+    developerInstructions: turn.system,
+    config: {
+      ...given,
+      ...(!isTrusted && (await restrictedConfig(server, turn.cwd, given))),
+      ...(isTrusted && network !== undefined && { "sandbox_workspace_write.network_access": network }),
+      ...(turn.tools && { [`mcp_servers.${MCP_SERVER}`]: mcpServer(turn.tools) }),
+      "tools.experimental_request_user_input.enabled": false,
+    },
+  };
+  if (turn.session)
+    return server.request("thread/resume", { ...thread, threadId: turn.session, excludeTurns: true }, threadShape);
+  const dynamicTools = isTrusted || turn.task === "judge" ? [] : readingTools();
+  return server.request("thread/start", { ...thread, ...environmentsFor(turn), dynamicTools }, threadShape);
+}
+
+async function startTurn(server: AppServer, threadId: string, turn: ActiveTurn): Promise<void> {
+  // Codex looks for `$skill` in a turn's input, and not in a message that is put into the history.
+  const message = { type: "message", role: "user", content: [{ type: "input_text", text: turn.prompt }] };
+  await server.request("thread/inject_items", { threadId, items: [message] }, z.unknown());
+  turn.signal.throwIfAborted();
+  const started = await server.request("turn/start", { threadId, input: [], ...environmentsFor(turn) }, turnShape);
+  turn.emit({ type: "session", session: threadId });
+  turn.allowSilence();
+  const interrupt = { threadId, turnId: started.turn.id };
+  turn.signal.addEventListener("abort", () => server.request("turn/interrupt", interrupt, z.unknown()).catch(() => {}));
+}
+
+/** With no environment, Codex has no way to the machine's files or programs. */
+function environmentsFor({ task }: ActiveTurn): object {
+  return task === "implement" ? {} : { environments: [] };
+}
+
+function mcpServer({ url, actor }: Tools): object {
+  return {
+    url,
+    bearer_token_env_var: "MUSTER_TOKEN",
+    http_headers: { "muster-actor": encodeURIComponent(actor) },
+    default_tools_approval_mode: "approve",
+  };
+}

@@ -1,0 +1,59 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { scratchFolder } from "../../../common/files/scratch-folder.js";
+import type { AgentSettings } from "../../../domain/settings/runner-settings.js";
+import { checkStopReason, promptAgent } from "../acp/prompt.js";
+import { missingToolsWarning } from "../events.js";
+import { Fault } from "../failure.js";
+import { flag } from "../program.js";
+import { type ActiveTurn, type Reply, trustsFolder } from "../runner.js";
+import { toolPolicy, untrustingEnvironment } from "./restrictions.js";
+import { Telemetry } from "./telemetry.js";
+
+/**
+ * Gemini CLI, over the Agent Client Protocol. Its headless mode cannot be used: that rewrites each `@word` of a prompt
+ * that matches a file, and takes an MCP server only from the user's or the folder's settings.
+ */
+export async function askGemini({ command = ["gemini"], model }: AgentSettings, turn: ActiveTurn): Promise<Reply> {
+  const scratch = scratchFolder();
+  try {
+    const { args, ...setUp } = trustsFolder(turn) ? unrestricted(turn) : restricted(turn, scratch.path);
+    const started = [...command, "--acp", ...args, ...flag("-m", model)];
+    const telemetry = new Telemetry(join(scratch.path, "telemetry.json"), turn);
+    const { session, response, updates } = await promptAgent(
+      started,
+      { ...turn, ...setUp, env: { ...setUp.env, ...telemetry.env } },
+      { permits: () => trustsFolder(turn), onSession: (id) => turn.emit({ type: "session", session: id }) },
+    )
+      .finally(() => telemetry.close())
+      .catch((error: unknown) => {
+        throw (error instanceof Fault && telemetry.fault) || error;
+      });
+    if (setUp.tools && telemetry.tools && !telemetry.tools.includes("mcp_muster_"))
+      turn.emit(missingToolsWarning("Gemini CLI could not connect, or its settings forbid them."));
+    checkStopReason(response);
+    // It ends the turn as usual after an answer that was blocked or cut off.
+    const reason = telemetry.finishReasons.find((one) => one !== "stop" && one !== "tool_call");
+    if (reason) throw new Fault(`its answer stopped at ${reason}`, "cut_off");
+    return { text: updates.answer, session, model: telemetry.model };
+  } finally {
+    await scratch.remove();
+  }
+}
+
+type SetUp = Pick<ActiveTurn, "env" | "system" | "tools"> & { readonly args: readonly string[] };
+
+/** Its system prompt can only be replaced, which would lose what it says of the tools. So the role's goes before the first prompt. */
+function unrestricted({ env, system, tools }: ActiveTurn): SetUp {
+  const args = ["--approval-mode", "yolo", "--allowed-mcp-server-names", "muster"];
+  return { args, system, tools, env: { ...env, GEMINI_CLI_TRUST_WORKSPACE: "true" } };
+}
+
+function restricted({ task, system, env }: ActiveTurn, folder: string): SetUp {
+  const [policyFile, systemFile] = [join(folder, "policy.toml"), join(folder, "system.md")];
+  writeFileSync(policyFile, toolPolicy(task));
+  const args = ["--approval-mode", "default", "--policy", policyFile, "--extensions", "none"];
+  if (task === "implement") return { args, system, tools: undefined, env: untrustingEnvironment(env) };
+  writeFileSync(systemFile, system);
+  return { args, system: "", tools: undefined, env: { ...untrustingEnvironment(env), GEMINI_SYSTEM_MD: systemFile } };
+}

@@ -1,0 +1,99 @@
+import { closeSync, openSync, readSync } from "node:fs";
+import { StringDecoder } from "node:string_decoder";
+import * as z from "zod";
+import { isLasting } from "../../../domain/runs/provider-trouble.js";
+import { type Fault, isProviderTrouble } from "../failure.js";
+import { providerFault } from "../provider-error.js";
+import type { ActiveTurn } from "../runner.js";
+import { readJson, tokens } from "../wire.js";
+
+const POLL_MS = 500;
+/** The file holds one indented JSON object after another. */
+const RECORD_END = "\n}\n";
+
+const recordShape = z.object({
+  attributes: z.object({
+    "event.name": z.enum(["gemini_cli.api_response", "gemini_cli.api_error"]),
+    /** `main` for the agent's own requests, and others for the router, subagents and so on. */
+    role: z.string().catch("main"),
+    model: z.string().catch(""),
+    input_token_count: tokens,
+    output_token_count: tokens,
+    thoughts_token_count: tokens,
+    finish_reasons: z.array(z.string()).catch([]),
+    status_code: z.number().optional().catch(undefined),
+    error: z.string().catch(""),
+  }),
+});
+
+const toolsShape = z.object({ attributes: z.object({ "gen_ai.tool.definitions": z.string().min("[{}]".length) }) });
+
+const errorShape = z.object({ error: z.object({ message: z.string() }) });
+
+/**
+ * Follows the file that Gemini CLI writes its telemetry to. Only that has the tokens of every request as it happens,
+ * those of its router and of a turn that fails included, and a provider's error in full.
+ */
+export class Telemetry {
+  readonly env: NodeJS.ProcessEnv;
+  /** These three are about the agent's last request. */
+  model = "";
+  finishReasons: readonly string[] = [];
+  fault: Fault | undefined;
+  /** As JSON: the tools of the first request that had any. */
+  tools = "";
+  readonly #descriptor: number;
+  readonly #poll = setInterval(() => this.#read(), POLL_MS);
+  readonly #decoder = new StringDecoder();
+  #rest = "";
+
+  constructor(
+    file: string,
+    private readonly turn: Pick<ActiveTurn, "emit">,
+  ) {
+    this.#descriptor = openSync(file, "w+", 0o600);
+    this.env = {
+      GEMINI_TELEMETRY_ENABLED: "true",
+      GEMINI_TELEMETRY_TARGET: "local",
+      GEMINI_TELEMETRY_OUTFILE: file,
+      GEMINI_TELEMETRY_LOG_PROMPTS: "false",
+    };
+  }
+
+  /** Call it once the program has ended, which is when it writes the last records. */
+  close(): void {
+    clearInterval(this.#poll);
+    this.#read();
+    closeSync(this.#descriptor);
+  }
+
+  #read(): void {
+    const buffer = Buffer.allocUnsafe(256 * 1024);
+    for (let size = readSync(this.#descriptor, buffer); size > 0; size = readSync(this.#descriptor, buffer)) {
+      const records = (this.#rest + this.#decoder.write(buffer.subarray(0, size))).split(RECORD_END);
+      this.#rest = records.pop() ?? "";
+      for (const record of records) this.#readRecord(record + RECORD_END);
+    }
+  }
+
+  #readRecord(text: string): void {
+    this.tools ||= readJson(text, toolsShape)?.attributes["gen_ai.tool.definitions"] ?? "";
+    const record = readJson(text, recordShape)?.attributes;
+    if (!record) return;
+    const isAnswer = record["event.name"] === "gemini_cli.api_response";
+    if (isAnswer) {
+      const outputTokens = record.output_token_count + record.thoughts_token_count;
+      this.turn.emit({ type: "usage", usage: { inputTokens: record.input_token_count, outputTokens } });
+    }
+    if (record.role !== "main") return;
+    const message = readJson(record.error, errorShape)?.error.message ?? record.error;
+    this.model = record.model;
+    this.finishReasons = record.finish_reasons;
+    // An error with no status is one of the connection.
+    const status = record.status_code ?? 503;
+    this.fault = isAnswer ? undefined : providerFault({ message, status, details: record.error });
+    // After lasting trouble it gives up, or tries another model.
+    if (this.fault && isProviderTrouble(this.fault.kind) && !isLasting(this.fault.kind))
+      this.turn.emit({ type: "retry", fault: this.fault });
+  }
+}

@@ -1,0 +1,89 @@
+import { maskSecrets } from "../../common/text/secrets.js";
+import type { RunnerSettings } from "../../domain/settings/runner-settings.js";
+import { askAcp } from "./acp/acp.js";
+import { askAnthropic } from "./api/anthropic.js";
+import { askOpenAi } from "./api/openai.js";
+import { askClaude } from "./claude/claude.js";
+import { askCodex } from "./codex/codex.js";
+import { askCommand } from "./command.js";
+import type { AgentEvent } from "./events.js";
+import { type FailureKind, Fault, RunnerFailure, Silence } from "./failure.js";
+import { askGemini } from "./gemini/gemini.js";
+import type { ActiveTurn, Reply, Turn } from "./runner.js";
+import { TurnMonitor } from "./turn-monitor.js";
+
+const USUAL_TIMEOUT_MS = 10 * 60_000;
+const LONGEST_CAUSE = 500;
+
+const REMEDIES: Readonly<Record<FailureKind, string>> = {
+  failed: "check it and its entry in muster.yaml, then run this again",
+  timed_out: "run this again, or raise its timeout in muster.yaml",
+  cut_off: "run this again, or allow it a longer answer",
+  context_full: "give the model a larger context, or give it less at once (for a gate, with max_diff_bytes)",
+  rate_limited: "wait, then run this again",
+  unavailable: "wait for its provider, then run this again",
+  no_quota: "wait for the quota, or add credit",
+  no_access: "check its key or sign-in, and the model's name",
+};
+
+/**
+ * Has a runner answer one turn. It throws a `RunnerFailure`, or the signal's reason, and leaves no process behind.
+ * Answers and failures get stored, so secrets are masked in both.
+ *
+ * @example
+ * const { text, session } = await runTurn({ kind: "claude" }, { task: "review", system, prompt, session: "", cwd, env });
+ */
+export async function runTurn(settings: RunnerSettings, turn: Turn): Promise<Reply> {
+  const monitor = new TurnMonitor(settings.timeout ?? USUAL_TIMEOUT_MS, turn.silenceMs);
+  const signal = turn.signal ? AbortSignal.any([turn.signal, monitor.signal]) : monitor.signal;
+  // A model reads text that strangers wrote, and must not be able to act as the caller.
+  const env = { ...turn.env, MUSTER_TOKEN: turn.tools?.token };
+  const keyNames = "api_key_env" in settings && settings.api_key_env ? [settings.api_key_env] : [];
+  const mask = (text: string): string => maskSecrets(text, { ...turn.env, RUN_TOKEN: turn.tools?.token }, keyNames);
+  const emit = (event: AgentEvent): void => {
+    monitor.observe(event);
+    turn.onEvent?.(event);
+  };
+  try {
+    signal.throwIfAborted();
+    const reply = await ask(settings, { ...turn, env, signal, emit, allowSilence: () => monitor.allowSilence() });
+    return { ...reply, text: mask(reply.text), model: reply.model || settings.model || settings.kind };
+  } catch (error) {
+    turn.signal?.throwIfAborted();
+    const fault: unknown = monitor.signal.aborted ? monitor.signal.reason : error;
+    if (!(fault instanceof Fault)) throw error;
+    const cause = shorten(mask(fault.message).replace(/\s+/g, " ").trim());
+    const remedy = fault instanceof Silence ? "if it needs longer, raise worker.silence in muster.yaml" : undefined;
+    const message = `The ${settings.kind} runner failed (${cause}): ${remedy ?? REMEDIES[fault.kind]}.`;
+    throw new RunnerFailure(fault.kind, message, cause, fault.retryAfterMs);
+  } finally {
+    monitor.close();
+  }
+}
+
+/** A program's last words tend to say the most. */
+function shorten(cause: string): string {
+  const head = LONGEST_CAUSE / 4;
+  return cause.length <= LONGEST_CAUSE
+    ? cause
+    : `${cause.slice(0, head)} … ${cause.slice(head - LONGEST_CAUSE)}`.toWellFormed();
+}
+
+function ask(settings: RunnerSettings, turn: ActiveTurn): Promise<Reply> {
+  switch (settings.kind) {
+    case "claude":
+      return askClaude(settings, turn);
+    case "codex":
+      return askCodex(settings, turn);
+    case "gemini":
+      return askGemini(settings, turn);
+    case "acp":
+      return askAcp(settings, turn);
+    case "anthropic":
+      return askAnthropic(settings, turn);
+    case "openai":
+      return askOpenAi(settings, turn);
+    case "command":
+      return askCommand(settings, turn);
+  }
+}

@@ -1,0 +1,68 @@
+import { isLasting } from "../../domain/runs/provider-trouble.js";
+import type { AgentEvent } from "./events.js";
+import { Fault, Silence } from "./failure.js";
+
+/** Gemini CLI takes half a minute to start on a busy machine. */
+const START_OR_END_MS = 120_000;
+/** How long a program may retry by itself. After that the worker does the waiting, which holds no lease. */
+const RETRYING_MS = 60_000;
+
+/** Watches a turn's events, and aborts its signal with a `Fault` when the turn hangs, overruns or only retries. */
+export class TurnMonitor {
+  readonly #abort = new AbortController();
+  readonly signal = this.#abort.signal;
+  readonly #runningTools = new Set<string>();
+  readonly #deadline: NodeJS.Timeout;
+  #silence: NodeJS.Timeout | undefined;
+  /** Set while the provider refuses one request after another. */
+  #retrying: Readonly<{ since: number; fault: Fault }> | undefined;
+
+  constructor(
+    timeoutMs: number,
+    private readonly silenceMs: number | undefined,
+  ) {
+    const timedOut = new Fault(`no answer came in ${timeoutMs / 1000} s`, "timed_out");
+    this.#deadline = setTimeout(() => this.#abort.abort(this.#retrying?.fault ?? timedOut), timeoutMs);
+    this.#restartSilence();
+  }
+
+  observe(event: AgentEvent): void {
+    if (event.type === "retry") {
+      this.#observeRetry(event.fault);
+    } else if (event.type !== "warning") {
+      if (event.type === "tool_call") this.#runningTools.add(event.id);
+      if (event.type === "tool_result") this.#runningTools.delete(event.id);
+      // A stream that is cut each time brings text each time, so text does not show that the provider is back.
+      if (event.type !== "text" && event.type !== "progress") this.#retrying = undefined;
+      this.#restartSilence();
+    }
+  }
+
+  allowSilence(): void {
+    this.#restartSilence(START_OR_END_MS);
+  }
+
+  close(): void {
+    clearTimeout(this.#deadline);
+    clearTimeout(this.#silence);
+  }
+
+  /** One more try after a refused key lets a program refresh its sign-in. */
+  #observeRetry(fault: Fault): void {
+    const since = this.#retrying?.since ?? Date.now();
+    const isHopeless = isLasting(fault.kind) && this.#retrying !== undefined;
+    this.#retrying = { since, fault };
+    if (isHopeless || Date.now() + (fault.retryAfterMs ?? 0) - since > RETRYING_MS) this.#abort.abort(fault);
+  }
+
+  /** Most programs show nothing of a command until it ends. They have their own time limit on commands. */
+  #restartSilence(atLeastMs = 0): void {
+    clearTimeout(this.#silence);
+    if (!this.silenceMs) return;
+    const ms = Math.max(this.silenceMs, atLeastMs);
+    this.#silence = setTimeout(() => {
+      if (this.#retrying) this.#abort.abort(this.#retrying.fault);
+      else if (this.#runningTools.size === 0) this.#abort.abort(new Silence(ms));
+    }, ms);
+  }
+}

@@ -1,0 +1,122 @@
+import { z } from "zod";
+import { Refusal } from "../../../contracts/refusal.js";
+import { argumentsOf, count, flag, text, textOrNumber, textOrTexts, texts } from "../arguments.js";
+import type { JsonObject } from "../invoke.js";
+import { defineTool } from "../tool.js";
+
+const issueFields = {
+  title: text,
+  type: text,
+  issue_type: text,
+  priority: textOrNumber,
+  status: text,
+  description: text,
+  design: text,
+  acceptance_criteria: textOrTexts,
+  notes: text,
+  assignee: text,
+  estimated_minutes: textOrNumber,
+  external_ref: text,
+  spec_id: text,
+  defer_until: text,
+  metadata: z.unknown().describe("Any JSON"),
+};
+
+/** Agents give an issue's fields flat, and the RPCs take them under `fields`. */
+function nestFields(flat: JsonObject, issueOwner: string | undefined): JsonObject {
+  const entries = Object.entries(flat);
+  const given = Object.fromEntries(entries.filter(([key]) => key in issueFields));
+  const { type, issue_type = type, acceptance_criteria: criteria, ...fields } = given;
+  if (type !== undefined && type !== issue_type) {
+    throw new Refusal("invalid_argument", "type and issue_type are the same field, and differ: give only one.");
+  }
+  return {
+    ...Object.fromEntries(entries.filter(([key]) => !(key in issueFields))),
+    fields: {
+      ...fields,
+      ...(issue_type !== undefined && { issue_type }),
+      ...(issueOwner !== undefined && { owner: issueOwner }),
+      ...(criteria !== undefined && { acceptance_criteria: [criteria].flat().join("\n") }),
+    },
+  };
+}
+
+export const captureIssue = defineTool({
+  name: "capture_issue",
+  description:
+    "File a bug or request that came up. The first sentence of problem becomes the title. " +
+    "If an open issue says the same, you get that one (outcome: existing); similar lists likely duplicates. " +
+    "preview stores nothing.",
+  effect: "adds",
+  input: { problem: text, current_behavior: text, acceptance_criteria: textOrTexts, preview: flag },
+  required: ["problem"],
+  rpc: (request) => ({ path: "CaptureService/CaptureIssue", request }),
+});
+
+const plannedIssue = argumentsOf({
+  key: text,
+  ...issueFields,
+  owner: text,
+  labels: texts,
+  parent: text,
+  depends_on: texts,
+  discovered_from: text,
+});
+
+export const createIssues = defineTool({
+  name: "create_issues",
+  description:
+    "Create one issue or a whole plan, all or nothing. Each needs a title. type: task, bug, feature, chore or epic. " +
+    "priority: 0 (highest) to 4. key is a temporary name; parent (its epic) and depends_on (its blockers) take keys " +
+    "or ids. Gives ids by key. Any write is safe to retry with the same request_id.",
+  effect: "adds",
+  input: { issues: z.array(plannedIssue, "a list of issues") },
+  required: ["issues"],
+  rpc: ({ issues = [], ...request }) => ({
+    path: "TrackerService/CreateIssues",
+    request: { ...request, issues: issues.map(({ owner, ...issue }) => nestFields(issue, owner)) },
+  }),
+});
+
+export const updateIssue = defineTool({
+  name: "update_issue",
+  description:
+    "Change the given fields (an empty string clears one), add a comment, or log progress with append_notes. " +
+    "labels replaces all labels. status: open reopens. With version, refused if the issue changed since. " +
+    "Pass lease if you claimed it.",
+  effect: "changes",
+  input: {
+    id: text,
+    ...issueFields,
+    // `owner` already names the repository's.
+    issue_owner: text,
+    parent: text,
+    labels: texts,
+    add_labels: texts,
+    remove_labels: texts,
+    append_notes: text,
+    comment: text,
+    version: count,
+    lease: text,
+    force: flag,
+  },
+  required: ["id"],
+  rpc: ({ issue_owner, labels, ...update }) => ({
+    path: "TrackerService/UpdateIssue",
+    request: {
+      ...nestFields(update, issue_owner),
+      ...(labels && { replace_labels: true, add_labels: [...labels, ...(update.add_labels ?? [])] }),
+    },
+  }),
+});
+
+export const linkIssues = defineTool({
+  name: "link_issues",
+  description:
+    "Make from depend on to (an id, or owner/name#id). type: blocks (default: from waits for to), " +
+    "parent-child (from is the child), related, discovered-from or duplicates. remove: true unlinks.",
+  effect: "changes",
+  input: { from: text, to: text, type: text, remove: flag },
+  required: ["from", "to"],
+  rpc: ({ remove, ...request }) => ({ path: remove ? "TrackerService/RemoveEdge" : "TrackerService/AddEdge", request }),
+});

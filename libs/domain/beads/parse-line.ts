@@ -1,0 +1,193 @@
+import { createHash } from "node:crypto";
+import type { Comment, Edge } from "../../contracts/index.js";
+import { compactJson, isJsonObject, isNestedTooDeep, MAX_JSON_DEPTH } from "../../contracts/json-text.js";
+import { quote } from "../../contracts/refusal.js";
+import { readPriority, TOMBSTONE } from "../issues/beads-words.js";
+import { excess, MAX_EDGES, MAX_LABELS } from "../issues/limits.js";
+import { readTime, ZERO_TIME } from "../issues/read-time.js";
+import { edgeIdentity, FLAGS, type IssueRecord, type RecordValues } from "./issue-record.js";
+import { membersOf } from "./json-text.js";
+
+export type ParsedLine =
+  | { readonly kind: "issue"; readonly issue: IssueRecord }
+  | { readonly kind: "memory"; readonly slug: string; readonly text: string }
+  | { readonly kind: "header" | "conflict-marker" | "empty-memory" };
+
+/** What is wrong with a line, as the end of a sentence that starts with "Line 12". */
+export class LineFault extends Error {
+  override readonly name = "LineFault";
+
+  constructor(
+    problem: string,
+    readonly reason: "invalid_import" | "too_large" = "invalid_import",
+  ) {
+    super(problem);
+  }
+}
+
+type JsonObject = Readonly<Record<string, unknown>>;
+
+const CONFLICT_MARKER = /^(?:<{7}|>{7}|\|{7}|={7})(?:\s|$)/;
+
+/** Reads one line of a beads file. Fields that Muster does not know are no fault: they stay in the line. */
+export function parseLine(line: string): ParsedLine {
+  if (CONFLICT_MARKER.test(line)) return { kind: "conflict-marker" };
+  let value: unknown;
+  try {
+    value = JSON.parse(line);
+  } catch {
+    throw new LineFault(`is not valid JSON${likelyCause(line)}`);
+  }
+  if (!isJsonObject(value)) throw new LineFault(`is not a JSON object${likelyCause(line)}`);
+  if (isNestedTooDeep(value)) throw new LineFault(`is nested over ${MAX_JSON_DEPTH} deep`, "too_large");
+  if ("_schema" in value) return { kind: "header" };
+  if (value._type !== "memory") return { kind: "issue", issue: issueOf(value, line) };
+  const [slug, text] = [textOf(value, "key", "slug").trim(), textOf(value, "value")];
+  return slug && text ? { kind: "memory", slug, text } : { kind: "empty-memory" };
+}
+
+function likelyCause(line: string): string {
+  if (/\}\s*\r\s*\{/.test(line)) return " (lines have to end in LF or CRLF, and not in CR alone)";
+  return line.startsWith("[") || line === "{"
+    ? " (a beads file has one whole object on each line, and no array around them)"
+    : "";
+}
+
+/** For a line that has been stored, and so is known to be an issue. */
+export function parseIssue(line: string): IssueRecord {
+  return issueOf(JSON.parse(line), line);
+}
+
+function issueOf(object: JsonObject, line: string): IssueRecord {
+  // The same line must get the same id again, or a second import would repeat it.
+  const id =
+    textOf(object, "id").trim() ||
+    `beads-x${createHash("sha256").update(JSON.stringify(object)).digest("hex").slice(0, 10)}`;
+  const text = (field: string): string => textOf(object, field);
+  // Only the two times that beads always writes keep its "unset".
+  const optionalTime = (field: string): string => timeOf(object, field).replace(ZERO_TIME, "");
+  const values: RecordValues = {
+    title: text("title"),
+    description: text("description"),
+    design: text("design"),
+    acceptance_criteria: text("acceptance_criteria"),
+    notes: text("notes"),
+    status: text("status") || "open",
+    issue_type: text("issue_type") || "task",
+    priority: priorityOf(object),
+    assignee: text("assignee"),
+    owner: text("owner"),
+    estimated_minutes: estimateOf(object),
+    external_ref: text("external_ref"),
+    spec_id: text("spec_id"),
+    defer_until: optionalTime("defer_until"),
+    metadata:
+      (object.metadata ?? null) === null ? "" : limited("metadata", compactJson(membersOf(line).get("metadata") ?? "")),
+    created_by: text("created_by"),
+    created_at: timeOf(object, "created_at"),
+    started_at: optionalTime("started_at"),
+    updated_at: timeOf(object, "updated_at"),
+    closed_at: optionalTime("closed_at"),
+    close_reason: text("close_reason"),
+    flags: FLAGS.filter((flag) => flagOf(object, flag)).join(","),
+  };
+  if (values.status === TOMBSTONE) return { id, values, labels: [], edges: [], comments: [] };
+  if (values.title.trim() === "") throw new LineFault("has no title");
+
+  const labels = listOf(object, "labels", MAX_LABELS).map((label) => textOf({ label }, "label"));
+  const edges = listOf(object, "dependencies", MAX_EDGES).map((item) => edgeOf(item, id));
+  return {
+    id,
+    values,
+    labels: [...new Set(labels)],
+    edges: [...new Map(edges.map((edge) => [edgeIdentity(edge), edge])).values()],
+    comments: listOf(object, "comments", Number.POSITIVE_INFINITY).map(commentOf),
+  };
+}
+
+export function edgeOf(item: unknown, issue_id: string): Edge {
+  const depends_on_id = isJsonObject(item) ? textOf(item, "depends_on_id", "id").trim() : "";
+  if (!isJsonObject(item) || depends_on_id === "") throw new LineFault("has a dependency with no depends_on_id");
+  const type = textOf(item, "type") || "blocks";
+  const any_children = type === "waits-for" && gateOf(item.metadata) === "any-children";
+  const origin = {
+    created_at: timeOf(item, "created_at").replace(ZERO_TIME, ""),
+    created_by: textOf(item, "created_by"),
+  };
+  return {
+    issue_id,
+    depends_on_id,
+    type,
+    any_children,
+    far_repository_id: "",
+    source: "",
+    expects_target: false,
+    ...origin,
+  };
+}
+
+/** An edge's metadata is JSON inside a string. */
+function gateOf(metadata: unknown): unknown {
+  try {
+    const value: unknown = typeof metadata === "string" ? JSON.parse(metadata) : metadata;
+    return isJsonObject(value) ? value.gate : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function commentOf(item: unknown): Comment {
+  if (!isJsonObject(item)) throw new LineFault("has a comment that is not an object");
+  return {
+    author: textOf(item, "author"),
+    text: textOf(item, "text", "comment"),
+    created_at: timeOf(item, "created_at"),
+  };
+}
+
+/** A lone surrogate has no UTF-8 form, so it reads as U+FFFD. The line keeps it for export. */
+function textOf(object: JsonObject, field: string, limit = field): string {
+  const value = object[field] ?? "";
+  if (typeof value !== "string") throw new LineFault(`has a value for ${field} that is not a string`);
+  return limited(limit, value.toWellFormed());
+}
+
+function limited(field: string, value: string): string {
+  const problem = excess(field, value);
+  if (problem) throw new LineFault(`is too large (its ${problem})`, "too_large");
+  return value;
+}
+
+function timeOf(object: JsonObject, field: string): string {
+  const text = textOf(object, field);
+  const time = text === "" ? "" : readTime(text);
+  if (time === undefined) throw new LineFault(`has ${quote(text)} for ${field}, which is not an RFC 3339 time`);
+  return time;
+}
+
+function priorityOf({ priority }: JsonObject): string {
+  const spelled = typeof priority === "string" ? priority : JSON.stringify(priority ?? 0);
+  const level = readPriority(spelled);
+  if (level === undefined) throw new LineFault(`has the priority ${quote(spelled)}, which is not one from 0 to 4`);
+  return String(level);
+}
+
+function estimateOf({ estimated_minutes: minutes }: JsonObject): string {
+  const spelled = typeof minutes === "string" ? minutes : JSON.stringify(minutes ?? undefined);
+  if (spelled === undefined || spelled === "") return "";
+  if (/^\d{1,15}$/.test(spelled)) return String(Number(spelled));
+  throw new LineFault(`has ${quote(spelled)} for estimated_minutes, which is not a whole number`);
+}
+
+function flagOf(object: JsonObject, flag: string): boolean {
+  const value = object[flag] ?? false;
+  if (typeof value === "boolean") return value;
+  throw new LineFault(`has a value for ${flag} that is neither true nor false`);
+}
+
+function listOf(object: JsonObject, field: string, most: number): unknown[] {
+  const value = object[field] ?? [];
+  if (!Array.isArray(value)) throw new LineFault(`has a value for ${field} that is not a list`);
+  if (value.length > most) throw new LineFault(`has over ${most.toLocaleString("en")} ${field}`, "too_large");
+  return value;
+}

@@ -1,0 +1,68 @@
+import * as z from "zod";
+import { treePath } from "../../common/files/tree-path.js";
+import { GATE_NAME, GATE_NAME_HINT } from "../verdicts/gate-name.js";
+import { PUBLIC_KEY, PUBLIC_KEY_HINT } from "../verdicts/public-key.js";
+
+const LIST_HINT = "write a list, like [one, two]";
+
+const file = z
+  .string()
+  .refine((path) => treePath(path) !== undefined, "give a file's path from the root of the repository")
+  .transform((path) => treePath(path) ?? path);
+
+const pathspec = z
+  .string()
+  .min(1, "a pathspec cannot be empty")
+  .refine((text) => !/^(\/|\.\.(\/|$))/.test(text), "give a pathspec from the root of the repository, like src/**")
+  .refine((text) => !/^:\([^)]*attr:/.test(text), "a change can alter attributes, so choose files by path");
+
+const limit = z
+  .int()
+  .min(1)
+  .max(2 ** 31 - 1)
+  .optional();
+
+const gateShape = z.strictObject({
+  paths: z.array(pathspec, LIST_HINT).default([]).describe("The files in scope, from the root. With none, all files."),
+  docs: z.array(file, LIST_HINT).default([]).describe("Files that hold the criteria."),
+  rules: z.array(z.string("put the rule in quotes"), LIST_HINT).default([]).describe("Criteria as sentences."),
+  advisory: z.boolean().default(false).describe("Never blocks, even if its runner fails. Reviews once, with no MAJOR."),
+  independent: z.boolean().default(false).describe("Only an independent verdict passes."),
+  prompt: file.optional().describe("A file that replaces the system prompt."),
+  runner: z.string().default("default").describe("A name from `runners`."),
+  max_rounds: limit.describe("Rounds in a row without a pass. Unset, 4."),
+  max_fix_lines: limit.describe("Added plus removed lines for `--fixed`, each counted per 200 characters. Unset, 100."),
+  max_diff_bytes: limit.describe("Diff for one call. A larger one is reviewed in parts, by file. Unset, 400000."),
+});
+
+export type GateSettings = z.output<typeof gateShape>;
+
+/** `gates` in muster.yaml. */
+export const gatesShape = z.record(
+  z.string().regex(GATE_NAME),
+  z.preprocess((gate) => gate ?? {}, gateShape),
+  {
+    error: ({ code }) => (code === "invalid_key" ? GATE_NAME_HINT : undefined),
+  },
+);
+
+/** `keys` in muster.yaml. */
+export const keysShape = z.array(z.string(PUBLIC_KEY_HINT).regex(PUBLIC_KEY, PUBLIC_KEY_HINT), LIST_HINT);
+
+/** A gate is read from the base, so a fault must be caught before it is committed there. */
+export function checkGateRunners(
+  {
+    gates = {},
+    runners = {},
+  }: { gates?: Record<string, GateSettings> | undefined; runners?: Record<string, { kind: string }> | undefined },
+  context: z.RefinementCtx,
+): void {
+  for (const [name, { runner }] of Object.entries(gates)) {
+    const refuse = (message: string): void =>
+      context.addIssue({ code: "custom", path: ["gates", name, "runner"], message });
+    if (!Object.hasOwn(runners, runner))
+      refuse(`there is no runner ${JSON.stringify(runner)}: add it under runners, or name another`);
+    else if (runners[runner]?.kind === "acp")
+      refuse("an acp runner cannot be kept from writing and running, so it cannot review: name one of another kind");
+  }
+}

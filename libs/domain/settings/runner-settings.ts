@@ -1,0 +1,75 @@
+import * as z from "zod";
+import { readDuration } from "../../contracts/duration.js";
+
+const COMMAND_HINT = "write the program and its arguments as a list, like [./review-runner, --quick]";
+const TIMEOUT_HINT = "write a time of up to a day, like 90s or 10m";
+const DAY_MS = 24 * 3600_000;
+
+const command = z.array(z.string(COMMAND_HINT), COMMAND_HINT).refine(([program]) => Boolean(program), COMMAND_HINT);
+const model = z.string("name the model").min(1, "name the model").describe("The model's name.");
+
+const timeout = z
+  .union([z.string(), z.number()], TIMEOUT_HINT)
+  .transform((written) => readDuration(String(written)) ?? 0)
+  .refine((ms) => ms > 0 && ms <= DAY_MS, TIMEOUT_HINT)
+  .optional()
+  .describe("How long one turn may take, up to a day. Unset, 10m.");
+
+const agent = z.strictObject({
+  kind: z.enum(["claude", "gemini"]),
+  model: model.optional(),
+  command: command.optional().describe("Replaces the program's usual name, and may add arguments."),
+  timeout,
+});
+
+const codex = agent.extend({
+  kind: z.literal("codex"),
+  network: z
+    .boolean("write true or false")
+    .optional()
+    .describe(
+      "Lets an implementer's commands use sockets in Codex's sandbox. Without it a test can neither listen on loopback nor start a process from Node. Unset, as in Codex's own configuration.",
+    ),
+});
+
+const acp = z.strictObject({
+  kind: z.literal("acp"),
+  command: command.describe("The agent, with the arguments that make it speak the Agent Client Protocol."),
+  model: model.optional(),
+  timeout,
+});
+
+const api = z.strictObject({
+  kind: z.enum(["anthropic", "openai"]),
+  model,
+  base_url: z
+    .url({ protocol: /^https?$/, error: "write an address like http://127.0.0.1:11434/v1" })
+    .optional()
+    .describe("The API's address, if it is not the maker's own."),
+  api_key_env: z
+    .string()
+    .regex(/^[A-Z_][A-Z0-9_]*$/, "name the variable that holds the key, and not the key")
+    .optional()
+    .describe("The variable that holds the key. Unset, `ANTHROPIC_API_KEY` or `OPENAI_API_KEY`."),
+  max_tokens: z.int().positive().optional().describe("The longest reply. Unset, 16000 for `anthropic`."),
+  timeout,
+});
+
+const own = z.strictObject({
+  kind: z.literal("command"),
+  command: command.describe("Your program and its arguments."),
+  model: model.optional(),
+  timeout,
+});
+
+/** One entry of `runners` in muster.yaml. `timeout` comes out in milliseconds. */
+export const runnerShape = z.discriminatedUnion("kind", [agent, codex, acp, api, own], {
+  error: "choose the kind claude, codex, gemini, acp, anthropic, openai or command",
+});
+
+export type RunnerSettings = z.output<typeof runnerShape>;
+export type AgentSettings = z.output<typeof agent>;
+export type CodexSettings = z.output<typeof codex>;
+export type AcpSettings = z.output<typeof acp>;
+export type ApiSettings = z.output<typeof api>;
+export type CommandSettings = z.output<typeof own>;

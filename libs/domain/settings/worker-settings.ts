@@ -1,0 +1,57 @@
+import * as z from "zod";
+import { variableName } from "../../common/files/config-values.js";
+import { readDuration } from "../../contracts/duration.js";
+
+const COMMAND_HINT = "write the program and its arguments as a list, like [npm, test]";
+const DAY_MS = 24 * 3600_000;
+
+const word = z.union([z.string(), z.number(), z.boolean()], COMMAND_HINT).transform(String);
+const command = z.array(word, COMMAND_HINT).refine(([program]) => Boolean(program), COMMAND_HINT);
+const text = z.union([z.string(), z.number()], "write one word or phrase").transform(String).optional();
+const gitName = z.string().regex(/^[^\s-]\S*$/, "write a name as git has it");
+
+/** In milliseconds. */
+function duration(usual: string, least: string): z.ZodType<number> {
+  const hint = `write a time from ${least} to a day, like ${usual}`;
+  return z
+    .union([z.string(), z.number()], hint)
+    .default(usual)
+    .transform((written) => readDuration(String(written)) ?? -1)
+    .refine((ms) => ms >= (readDuration(least) ?? 0) && ms <= DAY_MS, hint);
+}
+
+/** `worker` in muster.yaml. */
+export const workerShape = z.strictObject({
+  runner: z.string().default("default").describe("The agent: a name from `runners`."),
+  filter: z
+    .strictObject({
+      label: text.describe("Only issues with this label."),
+      type: text.describe("Only issues of this type."),
+      priority: text.describe("Only issues of this priority."),
+      assignee: text.describe("Only issues with this assignee."),
+      q: text.describe("Only issues with this in their id or title."),
+    })
+    .optional()
+    .describe("Which ready issues it may take. Unset, all."),
+  setup: command.optional().describe("Runs in each new worktree."),
+  check: command.optional().describe("Must pass before a change is reviewed."),
+  land: z
+    .enum(["pull-request", "branch", "merge"], "choose pull-request, branch or merge")
+    .optional()
+    .describe("How a change lands. Unset, `pull-request` where there is a remote and a forge, and else `branch`."),
+  remote: gitName.optional().describe("The git remote. Unset, `origin` or else the first."),
+  base: gitName.optional().describe("The branch that changes start from. Unset, the remote's default branch."),
+  max_attempts: z.int().min(1).max(100).default(3).describe("Failed attempts before the work goes to a person."),
+  back_off: duration("10s", "0s").describe("The wait after a first failure. It doubles, up to 5 minutes."),
+  timeout: duration("60m", "1ms").describe("How long one turn of the agent may take, and `setup` or `check`."),
+  silence: duration("5m", "1ms").describe(
+    "An agent that shows no sign of life for this long, while none of its tools runs, is stopped.",
+  ),
+  lease: duration("60s", "1s").describe("How long after its last heartbeat a worker loses its work."),
+  pass_env: z
+    .array(variableName, "write a list, like [NPM_TOKEN]")
+    .default([])
+    .describe("Secret variables that the agent, `setup` and `check` get all the same."),
+});
+
+export type WorkerSettings = z.output<typeof workerShape>;

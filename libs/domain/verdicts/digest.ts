@@ -1,0 +1,42 @@
+import { createHash } from "node:crypto";
+import type { ChangedFile, GateDefinition } from "../../contracts/index.js";
+
+/** What a verdict is bound to. Trailers in users' histories rest on these hashes, so they never change. */
+export interface Binding {
+  readonly digest: string;
+  /** The start of the hash of each aspect, in hex. It proves nothing, and only explains a mismatch. */
+  readonly fingerprint: string;
+}
+
+const ASPECTS = ["definition", "paths", "contents", "modes"] as const;
+export type Aspect = (typeof ASPECTS)[number];
+
+const ASPECT_DIGITS = 8;
+export const FINGERPRINT_BYTES = (ASPECTS.length * ASPECT_DIGITS) / 2;
+
+/** Hashes a gate and the files in its scope, in whatever order those come. */
+export function bind(gate: GateDefinition, changed: readonly ChangedFile[]): Binding {
+  const files = changed.toSorted((a, b) => (a.path < b.path ? -1 : 1));
+  const hashes = [
+    [
+      [gate.name, gate.paths, gate.docs.map(({ path, text }) => [path, text]), gate.rules, gate.template],
+      [gate.advisory, gate.independent, gate.max_rounds, gate.max_fix_lines, gate.max_diff_bytes],
+    ],
+    files.map(({ path }) => path),
+    files.map(({ old_blob, new_blob }) => [old_blob, new_blob]),
+    files.map(({ old_mode, new_mode }) => [old_mode, new_mode]),
+  ].map(hash);
+  return { digest: hash(hashes), fingerprint: hashes.map((part) => part.slice(0, ASPECT_DIGITS)).join("") };
+}
+
+/** The first aspect in which two fingerprints differ. */
+export function firstDifference(one: string, other: string): Aspect | undefined {
+  return ASPECTS.find((_aspect, index) => {
+    const start = index * ASPECT_DIGITS;
+    return !other.startsWith(one.slice(start, start + ASPECT_DIGITS), start);
+  });
+}
+
+function hash(value: unknown): string {
+  return createHash("sha256").update(JSON.stringify(value)).digest("hex");
+}

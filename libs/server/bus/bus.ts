@@ -1,0 +1,134 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { connect, type NatsConnection } from "@nats-io/transport-node";
+import type { Logger } from "pino";
+import {
+  methodPath,
+  type PartialRequestOf,
+  type ResponseOf,
+  type ServiceDefinition,
+} from "../../contracts/service-definition.js";
+import { endpointsOf, type Handlers } from "./call.js";
+import { Caller, type CallOptions, unavailable } from "./caller.js";
+import { connectionOptions } from "./connection-options.js";
+import { Parts } from "./parts.js";
+import { Responder } from "./responder.js";
+import { inboxPrefix } from "./subjects.js";
+
+/** Another service's methods, called over the bus. */
+export type BusClient<Service extends ServiceDefinition> = {
+  readonly [Name in keyof Service["methods"]]: (
+    request: PartialRequestOf<Service["methods"][Name]>,
+    options: CallOptions,
+  ) => Promise<ResponseOf<Service["methods"][Name]>>;
+};
+
+const DRAIN_GRACE_MS = 10_000;
+const FAREWELL_MS = 2_000;
+
+/** One service's connection to NATS. It reconnects for ever, and refuses calls at once while it is down. */
+export class Bus {
+  readonly #caller: Caller;
+  readonly #responder: Responder;
+  readonly #parts: Parts;
+  readonly #reconnectListeners: (() => void)[] = [];
+  #connected = true;
+
+  /** @param url One address or several with commas between, such as `nats://user:password@host:4222`. */
+  static async connect(service: string, url: string, logger: Logger): Promise<Bus> {
+    const connection = await connect({
+      ...connectionOptions(url),
+      name: `muster-${service}`,
+      inboxPrefix: inboxPrefix(service),
+      maxReconnectAttempts: -1,
+      reconnectTimeWait: 250,
+      pingInterval: 10_000,
+      ignoreAuthErrorAbort: true,
+      noAsyncTraces: true,
+    });
+    return new Bus(service, connection, logger);
+  }
+
+  private constructor(
+    readonly service: string,
+    readonly connection: NatsConnection,
+    logger: Logger,
+  ) {
+    this.#parts = new Parts(connection, inboxPrefix(service));
+    this.#caller = new Caller(connection, this.#parts, inboxPrefix(service));
+    this.#responder = new Responder(connection, this.#parts, logger);
+    void this.#watch(logger);
+  }
+
+  get connected(): boolean {
+    return this.#connected;
+  }
+
+  /** Messages are lost while the connection is down, so whoever relies on them looks again here. */
+  onReconnect(listener: () => void): void {
+    this.#reconnectListeners.push(listener);
+  }
+
+  serve<Service extends ServiceDefinition>(definition: Service, handlers: Handlers<Service>): void {
+    this.#responder.serve(this.service, endpointsOf(definition, handlers));
+  }
+
+  /** Calls a method with a request that is encoded already, as the gateway does. */
+  async request(service: string, path: string, request: Uint8Array, options: CallOptions): Promise<Uint8Array> {
+    if (!this.#connected) throw unavailable(service, "cannot be reached, because NATS is down");
+    return this.#caller.request(service, path, request, options);
+  }
+
+  /**
+   * @example
+   * const intake = bus.client("tracker-projection", IntakeServiceDefinition);
+   * const { issue } = await intake.fileDraft({ sentence }, call);
+   */
+  client<Service extends ServiceDefinition>(service: string, definition: Service): BusClient<Service> {
+    const methods = Object.entries(definition.methods).map(([name, method]) => [
+      name,
+      async (request: unknown, options: CallOptions): Promise<unknown> => {
+        const bytes = method.requestType.encode(method.requestType.fromPartial(request)).finish();
+        return method.responseType.decode(await this.request(service, methodPath(definition, method), bytes, options));
+      },
+    ]);
+    return Object.fromEntries(methods);
+  }
+
+  /** Takes no more calls, and finishes the running ones. The service can still call others and publish. */
+  async drain(): Promise<void> {
+    // Draining a subscription waits for the server's answer, which cannot come while NATS is down.
+    await Promise.race([this.#responder.drain(DRAIN_GRACE_MS), this.#patience(DRAIN_GRACE_MS + FAREWELL_MS)]);
+  }
+
+  async close(): Promise<void> {
+    for (let waited = 0; this.#connected && this.#parts.pending > 0 && waited < FAREWELL_MS; waited += 20) {
+      await delay(20);
+    }
+    await Promise.race([this.connection.flush().catch(() => {}), this.#patience(FAREWELL_MS)]);
+    await this.connection.close();
+    this.#caller.abandonAll();
+  }
+
+  #patience(ms: number): Promise<void> {
+    return this.#connected ? delay(ms, undefined, { ref: false }) : Promise.resolve();
+  }
+
+  async #watch(logger: Logger): Promise<void> {
+    for await (const status of this.connection.status()) {
+      if (status.type === "disconnect") {
+        this.#connected = false;
+        this.#caller.abandonAll();
+        // Their callers have given up by now, and a claim that went on waiting would be granted to nobody.
+        this.#responder.abortAll();
+        logger.warn("lost the connection to NATS");
+      } else if (status.type === "reconnect") {
+        this.#connected = true;
+        logger.info("connected to NATS again");
+        for (const listener of this.#reconnectListeners) listener();
+      } else if (status.type === "error") {
+        logger.warn({ err: status.error }, "NATS reported an error");
+      }
+    }
+    this.#connected = false;
+  }
+}

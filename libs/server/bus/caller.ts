@@ -1,0 +1,116 @@
+import { randomUUID } from "node:crypto";
+import { createInbox, headers, type Msg, type NatsConnection } from "@nats-io/transport-node";
+import { propagation, context as traceContext } from "@opentelemetry/api";
+import { BusReply, BusRequest, type CallContext } from "../../contracts/internal.js";
+import { isReason, Refusal } from "../../contracts/refusal.js";
+import type { Parts } from "./parts.js";
+import { CALL_HEADER, SILENCE_LIMIT_MS, WORKING_HEADER } from "./protocol.js";
+import { CANCEL, callSubject } from "./subjects.js";
+
+/** On whose behalf a call is made, and until when. A handler's own `Call` is one. */
+export interface CallOptions {
+  readonly context: CallContext;
+  readonly signal?: AbortSignal;
+}
+
+interface Waiter {
+  hear(message: Msg): void;
+  fail(problem: string): void;
+}
+
+const NO_RESPONDERS = 503;
+
+/** The asking side of request and reply. */
+export class Caller {
+  readonly #connection: NatsConnection;
+  readonly #parts: Parts;
+  readonly #inbox: string;
+  readonly #waiters = new Map<string, Waiter>();
+
+  constructor(connection: NatsConnection, parts: Parts, inboxPrefix: string) {
+    this.#inbox = createInbox(inboxPrefix);
+    this.#connection = connection;
+    this.#parts = parts;
+    connection.subscribe(`${this.#inbox}.*`, {
+      callback: (error, message) => void (error || this.#hear(message)),
+    });
+  }
+
+  /** Gives the response's bytes, or throws the responder's `Refusal`. Any failure on the way is `unavailable`. */
+  async request(service: string, path: string, request: Uint8Array, options: CallOptions): Promise<Uint8Array> {
+    const context: CallContext = { ...options.context, trace_context: { ...options.context.trace_context } };
+    propagation.inject(traceContext.active(), context.trace_context);
+    const payload = BusRequest.encode({ context, request }).finish();
+    const first = await this.#exchange(service, callSubject(service, path), payload, options);
+    const whole = await this.#parts.join(first).catch((cause: unknown) => {
+      throw unavailable(service, "stopped in the middle of its answer", cause);
+    });
+
+    const { outcome } = BusReply.decode(whole);
+    if (outcome?.$case !== "refusal") return outcome?.value ?? new Uint8Array();
+    const { reason, message, metadata } = outcome.value;
+    throw new Refusal(isReason(reason) ? reason : "internal", message, metadata);
+  }
+
+  /** Ends every call that is under way, since its reply may have been lost. */
+  abandonAll(): void {
+    for (const waiter of this.#waiters.values()) waiter.fail("was cut off, because the connection to NATS broke");
+  }
+
+  #hear(message: Msg): void {
+    const waiter = this.#waiters.get(message.subject);
+    if (waiter) waiter.hear(message);
+    // The call was given up while the connection was down, when its responder could not be told.
+    else if (message.headers?.has(WORKING_HEADER)) this.#connection.publish(CANCEL, message.subject.split(".").at(-1));
+  }
+
+  #exchange(service: string, subject: string, payload: Uint8Array, { context, signal }: CallOptions): Promise<Msg> {
+    return new Promise((resolve, reject) => {
+      const id = randomUUID();
+      const reply = `${this.#inbox}.${id}`;
+      const head = headers();
+      const finish = (): void => {
+        this.#parts.drop(head);
+        this.#waiters.delete(reply);
+        clearTimeout(silence);
+        clearTimeout(deadline);
+        signal?.removeEventListener("abort", hangUp);
+      };
+      const fail = (problem: string, cause?: unknown): void => {
+        finish();
+        reject(unavailable(service, problem, cause));
+      };
+      const cancel = (problem: string): void => {
+        fail(problem);
+        if (!this.#connection.isClosed() && !this.#connection.isDraining()) this.#connection.publish(CANCEL, id);
+      };
+      const hangUp = (): void => cancel("had not answered when the call was ended");
+      const silence = setTimeout(cancel, SILENCE_LIMIT_MS, "stopped answering");
+      const deadline =
+        context.timeout_ms > 0 ? setTimeout(cancel, context.timeout_ms, "did not answer in time") : undefined;
+      if (signal?.aborted) return fail("was not asked, because the call had ended");
+      signal?.addEventListener("abort", hangUp);
+
+      this.#waiters.set(reply, {
+        fail,
+        hear: (message) => {
+          if (message.headers?.code === NO_RESPONDERS) return fail("is not running");
+          if (message.headers?.has(WORKING_HEADER)) return void silence.refresh();
+          finish();
+          resolve(message);
+        },
+      });
+      try {
+        head.set(CALL_HEADER, id);
+        this.#connection.publish(subject, this.#parts.split(payload, head), { reply, headers: head });
+      } catch (cause) {
+        fail("cannot be reached", cause);
+      }
+    });
+  }
+}
+
+export function unavailable(service: string, problem: string, cause?: unknown): Refusal {
+  const message = `The ${service} service ${problem}: try again, and see "muster status" if it lasts.`;
+  return new Refusal("unavailable", message, { service }, { cause });
+}

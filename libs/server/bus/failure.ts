@@ -1,0 +1,20 @@
+import type { Logger } from "pino";
+import { Refusal } from "../../contracts/refusal.js";
+
+/**
+ * What a caller may be told of an error. Anything but a `Refusal` is a fault of Muster's: it goes to the log,
+ * and the caller gets only the id by which to find it there.
+ */
+export function toRefusal(error: unknown, logger: Logger, method: string, correlationId: string): Refusal {
+  if (error instanceof Refusal) {
+    if (error.reason === "unavailable" && error.cause) logger.warn({ err: error.cause, method }, error.message);
+    return error;
+  }
+  if (error instanceof Error && error.name === "AbortError") {
+    return new Refusal("unavailable", "The call was ended before it finished, and changed nothing: send it again.");
+  }
+  logger.error({ err: error, method, correlation_id: correlationId }, "a call failed");
+  return new Refusal("internal", `Muster failed on this call: the server's log has the cause under ${correlationId}.`, {
+    correlation_id: correlationId,
+  });
+}

@@ -1,0 +1,67 @@
+import { z } from "zod";
+import { accountName, httpUrl, interval, namedSection, variableName } from "../../common/files/config-values.js";
+
+const KINDS = ["github", "gitea", "forgejo", "gitlab"] as const;
+const PUBLIC_ADDRESSES: Readonly<Record<string, string>> = {
+  github: "https://github.com",
+  gitlab: "https://gitlab.com",
+};
+
+export interface ForgeConfig {
+  readonly kind: (typeof KINDS)[number];
+  /** Where people open it in a browser, without a slash at the end. */
+  readonly url: string;
+  readonly token_env: string;
+  /** Without one, webhooks are refused. */
+  readonly webhook_secret_env?: string | undefined;
+  /** Whether its feed of notifications is read. */
+  readonly poll: boolean;
+  readonly poll_interval_ms: number;
+  /** The account whose inbox gets what is surfaced. */
+  readonly surface_to: string;
+  /** From the forge's name for a repository, in lower case, to Muster's. */
+  readonly repositories: ReadonlyMap<string, string>;
+}
+
+const PAIRS = "write each as `owner/name-on-the-forge: owner/name-in-muster`";
+const repositories = z
+  .record(
+    z.string().regex(/^(?!(.*\/)?\.\.?(\/|$))[\w.-]+(\/[\w.-]+)+$/),
+    z.string(PAIRS).regex(/^[^/]+\/[^/]+$/, PAIRS),
+    PAIRS,
+  )
+  .transform((pairs) => Object.entries(pairs).map(([remote, own]) => [remote.toLowerCase(), own] as const))
+  .refine((pairs) => pairs.length > 0, PAIRS)
+  .refine((pairs) => new Map(pairs).size === pairs.length, "one is there twice, in different letter case: keep one")
+  .transform((pairs) => new Map(pairs));
+
+const forge = z
+  .strictObject({
+    kind: z.enum(KINDS, `give one of ${KINDS.join(", ")}`).describe("The forge's software."),
+    url: httpUrl.optional().describe("Where people open the forge. Unset, github.com or gitlab.com for those kinds."),
+    token_env: variableName.describe("The variable that holds the bot's token."),
+    webhook_secret_env: variableName
+      .optional()
+      .describe("The variable that holds the webhook's secret. Unset, no webhooks."),
+    poll: z.boolean("give true or false").default(true).describe("Whether to read the bot's feed, and mark it read."),
+    poll_interval: interval
+      .prefault("60s")
+      .describe("The pause between polls, or between checks of the token. A forge may ask for longer."),
+    surface_to: accountName.default("admin").describe("The account whose inbox gets what is surfaced."),
+    repositories: repositories.describe("What to watch: from the forge's `owner/name` to Muster's."),
+  })
+  .refine(({ kind, url }) => url ?? PUBLIC_ADDRESSES[kind], { path: ["url"], error: "give the forge's address" })
+  .refine(({ poll, webhook_secret_env }) => poll || webhook_secret_env, {
+    path: ["poll"],
+    error: "with no polling and no webhook_secret_env nothing would be heard: set one of them",
+  })
+  .transform(
+    ({ url, poll_interval, ...rest }): ForgeConfig => ({
+      ...rest,
+      url: (url ?? PUBLIC_ADDRESSES[rest.kind] ?? "").replace(/\/+$/, ""),
+      poll_interval_ms: poll_interval,
+    }),
+  );
+
+/** The section `forges` of the operator's configuration. */
+export const forgesConfig = namedSection(forge);

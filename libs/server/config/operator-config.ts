@@ -1,0 +1,13 @@
+import { z } from "zod";
+import { forgesConfig } from "./forges.js";
+import { notifiersConfig } from "./notifiers.js";
+import { sourcesConfig } from "./sources.js";
+
+/** The operator's file. A service that has something to configure adds the shapes of its sections here. */
+export const operatorConfig = z.strictObject({
+  forges: forgesConfig.describe("The forges whose notifications are triaged."),
+  notifiers: notifiersConfig.describe("Where new inbox items are pushed."),
+  sources: sourcesConfig.describe("Outside trackers whose items are kept as issues."),
+});
+
+export type OperatorConfig = z.infer<typeof operatorConfig>;

@@ -1,0 +1,93 @@
+import { z } from "zod";
+import { httpUrl, interval, variableName } from "../../common/files/config-values.js";
+import { CATEGORIES, type Category, readCategory } from "./source-categories.js";
+
+export const SOURCE_NAME = /^[a-z0-9][a-z0-9-]{0,63}$/;
+
+const pair = (advice: string): z.ZodString => z.string(advice).regex(/^(?!\.+\/)[\w.-]+\/(?!\.+$)[\w.-]+$/, advice);
+const text = (advice: string): z.ZodString => z.string(advice).min(1, advice);
+const address = httpUrl.transform((url) => url.replace(/\/+$/, "")).describe("The server's address.");
+
+const category = z
+  .string()
+  .transform(readCategory)
+  .pipe(z.custom<Category>(Boolean, `give one of ${CATEGORIES.join(", ")}`));
+
+const shared = {
+  repository: pair("give the Muster repository as owner/name").describe(
+    "The repository that gets its issues, once that exists.",
+  ),
+  write_back: z
+    .boolean("give true or false")
+    .default(false)
+    .describe("Whether claims, closes and comments reach the source."),
+  full_interval: interval.prefault("1h").describe("The time between syncs that read everything."),
+  status_mapping: z
+    .record(z.string(), category, "write each as `word: category`")
+    .optional()
+    .describe(
+      "From the source's words to categories. For Markdown it replaces the usual words, and elsewhere adds to them.",
+    ),
+};
+const pause = (usual: string): z.ZodType<number> => interval.prefault(usual).describe("The pause between syncs.");
+const inFiles = {
+  ...shared,
+  interval: pause("5s"),
+  delete_after: interval
+    .prefault("5m")
+    .describe("How long an item is kept whose subfolder is missing, or whose beads line is gone with no tombstone."),
+  path: text("give the path to read").describe("The folder or JSONL file, from the configuration's folder."),
+};
+const onServer = {
+  ...shared,
+  interval: pause("60s"),
+  token_env: variableName.describe("The variable that holds the token."),
+};
+const repo = pair("give the repository there as owner/name").describe("The repository there, as `owner/name`.");
+
+const BOARD = "give the board as owner/number, such as acme/7";
+
+const source = z.discriminatedUnion(
+  "kind",
+  [
+    z.strictObject({ kind: z.literal("markdown"), ...inFiles }),
+    z.strictObject({ kind: z.literal("beads"), ...inFiles }),
+    z.strictObject({ kind: z.literal("gitea"), ...onServer, url: address, repo }),
+    z
+      .strictObject({
+        kind: z.literal("github"),
+        ...onServer,
+        url: address.prefault("https://github.com"),
+        repo: repo.optional(),
+        project: z
+          .string(BOARD)
+          .regex(/^[\w-]+\/\d{1,9}$/, BOARD)
+          .optional()
+          .describe("In place of `repo`: a Projects v2 board, as `owner/number`."),
+      })
+      .refine(({ repo, project }) => (repo === undefined) !== (project === undefined), {
+        error: "give either repo, for a repository's issues, or project, for a board",
+      }),
+    z.strictObject({
+      kind: z.literal("linear"),
+      ...onServer,
+      url: address.prefault("https://api.linear.app"),
+      team: text("give the team's key, such as ENG").describe("The team's key."),
+    }),
+  ],
+  "give a kind: markdown, github, gitea, linear or beads",
+);
+
+export type SourceConfig = z.infer<typeof source>;
+export type ConfigOf<Kind extends SourceConfig["kind"]> = Extract<SourceConfig, { kind: Kind }>;
+
+/** The section `sources` of the operator's configuration. A name becomes part of ids, so it is stricter than others. */
+export const sourcesConfig = z
+  .record(z.string().regex(SOURCE_NAME), source, {
+    error: ({ code }) =>
+      code === "invalid_key"
+        ? "name it with up to 64 small letters, digits or dashes"
+        : "write each source under a name of its own",
+  })
+  .nullish()
+  .transform((entries) => entries ?? {});

@@ -1,0 +1,183 @@
+import { type Context, ROOT_CONTEXT, trace, context as traceContext } from "@opentelemetry/api";
+import type { Kysely, Transaction } from "kysely";
+import { Lane } from "../../contracts/internal.js";
+import { quote, Refusal } from "../../contracts/refusal.js";
+import type { Codec } from "../../contracts/service-definition.js";
+import { overloaded } from "../bus/capacity.js";
+import { isUniqueViolation } from "../sql/database.js";
+import { inChildSpan, isTraced } from "../telemetry/spans.js";
+import { OpenStream, type StreamSetup } from "./open-stream.js";
+import type { StoredEvent } from "./read-log.js";
+import type { Cause, Locks, Work } from "./session.js";
+import type { View } from "./views.js";
+
+export interface Command<Tables, StreamView extends View, Result> {
+  readonly cause: Cause;
+  readonly work: Work<Tables, StreamView, Result>;
+  readonly signal?: AbortSignal | undefined;
+  readonly locks?: Locks | undefined;
+  /** It may run for long, so it shares its transaction with no other. */
+  readonly alone?: boolean | undefined;
+  readonly expect?: ((view: StreamView) => void) | undefined;
+  /** Undefined for the service's own commands. Only those of the ordinary lane are refused by a full queue. */
+  readonly lane?: Lane | undefined;
+  /** How to recognise a retry, and to keep the answer for it. A result of undefined is not kept. */
+  readonly retry?: { readonly key: string; readonly fingerprint: Buffer; readonly codec: Codec<Result> } | undefined;
+}
+
+interface Queued<Tables, StreamView extends View> extends Command<Tables, StreamView, unknown> {
+  readonly trace: Context;
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
+
+/** What a transaction added to a stream. `events` may lack the earlier ones of a large command. */
+export interface Commit {
+  readonly streamId: string;
+  readonly head: number;
+  readonly events: readonly StoredEvent[];
+}
+
+/** A command failed after it had changed something, so its transaction is undone and run again without it. */
+class Spoiled<Culprit> extends Error {
+  constructor(
+    readonly culprit: Culprit,
+    cause: unknown,
+  ) {
+    super("a command spoiled its transaction", { cause });
+  }
+}
+
+const MAX_BATCH = 64;
+/** Half of what a service takes, so that one repository that is stuck leaves room for the others. */
+export const MAX_QUEUED = 1_024;
+
+/** Runs one stream's commands in order. Those that arrive during a transaction share the next one, and its commit. */
+export class CommandQueue<Tables, StreamView extends View> {
+  readonly #db: Kysely<Tables>;
+  readonly #setup: StreamSetup<Tables, StreamView>;
+  readonly #onCommit: (commit: Commit) => void;
+  #waiting: Queued<Tables, StreamView>[] = [];
+  #running = false;
+
+  constructor(db: Kysely<Tables>, setup: StreamSetup<Tables, StreamView>, onCommit: (commit: Commit) => void) {
+    this.#db = db;
+    this.#setup = setup;
+    this.#onCommit = onCommit;
+  }
+
+  /** Resolves once the command's events are durable. */
+  run<Result>(command: Command<Tables, StreamView, Result>): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      if (command.lane === Lane.LANE_UNSPECIFIED && this.#isFull()) throw overloaded(this.#setup.service, "queue");
+      const queued = { ...command, trace: traceContext.active(), resolve, reject } as Queued<Tables, StreamView>;
+      // A heartbeat that waited its turn behind a backlog could find its lease gone.
+      const place =
+        command.lane === Lane.LANE_HEARTBEAT ? this.#waiting.findIndex(({ lane }) => lane !== command.lane) : -1;
+      this.#waiting.splice(place === -1 ? this.#waiting.length : place, 0, queued);
+      if (!this.#running) void traceContext.with(ROOT_CONTEXT, () => this.#drain());
+    });
+  }
+
+  /** Makes room first, by dropping the commands whose callers have gone. */
+  #isFull(): boolean {
+    if (this.#waiting.length < MAX_QUEUED) return false;
+    this.#waiting = this.#waiting.filter(({ signal, reject }) => {
+      if (signal?.aborted) reject(signal.reason);
+      return !signal?.aborted;
+    });
+    return this.#waiting.filter(({ lane }) => lane === Lane.LANE_UNSPECIFIED).length >= MAX_QUEUED;
+  }
+
+  async #drain(): Promise<void> {
+    this.#running = true;
+    while (this.#waiting.length > 0) {
+      const firstSolitary = this.#waiting.findIndex(({ alone, locks }) => alone || locks);
+      const size = firstSolitary === -1 ? MAX_BATCH : Math.max(1, Math.min(firstSolitary, MAX_BATCH));
+      await this.#settle(this.#waiting.splice(0, size));
+    }
+    this.#running = false;
+  }
+
+  async #settle(batch: Queued<Tables, StreamView>[], isRerun = false): Promise<void> {
+    if (batch.length === 0) return;
+    try {
+      const { replies, commit } = await inTransactionSpan(batch, () =>
+        this.#db.transaction().execute((trx) => this.#runBatch(trx, batch)),
+      );
+      if (commit) this.#onCommit(commit);
+      for (const reply of replies) reply();
+    } catch (error) {
+      if (error instanceof Spoiled) {
+        error.culprit.reject(error.cause);
+        await this.#settle(batch.filter((command) => command !== error.culprit));
+      } else if (error instanceof Refusal) {
+        // The connection is gone, perhaps during the commit. Only the caller's retry can safely find out.
+        for (const command of batch) command.reject(error);
+      } else if (batch.length > 1 || (isUniqueViolation(error) && !isRerun)) {
+        // One of them is at fault, or another stream took a request id first. Run apart, each gets its own answer.
+        for (const command of batch) await this.#settle([command], batch.length === 1);
+      } else {
+        batch[0]?.reject(error);
+      }
+    }
+  }
+
+  async #runBatch(
+    trx: Transaction<Tables>,
+    batch: readonly Queued<Tables, StreamView>[],
+  ): Promise<{ replies: (() => void)[]; commit: Commit | undefined }> {
+    const requestKeys = batch.flatMap(({ retry }) => retry?.key ?? []);
+    const open = await OpenStream.lock(trx, this.#setup, requestKeys, batch[0]?.locks);
+    const start = open.position;
+    const replies: (() => void)[] = [];
+    for (const { expect } of batch) expect?.(open.view);
+    for (const command of batch) {
+      const before = open.position;
+      try {
+        const result = await traceContext.with(command.trace, () => runCommand(open, command));
+        replies.push(() => command.resolve(result));
+      } catch (error) {
+        const harmless = open.position === before && error instanceof Refusal && error.reason !== "unavailable";
+        if (!harmless) throw new Spoiled(command, error);
+        replies.push(() => command.reject(error));
+      }
+    }
+    const events = await open.write();
+    const commit = open.position > start ? { streamId: this.#setup.stream.id, head: open.position, events } : undefined;
+    return { replies, commit };
+  }
+}
+
+/** A shared transaction is shown in the trace of its first command, with links to the others. */
+function inTransactionSpan<Result>(batch: readonly { trace: Context }[], work: () => Promise<Result>): Promise<Result> {
+  const [first, ...others] = batch.filter((command) => isTraced(command.trace));
+  if (!first) return work();
+  const links = others.flatMap((command) => trace.getSpanContext(command.trace) ?? []).map((context) => ({ context }));
+  return inChildSpan("transaction", { links }, work, first.trace);
+}
+
+async function runCommand<Tables, StreamView extends View>(
+  open: OpenStream<Tables, StreamView>,
+  { cause, work, retry, signal }: Command<Tables, StreamView, unknown>,
+): Promise<unknown> {
+  const first = retry && open.firstAnswer(retry.key);
+  if (retry && first) {
+    if (first.fingerprint.equals(retry.fingerprint)) return retry.codec.decode(first.response);
+    throw new Refusal(
+      "request_id_reused",
+      `The request_id ${quote(cause.requestId)} was used for a different request: make a new one for each call.`,
+      { request_id: cause.requestId },
+    );
+  }
+  signal?.throwIfAborted();
+  const session = open.session(cause);
+  const result = await work(session);
+  // Nobody is left to hear of it, so it must not happen: a claim would be held by no one.
+  signal?.throwIfAborted();
+  if (retry && result !== undefined) {
+    const response = Buffer.from(retry.codec.encode(result).finish());
+    open.keepAnswer({ key: retry.key, fingerprint: retry.fingerprint, response, time: session.now });
+  }
+  return result;
+}

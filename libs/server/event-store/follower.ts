@@ -1,0 +1,181 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { SpanKind } from "@opentelemetry/api";
+import { type Kysely, sql, type Transaction } from "kysely";
+import type { Event } from "../../contracts/index.js";
+import { LogServiceDefinition } from "../../contracts/internal.js";
+import { isUnavailable } from "../../contracts/refusal.js";
+import type { BusClient } from "../bus/bus.js";
+import { systemContext } from "../bus/call.js";
+import { eventSubject, streamIdOfSubject } from "../bus/subjects.js";
+import type { ServiceContext } from "../runtime/service.js";
+import { LATER } from "../sql/database.js";
+import { gauge } from "../telemetry/metrics.js";
+import { inSpansOfEvents, SERVICE_ATTRIBUTE } from "../telemetry/spans.js";
+import { asLog } from "./event-store.js";
+import { EVENTS_PER_PAGE } from "./read-log.js";
+
+export interface FollowerOptions<Tables> {
+  /** Its positions are stored under this name. */
+  readonly name: string;
+  /** The service whose streams it follows. */
+  readonly source: string;
+  /** Gets each event once, in order. Its writes commit together with the position that has been reached. */
+  handle(trx: Transaction<Tables>, streamId: string, events: readonly Event[]): Promise<void>;
+  /** Deletes what `handle` has made of a stream, ahead of a rebuild. */
+  clear(trx: Transaction<Tables>, streamId: string): Promise<void>;
+}
+
+/** Lets a burst of events be handled in one transaction. */
+const GATHER_MS = 20;
+/** A pass costs as much as several writes, so a stream that keeps moving is read no more often than this. */
+const REST_MS = 200;
+const POLL_MS = 5_000;
+
+const lag = gauge("muster_consumer_lag_events", "Events that a consumer has yet to handle.", ["service", "consumer"]);
+
+/**
+ * Keeps up with another service's events.
+ *
+ * A message on NATS only says that a stream has moved. The events are read from their owner, from the stored position
+ * on, so repeats, gaps and omitted bodies all take the one path. An event that cannot be handled stops its own stream,
+ * which `muster status` shows, and no other.
+ */
+export class Follower<Tables> {
+  readonly #context: ServiceContext;
+  readonly #db: Kysely<Tables>;
+  readonly #options: FollowerOptions<Tables>;
+  readonly #source: BusClient<typeof LogServiceDefinition>;
+  readonly #passes = new Map<string, { last: Promise<void>; started: boolean }>();
+  /** The streams that are being kept up with, and whether each has moved since its last pass began. */
+  readonly #moved = new Map<string, boolean>();
+
+  constructor(context: ServiceContext, db: Kysely<Tables>, options: FollowerOptions<Tables>) {
+    this.#context = context;
+    this.#db = db;
+    this.#options = options;
+    this.#source = context.bus.client(options.source, LogServiceDefinition);
+  }
+
+  /** Follows until the service stops. */
+  start(): void {
+    const { bus, name } = this.#context;
+    bus.connection.subscribe(eventSubject(this.#options.source, "*", "*"), {
+      queue: `${name}-${this.#options.name}`,
+      callback: (error, message) => void (error || this.#wake(streamIdOfSubject(message.subject))),
+    });
+    this.#context.every(POLL_MS, `follow ${this.#options.source}`, () => this.runOnce().catch(unlessUnavailable));
+    const countBehind = async (): Promise<number> =>
+      (await this.#behind()).reduce((sum, { events }) => sum + events, 0);
+    this.#context.onStop(lag.watch({ service: name, consumer: this.#options.name }, countBehind));
+    this.#context.onStop(() => Promise.allSettled([...this.#passes.values()].map(({ last }) => last)));
+  }
+
+  /** Catches up with every stream that is ahead. */
+  async runOnce(): Promise<void> {
+    for (const { id } of await this.#behind()) await this.catchUp(id).catch(() => {});
+  }
+
+  /** The streams that are ahead, and by how many events. */
+  async #behind(): Promise<{ id: string; events: number }[]> {
+    const { streams } = await this.#source.listStreams({}, { context: systemContext() });
+    const rows = await asLog(this.#db)
+      .selectFrom("followed_streams")
+      .select(["stream_id", "position"])
+      .where("follower", "=", this.#options.name)
+      .execute();
+    const reached = new Map(rows.map(({ stream_id, position }) => [stream_id, position]));
+    return streams
+      .map(({ id, position }) => ({ id, events: position - (reached.get(id) ?? 0) }))
+      .filter(({ events }) => events > 0);
+  }
+
+  /** Resolves once all that the stream held at the time of the call has been handled. */
+  catchUp(streamId: string): Promise<void> {
+    const previous = this.#passes.get(streamId);
+    if (previous && !previous.started) return previous.last;
+    const run = (): Promise<void> => {
+      pass.started = true;
+      return this.#readToEnd(streamId);
+    };
+    const pass = { started: false, last: (previous?.last ?? Promise.resolve()).then(run, run) };
+    this.#passes.set(streamId, pass);
+    return pass.last;
+  }
+
+  /** Drops what has been made of the events, and handles them all again. */
+  async rebuild(): Promise<void> {
+    const { streams } = await this.#source.listStreams({}, { context: systemContext() });
+    for (const { id } of streams) {
+      await this.#db.transaction().execute(async (trx) => {
+        await this.#lockPosition(trx, id);
+        await this.#options.clear(trx, id);
+        await this.#storePosition(trx, id, 0);
+      });
+      await this.catchUp(id);
+    }
+  }
+
+  async #wake(streamId: string): Promise<void> {
+    const isAwake = this.#moved.has(streamId);
+    this.#moved.set(streamId, true);
+    if (isAwake) return;
+    await delay(GATHER_MS);
+    while (this.#moved.get(streamId) && !this.#context.closing.aborted) {
+      this.#moved.set(streamId, false);
+      // A failure has been reported by now, and the next poll tries again.
+      await this.catchUp(streamId).catch(() => {});
+      await delay(REST_MS, undefined, { ref: false });
+    }
+    this.#moved.delete(streamId);
+  }
+
+  async #readToEnd(streamId: string): Promise<void> {
+    const { health, logger, closing } = this.#context;
+    const key = `${this.#options.name} ${streamId}`;
+    try {
+      while (!closing.aborted && !(await this.#db.transaction().execute((trx) => this.#handlePage(trx, streamId))));
+      health.resolve(key);
+    } catch (err) {
+      const problem = `"${this.#options.name}" is stuck on the stream ${this.#options.source}.${streamId}: the log has the cause.`;
+      if (!isUnavailable(err) && health.report(key, problem)) logger.error({ err }, problem);
+      throw err;
+    }
+  }
+
+  /** Gives true at the end of the stream. */
+  async #handlePage(trx: Transaction<Tables>, streamId: string): Promise<boolean> {
+    const after = await this.#lockPosition(trx, streamId);
+    const request = { stream_id: streamId, after, limit: EVENTS_PER_PAGE };
+    const { events, head } = await this.#source.readEvents(request, { context: systemContext() });
+    if (events.length === 0) return true;
+    const span = { kind: SpanKind.CONSUMER, attributes: { [SERVICE_ATTRIBUTE]: this.#context.name } };
+    await inSpansOfEvents(`process ${this.#options.name}`, span, events, () =>
+      this.#options.handle(trx, streamId, events),
+    );
+    await this.#storePosition(trx, streamId, after + events.length);
+    return after + events.length >= head;
+  }
+
+  async #lockPosition(trx: Transaction<Tables>, streamId: string): Promise<number> {
+    const { rows } = await sql<{ position: number }>`
+      insert into followed_streams as followed values (${this.#options.name}, ${streamId}, 0)
+      on conflict (follower, stream_id) do update set position = followed.position
+      returning position`.execute(trx);
+    return rows[0]?.position ?? 0;
+  }
+
+  async #storePosition(trx: Transaction<Tables>, streamId: string, position: number): Promise<void> {
+    await asLog(trx)
+      .updateTable("followed_streams")
+      .set({ position })
+      .where("follower", "=", this.#options.name)
+      .where("stream_id", "=", streamId)
+      .modifyEnd(LATER)
+      .execute();
+  }
+}
+
+/** A source that is down is its own problem, and shows in its own status. */
+export function unlessUnavailable(error: unknown): void {
+  if (!isUnavailable(error)) throw error;
+}

@@ -1,0 +1,64 @@
+import type { Generated } from "kysely";
+import type { Migrations } from "../sql/migrate.js";
+
+/** The tables that every service has. Times are milliseconds since 1970. */
+export interface LogTables {
+  store: { epoch: string };
+  streams: { id: string; repository: string; head: Generated<number>; head_time: Generated<number> };
+  events: { stream_id: string; position: number; time: number; size: number; envelope: Buffer };
+  /** The first answer to each write, for its retries. */
+  requests: { key: string; fingerprint: Buffer; response: Buffer; time: number };
+  /** How far this service has got in other services' streams. */
+  followed_streams: { follower: string; stream_id: string; position: number };
+}
+
+/** The PostgreSQL schema that holds all of a service's tables. */
+export function schemaOf(service: string): string {
+  return service.replaceAll("-", "_");
+}
+
+export const logMigrations: Migrations = {
+  "001-log": `
+    create table store (epoch text not null);
+    insert into store values (left(md5(gen_random_uuid()::text), 12));
+
+    create table streams (
+      id text collate "C" primary key,
+      repository text not null,
+      head bigint not null default 0,
+      head_time bigint not null default 0
+    ) with (fillfactor = 50);
+
+    create table events (
+      stream_id text collate "C" not null,
+      position bigint not null,
+      time bigint not null,
+      size integer not null,
+      envelope bytea not null,
+      primary key (stream_id, position)
+    );
+
+    create table requests (
+      key text collate "C" primary key,
+      fingerprint bytea not null,
+      response bytea not null,
+      time bigint not null
+    );
+    create index requests_by_time on requests (time);
+
+    create table followed_streams (
+      follower text collate "C" not null,
+      stream_id text collate "C" not null,
+      position bigint not null,
+      primary key (follower, stream_id)
+    );
+  `,
+  "002-migration-scripts": `
+    create table migration_scripts (
+      ledger text collate "C" not null,
+      name text collate "C" not null,
+      script text not null,
+      primary key (ledger, name)
+    );
+  `,
+};

@@ -1,0 +1,60 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { obtainProgram } from "../../../deploy/local/programs/obtain-program.js";
+import { NATS_PROGRAM } from "../../../deploy/local/servers/nats.js";
+import { cleanEnv } from "../../../test/support/cli.js";
+import { sparePort } from "../../../test/support/ports.js";
+import { useServers } from "../../../test/support/servers.js";
+import { connectBus, runService } from "../../../test/support/services.js";
+import { openEventStore } from "./open-event-store.js";
+import type { View } from "./views.js";
+
+const servers = useServers();
+const views = { open: () => ({ apply: async () => {} }), clear: async () => {} };
+
+async function natsWithoutJetStream() {
+  const { folder, env } = await obtainProgram(NATS_PROGRAM, { env: cleanEnv(), say: console.error });
+  const port = await sparePort();
+  const server = spawn(join(folder, "nats-server"), ["--addr", "127.0.0.1", "--port", `${port}`], { env });
+  onTestFinished(async () => void (server.kill("SIGKILL") && (await once(server, "exit"))));
+  let log = "";
+  server.stderr.on("data", (chunk) => {
+    log += chunk;
+  });
+  await expect.poll(() => log).toContain("Server is ready");
+  return { ...servers, natsUrl: `nats://127.0.0.1:${port}` };
+}
+
+const startStore = async (on: typeof servers) =>
+  runService(on, await servers.newDatabase(), {
+    name: "notes",
+    start: (context) => openEventStore<unknown, View>(context, { migrations: {}, views }),
+  });
+
+test("a service refuses to start where JetStream is switched off", async () => {
+  await expect(startStore(await natsWithoutJetStream())).rejects.toThrow(/JetStream cannot be used .* switched on/);
+});
+
+test.for([
+  ["is silent", undefined],
+  ["has no leader", { code: 503, err_code: 10008, description: "JetStream system temporarily unavailable" }],
+] as const)("a service starts, takes writes and says what is wrong while JetStream %s", async ([, error]) => {
+  const nats = await natsWithoutJetStream();
+  // An election cannot be held open in a real cluster, so this answers as one does meanwhile.
+  const { connection } = await connectBus(nats, "cluster");
+  const answers = connection.subscribe("$JS.API.>", {
+    callback: (_error, message) => void (error && message.respond(JSON.stringify({ error }))),
+  });
+  await connection.flush();
+
+  const { handle, health } = await startStore(nats);
+  const position = await handle.systemCommand({ id: "a", full_name: "" }, async (session) => {
+    await session.append({ $case: "memory_forgotten", value: { slug: "x" } });
+    return session.position;
+  });
+  expect(position).toBe(1);
+  await expect.poll(async () => (await health.check()).problems.join()).toContain("publish events");
+  answers.unsubscribe();
+});

@@ -1,0 +1,101 @@
+import { sql } from "kysely";
+import type { Event } from "../../contracts/index.js";
+import { LogServiceDefinition } from "../../contracts/internal.js";
+import { Refusal } from "../../contracts/refusal.js";
+import type { Call, Handlers } from "../bus/call.js";
+import type { ServiceContext } from "../runtime/service.js";
+import { openDatabase } from "../sql/database.js";
+import { keepScripts, type Migrations, migrate } from "../sql/migrate.js";
+import { counter, gauge } from "../telemetry/metrics.js";
+import { EventStore } from "./event-store.js";
+import { logMigrations, schemaOf } from "./log-tables.js";
+import { isElecting, PublishedEvents } from "./published-events.js";
+import { EVENTS_PER_PAGE, readEvents, readHead } from "./read-log.js";
+import { Relay } from "./relay.js";
+import type { View, Views } from "./views.js";
+
+export interface StoreDefinition<Tables, StreamView extends View> {
+  readonly migrations: Migrations;
+  readonly views: Views<Tables, StreamView>;
+  /** Takes out of an event what this caller may not see, though they may see its stream. */
+  redact?(event: Event, call: Call): Event;
+  /** Rebuilds what the service makes of other services' events. */
+  rebuildFollowers?(): Promise<void>;
+}
+
+const RELAY_POLL_MS = 1_000;
+const PRUNE_MS = 60_000;
+
+const outboxLag = gauge("muster_outbox_lag_events", "Stored events that are not yet on JetStream.", ["service"]);
+const appended = counter("muster_events_total", "Events that this process has stored.", ["service", "type"]);
+
+/** Gives a service its store: migrated, relayed to NATS, readable by other services, and closed at shutdown. */
+export async function openEventStore<Tables, StreamView extends View>(
+  context: ServiceContext,
+  definition: StoreDefinition<Tables, StreamView>,
+): Promise<EventStore<Tables, StreamView>> {
+  const { name, bus, logger } = context;
+  const schema = schemaOf(name);
+  const db = openDatabase<Tables>({ url: context.databaseUrl, schema, logger });
+  context.onStop(() => db.destroy());
+  await sql`select 1`.execute(db).catch((error: Error) => {
+    const { message } = error.cause instanceof Error ? error.cause : error;
+    const advice = `PostgreSQL cannot be reached (${message}): check that it runs, and MUSTER_DATABASE_URL.`;
+    throw new Refusal("unavailable", advice, {}, { cause: error });
+  });
+  await migrate(db, { schema, ledger: "log_migrations", migrations: logMigrations });
+  await migrate(db, { schema, ledger: "service_migrations", migrations: definition.migrations });
+  await keepScripts(db, { log_migrations: logMigrations, service_migrations: definition.migrations });
+  context.health.require("PostgreSQL", () => sql`select 1`.execute(db).then(() => true));
+
+  const store = new EventStore(name, db, definition.views);
+  const jetStream = new PublishedEvents(bus, context.settings.natsReplicas);
+  // A subscriber that connects as soon as the service is up must find the stream.
+  await jetStream.count().catch((cause: Error) => {
+    // Writes need no JetStream, and the relay catches up once it is back.
+    if (isElecting(cause)) return logger.warn({ err: cause }, "JetStream does not answer yet, so events wait");
+    const advice = `JetStream cannot be used (${cause.message}): start nats-server with it switched on, and check MUSTER_NATS_REPLICAS.`;
+    throw new Refusal("unavailable", advice, {}, { cause });
+  });
+  const relay = new Relay(store.log, jetStream);
+  const relayAll = async (): Promise<void> => (bus.connected ? relay.runOnce() : undefined);
+  store.onCommit((commit) => relay.committed(commit));
+  bus.onReconnect(() => relay.doubt());
+  context.every(RELAY_POLL_MS, "publish events", relayAll);
+  context.onStop(relayAll);
+  context.onStop(outboxLag.watch({ service: name }, () => relay.lag));
+  store.onCommit(({ events }) => {
+    for (const { event } of events) appended.add({ service: name, type: event.type });
+  });
+
+  context.every(PRUNE_MS, "prune old answers", () => store.pruneAnswers(Date.now()));
+  bus.serve(LogServiceDefinition, logHandlers(context, store, relay, definition));
+  return store;
+}
+
+function logHandlers<Tables, StreamView extends View>(
+  context: ServiceContext,
+  store: EventStore<Tables, StreamView>,
+  relay: Relay,
+  { redact, rebuildFollowers }: StoreDefinition<Tables, StreamView>,
+): Handlers<typeof LogServiceDefinition> {
+  return {
+    listStreams: async (_request, call) => {
+      const { epoch } = await store.log.selectFrom("store").select("epoch").executeTakeFirstOrThrow();
+      const streams = await store.log.selectFrom("streams").select(["id", "head as position"]).orderBy("id").execute();
+      return { epoch, streams: streams.filter(({ id }) => call.canSee(id)) };
+    },
+    readEvents: async ({ stream_id, after, limit }, call) => {
+      if (!call.canSee(stream_id)) return { events: [], head: 0 };
+      const page = await readEvents(store.log, stream_id, after, Math.min(limit, EVENTS_PER_PAGE));
+      const events = page.map(({ event }) => redact?.(event, call) ?? event);
+      return { events, head: await readHead(store.log, stream_id) };
+    },
+    checkHealth: async () => ({ ...(await context.health.check()), outbox_lag: relay.lag }),
+    rebuildViews: async () => {
+      const rebuilt = await store.rebuild();
+      await rebuildFollowers?.();
+      return rebuilt;
+    },
+  };
+}

@@ -1,0 +1,181 @@
+import { randomUUID } from "node:crypto";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { sql, type Transaction } from "kysely";
+import { type EventBody, eventType } from "../../contracts/event-body.js";
+import { Event } from "../../contracts/index.js";
+import { LATER } from "../sql/database.js";
+import type { LogTables } from "./log-tables.js";
+import type { StoredEvent } from "./read-log.js";
+import type { Cause, Locks, Session, StreamName } from "./session.js";
+import type { View, Views } from "./views.js";
+
+export type Answer = LogTables["requests"];
+
+interface Head {
+  readonly epoch: string;
+  readonly head: number;
+  readonly head_time: number;
+}
+
+export interface StreamSetup<Tables, StreamView extends View> {
+  readonly service: string;
+  readonly stream: StreamName;
+  readonly views: Views<Tables, StreamView>;
+}
+
+/** Events whose rows are in memory wait for nothing, so a long run of them would keep every other call from the thread. */
+const EVENTS_PER_TURN = 200;
+
+/** A stream under its lock, inside one transaction. It gathers events and answers, and writes them together. */
+export class OpenStream<Tables, StreamView extends View> {
+  readonly #setup: StreamSetup<Tables, StreamView>;
+  readonly #trx: Transaction<Tables>;
+  readonly #epoch: string;
+  readonly #firstAnswers = new Map<string, Answer>();
+  #view: StreamView;
+  #position: number;
+  #time: number;
+  #events: StoredEvent[] = [];
+  #answers: Answer[] = [];
+
+  /** @param requestKeys Those for which `firstAnswer` will be asked. */
+  static async lock<Tables, StreamView extends View>(
+    trx: Transaction<Tables>,
+    setup: StreamSetup<Tables, StreamView>,
+    requestKeys: readonly string[],
+    locks: Locks = {},
+  ): Promise<OpenStream<Tables, StreamView>> {
+    const { service, stream, views } = setup;
+    for (const name of locks.named?.toSorted() ?? []) {
+      await sql`select pg_advisory_xact_lock(hashtextextended(${`${service}:${name}`}, 0)) ${LATER}`.execute(trx);
+    }
+    for (const id of [...new Set([stream.id, ...(locks.streams ?? [])])].sort()) {
+      if (id === stream.id) await lockOrCreate(trx, stream);
+      else await sql`select from streams where id = ${id} for no key update ${LATER}`.execute(trx);
+    }
+    // A statement of its own, since one that waits for the lock does not see what the lock's holder wrote.
+    const { rows } = await sql<Head & (Answer | { key: null })>`
+      select head, head_time, (select epoch from store), requests.*
+      from streams left join requests on key = any(${requestKeys}) where id = ${stream.id}`.execute(trx);
+    if (!rows[0]) throw new Error(`the stream ${stream.id} could not be created`);
+    const open = new OpenStream(trx, setup, rows[0], await views.open(trx, stream.id));
+    for (const row of rows) if (row.key !== null) open.#firstAnswers.set(row.key, row);
+    return open;
+  }
+
+  private constructor(trx: Transaction<Tables>, setup: StreamSetup<Tables, StreamView>, head: Head, view: StreamView) {
+    this.#trx = trx;
+    this.#setup = setup;
+    this.#view = view;
+    this.#epoch = head.epoch;
+    this.#position = head.head;
+    this.#time = head.head_time;
+  }
+
+  get position(): number {
+    return this.#position;
+  }
+
+  get view(): StreamView {
+    return this.#view;
+  }
+
+  /** Starts the next command. */
+  session(cause: Cause): Session<Tables, StreamView> {
+    const now = Math.max(Date.now(), this.#time);
+    const open = this;
+    return {
+      trx: this.#trx,
+      now,
+      get view(): StreamView {
+        return open.#view;
+      },
+      get position(): number {
+        return open.#position;
+      },
+      append: async (...bodies) => {
+        for (const body of bodies) await this.#append(body, cause, now);
+      },
+      checkpoint: async () => {
+        await this.write();
+        this.#view = await this.#setup.views.open(this.#trx, this.#setup.stream.id);
+      },
+    };
+  }
+
+  firstAnswer(key: string): Answer | undefined {
+    return this.#firstAnswers.get(key);
+  }
+
+  keepAnswer(answer: Answer): void {
+    this.#firstAnswers.set(answer.key, answer);
+    this.#answers.push(answer);
+  }
+
+  /** Writes the view, the events and the answers that have gathered, and gives those events. */
+  async write(): Promise<StoredEvent[]> {
+    const [events, answers, id] = [this.#events, this.#answers, this.#setup.stream.id];
+    this.#events = [];
+    this.#answers = [];
+    await this.#view.flush?.();
+    if (events.length === 0 && answers.length === 0) return events;
+    // The envelopes travel as one binary value and are cut apart there, since `pg` sends an array of them as hex.
+    const envelopes = events.map(({ envelope }) => envelope);
+    await sql`
+      with appended as (
+        insert into events (stream_id, position, time, size, envelope)
+        select ${id}, position, time, size,
+          substring(${Buffer.concat(envelopes)}::bytea from (sum(size) over (order by position) - size + 1)::integer for size)
+        from unnest(
+          ${events.map(({ event }) => event.position)}::bigint[],
+          ${events.map(({ event }) => event.time?.getTime())}::bigint[],
+          ${envelopes.map(({ length }) => length)}::integer[]
+        ) as fresh (position, time, size)
+      ), answered as (
+        insert into requests (key, fingerprint, response, time)
+        select * from unnest(
+          ${answers.map(({ key }) => key)}::text[],
+          ${answers.map(({ fingerprint }) => fingerprint)}::bytea[],
+          ${answers.map(({ response }) => response)}::bytea[],
+          ${answers.map(({ time }) => time)}::bigint[]
+        )
+      )
+      update streams set head = ${this.#position}, head_time = ${this.#time} where id = ${id} ${LATER}`.execute(
+      this.#trx,
+    );
+    return events;
+  }
+
+  async #append(body: EventBody, cause: Cause, now: number): Promise<void> {
+    const { service, stream } = this.#setup;
+    this.#time = now;
+    const envelope = Event.encode({
+      id: randomUUID(),
+      stream: `${service}.${stream.id}`,
+      epoch: this.#epoch,
+      position: ++this.#position,
+      time: new Date(now),
+      actor: cause.actor,
+      request_id: cause.requestId,
+      correlation_id: cause.correlationId,
+      causation_id: cause.causationId,
+      trace_context: cause.traceContext,
+      type: eventType(body),
+      repository: stream.full_name,
+      body_omitted: false,
+      body,
+    }).finish();
+    // The view gets what the bytes say and not the object that they came from, exactly as it will in a rebuild.
+    const event = Event.decode(envelope);
+    this.#events.push({ event, envelope });
+    await this.#view.apply(event);
+    if (this.#events.length % EVENTS_PER_TURN === 0) await nextTurn();
+  }
+}
+
+/** The update that never happens still locks the row. */
+async function lockOrCreate<Tables>(trx: Transaction<Tables>, stream: StreamName): Promise<void> {
+  await sql`
+    insert into streams (id, repository) values (${stream.id}, ${stream.full_name})
+    on conflict (id) do update set head = 0 where false ${LATER}`.execute(trx);
+}

@@ -1,0 +1,50 @@
+import { type Kysely, sql } from "kysely";
+import { Event } from "../../contracts/index.js";
+import type { LogTables } from "./log-tables.js";
+
+/** An event beside the bytes that it is stored and published as. */
+export interface StoredEvent {
+  readonly event: Event;
+  readonly envelope: Uint8Array;
+}
+
+export const EVENTS_PER_PAGE = 500;
+const BYTES_PER_PAGE = 4 * 1024 * 1024;
+
+/** Reads a stream's events after a position: at most `limit`, fewer if they are large, and one at least. */
+export async function readEvents(
+  db: Kysely<LogTables>,
+  streamId: string,
+  after: number,
+  limit = EVENTS_PER_PAGE,
+): Promise<StoredEvent[]> {
+  const { rows } = await sql<{ envelope: Buffer }>`
+    select envelope from (
+      select position, envelope, sum(size) over (order by position) - size as bytes_before
+      from events where stream_id = ${streamId} and position > ${after} and position <= ${after + limit}
+    ) page
+    where bytes_before < ${BYTES_PER_PAGE} order by position`.execute(db);
+  return rows.map(({ envelope }) => ({ envelope, event: Event.decode(envelope) }));
+}
+
+/** The position of a stream's newest event, or 0. */
+export async function readHead(db: Kysely<LogTables>, streamId: string): Promise<number> {
+  const row = await db.selectFrom("streams").select("head").where("id", "=", streamId).executeTakeFirst();
+  return row?.head ?? 0;
+}
+
+/** The position of the last event at or before a time. Times never fall along a stream, so this bisects. */
+export async function positionAtTime(db: Kysely<LogTables>, streamId: string, time: number): Promise<number> {
+  const { rows } = await sql<{ low: number }>`
+    with recursive bounds (low, high) as (
+      select 0::bigint, head from streams where id = ${streamId}
+      union all
+      select case when time <= ${time} then position else low end, case when time <= ${time} then high else position - 1 end
+      from bounds, lateral (
+        select position, time from events where stream_id = ${streamId} and position = (low + high + 1) / 2 limit 1
+      ) middle
+      where low < high
+    )
+    select low from bounds where low = high`.execute(db);
+  return rows[0]?.low ?? 0;
+}

@@ -1,0 +1,125 @@
+import { setMaxListeners } from "node:events";
+import { setTimeout as delay } from "node:timers/promises";
+import type { Logger } from "pino";
+import { Refusal } from "../../contracts/refusal.js";
+import { Bus } from "../bus/bus.js";
+import { type OperatorConfig, operatorConfig } from "../config/operator-config.js";
+import { Health } from "./health.js";
+import { watchHealth } from "./service-metrics.js";
+import type { Settings } from "./settings.js";
+
+/** What a folder under `services/` exports. `Handle` is whatever its starter needs to know, such as its ports. */
+export interface Service<Handle = void> {
+  readonly name: string;
+  start(context: ServiceContext): Promise<Handle>;
+}
+
+/** All that a service gets from the process around it. */
+export interface ServiceContext {
+  readonly name: string;
+  readonly settings: Settings;
+  readonly config: OperatorConfig;
+  /** Holds the secrets that the configuration names. */
+  readonly env: NodeJS.ProcessEnv;
+  /** The names of all services in this deployment. */
+  readonly peers: readonly string[];
+  readonly databaseUrl: string;
+  readonly logger: Logger;
+  readonly bus: Bus;
+  readonly health: Health;
+  /** Fires when shutdown begins. Calls that are only waiting should end then. */
+  readonly closing: AbortSignal;
+  /** Adds a step to shutdown. Steps run last to first, after the running calls and jobs have finished. */
+  onStop(step: () => Promise<unknown> | unknown): void;
+  /** Runs a bounded job now and after each pause, until shutdown. While it fails, the service's health says so. */
+  every(pauseMs: number, job: string, runOnce: () => Promise<unknown>): void;
+}
+
+export interface ServiceOptions {
+  readonly settings: Settings;
+  readonly config?: OperatorConfig;
+  readonly env?: NodeJS.ProcessEnv;
+  readonly peers: readonly string[];
+  readonly databaseUrl: string;
+  readonly natsUrl: string;
+  readonly logger: Logger;
+}
+
+export interface RunningService<Handle = void> {
+  readonly name: string;
+  readonly handle: Handle;
+  readonly health: Health;
+  /** Finishes the work in hand, and releases everything. */
+  stop(): Promise<void>;
+}
+
+/** Connects a service to NATS and starts it. If that fails, nothing of it is left running. */
+export async function startService<Handle>(
+  service: Service<Handle>,
+  { natsUrl, config = operatorConfig.parse({}), env = {}, ...options }: ServiceOptions,
+): Promise<RunningService<Handle>> {
+  const { name } = service;
+  const logger = options.logger.child({ service: name });
+  const bus = await Bus.connect(name, natsUrl, logger).catch((cause: Error) => {
+    const message = `NATS cannot be reached (${cause.message}): check that it runs, and MUSTER_NATS_URL.`;
+    throw new Refusal("unavailable", message, {}, { cause });
+  });
+  const closing = new AbortController();
+  // Every call that waits listens to it.
+  setMaxListeners(0, closing.signal);
+  const health = new Health();
+  health.require("NATS", () => bus.connected);
+  health.require("a service that is not shutting down", () => !closing.signal.aborted);
+  const jobs: Promise<void>[] = [];
+  const steps: (() => unknown)[] = [() => bus.close()];
+
+  const repeat = async (pauseMs: number, job: string, runOnce: () => Promise<unknown>): Promise<void> => {
+    while (!closing.signal.aborted) {
+      try {
+        await runOnce();
+        health.resolve(job);
+      } catch (err) {
+        if (closing.signal.aborted) return;
+        if (health.report(job, `The job "${job}" is failing: the log has the cause.`))
+          logger.warn({ err, job }, "a job failed");
+      }
+      await delay(pauseMs, undefined, { signal: closing.signal }).catch(() => {});
+    }
+  };
+
+  const shutDown = async (): Promise<void> => {
+    closing.abort();
+    await Promise.all([bus.drain(), ...jobs]);
+    for (const step of steps.toReversed()) {
+      try {
+        await step();
+      } catch (err) {
+        logger.warn({ err }, "a step of shutdown failed");
+      }
+    }
+  };
+  let stopped: Promise<void> | undefined;
+  const stop = (): Promise<void> => (stopped ??= shutDown());
+
+  try {
+    const handle = await service.start({
+      ...options,
+      config,
+      env,
+      name,
+      logger,
+      bus,
+      health,
+      closing: closing.signal,
+      onStop: (step) => void steps.push(step),
+      every: (pauseMs, job, runOnce) => void jobs.push(repeat(pauseMs, job, runOnce)),
+    });
+    // The server must know of the service's subscriptions before anybody is told that it is up.
+    await bus.connection.flush();
+    steps.push(watchHealth(name, health));
+    return { name, handle, health, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}

@@ -1,0 +1,147 @@
+import { join, resolve } from "node:path";
+import { z } from "zod";
+import { musterHome } from "../../common/home.js";
+import { Refusal } from "../../contracts/refusal.js";
+
+const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"] as const;
+
+/** Paths of PEM files. */
+export interface TlsFiles {
+  readonly certFile: string;
+  readonly keyFile: string;
+}
+
+/** So many calls in each period. */
+export interface RateLimit {
+  readonly calls: number;
+  readonly periodMs: number;
+}
+
+/** A server's settings, from its environment. */
+export interface Settings {
+  readonly home: string;
+  readonly host: string;
+  /** 0 picks a free port. */
+  readonly grpcPort: number;
+  readonly httpPort: number;
+  readonly natsPort: number;
+  readonly databaseUrl: string | undefined;
+  readonly natsUrl: string | undefined;
+  /** How many servers of a NATS cluster keep the events. Undefined leaves that as it is. */
+  readonly natsReplicas: number | undefined;
+  /** With these, both of the gateway's ports speak only TLS. */
+  readonly tls: TlsFiles | undefined;
+  /** The operator's choice of a first token for the account `admin`. */
+  readonly adminToken: string | undefined;
+  readonly configFile: string;
+  readonly logLevel: (typeof LOG_LEVELS)[number];
+  /** For each token, at each gateway. */
+  readonly rateLimit: RateLimit | undefined;
+  /** For each address that sends webhooks, at each gateway. */
+  readonly webhookRateLimit: RateLimit | undefined;
+}
+
+const port = (usual: number): z.ZodType<number, string | undefined> =>
+  z
+    .string()
+    .refine((text) => /^\d{1,5}$/.test(text) && Number(text) <= 65535, "a port from 1 to 65535, or 0 for any free one")
+    .transform(Number)
+    .prefault(String(usual));
+
+const PERIODS_MS: Readonly<Record<string, number>> = { s: 1_000, m: 60_000, h: 3_600_000 };
+
+const rateLimit = z
+  .string()
+  .regex(/^(off|\d{1,9}(\/[smh])?)$/, "a number of calls like 50/s, 600/m or 10000/h, or off")
+  .transform((text): RateLimit | undefined => {
+    const [calls, unit = "s"] = text.split("/");
+    return Number(calls) > 0 ? { calls: Number(calls), periodMs: PERIODS_MS[unit] ?? 0 } : undefined;
+  });
+
+export const environment = z.object({
+  MUSTER_HOST: z
+    .string()
+    .default("127.0.0.1")
+    .describe("The address that the gateway binds. The private servers stay on loopback."),
+  MUSTER_GRPC_PORT: port(7420).describe("The gateway's gRPC port. 0 picks a free one."),
+  MUSTER_HTTP_PORT: port(7421).describe("The HTTP port. 0 picks a free one."),
+  MUSTER_NATS_PORT: port(7422).describe("The private NATS server's port. 0 picks a free one."),
+  MUSTER_DATABASE_URL: z
+    .string()
+    .regex(/^postgres(ql)?:\/\//, "an address like postgres://user:password@host:5432/database")
+    .optional()
+    .describe("A PostgreSQL database of your own, for all services, in place of a private server."),
+  MUSTER_NATS_URL: z
+    .string()
+    .refine(
+      (text) => text.split(",").every((url) => /^(nats|tls):\/\/./.test(url.trim()) && URL.canParse(url.trim())),
+      "an address like nats://user:password@host:4222",
+    )
+    .optional()
+    .describe("A NATS server of your own, or several with commas between, in place of a private server."),
+  MUSTER_NATS_REPLICAS: z
+    .string()
+    .regex(/^[1-5]$/, "a number from 1 to 5")
+    .transform(Number)
+    .optional()
+    .describe("How many NATS servers keep the events, from 1 to 5. Unset, a new stream gets 1 and others stay."),
+  MUSTER_TLS_CERT_FILE: z
+    .string()
+    .optional()
+    .describe("The gateway's certificate, as PEM. With it, both ports speak only TLS."),
+  MUSTER_TLS_KEY_FILE: z.string().optional().describe("That certificate's key, as PEM."),
+  MUSTER_ADMIN_TOKEN: z
+    .string()
+    .regex(/^mst_[0-9a-f]{64}$/, '"mst_" and 64 random hex digits, as "openssl rand -hex 32" gives')
+    .optional()
+    .describe("A first token for the account `admin`: `mst_` and 64 hex digits."),
+  MUSTER_CONFIG: z
+    .string()
+    .optional()
+    .describe("The operator's file, which then must exist. Unset, `config.yaml` in the home."),
+  MUSTER_LOG_LEVEL: z
+    .enum(LOG_LEVELS, `one of ${LOG_LEVELS.join(", ")}`)
+    .default("info")
+    .describe("The least that is logged."),
+  MUSTER_RATE_LIMIT: rateLimit
+    .optional()
+    .describe("Calls for each token at each gateway, such as `50/s`. Unset, no limit."),
+  MUSTER_WEBHOOK_RATE_LIMIT: rateLimit
+    .prefault("3000/m")
+    .describe("Webhooks from each address at each gateway, or `off`."),
+});
+
+/** Reads and checks the settings. An empty variable counts as unset. */
+export function loadSettings(env: NodeJS.ProcessEnv): Settings {
+  const given = Object.entries(env).map(([name, value]) => [name, value?.trim() || undefined]);
+  const result = environment.safeParse(Object.fromEntries(given));
+  if (!result.success) {
+    // The value stays out of the message, since an address may hold a password.
+    const faults = result.error.issues.map(({ path, message }) => `${String(path[0])} must be ${message}`);
+    throw new Refusal("invalid_argument", `${faults.join(", and ")}.`);
+  }
+  const values = result.data;
+  const home = musterHome(env);
+  return {
+    home,
+    host: values.MUSTER_HOST,
+    grpcPort: values.MUSTER_GRPC_PORT,
+    httpPort: values.MUSTER_HTTP_PORT,
+    natsPort: values.MUSTER_NATS_PORT,
+    databaseUrl: values.MUSTER_DATABASE_URL,
+    natsUrl: values.MUSTER_NATS_URL,
+    natsReplicas: values.MUSTER_NATS_REPLICAS,
+    tls: tlsFiles(values.MUSTER_TLS_CERT_FILE, values.MUSTER_TLS_KEY_FILE),
+    adminToken: values.MUSTER_ADMIN_TOKEN,
+    configFile: resolve(values.MUSTER_CONFIG ?? join(home, "config.yaml")),
+    logLevel: values.MUSTER_LOG_LEVEL,
+    rateLimit: values.MUSTER_RATE_LIMIT,
+    webhookRateLimit: values.MUSTER_WEBHOOK_RATE_LIMIT,
+  };
+}
+
+function tlsFiles(certFile: string | undefined, keyFile: string | undefined): TlsFiles | undefined {
+  if (certFile && keyFile) return { certFile: resolve(certFile), keyFile: resolve(keyFile) };
+  if (!certFile && !keyFile) return undefined;
+  throw new Refusal("invalid_argument", "TLS needs both MUSTER_TLS_CERT_FILE and MUSTER_TLS_KEY_FILE: set the other.");
+}

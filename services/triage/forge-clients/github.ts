@@ -1,0 +1,141 @@
+import { z } from "zod";
+import { unless } from "../../../libs/server/forge-api/forge-error.js";
+import { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
+import { githubApi } from "../../../libs/server/forge-api/github-address.js";
+import { login, text, time, withRaw } from "./fields.js";
+import type { Activity, Feed, FeedEntry, Forge } from "./forge.js";
+import {
+  hasWritePermission,
+  lineComment,
+  numberInUrl,
+  readIssue,
+  review,
+  reviewActivity,
+  sharedMethods,
+} from "./issue-api.js";
+import { issueApiWrites } from "./issue-api-writes.js";
+import { hexSignature, isSameSecret } from "./signatures.js";
+
+const feedThread = withRaw(
+  z.object({
+    id: z.string(),
+    reason: text,
+    unread: z.boolean(),
+    updated_at: time,
+    subject: z.object({ title: text, url: text, type: text }),
+    repository: z.object({ full_name: z.string(), html_url: text }),
+  }),
+);
+
+const timelineEvent = withRaw(
+  z.object({
+    id: z.number().nullish(),
+    event: text,
+    actor: login,
+    user: login,
+    assigner: login,
+    assignee: login,
+    review_requester: login,
+    requested_reviewer: login,
+    body: text,
+    html_url: text,
+    created_at: time,
+  }),
+);
+
+interface Cursor {
+  /** The newest update so far. */
+  readonly newest: number;
+  readonly lastModified: string;
+  /** The updates within the overlap that have been given out. */
+  readonly seen: readonly string[];
+}
+
+/** A thread can appear in the feed some time after the update that it is stamped with. */
+const OVERLAP_MS = 5 * 60_000;
+
+export function github(url: string, token: string, signal?: AbortSignal): Forge {
+  const http = new ForgeHttp({
+    base: githubApi(url),
+    headers: { authorization: `Bearer ${token}`, accept: "application/vnd.github+json" },
+    pageSize: { per_page: 100 },
+    hasNextPage: (headers) => headers.get("link")?.includes('rel="next"') ?? false,
+    signal,
+  });
+  return {
+    ...sharedMethods(http),
+    writes: issueApiWrites(http, "APPROVE"),
+    readFeed: (cursor) => readFeed(http, cursor ? JSON.parse(cursor) : { newest: 0, lastModified: "", seen: [] }),
+    readThread: (ref) =>
+      readIssue(http, ref, {
+        timeline: async (path) => (await http.list(`${path}/timeline`, timelineEvent)).flatMap(toActivity),
+        reviews: async (path) =>
+          reviewActivity(await http.list(`${path}/reviews`, review), await http.list(`${path}/comments`, lineComment)),
+      }),
+    canWrite: async (repository, user) =>
+      (await hasWritePermission(http, repository, user).catch(unless("forbidden"))) ?? false,
+    isAuthentic: ({ headers, body }, secret) =>
+      isSameSecret(headers["x-hub-signature-256"], `sha256=${hexSignature(secret, body)}`),
+  };
+}
+
+/** Once there is a cursor it takes read threads too, since opening one in a browser as the bot marks it. */
+async function readFeed(http: ForgeHttp, cursor: Cursor): Promise<Feed> {
+  const since = new Date(cursor.newest - OVERLAP_MS).toISOString().replace(/\.\d+Z$/, "Z");
+  const query = { per_page: 50, ...(cursor.newest > 0 && { all: "true", since }) };
+  const headers = cursor.lastModified ? { "if-modified-since": cursor.lastModified } : undefined;
+  const first = await http.page("/notifications", 1, { query, headers });
+  const pauseMs = Number(first.headers.get("x-poll-interval")) * 1000 || 0;
+  if (first.status === 304) return { entries: [], cursor: JSON.stringify(cursor), pauseMs };
+
+  const entries = (await http.list("/notifications", feedThread, query, first)).map(toEntry);
+  const update = ({ id, time }: FeedEntry): string => `${id}@${time}`;
+  const newest = entries.reduce((latest, { time }) => Math.max(latest, time), cursor.newest);
+  const next: Cursor = {
+    newest,
+    lastModified: first.headers.get("last-modified") ?? "",
+    seen: entries.filter(({ time }) => time >= newest - OVERLAP_MS).map(update),
+  };
+  const seen = new Set(cursor.seen);
+  const fresh = entries.filter((entry) => entry.unread || !seen.has(update(entry)));
+  return { entries: fresh, cursor: JSON.stringify(next), pauseMs };
+}
+
+function toEntry({ id, reason, unread, updated_at, subject, repository, raw }: z.infer<typeof feedThread>): FeedEntry {
+  const number = numberInUrl(subject.url);
+  return {
+    id,
+    repository: repository.full_name.toLowerCase(),
+    number,
+    isPr: subject.type === "PullRequest",
+    reason: reason === "assign" ? "assigned" : reason,
+    actor: "",
+    title: subject.title,
+    url: number > 0 ? `${repository.html_url}/issues/${number}` : repository.html_url,
+    time: updated_at,
+    unread,
+    standalone: number === 0,
+    raw,
+  };
+}
+
+function toActivity(item: z.infer<typeof timelineEvent>): Activity[] {
+  const { event: kind, actor, created_at: time, raw } = item;
+  const id = `event-${item.id}`;
+  switch (kind) {
+    case "commented":
+      return [
+        { id: `comment-${item.id}`, kind, actor: item.user || actor, time, text: item.body, url: item.html_url, raw },
+      ];
+    case "assigned":
+    case "unassigned":
+      return [{ id, kind, actor: item.assigner || actor, subject: item.assignee, time, raw }];
+    case "review_requested":
+    case "review_request_removed": {
+      const request = { id, actor: item.review_requester || actor, subject: item.requested_reviewer, time, raw };
+      return [{ ...request, kind: kind === "review_requested" && !request.subject ? "team_review_requested" : kind }];
+    }
+    default:
+      return [];
+  }
+}

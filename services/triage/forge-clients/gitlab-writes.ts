@@ -1,0 +1,53 @@
+import { z } from "zod";
+import { unless } from "../../../libs/server/forge-api/forge-error.js";
+import type { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
+import { text } from "./fields.js";
+import type { ForgeWrites, ThreadRef } from "./forge.js";
+import { projectPath, threadPath } from "./gitlab-paths.js";
+
+const STATES = { pending: "pending", success: "success", failure: "failed" };
+
+const numbered = z.object({ iid: z.int32() });
+const mergeRequest = numbered.extend({ source_project_id: z.number().nullish(), target_project_id: z.number() });
+const status = z.object({ name: text, status: text, description: text });
+
+export function gitlabWrites(http: ForgeHttp): ForgeWrites {
+  const comment = async (thread: ThreadRef, body: string): Promise<string> => {
+    await http.send(`${threadPath(thread)}/notes`, { method: "POST", body: { body: withoutCommands(body) } });
+    return "";
+  };
+  return {
+    async findPull(repository, source_branch) {
+      const query = { state: "opened", source_branch };
+      const open = await http.list(`${projectPath(repository)}/merge_requests`, mergeRequest, query);
+      return open.find((request) => request.source_project_id === request.target_project_id)?.iid;
+    },
+    async openPull(repository, { head, base, title, body: description }) {
+      const body = { source_branch: head, target_branch: base, title, description: withoutCommands(description) };
+      return (await http.get(`${projectPath(repository)}/merge_requests`, numbered, { method: "POST", body })).iid;
+    },
+    comment,
+    /** A review is a note. It comes last, since it is by the note that a retry finds the review done. */
+    async review(thread, { commit: sha, verdict, text }) {
+      // An approval that has been given already is answered with 401. A token that is bad fails the note too.
+      if (verdict === "approve")
+        await http.send(`${threadPath(thread)}/approve`, { method: "POST", body: { sha } }).catch(unless("bad_token"));
+      return comment(thread, text);
+    },
+    async hasStatus(repository, commit, { name, state, description }) {
+      const path = `${projectPath(repository)}/repository/commits/${commit}/statuses`;
+      const last = (await http.list(path, status, { name })).at(-1);
+      // GitLab refuses to go from pending to pending.
+      return last?.status === STATES[state] && (state === "pending" || last.description === description);
+    },
+    async setStatus(repository, commit, { name, state, description }) {
+      const body = { name, state: STATES[state], description };
+      await http.send(`${projectPath(repository)}/statuses/${commit}`, { method: "POST", body });
+    },
+  };
+}
+
+/** GitLab runs a line such as `/merge` as a command. Escaped, it reads the same. */
+function withoutCommands(markdown: string): string {
+  return markdown.replace(/^([^\S\n]*)\/(?=\w+(\s|$))/gm, "$1\\/");
+}

@@ -1,0 +1,226 @@
+import { z } from "zod";
+import { unless } from "../../../libs/server/forge-api/forge-error.js";
+import { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
+import { text, time, withRaw } from "./fields.js";
+import type { Activity, ActivityKind, Delivery, FeedEntry, Forge, ForgeThread, ThreadRef } from "./forge.js";
+import { projectPath, threadPath } from "./gitlab-paths.js";
+import { gitlabWrites } from "./gitlab-writes.js";
+import { isSameSecret, standardSignature } from "./signatures.js";
+
+const username = z
+  .object({ username: text })
+  .nullish()
+  .transform((user) => user?.username ?? "");
+
+const todo = withRaw(
+  z.object({
+    id: z.number(),
+    action_name: text,
+    target_type: text,
+    target_url: text,
+    body: text,
+    author: username,
+    created_at: time,
+    project: z.object({ path_with_namespace: text }).nullish(),
+    target: z.object({ iid: z.number().nullish(), title: text, confidential: z.boolean().nullish() }).nullish(),
+  }),
+);
+
+const issuable = withRaw(
+  z.object({
+    title: text,
+    description: text,
+    web_url: text,
+    author: username,
+    state: text,
+    created_at: time,
+    labels: z.array(text),
+    confidential: z.boolean().nullish(),
+    source_branch: text,
+    target_branch: text,
+    source_project_id: z.number().nullish(),
+    target_project_id: z.number().nullish(),
+    merge_commit_sha: text,
+    squash_commit_sha: text,
+    sha: text,
+  }),
+);
+
+const note = withRaw(
+  z.object({
+    id: z.number(),
+    type: text,
+    body: text,
+    system: z.boolean(),
+    internal: z.boolean().nullish(),
+    confidential: z.boolean().nullish(),
+    author: username,
+    created_at: time,
+  }),
+);
+
+const numbered = z.object({ iid: z.int32().positive().optional() }).nullish();
+const webhook = z.object({
+  object_kind: z.string(),
+  project: z.object({ path_with_namespace: z.string() }),
+  object_attributes: numbered,
+  issue: numbered,
+  merge_request: numbered,
+});
+
+const DEVELOPER = 30;
+
+/** More people can read a repository in Muster than its confidential issues, and an agent repeats what it is told. */
+const CONFIDENTIAL = "A confidential issue";
+
+/** The to-dos that a thread's notes explain. */
+const THREAD_ACTIONS: ReadonlyMap<string, string> = new Map([
+  ["assigned", "assigned"],
+  ["review_requested", "review_requested"],
+  ["review_submitted", "review_feedback"],
+  ["mentioned", "mention"],
+  ["directly_addressed", "mention"],
+]);
+
+/** The API tells of these changes only in the words of system notes, which are always English. */
+const CHANGES: ReadonlyMap<string, ActivityKind> = new Map([
+  ["assigned to", "assigned"],
+  ["unassigned", "unassigned"],
+  ["requested review from", "review_requested"],
+  ["removed review request for", "review_request_removed"],
+]);
+const CHANGE = new RegExp(`(?:^|and )(${[...CHANGES.keys()].join("|")}) ((?:@[\\w.-]+(?:, and |, | and )?)+)`, "g");
+const VERDICTS: ReadonlyMap<string, ActivityKind> = new Map([
+  ["requested changes", "reviewed"],
+  ["approved this merge request", "approved"],
+]);
+
+export function gitlab(url: string, token: string, signal?: AbortSignal): Forge {
+  const http = new ForgeHttp({
+    base: url.endsWith("/api/v4") ? url : `${url}/api/v4`,
+    headers: { "private-token": token },
+    pageSize: { per_page: 100 },
+    hasNextPage: (headers) => Boolean(headers.get("x-next-page")),
+    signal,
+  });
+  return {
+    numbersOverlap: true,
+    writes: gitlabWrites(http),
+    hasRepository: (repository) => http.exists(projectPath(repository)),
+    whoAmI: async () => (await http.get("/user", z.object({ username: z.string() }))).username,
+    readFeed: async () => {
+      const pending = await http.list("/todos", todo, { state: "pending" });
+      return { entries: pending.map(toEntry), cursor: "", pauseMs: 0 };
+    },
+    markRead: async ({ id }) => void (await http.send(`/todos/${id}/mark_as_done`, { method: "POST" })),
+    readThread: (ref) => readThread(http, ref),
+    canWrite: async (repository, user) =>
+      ((await accessLevel(http, repository, user).catch(unless("missing", "forbidden"))) ?? 0) >= DEVELOPER,
+    isAuthentic,
+    threadOfWebhook,
+  };
+}
+
+async function accessLevel(http: ForgeHttp, repository: string, user: string): Promise<number> {
+  const [found] = await http.get("/users", z.object({ id: z.number() }).array(), { query: { username: user } });
+  if (!found) return 0;
+  const path = `${projectPath(repository)}/members/all/${found.id}`;
+  return (await http.get(path, z.object({ access_level: z.number() }))).access_level;
+}
+
+async function readThread(http: ForgeHttp, ref: ThreadRef): Promise<ForgeThread | undefined> {
+  const path = threadPath(ref);
+  const found = await http.get(path, issuable).catch(unless("missing"));
+  // A project that the token cannot see is missing too, and that must not pass for a deleted issue.
+  if (!found) return void (await http.send(projectPath(ref.repository)));
+  const { title, description, web_url: url, author, state, labels, created_at, raw } = found;
+  const closed = state === "merged" || state === "closed";
+  if (found.confidential)
+    return { ...ref, title: CONFIDENTIAL, url, author, labels: [], closed, pull: undefined, activity: [] };
+  const notes = await http.list(`${path}/notes`, note, { order_by: "created_at", sort: "asc" });
+  const merged = state === "merged";
+  const mergeCommit = merged ? found.merge_commit_sha || found.squash_commit_sha || found.sha : "";
+  const pull = {
+    merged,
+    mergeCommit,
+    headBranch: found.source_branch,
+    headCommit: found.sha,
+    headRef: `refs/merge-requests/${ref.number}/head`,
+    baseBranch: found.target_branch,
+    fromFork: found.source_project_id !== found.target_project_id,
+  };
+  return {
+    ...ref,
+    title,
+    url,
+    author,
+    labels,
+    closed,
+    pull: ref.isPr ? pull : undefined,
+    activity: [
+      { id: "opened", kind: "opened", actor: author, time: created_at, text: `${title}\n\n${description}`, raw },
+      ...notes
+        .filter(({ internal, confidential }) => !internal && !confidential)
+        .flatMap((item) => toActivity(item, url)),
+    ],
+  };
+}
+
+function toActivity(item: z.infer<typeof note>, threadUrl: string): Activity[] {
+  const { body, author: actor, created_at: time, raw } = item;
+  const common = { id: `note-${item.id}`, actor, time, url: `${threadUrl}#note_${item.id}`, raw };
+  if (!item.system) return [{ ...common, kind: item.type === "DiffNote" ? "reviewed" : "commented", text: body }];
+  const verdict = VERDICTS.get(body);
+  if (verdict) return [{ ...common, kind: verdict }];
+  // Other system notes quote users' text, such as a new title.
+  if (body.search(CHANGE) !== 0) return [];
+  return [...body.matchAll(CHANGE)].flatMap(([, words = "", people = ""]) => {
+    const kind = CHANGES.get(words) as ActivityKind;
+    return [...people.matchAll(/@([\w.-]+)/g)].map(([, subject]) => ({
+      ...common,
+      id: `${common.id}-${subject}`,
+      kind,
+      subject,
+    }));
+  });
+}
+
+function toEntry(item: z.infer<typeof todo>): FeedEntry {
+  const { action_name: action, target_type: type, target } = item;
+  const number = type === "Issue" || type === "MergeRequest" ? (target?.iid ?? 0) : 0;
+  // A to-do quotes the note behind it, which may be an internal one.
+  const raw = number === 0 ? item.raw : { ...(item.raw as object), body: undefined };
+  const entry = {
+    id: String(item.id),
+    repository: item.project?.path_with_namespace.toLowerCase() ?? "",
+    number,
+    isPr: type === "MergeRequest",
+    reason: THREAD_ACTIONS.get(action) ?? (action === "build_failed" ? "ci_activity" : action),
+    actor: item.author,
+    title: target?.title || item.body,
+    url: item.target_url,
+    time: item.created_at,
+    unread: true,
+    standalone: number === 0 || !THREAD_ACTIONS.has(action),
+    raw,
+  };
+  return target?.confidential
+    ? { ...entry, reason: "confidential", title: CONFIDENTIAL, standalone: true, raw: {} }
+    : entry;
+}
+
+/** The signed time is not checked: a delivery only makes Muster read a thread, so a replay does no harm. */
+function isAuthentic({ headers, body }: Delivery, secret: string): boolean {
+  const expected = standardSignature(secret, headers["webhook-id"] ?? "", headers["webhook-timestamp"] ?? "", body);
+  const signatures = headers["webhook-signature"]?.split(" ") ?? [];
+  return signatures.some((given) => isSameSecret(given, expected)) || isSameSecret(headers["x-gitlab-token"], secret);
+}
+
+function threadOfWebhook(payload: unknown): ThreadRef | undefined {
+  const { data } = webhook.safeParse(payload);
+  if (!data || !["issue", "merge_request", "note"].includes(data.object_kind)) return undefined;
+  const isNote = data.object_kind === "note";
+  const number = (isNote ? (data.merge_request ?? data.issue) : data.object_attributes)?.iid;
+  const isPr = isNote ? Boolean(data.merge_request) : data.object_kind === "merge_request";
+  return number ? { repository: data.project.path_with_namespace.toLowerCase(), number, isPr } : undefined;
+}

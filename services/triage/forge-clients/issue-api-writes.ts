@@ -1,0 +1,41 @@
+/** The writes of GitHub's API that Gitea has copied. */
+import { z } from "zod";
+import type { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
+import { text } from "./fields.js";
+import type { ForgeWrites } from "./forge.js";
+import { isFromFork, pullBranches } from "./issue-api.js";
+
+const numbered = z.object({ number: z.int32() });
+
+/** GitHub calls it `state`, and Gitea `status`. */
+const combinedStatus = z.object({
+  statuses: z.array(z.object({ context: text, description: text, state: text, status: text })).nullish(),
+});
+
+/** @param approval The event that approves. Given GitHub's word, Gitea leaves the review pending. */
+export function issueApiWrites(http: ForgeHttp, approval: "APPROVE" | "APPROVED"): ForgeWrites {
+  const events = { approve: approval, request_changes: "REQUEST_CHANGES", comment: "COMMENT" };
+  const post = async (path: string, body: object): Promise<string> =>
+    (await http.get(path, z.object({ html_url: text }), { method: "POST", body })).html_url;
+  return {
+    async findPull(repository, head) {
+      // Gitea ignores `head`.
+      const query = { state: "open", head: `${repository.split("/")[0]}:${head}` };
+      const open = await http.list(`/repos/${repository}/pulls`, pullBranches.extend(numbered.shape), query);
+      return open.find((pull) => pull.head.ref === head && !isFromFork(pull))?.number;
+    },
+    openPull: async (repository, body) =>
+      (await http.get(`/repos/${repository}/pulls`, numbered, { method: "POST", body })).number,
+    comment: ({ repository, number }, body) => post(`/repos/${repository}/issues/${number}/comments`, { body }),
+    review: ({ repository, number }, { commit, verdict, text: body }) =>
+      post(`/repos/${repository}/pulls/${number}/reviews`, { commit_id: commit, event: events[verdict], body }),
+    async hasStatus(repository, commit, { name, state, description }) {
+      const { statuses } = await http.get(`/repos/${repository}/commits/${commit}/status`, combinedStatus);
+      const last = statuses?.find(({ context }) => context === name);
+      return (last?.state || last?.status) === state && last?.description === description;
+    },
+    async setStatus(repository, commit, { name, state, description }) {
+      await post(`/repos/${repository}/statuses/${commit}`, { context: name, state, description });
+    },
+  };
+}

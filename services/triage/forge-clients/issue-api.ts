@@ -1,0 +1,175 @@
+/** The part of GitHub's API that Gitea has copied. */
+import { z } from "zod";
+import { unless } from "../../../libs/server/forge-api/forge-error.js";
+import type { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
+import { login, text, time, withRaw } from "./fields.js";
+import type { Activity, ActivityKind, Forge, ForgeThread, ThreadRef } from "./forge.js";
+
+const issue = withRaw(
+  z.object({
+    title: text,
+    body: text,
+    html_url: text,
+    user: login,
+    state: text,
+    created_at: time,
+    labels: z.array(z.union([text, z.object({ name: text }).transform(({ name }) => name)])).nullish(),
+    pull_request: z.object({}).nullish(),
+  }),
+);
+
+/** A fork that has been deleted is null. */
+const branch = z.object({ ref: text, sha: text, repo: z.object({ full_name: text }).nullish() });
+
+export const pullBranches = z.object({ head: branch, base: branch });
+
+const pullRequest = pullBranches.extend({ merged: z.boolean(), merge_commit_sha: text });
+
+export function isFromFork({ head, base }: z.infer<typeof pullBranches>): boolean {
+  // On Gitea a pull request can also be pushed to a ref, and then has no branch at all.
+  return !head.repo || head.repo.full_name !== base.repo?.full_name || head.ref.startsWith("refs/pull/");
+}
+
+export const review = withRaw(
+  z.object({
+    id: z.number(),
+    user: login,
+    body: text,
+    state: text,
+    html_url: text,
+    submitted_at: time,
+    comments_count: z.number().optional(),
+  }),
+);
+
+export const lineComment = withRaw(
+  z.object({
+    id: z.number(),
+    pull_request_review_id: z.number().nullish(),
+    user: login,
+    body: text,
+    path: text,
+    html_url: text,
+    created_at: time,
+  }),
+);
+
+const numbered = z.object({ number: z.int32().positive(), pull_request: z.unknown().optional() }).nullish();
+const webhook = z.object({ repository: z.object({ full_name: z.string() }), issue: numbered, pull_request: numbered });
+
+const REVIEW_KINDS: ReadonlyMap<string, ActivityKind> = new Map([
+  ["APPROVED", "approved"],
+  ["CHANGES_REQUESTED", "reviewed"],
+  ["REQUEST_CHANGES", "reviewed"],
+  ["COMMENTED", "reviewed"],
+  ["COMMENT", "reviewed"],
+]);
+
+/** A review and its line comments are not stamped at the same instant. */
+const REVIEW_SLACK_MS = 2_000;
+
+/** The methods in which GitHub and Gitea do not differ. */
+export function sharedMethods(
+  http: ForgeHttp,
+): Pick<Forge, "numbersOverlap" | "hasRepository" | "whoAmI" | "markRead" | "threadOfWebhook"> {
+  return {
+    numbersOverlap: false,
+    hasRepository: (repository) => http.exists(`/repos/${repository}`),
+    whoAmI: async () => (await http.get("/user", z.object({ login: z.string() }))).login,
+    markRead: async ({ id }) => void (await http.send(`/notifications/threads/${id}`, { method: "PATCH" })),
+    threadOfWebhook,
+  };
+}
+
+export interface History {
+  timeline(issuePath: string): Promise<Activity[]>;
+  reviews(pullPath: string): Promise<Activity[]>;
+}
+
+export async function readIssue(http: ForgeHttp, ref: ThreadRef, history: History): Promise<ForgeThread | undefined> {
+  const repository = `/repos/${ref.repository}`;
+  const [issuePath, pullPath] = [`${repository}/issues/${ref.number}`, `${repository}/pulls/${ref.number}`];
+  const found = await http.get(issuePath, issue).catch(unless("missing"));
+  // A repository that the token cannot see is missing too, and that must not pass for a deleted issue.
+  if (!found) return void (await http.send(repository));
+  const { title, body, html_url: url, user: author, created_at, raw } = found;
+  const pull = found.pull_request ? await http.get(pullPath, pullRequest) : undefined;
+  const later = [...(await history.timeline(issuePath)), ...(pull ? await history.reviews(pullPath) : [])];
+  return {
+    ...ref,
+    isPr: pull !== undefined,
+    title,
+    url,
+    author,
+    labels: found.labels ?? [],
+    closed: found.state === "closed",
+    pull: pull && {
+      merged: pull.merged,
+      mergeCommit: pull.merged ? pull.merge_commit_sha : "",
+      headBranch: pull.head.ref,
+      headCommit: pull.head.sha,
+      headRef: `refs/pull/${ref.number}/head`,
+      baseBranch: pull.base.ref,
+      fromFork: isFromFork(pull),
+    },
+    activity: [
+      { id: "opened", kind: "opened", actor: author, time: created_at, text: `${title}\n\n${body}`, raw },
+      ...later.sort((a, b) => a.time - b.time),
+    ],
+  };
+}
+
+/** A review is one activity with the line comments that it was submitted with. A later reply is one of its own. */
+export function reviewActivity(
+  reviews: readonly z.infer<typeof review>[],
+  comments: readonly z.infer<typeof lineComment>[],
+): Activity[] {
+  return reviews.flatMap(({ id, user, body, state, html_url, submitted_at, raw }): Activity[] => {
+    const kind = REVIEW_KINDS.get(state);
+    if (!kind) return [];
+    const lines = comments
+      .filter((comment) => comment.pull_request_review_id === id)
+      .map((comment) => ({ ...comment, text: withPath(comment) }));
+    const replies = lines.filter((line) => line.user !== user || line.created_at > submitted_at + REVIEW_SLACK_MS);
+    const parts = [body, ...lines.filter((line) => !replies.includes(line)).map((line) => line.text)];
+    const text = parts.filter(Boolean).join("\n\n");
+    return [
+      { id: `review-${id}`, kind, actor: user, time: submitted_at, text, url: html_url, raw },
+      ...replies.map(
+        (reply): Activity => ({
+          id: `line-${reply.id}`,
+          kind: "reviewed",
+          actor: reply.user,
+          time: reply.created_at,
+          text: reply.text,
+          url: reply.html_url,
+          raw: reply.raw,
+        }),
+      ),
+    ];
+  });
+}
+
+/** A fence or a quotation is one only at the start of a line. */
+function withPath({ path, body }: z.infer<typeof lineComment>): string {
+  return `${path}:${/^\s*(```|~~~|>)/.test(body) ? "\n" : " "}${body}`;
+}
+
+function threadOfWebhook(payload: unknown): ThreadRef | undefined {
+  const { data } = webhook.safeParse(payload);
+  const subject = data?.pull_request ?? data?.issue;
+  if (!data || !subject) return undefined;
+  const isPr = Boolean(data.pull_request ?? subject.pull_request);
+  return { repository: data.repository.full_name.toLowerCase(), number: subject.number, isPr };
+}
+
+/** The number in the address of a feed entry's subject, or 0. */
+export function numberInUrl(url: string): number {
+  return Number(/\/(?:issues|pulls)\/(\d+)$/.exec(url)?.[1] ?? 0);
+}
+
+export async function hasWritePermission(http: ForgeHttp, repository: string, user: string): Promise<boolean> {
+  const path = `/repos/${repository}/collaborators/${encodeURIComponent(user)}/permission`;
+  const answer = await http.get(path, z.object({ permission: text })).catch(unless("missing"));
+  return ["write", "admin", "owner"].includes(answer?.permission ?? "");
+}
