@@ -6,9 +6,9 @@ import {
   useMutation,
   useQuery,
 } from "@tanstack/react-query";
-import { useRepository } from "../shell/repository.js";
-import { refresh } from "./cache.js";
 import { call, type JsonRequest, type JsonResponse, type MethodName } from "./call.js";
+import { refresh } from "./query-client.js";
+import { useRepository } from "./repository.js";
 
 // Each of these hooks calls an RPC in the repository that is open.
 

@@ -1,6 +1,6 @@
 import { useSyncExternalStore } from "react";
-import { queryClient } from "./cache.js";
 import { post } from "./post.js";
+import { queryClient } from "./query-client.js";
 
 export type Session =
   | Readonly<{ state: "signing-in" }>

@@ -1,0 +1,61 @@
+import { RotateCcw } from "lucide-react";
+import type { ReactNode } from "react";
+import { usePages, useWrite } from "../../api/hooks.js";
+import { useRepository } from "../../api/repository.js";
+import { Badge } from "../../components/badges.js";
+import { OutsideLink } from "../../components/external-link.js";
+import { IssueLink } from "../../components/issue-link.js";
+import { More, Problem } from "../../components/query-status.js";
+import { When } from "../../components/time.js";
+
+/** Work that no run holds and that is not ready either. */
+export function Jobs(): ReactNode {
+  const query = usePages("FleetService/ListJobs", { limit: 25 });
+  const jobs = query.data?.flatMap((page) => page.jobs) ?? [];
+  if (jobs.length === 0) return <Problem error={query.error} />;
+  return (
+    <section className="jobs" aria-label="Waiting">
+      <h2>Waiting</h2>
+      <ul className="rows panel">
+        {jobs.map(({ id, issue_id, title, state, retry_at, problem, branch, pull_request }) => (
+          <li key={id}>
+            <IssueLink id={issue_id} title={title} />
+            {state === "stuck" && <Badge tone="red">needs a person</Badge>}
+            {state === "backing_off" && (
+              <Badge tone="amber">
+                next try <When time={retry_at} />
+              </Badge>
+            )}
+            {state === "stuck" || state === "backing_off" ? (
+              <>
+                <RetryButton id={id} />
+                <p className="quiet">{problem}</p>
+              </>
+            ) : (
+              <>
+                <OutsideLink href={pull_request?.url}>
+                  <bdi className="id">{branch}</bdi>
+                </OutsideLink>
+                <Badge tone="violet">to be merged</Badge>
+              </>
+            )}
+          </li>
+        ))}
+      </ul>
+      <More pages={query} />
+    </section>
+  );
+}
+
+export function RetryButton({ id }: { id: string }): ReactNode {
+  const retry = useWrite("FleetService/RetryJob");
+  if (!useRepository().canWrite) return null;
+  return (
+    <>
+      <button type="button" onClick={() => retry.send({ id })}>
+        <RotateCcw /> Retry
+      </button>
+      <Problem error={retry.error} />
+    </>
+  );
+}

@@ -1,0 +1,179 @@
+import "./graph.css";
+import { Maximize, Workflow, ZoomIn, ZoomOut } from "lucide-react";
+import { type ReactNode, useLayoutEffect, useMemo, useRef, useState } from "react";
+import type { GetGraphResponse, GraphNode } from "../../../../../libs/contracts/index.js";
+import { useRead } from "../../api/hooks.js";
+import { useRepository } from "../../api/repository.js";
+import { spoken, type Tone, TypeIcon } from "../../components/badges.js";
+import { addressOfIssue, HIDDEN } from "../../components/issue-link.js";
+import { Empty, Loaded } from "../../components/query-status.js";
+import { go, Link, useAddress } from "../../routing/route.js";
+import { type Drawing, draw, NODE } from "./layout.js";
+
+/** More than this takes seconds to lay out, and nobody can read it. */
+const MOST_NODES = 400;
+const ZOOM = { least: 0.1, legible: 0.75, most: 1.5, step: 1.25 };
+const LEGEND: readonly (readonly [Tone, string])[] = [
+  ["green", "Ready"],
+  ["blue", "In progress"],
+  ["amber", "Blocked"],
+  ["violet", "Closed"],
+  ["grey", "Other"],
+];
+
+export function GraphView(): ReactNode {
+  const { id = "" } = useAddress();
+  const { ref } = useRepository();
+  const graph = useRead("TrackerService/GetGraph", { ref, id, limit: MOST_NODES });
+  const listed = useRead("TrackerService/ListIssues", { ref, filter: { type: "epic" }, limit: 100 }).data;
+  const epics = listed?.issues ?? [];
+  const unlisted = (listed?.total ?? 0) - epics.length;
+  return (
+    <>
+      <div className="toolbar">
+        <select
+          className="scope"
+          aria-label="What to draw"
+          value={id}
+          onChange={({ target }) => go({ view: "graph", id: target.value })}
+        >
+          <option value="">All unfinished work that is linked</option>
+          {id && !epics.some((epic) => epic.id === id) && <option value={id}>Around {id}</option>}
+          {epics.map((epic) => (
+            <option key={epic.id} value={epic.id}>
+              {epic.id}: {epic.title}
+            </option>
+          ))}
+          {unlisted > 0 && <option disabled>{unlisted} more: open an epic, and press Show in graph</option>}
+        </select>
+      </div>
+      <Loaded query={graph}>{(answer) => <Canvas answer={answer} root={id} />}</Loaded>
+    </>
+  );
+}
+
+function Canvas({ answer: { nodes, edges, truncated }, root }: { answer: GetGraphResponse; root: string }): ReactNode {
+  const drawing = useMemo(() => {
+    const linked = new Set(edges.flatMap(({ from, to }) => [from, to]));
+    const shown = nodes.filter(({ id }) => root !== "" || linked.has(id));
+    return shown.length > 0 ? draw(shown, edges) : undefined;
+  }, [nodes, edges, root]);
+  if (drawing) return <Picture {...{ drawing, root, truncated }} />;
+  return (
+    <Empty Icon={Workflow} title="No unfinished issue is linked to another">
+      Press Link on an issue, or run <code>muster dep add A B</code> to make A wait for B.
+    </Empty>
+  );
+}
+
+function Picture({ drawing, root, truncated }: { drawing: Drawing; root: string; truncated: boolean }): ReactNode {
+  const { width, height, chain, boxes, lines } = drawing;
+  const canvas = useRef<HTMLElement>(null);
+  const [zoom, setZoom] = useState<number>();
+  const zoomTo = (to: number): void => setZoom(Math.min(ZOOM.most, Math.max(ZOOM.least, to)));
+  const fitting = (): number => {
+    const { clientWidth = width, clientHeight = height } = canvas.current ?? {};
+    return Math.min(1, clientWidth / width, clientHeight / height);
+  };
+  // Only on opening: an update must not move what somebody is looking at.
+  const isPlaced = useRef(false);
+  useLayoutEffect(() => {
+    if (zoom === undefined) return zoomTo(Math.max(ZOOM.legible, fitting()));
+    if (isPlaced.current) return;
+    isPlaced.current = true;
+    const start =
+      canvas.current?.querySelector(".node.root:not(.whole)") ?? canvas.current?.querySelector(".node.chain");
+    start?.scrollIntoView({ block: "center", inline: "center" });
+  });
+
+  return (
+    <div className="graph">
+      <section ref={canvas} className="canvas" aria-label="Graph">
+        <div style={{ width, height, zoom }}>
+          <svg width={width} height={height} aria-hidden>
+            {(["chain", "blocks"] as const).map((kind) => (
+              <marker
+                key={kind}
+                id={`arrow-${kind}`}
+                className={kind}
+                viewBox="0 0 8 8"
+                refX={7}
+                refY={4}
+                markerWidth={9}
+                markerHeight={9}
+                markerUnits="userSpaceOnUse"
+                orient="auto"
+              >
+                <path d="M0,0L8,4L0,8z" />
+              </marker>
+            ))}
+            {lines.map(({ key, path, kind }) => (
+              <path
+                key={key}
+                d={path}
+                className={kind}
+                markerEnd={kind === "chain" || kind === "blocks" ? `url(#arrow-${kind})` : undefined}
+              />
+            ))}
+          </svg>
+          {boxes.map((box) => (
+            <Box key={box.id} box={box} isRoot={box.id === root} step={chain.indexOf(box.id) + 1} />
+          ))}
+        </div>
+      </section>
+      <footer className="line">
+        {LEGEND.map(([tone, meaning]) => (
+          <span key={tone} className="key">
+            <span className={`dot ${tone}`} /> {meaning}
+          </span>
+        ))}
+        {chain.length > 0 && <span className="key chain">Longest chain: {chain.length} issues</span>}
+        {truncated && <strong>Drawn from the first {MOST_NODES} issues: choose an epic to see the rest.</strong>}
+        <span className="buttons">
+          <button type="button" aria-label="Zoom out" onClick={() => zoomTo((zoom ?? 1) / ZOOM.step)}>
+            <ZoomOut />
+          </button>
+          <button type="button" aria-label="Zoom in" onClick={() => zoomTo((zoom ?? 1) * ZOOM.step)}>
+            <ZoomIn />
+          </button>
+          <button type="button" aria-label="Fit to the window" onClick={() => zoomTo(fitting())}>
+            <Maximize />
+          </button>
+        </span>
+      </footer>
+    </div>
+  );
+}
+
+/** @param step Its place in the longest chain, from 1. */
+function Box({ box, isRoot, step }: { box: Drawing["boxes"][number]; isRoot: boolean; step: number }): ReactNode {
+  const [tone, state] = stateOf(box);
+  const className = ["node panel", tone, step > 0 && "chain", isRoot && "root", box.type === "epic" && "whole"]
+    .filter(Boolean)
+    .join(" ");
+  const style = { left: box.x, top: box.y, ...NODE };
+  if (box.id === HIDDEN) return <span {...{ className, style }}>Issues that you cannot see</span>;
+  return (
+    <Link to={addressOfIssue(box.id)} title={box.title} {...{ className, style }}>
+      <span className="line">
+        <TypeIcon type={box.type} />
+        <bdi className="id">{box.id}</bdi>
+        <span className="state">{state}</span>
+      </span>
+      <bdi className="title">{box.title}</bdi>
+      {step > 0 && (
+        <span className="step">
+          <span className="unseen">Longest chain, step </span>
+          {step}
+        </span>
+      )}
+    </Link>
+  );
+}
+
+function stateOf({ category, ready, blocked, status }: GraphNode): [Tone, string] {
+  if (category === "closed") return ["violet", "closed"];
+  if (category === "in_progress") return ["blue", "in progress"];
+  if (ready) return ["green", "ready"];
+  return blocked || status === "blocked" ? ["amber", "blocked"] : ["grey", spoken(status)];
+}

@@ -1,0 +1,68 @@
+import { type ReactNode, useState } from "react";
+import type { HistoryEntry } from "../../../../../libs/contracts/index.js";
+import type { JsonResponse } from "../../api/call.js";
+import { usePages, useWrite } from "../../api/hooks.js";
+import { useRepository } from "../../api/repository.js";
+import { Person } from "../../components/badges.js";
+import { Form } from "../../components/form.js";
+import { Markdown } from "../../components/markdown.js";
+import { More, Problem } from "../../components/query-status.js";
+import { When } from "../../components/time.js";
+
+export function History({ id, answer }: { id: string; answer: JsonResponse<"TrackerService/GetIssue"> }): ReactNode {
+  const { canWrite } = useRepository();
+  const comment = useWrite("TrackerService/AddComment");
+  const [wantsOlder, setWantsOlder] = useState(false);
+  const page_token = answer.history_page_token;
+  const older = usePages(
+    "TrackerService/ListHistory",
+    { id, page_token },
+    { enabled: wantsOlder && page_token !== "" },
+  );
+  const pages = [...((page_token && older.data?.toReversed()) || []), answer];
+  return (
+    <section aria-label="History">
+      <h2>History</h2>
+      {page_token !== "" && !wantsOlder && (
+        <button type="button" className="more" onClick={() => setWantsOlder(true)}>
+          Show older
+        </button>
+      )}
+      <More pages={older}>Show older</More>
+      <Problem error={older.error} />
+      <ol className="history">
+        {pages
+          .flatMap(({ history }) => history)
+          .map((entry, index) => (
+            <Entry key={index} entry={entry} />
+          ))}
+      </ol>
+      {canWrite && (
+        <Form
+          action="Comment"
+          write={comment}
+          onSubmit={({ text }, form) =>
+            comment.send({ id, text }, () => new FormData(form).get("text") === text && form.reset())
+          }
+        >
+          <textarea name="text" required aria-label="Your comment" placeholder="Write a comment, in Markdown" />
+        </Form>
+      )}
+    </section>
+  );
+}
+
+function Entry({ entry: { kind, actor, agent, summary, text, created_at } }: { entry: HistoryEntry }): ReactNode {
+  return (
+    <li className={kind === "comment" ? "comment panel" : "event"}>
+      <p className="line">
+        {kind === "comment" ? <Person name={actor} /> : <bdi>{summary}</bdi>}
+        <span className="quiet">
+          {agent && `through ${agent} · `}
+          <When time={created_at} />
+        </span>
+      </p>
+      {text && <Markdown text={text} />}
+    </li>
+  );
+}

@@ -1,0 +1,80 @@
+import "./issue.css";
+import type { ReactNode } from "react";
+import type { JsonResponse } from "../../api/call.js";
+import { useRead } from "../../api/hooks.js";
+import { useRepository } from "../../api/repository.js";
+import { Badge, Priority, spoken, TypeIcon } from "../../components/badges.js";
+import { Markdown } from "../../components/markdown.js";
+import { Loaded } from "../../components/query-status.js";
+import { useAddress } from "../../routing/route.js";
+import { IssueRuns } from "../fleet/runs.js";
+import { LANES } from "../lanes/lanes.js";
+import { RoundCard } from "../reviews/round-card.js";
+import { Actions } from "./actions.js";
+import { Facts } from "./details.js";
+import { Edges, Subtasks } from "./edges.js";
+import { TEXTS } from "./fields.js";
+import { History } from "./history.js";
+import { WhyNotReady } from "./why-not-ready.js";
+
+export function IssueView(): ReactNode {
+  const { id = "" } = useAddress();
+  const query = useRead("TrackerService/GetIssue", { id, ref: useRepository().ref });
+  return <Loaded query={query}>{(answer) => <IssuePage answer={answer} />}</Loaded>;
+}
+
+function IssuePage({ answer }: { answer: JsonResponse<"TrackerService/GetIssue"> }): ReactNode {
+  const { ref } = useRepository();
+  const { issue, claim } = answer;
+  if (!issue) return null;
+  return (
+    <article className="page issue">
+      <header>
+        <h2 dir="auto">{issue.title}</h2>
+        <p className="line">
+          <Badge tone={LANES.get(issue.lane)?.tone}>{issue.lane}</Badge>
+          {issue.ready && <Badge tone="green">Ready</Badge>}
+          <Priority priority={issue.priority} />
+          <TypeIcon type={issue.issue_type} />
+          <span className="quiet">
+            {issue.issue_type} · {spoken(issue.status)}
+          </span>
+        </p>
+        <Actions issue={issue} claim={claim} />
+      </header>
+      <div className="story">
+        {!issue.ready && issue.category === "open" && <WhyNotReady id={issue.id} />}
+        {TEXTS.map(
+          ([field, title]) =>
+            issue[field] && (
+              <section key={field} aria-label={title}>
+                <h2>{title}</h2>
+                <Markdown text={issue[field]} />
+              </section>
+            ),
+        )}
+        <Subtasks answer={answer} />
+        <Edges id={issue.id} answer={answer} />
+        {ref === "" && <IssueRuns id={issue.id} />}
+        {ref === "" && <Verdicts id={issue.id} />}
+        <History id={issue.id} answer={answer} />
+      </div>
+      <Facts issue={issue} claim={claim} subscribers={answer.subscribers} />
+    </article>
+  );
+}
+
+function Verdicts({ id }: { id: string }): ReactNode {
+  const query = useRead("ReviewGateService/GetChange", { change: id });
+  if (query.isPending || query.data?.rounds.length === 0) return null;
+  return (
+    <section aria-label="Verdicts">
+      <h2>Verdicts</h2>
+      <Loaded query={query}>
+        {({ rounds }) =>
+          rounds.map((round) => <RoundCard key={`${round.verdict?.digest} ${round.verdict?.change}`} round={round} />)
+        }
+      </Loaded>
+    </section>
+  );
+}

@@ -1,0 +1,31 @@
+import type { ReactNode } from "react";
+import { useRead } from "../../api/hooks.js";
+import { useRepository } from "../../api/repository.js";
+import { IssueLink, standingOf } from "../../components/issue-link.js";
+import { Loaded } from "../../components/query-status.js";
+import { Sentence } from "../../components/server-text.js";
+
+export function WhyNotReady({ id }: { id: string }): ReactNode {
+  const query = useRead("TrackerService/ExplainIssue", { id, ref: useRepository().ref });
+  return (
+    <section className="callout amber" aria-label="Why it is not ready">
+      <h2>Why it is not ready</h2>
+      <Loaded query={query}>
+        {({ reasons, root_blockers, blockers_truncated }) => (
+          <>
+            {[...new Set(reasons)].map((reason) => (
+              <p key={reason}>
+                <Sentence text={reason} />
+              </p>
+            ))}
+            {root_blockers.length > 0 && <h3>Start with</h3>}
+            {[...new Map(root_blockers.map((root) => [root.id, root])).values()].map((root) => (
+              <IssueLink key={root.id} id={root.id} title={root.title} standing={standingOf(root)} />
+            ))}
+            {blockers_truncated && <p>More blockers lie beyond these: see the graph.</p>}
+          </>
+        )}
+      </Loaded>
+    </section>
+  );
+}

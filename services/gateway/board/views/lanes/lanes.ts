@@ -1,0 +1,9 @@
+import type { Tone } from "../../components/badges.js";
+
+/** By the API's names, in the order of the board. */
+export const LANES: ReadonlyMap<string, Readonly<{ tone: Tone; meaning: string; whenEmpty: string }>> = new Map([
+  ["Rolling", { tone: "blue", meaning: "In progress", whenEmpty: "Claim a ready issue, or start muster worker." }],
+  ["Lined Up", { tone: "green", meaning: "Open", whenEmpty: "Captured and unblocked issues line up here." }],
+  ["Stalled", { tone: "amber", meaning: "Blocked", whenEmpty: "Nothing is blocked or deferred." }],
+  ["Past Stand", { tone: "violet", meaning: "Closed", whenEmpty: "Closed issues come to rest here." }],
+]);

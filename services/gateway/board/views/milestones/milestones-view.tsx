@@ -1,0 +1,82 @@
+import "./milestones.css";
+import { Flag } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Json } from "../../../../../libs/client/json-methods.js";
+import type { Milestone, MilestoneMember } from "../../../../../libs/contracts/index.js";
+import { useRead } from "../../api/hooks.js";
+import { useRepository } from "../../api/repository.js";
+import { Priority, Progress } from "../../components/badges.js";
+import { IssueLink, standingOf } from "../../components/issue-link.js";
+import { Empty, Loaded } from "../../components/query-status.js";
+import { Rows } from "../../components/rows.js";
+import { Link } from "../../routing/route.js";
+import { BurnUp } from "./burn-up.js";
+
+/** So many issues are listed without being asked for. */
+const FEW = 15;
+
+export function MilestonesView(): ReactNode {
+  const query = useRead("TrackerService/ListMilestones", { ref: useRepository().ref });
+  return (
+    <Loaded query={query}>
+      {({ milestones, unlabeled, total }) =>
+        milestones.length === 0 ? (
+          <Empty Icon={Flag} title="No milestones yet">
+            Give some issues a label such as <code>milestone:v1</code>, and their progress is charted here.
+          </Empty>
+        ) : (
+          <div className="page milestones">
+            {milestones.map((milestone) => (
+              <MilestoneCard key={milestone.label} milestone={milestone} />
+            ))}
+            <p className="quiet">
+              In no milestone: {unlabeled.toLocaleString()} of {total.toLocaleString()} issues.
+            </p>
+          </div>
+        )
+      }
+    </Loaded>
+  );
+}
+
+function MilestoneCard({ milestone }: { milestone: Json<Milestone> }): ReactNode {
+  const { name, label, total, done, in_progress, open, heads, epics, loose } = milestone;
+  const burnUp = useRead("TrackerService/GetBurnUp", { ref: useRepository().ref, label });
+  const rows: { member: MilestoneMember | null; note?: string; isChild?: boolean }[] = [
+    ...heads.map((member) => ({ member })),
+    ...epics.flatMap((epic) => [
+      { member: epic.issue, note: `${epic.done}/${epic.total}` },
+      ...epic.children.map((member) => ({ member, isChild: true })),
+    ]),
+    ...loose.map((member) => ({ member })),
+  ];
+  return (
+    <section className="milestone panel" aria-label={name}>
+      <header className="line">
+        <h2>
+          <Link to={{ label }}>{name}</Link>
+        </h2>
+        <strong>{Math.floor((100 * done) / total)}%</strong>
+      </header>
+      <Progress done={done} active={in_progress} total={total} />
+      <p className="quiet">
+        {done} done · {in_progress} in progress · {open} open
+      </p>
+      <Loaded query={burnUp}>{({ days }) => <BurnUp days={days} />}</Loaded>
+      <details open={total <= FEW}>
+        <summary>{total === 1 ? "Its issue" : `Its ${total.toLocaleString()} issues`}</summary>
+        <Rows items={rows}>
+          {({ member, note, isChild }) =>
+            member && (
+              <li key={member.id} className={isChild ? "child" : undefined}>
+                <IssueLink id={member.id} title={member.title} standing={standingOf(member)} />
+                {note && <span className="quiet">{note}</span>}
+                <Priority priority={member.priority} />
+              </li>
+            )
+          }
+        </Rows>
+      </details>
+    </section>
+  );
+}
