@@ -138,7 +138,7 @@ describe.skipIf(!chromium)("in Chromium", () => {
     signIn(page, { ...stack.local, token }, { repo, ...address });
   const region = (name: string) => page.getByRole("region", { name, exact: true });
   const button = (name: string, within: Page | Locator = page) => within.getByRole("button", { name, exact: true });
-  const field = (name: string) => page.locator(".opened").getByLabel(name);
+  const field = (name: string) => page.locator(".disclosure").getByLabel(name);
   const see = (text: string | RegExp, within: Page | Locator = page) => within.getByText(text).first().waitFor();
   const idsIn = (name: string) => expect.poll(() => region(name).locator(".id").allTextContents());
   const address = () => Object.fromEntries(new URL(page.url()).searchParams);

@@ -4,16 +4,16 @@ import "./components/components.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import { queryClient } from "./api/query-client.js";
-import { takeCodeFromAddress } from "./api/session.js";
+import { signInFromLink } from "./api/session.js";
 import { App } from "./app/app.js";
-import { guardBrowserSteps } from "./routing/route.js";
-import { hasUnsent } from "./routing/unsaved-input.js";
+import { guardBackAndForward } from "./routing/route.js";
+import { hasUnsavedInput } from "./routing/unsaved-input.js";
 
-// A link that is pasted into a tab which shows the board already changes only the fragment.
-addEventListener("hashchange", takeCodeFromAddress);
-void takeCodeFromAddress();
-addEventListener("beforeunload", (event) => hasUnsent() && event.preventDefault());
-guardBrowserSteps();
+// Pasting a sign-in link into a tab that already shows the board changes only the fragment, and reloads nothing.
+addEventListener("hashchange", signInFromLink);
+void signInFromLink();
+addEventListener("beforeunload", (event) => hasUnsavedInput() && event.preventDefault());
+guardBackAndForward();
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <QueryClientProvider client={queryClient}>

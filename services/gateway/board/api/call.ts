@@ -1,20 +1,18 @@
-import type { JsonRequest, JsonResponse, MethodName } from "../../../../libs/client/json-methods.js";
-import { isRefused, post } from "./post.js";
-import { dropSession, sessionToken } from "./session.js";
+import { hasReason, post } from "./post.js";
+import { endSession, sessionToken } from "./session.js";
+import type { ApiRequest, ApiResponse, MethodName } from "./types.js";
 
-export type { JsonRequest, JsonResponse, MethodName };
-
-/** Calls an RPC of the public API as whoever is signed in. */
+/** Calls an RPC of the public API as the signed-in user. */
 export async function call<Name extends MethodName>(
   method: Name,
-  request: JsonRequest<Name>,
+  request: ApiRequest<Name>,
   signal?: AbortSignal,
-): Promise<JsonResponse<Name>> {
+): Promise<ApiResponse<Name>> {
   const token = sessionToken();
   try {
     return await post(`muster.v1.${method}`, request, token, signal);
   } catch (error) {
-    if (isRefused(error, "unauthenticated")) dropSession(token, "Your session has ended.");
+    if (hasReason(error, "unauthenticated")) endSession(token, "Your session has ended.");
     throw error;
   }
 }

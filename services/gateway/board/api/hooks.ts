@@ -6,30 +6,27 @@ import {
   useMutation,
   useQuery,
 } from "@tanstack/react-query";
-import { call, type JsonRequest, type JsonResponse, type MethodName } from "./call.js";
+import { call } from "./call.js";
 import { refresh } from "./query-client.js";
 import { useRepository } from "./repository.js";
+import type { ApiRequest, ApiResponse, MethodName } from "./types.js";
 
-// Each of these hooks calls an RPC in the repository that is open.
-
-interface ReadOptions {
-  readonly enabled?: boolean;
-}
+// These hooks add the owner and name of the current repository to each request.
 
 export type Pages<Page> = UseInfiniteQueryResult<Page[]>;
 
 export interface Write<Name extends MethodName> {
-  send(request: JsonRequest<Name>, onDone?: (answer: JsonResponse<Name>) => void): void;
+  send(request: ApiRequest<Name>, onDone?: (response: ApiResponse<Name>) => void): void;
   readonly isPending: boolean;
   readonly error: Error | null;
 }
 
-/** While a changed request is under way, the answer to the one before stays on the screen. */
+/** When the request changes, the previous response stays on screen until the new one arrives. */
 export function useRead<Name extends MethodName>(
   method: Name,
-  request: JsonRequest<Name>,
-  { enabled = true }: ReadOptions = {},
-): UseQueryResult<JsonResponse<Name>> {
+  request: ApiRequest<Name>,
+  { enabled = true } = {},
+): UseQueryResult<ApiResponse<Name>> {
   const { owner, name } = useRepository();
   return useQuery({
     queryKey: [method, owner, name, request],
@@ -41,9 +38,9 @@ export function useRead<Name extends MethodName>(
 
 export function usePages<Name extends MethodName>(
   method: Name,
-  request: JsonRequest<Name> & { page_token?: string },
-  { enabled = true }: ReadOptions = {},
-): Pages<JsonResponse<Name>> {
+  request: ApiRequest<Name> & { page_token?: string },
+  { enabled = true } = {},
+): Pages<ApiResponse<Name>> {
   const { owner, name } = useRepository();
   return useInfiniteQuery({
     queryKey: [method, owner, name, request, "pages"],
@@ -57,15 +54,15 @@ export function usePages<Name extends MethodName>(
   });
 }
 
-/** A write's retries share one `request_id`, so they cannot repeat it. */
+/** Retries of a write share one `request_id`, so the server applies the write only once. */
 export function useWrite<Name extends MethodName>(method: Name): Write<Name> {
   const { owner, name } = useRepository();
   const { mutate, isPending, error } = useMutation({
     mutationFn: async ([request, onDone]: Parameters<Write<Name>["send"]>) => {
-      const answer = await call(method, request);
+      const response = await call(method, request);
       await refresh();
-      // Not through `mutate`'s own callback, which is dropped when the refresh has taken the control away.
-      onDone?.(answer);
+      // React Query would skip a callback passed to `mutate` if the refresh had unmounted the component.
+      onDone?.(response);
     },
   });
   return {
@@ -77,7 +74,7 @@ export function useWrite<Name extends MethodName>(method: Name): Write<Name> {
   };
 }
 
-/** `crypto.randomUUID` is missing on a page that comes over plain HTTP from another machine. */
+/** Avoids `crypto.randomUUID`, which browsers omit on plain HTTP pages from other hosts. */
 function newRequestId(): string {
   return crypto.getRandomValues(new Uint32Array(4)).join("-");
 }

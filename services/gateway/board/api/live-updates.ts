@@ -2,55 +2,56 @@ import { useEffect, useState } from "react";
 import { call } from "./call.js";
 import { refresh } from "./query-client.js";
 
-export type Liveness = "connecting" | "live" | "reconnecting";
+export type ConnectionState = "connecting" | "live" | "reconnecting";
+type SetState = (state: ConnectionState) => void;
 
-/** Below the minute after which proxies commonly cut a silent request. */
-const WAIT = "25s";
-const BETWEEN_REFRESHES_MS = 250;
-const BETWEEN_TRIES_MS = 2_000;
+/** Proxies commonly time out an idle request after a minute, so a long poll stays well below that. */
+const LONG_POLL_WAIT = "25s";
+const REFRESH_INTERVAL_MS = 250;
+const RETRY_DELAY_MS = 2_000;
 
-/** Keeps what is on the screen current. A hidden tab lets go, since a browser has only six connections to a host. */
-export function useLiveFeed(owner: string, name: string): Liveness {
-  const [liveness, setLiveness] = useState<Liveness>("connecting");
+/** Refreshes the screen on events. A hidden tab disconnects, since browsers allow only six connections per host. */
+export function useLiveUpdates(owner: string, name: string): ConnectionState {
+  const [state, setState] = useState<ConnectionState>("connecting");
   useEffect(() => {
-    let following = new AbortController();
+    let controller = new AbortController();
     const restart = (): void => {
-      following.abort();
-      following = new AbortController();
-      if (!document.hidden) void follow(owner, name, following.signal, setLiveness);
+      controller.abort();
+      controller = new AbortController();
+      if (!document.hidden) void follow(owner, name, controller.signal, setState);
     };
     restart();
     document.addEventListener("visibilitychange", restart);
     return () => {
       document.removeEventListener("visibilitychange", restart);
-      following.abort();
+      controller.abort();
     };
   }, [owner, name]);
-  return liveness;
+  return state;
 }
 
 /**
- * An event only says that there is something new. So each turn starts at the present and then reads the views again:
- * that misses nothing, and an import or a restart costs no more than one edit.
+ * Each iteration takes a cursor for "now", refetches the queries, and then waits for any later event. So no change is
+ * missed, and a large import or a server restart costs no more than a single edit.
  */
-async function follow(owner: string, name: string, signal: AbortSignal, tell: (now: Liveness) => void): Promise<void> {
+async function follow(owner: string, name: string, signal: AbortSignal, setState: SetState): Promise<void> {
   while (!signal.aborted) {
     try {
       const { cursor } = await call("EventService/ListEvents", { owner, name, cursor: "now", limit: 1 }, signal);
       const refreshed = refresh();
-      tell("live");
-      await Promise.all([refreshed, pause(BETWEEN_REFRESHES_MS)]);
-      const next = { owner, name, cursor, limit: 1, wait: WAIT };
+      setState("live");
+      await Promise.all([refreshed, sleep(REFRESH_INTERVAL_MS)]);
+      const next = { owner, name, cursor, limit: 1, wait: LONG_POLL_WAIT };
       while ((await call("EventService/ListEvents", next, signal)).events.length === 0);
     } catch {
       if (signal.aborted) return;
-      tell("reconnecting");
-      // The feed is down while any service is, and the others may well have news.
-      await Promise.all([refresh(), pause(BETWEEN_TRIES_MS)]);
+      setState("reconnecting");
+      // The feed fails if any one service is down, but the other services may still have new data.
+      await Promise.all([refresh(), sleep(RETRY_DELAY_MS)]);
     }
   }
 }
 
-function pause(ms: number): Promise<void> {
+function sleep(ms: number): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve, ms));
 }

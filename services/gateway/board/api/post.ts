@@ -1,28 +1,30 @@
-/** The server's "no", or that there was no answer. Its message is meant for the person. */
-class Refused extends Error {
+import type { Reason } from "../../../../libs/contracts/refusal.js";
+
+/** An error response, or a failure to reach the server. The message is shown to the user. */
+class ApiError extends Error {
   constructor(
-    readonly reason: string,
+    readonly reason: Reason,
     message: string,
   ) {
     super(message);
   }
 }
 
-export function isRefused(error: unknown, reason: string): boolean {
-  return error instanceof Refused && error.reason === reason;
+export function hasReason(error: unknown, reason: Reason): boolean {
+  return error instanceof ApiError && error.reason === reason;
 }
 
-/** The path is relative, so the board also works behind a proxy that serves it below a prefix. */
-export async function post<Answer>(path: string, body: unknown, token = "", signal?: AbortSignal): Promise<Answer> {
+/** Posts JSON. The path is relative, so that the board also works behind a proxy that adds a path prefix. */
+export async function post<Result>(path: string, body: unknown, token = "", signal?: AbortSignal): Promise<Result> {
   const headers = {
     "content-type": "application/json",
     "muster-actor": "board",
     ...(token && { authorization: `Bearer ${token}` }),
   };
   const response = await fetch(path, { method: "POST", headers, body: JSON.stringify(body), signal }).catch(() => null);
-  const answer = await response?.json().catch(() => null);
+  const result = await response?.json().catch(() => null);
   signal?.throwIfAborted();
-  if (response?.ok && answer) return answer;
-  if (answer?.error?.reason) throw new Refused(answer.error.reason, answer.error.message);
-  throw new Refused("unavailable", 'The server does not answer: check it with "muster status".');
+  if (response?.ok && result) return result;
+  if (result?.error?.reason) throw new ApiError(result.error.reason, result.error.message);
+  throw new ApiError("unavailable", 'The server does not answer: check it with "muster status".');
 }

@@ -1,25 +1,25 @@
 import { createContext, useContext } from "react";
-import type { Repository } from "../../../../libs/contracts/index.js";
+import type { Repository } from "./types.js";
 
-/** The repository that is open, and what this person can do in it at the time shown. */
-export interface OpenRepository extends Repository {
+/** The repository on screen, and what the user may do in it. */
+export interface CurrentRepository extends Repository {
   readonly account: string;
-  /** Empty for the present. */
+  /** The position, time or tag being shown. It is empty for the present. */
   readonly ref: string;
   readonly canWrite: boolean;
   readonly canMaintain: boolean;
 }
 
-export const RepositoryContext = createContext<OpenRepository | undefined>(undefined);
+export const RepositoryContext = createContext<CurrentRepository | undefined>(undefined);
 
-export function useRepository(): OpenRepository {
+export function useRepository(): CurrentRepository {
   const repository = useContext(RepositoryContext);
   if (!repository) throw new Error("No repository is open");
   return repository;
 }
 
-/** Nobody can change the past. */
-export function openRepository(repository: Repository, account: string, ref: string): OpenRepository {
+/** A past state is read-only for every role. */
+export function withPermissions(repository: Repository, account: string, ref: string): CurrentRepository {
   const role = ref === "" ? repository.role : "read";
   return { ...repository, account, ref, canWrite: role !== "read", canMaintain: role === "maintain" };
 }

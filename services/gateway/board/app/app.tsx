@@ -1,28 +1,29 @@
 import "./app.css";
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useEffect } from "react";
-import type { Repository } from "../../../../libs/contracts/index.js";
 import { call } from "../api/call.js";
 import { signOut, useSession } from "../api/session.js";
-import { Failure, Loading } from "../components/query-status.js";
-import { amend, Link, useAddress } from "../routing/route.js";
-import { Frame } from "./layout.js";
+import type { Repository } from "../api/types.js";
+import { Button } from "../components/button.js";
+import { Loading, QueryError } from "../components/query-status.js";
+import { Link, updateRoute, useRoute } from "../routing/route.js";
+import { Layout } from "./layout.js";
 
 export function App(): ReactNode {
   const session = useSession();
   if (session.state === "signed-in") return <SignedIn key={session.token} />;
   if (session.state === "signing-in") return <Loading />;
   return (
-    <Doorstep title="Sign in to Muster">
-      {session.why && <p role="alert">{session.why}</p>}
+    <NoticePage title="Sign in to Muster">
+      {session.message && <p role="alert">{session.message}</p>}
       <p>Run this in a terminal. It opens the board with a link that signs you in.</p>
       <pre>muster board</pre>
-    </Doorstep>
+    </NoticePage>
   );
 }
 
 function SignedIn(): ReactNode {
-  const { repo } = useAddress();
+  const { repo } = useRoute();
   const access = useQuery({ queryKey: ["access"], queryFn: readAccess });
   const { account = "", repositories = [] } = access.data ?? {};
   const repository = repo
@@ -30,20 +31,20 @@ function SignedIn(): ReactNode {
     : repositories[0];
   const name = repository?.full_name;
   useEffect(() => {
-    if (name && name !== repo) amend({ repo: name });
+    if (name && name !== repo) updateRoute({ repo: name });
   }, [name, repo]);
 
-  if (repository) return <Frame key={repository.id} {...{ repository, repositories, account }} />;
+  if (repository) return <Layout key={repository.id} {...{ repository, repositories, account }} />;
   if (access.isPending) return <Loading />;
   if (!access.data) {
     return (
-      <Doorstep title="The board cannot load">
-        <Failure query={access} />
-      </Doorstep>
+      <NoticePage title="The board cannot load">
+        <QueryError query={access} />
+      </NoticePage>
     );
   }
   return (
-    <Doorstep title={repo ? `There is no ${repo} that you can see` : "No repositories yet"}>
+    <NoticePage title={repo ? `There is no ${repo} that you can see` : "No repositories yet"}>
       <p>Ask a maintainer for a role, or create it in your checkout and then load this page again.</p>
       <pre>muster init {repo ?? "OWNER/NAME"}</pre>
       {repositories.slice(0, 10).map(({ id, full_name }) => (
@@ -51,16 +52,14 @@ function SignedIn(): ReactNode {
           Open {full_name}
         </Link>
       ))}
-      <button type="button" onClick={signOut}>
-        Sign out
-      </button>
-    </Doorstep>
+      <Button label="Sign out" onClick={signOut} />
+    </NoticePage>
   );
 }
 
-function Doorstep({ title, children }: { title: string; children: ReactNode }): ReactNode {
+function NoticePage({ title, children }: { title: string; children: ReactNode }): ReactNode {
   return (
-    <main className="doorstep panel">
+    <main className="notice-page panel">
       <img src="board/icon.svg" alt="" width={44} height={44} />
       <h1>{title}</h1>
       {children}

@@ -1,17 +1,18 @@
 import { History } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
-import type { Repository } from "../../../../libs/contracts/index.js";
-import { type Liveness, useLiveFeed } from "../api/live-updates.js";
-import { openRepository, RepositoryContext } from "../api/repository.js";
-import { Boundary } from "../components/error-boundary.js";
+import { type ConnectionState, useLiveUpdates } from "../api/live-updates.js";
+import { RepositoryContext, withPermissions } from "../api/repository.js";
+import type { Repository } from "../api/types.js";
+import { Button } from "../components/button.js";
+import { ErrorBoundary } from "../components/error-boundary.js";
 import { Empty, Loading } from "../components/query-status.js";
-import { amend, useAddress } from "../routing/route.js";
+import { updateRoute, useRoute } from "../routing/route.js";
 import { Navigation } from "./navigation.js";
 import { useShortcuts } from "./shortcuts.js";
 import { TimeSlider } from "./time-slider.js";
-import { viewNamed } from "./views.js";
+import { findView } from "./views.js";
 
-const LIVENESS: Readonly<Record<Liveness, string>> = {
+const CONNECTION_LABELS: Readonly<Record<ConnectionState, string>> = {
   connecting: "Connecting",
   live: "Live",
   reconnecting: "Reconnecting",
@@ -23,57 +24,53 @@ interface Props {
   readonly account: string;
 }
 
-/** What stays the same around every view of a repository. */
-export function Frame({ repository, repositories, account }: Props): ReactNode {
-  const address = useAddress();
-  const view = viewNamed(address.view);
-  const ref = view.hasPast ? (address.ref ?? "") : "";
-  const liveness = useLiveFeed(repository.owner, repository.name);
+/** The sidebar and header around every view. */
+export function Layout({ repository, repositories, account }: Props): ReactNode {
+  const route = useRoute();
+  const view = findView(route.view);
+  const ref = view.hasPast ? (route.ref ?? "") : "";
+  const connection = useLiveUpdates(repository.owner, repository.name);
   const [wantsSlider, setWantsSlider] = useState(false);
   const showsSlider = Boolean(view.hasPast) && (wantsSlider || ref !== "");
   const main = useRef<HTMLElement>(null);
-  const sight = [view.title, address.id].filter(Boolean).join(" ");
+  const title = [view.title, route.id].filter(Boolean).join(" ");
   useShortcuts();
 
   useEffect(() => {
-    document.title = `${sight} · ${repository.full_name} · Muster`;
+    document.title = `${title} · ${repository.full_name} · Muster`;
     main.current?.scrollTo(0, 0);
     if (!main.current?.contains(document.activeElement)) main.current?.focus({ preventScroll: true });
-  }, [sight, repository.full_name]);
+  }, [title, repository.full_name]);
 
   const toggleSlider = (): void => {
     setWantsSlider(!showsSlider);
-    amend({ ref: "" });
+    updateRoute({ ref: "" });
   };
-  const broken = (
+  const fallback = (
     <Empty title="This view cannot be shown">Load the page again. If that does not help, report it.</Empty>
   );
 
   return (
-    <RepositoryContext value={openRepository(repository, account, ref)}>
-      <div className="frame">
+    <RepositoryContext value={withPermissions(repository, account, ref)}>
+      <div className="layout">
         <Navigation current={view} repositories={repositories} />
         <main ref={main} tabIndex={-1}>
           <header className="top">
-            <h1>{sight}</h1>
-            <output className={`liveness ${liveness}`}>{LIVENESS[liveness]}</output>
-            {view.hasPast && (
-              <button type="button" aria-pressed={showsSlider} onClick={toggleSlider}>
-                <History /> Rewind
-              </button>
-            )}
+            <h1>{title}</h1>
+            <output className={`connection ${connection}`}>{CONNECTION_LABELS[connection]}</output>
+            {view.hasPast && <Button Icon={History} label="Rewind" aria-pressed={showsSlider} onClick={toggleSlider} />}
           </header>
-          {liveness === "reconnecting" && (
+          {connection === "reconnecting" && (
             <p className="banner">
               Updates have stopped. The board catches up by itself when they are back; <code>muster status</code> says
               what is down.
             </p>
           )}
           {showsSlider && <TimeSlider />}
-          {/* A view that was read before the feed had its place would have to be read twice. */}
-          <Boundary key={sight} fallback={broken}>
-            {liveness === "connecting" ? <Loading /> : <view.Body />}
-          </Boundary>
+          {/* A view that loaded before the event feed had its cursor would have to load twice. */}
+          <ErrorBoundary key={title} fallback={fallback}>
+            {connection === "connecting" ? <Loading /> : <view.Body />}
+          </ErrorBoundary>
         </main>
       </div>
     </RepositoryContext>

@@ -1,18 +1,19 @@
 import type { ReactNode } from "react";
 import { useRead } from "../api/hooks.js";
 import { useRepository } from "../api/repository.js";
-import { useDraft } from "../components/debounced-input.js";
+import { Button } from "../components/button.js";
+import { useDebouncedInput } from "../components/debounced-input.js";
 import { fullTime } from "../components/time.js";
-import { amend } from "../routing/route.js";
-import { mayDiscard } from "../routing/unsaved-input.js";
+import { updateRoute } from "../routing/route.js";
+import { confirmDiscard } from "../routing/unsaved-input.js";
 
-/** Runs along the tracker's changes and not along the clock, so a busy hour is as easy to search as a quiet month. */
+/** The slider steps through log positions instead of time, so a busy hour is as easy to explore as a quiet month. */
 export function TimeSlider(): ReactNode {
   const { ref } = useRepository();
   const head = useRead("TrackerService/GetSettings", { ref: "" }).data?.ref ?? "0";
-  // The address may hold a time or a tag.
+  // `ref` may be a time or a tag, which the server resolves to a position.
   const position = useRead("TrackerService/GetSettings", { ref }).data?.ref ?? head;
-  const [draft, setDraft] = useDraft(position, (to) => amend({ ref: to === head ? "" : to }));
+  const [{ value: draft }, setDraft] = useDebouncedInput(position, (to) => updateRoute({ ref: to === head ? "" : to }));
   const tags = useRead("TrackerService/ListTags", {}).data?.tags ?? [];
   const isPast = ref !== "";
   const change = useRead(
@@ -36,13 +37,13 @@ export function TimeSlider(): ReactNode {
         min={0}
         max={head}
         value={draft}
-        onChange={({ target }) => mayDiscard() && setDraft(target.value)}
+        onChange={({ target }) => confirmDiscard() && setDraft(target.value)}
       />
       {tags.length > 0 && (
         <select
           aria-label="Tag"
           value={tags.some(({ tag }) => tag === ref) ? ref : ""}
-          onChange={({ target }) => mayDiscard() && amend({ ref: target.value })}
+          onChange={({ target }) => confirmDiscard() && updateRoute({ ref: target.value })}
         >
           <option value="">Go to a tag</option>
           {tags.map(({ tag }) => (
@@ -50,9 +51,7 @@ export function TimeSlider(): ReactNode {
           ))}
         </select>
       )}
-      <button type="button" disabled={!isPast} onClick={() => amend({ ref: "" })}>
-        Back to now
-      </button>
+      <Button label="Back to now" disabled={!isPast} onClick={() => updateRoute({ ref: "" })} />
     </section>
   );
 }

@@ -11,7 +11,7 @@ import {
 } from "lucide-react";
 import type { ComponentType } from "react";
 import { CaptureView } from "../views/capture/capture-view.js";
-import { FleetNote, FleetView } from "../views/fleet/fleet-view.js";
+import { FleetIndicator, FleetView } from "../views/fleet/fleet-view.js";
 import { GraphView } from "../views/graph/graph-view.js";
 import { InboxCount, InboxView } from "../views/inbox/inbox-view.js";
 import { IssueView } from "../views/issue/issue-view.js";
@@ -21,13 +21,13 @@ import { MilestonesView } from "../views/milestones/milestones-view.js";
 import { ReviewsView } from "../views/reviews/reviews-view.js";
 
 export interface View {
-  /** As the address names it. */
+  /** The value of `view` in the URL. */
   readonly name: string;
   readonly title: string;
   readonly Body: ComponentType;
-  /** How the navigation offers it, if it does. `key` follows `g` on the keyboard. */
-  readonly entry?: Readonly<{ Icon: LucideIcon; key: string; Note?: ComponentType; forWriters?: true }>;
-  /** It can be shown as it was. */
+  /** The view's link in the sidebar, if it has one. `key` is the shortcut after `g`. */
+  readonly link?: Readonly<{ Icon: LucideIcon; key: string; Indicator?: ComponentType; forWriters?: true }>;
+  /** Whether the view can show a past state. */
   readonly hasPast?: true;
 }
 
@@ -35,27 +35,27 @@ const BOARD: View = {
   name: "",
   title: "Board",
   Body: LanesView,
-  entry: { Icon: SquareKanban, key: "b" },
+  link: { Icon: SquareKanban, key: "b" },
   hasPast: true,
 };
 
 export const VIEWS: readonly View[] = [
   BOARD,
-  { name: "inbox", title: "Inbox", Body: InboxView, entry: { Icon: Inbox, key: "i", Note: InboxCount } },
+  { name: "inbox", title: "Inbox", Body: InboxView, link: { Icon: Inbox, key: "i", Indicator: InboxCount } },
   {
     name: "capture",
     title: "Capture",
     Body: CaptureView,
-    entry: { Icon: MessageSquarePlus, key: "c", forWriters: true },
+    link: { Icon: MessageSquarePlus, key: "c", forWriters: true },
   },
-  { name: "fleet", title: "Fleet", Body: FleetView, entry: { Icon: Bot, key: "f", Note: FleetNote } },
-  { name: "reviews", title: "Reviews", Body: ReviewsView, entry: { Icon: ShieldCheck, key: "r" } },
-  { name: "graph", title: "Graph", Body: GraphView, entry: { Icon: Workflow, key: "g" }, hasPast: true },
-  { name: "milestones", title: "Milestones", Body: MilestonesView, entry: { Icon: Flag, key: "m" }, hasPast: true },
-  { name: "memories", title: "Memories", Body: MemoriesView, entry: { Icon: Brain, key: "e" }, hasPast: true },
+  { name: "fleet", title: "Fleet", Body: FleetView, link: { Icon: Bot, key: "f", Indicator: FleetIndicator } },
+  { name: "reviews", title: "Reviews", Body: ReviewsView, link: { Icon: ShieldCheck, key: "r" } },
+  { name: "graph", title: "Graph", Body: GraphView, link: { Icon: Workflow, key: "g" }, hasPast: true },
+  { name: "milestones", title: "Milestones", Body: MilestonesView, link: { Icon: Flag, key: "m" }, hasPast: true },
+  { name: "memories", title: "Memories", Body: MemoriesView, link: { Icon: Brain, key: "e" }, hasPast: true },
   { name: "issue", title: "Issue", Body: IssueView, hasPast: true },
 ];
 
-export function viewNamed(name = ""): View {
+export function findView(name = ""): View {
   return VIEWS.find((view) => view.name === name) ?? BOARD;
 }

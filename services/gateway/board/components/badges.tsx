@@ -17,9 +17,9 @@ export function Badge({ tone = "grey", children }: { tone?: Tone | undefined; ch
   return <span className={`badge ${tone}`}>{children}</span>;
 }
 
-/** A word of the API, such as `in_progress`, as people write it. */
-export function spoken(word: string): string {
-  return word.replaceAll("_", " ");
+/** Turns an API value such as `in_progress` into `in progress`. */
+export function humanize(value: string): string {
+  return value.replaceAll("_", " ");
 }
 
 export function Priority({ priority }: { priority: string }): ReactNode {
@@ -35,7 +35,7 @@ export function TypeIcon({ type }: { type: string }): ReactNode {
   );
 }
 
-/** A name, beside a mark whose colour is the same wherever the name appears. */
+/** A name with an avatar. The avatar's colour is a hash of the name, so it is the same everywhere. */
 export function Person({ name }: { name: string }): ReactNode {
   const hue = [...name].reduce((sum, letter) => (sum * 47 + (letter.codePointAt(0) ?? 0) * 67) % 360, 0);
   const [initial = ""] = name.split("/").findLast(Boolean) ?? "";

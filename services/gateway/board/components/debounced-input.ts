@@ -1,23 +1,26 @@
-import { useEffect, useEffectEvent, useState } from "react";
+import { type ChangeEvent, useEffect, useEffectEvent, useState } from "react";
 
-const PAUSE_MS = 200;
+const DEBOUNCE_MS = 200;
 
-/** A control's value, which follows every key and is passed on only when they pause. */
-export function useDraft(value: string, commit: (value: string) => void): [string, (value: string) => void] {
-  const [draft, setDraft] = useState<{ text: string; isPassedOn: boolean }>();
-  const [known, setKnown] = useState(value);
-  if (value !== known) {
-    setKnown(value);
-    if (draft?.isPassedOn) setDraft(undefined);
+export type InputProps = { value: string; onChange(event: ChangeEvent<{ value: string }>): void };
+
+/** Returns an input's props and a setter. The text updates on every keystroke, and `commit` runs once typing pauses. */
+export function useDebouncedInput(value: string, commit: (text: string) => void): [InputProps, (text: string) => void] {
+  const [draft, setDraft] = useState<{ text: string; isCommitted: boolean }>();
+  const [previousValue, setPreviousValue] = useState(value);
+  if (value !== previousValue) {
+    setPreviousValue(value);
+    if (draft?.isCommitted) setDraft(undefined);
   }
-  const passOn = useEffectEvent((text: string) => {
-    setDraft(text === value ? undefined : { text, isPassedOn: true });
+  const commitDraft = useEffectEvent((text: string) => {
+    setDraft(text === value ? undefined : { text, isCommitted: true });
     commit(text);
   });
   useEffect(() => {
-    if (!draft || draft.isPassedOn) return;
-    const timer = setTimeout(() => passOn(draft.text), PAUSE_MS);
+    if (!draft || draft.isCommitted) return;
+    const timer = setTimeout(() => commitDraft(draft.text), DEBOUNCE_MS);
     return () => clearTimeout(timer);
   }, [draft]);
-  return [draft?.text ?? value, (text) => setDraft({ text, isPassedOn: false })];
+  const setText = (text: string): void => setDraft({ text, isCommitted: false });
+  return [{ value: draft?.text ?? value, onChange: ({ target }) => setText(target.value) }, setText];
 }

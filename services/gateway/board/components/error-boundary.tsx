@@ -1,7 +1,7 @@
 import { Component, type ReactNode } from "react";
 
-/** Keeps a fault in one part from blanking the page. */
-export class Boundary extends Component<{ fallback: ReactNode; children: ReactNode }, { hasFailed: boolean }> {
+/** Shows `fallback` if a child throws, instead of blanking the whole page. */
+export class ErrorBoundary extends Component<{ fallback: ReactNode; children: ReactNode }, { hasFailed: boolean }> {
   override state = { hasFailed: false };
 
   static getDerivedStateFromError(): { hasFailed: boolean } {

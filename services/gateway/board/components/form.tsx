@@ -1,20 +1,20 @@
-import type { LucideIcon } from "lucide-react";
-import { type KeyboardEvent, type ReactNode, type SyntheticEvent, useEffect, useRef, useState } from "react";
-import { markTyped, mayDiscard } from "../routing/unsaved-input.js";
-import { Problem } from "./query-status.js";
+import { type ComponentProps, type KeyboardEvent, type ReactNode, type SyntheticEvent, useEffect, useRef } from "react";
+import { markEdited } from "../routing/unsaved-input.js";
+import { Button } from "./button.js";
+import { ErrorMessage } from "./query-status.js";
 
 interface FormProps {
-  /** What its button says. */
+  /** The submit button's label. */
   readonly action: string;
   readonly write: Readonly<{ isPending: boolean; error: Error | null }>;
-  /** Gets the value of each named control. */
+  /** Receives the value of each named field. */
   onSubmit(values: Readonly<Record<string, string>>, form: HTMLFormElement): void;
-  /** Given for a form that was opened on request, which then also takes the focus. */
+  /** Set for a form that a button opened. Such a form also takes the focus. */
   onCancel?(): void;
   readonly children: ReactNode;
 }
 
-/** Ctrl+Enter sends it, and a refusal leaves all that was typed. */
+/** Ctrl+Enter submits the form. If the write fails, the input is kept. */
 export function Form({ action, write, onSubmit, onCancel, children }: FormProps): ReactNode {
   const form = useRef<HTMLFormElement>(null);
   const takesFocus = onCancel !== undefined;
@@ -31,50 +31,21 @@ export function Form({ action, write, onSubmit, onCancel, children }: FormProps)
     if (key === "Enter" && (ctrlKey || metaKey)) currentTarget.requestSubmit();
   };
   return (
-    <form ref={form} className="form" onSubmit={submit} onKeyDown={onKeyDown} onInput={markTyped}>
+    <form ref={form} className="form" onSubmit={submit} onKeyDown={onKeyDown} onInput={markEdited}>
       {children}
-      <Problem error={write.error} />
+      <ErrorMessage error={write.error} />
       <div className="buttons">
-        <button type="submit" className="primary" aria-busy={write.isPending}>
-          {action}
-        </button>
-        {onCancel && (
-          <button type="button" onClick={onCancel}>
-            Cancel
-          </button>
-        )}
+        <Button type="submit" className="primary" label={action} aria-busy={write.isPending} />
+        {onCancel && <Button label="Cancel" onClick={onCancel} />}
       </div>
     </form>
   );
 }
 
-interface OpenerProps {
-  readonly Icon?: LucideIcon;
-  readonly label: string;
-  children(close: () => void): ReactNode;
-}
-
-/** A button that opens a form below itself, and gets the focus back when that closes. */
-export function Opener({ Icon, label, children }: OpenerProps): ReactNode {
-  const [isOpen, setOpen] = useState(false);
-  const button = useRef<HTMLButtonElement>(null);
-  const panel = useRef<HTMLDivElement>(null);
-  const toggle = (): void => setOpen(!panel.current || !mayDiscard(panel.current));
-  const close = (): void => {
-    setOpen(false);
-    button.current?.focus();
-  };
+export function TextField({ label, ...input }: { label: string } & ComponentProps<"input">): ReactNode {
   return (
-    <>
-      <button type="button" ref={button} aria-expanded={isOpen} onClick={toggle}>
-        {Icon && <Icon />}
-        {label}
-      </button>
-      {isOpen && (
-        <div ref={panel} className="opened panel">
-          {children(close)}
-        </div>
-      )}
-    </>
+    <label>
+      {label} <input {...input} />
+    </label>
   );
 }

@@ -1,23 +1,23 @@
 import "./markdown.css";
 import MarkdownIt, { type Token } from "markdown-it";
 import { createElement, Fragment, memo, type ReactNode } from "react";
-import { OutsideLink } from "./external-link.js";
+import { ExternalLink } from "./external-link.js";
 
-/** A longer text is shown as it was typed, since its elements would hold the page up for seconds. */
-const LONGEST_PARSED = 200_000;
-/** The parser drops what is nested 100 deep, so a text that comes near that is shown as typed too. */
-const DEEPEST = 50;
+/** Longer text is shown unformatted, because rendering it would freeze the page for seconds. */
+const MAX_LENGTH = 200_000;
+/** The parser drops content nested 100 deep, so deeply nested text is shown unformatted too. */
+const MAX_DEPTH = 50;
 const TASK = /^\[([ xX])\] /;
-/** A text's headings rank below the page's own. */
+/** Headings in users' text are demoted below the page's own headings. */
 const HEADINGS: Readonly<Record<string, string>> = { h1: "h3", h2: "h3", h3: "h4" };
 
 const parser = new MarkdownIt({ html: false, linkify: true });
-// Or `main.py` would be a link.
+// Fuzzy matching would turn `main.py` into a link.
 parser.linkify.set({ fuzzyLink: false });
 
-/** A user's text. It becomes React elements and never HTML, so HTML in it is shown as it was typed. */
+/** Renders a user's Markdown as React elements, never as raw HTML, so any HTML in it appears as text. */
 export const Markdown = memo(function Markdown({ text }: { text: string }): ReactNode {
-  const tokens = text.length > LONGEST_PARSED ? undefined : parser.parse(text, {});
+  const tokens = text.length > MAX_LENGTH ? undefined : parser.parse(text, {});
   return (
     <div className="markdown" dir="auto">
       {tokens && !isTooDeep(tokens) ? toElements(tokens) : <pre>{text}</pre>}
@@ -29,11 +29,11 @@ function isTooDeep(tokens: readonly Token[]): boolean {
   let depth = 0;
   return tokens.some(({ nesting, children }) => {
     depth += nesting;
-    return depth > DEEPEST || isTooDeep(children ?? []);
+    return depth > MAX_DEPTH || isTooDeep(children ?? []);
   });
 }
 
-/** The parser gives a flat list, in which a token opens an element, closes one, or is a leaf. */
+/** Builds a tree from the flat token list, in which each token opens an element, closes one, or is a leaf. */
 function toElements(tokens: readonly Token[]): ReactNode[] {
   const open: { token: Token; siblings: ReactNode[] }[] = [];
   let nodes: ReactNode[] = [];
@@ -54,7 +54,7 @@ function toElements(tokens: readonly Token[]): ReactNode[] {
 
 function branch(token: Token, children: ReactNode[]): ReactNode {
   if (token.hidden) return children;
-  if (token.tag === "a") return <OutsideLink href={attribute(token, "href")}>{children}</OutsideLink>;
+  if (token.tag === "a") return <ExternalLink href={attribute(token, "href")}>{children}</ExternalLink>;
   return createElement(HEADINGS[token.tag] ?? token.tag, { start: token.attrGet("start") }, children);
 }
 
@@ -67,16 +67,16 @@ function leaf(token: Token, startsItem: boolean): ReactNode {
     case "fence":
     case "code_block":
       return <pre>{token.content}</pre>;
-    // Agents and trackers break lines where they mean to.
+    // Line breaks in text from agents and trackers are intentional, so soft breaks are kept too.
     case "softbreak":
     case "hardbreak":
       return <br />;
     case "hr":
       return <hr />;
     case "image":
-      // Loading a picture would tell its host who reads the issue.
+      // Images become links, because loading one would tell its host who is reading the issue.
       return (
-        <OutsideLink href={attribute(token, "src")}>Picture: {token.content || attribute(token, "src")}</OutsideLink>
+        <ExternalLink href={attribute(token, "src")}>Picture: {token.content || attribute(token, "src")}</ExternalLink>
       );
     default:
       return token.content;

@@ -1,17 +1,32 @@
 import type { ReactNode } from "react";
-import { spoken } from "./badges.js";
+import { useRead } from "../api/hooks.js";
+import { humanize } from "./badges.js";
+
+const TYPES = ["task", "bug", "feature", "epic", "chore", "decision", "spike", "story", "milestone"];
+const STATUSES = ["open", "in_progress", "in_review", "blocked", "deferred"];
+
+export const PRIORITIES = ["0", "1", "2", "3", "4"];
+
+/** Returns the built-in issue types and statuses, plus those that the repository has added. */
+export function useIssueOptions(): { types: string[]; statuses: string[] } {
+  const settings = useRead("TrackerService/GetSettings", { ref: "" }).data?.settings;
+  return {
+    types: [...TYPES, ...(settings?.types ?? [])],
+    statuses: [...STATUSES, ...Object.keys(settings?.statuses ?? {})],
+  };
+}
 
 interface Props {
   readonly values: readonly string[];
-  /** Offered too, since an import or an address can bring any value. */
-  readonly chosen?: string | undefined;
+  /** The current value. It is listed even if `values` lacks it, since an import or a URL can hold any value. */
+  readonly selected?: string | undefined;
   readonly prefix?: string;
 }
 
-export function Options({ values, chosen, prefix = "" }: Props): ReactNode {
-  return [...new Set(chosen ? [...values, chosen] : values)].map((value) => (
+export function Options({ values, selected, prefix = "" }: Props): ReactNode {
+  return [...new Set(selected ? [...values, selected] : values)].map((value) => (
     <option key={value} value={value}>
-      {(values.includes(value) ? prefix : "") + spoken(value)}
+      {(values.includes(value) ? prefix : "") + humanize(value)}
     </option>
   ));
 }

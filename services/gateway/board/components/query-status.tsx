@@ -2,14 +2,15 @@ import type { UseQueryResult } from "@tanstack/react-query";
 import { CircleAlert, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Pages } from "../api/hooks.js";
-import { isRefused } from "../api/post.js";
+import { hasReason } from "../api/post.js";
+import { Button } from "./button.js";
 
 type Query<Data> = Pick<UseQueryResult<Data>, "error"> & { data: Data | undefined; refetch(): unknown };
 
-/** Shows an answer once it is there. While the server is away, the last one stays. */
+/** Renders a query's data, error or loading state. While the server is unavailable, the last data stays. */
 export function Loaded<Data>(props: { query: Query<Data>; children: (data: Data) => ReactNode }): ReactNode {
   const { data, error } = props.query;
-  if (error && (data === undefined || !isRefused(error, "unavailable"))) return <Failure query={props.query} />;
+  if (error && (data === undefined || !hasReason(error, "unavailable"))) return <QueryError query={props.query} />;
   return data === undefined ? <Loading /> : props.children(data);
 }
 
@@ -17,14 +18,12 @@ export function Loading(): ReactNode {
   return <output className="loading">Loading…</output>;
 }
 
-export function Failure({ query }: { query: Query<unknown> }): ReactNode {
+export function QueryError({ query }: { query: Query<unknown> }): ReactNode {
   return (
     <div className="empty" role="alert">
       <CircleAlert />
       <p>{query.error?.message}</p>
-      <button type="button" onClick={() => query.refetch()}>
-        Try again
-      </button>
+      <Button label="Try again" onClick={() => query.refetch()} />
     </div>
   );
 }
@@ -39,28 +38,31 @@ export function Empty({ Icon, title, children }: { Icon?: LucideIcon; title: str
   );
 }
 
-/** Why a write was refused, in the server's words. */
-export function Problem({ error }: { error: Error | null }): ReactNode {
+export function ErrorMessage({ error }: { error: Error | null }): ReactNode {
   return (
     error && (
-      <p className="problem" role="alert">
+      <p className="error" role="alert">
         {error.message}
       </p>
     )
   );
 }
 
-export function More({ pages, children = "Show more" }: { pages: Pages<unknown>; children?: ReactNode }): ReactNode {
+export function LoadMore({
+  pages,
+  children = "Show more",
+}: {
+  pages: Pages<unknown>;
+  children?: ReactNode;
+}): ReactNode {
   const fetchMore = async (): Promise<void> => {
-    // Asking for the next page would cancel a refresh of those before it.
+    // Fetching the next page would cancel a running refetch of the earlier pages, so wait for that first.
     if (pages.isRefetching) await pages.refetch({ cancelRefetch: false });
     await pages.fetchNextPage();
   };
   return (
     pages.hasNextPage && (
-      <button type="button" className="more" onClick={fetchMore}>
-        {pages.isFetchingNextPage ? "Loading…" : children}
-      </button>
+      <Button label={pages.isFetchingNextPage ? "Loading…" : children} className="more" onClick={fetchMore} />
     )
   );
 }

@@ -1,21 +1,24 @@
 import { type ReactNode, useState } from "react";
+import { Button } from "./button.js";
 
-const AT_FIRST = 25;
+const INITIAL_ROWS = 25;
 
-/** A list that the API gives whole, and that may be thousands long. */
+/** Shows an unpaginated list a part at a time, because it may have thousands of items. */
 export function Rows<Item>(props: {
   items: readonly Item[];
   children: (item: Item, index: number) => ReactNode;
 }): ReactNode {
-  const [shown, setShown] = useState(AT_FIRST);
+  const [shown, setShown] = useState(INITIAL_ROWS);
   const rest = props.items.length - shown;
   return (
     <>
       <ul className="rows panel">{props.items.slice(0, shown).map(props.children)}</ul>
       {rest > 0 && (
-        <button type="button" className="more" onClick={() => setShown(shown * 4)}>
-          Show more of the other {rest.toLocaleString()}
-        </button>
+        <Button
+          label={`Show more of the other ${rest.toLocaleString()}`}
+          className="more"
+          onClick={() => setShown(shown * 4)}
+        />
       )}
     </>
   );

@@ -1,21 +1,15 @@
 import { Search } from "lucide-react";
 import type { ReactNode } from "react";
-import { amend, useAddress } from "../routing/route.js";
-import { useDraft } from "./debounced-input.js";
+import { updateRoute, useRoute } from "../routing/route.js";
+import { useDebouncedInput } from "./debounced-input.js";
 
-/** Edits the address's `q`. */
+/** Edits the `q` parameter of the URL. */
 export function SearchBox({ label }: { label: string }): ReactNode {
-  const [text, setText] = useDraft(useAddress().q ?? "", (q) => amend({ q }));
+  const [input] = useDebouncedInput(useRoute().q ?? "", (q) => updateRoute({ q }));
   return (
     <label className="search">
       <Search />
-      <input
-        type="search"
-        aria-label={label}
-        placeholder={label}
-        value={text}
-        onChange={({ target }) => setText(target.value)}
-      />
+      <input type="search" aria-label={label} placeholder={label} {...input} />
       <kbd aria-hidden>/</kbd>
     </label>
   );

@@ -10,8 +10,7 @@ const UNITS = [
 const TICK_MS = 15_000;
 const relative = new Intl.RelativeTimeFormat("en");
 
-/** How long ago, or how long from now. */
-export function When({ time }: { time: string }): ReactNode {
+export function RelativeTime({ time }: { time: string }): ReactNode {
   const [, setTick] = useState(0);
   useEffect(() => {
     const timer = setInterval(() => setTick((tick) => tick + 1), TICK_MS);
@@ -19,11 +18,11 @@ export function When({ time }: { time: string }): ReactNode {
   }, []);
   const seconds = (Date.parse(time) - Date.now()) / 1000;
   if (Number.isNaN(seconds)) return null;
-  const [unit, length] = UNITS.find(([, least]) => Math.abs(seconds) >= least) ?? [];
-  const close = seconds > 5 ? "within a minute" : "just now";
+  const [unit, length] = UNITS.find(([, unitSeconds]) => Math.abs(seconds) >= unitSeconds) ?? [];
+  const underAMinute = seconds > 5 ? "within a minute" : "just now";
   return (
     <time dateTime={time} title={fullTime(time)}>
-      {unit ? relative.format(Math.trunc(seconds / length), unit) : close}
+      {unit ? relative.format(Math.trunc(seconds / length), unit) : underAMinute}
     </time>
   );
 }

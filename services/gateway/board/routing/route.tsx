@@ -1,71 +1,55 @@
 import { type ComponentProps, type MouseEvent, type ReactNode, useSyncExternalStore } from "react";
-import { mayDiscard } from "./unsaved-input.js";
+import type { IssueFilter } from "../api/types.js";
+import { confirmDiscard } from "./unsaved-input.js";
 
-/** All that says what the board shows. It is the address's query, so every sight can be linked to. */
-export type Address = Readonly<
-  Partial<
-    Record<
-      | "repo"
-      | "view"
-      | "id"
-      | "ref"
-      | "state"
-      | "q"
-      | "in"
-      | "status"
-      | "type"
-      | "priority"
-      | "assignee"
-      | "label"
-      | "ready",
-      string
-    >
-  >
->;
+/** The URL's query parameters. They determine what the board shows, so every screen can be linked to. */
+export type Route = Readonly<Partial<Record<Param, string>>>;
+type Param = "repo" | "view" | "id" | "ref" | "state" | "in" | keyof IssueFilter;
 
-export function useAddress(): Address {
+export function useRoute(): Route {
   return parse(useSyncExternalStore(subscribe, () => location.search));
 }
 
-/** Goes to another sight, in the same repository and at the same time unless it names others. */
-export function go(to: Address): void {
-  if (!mayDiscard()) return;
+/** Adds a history entry. The current `repo` and `ref` are kept unless `to` sets them. */
+export function navigate(to: Route): void {
+  if (!confirmDiscard()) return;
   history.pushState(null, "", hrefOf(to));
   dispatchEvent(new PopStateEvent("popstate"));
 }
 
-/** Back and Forward cannot be stopped, so a step that is refused is undone before any view hears of it. */
-export function guardBrowserSteps(): void {
+/** Back and Forward cannot be cancelled. If the user keeps unsaved input, restores the URL before any view sees it. */
+export function guardBackAndForward(): void {
   let shown = location.search;
   addEventListener("popstate", ({ isTrusted }) => {
-    if (isTrusted && location.search !== shown && !mayDiscard()) history.pushState(null, "", shown);
+    if (isTrusted && location.search !== shown && !confirmDiscard()) history.pushState(null, "", shown);
     shown = location.search;
   });
 }
 
-/** Changes part of the address, and leaves no step for the back button. */
-export function amend(change: Address): void {
+/** Changes some parameters without adding a history entry. */
+export function updateRoute(change: Route): void {
   history.replaceState(null, "", hrefOf({ ...parse(location.search), ...change }));
   dispatchEvent(new PopStateEvent("popstate"));
 }
 
-export function Link({ to, ...rest }: { to: Address } & ComponentProps<"a">): ReactNode {
-  useAddress();
-  const follow = (event: MouseEvent): void => {
+export function Link({ to, ...rest }: { to: Route } & ComponentProps<"a">): ReactNode {
+  // The href depends on the current route, so the link must render again when that changes.
+  useRoute();
+  const onClick = (event: MouseEvent): void => {
     if (event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
-    go(to);
+    navigate(to);
   };
-  return <a {...rest} href={hrefOf(to)} onClick={follow} />;
+  return <a {...rest} href={hrefOf(to)} onClick={onClick} />;
 }
 
-function hrefOf(to: Address): string {
+function hrefOf(to: Route): string {
   const { repo, ref } = parse(location.search);
-  const given = Object.entries({ repo, ref, ...to }).filter((entry): entry is [string, string] => Boolean(entry[1]));
-  return `?${new URLSearchParams(given)}`.replaceAll("%2F", "/");
+  const params = Object.entries({ repo, ref, ...to }).filter((entry): entry is [string, string] => Boolean(entry[1]));
+  return `?${new URLSearchParams(params)}`.replaceAll("%2F", "/");
 }
 
-function parse(search: string): Address {
+function parse(search: string): Route {
   return Object.fromEntries(new URLSearchParams(search));
 }
 

@@ -1,16 +1,16 @@
-/** Notes that a person has typed into a form's control. */
-export function markTyped({ target }: { target: EventTarget }): void {
+/** Marks a form field as edited by the user. */
+export function markEdited({ target }: { target: EventTarget }): void {
   if (target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement) target.dataset.typed = "";
 }
 
-/** A form that has been sent is closed or emptied. */
-export function hasUnsent(within: ParentNode = document): boolean {
+/** A submitted form is closed or reset, so any edited field that still has text is unsaved. */
+export function hasUnsavedInput(within: ParentNode = document): boolean {
   return [...within.querySelectorAll<HTMLInputElement>("[data-typed]")].some(({ value }) => value.trim() !== "");
 }
 
-/** After a yes it does not ask again about the same text, since a slider changes many times in one drag. */
-export function mayDiscard(within: ParentNode = document): boolean {
-  if (hasUnsent(within) && !confirm("Discard what you have typed and not sent?")) return false;
+/** Asks whether to discard unsaved input. It asks only once, because dragging the slider navigates many times. */
+export function confirmDiscard(within: ParentNode = document): boolean {
+  if (hasUnsavedInput(within) && !confirm("Discard what you have typed and not sent?")) return false;
   for (const control of within.querySelectorAll<HTMLElement>("[data-typed]")) delete control.dataset.typed;
   return true;
 }

@@ -1,18 +1,18 @@
 import "./capture.css";
 import { MessageSquarePlus } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
-import type { JsonResponse } from "../../api/call.js";
 import { useRead, useWrite } from "../../api/hooks.js";
 import { useRepository } from "../../api/repository.js";
+import type { ApiResponse } from "../../api/types.js";
 import { Badge } from "../../components/badges.js";
-import { useDraft } from "../../components/debounced-input.js";
+import { useDebouncedInput } from "../../components/debounced-input.js";
 import { Form } from "../../components/form.js";
-import { IssueLink, standingOf } from "../../components/issue-link.js";
+import { displayStatus, IssueLink } from "../../components/issue-link.js";
 import { Markdown } from "../../components/markdown.js";
 import { Empty, Loaded } from "../../components/query-status.js";
 import { Rows } from "../../components/rows.js";
 
-type Captured = JsonResponse<"CaptureService/CaptureIssue">;
+type Captured = ApiResponse<"CaptureService/CaptureIssue">;
 
 export function CaptureView(): ReactNode {
   if (useRepository().canWrite) return <CaptureBox />;
@@ -26,16 +26,16 @@ export function CaptureView(): ReactNode {
 function CaptureBox(): ReactNode {
   const write = useWrite("CaptureService/CaptureIssue");
   const [problem, setProblem] = useState("");
-  const [text, setText] = useDraft(problem, setProblem);
+  const [input, setText] = useDebouncedInput(problem, setProblem);
   const [filed, setFiled] = useState<Captured>();
   const box = useRef<HTMLTextAreaElement>(null);
   useEffect(() => box.current?.focus(), []);
 
   const capture = (): void =>
-    write.send({ problem: text }, (answer) => {
-      setFiled(answer);
-      // The next problem may be half typed by now.
-      if (box.current?.value === text) setText("");
+    write.send({ problem: input.value }, (response) => {
+      setFiled(response);
+      // The user may already have started typing the next problem.
+      if (box.current?.value === input.value) setText("");
       box.current?.focus();
     });
   return (
@@ -47,8 +47,7 @@ function CaptureBox(): ReactNode {
             ref={box}
             required
             placeholder="One sentence is enough. The first one becomes the title."
-            value={text}
-            onChange={({ target }) => setText(target.value)}
+            {...input}
           />
         </label>
       </Form>
@@ -58,7 +57,7 @@ function CaptureBox(): ReactNode {
           <IssueLink id={filed.issue.id} title={filed.issue.title} />
         </output>
       )}
-      {text.trim() && problem.trim() ? (
+      {input.value.trim() && problem.trim() ? (
         <Preview problem={problem} />
       ) : (
         <p className="quiet">
@@ -90,7 +89,7 @@ function Preview({ problem }: { problem: string }): ReactNode {
               <Rows items={similar}>
                 {(it) => (
                   <li key={it.id}>
-                    <IssueLink id={it.id} title={it.title} standing={standingOf(it)} />
+                    <IssueLink id={it.id} title={it.title} status={displayStatus(it)} />
                     <Badge>{Math.round(100 * it.score)}% alike</Badge>
                   </li>
                 )}

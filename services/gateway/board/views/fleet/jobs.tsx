@@ -3,16 +3,17 @@ import type { ReactNode } from "react";
 import { usePages, useWrite } from "../../api/hooks.js";
 import { useRepository } from "../../api/repository.js";
 import { Badge } from "../../components/badges.js";
-import { OutsideLink } from "../../components/external-link.js";
+import { Button } from "../../components/button.js";
+import { ExternalLink } from "../../components/external-link.js";
 import { IssueLink } from "../../components/issue-link.js";
-import { More, Problem } from "../../components/query-status.js";
-import { When } from "../../components/time.js";
+import { ErrorMessage, LoadMore } from "../../components/query-status.js";
+import { RelativeTime } from "../../components/time.js";
 
-/** Work that no run holds and that is not ready either. */
+/** Lists the jobs that are stuck, backing off, or waiting to be merged. */
 export function Jobs(): ReactNode {
   const query = usePages("FleetService/ListJobs", { limit: 25 });
   const jobs = query.data?.flatMap((page) => page.jobs) ?? [];
-  if (jobs.length === 0) return <Problem error={query.error} />;
+  if (jobs.length === 0) return <ErrorMessage error={query.error} />;
   return (
     <section className="jobs" aria-label="Waiting">
       <h2>Waiting</h2>
@@ -23,7 +24,7 @@ export function Jobs(): ReactNode {
             {state === "stuck" && <Badge tone="red">needs a person</Badge>}
             {state === "backing_off" && (
               <Badge tone="amber">
-                next try <When time={retry_at} />
+                next try <RelativeTime time={retry_at} />
               </Badge>
             )}
             {state === "stuck" || state === "backing_off" ? (
@@ -33,16 +34,16 @@ export function Jobs(): ReactNode {
               </>
             ) : (
               <>
-                <OutsideLink href={pull_request?.url}>
+                <ExternalLink href={pull_request?.url}>
                   <bdi className="id">{branch}</bdi>
-                </OutsideLink>
+                </ExternalLink>
                 <Badge tone="violet">to be merged</Badge>
               </>
             )}
           </li>
         ))}
       </ul>
-      <More pages={query} />
+      <LoadMore pages={query} />
     </section>
   );
 }
@@ -52,10 +53,8 @@ export function RetryButton({ id }: { id: string }): ReactNode {
   if (!useRepository().canWrite) return null;
   return (
     <>
-      <button type="button" onClick={() => retry.send({ id })}>
-        <RotateCcw /> Retry
-      </button>
-      <Problem error={retry.error} />
+      <Button Icon={RotateCcw} label="Retry" onClick={() => retry.send({ id })} />
+      <ErrorMessage error={retry.error} />
     </>
   );
 }

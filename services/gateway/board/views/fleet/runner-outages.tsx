@@ -1,10 +1,11 @@
 import { Play } from "lucide-react";
 import type { ReactNode } from "react";
-import type { RunnerOutage } from "../../../../../libs/contracts/index.js";
 import { useWrite } from "../../api/hooks.js";
 import { useRepository } from "../../api/repository.js";
-import { Problem } from "../../components/query-status.js";
-import { When } from "../../components/time.js";
+import type { RunnerOutage } from "../../api/types.js";
+import { Button } from "../../components/button.js";
+import { ErrorMessage } from "../../components/query-status.js";
+import { RelativeTime } from "../../components/time.js";
 
 export function RunnerOutages({ outages }: { outages: readonly RunnerOutage[] }): ReactNode {
   const { canMaintain } = useRepository();
@@ -15,15 +16,11 @@ export function RunnerOutages({ outages }: { outages: readonly RunnerOutage[] })
         The runner <strong>{runner}</strong> {host && `on ${host} `}
         {stopped ? "is stopped" : "waits for its provider"}: <span dir="auto">{reason}</span>{" "}
         <span className="quiet">
-          Next try: <When time={retry_at} />
+          Next try: <RelativeTime time={retry_at} />
         </span>
       </p>
-      {canMaintain && (
-        <button type="button" onClick={() => resuming.send({ runner })}>
-          <Play /> Try it now
-        </button>
-      )}
-      <Problem error={resuming.error} />
+      {canMaintain && <Button Icon={Play} label="Try it now" onClick={() => resuming.send({ runner })} />}
+      <ErrorMessage error={resuming.error} />
     </div>
   ));
 }

@@ -1,21 +1,16 @@
 import "./fleet.css";
 import { type ReactNode, useState } from "react";
-import type { JsonResponse } from "../../api/call.js";
-import { type Pages, usePages, useRead } from "../../api/hooks.js";
-import { Badge, spoken, type Tone } from "../../components/badges.js";
-import { OutsideLink } from "../../components/external-link.js";
+import { usePages, useRead } from "../../api/hooks.js";
+import type { Run } from "../../api/types.js";
+import { Badge, humanize, type Tone } from "../../components/badges.js";
+import { ExternalLink } from "../../components/external-link.js";
 import { IssueLink } from "../../components/issue-link.js";
 import { Markdown } from "../../components/markdown.js";
-import { Loaded, More } from "../../components/query-status.js";
-import { When } from "../../components/time.js";
-import { duration, money, tokens } from "./format.js";
+import { Loaded, LoadMore } from "../../components/query-status.js";
+import { RelativeTime } from "../../components/time.js";
+import { formatCost, formatDuration, formatTokens } from "./format.js";
 
-type RunsPage = JsonResponse<"FleetService/ListRuns">;
-type Run = RunsPage["runs"][number];
-
-export const RUNS_PER_PAGE = 25;
-
-const TONES: ReadonlyMap<string, Tone> = new Map([
+const TONES: ReadonlyMap<Run["outcome"], Tone> = new Map([
   ["running", "blue"],
   ["landed", "green"],
   ["answered", "green"],
@@ -26,29 +21,32 @@ const TONES: ReadonlyMap<string, Tone> = new Map([
   ["needs_person", "red"],
 ]);
 
-export function IssueRuns({ id }: { id: string }): ReactNode {
-  const runs = usePages("FleetService/ListRuns", { job_id: id, limit: RUNS_PER_PAGE });
-  if (runs.isPending || runs.data?.[0]?.runs.length === 0) return null;
+/** Lists the runs of one issue, or of the whole repository if no id is given. */
+export function Runs({ issueId }: { issueId?: string }): ReactNode {
+  const runs = usePages("FleetService/ListRuns", { job_id: issueId, limit: 25 });
+  const ofOneIssue = issueId !== undefined;
+  const isEmpty = runs.data?.[0]?.runs.length === 0;
+  if (ofOneIssue && (runs.isPending || isEmpty)) return null;
   return (
     <section aria-label="Runs">
       <h2>Runs</h2>
-      <RunList runs={runs} ofOneIssue />
-    </section>
-  );
-}
-
-export function RunList({ runs, ofOneIssue = false }: { runs: Pages<RunsPage>; ofOneIssue?: boolean }): ReactNode {
-  return (
-    <Loaded query={runs}>
-      {(pages) => (
-        <>
-          <div className="runs panel">
-            {pages.flatMap((page) => page.runs.map((run) => <RunRow key={run.id} run={run} ofOneIssue={ofOneIssue} />))}
-          </div>
-          <More pages={runs}>Show older</More>
-        </>
+      {isEmpty ? (
+        <p className="placeholder">
+          No runs yet. Start <code>muster worker</code> in a checkout, and it takes ready work.
+        </p>
+      ) : (
+        <Loaded query={runs}>
+          {(pages) => (
+            <>
+              <div className="runs panel">
+                {pages.flatMap((page) => page.runs.map((run) => <RunRow key={run.id} {...{ run, ofOneIssue }} />))}
+              </div>
+              <LoadMore pages={runs}>Show older</LoadMore>
+            </>
+          )}
+        </Loaded>
       )}
-    </Loaded>
+    </section>
   );
 }
 
@@ -58,14 +56,14 @@ function RunRow({ run, ofOneIssue }: { run: Run; ofOneIssue: boolean }): ReactNo
     <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary>
         <span className="outcome">
-          <Badge tone={TONES.get(run.outcome)}>{spoken(run.outcome)}</Badge>
+          <Badge tone={TONES.get(run.outcome)}>{humanize(run.outcome)}</Badge>
         </span>
         <bdi className="what">{ofOneIssue ? run.summary || `Attempt ${run.attempt}` : run.title}</bdi>
         <span className="amounts quiet">
-          <span>{run.ended_at ? duration(run.duration_ms) : run.step}</span>
-          <span>{tokens(run.input_tokens + run.output_tokens)} tokens</span>
-          <span>{money(run.cost_usd)}</span>
-          <When time={run.started_at} />
+          <span>{run.ended_at ? formatDuration(run.duration_ms) : run.step}</span>
+          <span>{formatTokens(run.input_tokens + run.output_tokens)} tokens</span>
+          <span>{formatCost(run.cost_usd)}</span>
+          <RelativeTime time={run.started_at} />
         </span>
       </summary>
       {isOpen && <RunDetails run={run} ofOneIssue={ofOneIssue} />}
@@ -74,7 +72,7 @@ function RunRow({ run, ofOneIssue }: { run: Run; ofOneIssue: boolean }): ReactNo
 }
 
 function RunDetails({ run, ofOneIssue }: { run: Run; ofOneIssue: boolean }): ReactNode {
-  const whole = useRead("FleetService/GetRun", { id: run.id });
+  const fullRun = useRead("FleetService/GetRun", { id: run.id });
   const { role, attempt, max_attempts, account, agent, runner, model, commit, branch, pull_request } = run;
   return (
     <div className="details">
@@ -96,10 +94,10 @@ function RunDetails({ run, ofOneIssue }: { run: Run; ofOneIssue: boolean }): Rea
       )}
       {pull_request && (
         <p>
-          <OutsideLink href={pull_request.url}>{pull_request.thread_id}</OutsideLink>
+          <ExternalLink href={pull_request.url}>{pull_request.thread_id}</ExternalLink>
         </p>
       )}
-      <Loaded query={whole}>{(answer) => answer.run?.log && <pre>{answer.run.log}</pre>}</Loaded>
+      <Loaded query={fullRun}>{(response) => response.run?.log && <pre>{response.run.log}</pre>}</Loaded>
     </div>
   );
 }

@@ -1,18 +1,19 @@
 import "./graph.css";
 import { Maximize, Workflow, ZoomIn, ZoomOut } from "lucide-react";
 import { type ReactNode, useLayoutEffect, useMemo, useRef, useState } from "react";
-import type { GetGraphResponse, GraphNode } from "../../../../../libs/contracts/index.js";
 import { useRead } from "../../api/hooks.js";
 import { useRepository } from "../../api/repository.js";
-import { spoken, type Tone, TypeIcon } from "../../components/badges.js";
-import { addressOfIssue, HIDDEN } from "../../components/issue-link.js";
+import type { ApiResponse, GraphNode } from "../../api/types.js";
+import { humanize, type Tone, TypeIcon } from "../../components/badges.js";
+import { Button } from "../../components/button.js";
+import { HIDDEN_ID, issueRoute } from "../../components/issue-link.js";
 import { Empty, Loaded } from "../../components/query-status.js";
-import { go, Link, useAddress } from "../../routing/route.js";
+import { Link, navigate, useRoute } from "../../routing/route.js";
 import { type Drawing, draw, NODE } from "./layout.js";
 
-/** More than this takes seconds to lay out, and nobody can read it. */
-const MOST_NODES = 400;
-const ZOOM = { least: 0.1, legible: 0.75, most: 1.5, step: 1.25 };
+/** A larger graph takes seconds to lay out, and is unreadable. */
+const MAX_NODES = 400;
+const ZOOM = { min: 0.1, legible: 0.75, max: 1.5, step: 1.25 };
 const LEGEND: readonly (readonly [Tone, string])[] = [
   ["green", "Ready"],
   ["blue", "In progress"],
@@ -22,9 +23,9 @@ const LEGEND: readonly (readonly [Tone, string])[] = [
 ];
 
 export function GraphView(): ReactNode {
-  const { id = "" } = useAddress();
+  const { id = "" } = useRoute();
   const { ref } = useRepository();
-  const graph = useRead("TrackerService/GetGraph", { ref, id, limit: MOST_NODES });
+  const graph = useRead("TrackerService/GetGraph", { ref, id, limit: MAX_NODES });
   const listed = useRead("TrackerService/ListIssues", { ref, filter: { type: "epic" }, limit: 100 }).data;
   const epics = listed?.issues ?? [];
   const unlisted = (listed?.total ?? 0) - epics.length;
@@ -35,7 +36,7 @@ export function GraphView(): ReactNode {
           className="scope"
           aria-label="What to draw"
           value={id}
-          onChange={({ target }) => go({ view: "graph", id: target.value })}
+          onChange={({ target }) => navigate({ view: "graph", id: target.value })}
         >
           <option value="">All unfinished work that is linked</option>
           {id && !epics.some((epic) => epic.id === id) && <option value={id}>Around {id}</option>}
@@ -47,18 +48,24 @@ export function GraphView(): ReactNode {
           {unlisted > 0 && <option disabled>{unlisted} more: open an epic, and press Show in graph</option>}
         </select>
       </div>
-      <Loaded query={graph}>{(answer) => <Canvas answer={answer} root={id} />}</Loaded>
+      <Loaded query={graph}>{(response) => <Canvas response={response} root={id} />}</Loaded>
     </>
   );
 }
 
-function Canvas({ answer: { nodes, edges, truncated }, root }: { answer: GetGraphResponse; root: string }): ReactNode {
+function Canvas({
+  response: { nodes, edges, truncated },
+  root,
+}: {
+  response: ApiResponse<"TrackerService/GetGraph">;
+  root: string;
+}): ReactNode {
   const drawing = useMemo(() => {
     const linked = new Set(edges.flatMap(({ from, to }) => [from, to]));
     const shown = nodes.filter(({ id }) => root !== "" || linked.has(id));
     return shown.length > 0 ? draw(shown, edges) : undefined;
   }, [nodes, edges, root]);
-  if (drawing) return <Picture {...{ drawing, root, truncated }} />;
+  if (drawing) return <Diagram {...{ drawing, root, truncated }} />;
   return (
     <Empty Icon={Workflow} title="No unfinished issue is linked to another">
       Press Link on an issue, or run <code>muster dep add A B</code> to make A wait for B.
@@ -66,23 +73,23 @@ function Canvas({ answer: { nodes, edges, truncated }, root }: { answer: GetGrap
   );
 }
 
-function Picture({ drawing, root, truncated }: { drawing: Drawing; root: string; truncated: boolean }): ReactNode {
+function Diagram({ drawing, root, truncated }: { drawing: Drawing; root: string; truncated: boolean }): ReactNode {
   const { width, height, chain, boxes, lines } = drawing;
   const canvas = useRef<HTMLElement>(null);
   const [zoom, setZoom] = useState<number>();
-  const zoomTo = (to: number): void => setZoom(Math.min(ZOOM.most, Math.max(ZOOM.least, to)));
-  const fitting = (): number => {
+  const zoomTo = (to: number): void => setZoom(Math.min(ZOOM.max, Math.max(ZOOM.min, to)));
+  const fittingZoom = (): number => {
     const { clientWidth = width, clientHeight = height } = canvas.current ?? {};
     return Math.min(1, clientWidth / width, clientHeight / height);
   };
-  // Only on opening: an update must not move what somebody is looking at.
-  const isPlaced = useRef(false);
+  // Scroll only when the graph opens, so that a live update does not move what the user is looking at.
+  const hasScrolled = useRef(false);
   useLayoutEffect(() => {
-    if (zoom === undefined) return zoomTo(Math.max(ZOOM.legible, fitting()));
-    if (isPlaced.current) return;
-    isPlaced.current = true;
+    if (zoom === undefined) return zoomTo(Math.max(ZOOM.legible, fittingZoom()));
+    if (hasScrolled.current) return;
+    hasScrolled.current = true;
     const start =
-      canvas.current?.querySelector(".node.root:not(.whole)") ?? canvas.current?.querySelector(".node.chain");
+      canvas.current?.querySelector(".node.root:not(.epic)") ?? canvas.current?.querySelector(".node.chain");
     start?.scrollIntoView({ block: "center", inline: "center" });
   });
 
@@ -128,33 +135,27 @@ function Picture({ drawing, root, truncated }: { drawing: Drawing; root: string;
           </span>
         ))}
         {chain.length > 0 && <span className="key chain">Longest chain: {chain.length} issues</span>}
-        {truncated && <strong>Drawn from the first {MOST_NODES} issues: choose an epic to see the rest.</strong>}
+        {truncated && <strong>Drawn from the first {MAX_NODES} issues: choose an epic to see the rest.</strong>}
         <span className="buttons">
-          <button type="button" aria-label="Zoom out" onClick={() => zoomTo((zoom ?? 1) / ZOOM.step)}>
-            <ZoomOut />
-          </button>
-          <button type="button" aria-label="Zoom in" onClick={() => zoomTo((zoom ?? 1) * ZOOM.step)}>
-            <ZoomIn />
-          </button>
-          <button type="button" aria-label="Fit to the window" onClick={() => zoomTo(fitting())}>
-            <Maximize />
-          </button>
+          <Button Icon={ZoomOut} aria-label="Zoom out" onClick={() => zoomTo((zoom ?? 1) / ZOOM.step)} />
+          <Button Icon={ZoomIn} aria-label="Zoom in" onClick={() => zoomTo((zoom ?? 1) * ZOOM.step)} />
+          <Button Icon={Maximize} aria-label="Fit to the window" onClick={() => zoomTo(fittingZoom())} />
         </span>
       </footer>
     </div>
   );
 }
 
-/** @param step Its place in the longest chain, from 1. */
+/** @param step The node's position in the longest chain, counted from 1, or 0 if it is not in the chain. */
 function Box({ box, isRoot, step }: { box: Drawing["boxes"][number]; isRoot: boolean; step: number }): ReactNode {
   const [tone, state] = stateOf(box);
-  const className = ["node panel", tone, step > 0 && "chain", isRoot && "root", box.type === "epic" && "whole"]
+  const className = ["node panel", tone, step > 0 && "chain", isRoot && "root", box.type === "epic" && "epic"]
     .filter(Boolean)
     .join(" ");
   const style = { left: box.x, top: box.y, ...NODE };
-  if (box.id === HIDDEN) return <span {...{ className, style }}>Issues that you cannot see</span>;
+  if (box.id === HIDDEN_ID) return <span {...{ className, style }}>Issues that you cannot see</span>;
   return (
-    <Link to={addressOfIssue(box.id)} title={box.title} {...{ className, style }}>
+    <Link to={issueRoute(box.id)} title={box.title} {...{ className, style }}>
       <span className="line">
         <TypeIcon type={box.type} />
         <bdi className="id">{box.id}</bdi>
@@ -163,7 +164,7 @@ function Box({ box, isRoot, step }: { box: Drawing["boxes"][number]; isRoot: boo
       <bdi className="title">{box.title}</bdi>
       {step > 0 && (
         <span className="step">
-          <span className="unseen">Longest chain, step </span>
+          <span className="visually-hidden">Longest chain, step </span>
           {step}
         </span>
       )}
@@ -175,5 +176,5 @@ function stateOf({ category, ready, blocked, status }: GraphNode): [Tone, string
   if (category === "closed") return ["violet", "closed"];
   if (category === "in_progress") return ["blue", "in progress"];
   if (ready) return ["green", "ready"];
-  return blocked || status === "blocked" ? ["amber", "blocked"] : ["grey", spoken(status)];
+  return blocked || status === "blocked" ? ["amber", "blocked"] : ["grey", humanize(status)];
 }

@@ -1,12 +1,12 @@
-import type { GraphEdge, GraphNode } from "../../../../../libs/contracts/index.js";
+import type { GraphEdge, GraphNode } from "../../api/types.js";
 
 export function isBlocking({ type }: GraphEdge): boolean {
   return type === "blocks" || type === "conditional-blocks" || type === "waits-for";
 }
 
 /**
- * The most unfinished issues that must be done one after the other, first to last. Empty if none waits on another.
- * An imported cycle, and what waits on it, has no first issue and so is in no chain.
+ * Returns the longest sequence of unfinished issues in which each blocks the next, or [] if no issue blocks another.
+ * Issues in an imported cycle, and those that wait on them, have no starting point and are left out.
  */
 export function longestChain(nodes: readonly GraphNode[], edges: readonly GraphEdge[]): string[] {
   const waitsOn = new Map(
@@ -14,16 +14,17 @@ export function longestChain(nodes: readonly GraphNode[], edges: readonly GraphE
   );
   for (const edge of edges.filter(isBlocking)) if (waitsOn.has(edge.to)) waitsOn.get(edge.from)?.add(edge.to);
 
-  // Peels off what waits on nothing, layer by layer. The longest chain has one issue in each.
+  // A topological sort: each layer holds the issues whose blockers are all in earlier layers. The longest chain has one
+  // issue in each layer.
   const layers: string[][] = [];
-  const peeled = new Set<string>();
+  const placed = new Set<string>();
   for (;;) {
-    const free = [...waitsOn].filter(
-      ([id, blockers]) => !peeled.has(id) && [...blockers].every((it) => peeled.has(it)),
+    const unblocked = [...waitsOn].filter(
+      ([id, blockers]) => !placed.has(id) && [...blockers].every((it) => placed.has(it)),
     );
-    if (free.length === 0) break;
-    layers.push(free.map(([id]) => id));
-    for (const [id] of free) peeled.add(id);
+    if (unblocked.length === 0) break;
+    layers.push(unblocked.map(([id]) => id));
+    for (const [id] of unblocked) placed.add(id);
   }
   const chain: string[] = [];
   for (const layer of layers.reverse()) {

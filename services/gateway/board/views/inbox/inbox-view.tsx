@@ -13,38 +13,43 @@ import {
   TriangleAlert,
 } from "lucide-react";
 import type { ReactNode } from "react";
-import type { InboxItem } from "../../../../../libs/contracts/index.js";
 import { usePages, useWrite } from "../../api/hooks.js";
 import { useRepository } from "../../api/repository.js";
+import type { InboxItem } from "../../api/types.js";
 import { Badge } from "../../components/badges.js";
-import { OutsideLink } from "../../components/external-link.js";
-import { Empty, Loaded, More, Problem } from "../../components/query-status.js";
-import { Sentence } from "../../components/server-text.js";
-import { When } from "../../components/time.js";
-import { Link, useAddress } from "../../routing/route.js";
+import { Button } from "../../components/button.js";
+import { ExternalLink } from "../../components/external-link.js";
+import { Empty, ErrorMessage, Loaded, LoadMore } from "../../components/query-status.js";
+import { ServerText } from "../../components/server-text.js";
+import { RelativeTime } from "../../components/time.js";
+import { Link, type Route, useRoute } from "../../routing/route.js";
 import { RetryButton } from "../fleet/jobs.js";
 
-const PAGE = 50;
-const STATES = ["unread", "snoozed", "read", "all"];
-const ICONS: ReadonlyMap<string, LucideIcon> = new Map([
+const PAGE_SIZE = 50;
+const TABS: readonly (InboxItem["state"] | "all")[] = ["unread", "snoozed", "read", "all"];
+const ROUTES: ReadonlyMap<InboxItem["kind"], Route> = new Map([
+  ["review", { view: "reviews" }],
+  ["runner", { view: "fleet" }],
+]);
+const ICONS: ReadonlyMap<InboxItem["kind"], LucideIcon> = new Map([
   ["notification", Bell],
   ["issue", CircleDot],
   ["review", ShieldAlert],
 ]);
 
 export function InboxCount(): ReactNode {
-  const [page] = usePages("TriageService/ListInbox", { state: "unread", limit: PAGE }).data ?? [];
+  const [page] = usePages("TriageService/ListInbox", { state: "unread", limit: PAGE_SIZE }).data ?? [];
   if (!page?.items.length) return null;
   return <span className="note">{`${page.items.length}${page.next_page_token && "+"}`}</span>;
 }
 
 export function InboxView(): ReactNode {
-  const { state = "unread" } = useAddress();
-  const inbox = usePages("TriageService/ListInbox", { state, limit: PAGE });
+  const { state = "unread" } = useRoute();
+  const inbox = usePages("TriageService/ListInbox", { state, limit: PAGE_SIZE });
   return (
     <>
       <nav className="toolbar tabs" aria-label="Items">
-        {STATES.map((it) => (
+        {TABS.map((it) => (
           <Link key={it} to={{ view: "inbox", state: it }} aria-current={it === state ? "page" : undefined}>
             {it}
           </Link>
@@ -62,7 +67,7 @@ export function InboxView(): ReactNode {
               <ul className="inbox panel">
                 {pages.flatMap(({ items }) => items.map((item) => <Item key={item.id} item={item} />))}
               </ul>
-              <More pages={inbox} />
+              <LoadMore pages={inbox} />
             </div>
           )
         }
@@ -77,7 +82,9 @@ function Item({ item }: { item: InboxItem }): ReactNode {
   const mark = useWrite("TriageService/MarkInboxItem");
   const capture = useWrite("TriageService/CaptureInboxItem");
   const hand = useWrite("TriageService/HandInboxItem");
-  const isSettled = state === "captured" || state === "handed";
+  const isHandled = state === "captured" || state === "handed";
+  const route = issue_id ? { view: "issue", id: issue_id } : ROUTES.get(kind);
+  const markAs = (state: InboxItem["state"]): void => mark.send({ id, state });
   const Icon = ICONS.get(kind) ?? TriangleAlert;
   return (
     <li data-state={state} data-kind={kind}>
@@ -85,29 +92,21 @@ function Item({ item }: { item: InboxItem }): ReactNode {
       <div>
         <p className="line">
           <strong>
-            {issue_id ? (
-              <Link to={{ view: "issue", id: issue_id }}>{title}</Link>
-            ) : kind === "review" ? (
-              <Link to={{ view: "reviews" }}>{title}</Link>
-            ) : kind === "runner" ? (
-              <Link to={{ view: "fleet" }}>{title}</Link>
-            ) : (
-              <OutsideLink href={item.url}>{title}</OutsideLink>
-            )}
+            {route ? <Link to={route}>{title}</Link> : <ExternalLink href={item.url}>{title}</ExternalLink>}
           </strong>
           {state === "snoozed" && (
             <Badge tone="amber">
-              Back <When time={item.snoozed_until} />
+              Back <RelativeTime time={item.snoozed_until} />
             </Badge>
           )}
           {state === "captured" && <Badge tone="green">Captured as {issue_id}</Badge>}
           {state === "handed" && <Badge tone="blue">Handed to an agent</Badge>}
           <span className="quiet">
-            <When time={item.created_at} />
+            <RelativeTime time={item.created_at} />
           </span>
         </p>
         <p className="summary" dir="auto">
-          <Sentence text={item.summary} />
+          <ServerText text={item.summary} />
         </p>
         {item.log && (
           <details>
@@ -115,7 +114,7 @@ function Item({ item }: { item: InboxItem }): ReactNode {
             <pre>{item.log}</pre>
           </details>
         )}
-        {!isSettled && (
+        {!isHandled && (
           <div className="buttons">
             {kind === "review" && (
               <Link to={{ view: "reviews" }} className="button">
@@ -124,32 +123,20 @@ function Item({ item }: { item: InboxItem }): ReactNode {
             )}
             {item.job_id && <RetryButton id={item.job_id} />}
             {state === "unread" ? (
-              <button type="button" onClick={() => mark.send({ id, state: "read" })}>
-                <Check /> Mark read
-              </button>
+              <Button Icon={Check} label="Mark read" onClick={() => markAs("read")} />
             ) : (
-              <button type="button" onClick={() => mark.send({ id, state: "unread" })}>
-                <Mail /> Mark unread
-              </button>
+              <Button Icon={Mail} label="Mark unread" onClick={() => markAs("unread")} />
             )}
-            {state !== "snoozed" && (
-              <button type="button" onClick={() => mark.send({ id, state: "snoozed" })}>
-                <Clock /> Snooze a day
-              </button>
-            )}
+            {state !== "snoozed" && <Button Icon={Clock} label="Snooze a day" onClick={() => markAs("snoozed")} />}
             {canWrite && !issue_id && (
-              <button type="button" onClick={() => capture.send({ id })}>
-                <MessageSquarePlus /> Make an issue
-              </button>
+              <Button Icon={MessageSquarePlus} label="Make an issue" onClick={() => capture.send({ id })} />
             )}
             {canWrite && item.notification_id && (
-              <button type="button" onClick={() => hand.send({ id })}>
-                <Bot /> Hand to an agent
-              </button>
+              <Button Icon={Bot} label="Hand to an agent" onClick={() => hand.send({ id })} />
             )}
           </div>
         )}
-        <Problem error={mark.error ?? capture.error ?? hand.error} />
+        <ErrorMessage error={mark.error ?? capture.error ?? hand.error} />
       </div>
     </li>
   );

@@ -1,17 +1,17 @@
 import { CircleCheck, Hand, Link2, Pencil, RotateCcw, Undo2, Workflow } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { Card, Claim } from "../../../../../libs/contracts/index.js";
 import { useWrite } from "../../api/hooks.js";
-import { isRefused } from "../../api/post.js";
+import { hasReason } from "../../api/post.js";
 import { useRepository } from "../../api/repository.js";
-import { Form, Opener } from "../../components/form.js";
+import type { Card, Claim, Issue } from "../../api/types.js";
+import { Button } from "../../components/button.js";
+import { Disclosure } from "../../components/disclosure.js";
+import { Form, TextField } from "../../components/form.js";
 import { IssueLink } from "../../components/issue-link.js";
-import { Problem } from "../../components/query-status.js";
+import { ErrorMessage } from "../../components/query-status.js";
 import { Link } from "../../routing/route.js";
 import { LinkForm } from "./edges.js";
 import { Editor } from "./editor.js";
-import type { Issue } from "./fields.js";
-import { forgetLease, keepLease, leaseOf } from "./leases.js";
 
 interface Props {
   readonly issue: Issue;
@@ -23,48 +23,47 @@ export function Actions({ issue, claim }: Props): ReactNode {
   const { id, category } = issue;
   const [claiming, reopening] = [useWrite("TrackerService/ClaimWork"), useWrite("TrackerService/ReopenIssue")];
   const [unblocked, setUnblocked] = useState<readonly Card[]>([]);
-  const canEnd = canWrite && category !== "closed" && (!claim || claim.account === account || canMaintain);
-  // A person sends no heartbeats, so their lease has no end.
-  const take = (): void => claiming.send({ id, ttl: "0" }, ({ lease }) => keepLease(repositoryId, id, lease?.id ?? ""));
+  const canClose = canWrite && category !== "closed" && (!claim || claim.account === account || canMaintain);
+  // The board sends no heartbeats, so it takes a lease that never expires.
+  const claimIssue = (): void =>
+    claiming.send({ id, ttl: "0" }, ({ lease }) => localStorage.setItem(leaseKey(repositoryId, id), lease?.id ?? ""));
 
   return (
     <div className="buttons">
-      {canWrite && issue.ready && (
-        <button type="button" className="primary" onClick={take}>
-          <Hand /> Claim
-        </button>
+      {canWrite && issue.ready && <Button Icon={Hand} label="Claim" className="primary" onClick={claimIssue} />}
+      {canClose && (
+        <Disclosure Icon={CircleCheck} label="Close">
+          {(close) => (
+            <CloseOrReleaseForm action="Close issue" {...{ issue, claim, close }} onUnblocked={setUnblocked} />
+          )}
+        </Disclosure>
       )}
-      {canEnd && (
-        <Opener Icon={CircleCheck} label="Close">
-          {(close) => <EndForm action="Close issue" {...{ issue, claim, close }} onUnblocked={setUnblocked} />}
-        </Opener>
-      )}
-      {canEnd && category === "in_progress" && (
-        <Opener Icon={Undo2} label="Release">
-          {(close) => <EndForm action="Release issue" {...{ issue, claim, close }} onUnblocked={setUnblocked} />}
-        </Opener>
+      {canClose && category === "in_progress" && (
+        <Disclosure Icon={Undo2} label="Release">
+          {(close) => (
+            <CloseOrReleaseForm action="Release issue" {...{ issue, claim, close }} onUnblocked={setUnblocked} />
+          )}
+        </Disclosure>
       )}
       {canWrite && category === "closed" && (
-        <button type="button" onClick={() => reopening.send({ id })}>
-          <RotateCcw /> Reopen
-        </button>
+        <Button Icon={RotateCcw} label="Reopen" onClick={() => reopening.send({ id })} />
       )}
       {canWrite && (
-        <Opener Icon={Pencil} label="Edit">
-          {(close) => <Editor {...{ issue, claim, close }} />}
-        </Opener>
-      )}
-      {canWrite && (
-        <Opener Icon={Link2} label="Link">
-          {(close) => <LinkForm id={id} close={close} />}
-        </Opener>
+        <>
+          <Disclosure Icon={Pencil} label="Edit">
+            {(close) => <Editor {...{ issue, claim, close }} />}
+          </Disclosure>
+          <Disclosure Icon={Link2} label="Link">
+            {(close) => <LinkForm id={id} close={close} />}
+          </Disclosure>
+        </>
       )}
       <Link to={{ view: "graph", id }} className="button">
         <Workflow /> Show in graph
       </Link>
-      <Problem error={claiming.error ?? reopening.error} />
+      <ErrorMessage error={claiming.error ?? reopening.error} />
       {category === "closed" && unblocked.length > 0 && (
-        <output className="opened callout green">
+        <output className="disclosure callout green">
           <strong>Now ready</strong>
           {unblocked.map((card) => (
             <IssueLink key={card.id} id={card.id} title={card.title} />
@@ -75,32 +74,35 @@ export function Actions({ issue, claim }: Props): ReactNode {
   );
 }
 
-interface EndProps extends Props {
+interface CloseOrReleaseProps extends Props {
   readonly action: "Close issue" | "Release issue";
   close(): void;
   onUnblocked(cards: readonly Card[]): void;
 }
 
-function EndForm({ issue: { id }, claim, action, close, onUnblocked }: EndProps): ReactNode {
+function CloseOrReleaseForm({ issue: { id }, claim, action, close, onUnblocked }: CloseOrReleaseProps): ReactNode {
   const { id: repositoryId, account } = useRepository();
   const write = useWrite(action === "Close issue" ? "TrackerService/CloseIssue" : "TrackerService/ReleaseIssue");
-  const mayHold = claim?.account === account && claim.agent === "board" && !isRefused(write.error, "lease_lost");
-  const lease = mayHold ? leaseOf(repositoryId, id) : "";
+  const isOwnClaim = claim?.account === account && claim.agent === "board" && !hasReason(write.error, "lease_lost");
+  const lease = (isOwnClaim && localStorage.getItem(leaseKey(repositoryId, id))) || "";
   const force = claim !== null && lease === "";
-  const end = ({ reason }: Record<string, string>): void =>
-    write.send({ id, reason, lease, force }, (answer) => {
-      forgetLease(repositoryId, id);
-      onUnblocked("unblocked" in answer ? answer.unblocked : []);
+  const submit = ({ reason }: Record<string, string>): void =>
+    write.send({ id, reason, lease, force }, (response) => {
+      localStorage.removeItem(leaseKey(repositoryId, id));
+      onUnblocked("unblocked" in response ? response.unblocked : []);
       close();
     });
   return (
-    <Form action={action} write={write} onSubmit={end} onCancel={close}>
+    <Form action={action} write={write} onSubmit={submit} onCancel={close}>
       {force && (
         <p className="callout amber">This ends the claim of {claim.agent || claim.account}, and the history says so.</p>
       )}
-      <label>
-        Reason <input name="reason" placeholder="Optional" />
-      </label>
+      <TextField label="Reason" name="reason" placeholder="Optional" />
     </Form>
   );
+}
+
+/** The browser stores each lease that it takes, so that users can close their own claims without `force`. */
+function leaseKey(repositoryId: string, id: string): string {
+  return `muster.lease.${repositoryId}.${id}`;
 }

@@ -1,14 +1,14 @@
 import { Bell, BellOff } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Claim } from "../../../../../libs/contracts/index.js";
 import { useWrite } from "../../api/hooks.js";
 import { useRepository } from "../../api/repository.js";
+import type { Claim, Issue } from "../../api/types.js";
 import { Person } from "../../components/badges.js";
-import { OutsideLink } from "../../components/external-link.js";
-import { Problem } from "../../components/query-status.js";
-import { When } from "../../components/time.js";
+import { Button } from "../../components/button.js";
+import { ExternalLink } from "../../components/external-link.js";
+import { ErrorMessage } from "../../components/query-status.js";
+import { RelativeTime } from "../../components/time.js";
 import { Link } from "../../routing/route.js";
-import type { Issue } from "./fields.js";
 
 interface Props {
   readonly issue: Issue;
@@ -16,18 +16,19 @@ interface Props {
   readonly subscribers: readonly string[];
 }
 
-export function Facts({ issue, claim, subscribers }: Props): ReactNode {
+export function Details({ issue, claim, subscribers }: Props): ReactNode {
   const { account, ref } = useRepository();
   const subscription = useWrite("TrackerService/SetSubscription");
   const isSubscribed = subscribers.includes(account);
-  const when = (time: string): ReactNode => time && <When time={time} />;
+  const when = (time: string): ReactNode => time && <RelativeTime time={time} />;
   const who = (name: string): ReactNode => name && <Person name={name} />;
   const labels = issue.labels.map((label) => (
     <Link key={label} to={{ label }} className="label">
       {label}
     </Link>
   ));
-  const facts: [string, ReactNode][] = [
+  const reference = <ExternalLink href={issue.external_ref}>{issue.external_ref}</ExternalLink>;
+  const rows: [string, ReactNode][] = [
     ["Assignee", who(issue.assignee) || "Nobody"],
     ["Claimed by", claim && [claim.account, claim.agent].filter(Boolean).join(" · ")],
     ["Lease ends", claim && (when(claim.expires_at) || "When it is released")],
@@ -35,14 +36,7 @@ export function Facts({ issue, claim, subscribers }: Props): ReactNode {
     ["Owner", who(issue.owner)],
     ["Estimate", issue.estimated_minutes && `${issue.estimated_minutes} minutes`],
     ["Deferred until", when(issue.defer_until)],
-    [
-      "Reference",
-      issue.external_ref && (
-        <OutsideLink key="reference" href={issue.external_ref}>
-          {issue.external_ref}
-        </OutsideLink>
-      ),
-    ],
+    ["Reference", issue.external_ref && reference],
     ["Spec", issue.spec_id],
     ["Author", who(issue.created_by)],
     ["Created", when(issue.created_at)],
@@ -51,9 +45,9 @@ export function Facts({ issue, claim, subscribers }: Props): ReactNode {
     ["Closed as", issue.close_reason],
   ];
   return (
-    <section className="facts panel" aria-label="Details">
+    <section className="issue-details panel" aria-label="Details">
       <dl>
-        {facts.map(
+        {rows.map(
           ([term, value]) =>
             value && (
               <div key={term}>
@@ -64,11 +58,13 @@ export function Facts({ issue, claim, subscribers }: Props): ReactNode {
         )}
       </dl>
       {ref === "" && (
-        <button type="button" onClick={() => subscription.send({ id: issue.id, subscribed: !isSubscribed })}>
-          {isSubscribed ? <BellOff /> : <Bell />} {isSubscribed ? "Unsubscribe" : "Subscribe"}
-        </button>
+        <Button
+          Icon={isSubscribed ? BellOff : Bell}
+          label={isSubscribed ? "Unsubscribe" : "Subscribe"}
+          onClick={() => subscription.send({ id: issue.id, subscribed: !isSubscribed })}
+        />
       )}
-      <Problem error={subscription.error} />
+      <ErrorMessage error={subscription.error} />
     </section>
   );
 }

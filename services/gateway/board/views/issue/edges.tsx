@@ -1,20 +1,20 @@
 import { X } from "lucide-react";
 import { type ReactNode, useId, useState } from "react";
-import type { Link } from "../../../../../libs/contracts/index.js";
-import type { JsonResponse } from "../../api/call.js";
 import { useRead, useWrite } from "../../api/hooks.js";
 import { useRepository } from "../../api/repository.js";
+import type { ApiResponse } from "../../api/types.js";
 import { Badge, Person, Priority, Progress } from "../../components/badges.js";
-import { useDraft } from "../../components/debounced-input.js";
-import { Form } from "../../components/form.js";
-import { HIDDEN, IssueLink, standingOf } from "../../components/issue-link.js";
-import { Problem } from "../../components/query-status.js";
+import { Button } from "../../components/button.js";
+import { useDebouncedInput } from "../../components/debounced-input.js";
+import { Form, TextField } from "../../components/form.js";
+import { displayStatus, HIDDEN_ID, IssueLink } from "../../components/issue-link.js";
+import { ErrorMessage } from "../../components/query-status.js";
 import { Rows } from "../../components/rows.js";
 
-type Answer = JsonResponse<"TrackerService/GetIssue">;
+type IssueResponse = ApiResponse<"TrackerService/GetIssue">;
 
-/** How an edge reads from the issue that it leaves, and from the one that it reaches. */
-const WORDS: ReadonlyMap<string, readonly [out: string, into: string]> = new Map([
+/** Each edge type's label, as seen from its `from` issue and from its `to` issue. */
+const EDGE_LABELS: ReadonlyMap<string, readonly [out: string, into: string]> = new Map([
   ["blocks", ["Blocked by", "Blocks"]],
   ["parent-child", ["Part of", "Parent of"]],
   ["related", ["Related to", "Related to"]],
@@ -22,7 +22,11 @@ const WORDS: ReadonlyMap<string, readonly [out: string, into: string]> = new Map
   ["duplicates", ["Duplicates", "Duplicated by"]],
 ]);
 
-export function Subtasks({ answer: { subtasks, subtask_done, subtask_total } }: { answer: Answer }): ReactNode {
+const outgoingLabel = (type: string): string => EDGE_LABELS.get(type)?.[0] ?? type;
+const incomingLabel = (type: string): string => EDGE_LABELS.get(type)?.[1] ?? `${type} from`;
+
+export function Subtasks({ response }: { response: IssueResponse }): ReactNode {
+  const { subtasks, subtask_done, subtask_total } = response;
   if (subtask_total === 0) return null;
   return (
     <section aria-label="Subtasks">
@@ -36,7 +40,7 @@ export function Subtasks({ answer: { subtasks, subtask_done, subtask_total } }: 
       <Rows items={subtasks}>
         {(subtask) => (
           <li key={subtask.id}>
-            <IssueLink id={subtask.id} title={subtask.title} standing={standingOf(subtask)} />
+            <IssueLink id={subtask.id} title={subtask.title} status={displayStatus(subtask)} />
             <Person name={subtask.assignee} />
             <Priority priority={subtask.priority} />
           </li>
@@ -46,60 +50,59 @@ export function Subtasks({ answer: { subtasks, subtask_done, subtask_total } }: 
   );
 }
 
-export function Edges({ id, answer }: { id: string; answer: Answer }): ReactNode {
+export function Edges({ id, response }: { id: string; response: IssueResponse }): ReactNode {
   const { canWrite } = useRepository();
   const removal = useWrite("TrackerService/RemoveEdge");
-  const isFar = ({ issue_id }: Link): boolean => issue_id === HIDDEN || issue_id.includes("#");
+  const isInOtherRepository = (other: string): boolean => other === HIDDEN_ID || other.includes("#");
   const edges = [
-    ...answer.depends_on.map((link) => ({ link, from: id, to: link.issue_id, words: WORDS.get(link.type)?.[0] })),
-    ...answer.depended_on_by
-      .filter((link) => link.type !== "parent-child" || isFar(link))
-      .map((link) => ({ link, from: link.issue_id, to: id, words: WORDS.get(link.type)?.[1] ?? `${link.type} from` })),
+    ...response.depends_on.map((link) => ({ link, from: id, to: link.issue_id, label: outgoingLabel(link.type) })),
+    ...response.depended_on_by
+      .filter((link) => link.type !== "parent-child" || isInOtherRepository(link.issue_id))
+      .map((link) => ({ link, from: link.issue_id, to: id, label: incomingLabel(link.type) })),
   ];
   if (edges.length === 0) return null;
   return (
     <section aria-label="Links">
       <h2>Links</h2>
       <Rows items={edges}>
-        {({ link, from, to, words }, index) => (
+        {({ link, from, to, label }, index) => (
           <li key={index}>
-            <span className="relation quiet">{words ?? link.type}</span>
-            <IssueLink id={link.issue_id} title={link.title} standing={standingOf(link)} />
+            <span className="relation quiet">{label}</span>
+            <IssueLink id={link.issue_id} title={link.title} status={displayStatus(link)} />
             {link.status === "missing" && <Badge tone="red">Missing</Badge>}
-            {/* An edge belongs to the repository of the issue that it leaves. */}
-            {canWrite && (from === id || !isFar(link)) && (
-              <button
-                type="button"
+            {/* An edge can be removed only in the repository of its `from` issue. */}
+            {canWrite && (from === id || !isInOtherRepository(from)) && (
+              <Button
+                Icon={X}
                 className="plain"
                 aria-label={`Remove the link with ${link.issue_id}`}
                 onClick={() => removal.send({ from, to, type: link.type })}
-              >
-                <X />
-              </button>
+              />
             )}
           </li>
         )}
       </Rows>
-      <Problem error={removal.error} />
+      <ErrorMessage error={removal.error} />
     </section>
   );
 }
 
 const RELATIONS = [
-  ...[...WORDS].map(([type, [words]]) => ({ type, words, isOut: true })),
-  { type: "blocks", words: "Blocks", isOut: false },
-  { type: "parent-child", words: "Parent of", isOut: false },
+  ...[...EDGE_LABELS].map(([type, [label]]) => ({ type, label, isOutgoing: true })),
+  { type: "blocks", label: "Blocks", isOutgoing: false },
+  { type: "parent-child", label: "Parent of", isOutgoing: false },
 ];
 
 export function LinkForm({ id, close }: { id: string; close(): void }): ReactNode {
   const write = useWrite("TrackerService/AddEdge");
   const [q, setQ] = useState("");
-  const [text, setText] = useDraft(q, setQ);
+  const [input] = useDebouncedInput(q, setQ);
   const matches = useRead("TrackerService/ListIssues", { filter: { q }, limit: 8 }, { enabled: q.length > 2 });
   const listId = useId();
   const link = ({ relation }: Record<string, string>): void => {
-    const { type, isOut } = RELATIONS.find(({ words }) => words === relation) ?? {};
-    write.send(isOut ? { type, from: id, to: text.trim() } : { type, from: text.trim(), to: id }, close);
+    const { type, isOutgoing } = RELATIONS.find(({ label }) => label === relation) ?? {};
+    const other = input.value.trim();
+    write.send(isOutgoing ? { type, from: id, to: other } : { type, from: other, to: id }, close);
   };
   return (
     <Form action="Add link" write={write} onSubmit={link} onCancel={close}>
@@ -107,21 +110,12 @@ export function LinkForm({ id, close }: { id: string; close(): void }): ReactNod
         <label>
           Relation
           <select name="relation">
-            {RELATIONS.map(({ words }) => (
-              <option key={words}>{words}</option>
+            {RELATIONS.map(({ label }) => (
+              <option key={label}>{label}</option>
             ))}
           </select>
         </label>
-        <label>
-          Other issue
-          <input
-            required
-            list={listId}
-            placeholder="An id, or part of a title"
-            value={text}
-            onChange={({ target }) => setText(target.value)}
-          />
-        </label>
+        <TextField label="Other issue" required list={listId} placeholder="An id, or part of a title" {...input} />
       </div>
       <datalist id={listId}>
         {matches.data?.issues.map((card) => (

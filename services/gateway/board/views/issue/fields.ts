@@ -1,10 +1,5 @@
-import type { Json } from "../../../../../libs/client/json-methods.js";
-import type { Issue as IssueMessage } from "../../../../../libs/contracts/index.js";
-
-export type Issue = Json<IssueMessage>;
-
-/** The long texts, with their headings. */
-export const TEXTS = [
+/** An issue's long text fields, with their headings. */
+export const TEXT_FIELDS = [
   ["description", "Description"],
   ["design", "Design"],
   ["acceptance_criteria", "Acceptance criteria"],

@@ -1,35 +1,33 @@
 import { type ReactNode, useState } from "react";
-import type { HistoryEntry } from "../../../../../libs/contracts/index.js";
-import type { JsonResponse } from "../../api/call.js";
 import { usePages, useWrite } from "../../api/hooks.js";
 import { useRepository } from "../../api/repository.js";
+import type { ApiResponse, HistoryEntry } from "../../api/types.js";
 import { Person } from "../../components/badges.js";
+import { Button } from "../../components/button.js";
 import { Form } from "../../components/form.js";
 import { Markdown } from "../../components/markdown.js";
-import { More, Problem } from "../../components/query-status.js";
-import { When } from "../../components/time.js";
+import { ErrorMessage, LoadMore } from "../../components/query-status.js";
+import { RelativeTime } from "../../components/time.js";
 
-export function History({ id, answer }: { id: string; answer: JsonResponse<"TrackerService/GetIssue"> }): ReactNode {
+export function History({ id, response }: { id: string; response: ApiResponse<"TrackerService/GetIssue"> }): ReactNode {
   const { canWrite } = useRepository();
   const comment = useWrite("TrackerService/AddComment");
   const [wantsOlder, setWantsOlder] = useState(false);
-  const page_token = answer.history_page_token;
+  const page_token = response.history_page_token;
   const older = usePages(
     "TrackerService/ListHistory",
     { id, page_token },
     { enabled: wantsOlder && page_token !== "" },
   );
-  const pages = [...((page_token && older.data?.toReversed()) || []), answer];
+  const pages = [...((page_token && older.data?.toReversed()) || []), response];
   return (
     <section aria-label="History">
       <h2>History</h2>
       {page_token !== "" && !wantsOlder && (
-        <button type="button" className="more" onClick={() => setWantsOlder(true)}>
-          Show older
-        </button>
+        <Button label="Show older" className="more" onClick={() => setWantsOlder(true)} />
       )}
-      <More pages={older}>Show older</More>
-      <Problem error={older.error} />
+      <LoadMore pages={older}>Show older</LoadMore>
+      <ErrorMessage error={older.error} />
       <ol className="history">
         {pages
           .flatMap(({ history }) => history)
@@ -59,7 +57,7 @@ function Entry({ entry: { kind, actor, agent, summary, text, created_at } }: { e
         {kind === "comment" ? <Person name={actor} /> : <bdi>{summary}</bdi>}
         <span className="quiet">
           {agent && `through ${agent} · `}
-          <When time={created_at} />
+          <RelativeTime time={created_at} />
         </span>
       </p>
       {text && <Markdown text={text} />}

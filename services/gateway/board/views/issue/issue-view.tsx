@@ -1,31 +1,31 @@
 import "./issue.css";
 import type { ReactNode } from "react";
-import type { JsonResponse } from "../../api/call.js";
 import { useRead } from "../../api/hooks.js";
 import { useRepository } from "../../api/repository.js";
-import { Badge, Priority, spoken, TypeIcon } from "../../components/badges.js";
+import type { ApiResponse } from "../../api/types.js";
+import { Badge, humanize, Priority, TypeIcon } from "../../components/badges.js";
 import { Markdown } from "../../components/markdown.js";
 import { Loaded } from "../../components/query-status.js";
-import { useAddress } from "../../routing/route.js";
-import { IssueRuns } from "../fleet/runs.js";
+import { useRoute } from "../../routing/route.js";
+import { Runs } from "../fleet/runs.js";
 import { LANES } from "../lanes/lanes.js";
 import { RoundCard } from "../reviews/round-card.js";
 import { Actions } from "./actions.js";
-import { Facts } from "./details.js";
+import { Details } from "./details.js";
 import { Edges, Subtasks } from "./edges.js";
-import { TEXTS } from "./fields.js";
+import { TEXT_FIELDS } from "./fields.js";
 import { History } from "./history.js";
 import { WhyNotReady } from "./why-not-ready.js";
 
 export function IssueView(): ReactNode {
-  const { id = "" } = useAddress();
+  const { id = "" } = useRoute();
   const query = useRead("TrackerService/GetIssue", { id, ref: useRepository().ref });
-  return <Loaded query={query}>{(answer) => <IssuePage answer={answer} />}</Loaded>;
+  return <Loaded query={query}>{(response) => <IssuePage response={response} />}</Loaded>;
 }
 
-function IssuePage({ answer }: { answer: JsonResponse<"TrackerService/GetIssue"> }): ReactNode {
+function IssuePage({ response }: { response: ApiResponse<"TrackerService/GetIssue"> }): ReactNode {
   const { ref } = useRepository();
-  const { issue, claim } = answer;
+  const { issue, claim } = response;
   if (!issue) return null;
   return (
     <article className="page issue">
@@ -37,14 +37,14 @@ function IssuePage({ answer }: { answer: JsonResponse<"TrackerService/GetIssue">
           <Priority priority={issue.priority} />
           <TypeIcon type={issue.issue_type} />
           <span className="quiet">
-            {issue.issue_type} · {spoken(issue.status)}
+            {issue.issue_type} · {humanize(issue.status)}
           </span>
         </p>
         <Actions issue={issue} claim={claim} />
       </header>
-      <div className="story">
+      <div className="issue-body">
         {!issue.ready && issue.category === "open" && <WhyNotReady id={issue.id} />}
-        {TEXTS.map(
+        {TEXT_FIELDS.map(
           ([field, title]) =>
             issue[field] && (
               <section key={field} aria-label={title}>
@@ -53,13 +53,13 @@ function IssuePage({ answer }: { answer: JsonResponse<"TrackerService/GetIssue">
               </section>
             ),
         )}
-        <Subtasks answer={answer} />
-        <Edges id={issue.id} answer={answer} />
-        {ref === "" && <IssueRuns id={issue.id} />}
+        <Subtasks response={response} />
+        <Edges id={issue.id} response={response} />
+        {ref === "" && <Runs issueId={issue.id} />}
         {ref === "" && <Verdicts id={issue.id} />}
-        <History id={issue.id} answer={answer} />
+        <History id={issue.id} response={response} />
       </div>
-      <Facts issue={issue} claim={claim} subscribers={answer.subscribers} />
+      <Details issue={issue} claim={claim} subscribers={response.subscribers} />
     </article>
   );
 }

@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import { useRead } from "../../api/hooks.js";
 import { useRepository } from "../../api/repository.js";
-import { IssueLink, standingOf } from "../../components/issue-link.js";
+import { displayStatus, IssueLink } from "../../components/issue-link.js";
 import { Loaded } from "../../components/query-status.js";
-import { Sentence } from "../../components/server-text.js";
+import { ServerText } from "../../components/server-text.js";
 
 export function WhyNotReady({ id }: { id: string }): ReactNode {
   const query = useRead("TrackerService/ExplainIssue", { id, ref: useRepository().ref });
@@ -15,12 +15,12 @@ export function WhyNotReady({ id }: { id: string }): ReactNode {
           <>
             {[...new Set(reasons)].map((reason) => (
               <p key={reason}>
-                <Sentence text={reason} />
+                <ServerText text={reason} />
               </p>
             ))}
             {root_blockers.length > 0 && <h3>Start with</h3>}
             {[...new Map(root_blockers.map((root) => [root.id, root])).values()].map((root) => (
-              <IssueLink key={root.id} id={root.id} title={root.title} standing={standingOf(root)} />
+              <IssueLink key={root.id} id={root.id} title={root.title} status={displayStatus(root)} />
             ))}
             {blockers_truncated && <p>More blockers lie beyond these: see the graph.</p>}
           </>

@@ -1,13 +1,13 @@
 import { Link2 } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Card } from "../../../../../libs/contracts/index.js";
+import type { Card } from "../../api/types.js";
 import { Badge, Person, Priority, TypeIcon } from "../../components/badges.js";
 import { Link } from "../../routing/route.js";
 import { LANES } from "./lanes.js";
 
 const LABELS_SHOWN = 2;
 
-/** With an excerpt it is a search hit, which stands in no lane and so names its own. */
+/** A card with an `excerpt` is a search result. It appears outside the lanes, so it shows its lane as a badge. */
 export function IssueCard({ card, excerpt }: { card: Card; excerpt?: string }): ReactNode {
   const { id, title, type, priority, assignee, labels, blocked_by, blocks, ready, lane } = card;
   return (

@@ -1,80 +1,68 @@
 import { ListFilter, X } from "lucide-react";
-import { type ReactNode, useState } from "react";
-import type { IssueFilter } from "../../../../../libs/contracts/index.js";
-import { useDraft } from "../../components/debounced-input.js";
-import { Options } from "../../components/options.js";
+import { type ComponentProps, type ReactNode, useState } from "react";
+import type { Category, IssueFilter } from "../../api/types.js";
+import { Button } from "../../components/button.js";
+import { useDebouncedInput } from "../../components/debounced-input.js";
+import { Options, PRIORITIES, useIssueOptions } from "../../components/options.js";
 import { SearchBox } from "../../components/search-box.js";
-import { PRIORITIES, useVocabulary } from "../../components/vocabulary.js";
-import { type Address, amend, go, useAddress } from "../../routing/route.js";
+import { navigate, type Route, updateRoute, useRoute } from "../../routing/route.js";
 
-export function filterIn({ q, status, type, priority, assignee, label, ready }: Address): Partial<IssueFilter> {
+const CATEGORIES: readonly Category[] = ["open", "in_progress", "closed"];
+
+export function filterFromRoute({ q, status, type, priority, assignee, label, ready }: Route): Partial<IssueFilter> {
   return { q, status, type, priority, assignee, label, ready: ready === "true" };
 }
 
 export function Filters(): ReactNode {
-  const address = useAddress();
-  const { q, ...narrowing } = filterIn(address);
-  const count = Object.values(narrowing).filter(Boolean).length;
-  const [isUnfolded, setUnfolded] = useState(false);
-  const isFullText = address.in === "text";
+  const route = useRoute();
+  const { q, ...filter } = filterFromRoute(route);
+  const count = Object.values(filter).filter(Boolean).length;
+  const [isExpanded, setExpanded] = useState(false);
+  const isFullText = route.in === "text";
+  const toggle = (name: keyof Route, value: string): void =>
+    updateRoute({ [name]: route[name] === value ? "" : value });
   return (
     <search className="toolbar">
       <SearchBox label={isFullText ? "Search all texts" : "Search ids and titles"} />
-      <button type="button" className="unfold" aria-expanded={isUnfolded} onClick={() => setUnfolded(!isUnfolded)}>
-        <ListFilter /> Filters {count > 0 && count}
-      </button>
-      <div className={isUnfolded ? "filters" : "filters folded"}>
-        <button type="button" aria-pressed={isFullText} onClick={() => amend({ in: isFullText ? "" : "text" })}>
-          Full text
-        </button>
-        <button
-          type="button"
-          aria-pressed={narrowing.ready}
-          onClick={() => amend({ ready: narrowing.ready ? "" : "true" })}
-        >
-          Ready
-        </button>
-        <Choice name="status" label="Status" values={["open", "in_progress", "closed"]} />
-        <Choice name="type" label="Type" values={useVocabulary().types} />
-        <Choice name="priority" label="Priority" values={PRIORITIES} prefix="P" />
-        <Exact name="assignee" label="Assignee" />
-        <Exact name="label" label="Label" />
-        {(count > 0 || q) && (
-          <button type="button" className="plain" onClick={() => go({})}>
-            <X /> Clear
-          </button>
-        )}
+      <Button
+        Icon={ListFilter}
+        label={count > 0 ? `Filters ${count}` : "Filters"}
+        className="toggle-filters"
+        aria-expanded={isExpanded}
+        onClick={() => setExpanded(!isExpanded)}
+      />
+      <div className={isExpanded ? "filters" : "filters collapsed"}>
+        <Button label="Full text" aria-pressed={isFullText} onClick={() => toggle("in", "text")} />
+        <Button label="Ready" aria-pressed={filter.ready} onClick={() => toggle("ready", "true")} />
+        <SelectFilter name="status" label="Status" values={CATEGORIES} />
+        <SelectFilter name="type" label="Type" values={useIssueOptions().types} />
+        <SelectFilter name="priority" label="Priority" values={PRIORITIES} prefix="P" />
+        <TextFilter name="assignee" label="Assignee" />
+        <TextFilter name="label" label="Label" />
+        {(count > 0 || q) && <Button Icon={X} label="Clear" className="plain" onClick={() => navigate({})} />}
       </div>
     </search>
   );
 }
 
-type Named = { name: keyof Address; label: string };
+type FilterProps = { name: keyof Route; label: string };
 
-function Choice({ name, label, ...options }: Named & { values: readonly string[]; prefix?: string }): ReactNode {
-  const chosen = useAddress()[name] ?? "";
+function SelectFilter({ name, label, ...options }: FilterProps & ComponentProps<typeof Options>): ReactNode {
+  const selected = useRoute()[name] ?? "";
   return (
     <select
       aria-label={label}
-      data-set={chosen !== ""}
-      value={chosen}
-      onChange={({ target }) => amend({ [name]: target.value })}
+      data-set={selected !== ""}
+      value={selected}
+      onChange={({ target }) => updateRoute({ [name]: target.value })}
     >
       <option value="">Any {label.toLowerCase()}</option>
-      <Options {...options} chosen={chosen} />
+      <Options {...options} selected={selected} />
     </select>
   );
 }
 
-function Exact({ name, label }: Named): ReactNode {
-  const [text, setText] = useDraft(useAddress()[name] ?? "", (value) => amend({ [name]: value }));
-  return (
-    <input
-      aria-label={label}
-      placeholder={label}
-      data-set={text !== ""}
-      value={text}
-      onChange={({ target }) => setText(target.value)}
-    />
-  );
+function TextFilter({ name, label }: FilterProps): ReactNode {
+  const [input] = useDebouncedInput(useRoute()[name] ?? "", (value) => updateRoute({ [name]: value }));
+  return <input aria-label={label} placeholder={label} data-set={input.value !== ""} {...input} />;
 }

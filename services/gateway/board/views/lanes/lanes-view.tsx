@@ -1,42 +1,41 @@
 import "./lanes.css";
 import { Search, SquareKanban } from "lucide-react";
 import type { KeyboardEvent, ReactNode } from "react";
-import type { IssueFilter } from "../../../../../libs/contracts/index.js";
-import type { JsonResponse } from "../../api/call.js";
 import { type Pages, usePages } from "../../api/hooks.js";
 import { useRepository } from "../../api/repository.js";
+import type { ApiResponse, IssueFilter, Lane } from "../../api/types.js";
 import type { Tone } from "../../components/badges.js";
-import { Empty, Failure, Loaded, More } from "../../components/query-status.js";
-import { useAddress } from "../../routing/route.js";
+import { Empty, Loaded, LoadMore, QueryError } from "../../components/query-status.js";
+import { useRoute } from "../../routing/route.js";
 import { IssueCard } from "./card.js";
-import { Filters, filterIn } from "./filters.js";
+import { Filters, filterFromRoute } from "./filters.js";
 import { LANES } from "./lanes.js";
 
-const PAGE = 25;
+const PAGE_SIZE = 25;
 
 type Filter = Partial<IssueFilter>;
-type LanePages = Pages<JsonResponse<"TrackerService/ListIssues">>;
+type LanePages = Pages<ApiResponse<"TrackerService/ListIssues">>;
 
 export function LanesView(): ReactNode {
-  const address = useAddress();
-  const filter = filterIn(address);
+  const route = useRoute();
+  const filter = filterFromRoute(route);
   return (
     <>
       <Filters />
-      {address.in === "text" && filter.q?.trim() ? <Hits filter={filter} /> : <Lanes filter={filter} />}
+      {route.in === "text" && filter.q?.trim() ? <SearchResults filter={filter} /> : <Lanes filter={filter} />}
     </>
   );
 }
 
-function useLane(lane: string, filter: Filter): LanePages {
-  return usePages("TrackerService/ListIssues", { ref: useRepository().ref, lane, filter, limit: PAGE });
+function useLane(lane: Lane, filter: Filter): LanePages {
+  return usePages("TrackerService/ListIssues", { ref: useRepository().ref, lane, filter, limit: PAGE_SIZE });
 }
 
 function Lanes({ filter }: { filter: Filter }): ReactNode {
   const { ref } = useRepository();
-  // The first lane's answer tells what all four would.
+  // Any lane's response shows whether the request failed or the repository is empty, so one is enough.
   const first = useLane("Rolling", filter);
-  if (first.error && !first.data) return <Failure query={first} />;
+  if (first.error && !first.data) return <QueryError query={first} />;
   if (first.data?.[0]?.table_total === 0) {
     return ref ? (
       <Empty Icon={SquareKanban} title="There were no issues yet">
@@ -50,16 +49,16 @@ function Lanes({ filter }: { filter: Filter }): ReactNode {
     );
   }
   return (
-    // biome-ignore lint/a11y/noStaticElementInteractions: it only hears the keys that are pressed on its links.
+    // biome-ignore lint/a11y/noStaticElementInteractions: it only handles key events that bubble up from the cards.
     <div className="lanes" onKeyDown={moveFocus}>
       {[...LANES].map(([name, lane]) => (
-        <Lane key={name} name={name} {...lane} filter={filter} />
+        <LaneColumn key={name} name={name} {...lane} filter={filter} />
       ))}
     </div>
   );
 }
 
-function Lane(props: { name: string; tone: Tone; meaning: string; whenEmpty: string; filter: Filter }): ReactNode {
+function LaneColumn(props: { name: Lane; tone: Tone; meaning: string; whenEmpty: string; filter: Filter }): ReactNode {
   const { name, tone, meaning, whenEmpty, filter } = props;
   const lane = useLane(name, filter);
   const total = lane.data?.[0]?.total;
@@ -76,15 +75,15 @@ function Lane(props: { name: string; tone: Tone; meaning: string; whenEmpty: str
         <Loaded query={lane}>
           {(pages) => pages.flatMap(({ issues }) => issues.map((card) => <IssueCard key={card.id} card={card} />))}
         </Loaded>
-        {total === 0 && <p className="vacant">{isFiltered ? "Nothing here matches the filters." : whenEmpty}</p>}
-        <More pages={lane} />
+        {total === 0 && <p className="placeholder">{isFiltered ? "Nothing here matches the filters." : whenEmpty}</p>}
+        <LoadMore pages={lane} />
       </div>
     </section>
   );
 }
 
-function Hits({ filter: { q, ...filter } }: { filter: Filter }): ReactNode {
-  const hits = usePages("TrackerService/SearchIssues", { ref: useRepository().ref, q, filter, limit: PAGE });
+function SearchResults({ filter: { q, ...filter } }: { filter: Filter }): ReactNode {
+  const hits = usePages("TrackerService/SearchIssues", { ref: useRepository().ref, q, filter, limit: PAGE_SIZE });
   return (
     <Loaded query={hits}>
       {(pages) =>
@@ -98,7 +97,7 @@ function Hits({ filter: { q, ...filter } }: { filter: Filter }): ReactNode {
             {pages.flatMap(({ issues }) =>
               issues.map((hit) => <IssueCard key={hit.id} card={hit} excerpt={hit.excerpt} />),
             )}
-            <More pages={hits} />
+            <LoadMore pages={hits} />
           </section>
         )
       }

@@ -1,20 +1,20 @@
 import "./memories.css";
 import { Brain, Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { Json } from "../../../../../libs/client/json-methods.js";
-import type { Memory } from "../../../../../libs/contracts/index.js";
 import { usePages, useWrite } from "../../api/hooks.js";
 import { useRepository } from "../../api/repository.js";
+import type { Memory } from "../../api/types.js";
 import { Badge, Person } from "../../components/badges.js";
-import { Form, Opener } from "../../components/form.js";
+import { Disclosure } from "../../components/disclosure.js";
+import { Form, TextField } from "../../components/form.js";
 import { Markdown } from "../../components/markdown.js";
-import { Empty, Loaded, More } from "../../components/query-status.js";
+import { Empty, Loaded, LoadMore } from "../../components/query-status.js";
 import { SearchBox } from "../../components/search-box.js";
-import { When } from "../../components/time.js";
-import { useAddress } from "../../routing/route.js";
+import { RelativeTime } from "../../components/time.js";
+import { useRoute } from "../../routing/route.js";
 
 export function MemoriesView(): ReactNode {
-  const { q } = useAddress();
+  const { q } = useRoute();
   const { ref, canWrite } = useRepository();
   const query = usePages("TrackerService/ListMemories", { ref, q });
   return (
@@ -22,9 +22,9 @@ export function MemoriesView(): ReactNode {
       <div className="toolbar">
         <SearchBox label="Search memories" />
         {canWrite && (
-          <Opener Icon={Plus} label="New memory">
+          <Disclosure Icon={Plus} label="New memory">
             {(close) => <RememberForm close={close} />}
-          </Opener>
+          </Disclosure>
         )}
       </div>
       <Loaded query={query}>
@@ -43,7 +43,7 @@ export function MemoriesView(): ReactNode {
               {pages.flatMap(({ memories }) =>
                 memories.map((memory) => <MemoryCard key={memory.slug} memory={memory} />),
               )}
-              <More pages={query} />
+              <LoadMore pages={query} />
             </div>
           )
         }
@@ -52,7 +52,7 @@ export function MemoriesView(): ReactNode {
   );
 }
 
-function MemoryCard({ memory }: { memory: Json<Memory> }): ReactNode {
+function MemoryCard({ memory }: { memory: Memory }): ReactNode {
   const { canWrite } = useRepository();
   const forget = useWrite("TrackerService/Forget");
   const { slug, text, revision, stale } = memory;
@@ -66,44 +66,40 @@ function MemoryCard({ memory }: { memory: Json<Memory> }): ReactNode {
       <footer className="buttons">
         <Person name={revision?.author ?? ""} />
         <span className="quiet">
-          <When time={revision?.date ?? ""} />
+          <RelativeTime time={revision?.date ?? ""} />
         </span>
-        {canWrite && <Opener label="Edit">{(close) => <RememberForm memory={memory} close={close} />}</Opener>}
+        {canWrite && <Disclosure label="Edit">{(close) => <RememberForm memory={memory} close={close} />}</Disclosure>}
         {canWrite && (
-          <Opener label="Forget">
+          <Disclosure label="Forget">
             {(close) => (
               <Form action="Forget it" write={forget} onSubmit={() => forget.send({ slug })} onCancel={close}>
                 <p>Agents will no longer be told this. Rewind still shows it.</p>
               </Form>
             )}
-          </Opener>
+          </Disclosure>
         )}
       </footer>
     </article>
   );
 }
 
-function RememberForm({ memory, close }: { memory?: Json<Memory>; close(): void }): ReactNode {
+function RememberForm({ memory, close }: { memory?: Memory; close(): void }): ReactNode {
   const write = useWrite("TrackerService/Remember");
-  const [opened] = useState(memory?.text);
-  const [text, setText] = useState(opened ?? "");
-  const isContested = memory?.text !== opened && memory?.text !== text && !write.isPending;
+  const [original] = useState(memory?.text);
+  const [text, setText] = useState(original ?? "");
+  const hasConflict = memory?.text !== original && memory?.text !== text && !write.isPending;
   return (
     <Form
-      action={isContested ? "Save over theirs" : "Remember"}
+      action={hasConflict ? "Save over theirs" : "Remember"}
       write={write}
       onSubmit={({ slug = memory?.slug }) => write.send({ slug, text }, close)}
       onCancel={close}
     >
-      {!memory && (
-        <label>
-          Name <input name="slug" required placeholder="A memory of the same name is replaced" />
-        </label>
-      )}
+      {!memory && <TextField label="Name" name="slug" required placeholder="A memory of the same name is replaced" />}
       <label>
         Text <textarea required value={text} onChange={({ target }) => setText(target.value)} />
       </label>
-      {isContested && (
+      {hasConflict && (
         <p className="callout amber" role="alert">
           Somebody else has changed this memory meanwhile. Their version is above.
         </p>

@@ -1,15 +1,15 @@
 import type { ReactNode } from "react";
-import type { BurnUpDay } from "../../../../../libs/contracts/index.js";
+import type { BurnUpDay } from "../../api/types.js";
 
 const DAY_MS = 86_400_000;
 const dayName = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeZone: "UTC" });
 
-/** Scope and finished work as steps over time. It is drawn on 100 by 100, and stretched to its place. */
+/** A step chart of total and finished issues over time. It is drawn on a 100 by 100 grid, and stretched to fit. */
 export function BurnUp({ days }: { days: readonly BurnUpDay[] }): ReactNode {
   const [first, last] = [days[0], days.at(-1)];
   if (!first || !last) return <p className="quiet">These issues have no dates to chart.</p>;
   const [start, end] = [Date.parse(first.day), Date.parse(last.day)];
-  // The last step gets a width of its own, so that it can be seen.
+  // Extend the time axis past the last day, so that the last step is visible.
   const span = end - start + Math.max(DAY_MS, (end - start) / 20);
   const steps = (count: "total" | "done"): string => {
     const moves = days.map(

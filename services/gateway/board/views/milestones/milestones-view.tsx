@@ -1,19 +1,18 @@
 import "./milestones.css";
 import { Flag } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Json } from "../../../../../libs/client/json-methods.js";
-import type { Milestone, MilestoneMember } from "../../../../../libs/contracts/index.js";
 import { useRead } from "../../api/hooks.js";
 import { useRepository } from "../../api/repository.js";
+import type { Milestone } from "../../api/types.js";
 import { Priority, Progress } from "../../components/badges.js";
-import { IssueLink, standingOf } from "../../components/issue-link.js";
+import { displayStatus, IssueLink } from "../../components/issue-link.js";
 import { Empty, Loaded } from "../../components/query-status.js";
 import { Rows } from "../../components/rows.js";
 import { Link } from "../../routing/route.js";
 import { BurnUp } from "./burn-up.js";
 
-/** So many issues are listed without being asked for. */
-const FEW = 15;
+/** A milestone's issue list starts expanded if it has at most this many issues. */
+const MAX_EXPANDED = 15;
 
 export function MilestonesView(): ReactNode {
   const query = useRead("TrackerService/ListMilestones", { ref: useRepository().ref });
@@ -39,10 +38,10 @@ export function MilestonesView(): ReactNode {
   );
 }
 
-function MilestoneCard({ milestone }: { milestone: Json<Milestone> }): ReactNode {
+function MilestoneCard({ milestone }: { milestone: Milestone }): ReactNode {
   const { name, label, total, done, in_progress, open, heads, epics, loose } = milestone;
   const burnUp = useRead("TrackerService/GetBurnUp", { ref: useRepository().ref, label });
-  const rows: { member: MilestoneMember | null; note?: string; isChild?: boolean }[] = [
+  const rows: { member: Milestone["heads"][number] | null; note?: string; isChild?: boolean }[] = [
     ...heads.map((member) => ({ member })),
     ...epics.flatMap((epic) => [
       { member: epic.issue, note: `${epic.done}/${epic.total}` },
@@ -63,13 +62,13 @@ function MilestoneCard({ milestone }: { milestone: Json<Milestone> }): ReactNode
         {done} done · {in_progress} in progress · {open} open
       </p>
       <Loaded query={burnUp}>{({ days }) => <BurnUp days={days} />}</Loaded>
-      <details open={total <= FEW}>
+      <details open={total <= MAX_EXPANDED}>
         <summary>{total === 1 ? "Its issue" : `Its ${total.toLocaleString()} issues`}</summary>
         <Rows items={rows}>
           {({ member, note, isChild }) =>
             member && (
               <li key={member.id} className={isChild ? "child" : undefined}>
-                <IssueLink id={member.id} title={member.title} standing={standingOf(member)} />
+                <IssueLink id={member.id} title={member.title} status={displayStatus(member)} />
                 {note && <span className="quiet">{note}</span>}
                 <Priority priority={member.priority} />
               </li>

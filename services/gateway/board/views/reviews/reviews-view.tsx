@@ -1,10 +1,9 @@
 import { ShieldCheck } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Json } from "../../../../../libs/client/json-methods.js";
-import type { Round } from "../../../../../libs/contracts/index.js";
 import { usePages } from "../../api/hooks.js";
 import { useRepository } from "../../api/repository.js";
-import { Empty, Loaded, More } from "../../components/query-status.js";
+import type { Round } from "../../api/types.js";
+import { Empty, Loaded, LoadMore } from "../../components/query-status.js";
 import { Link } from "../../routing/route.js";
 import { RoundCard } from "./round-card.js";
 
@@ -27,7 +26,7 @@ export function ReviewsView(): ReactNode {
             {[...changes].map(([name, rounds]) => (
               <Change key={name} name={name} rounds={rounds} />
             ))}
-            <More pages={query}>Show older</More>
+            <LoadMore pages={query}>Show older</LoadMore>
           </div>
         );
       }}
@@ -36,7 +35,7 @@ export function ReviewsView(): ReactNode {
 }
 
 /** @param rounds Newest first. */
-function Change({ name, rounds }: { name: string; rounds: readonly Json<Round>[] }): ReactNode {
+function Change({ name, rounds }: { name: string; rounds: readonly Round[] }): ReactNode {
   const { prefix } = useRepository();
   const [id = ""] = name.split(" ");
   return (

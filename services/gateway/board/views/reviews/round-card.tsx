@@ -1,15 +1,15 @@
 import "./reviews.css";
 import type { ReactNode } from "react";
-import type { Json } from "../../../../../libs/client/json-methods.js";
-import type { Finding, Round } from "../../../../../libs/contracts/index.js";
 import { useWrite } from "../../api/hooks.js";
 import { useRepository } from "../../api/repository.js";
-import { Badge, spoken, type Tone } from "../../components/badges.js";
-import { Form, Opener } from "../../components/form.js";
+import type { Finding, Round } from "../../api/types.js";
+import { Badge, humanize, type Tone } from "../../components/badges.js";
+import { Disclosure } from "../../components/disclosure.js";
+import { Form, TextField } from "../../components/form.js";
 import { Markdown } from "../../components/markdown.js";
-import { When } from "../../components/time.js";
+import { RelativeTime } from "../../components/time.js";
 
-const TONES: ReadonlyMap<string, Tone> = new Map([
+const TONES: ReadonlyMap<Round["state"] | Finding["grade"], Tone> = new Map([
   ["passed", "green"],
   ["fixes_required", "amber"],
   ["blocked", "red"],
@@ -17,17 +17,17 @@ const TONES: ReadonlyMap<string, Tone> = new Map([
   ["MAJOR", "red"],
 ]);
 
-/** @param isSuperseded The same gate has judged the change again since. */
-export function RoundCard({ round, isSuperseded }: { round: Json<Round>; isSuperseded?: boolean }): ReactNode {
+/** @param isSuperseded Whether the same gate has reviewed the change again since this round. */
+export function RoundCard({ round, isSuperseded }: { round: Round; isSuperseded?: boolean }): ReactNode {
   const { canMaintain } = useRepository();
   const { verdict, state, stuck, finished_at } = round;
   if (!verdict) return null;
   const { gate, digest, findings } = verdict;
-  const canOverrule = canMaintain && !isSuperseded && state !== "passed";
+  const canOverride = canMaintain && !isSuperseded && state !== "passed";
   return (
     <details className="round panel" open={!isSuperseded && findings.length > 0}>
       <summary className="line">
-        <Badge tone={TONES.get(state)}>{spoken(state)}</Badge>
+        <Badge tone={TONES.get(state)}>{humanize(state)}</Badge>
         {stuck && <Badge tone="red">out of rounds</Badge>}
         <strong>{gate}</strong>
         <span className="quiet">
@@ -35,11 +35,11 @@ export function RoundCard({ round, isSuperseded }: { round: Json<Round>; isSuper
           {findings.length === 1 ? "finding" : "findings"}
         </span>
         <span className="quiet end">
-          <When time={finished_at} />
+          <RelativeTime time={finished_at} />
         </span>
       </summary>
       {findings.map((finding) => (
-        <FindingRow key={finding.number} finding={finding} digest={digest} canWaive={canOverrule} />
+        <FindingRow key={finding.number} finding={finding} digest={digest} canWaive={canOverride} />
       ))}
       <footer>
         {verdict.notes && <Markdown text={verdict.notes} />}
@@ -48,9 +48,11 @@ export function RoundCard({ round, isSuperseded }: { round: Json<Round>; isSuper
             .filter(Boolean)
             .join(" · ")}
         </p>
-        {canOverrule && stuck && (
+        {canOverride && stuck && (
           <div className="buttons">
-            <Opener label="Grant more rounds">{(close) => <Overrule digest={digest} close={close} />}</Opener>
+            <Disclosure label="Grant more rounds">
+              {(close) => <OverrideForm digest={digest} close={close} />}
+            </Disclosure>
           </div>
         )}
       </footer>
@@ -66,7 +68,9 @@ function FindingRow({ finding, digest, canWaive }: { finding: Finding; digest: s
         <Badge tone={waived_by ? "grey" : TONES.get(grade)}>{grade}</Badge>
         <bdi className="id">{line > 0 ? `${path}:${line}` : path}</bdi>
         {canWaive && !waived_by && grade !== "MINOR" && (
-          <Opener label="Waive">{(close) => <Overrule digest={digest} finding={number} close={close} />}</Opener>
+          <Disclosure label="Waive">
+            {(close) => <OverrideForm digest={digest} finding={number} close={close} />}
+          </Disclosure>
         )}
       </div>
       <Markdown text={text} />
@@ -79,8 +83,8 @@ function FindingRow({ finding, digest, canWaive }: { finding: Finding; digest: s
   );
 }
 
-/** Waives the finding or, without one, grants new rounds. Both go on the record with a reason. */
-function Overrule({ digest, finding, close }: { digest: string; finding?: number; close(): void }): ReactNode {
+/** Waives `finding` if it is given, and otherwise grants more rounds. Both record a reason. */
+function OverrideForm({ digest, finding, close }: { digest: string; finding?: number; close(): void }): ReactNode {
   const write = useWrite(finding ? "ReviewGateService/WaiveFindings" : "ReviewGateService/GrantRounds");
   return (
     <Form
@@ -89,9 +93,7 @@ function Overrule({ digest, finding, close }: { digest: string; finding?: number
       onSubmit={({ reason }) => write.send({ digest, reason, ...(finding && { findings: [finding] }) }, close)}
       onCancel={close}
     >
-      <label>
-        Reason <input name="reason" required />
-      </label>
+      <TextField label="Reason" name="reason" required />
     </Form>
   );
 }

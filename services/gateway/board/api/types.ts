@@ -1,0 +1,56 @@
+import type { Json, JsonResponse, MethodName } from "../../../../libs/client/json-methods.js";
+import type * as Api from "../../../../libs/contracts/index.js";
+import type { Outcome } from "../../../../libs/domain/runs/outcomes.js";
+
+export type { JsonRequest as ApiRequest } from "../../../../libs/client/json-methods.js";
+export type { BurnUpDay, Claim, GraphEdge, IssueFilter, RunnerOutage } from "../../../../libs/contracts/index.js";
+export type { MethodName };
+
+export type Category = "open" | "in_progress" | "closed";
+export type Lane = "Rolling" | "Lined Up" | "Stalled" | "Past Stand";
+
+/** The protos declare states as strings. This table lists their values, so that the compiler checks each use. */
+type StateFields =
+  | [{ category: string }, "category", Category]
+  | [{ lane: string }, "lane", Lane]
+  | [Api.CaptureIssueResponse, "outcome", "created" | "existing"]
+  | [Api.Finding, "grade", "MAJOR" | "MODERATE" | "MINOR"]
+  | [Api.HistoryEntry, "kind", "comment" | "change" | "link"]
+  | [Api.InboxItem, "kind", "notification" | "issue" | "review" | "forge" | "job" | "runner"]
+  | [Api.InboxItem, "state", "unread" | "read" | "snoozed" | "captured" | "handed"]
+  | [Api.Job, "state", "idle" | "running" | "backing_off" | "stuck"]
+  | [Api.Repository, "role", "read" | "write" | "review" | "maintain"]
+  | [Api.Round, "state", "passed" | "fixes_required" | "blocked"]
+  | [Api.Run, "outcome", Outcome];
+
+/** The rows of `StateFields` that apply to a message. */
+type RowsFor<Message, Row extends StateFields = StateFields> = Row extends unknown
+  ? Message extends Json<Row[0]>
+    ? Row
+    : never
+  : never;
+
+type WithStates<Value> = Value extends readonly (infer Item)[]
+  ? WithStates<Item>[]
+  : Value extends object
+    ? {
+        [Key in keyof Value]: Key extends RowsFor<Value>[1]
+          ? Extract<RowsFor<Value>, [unknown, Key, unknown]>[2]
+          : WithStates<Value[Key]>;
+      }
+    : Value;
+
+type Received<Message> = WithStates<Json<Message>>;
+
+export type ApiResponse<Name extends MethodName> = WithStates<JsonResponse<Name>>;
+export type Card = Received<Api.Card>;
+export type Finding = Received<Api.Finding>;
+export type GraphNode = Received<Api.GraphNode>;
+export type HistoryEntry = Received<Api.HistoryEntry>;
+export type InboxItem = Received<Api.InboxItem>;
+export type Issue = Received<Api.Issue>;
+export type Memory = Received<Api.Memory>;
+export type Milestone = Received<Api.Milestone>;
+export type Repository = Received<Api.Repository>;
+export type Round = Received<Api.Round>;
+export type Run = Received<Api.Run>;
