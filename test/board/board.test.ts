@@ -34,7 +34,7 @@ beforeEach(async () => {
 });
 
 describe("what the board asks of the API", () => {
-  test("each lane alone holds what it holds among all, under any filter", async () => {
+  test("listing one lane matches that lane of the full list, under any filter", async () => {
     await call("TrackerService/ClaimWork", { id: "t-9" });
     await call("TrackerService/CloseIssue", { id: "t-10" });
     const filters = [{}, { ready: true }, { status: "open" }, { status: "closed" }, { priority: 2 }, { q: "card" }];
@@ -51,7 +51,7 @@ describe("what the board asks of the API", () => {
     await expect(call("TrackerService/ListIssues", { lane: "Done" })).rejects.toThrow("Lined Up, Stalled");
   });
 
-  test("rounds come newest first, a page at a time, and a change gives its last", async () => {
+  test("rounds come newest first, a page at a time, and GetChange returns the latest", async () => {
     await review(call, "t-4", MAJOR);
     await review(call, "t-4", MODERATE);
     await review(call, "t-8", MAJOR, { max_rounds: 1 });
@@ -98,7 +98,7 @@ describe("a sign-in code", () => {
     expect(await redeem(code)).toBe("unauthenticated");
   });
 
-  test("is refused when it is late, unknown or no text", async () => {
+  test("is refused when it is expired, unknown or not a string", async () => {
     const code = await newCode();
     await query(stack.databaseUrl("gateway"), "update gateway.sign_in_codes set expires_at = expires_at - 300000");
     expect(await Promise.all([code, "unknown", 7, "x".repeat(2000)].map((it) => redeem(it)))).toEqual([
@@ -113,8 +113,8 @@ describe("a sign-in code", () => {
 describe.skipIf(!chromium)("in Chromium", () => {
   let browser: Browser;
   let page: Page;
-  /** Exceptions, breaches of the content security policy, and requests to other hosts. */
-  let faults: string[];
+  /** Exceptions, violations of the content security policy, and requests to other hosts. */
+  let errors: string[];
 
   beforeAll(async () => {
     browser = await launch(chromium);
@@ -124,13 +124,13 @@ describe.skipIf(!chromium)("in Chromium", () => {
     const context = await browser.newContext({ viewport: { width: 1300, height: 900 }, locale: "en-US" });
     context.setDefaultTimeout(60_000);
     page = await context.newPage();
-    faults = [];
-    page.on("pageerror", (error) => faults.push(String(error)));
-    page.on("console", (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()));
-    page.on("request", (request) => new URL(request.url()).hostname !== "127.0.0.1" && faults.push(request.url()));
+    errors = [];
+    page.on("pageerror", (error) => errors.push(String(error)));
+    page.on("console", (message) => /Content Security|Trusted/.test(message.text()) && errors.push(message.text()));
+    page.on("request", (request) => new URL(request.url()).hostname !== "127.0.0.1" && errors.push(request.url()));
     return async () => {
       await context.close();
-      expect(faults).toEqual([]);
+      expect(errors).toEqual([]);
     };
   });
 
@@ -152,7 +152,7 @@ describe.skipIf(!chromium)("in Chromium", () => {
       `?${new URLSearchParams({ repo, ...to })}`,
     );
 
-  /** Each view, and the texts that show it to be whole once `keepBusy` has run. */
+  /** Each view, and texts that show it has fully loaded. They appear once `addActivity` has run. */
   const VIEWS: [object, ...string[]][] = [
     [{}, "Split a payment", "Gift cards", "Show refunds", "Store gift card"],
     [{ view: "issue", id: "t-4" }, "Bank card", "The rest is never charged.", "42.5K tokens"],
@@ -164,7 +164,7 @@ describe.skipIf(!chromium)("in Chromium", () => {
     [{ view: "milestones" }, "Scope"],
     [{ view: "memories" }, "never floats"],
   ];
-  async function keepBusy() {
+  async function addActivity() {
     await run(call, "Split");
     await run(call, "Retry", FAILED);
     await review(call, "t-4", MAJOR, { max_rounds: 1 });
@@ -226,7 +226,7 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await see("Ask the quartermaster first.");
   });
 
-  test("a long lane is loaded a page at a time, and counted whole", async () => {
+  test("a long lane is loaded a page at a time, with its full count", async () => {
     const issues = Array.from({ length: 60 }, (_, index) => ({ fields: { title: `Chore ${index}` } }));
     await call("TrackerService/CreateIssues", { issues });
     const limits = new Set();
@@ -308,7 +308,7 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await expect.poll(() => issue("t-4")).toMatchObject({ status: "open" });
   });
 
-  test("an agent's claim is ended only knowingly, and by nobody who may not", async () => {
+  test("ending an agent's claim shows a warning, and needs permission", async () => {
     await call("TrackerService/ClaimWork", { id: "t-4" }, { actor: "worker-1" });
     await open({ view: "issue", id: "t-4" }, (await stack.newAccount(repository)).token);
     await button("Edit").waitFor();
@@ -337,12 +337,12 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await button("Edit").click();
     await field("Notes").fill("Mine");
     await call("TrackerService/UpdateIssue", { id: "t-8", fields: { notes: "Theirs again" } });
-    await see("Somebody else has changed the notes");
-    await button("Save over theirs").click();
+    await see("Someone else has changed the notes");
+    await button("Overwrite their changes").click();
     await expect.poll(() => issue("t-8")).toMatchObject({ notes: "Mine" });
   });
 
-  test("text that is not sent is discarded only after a question", async () => {
+  test("unsaved input is discarded only after a confirmation", async () => {
     const questions = [];
     let discards = false;
     page.on("dialog", (dialog) => {
@@ -386,14 +386,14 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await button("Edit", card).click();
     await field("Text").fill("Mine");
     await call("TrackerService/Remember", { slug: "money", text: "Theirs" });
-    await see("Somebody else has changed this memory", card);
-    await button("Save over theirs").click();
+    await see("Someone else has changed this memory", card);
+    await button("Overwrite their changes").click();
     await expect.poll(() => card.locator(".markdown").textContent()).toBe("Mine");
   });
 
   test("the graph tells ready from blocked, and numbers the longest chain", async () => {
     await open({ view: "graph" });
-    await page.getByLabel("What to draw").selectOption("t-1");
+    await page.getByLabel("Graph scope").selectOption("t-1");
     const nodes = () =>
       page.locator(".node").evaluateAll((boxes) => {
         const partsOf = (box) =>
@@ -423,7 +423,7 @@ describe.skipIf(!chromium)("in Chromium", () => {
   });
 
   test("the inbox's items are read, snoozed, captured and handed on", async () => {
-    const actions = ["Mark read", "Snooze a day", "Make an issue", "Hand to an agent"];
+    const actions = ["Mark read", "Snooze a day", "Create an issue", "Hand to an agent"];
     await open({ view: "inbox" });
     await see("Nothing needs you");
     for (const [index] of actions.entries()) await notify(call, index + 1, `Question ${index + 1}`);
@@ -441,11 +441,11 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await see("Captured as t-12");
   });
 
-  test("the fleet shows holders, runs and cost, and is paused, resumed and sent back to stuck work", async () => {
+  test("the fleet shows claims, runs and cost, and can pause, resume and retry stuck work", async () => {
     await open({ view: "fleet" });
     await see("No runs yet");
-    await keepBusy();
-    await see(/worker-1.*t-4.*lease ends in/, region("Who holds what"));
+    await addActivity();
+    await see(/worker-1.*t-4.*lease ends in/, region("Claims"));
     await see("$0.84");
     await region("Runs").getByText("Retry failed stock updates").click();
     await see("expected 3 tries, got 1");
@@ -553,36 +553,41 @@ describe.skipIf(!chromium)("in Chromium", () => {
   test.each([
     ["light", 1300],
     ["dark", 390],
-  ] as const)("axe finds no serious fault, and nothing is too wide: %s, at %i pixels", async (colorScheme, width) => {
-    async function check() {
-      const found = await page.evaluate(async () => {
-        const { violations } = await globalThis.axe.run({ resultTypes: ["violations"], preload: false });
-        const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-        const wide = [...document.querySelectorAll("html, main, nav")].filter((it) => it.scrollWidth > it.clientWidth);
-        return [
-          ...serious.flatMap(({ id, nodes }) =>
-            nodes.map(({ html, failureSummary }) => `${id} ${html} ${failureSummary}`),
-          ),
-          ...wide.map(({ tagName }) => `${tagName} scrolls sideways`),
-        ];
-      });
-      expect.soft(found, page.url()).toEqual([]);
-    }
-    await keepBusy();
-    await page.emulateMedia({ colorScheme });
-    await page.setViewportSize({ width, height: 900 });
-    await open();
-    await page.evaluate(axe.source);
-    for (const view of VIEWS) await showView(view).then(check);
-    await visit({ view: "capture" });
-    await page.getByRole("textbox").fill("Refund to the card");
-    await region("Draft").waitFor().then(check);
-    await visit({ view: "issue", id: "t-1" });
-    await button("Rewind").click();
-    await button("Edit").click().then(check);
-    await button("Sign out").click();
-    await see("muster board").then(check);
-  });
+  ] as const)(
+    "axe finds no serious violation, and nothing is too wide: %s, at %i pixels",
+    async (colorScheme, width) => {
+      async function check() {
+        const found = await page.evaluate(async () => {
+          const { violations } = await globalThis.axe.run({ resultTypes: ["violations"], preload: false });
+          const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+          const wide = [...document.querySelectorAll("html, main, nav")].filter(
+            (it) => it.scrollWidth > it.clientWidth,
+          );
+          return [
+            ...serious.flatMap(({ id, nodes }) =>
+              nodes.map(({ html, failureSummary }) => `${id} ${html} ${failureSummary}`),
+            ),
+            ...wide.map(({ tagName }) => `${tagName} scrolls sideways`),
+          ];
+        });
+        expect.soft(found, page.url()).toEqual([]);
+      }
+      await addActivity();
+      await page.emulateMedia({ colorScheme });
+      await page.setViewportSize({ width, height: 900 });
+      await open();
+      await page.evaluate(axe.source);
+      for (const view of VIEWS) await showView(view).then(check);
+      await visit({ view: "capture" });
+      await page.getByRole("textbox").fill("Refund to the card");
+      await region("Draft").waitFor().then(check);
+      await visit({ view: "issue", id: "t-1" });
+      await button("Rewind").click();
+      await button("Edit").click().then(check);
+      await button("Sign out").click();
+      await see("muster board").then(check);
+    },
+  );
 
   test("HTML and script in anything that a user writes stay text", async () => {
     const html = "<img src=x onerror=window.ran=1><script>window.ran=1</script>";
@@ -656,7 +661,7 @@ describe.skipIf(!chromium)("in Chromium", () => {
     const reader = await stack.newAccount(repository, "read");
     await call("TrackerService/SetSubscription", { id: "t-8", subscribed: true }, reader);
     await call("TrackerService/AddComment", { id: "t-8", text: "Can we ship?" });
-    await keepBusy();
+    await addActivity();
     await open({}, reader.token);
     const controls = new Set();
     const asReader = VIEWS.map(([to, ...texts]) => [to, ...(to.view === "inbox" ? ["Search ignores"] : texts)]);

@@ -3,7 +3,7 @@ import { delimiter, join } from "node:path";
 import { type Browser, chromium, type Page } from "playwright-core";
 import { callGateway } from "../support/call.js";
 
-/** Chromium is too large, and has too many libraries, to be fetched as other programs are. */
+/** Unlike other test programs, Chromium is not fetched: it is too large and needs too many libraries. */
 export async function findChromium(): Promise<string> {
   const folders = (process.env.PATH ?? "").split(delimiter);
   const onPath = ["chromium", "chromium-browser"].flatMap((name) => folders.map((folder) => join(folder, name)));
@@ -16,7 +16,7 @@ export function launch(executablePath: string): Promise<Browser> {
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }
 
-/** Goes to the board through a sign-in link that `gateway.token` makes. */
+/** Opens the board through a sign-in link created with `gateway.token`. */
 export async function signIn(page: Page, gateway: { http_url: string; token: string }, address = {}): Promise<void> {
   const { code } = await callGateway(gateway, "BoardService/CreateSignInCode");
   await page.goto(`${gateway.http_url}/?${new URLSearchParams(address)}#code=${code}`);

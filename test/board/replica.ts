@@ -8,7 +8,7 @@ import { loadSettings } from "../../libs/server/runtime/settings.js";
 import { gatewayService } from "../../services/gateway/service.js";
 import { FREE_PORTS, type Stack } from "../support/stack.js";
 
-/** A second gateway of the stack. Its address outlives a restart, since another test might take a port that was let go. */
+/** Starts a second gateway behind a proxy, which holds the port during a restart so that no other test takes it. */
 export async function startReplica(stack: Stack) {
   const start = () =>
     startService(gatewayService, {

@@ -79,7 +79,7 @@ export async function review(call: Call, change: string, reply: string, gate = {
   await playRound(call, request, reply);
 }
 
-/** Starts a run on an issue, by a word of its title, and ends it if `finish` is given. */
+/** Starts a run on the issue whose title contains `q`, and ends it if `finish` is given. */
 export async function run(call: Call, q: string, finish?: object, actor = "worker-1"): Promise<void> {
   const start = { filter: { q }, takes: ["issue"], ttl: "1h", runner: "command", max_attempts: 1 };
   const { lease } = await call("FleetService/StartRun", start, { actor });
@@ -87,7 +87,7 @@ export async function run(call: Call, q: string, finish?: object, actor = "worke
   await call(`FleetService/${finish ? "FinishRun" : "ReportRun"}`, { lease: lease.id, report, ...finish }, { actor });
 }
 
-/** A forge's word that a person is wanted, which goes to the maintainers' inboxes. */
+/** Submits a mention, which triage sends to the caller's inbox. */
 export async function notify(call: Call, number: number, title: string, more = {}): Promise<void> {
   const url = `https://forge.example/acme/shop/issues/${number}`;
   const notification = { id: `n-${number}`, reason: "mention", repository: "acme/shop", number, title, url, ...more };

@@ -26,5 +26,5 @@ export async function post<Result>(path: string, body: unknown, token = "", sign
   signal?.throwIfAborted();
   if (response?.ok && result) return result;
   if (result?.error?.reason) throw new ApiError(result.error.reason, result.error.message);
-  throw new ApiError("unavailable", 'The server does not answer: check it with "muster status".');
+  throw new ApiError("unavailable", 'The server is not responding: check it with "muster status".');
 }

@@ -45,7 +45,7 @@ export async function signOut(): Promise<void> {
   const token = sessionToken();
   const message = await revoke(token).then(
     () => undefined,
-    () => 'The server could not be told, so the token still works: end it with "muster token revoke".',
+    () => 'The token could not be revoked, so it still works: revoke it with "muster token revoke".',
   );
   endSession(token, message);
 }

@@ -45,7 +45,7 @@ function SignedIn(): ReactNode {
   }
   return (
     <NoticePage title={repo ? `There is no ${repo} that you can see` : "No repositories yet"}>
-      <p>Ask a maintainer for a role, or create it in your checkout and then load this page again.</p>
+      <p>Ask a maintainer for a role, or create the repository in your checkout and reload this page.</p>
       <pre>muster init {repo ?? "OWNER/NAME"}</pre>
       {repositories.slice(0, 10).map(({ id, full_name }) => (
         <Link key={id} to={{ repo: full_name, ref: "" }} className="link">

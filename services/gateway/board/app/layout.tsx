@@ -47,7 +47,7 @@ export function Layout({ repository, repositories, account }: Props): ReactNode 
     updateRoute({ ref: "" });
   };
   const fallback = (
-    <Empty title="This view cannot be shown">Load the page again. If that does not help, report it.</Empty>
+    <Empty title="This view cannot be shown">Reload the page. If that does not help, report a bug.</Empty>
   );
 
   return (
@@ -62,8 +62,8 @@ export function Layout({ repository, repositories, account }: Props): ReactNode 
           </header>
           {connection === "reconnecting" && (
             <p className="banner">
-              Updates have stopped. The board catches up by itself when they are back; <code>muster status</code> says
-              what is down.
+              Updates have stopped. The board reconnects automatically, and <code>muster status</code> says what is
+              down.
             </p>
           )}
           {showsSlider && <TimeSlider />}

@@ -28,7 +28,7 @@ export function TimeSlider(): ReactNode {
     <section className={isPast ? "slider past" : "slider"} aria-label="Rewind">
       <p>
         <strong>{moment}</strong>
-        <span className="quiet">{isPast ? `Change ${position} of ${head}` : "Drag to see how it was"}</span>
+        <span className="quiet">{isPast ? `Change ${position} of ${head}` : "Drag to see an earlier state"}</span>
       </p>
       <input
         type="range"

@@ -76,7 +76,7 @@ function leaf(token: Token, startsItem: boolean): ReactNode {
     case "image":
       // Images become links, because loading one would tell its host who is reading the issue.
       return (
-        <ExternalLink href={attribute(token, "src")}>Picture: {token.content || attribute(token, "src")}</ExternalLink>
+        <ExternalLink href={attribute(token, "src")}>Image: {token.content || attribute(token, "src")}</ExternalLink>
       );
     default:
       return token.content;

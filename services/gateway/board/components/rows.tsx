@@ -15,7 +15,7 @@ export function Rows<Item>(props: {
       <ul className="rows panel">{props.items.slice(0, shown).map(props.children)}</ul>
       {rest > 0 && (
         <Button
-          label={`Show more of the other ${rest.toLocaleString()}`}
+          label={`Show more (${rest.toLocaleString()} left)`}
           className="more"
           onClick={() => setShown(shown * 4)}
         />

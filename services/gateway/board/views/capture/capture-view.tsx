@@ -46,14 +46,14 @@ function CaptureBox(): ReactNode {
           <textarea
             ref={box}
             required
-            placeholder="One sentence is enough. The first one becomes the title."
+            placeholder="One sentence is enough. The first sentence becomes the title."
             {...input}
           />
         </label>
       </Form>
       {filed?.issue && (
         <output className="callout green">
-          <strong>{filed.outcome === "created" ? "Filed" : "Already known"}</strong>
+          <strong>{filed.outcome === "created" ? "Filed" : "Already filed"}</strong>
           <IssueLink id={filed.issue.id} title={filed.issue.title} />
         </output>
       )}
@@ -75,7 +75,7 @@ function Preview({ problem }: { problem: string }): ReactNode {
       {({ outcome, issue, similar }) => (
         <div className="preview">
           <section aria-label="Draft">
-            <h2>{outcome === "existing" ? `This joins ${issue?.id}, which says the same` : "Draft"}</h2>
+            <h2>{outcome === "existing" ? `Already filed as ${issue?.id}: this will be added to it` : "Draft"}</h2>
             <div className="draft panel">
               <h3 dir="auto">{issue?.title}</h3>
               <Markdown text={issue?.description ?? ""} />
@@ -90,7 +90,7 @@ function Preview({ problem }: { problem: string }): ReactNode {
                 {(it) => (
                   <li key={it.id}>
                     <IssueLink id={it.id} title={it.title} status={displayStatus(it)} />
-                    <Badge>{Math.round(100 * it.score)}% alike</Badge>
+                    <Badge>{Math.round(100 * it.score)}% similar</Badge>
                   </li>
                 )}
               </Rows>

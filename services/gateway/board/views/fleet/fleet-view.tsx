@@ -65,7 +65,7 @@ function PauseSwitch({ fleet: { pause, held_back } }: { fleet: Fleet }): ReactNo
               onSubmit={({ reason }) => pausing.send({ reason })}
               onCancel={close}
             >
-              <TextField label="Reason" name="reason" placeholder="Optional. Runs that are under way go on." />
+              <TextField label="Reason" name="reason" placeholder="Optional. Active runs continue." />
             </Form>
           )}
         </Disclosure>
@@ -101,10 +101,10 @@ function Claims({ fleet: { claims, running } }: { fleet: Fleet }): ReactNode {
   const onThreads = running.filter(({ id }) => !claims.some(({ run_id }) => run_id === id));
   const held = [...claims, ...onThreads.map((run) => ({ ...run, run_id: run.id }))];
   return (
-    <section className="claims" aria-label="Who holds what">
-      <h2>Who holds what</h2>
+    <section className="claims" aria-label="Claims">
+      <h2>Claims</h2>
       {held.length === 0 ? (
-        <p className="placeholder">Nobody holds a lease. Claims by people and by agents appear here.</p>
+        <p className="placeholder">Nothing is claimed. Claims by people and by agents appear here.</p>
       ) : (
         <Rows items={held}>
           {({ issue_id, title, account, agent, expires_at, run_id }) => {

@@ -24,7 +24,7 @@ export function Jobs(): ReactNode {
             {state === "stuck" && <Badge tone="red">needs a person</Badge>}
             {state === "backing_off" && (
               <Badge tone="amber">
-                next try <RelativeTime time={retry_at} />
+                retries <RelativeTime time={retry_at} />
               </Badge>
             )}
             {state === "stuck" || state === "backing_off" ? (

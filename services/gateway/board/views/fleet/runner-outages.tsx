@@ -14,12 +14,12 @@ export function RunnerOutages({ outages }: { outages: readonly RunnerOutage[] })
     <div key={`${runner} ${host}`} className={`switch buttons callout ${stopped ? "red" : "amber"}`}>
       <p>
         The runner <strong>{runner}</strong> {host && `on ${host} `}
-        {stopped ? "is stopped" : "waits for its provider"}: <span dir="auto">{reason}</span>{" "}
+        {stopped ? "is stopped" : "is waiting for its provider"}: <span dir="auto">{reason}</span>{" "}
         <span className="quiet">
-          Next try: <RelativeTime time={retry_at} />
+          Next retry: <RelativeTime time={retry_at} />
         </span>
       </p>
-      {canMaintain && <Button Icon={Play} label="Try it now" onClick={() => resuming.send({ runner })} />}
+      {canMaintain && <Button Icon={Play} label="Retry now" onClick={() => resuming.send({ runner })} />}
       <ErrorMessage error={resuming.error} />
     </div>
   ));

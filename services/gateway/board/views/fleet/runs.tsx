@@ -32,7 +32,7 @@ export function Runs({ issueId }: { issueId?: string }): ReactNode {
       <h2>Runs</h2>
       {isEmpty ? (
         <p className="placeholder">
-          No runs yet. Start <code>muster worker</code> in a checkout, and it takes ready work.
+          No runs yet. Start <code>muster worker</code> in a checkout to work on ready issues.
         </p>
       ) : (
         <Loaded query={runs}>

@@ -34,11 +34,11 @@ export function GraphView(): ReactNode {
       <div className="toolbar">
         <select
           className="scope"
-          aria-label="What to draw"
+          aria-label="Graph scope"
           value={id}
           onChange={({ target }) => navigate({ view: "graph", id: target.value })}
         >
-          <option value="">All unfinished work that is linked</option>
+          <option value="">All linked, unfinished issues</option>
           {id && !epics.some((epic) => epic.id === id) && <option value={id}>Around {id}</option>}
           {epics.map((epic) => (
             <option key={epic.id} value={epic.id}>
@@ -135,7 +135,7 @@ function Diagram({ drawing, root, truncated }: { drawing: Drawing; root: string;
           </span>
         ))}
         {chain.length > 0 && <span className="key chain">Longest chain: {chain.length} issues</span>}
-        {truncated && <strong>Drawn from the first {MAX_NODES} issues: choose an epic to see the rest.</strong>}
+        {truncated && <strong>Showing the first {MAX_NODES} issues: choose an epic to see the rest.</strong>}
         <span className="buttons">
           <Button Icon={ZoomOut} aria-label="Zoom out" onClick={() => zoomTo((zoom ?? 1) / ZOOM.step)} />
           <Button Icon={ZoomIn} aria-label="Zoom in" onClick={() => zoomTo((zoom ?? 1) * ZOOM.step)} />

@@ -59,8 +59,8 @@ export function InboxView(): ReactNode {
         {(pages) =>
           pages[0]?.items.length === 0 ? (
             <Empty Icon={Inbox} title={state === "unread" ? "Nothing needs you" : "Nothing here"}>
-              Subscribe to an issue to hear of its changes. Notifications, stuck reviews and work that an agent gave up
-              on come here too.
+              Subscribe to an issue to be notified of its changes. Notifications, stuck reviews and work that an agent
+              gave up on come here too.
             </Empty>
           ) : (
             <div className="page narrow">
@@ -129,7 +129,7 @@ function Item({ item }: { item: InboxItem }): ReactNode {
             )}
             {state !== "snoozed" && <Button Icon={Clock} label="Snooze a day" onClick={() => markAs("snoozed")} />}
             {canWrite && !issue_id && (
-              <Button Icon={MessageSquarePlus} label="Make an issue" onClick={() => capture.send({ id })} />
+              <Button Icon={MessageSquarePlus} label="Create an issue" onClick={() => capture.send({ id })} />
             )}
             {canWrite && item.notification_id && (
               <Button Icon={Bot} label="Hand to an agent" onClick={() => hand.send({ id })} />

@@ -95,7 +95,9 @@ function CloseOrReleaseForm({ issue: { id }, claim, action, close, onUnblocked }
   return (
     <Form action={action} write={write} onSubmit={submit} onCancel={close}>
       {force && (
-        <p className="callout amber">This ends the claim of {claim.agent || claim.account}, and the history says so.</p>
+        <p className="callout amber">
+          This ends the claim of {claim.agent || claim.account} and is recorded in the history.
+        </p>
       )}
       <TextField label="Reason" name="reason" placeholder="Optional" />
     </Form>

@@ -42,7 +42,7 @@ export function Details({ issue, claim, subscribers }: Props): ReactNode {
     ["Created", when(issue.created_at)],
     ["Updated", when(issue.updated_at)],
     ["Closed", when(issue.closed_at)],
-    ["Closed as", issue.close_reason],
+    ["Close reason", issue.close_reason],
   ];
   return (
     <section className="issue-details panel" aria-label="Details">

@@ -44,7 +44,12 @@ export function Editor({ issue, claim, close }: { issue: Issue; claim: Claim | n
   };
 
   return (
-    <Form action={conflicts.length > 0 ? "Save over theirs" : "Save"} write={write} onSubmit={save} onCancel={close}>
+    <Form
+      action={conflicts.length > 0 ? "Overwrite their changes" : "Save"}
+      write={write}
+      onSubmit={save}
+      onCancel={close}
+    >
       <TextField label="Title" required {...control("title")} />
       <div className="columns">
         {!claim && original.category !== "closed" && select("status", "Status", statuses)}
@@ -65,11 +70,11 @@ export function Editor({ issue, claim, close }: { issue: Issue; claim: Claim | n
         ))}
       </div>
       <label>
-        Labels, one on each line <textarea name="labels" defaultValue={original.labels.join("\n")} />
+        Labels, one per line <textarea name="labels" defaultValue={original.labels.join("\n")} />
       </label>
       {conflicts.length > 0 && (
         <p className="callout amber" role="alert">
-          Somebody else has changed the {conflicts.map(humanize).join(" and the ")} meanwhile. The page shows their
+          Someone else has changed the {conflicts.map(humanize).join(" and the ")} meanwhile. The page shows their
           version.
         </p>
       )}

@@ -56,7 +56,7 @@ function Entry({ entry: { kind, actor, agent, summary, text, created_at } }: { e
       <p className="line">
         {kind === "comment" ? <Person name={actor} /> : <bdi>{summary}</bdi>}
         <span className="quiet">
-          {agent && `through ${agent} · `}
+          {agent && `via ${agent} · `}
           <RelativeTime time={created_at} />
         </span>
       </p>

@@ -22,7 +22,7 @@ export function WhyNotReady({ id }: { id: string }): ReactNode {
             {[...new Map(root_blockers.map((root) => [root.id, root])).values()].map((root) => (
               <IssueLink key={root.id} id={root.id} title={root.title} status={displayStatus(root)} />
             ))}
-            {blockers_truncated && <p>More blockers lie beyond these: see the graph.</p>}
+            {blockers_truncated && <p>There are more blockers: see the graph.</p>}
           </>
         )}
       </Loaded>

@@ -43,7 +43,7 @@ function Lanes({ filter }: { filter: Filter }): ReactNode {
       </Empty>
     ) : (
       <Empty Icon={SquareKanban} title="No issues yet">
-        File one with <code>muster capture "What is wrong"</code>, or bring a tracker along with{" "}
+        File one with <code>muster capture "What is wrong"</code>, or import a tracker with{" "}
         <code>muster import .beads</code>. They appear here as they arrive.
       </Empty>
     );

@@ -73,7 +73,7 @@ function MemoryCard({ memory }: { memory: Memory }): ReactNode {
           <Disclosure label="Forget">
             {(close) => (
               <Form action="Forget it" write={forget} onSubmit={() => forget.send({ slug })} onCancel={close}>
-                <p>Agents will no longer be told this. Rewind still shows it.</p>
+                <p>Agents will no longer get this memory. Rewind still shows it.</p>
               </Form>
             )}
           </Disclosure>
@@ -90,18 +90,18 @@ function RememberForm({ memory, close }: { memory?: Memory; close(): void }): Re
   const hasConflict = memory?.text !== original && memory?.text !== text && !write.isPending;
   return (
     <Form
-      action={hasConflict ? "Save over theirs" : "Remember"}
+      action={hasConflict ? "Overwrite their changes" : "Remember"}
       write={write}
       onSubmit={({ slug = memory?.slug }) => write.send({ slug, text }, close)}
       onCancel={close}
     >
-      {!memory && <TextField label="Name" name="slug" required placeholder="A memory of the same name is replaced" />}
+      {!memory && <TextField label="Name" name="slug" required placeholder="Replaces any memory with the same name" />}
       <label>
         Text <textarea required value={text} onChange={({ target }) => setText(target.value)} />
       </label>
       {hasConflict && (
         <p className="callout amber" role="alert">
-          Somebody else has changed this memory meanwhile. Their version is above.
+          Someone else has changed this memory meanwhile. Their version is above.
         </p>
       )}
     </Form>

@@ -63,7 +63,7 @@ function MilestoneCard({ milestone }: { milestone: Milestone }): ReactNode {
       </p>
       <Loaded query={burnUp}>{({ days }) => <BurnUp days={days} />}</Loaded>
       <details open={total <= MAX_EXPANDED}>
-        <summary>{total === 1 ? "Its issue" : `Its ${total.toLocaleString()} issues`}</summary>
+        <summary>{total === 1 ? "1 issue" : `${total.toLocaleString()} issues`}</summary>
         <Rows items={rows}>
           {({ member, note, isChild }) =>
             member && (
