@@ -23,12 +23,51 @@ test.each([
   "- QUESTION: Which `port`?",
   "2. *QUESTION 2:* Which `port`?",
   "## QUESTION:\n\nWhich `port`?",
-  "`QUESTION:` Which `port`?",
+  "QUESTION:\n```\nWhich `port`?\n```",
+  "```\nAn unclosed fence hides nothing.\nQUESTION: Which `port`?",
 ])("%j is a question", (message) => expect(readAnswer(message).question).toBe("Which `port`?"));
 
-test.each(["The QUESTION: line is parsed now", "> QUESTION: quoted", "Question: is it fast? Yes.", "QUESTION: none"])(
-  "%j is none",
-  (message) => expect(readAnswer(message).question).toBe(""),
+test.each([
+  "The QUESTION: line is parsed now",
+  "> QUESTION: quoted",
+  "Question: is it fast? Yes.",
+  "QUESTION: none",
+  "**QUESTIONS:** None at this time.",
+  "## QUESTIONS:\n\n- _None._",
+  "QUESTIONS: No open questions, all is clear.",
+  "QUESTION: (N/A)",
+  "QUESTIONS: Nothing for now.",
+  "QUESTIONS:\nINTENT: Add it",
+  "- `QUESTION:` lines are parsed now",
+  "`QUESTION: <text>`",
+  "The format:\n````md\n```\nQUESTION: <text>\n```\n````",
+])("%j is none", (message) => expect(readAnswer(message, message).question).toBe(""));
+
+test.each(["None of the ports is free.", "No key is given.", "Nothing says which port.", "None, or all?"])(
+  "%j is a question, though it starts like a denial",
+  (text) => expect(readAnswer(`QUESTION: ${text}`).question).toBe(text),
+);
+
+test.each(["- `INTENT:` is parsed too", "- INTENT: is parsed too", "```\nINTENT: <text>\nNO CHANGE: <why>\n```"])(
+  "%j stays text, and does not replace the intent",
+  (notes) =>
+    expect(readAnswer(`INTENT: Add it\n${notes}`)).toEqual({
+      text: notes,
+      intent: "Add it",
+      question: "",
+      isReplyOnly: false,
+    }),
+);
+
+test.each([
+  "QUESTIONS:\n1. Which port?\n2. Which host?\n3. Which user?",
+  "**QUESTIONS:**\n\n- Which port?\n\n- Which\n  host?\n- QUESTION: Which user?",
+  "QUESTIONS: 1) Which port?\n2) Which host?\n3) Which user?",
+])("%j is three questions", (list) =>
+  expect(readAnswer(`${list}\n\nHalf done.`)).toMatchObject({
+    question: "Which port?\nWhich host?\nWhich user?",
+    text: "Half done.",
+  }),
 );
 
 test("every question of a turn is kept once, also those before its last message", () => {
