@@ -318,11 +318,25 @@ describe("attempts", () => {
     for (const [index, run] of runs.slice(1).entries())
       expect(Date.parse(run.started_at) - Date.parse(runs[index].ended_at)).toBeGreaterThanOrEqual(1000 * 2 ** index);
     expect((await project.cli(["fleet"])).stdout).toMatch(
-      /"default" on .* is stopped \(.*come back later.*muster resume/,
+      /"default" on .* is stopped \(.*come back later.*"muster resume --runner default"/,
     );
     project.script({});
-    await project.cli(["resume", "--runner", "default"]);
+    await project.cli(["pause"]);
+    const resumed = async (...args) => (await project.cli(["resume", ...args])).stdout;
+    expect(await resumed("--runner", "default")).toMatch(/^Resumed the runner "default" in \S+\.\n$/);
+    expect(await resumed()).toMatch(/^Resumed \S+: it is no longer paused\.\n$/);
     await expect.poll(project.landed, SLOW).toEqual(["t-1", "t-2"]);
+  });
+
+  test("a runner that implements, and then always fails as the reviewer, is stopped too", async () => {
+    const project = await newProject(stack, { gates: { standards: {} }, plan: { review: [{ exits: 75 }] } });
+    await project.add();
+    await project.startWorker();
+    const inbox = async () => (await project.call("TriageService/ListInbox")).items.map(({ kind }) => kind);
+    await expect.poll(inbox, SLOW).toContain("runner");
+    expect(await project.outcomes()).toEqual(Array(5).fill("rate_limited"));
+    expect(await project.once()).toBeNull();
+    expect((await inbox()).filter((kind) => kind === "runner")).toHaveLength(1);
   });
 
   test("a check that keeps failing lands nothing, and is never reviewed", async () => {

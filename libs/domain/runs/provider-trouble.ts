@@ -1,3 +1,4 @@
+import { shellWord } from "../../common/text/shell-quote.js";
 import type { RunnerOutage } from "../../contracts/index.js";
 
 /** Trouble that passes by itself: a rate limit, or an overloaded provider, a lost connection or a cut stream. */
@@ -18,6 +19,6 @@ export function isLasting(kind: string): boolean {
 export function describeOutage({ runner, host, reason, stopped, retry_at }: RunnerOutage): string {
   const state = `The runner ${JSON.stringify(runner)}${host && ` on ${host}`} ${stopped ? "is stopped" : "waits"} (${reason})`;
   return stopped
-    ? `${state}: fix that and run "muster resume", or wait for its next try at ${retry_at}.`
+    ? `${state}: fix that and run "muster resume --runner ${shellWord(runner)}", or wait for its next try at ${retry_at}.`
     : `${state}: its next try is at ${retry_at}.`;
 }

@@ -30,9 +30,11 @@ export function controlHandlers(
       store.command(call, ResumeFleetResponse, async ({ view, append }) => {
         const { pause, outages = [] } = fleetOf(await view.repository());
         const events = decideResumeRunners(outages, runner);
-        if (pause && runner === "") events.push({ $case: "fleet_resumed", value: {} });
+        const runners = [...new Set(events.flatMap((one) => (one.$case === "runner_resumed" ? one.value.runner : [])))];
+        const pause_lifted = Boolean(pause) && runner === "";
+        if (pause_lifted) events.push({ $case: "fleet_resumed", value: {} });
         await append(...events);
-        return { changed: events.length > 0 };
+        return { changed: events.length > 0, pause_lifted, runners };
       }),
 
     updateFleetLimits: (request, call) =>

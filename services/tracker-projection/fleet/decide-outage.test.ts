@@ -85,3 +85,12 @@ test("a gate's runner holds back the workers that need it, until a person resume
   fail("no_access", { runner: "reviewer", working_runners: ["default"] });
   expect([resume("other"), isHeld(), resume("reviewer"), isHeld()]).toEqual([[], true, ["runner_resumed"], false]);
 });
+
+test("a runner that answers and then fails in the same run waits longer each time, and is stopped once", () => {
+  const { fail, wait } = fleet();
+  const answerAndFail = () => fail("rate_limited", { working_runners: ["default"] });
+  expect([1, 2, 3, 4].map(() => answerAndFail().jobWaitMs / MINUTE)).toEqual([1, 2, 4, 8]);
+  expect(answerAndFail().events).toEqual(["runner_failed", "runner_stopped"]);
+  wait(15 * MINUTE);
+  expect(answerAndFail().events).toEqual(["runner_failed"]);
+});

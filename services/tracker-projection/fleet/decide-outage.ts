@@ -35,11 +35,13 @@ export function decideOutages(
   within("host", host, LONGEST_NAME);
   // A run that started before the last failure may have got its answers before that, too.
   const isLater = ({ failed_at }: RunnerOutage): boolean => Date.parse(row.run.started_at) >= Date.parse(failed_at);
-  const over = outages.filter((one) => one.host === host && working_runners.includes(one.runner) && isLater(one));
+  // A runner that answers the implementer and then fails the reviewer is not working.
+  const working = working_runners.filter((runner) => runner !== trouble?.runner);
+  const over = outages.filter((one) => one.host === host && working.includes(one.runner) && isLater(one));
   const resumed = over.map(resumeEvent);
   if (!trouble) return { events: resumed };
 
-  const others = outages.filter((one) => one.runner === trouble.runner && !over.includes(one));
+  const others = outages.filter((one) => one.runner === trouble.runner);
   const before = others.find((one) => one.host === host);
   const failures = (before?.failures ?? 0) + Number(!before || isLater(before));
   const outage = outageOf(trouble, before, { host, holds_back: row.run.runner, failures }, row.back_off_ms, now);

@@ -18,7 +18,7 @@ export function pause(invocation: Invocation<{ all: boolean; reason?: string }>)
   return inEach(
     invocation,
     (repository) => client.call("FleetService/PauseFleet", { ...repository, reason: options.reason }),
-    (name, changed) =>
+    (name, { changed }) =>
       changed
         ? `Paused ${name}. Work under way goes on, and \`muster resume\` lifts this.`
         : `${name} is paused already.`,
@@ -31,26 +31,32 @@ export function resume(invocation: Invocation<{ all: boolean; runner?: string }>
   return inEach(
     invocation,
     (repository) => invocation.client.call("FleetService/ResumeFleet", { ...repository, runner }),
-    (name, changed) => (changed ? `Resumed ${name}.` : `${name} ${unchanged}.`),
+    (name, { changed, pause_lifted, runners }) => {
+      if (!changed) return `${name} ${unchanged}.`;
+      const lines = runners.map((one) => `Resumed the runner ${quote(one)} in ${name}.`);
+      return (pause_lifted || lines.length === 0 ? [`Resumed ${name}: it is no longer paused.`, ...lines] : lines).join(
+        "\n",
+      );
+    },
   );
 }
 
 /** The answer is the call's own or, with `--all`, a list of them. */
-async function inEach(
+async function inEach<Answer extends object>(
   invocation: Scope,
-  call: (repository: RepositoryName) => Promise<{ changed: boolean }>,
-  say: (name: string, changed: boolean) => string,
+  call: (repository: RepositoryName) => Promise<Answer>,
+  say: (name: string, answer: Answer) => string,
 ): Promise<Report> {
   if (!invocation.options.all) {
     const { owner, name } = await invocation.repository();
-    return report(await call({ owner, name }), ({ changed }) => say(`${owner}/${name}`, changed));
+    return report(await call({ owner, name }), (answer) => say(`${owner}/${name}`, answer));
   }
   const repositories = [];
   for (const { owner, name } of await maintained(invocation))
     repositories.push({ repository: `${owner}/${name}`, ...(await call({ owner, name })) });
   return report({ repositories }, (shown) => [
     shown.repositories.length === 0 && "You maintain no repository.",
-    shown.repositories.map(({ repository, changed }) => say(repository, changed)),
+    shown.repositories.map((answer) => say(answer.repository, answer)),
   ]);
 }
 

@@ -265,6 +265,10 @@ export interface ResumeFleetRequest {
 export interface ResumeFleetResponse {
   /** False when there was nothing to lift. */
   changed: boolean;
+  /** True when the repository was paused, and no longer is. */
+  pause_lifted: boolean;
+  /** The runners whose outages have ended. */
+  runners: string[];
 }
 
 /** One that is absent stays as it is, and 0 lifts it. */
@@ -2439,13 +2443,19 @@ export const ResumeFleetRequest: MessageFns<ResumeFleetRequest> = {
 };
 
 function createBaseResumeFleetResponse(): ResumeFleetResponse {
-  return { changed: false };
+  return { changed: false, pause_lifted: false, runners: [] };
 }
 
 export const ResumeFleetResponse: MessageFns<ResumeFleetResponse> = {
   encode(message: ResumeFleetResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.changed !== false) {
       writer.uint32(8).bool(message.changed);
+    }
+    if (message.pause_lifted !== false) {
+      writer.uint32(16).bool(message.pause_lifted);
+    }
+    for (const v of message.runners) {
+      writer.uint32(26).string(v!);
     }
     return writer;
   },
@@ -2471,6 +2481,22 @@ export const ResumeFleetResponse: MessageFns<ResumeFleetResponse> = {
             message.changed = reader.bool();
             continue;
           }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.pause_lifted = reader.bool();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.runners.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2489,6 +2515,8 @@ export const ResumeFleetResponse: MessageFns<ResumeFleetResponse> = {
   fromPartial(object: DeepPartial<ResumeFleetResponse>): ResumeFleetResponse {
     const message = createBaseResumeFleetResponse();
     message.changed = object.changed ?? false;
+    message.pause_lifted = object.pause_lifted ?? false;
+    message.runners = object.runners?.map((e) => e) || [];
     return message;
   },
 };
