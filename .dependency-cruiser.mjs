@@ -52,6 +52,13 @@ export default {
       to: { path: ["^test/", TESTS] },
     },
     {
+      name: "starts-process-directly",
+      comment: "Start child processes through libs/common/process.ts.",
+      severity: "error",
+      from: { path: "^(deploy|libs|services)/", pathNot: ["^libs/common/process\\.ts$", TESTS] },
+      to: { path: "^(node:)?child_process$" },
+    },
+    {
       name: "unresolved",
       comment: "An import that cannot be followed would slip past the other rules.",
       severity: "error",
@@ -63,6 +70,7 @@ export default {
     doNotFollow: { path: "node_modules" },
     // Importing only a type crosses a boundary too.
     tsPreCompilationDeps: true,
+    detectProcessBuiltinModuleCalls: true,
     enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "require", "node", "default"] },
   },
 };

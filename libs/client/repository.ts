@@ -1,3 +1,4 @@
+import { readOutputSync } from "../common/process.js";
 import { quote, Refusal } from "../contracts/refusal.js";
 import { repositoryInSettings } from "./checked-settings.js";
 import { findCheckoutRoot } from "./checkout.js";
@@ -51,8 +52,7 @@ export function repositoryOfRemote(address: string): RepositoryName | undefined 
 }
 
 function remoteAddress(root: string, env: NodeJS.ProcessEnv): string | undefined {
-  const { spawnSync } = process.getBuiltinModule("node:child_process");
-  const { stdout } = spawnSync("git", ["remote", "-v"], { cwd: root, env, encoding: "utf8" });
-  const remotes = [...(stdout ?? "").matchAll(/^(\S+)\t(.+) \(fetch\)/gm)];
+  const listing = readOutputSync("git", ["remote", "-v"], { cwd: root, env });
+  const remotes = [...listing.matchAll(/^(\S+)\t(.+) \(fetch\)/gm)];
   return (remotes.find(([, name]) => name === "origin") ?? remotes[0])?.[2];
 }

@@ -29,12 +29,17 @@ test("the boundary check fails on each forbidden import, even of a type, and on 
     write(to, "export type Thing = string;\n");
     write(from, `import type { Thing } from "./${relative(dirname(from), to).replace(/ts$/, "js")}";\n`);
   }
+  write("libs/x/spawns.ts", 'import { spawn } from "node:child_process";\n');
+  write("services/a/spawns.ts", 'process.getBuiltinModule("node:child_process");\n');
+  write("libs/common/process.ts", 'import { spawn } from "node:child_process";\n');
   const args = ["--config", join(PROJECT_ROOT, ".dependency-cruiser.mjs"), "deploy", "libs", "scripts", "services"];
 
   const { status, stdout } = spawnSync(join(PROJECT_ROOT, "node_modules/.bin/depcruise"), args, { cwd: project });
 
   const found = stripVTControlCharacters(String(stdout)).match(/(?<=error )\S+: \S+/g);
-  expect(found?.sort()).toEqual(IMPORTS.flatMap(([from, , rule]) => (rule ? [`${rule}: ${from}`] : [])).sort());
+  const spawners = ["libs/x/spawns.ts", "services/a/spawns.ts"].map((file) => `starts-process-directly: ${file}`);
+  const importers = IMPORTS.flatMap(([from, , rule]) => (rule ? [`${rule}: ${from}`] : []));
+  expect(found?.sort()).toEqual([...importers, ...spawners].sort());
   expect(status).not.toBe(0);
 });
 

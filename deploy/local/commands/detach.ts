@@ -1,9 +1,9 @@
-import { spawn } from "node:child_process";
 import { closeSync } from "node:fs";
 import { resolve } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { type LocalFile, readLocalFile } from "../../../libs/client/local-file.js";
 import { musterHome } from "../../../libs/common/home.js";
+import { startProcess } from "../../../libs/common/process.js";
 import { type Reason, Refusal } from "../../../libs/contracts/refusal.js";
 import { inHome } from "../home/layout.js";
 import { HomeInUse, homeHolder, refuseHomeInUse } from "../home/lock.js";
@@ -73,7 +73,7 @@ function launch(home: string, env: NodeJS.ProcessEnv, say: (sentence: string) =>
   const stderr = openLogFile(crashLog);
   // It works in the home, since the caller's folder may be deleted while it runs.
   const paths = PATH_SETTINGS.flatMap((name) => (env[name]?.trim() ? [[name, resolve(env[name].trim())]] : []));
-  const child = spawn(process.execPath, [process.argv[1] ?? "", "up"], {
+  const { child } = startProcess(process.execPath, [process.argv[1] ?? "", "up"], {
     cwd: home,
     env: { ...env, ...Object.fromEntries(paths), MUSTER_HOME: home, [DETACHED_MARK]: "1" },
     detached: true,

@@ -1,7 +1,7 @@
-import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
+import { readOutputSync } from "../../../libs/common/process.js";
 import { inHome } from "./layout.js";
 
 /** The signal on which each kind of process in a home shuts down in good order. */
@@ -23,7 +23,7 @@ const POLL_MS = 20;
 export function birthOf(pid: number): string | undefined {
   if (process.platform !== "linux") {
     const env = { PATH: "/bin:/usr/bin", LC_ALL: "C", TZ: "UTC" };
-    const { stdout } = spawnSync("ps", ["-o", "state=,lstart=", "-p", String(pid)], { encoding: "utf8", env });
+    const stdout = readOutputSync("ps", ["-o", "state=,lstart=", "-p", String(pid)], { env });
     const [state, ...started] = stdout.trim().split(/\W+/);
     return !state || state.startsWith("Z") ? undefined : started.join("-");
   }

@@ -1,31 +1,11 @@
-import { type SpawnOptions, spawn } from "node:child_process";
-import { once } from "node:events";
 import { basename } from "node:path";
+import { type RunOptions, runProcess } from "../../../libs/common/process.js";
 
-export interface RunOptions extends Omit<SpawnOptions, "stdio"> {
-  readonly input?: string;
-  /** The program gets these as its descriptors 3 and up. */
-  readonly descriptors?: readonly number[];
-}
-
-/** Runs a program to its end and gives its stdout. A failure's message is the last thing that the program said. */
-export async function runProgram(
-  program: string,
-  args: readonly string[],
-  { input, descriptors = [], ...options }: RunOptions = {},
-): Promise<string> {
-  const child = spawn(program, args, { ...options, stdio: ["pipe", "pipe", "pipe", ...descriptors] });
-  const output = { stdout: "", stderr: "" };
-  for (const stream of ["stdout", "stderr"] as const) {
-    child[stream]?.setEncoding("utf8").on("data", (text: string) => {
-      output[stream] += text;
-    });
-  }
-  // A program that ends without reading its input is judged by its exit code.
-  child.stdin?.on("error", () => {}).end(input);
-  const [code, signal] = await once(child, "close");
-  if (code === 0) return output.stdout;
-  throw new Error(lastComplaint(output.stderr) ?? `${basename(program)} ended with ${signal ?? `code ${code}`}`);
+/** Runs a program and returns its stdout. If the program fails, this throws the last error line that it printed. */
+export async function runProgram(program: string, args: readonly string[], options: RunOptions = {}): Promise<string> {
+  const { code, signal, stdout, stderr, error } = await runProcess(program, args, options);
+  if (code === 0) return stdout.toString();
+  throw error ?? new Error(lastComplaint(stderr) ?? `${basename(program)} ended with ${signal ?? `code ${code}`}`);
 }
 
 /** The line of a program's output that best says why it failed. */

@@ -12,11 +12,12 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
+import type { RunOptions } from "../../../libs/common/process.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { readIfPresent } from "../home/private-file.js";
 import { birthOf } from "../home/processes.js";
 import type { Account, Installation } from "../programs/program.js";
-import { type RunOptions, runProgram } from "../programs/run-program.js";
+import { runProgram } from "../programs/run-program.js";
 import type { ServerCommand } from "./private-server.js";
 
 export const SUPERUSER = "muster";

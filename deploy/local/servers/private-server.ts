@@ -1,8 +1,7 @@
-import { type SpawnOptions, spawn } from "node:child_process";
-import { once } from "node:events";
 import { closeSync, fstatSync, readFileSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Logger } from "pino";
+import { type ProcessOptions, startProcess } from "../../../libs/common/process.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { openLogFile } from "../home/log-file.js";
 import { forgetProcess, type Role, recordProcess, STOP_SIGNALS, stopProcess } from "../home/processes.js";
@@ -30,10 +29,9 @@ export interface ServerPlan {
   probe(port: number): Promise<unknown>;
 }
 
-export interface ServerCommand extends Pick<SpawnOptions, "cwd" | "env" | "uid" | "gid"> {
+export interface ServerCommand extends ProcessOptions {
   readonly program: string;
   readonly args: readonly string[];
-  readonly descriptors?: readonly number[];
 }
 
 export interface PrivateServer {
@@ -103,17 +101,17 @@ async function launchPatiently(plan: ServerPlan, { home, signal }: ServerContext
 }
 
 async function launch(plan: ServerPlan, port: number, home: string, signal?: AbortSignal): Promise<Launched> {
-  const { program, args, descriptors = [], ...options } = plan.command(port);
+  const { program, args, ...options } = plan.command(port);
   const log = openLogFile(plan.logFile);
   const logStart = fstatSync(log).size;
   // In a process group of its own, Ctrl-C does not reach it before the services have drained.
-  const child = spawn(program, args, { ...options, detached: true, stdio: ["ignore", log, log, ...descriptors] });
+  const { child, exit } = startProcess(program, args, { ...options, detached: true, stdio: ["ignore", log, log] });
   closeSync(log);
-  if (child.pid === undefined) throw (await once(child, "error"))[0];
+  if (child.pid === undefined) throw (await exit).error;
   const record = recordProcess(home, plan.role, child.pid);
   const takeAlong = (): void => void child.kill(STOP_SIGNALS[plan.role]);
   process.once("exit", takeAlong);
-  const ended = once(child, "exit").then(() => {
+  const ended = exit.then(() => {
     process.off("exit", takeAlong);
     forgetProcess(home, record);
   });

@@ -1,6 +1,6 @@
-import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { basename } from "node:path";
+import { readOutputSync } from "../../common/process.js";
 
 const TAKES_VALUE = /^(-[aeinopqsvz]*[mFCct]|--(message|file|author|date|trailer|template|fixup|squash|cleanup))$/;
 
@@ -29,7 +29,7 @@ function describeProcess(pid: number): { parent: number; argv: string[] } {
     const [, parent] = /^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8")) ?? [];
     return { parent: Number(parent), argv: readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0") };
   }
-  const { stdout } = spawnSync("ps", ["-ww", "-o", "ppid=,args=", "-p", String(pid)], { encoding: "utf8" });
-  const [parent, ...argv] = (stdout ?? "").trim().split(/\s+/);
+  const stdout = readOutputSync("ps", ["-ww", "-o", "ppid=,args=", "-p", String(pid)]);
+  const [parent, ...argv] = stdout.trim().split(/\s+/);
   return { parent: Number(parent), argv };
 }

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { runProcess } from "../../common/process.js";
 import { Refusal } from "../../contracts/refusal.js";
 
 export interface RunOptions {
@@ -42,42 +42,29 @@ export class Git {
     this.env = { ...without(env, DISTORTING), GIT_NO_REPLACE_OBJECTS: "1" };
   }
 
-  run(
-    args: readonly string[],
-    { input, env, allow = [], maxBytes = Number.POSITIVE_INFINITY, signal }: RunOptions = {},
-  ): Promise<Output> {
-    return new Promise((resolve, reject) => {
-      signal?.throwIfAborted();
-      const settings = ["core.quotePath=false", ...this.settings].flatMap((setting) => ["-c", setting]);
-      const child = spawn("git", [...settings, ...args], { cwd: this.cwd, env: { ...this.env, ...env }, signal });
-      const chunks: Buffer[] = [];
-      let [size, stderr] = [0, ""];
-      child.stdout.on("data", (chunk: Buffer) => {
-        if (size <= maxBytes) chunks.push(chunk);
-        size += chunk.length;
-        if (size > maxBytes) child.kill();
-      });
-      child.stderr.setEncoding("utf8").on("data", (text: string) => {
-        stderr += text;
-      });
-      // Git may end without reading its input, and its exit code then says why.
-      child.stdin.on("error", () => {}).end(input);
-      child.on("error", (cause) => {
-        if (signal?.aborted) return reject(signal.reason);
-        reject(new Refusal("invalid_argument", `git cannot be started (${cause.message}): install it.`, {}, { cause }));
-      });
-      child.on("close", (exitCode) => {
-        const [code, cut] = [exitCode ?? -1, size > maxBytes];
-        if (cut || code === 0 || allow.includes(code)) return resolve({ code, cut, stdout: Buffer.concat(chunks) });
-        const cause = CAUSE.exec(stderr)?.[1] ?? (stderr.split("\n")[0] || `exit code ${code}`);
-        reject(
-          new Refusal(
-            "invalid_argument",
-            `git ${args[0]} failed in ${this.cwd} (${cause}): mend that, then run this again.`,
-          ),
-        );
-      });
+  async run(args: readonly string[], { env, allow = [], ...options }: RunOptions = {}): Promise<Output> {
+    options.signal?.throwIfAborted();
+    const settings = ["core.quotePath=false", ...this.settings].flatMap((setting) => ["-c", setting]);
+    const exit = await runProcess("git", [...settings, ...args], {
+      ...options,
+      cwd: this.cwd,
+      env: { ...this.env, ...env },
     });
+    const { stdout, stderr, truncated, error } = exit;
+    if (error) {
+      options.signal?.throwIfAborted();
+      throw new Refusal(
+        "invalid_argument",
+        `git cannot be started (${error.message}): install it.`,
+        {},
+        { cause: error },
+      );
+    }
+    const code = exit.code ?? -1;
+    if (truncated || code === 0 || allow.includes(code)) return { code, cut: truncated, stdout };
+    const cause = CAUSE.exec(stderr)?.[1] ?? (stderr.split("\n")[0] || `exit code ${code}`);
+    const message = `git ${args[0]} failed in ${this.cwd} (${cause}): mend that, then run this again.`;
+    throw new Refusal("invalid_argument", message);
   }
 
   /** The output, without its last line break. */

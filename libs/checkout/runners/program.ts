@@ -1,6 +1,6 @@
-import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
+import { startProcess } from "../../common/process.js";
 import { Fault } from "./failure.js";
 import { startWatchdog } from "./watchdog.js";
 
@@ -33,7 +33,6 @@ export interface RunningProgram {
 export const AGENT_GRACE_MS = 5_000;
 
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
-const KEPT_STDERR = 64 * 1024;
 /** A process that has escaped can hold the pipes open for ever. */
 const DRAIN_MS = 2_000;
 
@@ -56,27 +55,19 @@ export async function withProgram<Value>(
     void watchdog.release();
   };
   try {
-    const child = spawn(program, args, { cwd, env: { ...env, ...watchdog.mark, PWD: cwd }, detached: true });
+    const options = { cwd, env: { ...env, ...watchdog.mark, PWD: cwd }, detached: true, onStderr };
+    const { child, exit: closed } = startProcess(program, args, options);
     if (child.pid) watchdog.watch(child.pid);
     signal?.addEventListener("abort", killSoon);
-    let stderr = "";
-    child.stderr.setEncoding("utf8").on("data", (text: string) => {
-      onStderr?.(text);
-      stderr = (stderr + text).slice(-KEPT_STDERR);
-    });
-    // It may end without reading its input, and its exit code then says why.
-    child.stdin.on("error", () => {});
-    child.on("error", ({ code }: NodeJS.ErrnoException) => fail(new Fault(`${program} cannot be started: ${code}`)));
     child.on("exit", () => {
       void watchdog.release();
       timers.push(setTimeout(() => [child.stdout, child.stderr].map((pipe) => pipe.destroy()), DRAIN_MS));
     });
-    const exit = new Promise<Exit>((resolve) =>
-      child.on("close", (code, killedBy) => {
-        const how = killedBy ? `it was ended by ${killedBy}` : `it exited with ${code}`;
-        resolve({ code, failure: code === 0 ? undefined : [how, stderr.trim()].filter(Boolean).join(": ") });
-      }),
-    );
+    const exit = closed.then(({ code, signal: killedBy, stderr, error }): Exit => {
+      if (error) fail(new Fault(`${program} cannot be started: ${error.code}`));
+      const how = killedBy ? `it was ended by ${killedBy}` : `it exited with ${code}`;
+      return { code, failure: code === 0 ? undefined : [how, stderr.trim()].filter(Boolean).join(": ") };
+    });
 
     const used = use({ stdin: child.stdin, stdout: child.stdout, exit, fail });
     await used.catch(() => {});

@@ -1,5 +1,5 @@
-import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
+import { startProcess } from "../../common/process.js";
 
 /** Ends a program and all that it has started, also when this process is killed first. */
 export interface Watchdog {
@@ -26,22 +26,20 @@ done
 export function startWatchdog(): Watchdog {
   // A name of its own for each program, so that one which runs under another keeps both marks.
   const name = `MUSTER_CHILD_${randomUUID().replaceAll("-", "")}`;
-  const dog = spawn("/bin/sh", ["-c", SCRIPT, "muster-watchdog", name], {
+  const { child, exit } = startProcess("/bin/sh", ["-c", SCRIPT, "muster-watchdog", name], {
     cwd: "/",
     env: { PATH: `/usr/bin:/bin:${process.env.PATH ?? ""}`, LC_ALL: "C" },
     detached: true,
     stdio: ["pipe", "ignore", "ignore"],
   });
-  const ended = new Promise<void>((resolve) => dog.on("error", () => resolve()).on("exit", () => resolve()));
-  dog.stdin.on("error", () => {});
   let watched: number | undefined;
   return {
     mark: { [name]: "1" },
     watch(group) {
       watched = group;
-      dog.stdin.write(`${group}\n`);
+      child.stdin?.write(`${group}\n`);
     },
-    release() {
+    async release() {
       try {
         // The program may have killed the watchdog's shell.
         if (watched) process.kill(-watched, "SIGKILL");
@@ -49,8 +47,8 @@ export function startWatchdog(): Watchdog {
         // None of the group is left.
       }
       watched = undefined;
-      dog.stdin.end();
-      return ended;
+      child.stdin?.end();
+      await exit;
     },
   };
 }

@@ -1,7 +1,6 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { resolveConnection } from "../../../client/connection.js";
 import { findRepository, fullName } from "../../../client/repository.js";
+import { startProcess } from "../../../common/process.js";
 import type { Invocation } from "../../invocation.js";
 import { type Report, report } from "../../report.js";
 
@@ -13,20 +12,18 @@ export async function openBoard(invocation: Invocation<{ print: boolean }>): Pro
   // A browser sends no fragment, so the code stays out of the logs of proxies.
   const url = `${resolveConnection(env).url}/${query}#code=${code}`;
   if (!json && !options.print) {
-    const started = await startBrowser(url, env);
+    const started = startBrowser(url, env);
     terminal.note(`${started ? "If no browser opens, open" : "Open"} this link. It works once, within 5 minutes.`);
   }
   return report({ url, expires_at }, (link) => link.url);
 }
 
-function startBrowser(url: string, env: NodeJS.ProcessEnv): Promise<boolean> {
-  const usual = process.platform === "darwin" ? "open" : "xdg-open";
-  const browser = spawn(env.BROWSER || usual, [url], { env: withoutSettings(env), stdio: "ignore", detached: true });
-  browser.unref();
-  return once(browser, "spawn").then(
-    () => true,
-    () => false,
-  );
+function startBrowser(url: string, env: NodeJS.ProcessEnv): boolean {
+  const browser = env.BROWSER || (process.platform === "darwin" ? "open" : "xdg-open");
+  const stdio = ["ignore", "ignore", "ignore"] as const;
+  const { child } = startProcess(browser, [url], { env: withoutSettings(env), stdio, detached: true });
+  child.unref();
+  return child.pid !== undefined;
 }
 
 /** A browser lives long and starts other programs, so it gets no token. */

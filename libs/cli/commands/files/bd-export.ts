@@ -1,9 +1,7 @@
-import { spawn } from "node:child_process";
 import { dirname, resolve } from "node:path";
 import { findOnPath } from "../../../common/files/find-on-path.js";
+import { startProcess } from "../../../common/process.js";
 import { quote, Refusal } from "../../../contracts/refusal.js";
-
-const COMPLAINT_LENGTH = 4_000;
 
 export function findBd(env: NodeJS.ProcessEnv): string | undefined {
   return findOnPath(process.platform === "win32" ? "bd.exe" : "bd", env);
@@ -29,22 +27,16 @@ async function* output(
   args: readonly string[],
   options: { cwd: string; env: NodeJS.ProcessEnv },
 ): AsyncGenerator<Buffer, { printed: boolean; failure: string | undefined }> {
-  const child = spawn(program, args, { ...options, stdio: ["ignore", "pipe", "pipe"] });
-  let complaint = "";
-  child.stderr.on("data", (chunk) => {
-    if (complaint.length < COMPLAINT_LENGTH) complaint += chunk;
-  });
-  const failure = new Promise<string | undefined>((settle) => {
-    child.on("error", ({ message }) => settle(message));
-    child.on("close", (code, signal) => settle(code === 0 ? undefined : complaint.trim() || `exit ${code ?? signal}`));
-  });
+  const { child, exit } = startProcess(program, args, options);
+  child.stdin.end();
   try {
     let printed = false;
     for await (const chunk of child.stdout) {
       printed = true;
       yield chunk;
     }
-    return { printed, failure: await failure };
+    const { code, signal, stderr, error } = await exit;
+    return { printed, failure: code === 0 ? undefined : error?.message || stderr.trim() || `exit ${code ?? signal}` };
   } finally {
     child.kill();
   }

@@ -1,11 +1,10 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { NoServer, resolveConnection } from "../../../client/connection.js";
 import type { JsonClient } from "../../../client/json-client.js";
 import { musterHome } from "../../../common/home.js";
+import { startProcess } from "../../../common/process.js";
 import { thisProgram } from "./this-program.js";
 
 /** Whether `env` points at the stack under `MUSTER_HOME`, and not at another server. */
@@ -41,12 +40,9 @@ function isSetUp(env: NodeJS.ProcessEnv): boolean {
 async function start(env: NodeJS.ProcessEnv): Promise<void> {
   const [node, script] = thisProgram();
   // In a process group of its own, it finishes even if the agent's client stops this one meanwhile.
-  const up = spawn(node, [script, "up", "--detach", "--json"], {
-    env,
-    detached: true,
-    stdio: ["ignore", "pipe", "ignore"],
-  });
-  const [output, [code]] = await Promise.all([text(up.stdout), once(up, "exit")]);
+  const stdio = ["ignore", "pipe", "ignore"] as const;
+  const { child, exit } = startProcess(node, [script, "up", "--detach", "--json"], { env, detached: true, stdio });
+  const [output, { code }] = await Promise.all([child.stdout ? text(child.stdout) : "", exit]);
   if (code === 0) return;
   const cause = output.startsWith('{"error"') ? JSON.parse(output).error.message : "run it yourself to see why.";
   throw new NoServer(`Muster is not running, and \`muster up\` failed: ${cause}`);

@@ -31,11 +31,11 @@ export async function install(invocation: Install): Promise<Report> {
 
   // Every file is read before anything is made, so a faulty one stops the install with nothing changed.
   const folder = client.userFolder?.(env) ?? root ?? cwd;
-  const files = planFiles({ client, repository, home, folder, checkout, ...options });
-  const exclusions = checkout?.planExclusions(files);
+  const files = await planFiles({ client, repository, home, folder, checkout, ...options });
+  const exclusions = await checkout?.planExclusions(files);
 
   const access = await provideAccess(invocation, client, repository, root ?? cwd);
-  if (files.some(({ shared }) => shared)) checkout?.setAlias("muster", gitAlias(home));
+  if (files.some(({ shared }) => shared)) await checkout?.setAlias("muster", gitAlias(home));
   exclusions?.write();
   for (const { write } of files) write();
 

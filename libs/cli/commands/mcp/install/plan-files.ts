@@ -25,7 +25,7 @@ export interface PlannedFile extends PlannedEdit {
 }
 
 /** Works out the client's new configuration, and writes nothing yet. */
-export function planFiles(wanted: Wanted): PlannedFile[] {
+export function planFiles(wanted: Wanted): Promise<PlannedFile[]> {
   const { client, repository, home, folder, checkout } = wanted;
   const hookFile = wanted.hook ? client.hook.file : undefined;
   // An entry for all checkouts leaves the repository to be found from the folder that the client starts in.
@@ -33,8 +33,8 @@ export function planFiles(wanted: Wanted): PlannedFile[] {
   const serve = ["mcp", "--profile", client.name, ...place];
   const prime = ["mcp", "prime", client.name, ...place];
 
-  return [...new Set([client.file, hookFile ?? client.file])].map((file) => {
-    let shared = checkout?.tracks(file) || (wanted.shared && !(file === hookFile && client.hook.personal));
+  const planned = [...new Set([client.file, hookFile ?? client.file])].map(async (file) => {
+    let shared = (await checkout?.tracks(file)) || (wanted.shared && !(file === hookFile && client.hook.personal));
     const edit = planEdit(join(folder, file), (before) => {
       // What an earlier `--shared` wrote may not have been committed yet.
       shared ||= checkout !== undefined && holdsSharedLaunch(before);
@@ -45,4 +45,5 @@ export function planFiles(wanted: Wanted): PlannedFile[] {
     });
     return { ...edit, file, shared };
   });
+  return Promise.all(planned);
 }
