@@ -8,8 +8,8 @@ import { build } from "esbuild";
 
 /** The packages that every command of a set loads. Others stay outside, and cost nothing until they are needed. */
 const INLINED_BY_SET = {
-  everyday: ["commander", "get-east-asian-width"],
-  review: ["commander", "get-east-asian-width", "yaml", "zod"],
+  everyday: ["commander", "get-east-asian-width", "p-retry"],
+  review: ["commander", "get-east-asian-width", "p-retry", "yaml", "zod"],
 };
 
 /** Whatever else goes into these bundles is in the main one too. */

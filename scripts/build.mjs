@@ -12,7 +12,7 @@ const chunks = join(root, "dist/chunks");
 const stamp = join(root, "node_modules/.cache/muster-build.json");
 
 /** Client commands load these, and one file loads much faster than a package's many. */
-const INLINED = ["commander", "get-east-asian-width", "yaml"];
+const INLINED = ["commander", "get-east-asian-width", "p-retry", "yaml"];
 /** A process that started from an earlier build may still load its chunks. */
 const KEEP_OLD_CHUNKS_MS = 24 * 60 * 60 * 1000;
 

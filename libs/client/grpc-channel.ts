@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { setTimeout as delay } from "node:timers/promises";
 import { type ChannelCredentials, Client, credentials, Metadata, type ServiceError } from "@grpc/grpc-js";
+import { exponentialBackoff, withRetries } from "../common/retry.js";
 import { isUnavailable, Refusal } from "../contracts/refusal.js";
 import type { MethodDefinition } from "../contracts/service-definition.js";
 import { refusalOf } from "./grpc-refusal.js";
@@ -61,17 +61,13 @@ export class GrpcChannel {
     const bytes = encode(method, request);
     const { signal, timeoutMs = Number.POSITIVE_INFINITY } = options;
     const deadline = Date.now() + timeoutMs;
-    let giveUpAt: number | undefined;
-    for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
-      try {
-        return await this.#send(path, method, bytes, deadline, signal);
-      } catch (error) {
-        signal?.throwIfAborted();
-        giveUpAt ??= Math.min(Date.now() + (this.#options.retryMs ?? USUAL_RETRY_MS), deadline);
-        if (!isUnavailable(error) || Date.now() + pause > giveUpAt) throw error;
-        await delay(pause, undefined, { signal }).catch(() => signal?.throwIfAborted());
-      }
-    }
+    const { retryMs = USUAL_RETRY_MS } = this.#options;
+    return withRetries(() => this.#send(path, method, bytes, deadline, signal), {
+      delaysMs: exponentialBackoff(FIRST_PAUSE_MS, LONGEST_PAUSE_MS),
+      shouldRetry: ({ error, elapsedMs }, delayMs) =>
+        isUnavailable(error) && elapsedMs + delayMs <= retryMs && Date.now() + delayMs <= deadline,
+      signal,
+    });
   }
 
   /** One try at a stream. Leaving the loop hangs up. */

@@ -1,14 +1,14 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { type Answer, httpPost } from "../common/http-post.js";
+import { type FailedAttempt, withRetries } from "../common/retry.js";
 import { stringifyJson } from "../contracts/exact-number.js";
-import { type Reason, Refusal } from "../contracts/refusal.js";
+import { isUnavailable, type Reason, Refusal } from "../contracts/refusal.js";
 import { type Connection, NOT_RUNNING, NoServer } from "./connection.js";
 import { isLongRunning, type JsonRequest, type JsonResponse, type MethodName, takesRequestId } from "./json-methods.js";
 import { parseAnswer } from "./parse-answer.js";
 
 const RETRY_DELAYS_MS = [50, 200, 500, 1000, 1500];
 const RETRY_WITHIN_MS = 5_000;
-const PATIENCE_MS = 60_000;
+const IDLE_TIMEOUT_MS = 60_000;
 const BROKEN_CONNECTION = new Set(["ECONNRESET", "EPIPE", "ECONNABORTED"]);
 const UNKNOWN_AUTHORITY = /SELF_SIGNED_CERT|^UNABLE_TO_(VERIFY_LEAF|GET_ISSUER)/;
 const PROXY_WITHOUT_SERVER = new Set([502, 503, 504]);
@@ -41,27 +41,16 @@ export function createJsonClient(connection: Connection | (() => Connection)): J
       const given = request as { request_id?: string };
       const needsId = takesRequestId(method) && !given.request_id;
       const body = stringifyJson(needsId ? { ...given, request_id: crypto.randomUUID() } : given);
-      let firstFailure: number | undefined;
-      for (let attempt = 0; ; attempt++) {
-        try {
-          return (await callOnce(connect(), method, body, signal)) as JsonResponse<typeof method>;
-        } catch (error) {
-          signal?.throwIfAborted();
-          firstFailure ??= Date.now();
-          const delay = RETRY_DELAYS_MS[attempt];
-          const inTime = Date.now() - firstFailure < RETRY_WITHIN_MS;
-          if (delay === undefined || !inTime || !worthRetrying(error, attempt)) throw error;
-          await sleep(delay, undefined, { signal });
-        }
-      }
+      const attempt = (): Promise<unknown> => callOnce(connect(), method, body, signal);
+      const response = await withRetries(attempt, { delaysMs: RETRY_DELAYS_MS, shouldRetry, signal });
+      return response as JsonResponse<typeof method>;
     },
   };
 }
 
-/** A server that was never reached is reported at once. One that went away in mid-call may be restarting. */
-function worthRetrying(error: unknown, attempt: number): boolean {
-  if (error instanceof NoServer) return attempt > 0;
-  return error instanceof Refusal && error.reason === "unavailable";
+/** A server that was never reached is reported at once. A server that went away during the call may be restarting. */
+function shouldRetry({ error, retries, elapsedMs }: FailedAttempt): boolean {
+  return elapsedMs < RETRY_WITHIN_MS && (error instanceof NoServer ? retries > 0 : isUnavailable(error));
 }
 
 async function callOnce(
@@ -76,8 +65,8 @@ async function callOnce(
     ...(token && { authorization: `Bearer ${token}` }),
     ...(actor && { "muster-actor": encodeURIComponent(actor.toWellFormed()) }),
   };
-  const patienceMs = isLongRunning(method) ? 0 : PATIENCE_MS;
-  const answer = await httpPost({ url: `${url}/muster.v1.${method}`, headers, body, patienceMs, signal }).catch(
+  const idleTimeoutMs = isLongRunning(method) ? 0 : IDLE_TIMEOUT_MS;
+  const answer = await httpPost({ url: `${url}/muster.v1.${method}`, headers, body, idleTimeoutMs, signal }).catch(
     (cause: NodeJS.ErrnoException) => Promise.reject(unreachable(connection, cause)),
   );
   const value = await parseAnswer(answer.body).catch(() => undefined);

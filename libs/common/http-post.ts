@@ -8,7 +8,7 @@ export interface Post {
   readonly headers: Readonly<Record<string, string>>;
   readonly body: string;
   /** How long the server may stay silent once connected. 0 is for ever. */
-  readonly patienceMs: number;
+  readonly idleTimeoutMs: number;
   readonly signal: AbortSignal | undefined;
 }
 
@@ -19,7 +19,7 @@ export interface Answer {
 }
 
 /** One HTTP exchange. It uses `node:http` because loading `fetch` takes longer than a whole command. */
-export async function httpPost({ url, headers, body, patienceMs, signal }: Post): Promise<Answer> {
+export async function httpPost({ url, headers, body, idleTimeoutMs, signal }: Post): Promise<Answer> {
   // Importing `node:http` as a module would touch its lazy getters, which load `fetch` on newer versions of Node.
   const { request } = process.getBuiltinModule(url.startsWith("https:") ? "node:https" : "node:http");
   return new Promise((resolve, reject) => {
@@ -35,7 +35,7 @@ export async function httpPost({ url, headers, body, patienceMs, signal }: Post)
       );
       incoming.on("error", reject);
     });
-    outgoing.setTimeout(patienceMs);
+    outgoing.setTimeout(idleTimeoutMs);
     outgoing.setSocketKeepAlive(true, KEEP_ALIVE_MS);
     outgoing.on("timeout", () => outgoing.destroy(Object.assign(new Error("timed out"), { code: "ETIMEDOUT" })));
     outgoing.on("error", reject);

@@ -114,6 +114,11 @@ export function quote(text: string): string {
   return JSON.stringify(text.length > QUOTED_LENGTH ? `${text.slice(0, QUOTED_LENGTH).toWellFormed()}…` : text);
 }
 
+/** Whether a server is down or over its rate limit, so that the same call may work later. */
+export function isTransient(error: unknown): error is Refusal {
+  return error instanceof Refusal && ["unavailable", "rate_limited"].includes(error.reason);
+}
+
 /** Whether a server could not be reached, so that the same call may work later. */
 export function isUnavailable(error: unknown): boolean {
   return error instanceof Refusal && error.reason === "unavailable";

@@ -1,12 +1,12 @@
-import { setTimeout as delay } from "node:timers/promises";
 import pg from "pg";
+import { withRetries } from "../../../libs/common/retry.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { clientsOf, nameIn, type Store } from "./stores.js";
 
 /** Writes queue up behind a lock that is waited for, so the wait is short and made again later. */
 const LOCK_WAIT_MS = 250;
-const PAUSE_MS = 1_000;
-const PATIENCE_MS = 15 * 60_000;
+const RETRY_DELAY_MS = 1_000;
+const MAX_WAIT_MS = 15 * 60_000;
 const LOCK_FAILURES = ["55P03", "40P01"];
 
 /**
@@ -16,17 +16,21 @@ const LOCK_FAILURES = ["55P03", "40P01"];
  * that are taken then agree, whichever service follows or calls which. The locks are held for a few round trips.
  */
 export async function takeCut(stores: readonly Store[], say: (sentence: string) => void): Promise<void> {
-  const giveUpAt = Date.now() + PATIENCE_MS;
-  for (let attempt = 1; !(await tryCut(stores)); attempt++) {
-    if (attempt === 3) say("Waiting for a long write, such as an import, to finish.");
-    if (Date.now() > giveUpAt) {
-      throw new Refusal("unavailable", "A write has been running for 15 minutes: take the backup once it has ended.");
-    }
-    await delay(PAUSE_MS);
-  }
+  await withRetries(() => tryCut(stores), {
+    delaysMs: () => RETRY_DELAY_MS,
+    shouldRetry: ({ error, elapsedMs }) => isLockFailure(error) && elapsedMs <= MAX_WAIT_MS,
+    onRetry: ({ retries }) => retries === 2 && say("Waiting for a long write, such as an import, to finish."),
+  }).catch((error: unknown) => {
+    if (!isLockFailure(error)) throw error;
+    throw new Refusal("unavailable", "A write has been running for 15 minutes: take the backup once it has ended.");
+  });
 }
 
-async function tryCut(stores: readonly Store[]): Promise<boolean> {
+function isLockFailure(error: unknown): boolean {
+  return error instanceof pg.DatabaseError && LOCK_FAILURES.includes(error.code ?? "");
+}
+
+async function tryCut(stores: readonly Store[]): Promise<void> {
   const onAll = (statement: string): Promise<unknown> =>
     Promise.all(clientsOf(stores).map((client) => client.query(statement)));
   // None of these takes the snapshot. The last frees the locks if this process should freeze.
@@ -36,12 +40,10 @@ async function tryCut(stores: readonly Store[]): Promise<boolean> {
   try {
     for (const store of stores) await store.client.query(`lock table ${nameIn(store, "streams")} in share mode`);
   } catch (error) {
-    if (!(error instanceof pg.DatabaseError && LOCK_FAILURES.includes(error.code ?? ""))) throw error;
-    await onAll("rollback");
-    return false;
+    if (isLockFailure(error)) await onAll("rollback");
+    throw error;
   }
   await onAll("select 1");
   // This gives the locks back, and keeps the snapshot.
   await onAll("rollback to savepoint unlocked");
-  return true;
 }

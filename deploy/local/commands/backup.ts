@@ -1,7 +1,7 @@
 import { stat } from "node:fs/promises";
 import { resolve } from "node:path";
-import { replaceFile } from "../../../libs/cli/commands/files/replace-file.js";
 import { fileFault } from "../../../libs/cli/input/file-fault.js";
+import { writeOutputFile } from "../../../libs/cli/input/write-output-file.js";
 import type { Invocation } from "../../../libs/cli/invocation.js";
 import { type Report, report } from "../../../libs/cli/report.js";
 import { count } from "../../../libs/cli/views/text.js";
@@ -21,7 +21,7 @@ export async function backup({ args: [typed = ""], cwd, env, terminal }: Invocat
   try {
     const stores = await connectStores("backup", { env, say: terminal.note, teardown });
     const { manifest, sections } = await dumpStores(stores, terminal.note);
-    await replaceFile(file, packRows(sections), PRIVATE);
+    await writeOutputFile(file, packRows(sections), PRIVATE);
     return report({ file, bytes: (await stat(file)).size, ...summarize(manifest) }, ({ file, services }, { id }) => [
       `Wrote ${id(file)}. It holds private keys, so keep it as you would a password.`,
       services.map(({ name, events }) => `  ${name}: ${count(events, "event")}`),

@@ -26,7 +26,7 @@ const DETACHED_MARK = "MUSTER_DETACHED";
 const PATH_SETTINGS = ["MUSTER_CONFIG", "MUSTER_CACHE", "MUSTER_TLS_CERT_FILE", "MUSTER_TLS_KEY_FILE"];
 const POLL_MS = 50;
 /** Another start may be fetching programs. */
-const RIVAL_PATIENCE_MS = 600_000;
+const OTHER_START_TIMEOUT_MS = 600_000;
 
 /** Sees to it that a stack runs in the background. Of several callers at once, one starts it and the others wait. */
 export async function startDetached(
@@ -34,7 +34,7 @@ export async function startDetached(
   say: (sentence: string) => void,
 ): Promise<{ local: LocalFile; started: boolean }> {
   const home = musterHome(env);
-  for (const deadline = Date.now() + RIVAL_PATIENCE_MS; ; await delay(POLL_MS)) {
+  for (const deadline = Date.now() + OTHER_START_TIMEOUT_MS; ; await delay(POLL_MS)) {
     const holder = homeHolder(home);
     if (holder) {
       const local = readLocalFile(home);

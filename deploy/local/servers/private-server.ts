@@ -2,6 +2,7 @@ import { closeSync, fstatSync, readFileSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Logger } from "pino";
 import { type ProcessOptions, startProcess } from "../../../libs/common/process.js";
+import { withRetries } from "../../../libs/common/retry.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { openLogFile } from "../home/log-file.js";
 import { forgetProcess, type Role, recordProcess, STOP_SIGNALS, stopProcess } from "../home/processes.js";
@@ -44,7 +45,7 @@ interface Launched extends PrivateServer {
 }
 
 /** A free port can be taken before the server binds it, and a killed server's children take a moment to go. */
-const RETRY_PAUSES_MS = [100, 500, 2_000];
+const RETRY_DELAYS_MS = [100, 500, 2_000];
 const RESTART_PAUSE_MS = { first: 200, longest: 10_000 };
 const PROBE_PAUSE_MS = 25;
 /** Long enough for recovery after a crash. */
@@ -53,7 +54,9 @@ const STOP_GRACE_MS = 30_000;
 
 /** Starts a server, waits until it is ready, and starts it again whenever it dies. */
 export async function startPrivateServer(plan: ServerPlan, context: ServerContext): Promise<PrivateServer> {
-  let current = await launchPatiently(plan, context);
+  const start = async (): Promise<Launched> =>
+    launch(plan, plan.port || (await freePort()), context.home, context.signal);
+  let current = await withRetries(start, { delaysMs: RETRY_DELAYS_MS, signal: context.signal });
   const { port } = current;
   const stopping = new AbortController();
   const { signal } = stopping;
@@ -86,18 +89,6 @@ export async function startPrivateServer(plan: ServerPlan, context: ServerContex
       await supervision;
     },
   };
-}
-
-async function launchPatiently(plan: ServerPlan, { home, signal }: ServerContext): Promise<Launched> {
-  const attempt = async (): Promise<Launched> => launch(plan, plan.port || (await freePort()), home, signal);
-  for (const pause of RETRY_PAUSES_MS) {
-    try {
-      return await attempt();
-    } catch {
-      await delay(pause, undefined, { signal });
-    }
-  }
-  return attempt();
 }
 
 async function launch(plan: ServerPlan, port: number, home: string, signal?: AbortSignal): Promise<Launched> {

@@ -1,8 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { Refusal } from "../../contracts/refusal.js";
+import { withRetries } from "../../common/retry.js";
+import { isTransient, Refusal } from "../../contracts/refusal.js";
 import type { Terminal } from "../terminal/terminal.js";
-
-const PAUSE_MS = 1_000;
 
 /** How long one request for events waits. It is below the idle limit of common proxies. */
 export const EVENT_WAIT = "25s";
@@ -38,20 +36,21 @@ export async function untilInterrupted(work: (signal: AbortSignal) => Promise<vo
 }
 
 /** Tries `step` again for as long as the server is away or busy, and says so once. */
-export async function outlastOutage<Value>(
+export async function retryDuringOutage<Value>(
   terminal: Terminal,
   signal: AbortSignal,
   step: () => Promise<Value>,
 ): Promise<Value> {
-  for (let failures = 0; ; failures++) {
-    try {
-      const value = await step();
-      if (failures > 0) terminal.note("The server is back.");
-      return value;
-    } catch (error) {
-      if (!(error instanceof Refusal) || !["unavailable", "rate_limited"].includes(error.reason)) throw error;
-      if (failures === 0) terminal.warn("The server does not answer. Waiting for it to come back.");
-      await sleep(PAUSE_MS, undefined, { signal });
-    }
-  }
+  let warned = false;
+  const value = await withRetries(step, {
+    delaysMs: () => 1_000,
+    shouldRetry: ({ error }) => isTransient(error),
+    onRetry() {
+      if (!warned) terminal.warn("The server does not answer. Waiting for it to come back.");
+      warned = true;
+    },
+    signal,
+  });
+  if (warned) terminal.note("The server is back.");
+  return value;
 }

@@ -97,19 +97,19 @@ export class Bus {
   /** Takes no more calls, and finishes the running ones. The service can still call others and publish. */
   async drain(): Promise<void> {
     // Draining a subscription waits for the server's answer, which cannot come while NATS is down.
-    await Promise.race([this.#responder.drain(DRAIN_GRACE_MS), this.#patience(DRAIN_GRACE_MS + FAREWELL_MS)]);
+    await Promise.race([this.#responder.drain(DRAIN_GRACE_MS), this.#timeout(DRAIN_GRACE_MS + FAREWELL_MS)]);
   }
 
   async close(): Promise<void> {
     for (let waited = 0; this.#connected && this.#parts.pending > 0 && waited < FAREWELL_MS; waited += 20) {
       await delay(20);
     }
-    await Promise.race([this.connection.flush().catch(() => {}), this.#patience(FAREWELL_MS)]);
+    await Promise.race([this.connection.flush().catch(() => {}), this.#timeout(FAREWELL_MS)]);
     await this.connection.close();
     this.#caller.abandonAll();
   }
 
-  #patience(ms: number): Promise<void> {
+  #timeout(ms: number): Promise<void> {
     return this.#connected ? delay(ms, undefined, { ref: false }) : Promise.resolve();
   }
 

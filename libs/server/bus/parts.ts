@@ -3,7 +3,7 @@ import { createInbox, type Msg, type MsgHdrs, type NatsConnection } from "@nats-
 const REST_HEADER = "Muster-Rest";
 const SIZE_HEADER = "Muster-Size";
 const HEADER_ROOM = 8 * 1024;
-const PATIENCE_MS = 30_000;
+const PULL_TIMEOUT_MS = 30_000;
 
 /** The most bytes that fit in one message beside its headers. */
 export function payloadLimit(connection: NatsConnection): number {
@@ -38,7 +38,7 @@ export class Parts {
     const limit = payloadLimit(this.#connection);
     if (payload.length <= limit) return payload;
     const subject = `${this.#inbox}.${this.#count++}`;
-    this.#held.set(subject, { payload, expiry: setTimeout(() => this.#held.delete(subject), PATIENCE_MS).unref() });
+    this.#held.set(subject, { payload, expiry: setTimeout(() => this.#held.delete(subject), PULL_TIMEOUT_MS).unref() });
     headers.set(REST_HEADER, subject);
     headers.set(SIZE_HEADER, String(payload.length));
     return payload.subarray(0, limit);
@@ -58,7 +58,7 @@ export class Parts {
     const payload = Buffer.allocUnsafe(Number(first.headers?.get(SIZE_HEADER)));
     payload.set(first.data);
     for (let offset = first.data.length; offset < payload.length; ) {
-      const { data } = await this.#connection.request(subject, String(offset), { timeout: PATIENCE_MS });
+      const { data } = await this.#connection.request(subject, String(offset), { timeout: PULL_TIMEOUT_MS });
       if (data.length === 0) throw new Error("the sender no longer holds the rest of the message");
       payload.set(data, offset);
       offset += data.length;

@@ -53,10 +53,10 @@ export class Responder {
 
   /** Takes no more calls, gives the running ones `graceMs` to finish, and then aborts them. */
   async drain(graceMs: number): Promise<void> {
-    const impatience = setTimeout(() => this.abortAll(), graceMs);
+    const graceTimer = setTimeout(() => this.abortAll(), graceMs);
     await Promise.allSettled(this.#subscriptions.map((subscription) => subscription.drain()));
     await Promise.all([...this.#running.values()].map(({ done }) => done));
-    clearTimeout(impatience);
+    clearTimeout(graceTimer);
     clearInterval(this.#reassurance);
   }
 

@@ -3,7 +3,7 @@ import { findCommit, type Repository, requireCommit } from "../../../libs/checko
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
 import { withDeadline } from "../deadline.js";
 import { LANDED_BRANCH } from "./names.js";
-import { patiently } from "./patiently.js";
+import { retryGit } from "./retry-git.js";
 
 const FETCH = ["fetch", "--quiet", "--no-write-fetch-head", "--no-tags", "--no-recurse-submodules", "--refmap="];
 const PUSH = ["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no"];
@@ -66,7 +66,7 @@ export class Remote {
   /** The commit at a full ref, with its history. It moves no ref here, so workers and the user do not get in each other's way. */
   fetch(ref: string, signal?: AbortSignal): Promise<string | undefined> {
     if (this.isLocal) return findCommit(this.checkout, ref);
-    return patiently(async () => {
+    return retryGit(async () => {
       const lines = (await this.#call(["ls-remote", "--", this.name, ref], signal)).split("\n");
       const [commit] = lines.map((line) => line.split("\t")).find(([, name]) => name === ref) ?? [];
       if (commit && commit !== this.#fetched) {
@@ -93,7 +93,7 @@ export class Remote {
     askLeave: () => Promise<void>,
     signal?: AbortSignal,
   ): Promise<boolean> {
-    return patiently(async () => {
+    return retryGit(async () => {
       await askLeave();
       try {
         await this.#call([...PUSH, "--", this.name, `${commit}:refs/heads/${branch}`], signal);

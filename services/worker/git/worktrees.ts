@@ -6,7 +6,7 @@ import { readJson } from "../../../libs/checkout/runners/wire.js";
 import { openWorktree } from "./checkout.js";
 import { hold } from "./holders.js";
 import { hashedName, safeName, variantsOf, WORK_BRANCHES } from "./names.js";
-import { patiently } from "./patiently.js";
+import { retryGit } from "./retry-git.js";
 import { notesShape, Worktree } from "./worktree.js";
 
 /** A worktree that this process has to itself. */
@@ -89,7 +89,7 @@ export class Worktrees {
   async #create(name: string, base: string, successes: number): Promise<Worktree> {
     const { git } = this.checkout;
     const [path, branch] = [join(this.folder, name), WORK_BRANCHES + name];
-    await patiently(async () => {
+    await retryGit(async () => {
       await removeFolder(path);
       // Twice, so that it goes ahead where a killed worker has left git's record of this very worktree.
       await git.run(["worktree", "add", "--quiet", "--force", "--force", "--no-track", "-B", branch, path, base]);
@@ -116,11 +116,11 @@ export class Worktrees {
     const path = join(this.folder, name);
     rmSync(this.#notesFile(name), { force: true });
     await Promise.all([removeFolder(path), removeFolder(this.#homeOf(name))]);
-    await patiently(async () => {
+    await retryGit(async () => {
       const listed = (await git.text(["worktree", "list", "--porcelain", "-z"])).split("\0");
       if (listed.includes(`worktree ${path}`)) await git.run(["worktree", "remove", "--force", "--force", path]);
     });
-    await patiently(() => git.run(["update-ref", "-d", `refs/heads/${WORK_BRANCHES}${name}`]));
+    await retryGit(() => git.run(["update-ref", "-d", `refs/heads/${WORK_BRANCHES}${name}`]));
   }
 
   #notesFile(name: string): string {

@@ -28,7 +28,7 @@ export async function passGates(
   const outcomes: ReviewOutcome[] = [];
   for (const independent of [false, true]) {
     const review: Review = {
-      client: run.patiently((independent && context.reviewClient) || context.client),
+      client: run.retrying((independent && context.reviewClient) || context.client),
       repository: context.repository,
       subject,
       gates: subject.policy.gates.filter(({ definition }) => definition.independent === independent),

@@ -3,17 +3,17 @@ import type { AgentEvent } from "../../../libs/checkout/runners/events.js";
 import type { JsonClient } from "../../../libs/client/json-client.js";
 import type { RepositoryName } from "../../../libs/client/repository.js";
 import type { RunReport } from "../../../libs/contracts/index.js";
-import { Refusal } from "../../../libs/contracts/refusal.js";
+import { isTransient, Refusal } from "../../../libs/contracts/refusal.js";
 import { Log } from "../agent/log.js";
 import { Meter } from "../agent/meter.js";
 import type { WorkerContext } from "../context.js";
 import { withDeadline } from "../deadline.js";
 import type { Ending } from "./ending.js";
-import { mayPass, patientClient } from "./patient-client.js";
 import { rateLimitMs } from "./rest.js";
+import { retryingClient } from "./retrying-client.js";
 import type { Run, Work } from "./take-work.js";
 
-const PATIENCE_MS = 5 * 60_000;
+const MAX_OUTAGE_MS = 5 * 60_000;
 /** A worker that wakes up past its deadline still asks, since the lease may have been extended. */
 const LAST_CHANCE_MS = 10_000;
 
@@ -39,14 +39,14 @@ export class ActiveRun {
     private readonly stop: AbortSignal,
   ) {
     this.signal = AbortSignal.any([stop, this.#end.signal]);
-    this.client = this.patiently(context.client);
+    this.client = this.retrying(context.client);
     this.leased = { ...context.repository, lease: work.lease.id };
     this.log = new Log(context.mask);
     void this.#keepLease();
   }
 
-  patiently(client: JsonClient): JsonClient {
-    return patientClient(client, PATIENCE_MS, this.signal);
+  retrying(client: JsonClient): JsonClient {
+    return retryingClient(client, MAX_OUTAGE_MS, this.signal);
   }
 
   /** Tells whoever watches the worker, and the log. */
@@ -96,7 +96,7 @@ export class ActiveRun {
       working_runners: [...this.workingRunners],
     };
     try {
-      const finishing = this.stop.aborted ? client : patientClient(client, PATIENCE_MS, this.stop);
+      const finishing = this.stop.aborted ? client : retryingClient(client, MAX_OUTAGE_MS, this.stop);
       return (await finishing.call("FleetService/FinishRun", request)).run ?? this.work.run;
     } finally {
       this.#end.abort();
@@ -139,7 +139,7 @@ export class ActiveRun {
           this.#renewing(this.client.call("FleetService/ReportRun", request, { signal: either })),
         );
       } catch (cause) {
-        const isFinal = cause instanceof Refusal && cause.reason !== "internal" && !mayPass(cause);
+        const isFinal = cause instanceof Refusal && cause.reason !== "internal" && !isTransient(cause);
         if (isFinal || this.#leftMs() <= 0) this.#end.abort(isFinal ? cause : ranOut);
       }
     }

@@ -1,9 +1,8 @@
 import { isProviderTrouble, RunnerFailure } from "../../../libs/checkout/runners/failure.js";
 import type { PullRequestLink, RunnerTrouble } from "../../../libs/contracts/index.js";
-import { Refusal } from "../../../libs/contracts/refusal.js";
+import { isTransient, Refusal } from "../../../libs/contracts/refusal.js";
 import type { GIVEN_OUTCOMES } from "../../../libs/domain/runs/outcomes.js";
 import type { WorkerContext } from "../context.js";
-import { mayPass } from "./patient-client.js";
 
 const LONGEST_WAIT_MS = 24 * 3600_000;
 
@@ -34,6 +33,6 @@ export function endingAfter(error: unknown, { settings, mask }: WorkerContext): 
     const runner_trouble = { runner: runner || settings.runner, kind, reason: mask(detail), retry_after };
     return { outcome: "rate_limited", summary, runner_trouble };
   }
-  if (mayPass(error)) return { outcome: "rate_limited", summary };
+  if (isTransient(error)) return { outcome: "rate_limited", summary };
   return error instanceof Refusal && error.reason === "forge_refused" ? needsPerson(summary) : failed(summary);
 }

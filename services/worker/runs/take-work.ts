@@ -1,6 +1,6 @@
 import type { JsonResponse } from "../../../libs/client/json-methods.js";
 import type { WorkerContext } from "../context.js";
-import { patientClient } from "./patient-client.js";
+import { retryingClient } from "./retrying-client.js";
 
 type Started = JsonResponse<"FleetService/StartRun">;
 
@@ -31,7 +31,7 @@ export async function takeWork(
     back_off: `${settings.back_off}ms`,
   };
   const onOutage = (): void => terminal.warn("The server does not answer. Waiting for it to come back.");
-  const asking = waits ? patientClient(client, Number.POSITIVE_INFINITY, signal, onOutage) : client;
+  const asking = waits ? retryingClient(client, Number.POSITIVE_INFINITY, signal, onOutage) : client;
   try {
     const { run, lease, job, held_back, ...about } = await asking.call("FleetService/StartRun", request, { signal });
     return { heldBack: held_back, ...(run && lease && job && { work: { ...about, run, lease, job } }) };

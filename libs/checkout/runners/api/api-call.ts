@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { type Answer, httpPost } from "../../../common/http-post.js";
+import { type FailedAttempt, withRetries } from "../../../common/retry.js";
 import { isLasting } from "../../../domain/runs/provider-trouble.js";
 import type { ApiSettings } from "../../../domain/settings/runner-settings.js";
 import { Fault, isProviderTrouble } from "../failure.js";
@@ -44,8 +44,8 @@ export async function callApi<Value>(
   const headers = { "content-type": "application/json", ...provider.headers(key) };
   const body = JSON.stringify(request);
 
-  for (let attempt = 0; ; attempt++) {
-    const answer = await httpPost({ url, headers, body, patienceMs: 0, signal }).catch(
+  const attempt = async (): Promise<Value> => {
+    const answer = await httpPost({ url, headers, body, idleTimeoutMs: 0, signal }).catch(
       (error: NodeJS.ErrnoException) => {
         signal?.throwIfAborted();
         return { status: 0, headers: {}, body: error.code ?? "no connection" } satisfies Answer;
@@ -53,13 +53,15 @@ export async function callApi<Value>(
     );
     const value = answer.status === 200 ? readJson(answer.body, shape) : undefined;
     if (value) return value;
+    throw faultOf(answer, url);
+  };
+  return withRetries(attempt, { delaysMs: retryDelayMs, signal });
+}
 
-    const fault = faultOf(answer, url);
-    const pauseMs = fault.retryAfterMs ?? FIRST_PAUSE_MS * 2 ** attempt * (1 - Math.random() / 4);
-    const mayPass = isProviderTrouble(fault.kind) && !isLasting(fault.kind);
-    if (!mayPass || attempt === RETRIES || pauseMs > LONGEST_PAUSE_MS) throw fault;
-    await sleep(pauseMs, undefined, { signal });
-  }
+function retryDelayMs({ error, retries }: FailedAttempt): number | undefined {
+  if (!(error instanceof Fault && isProviderTrouble(error.kind)) || isLasting(error.kind)) return undefined;
+  const delayMs = error.retryAfterMs ?? FIRST_PAUSE_MS * 2 ** retries * (1 - Math.random() / 4);
+  return retries < RETRIES && delayMs <= LONGEST_PAUSE_MS ? delayMs : undefined;
 }
 
 function faultOf(answer: Answer, url: string): Fault {

@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { JsonResponse } from "../../../client/json-methods.js";
+import { writeOutputFile } from "../../input/write-output-file.js";
 import type { Invocation } from "../../invocation.js";
 import { type Report, report } from "../../report.js";
 import { escapeInJson, harmlessJson } from "../../terminal/harmless.js";
 import { UsageError } from "../../usage-error.js";
 import { count } from "../../views/text.js";
-import { EVENT_WAIT, interruptible, outlastOutage, untilInterrupted } from "../keep-running.js";
+import { EVENT_WAIT, interruptible, retryDuringOutage, untilInterrupted } from "../keep-running.js";
 import type { RefOption } from "../options.js";
-import { replaceFile } from "./replace-file.js";
 
 type Export = Invocation<RefOption & Readonly<{ output?: string; watch: boolean }>>;
 
@@ -63,7 +63,7 @@ async function writeFile(invocation: Export, path: string, signal: AbortSignal):
       yield jsonl;
     }
   }
-  await replaceFile(path, content());
+  await writeOutputFile(path, content());
   return report(
     written,
     ({ ref, file, records }) => `Wrote ${count(records, "record")} to ${file}, as of position ${ref}.`,
@@ -87,7 +87,7 @@ async function keepExporting(invocation: Export, path: string, signal: AbortSign
 
   let cursor = await exportOnce();
   for (;;) {
-    cursor = await outlastOutage(terminal, signal, async () => {
+    cursor = await retryDuringOutage(terminal, signal, async () => {
       const page = await client.call("EventService/ListEvents", { ...feed, cursor, wait: EVENT_WAIT }, { signal });
       return page.events.some(({ type }) => type !== "LeaseRenewed") ? exportOnce() : page.cursor;
     });

@@ -8,7 +8,7 @@ import type { Style } from "../../terminal/style.js";
 import { table } from "../../terminal/table.js";
 import { actorName } from "../../views/history.js";
 import { localTime } from "../../views/text.js";
-import { EVENT_WAIT, outlastOutage, untilInterrupted } from "../keep-running.js";
+import { EVENT_WAIT, retryDuringOutage, untilInterrupted } from "../keep-running.js";
 import type { EVENT_OPTIONS } from "./definitions.js";
 
 /** Keeps the columns of a followed log in line from one batch to the next. */
@@ -42,7 +42,7 @@ export async function events(invocation: Invocation<OptionValues<typeof EVENT_OP
         : eventLines(harmlessValue(page.events), options.all, terminal.style);
       await terminal.write(joinLines(lines));
       const next = { ...request, cursor: page.cursor, wait: EVENT_WAIT };
-      page = await outlastOutage(terminal, signal, () => client.call("EventService/ListEvents", next, { signal }));
+      page = await retryDuringOutage(terminal, signal, () => client.call("EventService/ListEvents", next, { signal }));
     }
   });
   return undefined;

@@ -1,0 +1,25 @@
+import { randomUUID } from "node:crypto";
+import type { JsonClient } from "../../../libs/client/json-client.js";
+import { takesRequestId } from "../../../libs/client/json-methods.js";
+import { exponentialBackoff, withRetries } from "../../../libs/common/retry.js";
+import { isTransient } from "../../../libs/contracts/refusal.js";
+
+/** Returns a client that retries through an outage of up to `maxOutageMs`. A retried write still happens only once. */
+export function retryingClient(
+  client: JsonClient,
+  maxOutageMs: number,
+  defaultSignal?: AbortSignal,
+  onOutage?: () => void,
+): JsonClient {
+  return {
+    call(method, given, { signal = defaultSignal } = {}) {
+      const request = takesRequestId(method) ? Object.assign({ request_id: randomUUID() }, given) : given;
+      return withRetries(() => client.call(method, request, { signal }), {
+        delaysMs: exponentialBackoff(250, 5_000),
+        shouldRetry: ({ error, elapsedMs }) => isTransient(error) && elapsedMs <= maxOutageMs,
+        onRetry: ({ retries }) => retries === 0 && onOutage?.(),
+        signal,
+      });
+    },
+  };
+}
