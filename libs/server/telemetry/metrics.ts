@@ -1,12 +1,13 @@
-import type { Meter } from "@opentelemetry/api";
-import * as prometheus from "prom-client";
-
 /**
- * The process's metrics. They are always kept for `/metrics`, and go out over OTLP as well once that is switched on.
- * Anybody who reaches the port can read them, so no label may hold a repository, an account or a user's text.
+ * The process's metrics, recorded through OpenTelemetry. They are always served on `/metrics`, and are also exported
+ * over OTLP if that is configured. `/metrics` needs no token, so no label may hold a repository, an account or user text.
  */
+import type { Meter } from "@opentelemetry/api";
+import { MeterProvider } from "@opentelemetry/sdk-metrics";
+import { ScrapeReader } from "./scrape-reader.js";
 
 type Labels<Name extends string> = Readonly<Record<Name, string>>;
+type Read = () => number | Promise<number>;
 
 export interface Counter<Name extends string> {
   add(labels: Labels<Name>, amount?: number): void;
@@ -18,115 +19,94 @@ export interface Timer<Name extends string> {
 }
 
 export interface Gauge<Name extends string> {
-  /** Has `read` asked whenever metrics are collected. Gives the function that ends this. */
-  watch(labels: Labels<Name>, read: () => number | Promise<number>): () => void;
+  /** Calls `read` whenever metrics are collected. Returns a function that stops watching. */
+  watch(labels: Labels<Name>, read: Read): () => void;
 }
 
-const SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30];
-/** A reading may cost a query, which a flood of scrapes must not multiply. */
-const READING_LIFETIME_MS = 1_000;
-const READING_TIMEOUT_MS = 2_000;
+export const METRICS_CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8";
 
-const registry = new prometheus.Registry();
-const exporters: ((meter: Meter) => void)[] = [];
-let activeMeter: Meter | undefined;
+const BUCKETS_SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30];
+/** Reading a gauge may cost a query, so its value is cached against a flood of scrapes. */
+const GAUGE_CACHE_MS = 1_000;
+const GAUGE_TIMEOUT_MS = 2_000;
 
-export const METRICS_CONTENT_TYPE: string = registry.contentType;
+const definitions: { name: string; header: string; create(): void }[] = [];
+let reader = new ScrapeReader();
+let meter = new MeterProvider({ readers: [reader] }).getMeter("muster");
 
-/** All metrics in Prometheus's text format. */
-export function metricsText(): Promise<string> {
-  return registry.metrics();
+/** Returns all metrics in Prometheus's text format. A metric with no samples yet is still declared. */
+export async function metricsText(): Promise<string> {
+  const text = await reader.scrape();
+  const empty = definitions.filter(({ name }) => !text.includes(`# TYPE ${name} `));
+  return text + empty.map(({ header }) => header).join("");
 }
 
-/** Gives OpenTelemetry every metric, also those that are defined later. */
-export function exportMetrics(meter: Meter): void {
-  activeMeter = meter;
-  for (const exporter of exporters) exporter(meter);
+/** Moves every metric to another provider, because a provider accepts no exporters after it has been created. */
+export function switchMeter(newMeter: Meter, newReader: ScrapeReader): void {
+  [meter, reader] = [newMeter, newReader];
+  for (const { create } of definitions) create();
 }
 
-export function counter<Name extends string>(name: string, help: string, labelNames: Name[]): Counter<Name> {
-  const scraped = new prometheus.Counter<string>({ name, help, labelNames, registers: [registry] });
-  let exported: ReturnType<Meter["createCounter"]> | undefined;
-  whenExported((meter) => {
-    exported = meter.createCounter(name, { description: help });
-  });
-  return {
-    add(labels, amount = 1) {
-      scraped.inc(labels, amount);
-      exported?.add(amount, labels);
-    },
-  };
+/** Here and below, the label names only give the labels their type. */
+export function counter<Name extends string>(name: string, description: string, _labelNames: Name[]): Counter<Name> {
+  const instrument = define(name, "counter", description, () => meter.createCounter(name, { description }));
+  return { add: (labels, amount = 1) => instrument().add(amount, labels) };
 }
 
 /** A histogram of durations, in seconds. */
-export function timer<Name extends string>(name: string, help: string, labelNames: Name[]): Timer<Name> {
-  const scraped = new prometheus.Histogram<string>({ name, help, labelNames, buckets: SECONDS, registers: [registry] });
-  let exported: ReturnType<Meter["createHistogram"]> | undefined;
-  whenExported((meter) => {
-    exported = meter.createHistogram(name, { description: help, advice: { explicitBucketBoundaries: SECONDS } });
-  });
-  return {
-    stop(labels, startedAt) {
-      const seconds = (performance.now() - startedAt) / 1000;
-      scraped.observe(labels, seconds);
-      exported?.record(seconds, labels);
-    },
-  };
+export function timer<Name extends string>(name: string, description: string, _labelNames: Name[]): Timer<Name> {
+  const options = { description, advice: { explicitBucketBoundaries: BUCKETS_SECONDS } };
+  const instrument = define(name, "histogram", description, () => meter.createHistogram(name, options));
+  return { stop: (labels, startedAt) => instrument().record((performance.now() - startedAt) / 1000, labels) };
 }
 
-/** A value that cannot be read in time is left out, so that a database that is down costs only its own metrics. */
-export function gauge<Name extends string>(name: string, help: string, labelNames: Name[]): Gauge<Name> {
-  const sources = new Set<{ labels: Labels<Name>; read(): Promise<number | undefined> }>();
-  const readAll = async (): Promise<{ labels: Labels<Name>; value: number }[]> => {
-    const readings = await Promise.all([...sources].map(async ({ labels, read }) => ({ labels, value: await read() })));
-    return readings.flatMap(({ labels, value }) => (value === undefined ? [] : { labels, value }));
-  };
-  new prometheus.Gauge<string>({
-    name,
-    help,
-    labelNames,
-    registers: [registry],
-    async collect() {
-      const readings = await readAll();
-      this.reset();
-      for (const { labels, value } of readings) this.set(labels, value);
-      // Reset to 0 otherwise, which would be a reading.
-      if (readings.length === 0) this.remove({});
-    },
-  });
-  whenExported((meter) =>
-    meter.createObservableGauge(name, { description: help }).addCallback(async (result) => {
-      for (const { labels, value } of await readAll()) result.observe(value, labels);
+/** A value that cannot be read in time is left out, so a database that is down does not fail the whole scrape. */
+export function gauge<Name extends string>(name: string, description: string, _labelNames: Name[]): Gauge<Name> {
+  const watched = new Set<{ labels: Labels<Name>; read(): Promise<number | undefined> }>();
+  define(name, "gauge", description, () =>
+    meter.createObservableGauge(name, { description }).addCallback(async (result) => {
+      const readings = await Promise.all(
+        [...watched].map(async ({ labels, read }) => ({ labels, value: await read() })),
+      );
+      for (const { labels, value } of readings) if (value !== undefined) result.observe(value, labels);
     }),
   );
   return {
     watch(labels, read) {
-      const source = { labels, read: sparingly(read) };
-      sources.add(source);
-      return () => void sources.delete(source);
+      const entry = { labels, read: cached(read) };
+      watched.add(entry);
+      return () => void watched.delete(entry);
     },
   };
 }
 
-function whenExported(exporter: (meter: Meter) => void): void {
-  exporters.push(exporter);
-  if (activeMeter) exporter(activeMeter);
+/** Returns a function that returns the instrument on the current meter. */
+function define<Instrument>(
+  name: string,
+  type: string,
+  description: string,
+  create: () => Instrument,
+): () => Instrument {
+  let instrument = create();
+  const header = `# HELP ${name} ${description}\n# TYPE ${name} ${type}\n`;
+  definitions.push({ name, header, create: () => (instrument = create()) });
+  return () => instrument;
 }
 
-/** Shares a reading for a moment, and starts none while another is under way. */
-function sparingly(read: () => number | Promise<number>): () => Promise<number | undefined> {
+/** Caches a gauge's value briefly, and never starts a read while the last one is still running. */
+function cached(read: Read): () => Promise<number | undefined> {
   let reading: Promise<number | undefined>;
   let staleAt = 0;
   return () => {
     if (performance.now() < staleAt) return reading;
     staleAt = Number.POSITIVE_INFINITY;
     reading = new Promise((resolve) => {
-      const late = setTimeout(resolve, READING_TIMEOUT_MS, undefined).unref();
+      const timeout = setTimeout(resolve, GAUGE_TIMEOUT_MS, undefined).unref();
       void (async () => read())()
         .then(resolve, () => resolve(undefined))
         .finally(() => {
-          clearTimeout(late);
-          staleAt = performance.now() + READING_LIFETIME_MS;
+          clearTimeout(timeout);
+          staleAt = performance.now() + GAUGE_CACHE_MS;
         });
     });
     return reading;
