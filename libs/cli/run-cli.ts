@@ -1,7 +1,7 @@
-import type { Command } from "./command.js";
-import { COMMANDS } from "./commands/index.js";
-import { completionCommand } from "./completion/command.js";
-import { runCommand } from "./run-command.js";
+import { completionCommand } from "./definitions/completion.js";
+import { COMMANDS } from "./definitions/index.js";
+import type { Command } from "./framework/command.js";
+import { runCommand } from "./framework/run-command.js";
 
 /**
  * Runs any of the client's commands, or of those that the caller adds.

@@ -4,7 +4,7 @@ import { stringifyJson } from "../contracts/exact-number.js";
 import { isUnavailable, type Reason, Refusal } from "../contracts/refusal.js";
 import { type Connection, NOT_RUNNING, NoServer } from "./connection.js";
 import { isLongRunning, type JsonRequest, type JsonResponse, type MethodName, takesRequestId } from "./json-methods.js";
-import { parseAnswer } from "./parse-answer.js";
+import { parseAnswer } from "./parse-response.js";
 
 const RETRY_DELAYS_MS = [50, 200, 500, 1000, 1500];
 const RETRY_WITHIN_MS = 5_000;

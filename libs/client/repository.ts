@@ -1,7 +1,7 @@
 import { readOutputSync } from "../common/process.js";
 import { quote, Refusal } from "../contracts/refusal.js";
-import { repositoryInSettings } from "./checked-settings.js";
 import { findCheckoutRoot } from "./checkout.js";
+import { repositoryInSettings } from "./settings-cache.js";
 
 /** A repository as requests name it, ready to spread into one. */
 export interface RepositoryName {

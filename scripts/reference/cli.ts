@@ -1,4 +1,6 @@
-import { STACK_COMMANDS } from "../../deploy/local/commands/index.js";
+import { STACK_COMMANDS } from "../../deploy/local/definitions.js";
+import { completionCommand } from "../../libs/cli/definitions/completion.js";
+import { COMMANDS } from "../../libs/cli/definitions/index.js";
 import {
   AREAS,
   type Command,
@@ -6,9 +8,7 @@ import {
   flagName,
   GLOBAL_OPTIONS,
   type OptionDefinitions,
-} from "../../libs/cli/command.js";
-import { COMMANDS } from "../../libs/cli/commands/index.js";
-import { completionCommand } from "../../libs/cli/completion/command.js";
+} from "../../libs/cli/framework/command.js";
 import { anchor, code, page, prose, table } from "./markdown.js";
 
 export const ALL_COMMANDS: readonly Command[] = [...COMMANDS, ...STACK_COMMANDS, completionCommand(() => ALL_COMMANDS)];

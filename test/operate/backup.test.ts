@@ -6,7 +6,7 @@ import { connect } from "@nats-io/transport-node";
 import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
 import { packArchive } from "../../deploy/local/backup/archive.js";
-import { takeCut } from "../../deploy/local/backup/cut.js";
+import { takeCut } from "../../deploy/local/backup/snapshot.js";
 import { connectStores } from "../../deploy/local/backup/stores.js";
 import { databaseVariable } from "../../deploy/local/configuration.js";
 import { SERVICE_NAMES } from "../../deploy/local/services.js";

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { type FileHandle, open } from "node:fs/promises";
 import { pipeline, Readable } from "node:stream";
 import { createGunzip, createGzip } from "node:zlib";
-import { fileFault } from "../../../libs/cli/input/file-fault.js";
+import { fileFault } from "../../../libs/cli/io/file-error.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 
 /**

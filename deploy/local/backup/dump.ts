@@ -3,8 +3,8 @@ import { Refusal } from "../../../libs/contracts/refusal.js";
 import { VERSION } from "../../../libs/contracts/version.js";
 import { databaseVariable } from "../configuration.js";
 import type { Section } from "./archive.js";
-import { takeCut } from "./cut.js";
 import { LEDGERS, type Manifest, type ServiceManifest } from "./manifest.js";
+import { takeCut } from "./snapshot.js";
 import { copyTarget, nameIn, type Store, tableNames } from "./stores.js";
 
 /** Takes one cut through all stores. The sections read their rows as they are asked for. */

@@ -1,4 +1,4 @@
-import type { Invocation } from "../../../libs/cli/invocation.js";
+import type { Invocation } from "../../../libs/cli/framework/invocation.js";
 import { resolveConnection } from "../../../libs/client/connection.js";
 import { findRepository, fullName } from "../../../libs/client/repository.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";

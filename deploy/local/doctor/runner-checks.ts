@@ -3,7 +3,7 @@ import { readKey } from "../../../libs/checkout/runners/api/api-call.js";
 import { OPENAI } from "../../../libs/checkout/runners/api/openai.js";
 import { type Inspection, inspectAgent } from "../../../libs/checkout/runners/inspect.js";
 import { locateCommand, runsProgram } from "../../../libs/checkout/runners/locate.js";
-import type { Invocation } from "../../../libs/cli/invocation.js";
+import type { Invocation } from "../../../libs/cli/framework/invocation.js";
 import { findCheckoutRoot, readCheckoutSettings } from "../../../libs/client/checkout.js";
 import { scratchFolder } from "../../../libs/common/files/scratch-folder.js";
 import { maskSecrets } from "../../../libs/common/text/secrets.js";

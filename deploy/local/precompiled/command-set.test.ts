@@ -1,10 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { expect, onTestFinished, test } from "vitest";
-import { commandWords } from "../../../libs/cli/command.js";
-import { COMMANDS } from "../../../libs/cli/commands/index.js";
+import { COMMANDS } from "../../../libs/cli/definitions/index.js";
+import { commandWords } from "../../../libs/cli/framework/command.js";
 import { scratchFolder } from "../../../libs/common/files/scratch-folder.js";
 import { runCli } from "../../../test/support/cli.js";
-import { STACK_COMMANDS } from "../commands/index.js";
+import { STACK_COMMANDS } from "../definitions.js";
 import everyday from "./everyday.js";
 import review from "./review.js";
 

@@ -1,5 +1,5 @@
-import { type Command, commandWords } from "../../../libs/cli/command.js";
-import { runCommand } from "../../../libs/cli/run-command.js";
+import { type Command, commandWords } from "../../../libs/cli/framework/command.js";
+import { runCommand } from "../../../libs/cli/framework/run-command.js";
 
 /** Commands that the build makes one precompiled file of, for `launcher.ts`. */
 export interface CommandSet {

@@ -1,8 +1,8 @@
-import { CAPTURE_COMMANDS } from "../../../libs/cli/commands/capture/definitions.js";
-import { ISSUE_COMMANDS } from "../../../libs/cli/commands/issues/definitions.js";
-import { MEMORY_COMMANDS } from "../../../libs/cli/commands/memory/definitions.js";
-import { READING_COMMANDS } from "../../../libs/cli/commands/reading/definitions.js";
-import { WORK_COMMANDS } from "../../../libs/cli/commands/work/definitions.js";
+import { CAPTURE_COMMANDS } from "../../../libs/cli/definitions/capture.js";
+import { ISSUE_COMMANDS } from "../../../libs/cli/definitions/issues.js";
+import { MEMORY_COMMANDS } from "../../../libs/cli/definitions/memory.js";
+import { READING_COMMANDS } from "../../../libs/cli/definitions/reading.js";
+import { WORK_COMMANDS } from "../../../libs/cli/definitions/work.js";
 import { commandSet } from "./command-set.js";
 
 /** What agents call all day. */

@@ -1,4 +1,4 @@
-import { REVIEW_COMMANDS } from "../../../libs/cli/commands/review/definitions.js";
+import { REVIEW_COMMANDS } from "../../../libs/cli/definitions/review.js";
 import { commandSet } from "./command-set.js";
 
 /** What every commit waits for. These always parse muster.yaml, so the parser is compiled in. */

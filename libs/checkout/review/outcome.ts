@@ -2,7 +2,7 @@ import type { JsonClient } from "../../client/json-client.js";
 import type { RepositoryName } from "../../client/repository.js";
 import type { Finding, GateResult, ReviewedChange } from "../../contracts/index.js";
 import type { Gate } from "./policy.js";
-import { readScope, type Scope, type Subject } from "./subject.js";
+import { readScope, type Scope, type Subject } from "./target.js";
 
 /** A change, the gates to put it before, and the server that decides. */
 export interface Review {

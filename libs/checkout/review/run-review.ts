@@ -3,7 +3,7 @@ import type { AgentEvent } from "../runners/events.js";
 import { needsNewConversation, RunnerFailure } from "../runners/failure.js";
 import { eachGate, type Review, type ReviewOutcome } from "./outcome.js";
 import type { Gate } from "./policy.js";
-import { Workplace } from "./workplace.js";
+import { Workplace } from "./workspace.js";
 
 export interface Intention {
   readonly intent: string;

@@ -2,7 +2,7 @@ import type { FixedFile, Verdict } from "../../contracts/index.js";
 import { Refusal } from "../../contracts/refusal.js";
 import { changedFiles, literal, readPatches } from "../git/changes.js";
 import { eachGate, type Review, type ReviewOutcome } from "./outcome.js";
-import { MAX_DIFF_BYTES, type Subject } from "./subject.js";
+import { MAX_DIFF_BYTES, type Subject } from "./target.js";
 
 /** A longer line counts as several, so that a large change cannot be put on one. */
 const LINE_LENGTH = 200;

@@ -9,7 +9,7 @@ import { publicKeyFor } from "../../domain/verdicts/public-key.js";
 import { writeTrailer } from "../../domain/verdicts/trailer.js";
 import { readRange } from "../git/history.js";
 import { openRepository } from "../git/repository.js";
-import { readScope, selectSubject } from "./subject.js";
+import { readScope, selectSubject } from "./target.js";
 import { verifyRange } from "./verify.js";
 
 function newKey(repository = "acme/shop", secret = generateKeyPairSync("ed25519").privateKey) {

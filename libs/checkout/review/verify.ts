@@ -5,7 +5,7 @@ import { findTrailer, type TrailerFault } from "../../domain/verdicts/trailer.js
 import { automaticMerge, type Commit, isAncestor, listCommits, type Range, readCommit } from "../git/history.js";
 import { findCommit, type Repository } from "../git/repository.js";
 import { type Gate, lastSoundPolicy, type Policy, readPolicy } from "./policy.js";
-import { readScope, type Subject, subjectOf } from "./subject.js";
+import { readScope, type Subject, subjectOf } from "./target.js";
 
 export interface Problem {
   /** Empty if the commit could not be checked at all. */

@@ -1,5 +1,5 @@
 import { Refusal } from "../../contracts/refusal.js";
-import { PROVIDER_TROUBLES, type ProviderTrouble } from "../../domain/runs/provider-trouble.js";
+import { PROVIDER_TROUBLES, type ProviderTrouble } from "../../domain/runs/provider-errors.js";
 
 export type FailureKind = "failed" | "timed_out" | "cut_off" | "context_full" | ProviderTrouble;
 

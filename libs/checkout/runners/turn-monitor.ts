@@ -1,4 +1,4 @@
-import { isLasting } from "../../domain/runs/provider-trouble.js";
+import { isLasting } from "../../domain/runs/provider-errors.js";
 import type { AgentEvent } from "./events.js";
 import { Fault, Silence } from "./failure.js";
 

@@ -1,4 +1,4 @@
-import { harmlessJson, oneLine } from "./harmless.js";
+import { harmlessJson, oneLine } from "./sanitize.js";
 import { type Style, styleFor } from "./style.js";
 
 /** Whoever read stdout has gone, as `head` does. That is no failure. */

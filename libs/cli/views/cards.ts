@@ -1,6 +1,6 @@
 import type { Json } from "../../client/json-methods.js";
 import type { Card, Issue } from "../../contracts/index.js";
-import type { Lines } from "../report.js";
+import type { Lines } from "../framework/report.js";
 import type { Style } from "../terminal/style.js";
 import { table } from "../terminal/table.js";
 import { count, nextPage, section } from "./text.js";

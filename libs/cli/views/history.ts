@@ -1,5 +1,5 @@
 import type { HistoryEntry } from "../../contracts/index.js";
-import type { Lines } from "../report.js";
+import type { Lines } from "../framework/report.js";
 import type { Style } from "../terminal/style.js";
 import { table } from "../terminal/table.js";
 import { indented, localTime } from "./text.js";

@@ -1,4 +1,4 @@
-import type { Lines } from "../report.js";
+import type { Lines } from "../framework/report.js";
 import type { Style } from "../terminal/style.js";
 import { wrapToWidth } from "../terminal/width.js";
 

@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import type { Comment, Edge } from "../../contracts/index.js";
 import { compactJson, isJsonObject, isNestedTooDeep, MAX_JSON_DEPTH } from "../../contracts/json-text.js";
 import { quote } from "../../contracts/refusal.js";
-import { readPriority, TOMBSTONE } from "../issues/beads-words.js";
 import { excess, MAX_EDGES, MAX_LABELS } from "../issues/limits.js";
 import { readTime, ZERO_TIME } from "../issues/read-time.js";
+import { readPriority, TOMBSTONE } from "../issues/vocabulary.js";
 import { edgeIdentity, FLAGS, type IssueRecord, type RecordValues } from "./issue-record.js";
 import { membersOf } from "./json-text.js";
 

@@ -1,7 +1,7 @@
 import type { IssueRecord } from "../../../libs/domain/beads/issue-record.js";
 import { LineFault, parseLine } from "../../../libs/domain/beads/parse-line.js";
-import { NEVER_READY_TYPES, TOMBSTONE } from "../../../libs/domain/issues/beads-words.js";
 import { ZERO_TIME } from "../../../libs/domain/issues/read-time.js";
+import { NEVER_READY_TYPES, TOMBSTONE } from "../../../libs/domain/issues/vocabulary.js";
 import { type Fault, itemOrFault } from "../backend.js";
 import type { Dependency, Item, Ref, Status } from "../model/item.js";
 import { readMetadata } from "../model/metadata.js";

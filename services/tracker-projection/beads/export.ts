@@ -2,7 +2,7 @@ import { sql } from "kysely";
 import { z } from "zod";
 import type { ExportIssuesRequest, ExportIssuesResponse } from "../../../libs/contracts/index.js";
 import { readPageToken, writePageToken } from "../../../libs/contracts/paging.js";
-import { TOMBSTONE } from "../../../libs/domain/issues/beads-words.js";
+import { TOMBSTONE } from "../../../libs/domain/issues/vocabulary.js";
 import type { Call } from "../../../libs/server/bus/call.js";
 import { keyRange, partsOf } from "../store/keys.js";
 import { readAt, type Snapshot } from "../store/snapshot.js";

@@ -3,7 +3,7 @@ import { type ImportConflict, ImportedFields, IssueFields, type IssueImported } 
 import { quote } from "../../../libs/contracts/refusal.js";
 import type { IssueRecord, RecordField } from "../../../libs/domain/beads/issue-record.js";
 import { parseIssue } from "../../../libs/domain/beads/parse-line.js";
-import { TOMBSTONE } from "../../../libs/domain/issues/beads-words.js";
+import { TOMBSTONE } from "../../../libs/domain/issues/vocabulary.js";
 import { sortableTime } from "../issues/time.js";
 import type { IssueRow, RecordRow } from "../store/tables.js";
 import { edgePart, FOLLOW_STATUS, isField, labelPart } from "./parts.js";

@@ -4,7 +4,7 @@ import type { ImportIssuesRequest, StageImportRequest } from "../../../libs/cont
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { FAR_TARGET } from "../../../libs/domain/beads/issue-record.js";
 import { LineFault, type ParsedLine, parseLine } from "../../../libs/domain/beads/parse-line.js";
-import { TOMBSTONE } from "../../../libs/domain/issues/beads-words.js";
+import { TOMBSTONE } from "../../../libs/domain/issues/vocabulary.js";
 import type { Call } from "../../../libs/server/bus/call.js";
 import { ordersWork } from "../edges/edge-types.js";
 import { keyOf } from "../store/keys.js";

@@ -1,5 +1,5 @@
 import type { IssueRecord } from "../../../libs/domain/beads/issue-record.js";
-import { TOMBSTONE } from "../../../libs/domain/issues/beads-words.js";
+import { TOMBSTONE } from "../../../libs/domain/issues/vocabulary.js";
 import { sortableTime } from "../issues/time.js";
 import { differingParts, partsOfRecord } from "./parts.js";
 import { commentIdentity, missingFrom } from "./record.js";

@@ -8,7 +8,7 @@ import {
 } from "../../../libs/domain/beads/issue-record.js";
 import { elementsOf, membersOf, objectOf } from "../../../libs/domain/beads/json-text.js";
 import { edgeOf, parseIssue } from "../../../libs/domain/beads/parse-line.js";
-import { TOMBSTONE } from "../../../libs/domain/issues/beads-words.js";
+import { TOMBSTONE } from "../../../libs/domain/issues/vocabulary.js";
 import { commentIdentity, emptyRecord, missingFrom, RECORD_FIELDS, sameValue } from "./record.js";
 
 /** An issue as it stands in Muster. */

@@ -3,7 +3,7 @@ import { oneOf, within } from "../../../libs/contracts/arguments.js";
 import { durationArgument } from "../../../libs/contracts/duration.js";
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import type { FinishRunRequest, RunnerOutage, RunnerTrouble } from "../../../libs/contracts/index.js";
-import { describeOutage, isLasting, PROVIDER_TROUBLES } from "../../../libs/domain/runs/provider-trouble.js";
+import { describeOutage, isLasting, PROVIDER_TROUBLES } from "../../../libs/domain/runs/provider-errors.js";
 import { timeOfMs } from "../issues/time.js";
 import type { RunRow } from "../store/tables.js";
 

@@ -1,7 +1,7 @@
 import type { Edge, IssueFields, IssueImported, IssueSynced } from "../../../libs/contracts/index.js";
 import { quote } from "../../../libs/contracts/refusal.js";
 import { edgeIdentity } from "../../../libs/domain/beads/issue-record.js";
-import { TOMBSTONE } from "../../../libs/domain/issues/beads-words.js";
+import { TOMBSTONE } from "../../../libs/domain/issues/vocabulary.js";
 import { missingFrom } from "../beads/record.js";
 import { isBlocking, isParent } from "../edges/edge-types.js";
 import { fleetDeeds } from "../fleet/deeds.js";

@@ -5,7 +5,7 @@ import type {
   IssueSynced,
   TrackerSettings,
 } from "../../../libs/contracts/index.js";
-import { TOMBSTONE } from "../../../libs/domain/issues/beads-words.js";
+import { TOMBSTONE } from "../../../libs/domain/issues/vocabulary.js";
 import { storedMatchKey } from "../intake/match-key.js";
 import { withOrigin } from "../sourced/evolve.js";
 import { withSourceStatus } from "../sourced/origin.js";

@@ -1,5 +1,5 @@
 import type { TrackerSettings } from "../../../libs/contracts/index.js";
-import { CATEGORIES, NEVER_READY_TYPES, WORK_TYPES } from "../../../libs/domain/issues/beads-words.js";
+import { CATEGORIES, NEVER_READY_TYPES, WORK_TYPES } from "../../../libs/domain/issues/vocabulary.js";
 import type { Category } from "../store/tables.js";
 
 export const BUILT_IN_STATUSES: ReadonlyMap<string, Category> = new Map([

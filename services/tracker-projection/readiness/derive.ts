@@ -1,4 +1,4 @@
-import { NEVER_READY_TYPES } from "../../../libs/domain/issues/beads-words.js";
+import { NEVER_READY_TYPES } from "../../../libs/domain/issues/vocabulary.js";
 import { sortableTime } from "../issues/time.js";
 import { LANES } from "../issues/vocabulary.js";
 import type { IssueRow } from "../store/tables.js";

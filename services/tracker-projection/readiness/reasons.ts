@@ -1,6 +1,6 @@
 import { shellWord } from "../../../libs/common/text/shell-quote.js";
 import type { TrackerSettings } from "../../../libs/contracts/index.js";
-import { NEVER_READY_TYPES } from "../../../libs/domain/issues/beads-words.js";
+import { NEVER_READY_TYPES } from "../../../libs/domain/issues/vocabulary.js";
 import { holderOf } from "../claims/lease-rules.js";
 import { isParent, isWait } from "../edges/edge-types.js";
 import type { IssueRow } from "../store/tables.js";

@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import type { IssueFilter } from "../../../libs/contracts/index.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
-import { readPriority } from "../../../libs/domain/issues/beads-words.js";
+import { readPriority } from "../../../libs/domain/issues/vocabulary.js";
 import { REPLAN } from "../../../libs/server/sql/database.js";
 import { withinLimit } from "../issues/limits.js";
 import { LANES, LANES_OF_CATEGORY, readCategory, statusSpelling } from "../issues/vocabulary.js";

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import type { TrackerSettings, UpdateSettingsRequest } from "../../../libs/contracts/index.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
-import { TOMBSTONE } from "../../../libs/domain/issues/beads-words.js";
+import { TOMBSTONE } from "../../../libs/domain/issues/vocabulary.js";
 import { withinLimit } from "../issues/limits.js";
 import { BUILT_IN_STATUSES, BUILT_IN_TYPES, readCategory } from "../issues/vocabulary.js";
 

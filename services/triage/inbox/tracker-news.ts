@@ -1,7 +1,7 @@
 import { clipEnd } from "../../../libs/common/text/clip.js";
 import { shellWord } from "../../../libs/common/text/shell-quote.js";
 import type { Event } from "../../../libs/contracts/index.js";
-import { describeOutage } from "../../../libs/domain/runs/provider-trouble.js";
+import { describeOutage } from "../../../libs/domain/runs/provider-errors.js";
 import { followRuns } from "../dispatches/runs.js";
 import type { TriageStore } from "../store/triage-view.js";
 import type { InboxSource, Notice } from "./follow.js";

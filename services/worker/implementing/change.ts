@@ -1,6 +1,6 @@
 import { mayLand, type ReviewOutcome } from "../../../libs/checkout/review/outcome.js";
 import { readPolicy } from "../../../libs/checkout/review/policy.js";
-import { subjectOf } from "../../../libs/checkout/review/subject.js";
+import { subjectOf } from "../../../libs/checkout/review/target.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { headline } from "../agent/answer.js";
 import type { WorkerContext } from "../context.js";

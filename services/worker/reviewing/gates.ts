@@ -1,8 +1,8 @@
 import { joinOutcomes, placeOf, type Review, type ReviewOutcome } from "../../../libs/checkout/review/outcome.js";
 import type { Gate } from "../../../libs/checkout/review/policy.js";
 import { runReview } from "../../../libs/checkout/review/run-review.js";
-import type { Subject } from "../../../libs/checkout/review/subject.js";
 import { submitFix } from "../../../libs/checkout/review/submit-fix.js";
+import type { Subject } from "../../../libs/checkout/review/target.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import type { WorkerContext } from "../context.js";
 import type { ActiveRun } from "../runs/active-run.js";

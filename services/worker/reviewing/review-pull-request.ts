@@ -1,5 +1,5 @@
 import { mayLand, type ReviewOutcome, trailersOf } from "../../../libs/checkout/review/outcome.js";
-import { selectSubject } from "../../../libs/checkout/review/subject.js";
+import { selectSubject } from "../../../libs/checkout/review/target.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { headline } from "../agent/answer.js";
 import type { WorkerContext } from "../context.js";

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { type Answer, httpPost } from "../../../common/http-post.js";
 import { type FailedAttempt, withRetries } from "../../../common/retry.js";
-import { isLasting } from "../../../domain/runs/provider-trouble.js";
+import { isLasting } from "../../../domain/runs/provider-errors.js";
 import type { ApiSettings } from "../../../domain/settings/runner-settings.js";
 import { Fault, isProviderTrouble } from "../failure.js";
 import { providerFault } from "../provider-error.js";

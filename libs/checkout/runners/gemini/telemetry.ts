@@ -1,7 +1,7 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import * as z from "zod";
-import { isLasting } from "../../../domain/runs/provider-trouble.js";
+import { isLasting } from "../../../domain/runs/provider-errors.js";
 import { type Fault, isProviderTrouble } from "../failure.js";
 import { providerFault } from "../provider-error.js";
 import type { ActiveTurn } from "../runner.js";

@@ -1,0 +1,51 @@
+import { stat } from "node:fs/promises";
+import { resolve } from "node:path";
+import type { Invocation } from "../../../libs/cli/framework/invocation.js";
+import { type Report, report } from "../../../libs/cli/framework/report.js";
+import { fileFault } from "../../../libs/cli/io/file-error.js";
+import { writeOutputFile } from "../../../libs/cli/io/write-output-file.js";
+import { count } from "../../../libs/cli/views/text.js";
+import { Refusal } from "../../../libs/contracts/refusal.js";
+import { looksLikeArchive, packArchive, type Section } from "../backup/archive.js";
+import { dumpStores } from "../backup/dump.js";
+import { summarize } from "../backup/manifest.js";
+import { connectStores } from "../backup/stores.js";
+import { Teardown } from "../teardown.js";
+
+const PRIVATE = 0o600;
+
+export async function backup({ args: [typed = ""], cwd, env, terminal }: Invocation): Promise<Report> {
+  const file = resolve(cwd, typed);
+  await refuseOtherFile(file);
+  const teardown = new Teardown();
+  try {
+    const stores = await connectStores("backup", { env, say: terminal.note, teardown });
+    const { manifest, sections } = await dumpStores(stores, terminal.note);
+    await writeOutputFile(file, packRows(sections), PRIVATE);
+    return report({ file, bytes: (await stat(file)).size, ...summarize(manifest) }, ({ file, services }, { id }) => [
+      `Wrote ${id(file)}. It holds private keys, so keep it as you would a password.`,
+      services.map(({ name, events }) => `  ${name}: ${count(events, "event")}`),
+    ]);
+  } finally {
+    await teardown.run();
+  }
+}
+
+/** An earlier backup is replaced, but a slip of the hand must cost no other file. */
+async function refuseOtherFile(file: string): Promise<void> {
+  const before = await stat(file).catch(() => undefined);
+  if (!before) return;
+  const mayGo = async (): Promise<boolean> => before.isFile() && (before.size === 0 || (await looksLikeArchive(file)));
+  if (await mayGo().catch((error: unknown) => Promise.reject(fileFault("read", file, error)))) return;
+  throw new Refusal("already_exists", `${file} exists and is not a Muster backup: name another file.`, { file });
+}
+
+/** Tells a database's failure from the file's. */
+async function* packRows(sections: readonly Section[]): AsyncGenerator<Uint8Array> {
+  try {
+    yield* packArchive(sections);
+  } catch (cause) {
+    const message = `A database failed during the backup (${(cause as Error).message}), so none was written: take it again.`;
+    throw new Refusal("unavailable", message, {}, { cause });
+  }
+}

@@ -1,0 +1,52 @@
+import type { Invocation } from "../../../libs/cli/framework/invocation.js";
+import type { Report } from "../../../libs/cli/framework/report.js";
+import { Refusal } from "../../../libs/contracts/refusal.js";
+import { startTelemetry } from "../../../libs/server/telemetry/start.js";
+import { type Audience, startDetached, waitingParent } from "./detach.js";
+import { listenForStop } from "./stop-signal.js";
+import { welcome } from "./welcome.js";
+
+/** Runs the local stack until it is told to stop or, with `--detach`, leaves that to a process in the background. */
+export async function up(invocation: Invocation<{ detach: boolean }>): Promise<Report | undefined> {
+  const { options, env, terminal, json } = invocation;
+  if (options.detach) {
+    const { local, started } = await startDetached(env, terminal.note);
+    return welcome(local, started ? "detached" : "already", env);
+  }
+  await runStack(
+    env,
+    waitingParent(env) ?? {
+      say: terminal.note,
+      refused: async () => {},
+      async ready(local) {
+        const { value, text } = welcome(local, "attached", env);
+        // A reader that has gone, as `head` does, is no reason to stop serving.
+        await (json ? terminal.writeJson(value) : terminal.write(text(terminal.style))).catch(() => {});
+      },
+    },
+  );
+  return undefined;
+}
+
+async function runStack(env: NodeJS.ProcessEnv, audience: Audience): Promise<void> {
+  const { signal, made } = listenForStop();
+  const stopTelemetry = await startTelemetry("muster", env);
+  try {
+    const { startLocalStack } = await import("../local-stack.js");
+    const stack = await startLocalStack({ env, say: audience.say, signal });
+    await audience.ready(stack.local);
+    await made;
+    await stack.stop();
+    audience.say("Muster has stopped.");
+  } catch (error) {
+    const failure = signal.aborted && (error as Error).name === "AbortError" ? stoppedEarly() : (error as Error);
+    await audience.refused(failure);
+    throw failure;
+  } finally {
+    await stopTelemetry().catch((error: Error) => audience.say(`The last telemetry was not sent (${error.message}).`));
+  }
+}
+
+function stoppedEarly(): Refusal {
+  return new Refusal("unavailable", 'Muster was stopped before it was ready: run "muster up" to start it.');
+}

@@ -1,0 +1,26 @@
+import type { Invocation } from "../../../libs/cli/framework/invocation.js";
+import { type Report, report } from "../../../libs/cli/framework/report.js";
+import { UsageError } from "../../../libs/cli/framework/usage-error.js";
+import { startWorker } from "../../../services/worker/service.js";
+import { operatorSecretNames } from "../operator-secrets.js";
+import { listenForStop } from "./stop-signal.js";
+
+const MOST_AT_ONCE = 64;
+
+export async function worker(
+  invocation: Invocation<{ once: boolean; concurrency: number | undefined }>,
+): Promise<Report> {
+  const { options, env, cwd, terminal } = invocation;
+  const { once, concurrency = 1 } = options;
+  if (concurrency < 1 || concurrency > MOST_AT_ONCE) {
+    throw new UsageError(`--concurrency is ${concurrency}: give a number from 1 to ${MOST_AT_ONCE}.`);
+  }
+  const repository = await invocation.repository();
+  const started = await startWorker({ repository, cwd, env, terminal, withheld: operatorSecretNames(env) });
+  const { signal } = listenForStop();
+  if (once) {
+    const run = await started.workOnce(signal);
+    return report({ run }, (shown) => (shown.run ? `${shown.run.job_id}: ${shown.run.outcome}` : "No work was taken."));
+  }
+  return report({ runs: await started.keepWorking(concurrency, signal) }, ({ runs }) => `Stopped. Runs: ${runs}.`);
+}

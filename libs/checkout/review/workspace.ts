@@ -1,0 +1,91 @@
+import { mkdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { type ScratchFolder, scratchFolder } from "../../common/files/scratch-folder.js";
+import { treePath } from "../../common/files/tree-path.js";
+import { quote } from "../../contracts/refusal.js";
+import type { RunnerSettings } from "../../domain/settings/runner-settings.js";
+import type { Comparison } from "../git/changes.js";
+import { withoutGitLocation } from "../git/git.js";
+import { writeSnapshot } from "../git/snapshot.js";
+import { readTreeFiles } from "../git/tree-files.js";
+import { RunnerFailure } from "../runners/failure.js";
+import { runTurn } from "../runners/run-turn.js";
+import type { Reply, Turn } from "../runners/runner.js";
+import { commandOf } from "./policy.js";
+import type { Subject } from "./target.js";
+
+/** Where the runners of one review run. Nothing is made until one has to run, and the gates share the folders. */
+export class Workplace {
+  readonly #folders = new Map<string, Promise<string>>();
+  #scratch: ScratchFolder | undefined;
+  /** Apart from the others, so that nothing of the change lies beside it. */
+  #judgesFolder: ScratchFolder | undefined;
+
+  /** `key` names the change, so that each of its rounds runs under the same path. */
+  constructor(
+    private readonly subject: Subject,
+    private readonly key: string,
+  ) {}
+
+  async run(
+    runner: RunnerSettings,
+    turn: Pick<Turn, "task" | "system" | "prompt" | "session" | "signal" | "onEvent">,
+  ): Promise<Reply> {
+    const { repository } = this.subject;
+    const snapshot = this.#folder("change", this.subject);
+    // A review follows nearly every judge, so its snapshot is written meanwhile. A failure waits for that review.
+    snapshot.catch(() => {});
+    const cwd = turn.task === "judge" ? this.#emptyFolder() : await snapshot;
+    const command = await Promise.all(commandOf(runner).map((word) => this.#locate(word)));
+    const settings = command.length > 0 ? { ...runner, command } : runner;
+    const conversations = join(repository.commonDir, "muster", "conversations");
+    return runTurn(settings, { ...turn, cwd, conversations, env: withoutGitLocation(repository.git.env) });
+  }
+
+  async remove(): Promise<void> {
+    await Promise.allSettled(this.#folders.values());
+    await Promise.all([this.#scratch?.remove(), this.#judgesFolder?.remove()]);
+  }
+
+  #emptyFolder(): string {
+    this.#judgesFolder ??= scratchFolder();
+    return this.#judgesFolder.path;
+  }
+
+  /** A runner's script comes from the base, like the gate. One that git does not track comes from the checkout. */
+  async #locate(word: string): Promise<string> {
+    const { repository, policy, base, tree } = this.subject;
+    const path = treePath(word);
+    if (!path) return word.startsWith("../") ? join(repository.root, word) : word;
+    if (policy.files.includes(path)) return join(await this.#folder("base", { base, tree: policy.source }), path);
+    if (!word.includes("/") && !word.includes(".")) return word;
+    if ((await readTreeFiles(repository, tree, [path])).has(path)) {
+      const message = `The runner's ${quote(word)} comes with the change that it would review: commit it first, by itself.`;
+      throw new RunnerFailure("failed", message);
+    }
+    const local = join(repository.root, path);
+    return word.startsWith("./") || isFile(local) ? local : word;
+  }
+
+  #folder(name: string, content: Comparison): Promise<string> {
+    const make = async (): Promise<string> => {
+      this.#scratch ??= scratchFolder(`review ${this.subject.repository.root} ${this.key}`);
+      const path = join(this.#scratch.path, name);
+      mkdirSync(path);
+      await writeSnapshot(this.subject.repository, content, path);
+      return path;
+    };
+    const folder = this.#folders.get(name) ?? make();
+    this.#folders.set(name, folder);
+    return folder;
+  }
+}
+
+/** A word of a command may be a whole script, and so too long for a name. */
+function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,30 @@
+import { type Command, defineCommand } from "../framework/command.js";
+import { ref } from "../options/common.js";
+
+const area = "Files";
+
+export const FILE_COMMANDS: readonly Command[] = [
+  defineCommand({
+    usage: "import <FILE>",
+    summary: "Merge issues from beads, all or none",
+    area,
+    options: {
+      dryRun: { type: "flag", summary: "show what would happen, and store nothing" },
+      overwrite: { type: "flag", summary: "settle every conflict in the file's favour" },
+    },
+    details: "FILE is a JSONL file, a .beads folder, a checkout that has one, or - for stdin.",
+    load: async () => (await import("../handlers/files/import.js")).importIssues,
+  }),
+  defineCommand({
+    usage: "export",
+    summary: "Write every issue and memory as beads JSONL",
+    area,
+    options: {
+      output: { type: "text", short: "o", value: "FILE", summary: "replace this file, instead of printing" },
+      watch: { type: "flag", summary: "write the file again after each change" },
+      ref,
+    },
+    details: "Example:\n  muster export -o .beads/issues.jsonl --watch",
+    load: async () => (await import("../handlers/files/export.js")).exportIssues,
+  }),
+];

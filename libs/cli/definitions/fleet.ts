@@ -1,0 +1,57 @@
+import { OUTCOMES } from "../../domain/runs/outcomes.js";
+import { type Command, defineCommand } from "../framework/command.js";
+import { PAGE_OPTIONS, reason } from "../options/common.js";
+
+const area = "Work";
+const all = { type: "flag", summary: "in every repository that you maintain" } as const;
+
+export const FLEET_COMMANDS: readonly Command[] = [
+  defineCommand({
+    usage: "fleet",
+    summary: "Show who works on what, or set the cap and the budget",
+    area,
+    options: {
+      maxRunning: { type: "integer", value: "N", summary: "how many runs there may be at once" },
+      dailyTokens: { type: "integer", value: "N", summary: "how many tokens runs may use in a day" },
+      dailyCost: { type: "text", value: "DOLLARS", summary: "how much runs may cost in a day" },
+    },
+    details: `0 lifts a limit. A day starts at midnight UTC.
+
+Example:
+  muster fleet --max-running 4 --daily-cost 50`,
+    load: async () => (await import("../handlers/fleet/fleet.js")).fleet,
+  }),
+  defineCommand({
+    usage: "runs [ID]",
+    summary: "List the workers' runs, or show one with its log",
+    area,
+    options: {
+      issue: { type: "text", value: "ID", summary: "only the runs on this issue or thread" },
+      outcome: { type: "text", value: "OUTCOME", summary: "only those with this outcome", choices: OUTCOMES },
+      ...PAGE_OPTIONS,
+    },
+    load: async () => (await import("../handlers/fleet/runs.js")).runs,
+  }),
+  defineCommand({
+    usage: "retry <ID>",
+    summary: "Send a stuck issue or thread back to the workers",
+    area,
+    details: "It gets all its attempts again. This also ends a back-off.",
+    load: async () => (await import("../handlers/fleet/control.js")).retry,
+  }),
+  defineCommand({
+    usage: "pause",
+    summary: "Stop new claims, by every worker and agent",
+    area,
+    options: { reason, all },
+    details: "Work that is under way goes on.",
+    load: async () => (await import("../handlers/fleet/control.js")).pause,
+  }),
+  defineCommand({
+    usage: "resume",
+    summary: "Lift a pause, and try stopped runners again",
+    area,
+    options: { runner: { type: "text", value: "NAME", summary: "only try this runner again" }, all },
+    load: async () => (await import("../handlers/fleet/control.js")).resume,
+  }),
+];

@@ -1,0 +1,113 @@
+import { CATEGORIES } from "../../domain/issues/vocabulary.js";
+import { type Command, defineCommand } from "../framework/command.js";
+import { appendNotes, force, lease, reason } from "../options/common.js";
+import { CREATE_OPTIONS, UPDATE_OPTIONS } from "../options/issue-fields.js";
+
+const area = "Issues";
+
+export const ISSUE_COMMANDS: readonly Command[] = [
+  defineCommand({
+    usage: "create <TITLE>",
+    summary: "Create an issue",
+    area,
+    options: CREATE_OPTIONS,
+    details: `A long text of - is read from stdin.
+
+Example:
+  muster create "Retry failed payments" -t feature -p 1 -l billing --depends-on shop-12`,
+    load: async () => (await import("../handlers/issues/edit.js")).create,
+  }),
+  defineCommand({
+    usage: "plan <FILE>",
+    summary: "Create many issues from YAML or JSON, all or none",
+    area,
+    details: `- reads stdin. parent and depends_on take keys of the plan, or ids.
+
+Example:
+  issues:
+    - { key: epic, title: Checkout, type: epic, priority: 1 }
+    - { key: api, title: Add the payment API, parent: epic }
+    - { title: Add the payment form, parent: epic, depends_on: [api] }`,
+    load: async () => (await import("../handlers/issues/plan.js")).plan,
+  }),
+  defineCommand({
+    usage: "update <ID>",
+    summary: "Change some of an issue's fields",
+    area,
+    options: UPDATE_OPTIONS,
+    details: `An empty value clears a field, and a long text of - is read from stdin.
+
+Example:
+  muster update shop-12 -p 0 --add-label urgent --append-notes "Seen in production"`,
+    load: async () => (await import("../handlers/issues/edit.js")).update,
+  }),
+  defineCommand({
+    usage: "comment <ID> <TEXT>",
+    summary: "Comment on an issue (- reads stdin)",
+    area,
+    options: { lease },
+    load: async () => (await import("../handlers/issues/edit.js")).comment,
+  }),
+  defineCommand({
+    usage: "close <ID>",
+    summary: "Close an issue, and show what became ready",
+    area,
+    options: { reason, appendNotes, lease, force },
+    load: async () => (await import("../handlers/issues/lifecycle.js")).close,
+  }),
+  defineCommand({
+    usage: "reopen <ID>",
+    summary: "Open a closed issue again",
+    area,
+    options: { reason },
+    load: async () => (await import("../handlers/issues/lifecycle.js")).reopen,
+  }),
+  defineCommand({
+    usage: "delete <ID>",
+    summary: "Remove an issue (older refs keep it)",
+    area,
+    options: { reason, lease, force },
+    load: async () => (await import("../handlers/issues/lifecycle.js")).remove,
+  }),
+  defineCommand({
+    usage: "subscribe <ID>",
+    summary: "Subscribe to an issue",
+    area,
+    load: async () => (await import("../handlers/issues/subscription.js")).setSubscription(true),
+  }),
+  defineCommand({
+    usage: "unsubscribe <ID>",
+    summary: "Unsubscribe from an issue",
+    area,
+    load: async () => (await import("../handlers/issues/subscription.js")).setSubscription(false),
+  }),
+  defineCommand({
+    usage: "config show",
+    summary: "Show the repository's statuses, types and rules",
+    area,
+    load: async () => (await import("../handlers/issues/config.js")).showConfig,
+  }),
+  defineCommand({
+    usage: "config status <NAME> <CATEGORY>",
+    summary: "Add a status as open, in_progress or closed",
+    area,
+    suggestions: CATEGORIES,
+    load: async () => (await import("../handlers/issues/config.js")).addStatus,
+  }),
+  defineCommand({
+    usage: "config type <NAME>",
+    summary: "Add an issue type",
+    area,
+    load: async () => (await import("../handlers/issues/config.js")).addType,
+  }),
+  defineCommand({
+    usage: "config set <KEY> <VALUE>",
+    summary: "Set require_criteria or stale_after_days",
+    area,
+    suggestions: ["require_criteria", "stale_after_days"],
+    details: `Keys:
+  require_criteria  true keeps a claim with no id from issues that lack acceptance criteria
+  stale_after_days  the age at which a memory is marked stale`,
+    load: async () => (await import("../handlers/issues/config.js")).setRule,
+  }),
+];

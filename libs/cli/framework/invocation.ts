@@ -1,0 +1,46 @@
+import { resolveConnection } from "../../client/connection.js";
+import { createJsonClient, type JsonClient } from "../../client/json-client.js";
+import { findRepository, type RepositoryName } from "../../client/repository.js";
+import { openTerminal, type Terminal } from "../terminal/terminal.js";
+import { UsageError } from "./usage-error.js";
+
+/** One run of a command: what was typed, and what it may use. */
+export interface Invocation<Options = unknown> {
+  /** The arguments in the order of the usage. An optional one that was left out is missing. */
+  readonly args: readonly string[];
+  readonly options: Options;
+  readonly json: boolean;
+  /** The value of `--repo`. */
+  readonly repoFlag: string | undefined;
+  readonly env: NodeJS.ProcessEnv;
+  readonly cwd: string;
+  readonly terminal: Terminal;
+  /** It finds the server when it is first called. */
+  readonly client: JsonClient;
+  /** The repository in use. With none to be found, that is wrong usage. */
+  repository(): Promise<RepositoryName>;
+}
+
+/** Joins a parsed command line to this process. */
+export function createInvocation<Options>(
+  typed: Pick<Invocation<Options>, "args" | "options" | "json" | "repoFlag">,
+): Invocation<Options> {
+  const { env } = process;
+  const cwd = process.cwd();
+  let repository: RepositoryName | undefined;
+  return {
+    ...typed,
+    env,
+    cwd,
+    terminal: openTerminal(env),
+    client: createJsonClient(() => resolveConnection(env)),
+    async repository() {
+      repository ??= await findRepository({ flag: typed.repoFlag, env, cwd });
+      if (repository) return repository;
+      throw new UsageError(
+        "No repository is chosen: pass --repo OWNER/NAME, set MUSTER_REPO, or run `muster init OWNER/NAME` in a checkout.",
+        "invalid_repository",
+      );
+    },
+  };
+}

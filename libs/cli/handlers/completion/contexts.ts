@@ -1,0 +1,62 @@
+import {
+  type Command,
+  commandWords,
+  flagName,
+  GLOBAL_OPTIONS,
+  type OptionDefinitions,
+} from "../../framework/command.js";
+
+export interface Word {
+  readonly word: string;
+  readonly summary: string;
+}
+
+export interface Flag {
+  /** Every spelling with its dashes, the one to offer first. */
+  readonly spellings: readonly [string, ...string[]];
+  readonly summary: string;
+  readonly takesValue: boolean;
+  readonly takesFile: boolean;
+  readonly values: readonly string[];
+}
+
+/** What may be typed after some command words. */
+export interface Place {
+  /** Such as `muster dep add`. */
+  readonly path: string;
+  readonly words: readonly Word[];
+  readonly flags: readonly Flag[];
+  readonly takesFile: boolean;
+}
+
+/** One place for `muster` itself, each group of commands and each command. */
+export function places(commands: readonly Command[], typed: readonly string[] = []): Place[] {
+  const below = commands.filter((command) => typed.every((word, index) => commandWords(command)[index] === word));
+  const own = below.find((command) => commandWords(command).length === typed.length);
+  const next = [...new Set(below.flatMap((command) => commandWords(command)[typed.length] ?? []))];
+  const summaryOf = (word: string): string => {
+    const named = below.filter((command) => commandWords(command)[typed.length] === word);
+    const exact = named.find((command) => commandWords(command).length === typed.length + 1);
+    return exact?.summary ?? named.map((command) => commandWords(command).at(-1)).join(", ");
+  };
+  const place: Place = {
+    path: ["muster", ...typed].join(" "),
+    words: [
+      ...next.map((word) => ({ word, summary: summaryOf(word) })),
+      ...(own?.suggestions ?? []).map((word) => ({ word, summary: "" })),
+    ],
+    flags: flags({ ...own?.options, ...GLOBAL_OPTIONS, help: { type: "flag", summary: "show help" } }),
+    takesFile: own?.usage.includes("FILE") ?? false,
+  };
+  return [place, ...next.flatMap((word) => places(below, [...typed, word]))];
+}
+
+function flags(options: OptionDefinitions): Flag[] {
+  return Object.entries(options).map(([name, { type, summary, value, short, aliases = [], choices, suggestions }]) => ({
+    spellings: [`--${flagName(name)}`, ...aliases.map((alias) => `--${alias}`), ...(short ? [`-${short}`] : [])],
+    summary,
+    takesValue: type !== "flag",
+    takesFile: value === "FILE",
+    values: choices ?? suggestions ?? [],
+  }));
+}

@@ -1,0 +1,95 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { JsonResponse } from "../../../client/json-methods.js";
+import type { Invocation } from "../../framework/invocation.js";
+import { type Report, report } from "../../framework/report.js";
+import { UsageError } from "../../framework/usage-error.js";
+import { writeOutputFile } from "../../io/write-output-file.js";
+import type { RefOption } from "../../options/common.js";
+import { escapeInJson, harmlessJson } from "../../terminal/sanitize.js";
+import { count } from "../../views/text.js";
+import { EVENT_WAIT, interruptible, retryDuringOutage, untilInterrupted } from "../keep-running.js";
+
+type Export = Invocation<RefOption & Readonly<{ output?: string; watch: boolean }>>;
+
+export async function exportIssues(invocation: Export): Promise<Report | undefined> {
+  const { output, watch, ref } = invocation.options;
+  const file = output === "-" ? undefined : output;
+  if (watch && file === undefined) throw new UsageError("--watch needs a file to keep up to date: add -o FILE.");
+  if (watch && ref !== undefined)
+    throw new UsageError("An export at a --ref never changes: leave out --ref or --watch.");
+
+  if (file === undefined) await (invocation.json ? printJson(invocation) : print(invocation));
+  else if (watch) await untilInterrupted((signal) => keepExporting(invocation, file, signal));
+  else return interruptible((signal) => writeFile(invocation, file, signal));
+  return undefined;
+}
+
+async function* pages(
+  { client, options, repository }: Export,
+  signal?: AbortSignal,
+): AsyncGenerator<JsonResponse<"TrackerService/ExportIssues">> {
+  const request = { ...(await repository()), ref: options.ref };
+  let page_token = "";
+  do {
+    const page = await client.call("TrackerService/ExportIssues", { ...request, page_token }, { signal });
+    yield page;
+    page_token = page.next_page_token;
+  } while (page_token !== "");
+}
+
+async function print(invocation: Export): Promise<void> {
+  const { terminal } = invocation;
+  for await (const { jsonl } of pages(invocation))
+    await terminal.write(terminal.isInteractive ? escapeInJson(jsonl) : jsonl);
+}
+
+/** Prints all pages as one. They are fetched first, since a failure half-way must still leave one JSON value. */
+async function printJson(invocation: Export): Promise<void> {
+  const pieces: string[] = [];
+  for await (const { ref, jsonl } of pages(invocation)) {
+    if (pieces.length === 0) pieces.push(`{"ref":${harmlessJson(ref)},"jsonl":"`);
+    // The whole may be longer than a string can be.
+    pieces.push(harmlessJson(jsonl).slice(1, -1));
+  }
+  for (const piece of [...pieces, '","next_page_token":""}\n']) await invocation.terminal.write(piece);
+}
+
+async function writeFile(invocation: Export, path: string, signal: AbortSignal): Promise<Report> {
+  const written = { ref: "", file: path, records: 0 };
+  async function* content(): AsyncGenerator<string> {
+    for await (const { ref, jsonl } of pages(invocation, signal)) {
+      written.ref = ref;
+      written.records += jsonl.split("\n").length - 1;
+      yield jsonl;
+    }
+  }
+  await writeOutputFile(path, content());
+  return report(
+    written,
+    ({ ref, file, records }) => `Wrote ${count(records, "record")} to ${file}, as of position ${ref}.`,
+  );
+}
+
+async function keepExporting(invocation: Export, path: string, signal: AbortSignal): Promise<void> {
+  const { client, json, repository, terminal } = invocation;
+  const feed = { ...(await repository()), services: ["tracker-projection"] };
+
+  const exportOnce = async (): Promise<string> => {
+    // The cursor is taken first, so that a change during the export leads to another.
+    const { cursor } = await client.call("EventService/ListEvents", { ...feed, cursor: "now" }, { signal });
+    const started = Date.now();
+    const { value, text } = await writeFile(invocation, path, signal);
+    await terminal.write(json ? `${harmlessJson(value)}\n` : text(terminal.style));
+    // In a busy repository, this keeps exports from taking more than half of the time.
+    await sleep(Date.now() - started, undefined, { signal });
+    return cursor;
+  };
+
+  let cursor = await exportOnce();
+  for (;;) {
+    cursor = await retryDuringOutage(terminal, signal, async () => {
+      const page = await client.call("EventService/ListEvents", { ...feed, cursor, wait: EVENT_WAIT }, { signal });
+      return page.events.some(({ type }) => type !== "LeaseRenewed") ? exportOnce() : page.cursor;
+    });
+  }
+}

@@ -1,0 +1,59 @@
+import { existsSync, readFileSync, type Stats, statSync } from "node:fs";
+import { join } from "node:path";
+import { Refusal } from "../../../contracts/refusal.js";
+import { fileFault } from "../../io/file-error.js";
+import { inputName, STDIN, streamInput } from "../../io/read-input.js";
+import { bdExport, findBd } from "./bd-export.js";
+
+const FILE_NAMES = ["issues.jsonl", "beads.jsonl"];
+const DOLT_FOLDERS = ["dolt", "embeddeddolt"];
+
+/** The bytes to import, and what is known of them beforehand. */
+export interface ImportSource {
+  readonly name: string;
+  /** Unknown for a pipe. */
+  readonly size?: number | undefined;
+  readonly bytes: AsyncIterable<Buffer>;
+  readonly warnings: readonly string[];
+}
+
+/** Finds what `path` stands for: stdin, a file, a `.beads` folder, or a checkout that has one. */
+export function openImportSource(path: string, env: NodeJS.ProcessEnv): ImportSource {
+  if (path === STDIN) return { name: inputName(path), bytes: streamInput(path), warnings: [] };
+  if (!stat(path).isDirectory()) return fileSource(path, []);
+
+  const folder = existsSync(join(path, ".beads")) ? join(path, ".beads") : path;
+  const inDolt = usesDolt(folder);
+  const bd = inDolt && findBd(env);
+  if (bd) return { name: "bd export", bytes: bdExport(bd, folder, env), warnings: [] };
+
+  const file = [folder, path].flatMap((place) => FILE_NAMES.map((name) => join(place, name))).find(existsSync);
+  if (!file) {
+    const message = inDolt
+      ? `${folder} keeps its issues in Dolt and has no JSONL file: put bd on PATH, or import the output of \`bd export\`.`
+      : `${folder} has no ${FILE_NAMES.join(" or ")}: name a beads JSONL file or a .beads folder.`;
+    throw new Refusal("invalid_import", message);
+  }
+  const stale = `${file} may be stale: beads keeps these issues in Dolt, and bd is not on PATH. To be sure, import the output of \`bd export\`.`;
+  return fileSource(file, inDolt ? [stale] : []);
+}
+
+function fileSource(file: string, warnings: readonly string[]): ImportSource {
+  const stats = stat(file);
+  return { name: file, size: stats.isFile() ? stats.size : undefined, bytes: streamInput(file), warnings };
+}
+
+function stat(path: string): Stats {
+  try {
+    return statSync(path);
+  } catch (error) {
+    throw fileFault("read", path, error);
+  }
+}
+
+/** A store on a Dolt server leaves no folder here, only a setting. */
+function usesDolt(folder: string): boolean {
+  if (DOLT_FOLDERS.some((name) => existsSync(join(folder, name)))) return true;
+  const settings = join(folder, "metadata.json");
+  return existsSync(settings) && /"dolt_mode"\s*:\s*"server"/.test(readFileSync(settings, "utf8"));
+}

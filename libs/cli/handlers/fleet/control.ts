@@ -1,0 +1,72 @@
+import type { RepositoryName } from "../../../client/repository.js";
+import { quote } from "../../../contracts/refusal.js";
+import type { Invocation } from "../../framework/invocation.js";
+import { type Report, report } from "../../framework/report.js";
+
+type Scope = Invocation<Readonly<{ all: boolean }>>;
+
+export async function retry({ args, client, repository }: Invocation): Promise<Report> {
+  const answer = await client.call("FleetService/RetryJob", { ...(await repository()), id: args[0] });
+  return report(answer, ({ job, changed }, style) => {
+    const id = style.id(job?.issue_id || (job?.id ?? ""));
+    return changed ? `Sent ${id} back to the workers.` : `${id} is neither stuck nor backing off.`;
+  });
+}
+
+export function pause(invocation: Invocation<{ all: boolean; reason?: string }>): Promise<Report> {
+  const { client, options } = invocation;
+  return inEach(
+    invocation,
+    (repository) => client.call("FleetService/PauseFleet", { ...repository, reason: options.reason }),
+    (name, { changed }) =>
+      changed
+        ? `Paused ${name}. Work under way goes on, and \`muster resume\` lifts this.`
+        : `${name} is paused already.`,
+  );
+}
+
+export function resume(invocation: Invocation<{ all: boolean; runner?: string }>): Promise<Report> {
+  const { runner } = invocation.options;
+  const unchanged = runner ? `has no outage of the runner ${quote(runner)}` : "is not paused";
+  return inEach(
+    invocation,
+    (repository) => invocation.client.call("FleetService/ResumeFleet", { ...repository, runner }),
+    (name, { changed, pause_lifted, runners }) => {
+      if (!changed) return `${name} ${unchanged}.`;
+      const lines = runners.map((one) => `Resumed the runner ${quote(one)} in ${name}.`);
+      return (pause_lifted || lines.length === 0 ? [`Resumed ${name}: it is no longer paused.`, ...lines] : lines).join(
+        "\n",
+      );
+    },
+  );
+}
+
+/** The answer is the call's own or, with `--all`, a list of them. */
+async function inEach<Answer extends object>(
+  invocation: Scope,
+  call: (repository: RepositoryName) => Promise<Answer>,
+  say: (name: string, answer: Answer) => string,
+): Promise<Report> {
+  if (!invocation.options.all) {
+    const { owner, name } = await invocation.repository();
+    return report(await call({ owner, name }), (answer) => say(`${owner}/${name}`, answer));
+  }
+  const repositories = [];
+  for (const { owner, name } of await maintained(invocation))
+    repositories.push({ repository: `${owner}/${name}`, ...(await call({ owner, name })) });
+  return report({ repositories }, (shown) => [
+    shown.repositories.length === 0 && "You maintain no repository.",
+    shown.repositories.map((answer) => say(answer.repository, answer)),
+  ]);
+}
+
+async function maintained({ client }: Scope): Promise<RepositoryName[]> {
+  const found: RepositoryName[] = [];
+  let page_token = "";
+  do {
+    const answer = await client.call("AccessService/ListRepositories", { page_token });
+    found.push(...answer.repositories.filter(({ role }) => role === "maintain"));
+    page_token = answer.next_page_token;
+  } while (page_token);
+  return found;
+}

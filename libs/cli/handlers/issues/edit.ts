@@ -1,0 +1,58 @@
+import type { OptionValues } from "../../framework/command.js";
+import type { Invocation } from "../../framework/invocation.js";
+import { type Report, report } from "../../framework/report.js";
+import { UsageError } from "../../framework/usage-error.js";
+import { textOrStdin } from "../../io/read-input.js";
+import type { CREATE_OPTIONS, UPDATE_OPTIONS } from "../../options/issue-fields.js";
+import { issueLine } from "../../views/cards.js";
+import { type LeaseOptions, withLease } from "../with-lease.js";
+import { readFields, splitList } from "./field-flags.js";
+
+export async function create(invocation: Invocation<OptionValues<typeof CREATE_OPTIONS>>): Promise<Report> {
+  const { args, client, options, repository } = invocation;
+  const answer = await client.call("TrackerService/CreateIssue", {
+    ...(await repository()),
+    fields: await readFields(args[0], options),
+    labels: splitList(options.label),
+    parent: options.parent,
+    depends_on: splitList(options.dependsOn),
+    discovered_from: options.discoveredFrom,
+  });
+  return report(answer, ({ issue }, style) => issueLine("Created", issue, style));
+}
+
+export async function update(invocation: Invocation<OptionValues<typeof UPDATE_OPTIONS>>): Promise<Report> {
+  const { client, options } = invocation;
+  const { ifVersion, lease: _lease, force: _force, ...changes } = options;
+  if (
+    Object.values(changes)
+      .flat()
+      .every((value) => value === undefined)
+  ) {
+    throw new UsageError("Nothing to change: name a field, such as --priority 1. See `muster update --help`.");
+  }
+  const request = {
+    fields: await readFields(options.title, options),
+    add_labels: splitList([...options.setLabels, ...options.addLabel]),
+    remove_labels: splitList(options.removeLabel),
+    replace_labels: options.setLabels.length > 0,
+    append_notes: await textOrStdin(options.appendNotes),
+    comment: await textOrStdin(options.comment),
+    parent: options.parent,
+    version: ifVersion,
+  };
+  const answer = await withLease(
+    invocation,
+    (issue) => client.call("TrackerService/UpdateIssue", { ...issue, ...request }),
+    // Any other status ends a claim, even one that counts as in progress.
+    ({ issue }) => issue?.status !== "in_progress",
+  );
+  return report(answer, ({ issue }, style) => issueLine("Updated", issue, style));
+}
+
+export async function comment(invocation: Invocation<LeaseOptions>): Promise<Report> {
+  const { args, client } = invocation;
+  const text = await textOrStdin(args[1]);
+  const answer = await withLease(invocation, (issue) => client.call("TrackerService/AddComment", { ...issue, text }));
+  return report(answer, ({ issue_id }, style) => `Commented on ${style.id(issue_id)}.`);
+}

@@ -1,0 +1,62 @@
+import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import type { JsonClient } from "../../../client/json-client.js";
+import type { Invoke, JsonObject } from "../../../client/mcp/invoke.js";
+import { LeaseKeeper } from "../../../client/mcp/lease-keeper.js";
+import { createMcpServer } from "../../../client/mcp/server.js";
+import { stringifyJson } from "../../../contracts/exact-number.js";
+import { Refusal } from "../../../contracts/refusal.js";
+import type { Invocation } from "../../framework/invocation.js";
+import { findClient } from "../../options/agent-clients.js";
+import { type AgentSession, openAgentSession } from "./agent-session.js";
+
+/** Well above the gateway's limit, since the gateway refuses one call where the transport would end the session. */
+const LONGEST_MESSAGE_BYTES = 32 * 1024 * 1024;
+
+/** Serves until the agent's client closes stdin. Nothing but the protocol is written to stdout. */
+export async function serve(
+  invocation: Invocation<{ profile: string | undefined; home: string | undefined }>,
+): Promise<void> {
+  const { options, terminal } = invocation;
+  const warn = (error: unknown): void => terminal.warn(error instanceof Error ? error.message : String(error));
+  const agentClient = options.profile === undefined ? undefined : findClient(options.profile);
+  const session = await openAgentSession(invocation, agentClient).catch(refusingSession);
+  const leases = new LeaseKeeper(invokeThrough(session.client), invokeThrough(session.quietClient));
+
+  if (process.stdin.isTTY)
+    terminal.note("Speaking MCP on stdin. To connect an agent, run `muster mcp install CLIENT`.");
+  // Not awaited: clients give a server only seconds to answer, and a stack may need longer to start.
+  session.client.call("AccessService/GetCaller", {}).catch(warn);
+
+  const connection = {
+    invoke: leases.invoke,
+    stringify: stringifyJson,
+    defaultRepository: session.repository,
+    keepsLeases: true,
+    isInRun: Boolean(invocation.env.MUSTER_RUN),
+    onFault: warn,
+  };
+  await new Promise<void>((resolve) => {
+    serveStdio(() => createMcpServer(connection), { transport: stdioTransport(resolve), onerror: warn });
+  });
+  leases.stop();
+}
+
+/** Clients hide why a server exited, so a fault in the set-up is told through the tools, where the agent reads it. */
+function refusingSession(error: unknown): AgentSession {
+  if (!(error instanceof Refusal)) throw error;
+  const client = { call: (): Promise<never> => Promise.reject(error) };
+  return { repository: undefined, client, quietClient: client };
+}
+
+function invokeThrough(client: JsonClient): Invoke {
+  return (path, request, options) => client.call(path, request, options) as Promise<JsonObject>;
+}
+
+/** `serveStdio` takes the transport's `onclose` for itself. */
+function stdioTransport(onClosed: () => void): StdioServerTransport {
+  return new (class extends StdioServerTransport {
+    override close(): Promise<void> {
+      return super.close().finally(onClosed);
+    }
+  })(process.stdin, process.stdout, { maxBufferSize: LONGEST_MESSAGE_BYTES });
+}

@@ -1,0 +1,69 @@
+import type { Json } from "../../../client/json-methods.js";
+import type { Event } from "../../../contracts/index.js";
+import type { OptionValues } from "../../framework/command.js";
+import type { Invocation } from "../../framework/invocation.js";
+import { joinLines, type Report, report } from "../../framework/report.js";
+import type { EVENT_OPTIONS } from "../../options/reading.js";
+import { harmlessJson, harmlessValue } from "../../terminal/sanitize.js";
+import type { Style } from "../../terminal/style.js";
+import { table } from "../../terminal/table.js";
+import { actorName } from "../../views/history.js";
+import { localTime } from "../../views/text.js";
+import { EVENT_WAIT, retryDuringOutage, untilInterrupted } from "../keep-running.js";
+
+/** Keeps the columns of a followed log in line from one batch to the next. */
+const TYPE_WIDTH = "TrackerSettingsChanged".length;
+
+/** The fields that name what an event is about, whichever its body has. */
+interface Subject {
+  readonly issue_id?: string;
+  readonly edge?: { readonly issue_id: string; readonly depends_on_id: string } | null;
+  readonly fields?: { readonly title?: string | null } | null;
+  readonly slug?: string;
+  readonly tag?: string;
+  readonly account?: string;
+}
+
+export async function events(invocation: Invocation<OptionValues<typeof EVENT_OPTIONS>>): Promise<Report | undefined> {
+  const { client, json, options, repository, terminal } = invocation;
+  const request = { ...(options.all ? {} : await repository()), services: options.service, limit: options.limit };
+  let page = await client.call("EventService/ListEvents", { ...request, cursor: options.cursor });
+  if (!options.follow) {
+    return report(page, ({ events, cursor, truncated }, style) => [
+      events.length === 0 ? "No events. Add --follow to wait for some." : eventLines(events, options.all, style),
+      truncated && ["", style.dim(`There are more. For the next page, add --cursor ${cursor}`)],
+    ]);
+  }
+
+  await untilInterrupted(async (signal) => {
+    for (;;) {
+      const lines = json
+        ? page.events.map((event) => harmlessJson(event))
+        : eventLines(harmlessValue(page.events), options.all, terminal.style);
+      await terminal.write(joinLines(lines));
+      const next = { ...request, cursor: page.cursor, wait: EVENT_WAIT };
+      page = await retryDuringOutage(terminal, signal, () => client.call("EventService/ListEvents", next, { signal }));
+    }
+  });
+  return undefined;
+}
+
+function eventLines(events: readonly Json<Event>[], withRepository: boolean, style: Style): string[] {
+  const rows = events.map((event) => [
+    style.dim(localTime(event.time ?? "", { seconds: true })),
+    withRepository ? event.repository : "",
+    event.type.padEnd(TYPE_WIDTH),
+    actorName(event.actor?.account || "muster", event.actor?.label ?? ""),
+    subject(event, style),
+  ]);
+  return table(rows, style);
+}
+
+function subject(event: Json<Event>, style: Style): string {
+  // In JSON the body sits under its type's name in snake case.
+  const key = event.type.replace(/\B[A-Z]/g, "_$&").toLowerCase();
+  const body = (event as unknown as Record<string, Subject | undefined>)[key] ?? {};
+  if (body.edge) return `${style.id(body.edge.issue_id)} -> ${style.id(body.edge.depends_on_id)}`;
+  const name = body.issue_id ?? body.slug ?? body.tag ?? body.account ?? "";
+  return [style.id(name), body.fields?.title].filter(Boolean).join(" ");
+}

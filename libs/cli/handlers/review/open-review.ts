@@ -1,0 +1,38 @@
+import { currentBranch, openRepository } from "../../../checkout/git/repository.js";
+import type { Review } from "../../../checkout/review/outcome.js";
+import { selectGates } from "../../../checkout/review/policy.js";
+import { type Selection, type Subject, selectSubject } from "../../../checkout/review/target.js";
+import { parseRepository, type RepositoryName } from "../../../client/repository.js";
+import type { Invocation } from "../../framework/invocation.js";
+import { UsageError } from "../../framework/usage-error.js";
+
+export async function openSubject({ cwd, env }: Invocation, selection: Selection): Promise<Subject> {
+  if (selection.amend && selection.range !== undefined) throw new UsageError("Pass --amend or --range, and not both.");
+  return selectSubject(await openRepository(cwd, env), selection);
+}
+
+/** `gates` names some of the subject's gates, or all if it is empty. */
+export async function openReview(
+  invocation: Invocation,
+  subject: Subject,
+  gates: readonly string[] = [],
+): Promise<Review> {
+  return {
+    client: invocation.client,
+    subject,
+    gates: selectGates(subject.policy, gates),
+    repository: await repositoryFor(invocation, subject),
+    change: { branch: await currentBranch(subject.repository) },
+  };
+}
+
+/** The repository that `--repo` or `MUSTER_REPO` names. */
+export function namedRepository({ repoFlag, env }: Invocation): string | undefined {
+  return repoFlag ?? (env.MUSTER_REPO?.trim() || undefined);
+}
+
+/** The base is asked before the working tree, whose muster.yaml the change may have edited or deleted. */
+async function repositoryFor(invocation: Invocation, { policy }: Subject): Promise<RepositoryName> {
+  const named = namedRepository(invocation) ?? policy.repository;
+  return named === undefined ? invocation.repository() : parseRepository(named);
+}

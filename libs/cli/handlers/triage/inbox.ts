@@ -1,0 +1,114 @@
+import type { JsonClient } from "../../../client/json-client.js";
+import type { RepositoryName } from "../../../client/repository.js";
+import type { InboxItem } from "../../../contracts/index.js";
+import type { Invocation } from "../../framework/invocation.js";
+import { type Lines, type Report, report } from "../../framework/report.js";
+import { UsageError } from "../../framework/usage-error.js";
+import { type PageOptions, page } from "../../options/common.js";
+import type { Style } from "../../terminal/style.js";
+import { count, indented, localTime, nextPage, section } from "../../views/text.js";
+
+type ItemAddress = RepositoryName & { id: string };
+
+export async function inbox(invocation: Invocation<PageOptions & { state?: string }>): Promise<Report> {
+  const { args, client, options } = invocation;
+  if (args[0] !== undefined) {
+    const answer = await client.call("TriageService/GetInboxItem", { id: args[0] });
+    return report(answer, ({ item }, style) => item && [describe(item, style), logOf(item, style)]);
+  }
+  const request = { ...(await scope(invocation)), state: options.state, ...page(options) };
+  return report(await client.call("TriageService/ListInbox", request), ({ items, next_page_token }, style) => [
+    items.length === 0 && (options.state ? "No such items." : "Nothing needs you."),
+    items.map((item, index) => [index > 0 && "", describe(item, style)]),
+    nextPage(next_page_token, style),
+  ]);
+}
+
+export async function read(invocation: Invocation<{ all: boolean }>): Promise<Report> {
+  const { args, client, options } = invocation;
+  if (options.all === args.length > 0) throw new UsageError("Give the ids of the items, or else --all.");
+  const addresses = options.all ? await allUnread(invocation) : await Promise.all(args.map((id) => locate(client, id)));
+  const items = [];
+  for (const address of addresses) {
+    items.push((await client.call("TriageService/MarkInboxItem", { ...address, state: "read" })).item);
+  }
+  return report({ items }, () => `Marked ${count(items.length, "item")} as read.`);
+}
+
+export async function unread({ args, client }: Invocation): Promise<Report> {
+  const answer = await client.call("TriageService/MarkInboxItem", {
+    ...(await locate(client, args[0])),
+    state: "unread",
+  });
+  return report(answer, ({ item }, style) => item && `${style.id(item.id)} is unread.`);
+}
+
+export async function snooze({ args, client }: Invocation): Promise<Report> {
+  const request = { ...(await locate(client, args[0])), state: "snoozed", duration: args[1] };
+  return report(
+    await client.call("TriageService/MarkInboxItem", request),
+    ({ item }, style) => item && `Snoozed ${style.id(item.id)} until ${localTime(item.snoozed_until)}.`,
+  );
+}
+
+export async function capture({ args, client }: Invocation): Promise<Report> {
+  const answer = await client.call("TriageService/CaptureInboxItem", await locate(client, args[0]));
+  return report(answer, ({ item }, style) => item && `Filed as ${style.id(item.issue_id)} in ${item.repository}.`);
+}
+
+export async function hand({ args, client, options }: Invocation<{ role?: string }>): Promise<Report> {
+  const answer = await client.call("TriageService/HandInboxItem", {
+    ...(await locate(client, args[0])),
+    role: options.role,
+  });
+  return report(answer, ({ item }, style) => item && `Handed to an agent as ${style.id(item.dispatch_id)}.`);
+}
+
+/** An item says which repository it is in, so it can be acted on from any folder. */
+async function locate(client: JsonClient, id = ""): Promise<ItemAddress> {
+  const { item } = await client.call("TriageService/GetInboxItem", { id });
+  return addressOf({ id, repository: item?.repository ?? "" });
+}
+
+export function addressOf({ id, repository }: Pick<InboxItem, "id" | "repository">): ItemAddress {
+  const [owner = "", name = ""] = repository.split("/");
+  return { owner, name, id };
+}
+
+async function scope({ repoFlag, repository }: Invocation): Promise<Partial<RepositoryName>> {
+  return repoFlag === undefined ? {} : repository();
+}
+
+async function allUnread(invocation: Invocation): Promise<ItemAddress[]> {
+  const addresses: ItemAddress[] = [];
+  let page_token = "";
+  do {
+    const answer = await invocation.client.call("TriageService/ListInbox", {
+      ...(await scope(invocation)),
+      page_token,
+    });
+    addresses.push(...answer.items.map(addressOf));
+    page_token = answer.next_page_token;
+  } while (page_token);
+  return addresses;
+}
+
+function describe(item: InboxItem, style: Style): Lines {
+  const state = item.state === "snoozed" ? `snoozed until ${localTime(item.snoozed_until)}` : item.state;
+  const about = [
+    item.repository,
+    localTime(item.created_at),
+    state !== "unread" && state,
+    item.url,
+    item.run_id && `muster runs ${item.run_id}`,
+  ];
+  return [
+    `${style.id(item.id)}  ${style.bold(item.title)}`,
+    `  ${item.summary}`,
+    `  ${style.dim(about.filter(Boolean).join("  "))}`,
+  ];
+}
+
+function logOf({ log, run_id }: InboxItem, style: Style): Lines {
+  return section(`The end of the log (\`muster runs ${run_id}\` has more)`, indented(log, style), style);
+}

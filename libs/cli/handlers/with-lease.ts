@@ -1,0 +1,51 @@
+import { findCheckoutRoot } from "../../client/checkout.js";
+import { resolveConnection } from "../../client/connection.js";
+import { fullName, type RepositoryName } from "../../client/repository.js";
+import { musterHome } from "../../common/home.js";
+import { Refusal } from "../../contracts/refusal.js";
+import type { Invocation } from "../framework/invocation.js";
+import { RememberedLease } from "./saved-lease.js";
+
+export type LeaseOptions = Readonly<{ lease?: string; force?: boolean }>;
+
+/** The start of a request that writes to an issue which may be claimed. */
+type LeasedIssue = RepositoryName & LeaseOptions & { readonly id: string };
+
+/** The lease that this actor, in this checkout or folder, holds on an issue. */
+export async function leaseOn({ env, cwd, repository }: Invocation, issue: string): Promise<RememberedLease> {
+  const { url, token, actor = "", local } = resolveConnection(env);
+  return new RememberedLease(musterHome(env), {
+    // The local stack is the same server on whichever port it comes back.
+    server: local ? "local" : url,
+    token,
+    repository: fullName(await repository()),
+    actor,
+    folder: findCheckoutRoot(cwd) ?? cwd,
+    issue,
+  });
+}
+
+/**
+ * Writes to the issue named by the first argument, under the lease that was typed or else the remembered one.
+ * The remembered lease is forgotten once it is lost, or when `endsClaim` says that the write ended it.
+ */
+export async function withLease<Answer>(
+  invocation: Invocation<LeaseOptions>,
+  write: (issue: LeasedIssue) => Promise<Answer>,
+  endsClaim: (answer: Answer) => boolean = () => false,
+): Promise<Answer> {
+  const { args, options, repository } = invocation;
+  const id = args[0] ?? "";
+  const where = await repository();
+  const memory = await leaseOn(invocation, id);
+  const remembered = memory.recall();
+  const lease = options.lease ?? (options.force ? undefined : remembered);
+  try {
+    const answer = await write({ ...where, id, lease, ...(options.force && { force: true }) });
+    if (remembered && endsClaim(answer)) memory.forget(remembered);
+    return answer;
+  } catch (error) {
+    if (lease && error instanceof Refusal && error.reason === "lease_lost") memory.forget(lease);
+    throw error;
+  }
+}

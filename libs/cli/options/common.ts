@@ -1,0 +1,64 @@
+import { WORK_TYPES } from "../../domain/issues/vocabulary.js";
+import type { OptionDefinition, OptionDefinitions, OptionValues } from "../framework/command.js";
+
+export const PRIORITIES = ["0", "1", "2", "3", "4"];
+
+export const ref = {
+  type: "text",
+  value: "REF",
+  summary: "read as of a position, an RFC 3339 time or a tag",
+} as const satisfies OptionDefinition;
+
+export const limit = {
+  type: "integer",
+  short: "n",
+  value: "N",
+  summary: "show at most this many",
+} as const satisfies OptionDefinition;
+
+export const pageToken = {
+  type: "text",
+  value: "TOKEN",
+  summary: "go on where the last page ended",
+} as const satisfies OptionDefinition;
+
+export const lease = {
+  type: "text",
+  value: "LEASE",
+  summary: "the claim's lease, if it was not taken in this folder",
+} as const satisfies OptionDefinition;
+
+export const force = {
+  type: "flag",
+  summary: "act without the claim's lease (for its holder's account, or a maintainer)",
+} as const satisfies OptionDefinition;
+
+export const reason = {
+  type: "text",
+  short: "r",
+  summary: "why, for the history",
+} as const satisfies OptionDefinition;
+
+export const appendNotes = {
+  type: "text",
+  summary: "add a line to the notes (- reads stdin)",
+} as const satisfies OptionDefinition;
+
+export const PAGE_OPTIONS = { limit, pageToken } as const;
+
+/** The filters that make sense for ready work too. */
+export const FILTER_OPTIONS = {
+  type: { type: "text", short: "t", value: "TYPE", summary: "only this type", suggestions: WORK_TYPES },
+  priority: { type: "text", short: "p", value: "0-4", summary: "only this priority", suggestions: PRIORITIES },
+  assignee: { type: "text", short: "a", value: "NAME", summary: "only this assignee" },
+  label: { type: "text", short: "l", value: "LABEL", summary: "only issues with this label" },
+} as const satisfies OptionDefinitions;
+
+export type PageOptions = OptionValues<typeof PAGE_OPTIONS>;
+export type FilterOptions = OptionValues<typeof FILTER_OPTIONS>;
+export type RefOption = OptionValues<{ ref: typeof ref }>;
+
+/** A request's paging fields, out of a command's options. */
+export function page(options: PageOptions): { limit: number | undefined; page_token: string | undefined } {
+  return { limit: options.limit, page_token: options.pageToken };
+}
