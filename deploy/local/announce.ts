@@ -8,7 +8,7 @@ export type Subscriber = Pick<LocalFile, "nats_url" | "nats_user" | "nats_passwo
 const ADMIN_TOKEN = "admin.token";
 
 /** Writes `local.json` for a gateway that is ready, with the admin token of earlier runs if that still works. */
-export async function announce(
+export async function publishLocalFile(
   home: string,
   gateway: GatewayHandle,
   subscriber: Subscriber,

@@ -2,7 +2,7 @@ import type { LocalFile } from "../../libs/client/local-file.js";
 import { createLogger } from "../../libs/server/runtime/logger.js";
 import { type RunningService, startService } from "../../libs/server/runtime/service.js";
 import type { Settings } from "../../libs/server/runtime/settings.js";
-import { announce, withoutSubscriber } from "./announce.js";
+import { publishLocalFile, withoutSubscriber } from "./announce.js";
 import { ownDatabaseUrl, readOperatorConfig } from "./configuration.js";
 import { inHome } from "./home/layout.js";
 import { removeLocalFile } from "./home/local-file.js";
@@ -22,7 +22,7 @@ export interface LocalStackOptions {
   /** The services to run beside the gateway. All of them, if left out. */
   readonly services?: readonly ServiceName[] | undefined;
   /** Tells the user of a step that takes a while. */
-  say(sentence: string): void;
+  onProgress(message: string): void;
   /** Gives up a start that is under way. */
   readonly signal?: AbortSignal;
 }
@@ -41,7 +41,7 @@ export interface LocalStack {
  * Runs the services in this process, on private servers unless the settings name others.
  * A start that fails leaves nothing running.
  */
-export async function startLocalStack({ env, services, say, signal }: LocalStackOptions): Promise<LocalStack> {
+export async function startLocalStack({ env, services, onProgress, signal }: LocalStackOptions): Promise<LocalStack> {
   const settings = await checkStart(env);
   const { home } = settings;
   const config = readOperatorConfig(settings, env);
@@ -56,12 +56,12 @@ export async function startLocalStack({ env, services, say, signal }: LocalStack
     const logger = createLogger(settings.logLevel, log);
     teardown.add(() => log.close());
     if ((await stopOrphans(home)).length > 0) {
-      say("Stopped the servers that an earlier run left behind.");
+      onProgress("Stopped the servers that an earlier run left behind.");
       await checkPorts(portsToTake(settings));
     }
 
     const secrets = new Secrets(home);
-    const context = { home, env, secrets, logger, say, signal };
+    const context = { home, env, secrets, logger, onProgress, signal };
     const nats = await provideNats(settings, context, teardown);
     const databaseUrls = await provideDatabases(ownDatabases, context, teardown);
 
@@ -73,7 +73,12 @@ export async function startLocalStack({ env, services, say, signal }: LocalStack
       teardown.add(service.stop);
       running.set(name, service);
     }
-    const local = await announce(home, running.get("gateway")?.handle as GatewayHandle, nats.subscriber, secrets);
+    const local = await publishLocalFile(
+      home,
+      running.get("gateway")?.handle as GatewayHandle,
+      nats.subscriber,
+      secrets,
+    );
     teardown.add(() => removeLocalFile(home));
     logger.info({ http_url: local.http_url, grpc_address: local.grpc_address }, "ready");
     return { home, local, natsUrl: nats.url, databaseUrls, stop: () => teardown.run() };

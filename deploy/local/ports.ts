@@ -28,11 +28,11 @@ export function freePort(): Promise<number> {
 export async function checkPorts(wanted: readonly WantedPort[]): Promise<void> {
   for (const entry of wanted) {
     const { variable, host, port } = entry;
-    const twin = wanted.find((other) => other !== entry && other.port === port && port !== 0);
-    if (twin) {
+    const duplicate = wanted.find((other) => other !== entry && other.port === port && port !== 0);
+    if (duplicate) {
       throw new Refusal(
         "invalid_argument",
-        `${variable} and ${twin.variable} are both ${port}: give each its own port.`,
+        `${variable} and ${duplicate.variable} are both ${port}: give each its own port.`,
       );
     }
     await tryListening(host, port).catch((cause: NodeJS.ErrnoException) => {

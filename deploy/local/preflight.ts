@@ -19,7 +19,7 @@ export async function checkStart(env: NodeJS.ProcessEnv): Promise<Settings> {
 
 /** Leaves out the NATS port while the home's orphaned nats-server runs, which a start stops first. */
 export function portsToTake(settings: Settings): WantedPort[] {
-  const hasOrphan = recordedProcesses(settings.home).some((record) => record.role === "nats" && isRunning(record));
+  const hasOrphan = recordedProcesses(settings.home).some((record) => record.kind === "nats" && isRunning(record));
   const nats = { variable: "MUSTER_NATS_PORT", host: LOOPBACK, port: settings.natsPort };
   return [...gatewayPorts(settings), ...(settings.natsUrl || hasOrphan ? [] : [nats])];
 }

@@ -26,9 +26,9 @@ export interface CallOptions {
   readonly timeoutMs?: number | undefined;
 }
 
-const USUAL_RETRY_MS = 10_000;
-const FIRST_PAUSE_MS = 50;
-const LONGEST_PAUSE_MS = 1_000;
+const DEFAULT_RETRY_MS = 10_000;
+const MIN_DELAY_MS = 50;
+const MAX_DELAY_MS = 1_000;
 const KEEPALIVE_MS = 30_000;
 
 /** A connection to the gateway, which sends calls again while that is unavailable. */
@@ -48,8 +48,8 @@ export class GrpcChannel {
     if (options.actor) this.#metadata.set("muster-actor", encodeURIComponent(options.actor.toWellFormed()));
     this.#client = new Client(options.address, channelCredentials(options), {
       "grpc.max_receive_message_length": -1,
-      "grpc.initial_reconnect_backoff_ms": FIRST_PAUSE_MS,
-      "grpc.max_reconnect_backoff_ms": LONGEST_PAUSE_MS,
+      "grpc.initial_reconnect_backoff_ms": MIN_DELAY_MS,
+      "grpc.max_reconnect_backoff_ms": MAX_DELAY_MS,
       "grpc.keepalive_time_ms": KEEPALIVE_MS,
     });
   }
@@ -61,9 +61,9 @@ export class GrpcChannel {
     const bytes = encode(method, request);
     const { signal, timeoutMs = Number.POSITIVE_INFINITY } = options;
     const deadline = Date.now() + timeoutMs;
-    const { retryMs = USUAL_RETRY_MS } = this.#options;
+    const { retryMs = DEFAULT_RETRY_MS } = this.#options;
     return withRetries(() => this.#send(path, method, bytes, deadline, signal), {
-      delaysMs: exponentialBackoff(FIRST_PAUSE_MS, LONGEST_PAUSE_MS),
+      delaysMs: exponentialBackoff(MIN_DELAY_MS, MAX_DELAY_MS),
       shouldRetry: ({ error, elapsedMs }, delayMs) =>
         isUnavailable(error) && elapsedMs + delayMs <= retryMs && Date.now() + delayMs <= deadline,
       signal,

@@ -54,7 +54,7 @@ export interface MusterClient {
   close(): void;
 }
 
-const RESUME_PAUSE_MS = 250;
+const RESUME_DELAY_MS = 250;
 
 /**
  * Connects on first use.
@@ -115,7 +115,7 @@ function eventClient(channel: GrpcChannel): EventClient {
         } catch (error) {
           if (!isUnavailable(error)) throw error;
         }
-        await delay(RESUME_PAUSE_MS);
+        await delay(RESUME_DELAY_MS);
       }
     },
   };

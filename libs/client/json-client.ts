@@ -1,10 +1,10 @@
-import { type Answer, httpPost } from "../common/http-post.js";
+import { type HttpResponse, httpPost } from "../common/http-post.js";
 import { type FailedAttempt, withRetries } from "../common/retry.js";
 import { stringifyJson } from "../contracts/exact-number.js";
 import { isUnavailable, type Reason, Refusal } from "../contracts/refusal.js";
 import { type Connection, NOT_RUNNING, NoServer } from "./connection.js";
 import { isLongRunning, type JsonRequest, type JsonResponse, type MethodName, takesRequestId } from "./json-methods.js";
-import { parseAnswer } from "./parse-response.js";
+import { parseResponse } from "./parse-response.js";
 
 const RETRY_DELAYS_MS = [50, 200, 500, 1000, 1500];
 const RETRY_WITHIN_MS = 5_000;
@@ -66,12 +66,12 @@ async function callOnce(
     ...(actor && { "muster-actor": encodeURIComponent(actor.toWellFormed()) }),
   };
   const idleTimeoutMs = isLongRunning(method) ? 0 : IDLE_TIMEOUT_MS;
-  const answer = await httpPost({ url: `${url}/muster.v1.${method}`, headers, body, idleTimeoutMs, signal }).catch(
+  const response = await httpPost({ url: `${url}/muster.v1.${method}`, headers, body, idleTimeoutMs, signal }).catch(
     (cause: NodeJS.ErrnoException) => Promise.reject(unreachable(connection, cause)),
   );
-  const value = await parseAnswer(answer.body).catch(() => undefined);
-  if (answer.status === 200 && typeof value === "object" && value !== null) return value;
-  throw refusalIn(connection, answer, value);
+  const value = await parseResponse(response.body).catch(() => undefined);
+  if (response.status === 200 && typeof value === "object" && value !== null) return value;
+  throw refusalIn(connection, response, value);
 }
 
 function unreachable({ url, local }: Connection, cause: NodeJS.ErrnoException): Refusal {
@@ -92,11 +92,11 @@ function unreachable({ url, local }: Connection, cause: NodeJS.ErrnoException): 
   }
   if (code === "EPROTO") return new NoServer(`${url} does not speak TLS: check MUSTER_URL.`, { cause });
   if (local && code === "ECONNREFUSED") return new NoServer(NOT_RUNNING, { cause });
-  const remedy = local ? "run `muster doctor`" : "check that it is running and that MUSTER_URL is right";
-  return new NoServer(`No Muster server answers at ${url} (${code}): ${remedy}.`, { cause });
+  const advice = local ? "run `muster doctor`" : "check that it is running and that MUSTER_URL is right";
+  return new NoServer(`No Muster server answers at ${url} (${code}): ${advice}.`, { cause });
 }
 
-function refusalIn({ url, token }: Connection, { status }: Answer, value: unknown): Refusal {
+function refusalIn({ url, token }: Connection, { status }: HttpResponse, value: unknown): Refusal {
   const { reason, message } = (value as { error?: Record<string, unknown> } | null | undefined)?.error ?? {};
   if (reason === "unauthenticated" && !token) {
     return new Refusal(reason, `${url} needs a token: set MUSTER_TOKEN to one from \`muster token create\`.`);

@@ -9,7 +9,7 @@ export interface RepositoryName {
   readonly name: string;
 }
 
-export interface RepositoryClues {
+export interface RepositoryLookup {
   /** The value of `--repo`. */
   readonly flag?: string | undefined;
   readonly env: NodeJS.ProcessEnv;
@@ -30,7 +30,7 @@ export function fullName({ owner, name }: RepositoryName): string {
 }
 
 /** The repository in use: `--repo`, then `MUSTER_REPO`, then `muster.yaml`, then the git remote. */
-export async function findRepository({ flag, env, cwd }: RepositoryClues): Promise<RepositoryName | undefined> {
+export async function findRepository({ flag, env, cwd }: RepositoryLookup): Promise<RepositoryName | undefined> {
   const named = flag ?? (env.MUSTER_REPO?.trim() || undefined);
   if (named !== undefined) return parseRepository(named);
   const root = findCheckoutRoot(cwd);

@@ -5,39 +5,39 @@ import { VERSION } from "../contracts/version.js";
 import { readCheckoutSettings, SETTINGS_FILE } from "./checkout.js";
 
 /** A `muster.yaml` that this version has read whole and found sound, and the repository that it names. */
-interface Checked {
+interface CacheEntry {
   readonly version: string;
   readonly bytes: string;
   readonly repository?: string | undefined;
 }
 
-const MOST_KEPT = 8;
-const LARGEST_KEPT = 16 * 1024;
+const MAX_ENTRIES = 8;
+const MAX_FILE_BYTES = 16 * 1024;
 
 /**
  * The repository that the `muster.yaml` in `root` names. Loading the parser would double a command's time, so the home,
  * if there is one, keeps the answer for the last few files. Any change to a file has it checked again.
  */
 export async function repositoryInSettings(root: string, env: NodeJS.ProcessEnv): Promise<string | undefined> {
-  const memory = join(musterHome(env), "checked-settings.json");
-  const read = (): string | undefined => unlessFailing(() => readFileSync(join(root, SETTINGS_FILE), "latin1"));
+  const cacheFile = join(musterHome(env), "checked-settings.json");
+  const read = (): string | undefined => ignoreErrors(() => readFileSync(join(root, SETTINGS_FILE), "latin1"));
   const bytes = read();
-  if (bytes === undefined || bytes.length > LARGEST_KEPT) return (await readCheckoutSettings(root)).repository;
+  if (bytes === undefined || bytes.length > MAX_FILE_BYTES) return (await readCheckoutSettings(root)).repository;
 
-  const isCurrent = ({ version }: Checked): boolean => version === VERSION;
-  const kept = unlessFailing<Checked[]>(() => JSON.parse(readFileSync(memory, "utf8")).filter(isCurrent)) ?? [];
-  const known = kept.find((one) => one.bytes === bytes);
+  const isCurrent = ({ version }: CacheEntry): boolean => version === VERSION;
+  const entries = ignoreErrors<CacheEntry[]>(() => JSON.parse(readFileSync(cacheFile, "utf8")).filter(isCurrent)) ?? [];
+  const known = entries.find((one) => one.bytes === bytes);
   if (known) return known.repository;
 
   const { repository } = await readCheckoutSettings(root);
   const { replaceFile } = await import("../common/files/replace-file.js");
-  const newest = [{ version: VERSION, bytes, repository }, ...kept].slice(0, MOST_KEPT);
-  if (read() === bytes) unlessFailing(() => replaceFile(memory, JSON.stringify(newest), 0o600));
+  const newest = [{ version: VERSION, bytes, repository }, ...entries].slice(0, MAX_ENTRIES);
+  if (read() === bytes) ignoreErrors(() => replaceFile(cacheFile, JSON.stringify(newest), 0o600));
   return repository;
 }
 
 /** The memory only saves time, so nothing that goes wrong with it may stop a command. */
-function unlessFailing<Result>(step: () => Result): Result | undefined {
+function ignoreErrors<Result>(step: () => Result): Result | undefined {
   try {
     return step();
   } catch {

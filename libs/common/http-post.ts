@@ -3,7 +3,7 @@ import type { IncomingHttpHeaders } from "node:http";
 const CONNECT_MS = 10_000;
 const KEEP_ALIVE_MS = 30_000;
 
-export interface Post {
+export interface HttpRequest {
   readonly url: string;
   readonly headers: Readonly<Record<string, string>>;
   readonly body: string;
@@ -12,14 +12,14 @@ export interface Post {
   readonly signal: AbortSignal | undefined;
 }
 
-export interface Answer {
+export interface HttpResponse {
   readonly status: number;
   readonly headers: IncomingHttpHeaders;
   readonly body: string;
 }
 
 /** One HTTP exchange. It uses `node:http` because loading `fetch` takes longer than a whole command. */
-export async function httpPost({ url, headers, body, idleTimeoutMs, signal }: Post): Promise<Answer> {
+export async function httpPost({ url, headers, body, idleTimeoutMs, signal }: HttpRequest): Promise<HttpResponse> {
   // Importing `node:http` as a module would touch its lazy getters, which load `fetch` on newer versions of Node.
   const { request } = process.getBuiltinModule(url.startsWith("https:") ? "node:https" : "node:http");
   return new Promise((resolve, reject) => {

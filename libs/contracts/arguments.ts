@@ -14,9 +14,9 @@ export function oneOf<Choice extends string>(field: string, given: string, choic
 
 export const LONG_TEXT = 1024 * 1024;
 
-export function within(field: string, text: string, most: number): string {
-  if (text.length <= most || [...text].length <= most) return text;
-  throw new Refusal("too_large", `${field} is over ${most.toLocaleString("en")} characters: shorten it.`, { field });
+export function within(field: string, text: string, max: number): string {
+  if (text.length <= max || [...text].length <= max) return text;
+  throw new Refusal("too_large", `${field} is over ${max.toLocaleString("en")} characters: shorten it.`, { field });
 }
 
 /** Reads a commit's full hash, of SHA-1 or SHA-256. */

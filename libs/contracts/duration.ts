@@ -2,18 +2,18 @@ import { quote, Refusal } from "./refusal.js";
 
 const UNIT_MS: Readonly<Record<string, number>> = { ms: 1, s: 1e3, m: 60e3, h: 3600e3, d: 86400e3, w: 604800e3 };
 const TERM = /(\d+(?:\.\d+)?)(ms|[smhdw])/gy;
-const LONGEST_MS = 100 * 365 * 86400e3;
+const MAX_DURATION_MS = 100 * 365 * 86400e3;
 
 /** Reads `90s`, `1h30m` or a bare number of seconds as milliseconds. Anything else gives undefined. */
 export function readDuration(text: string): number | undefined {
-  const spelled = text.replace(/\s+/g, "").toLowerCase();
-  const withUnits = /^\d+(\.\d+)?$/.test(spelled) ? `${spelled}s` : spelled;
+  const normalized = text.replace(/\s+/g, "").toLowerCase();
+  const withUnits = /^\d+(\.\d+)?$/.test(normalized) ? `${normalized}s` : normalized;
   let [total, consumed] = [0, 0];
   for (const [term, amount, unit = ""] of withUnits.matchAll(TERM)) {
     total += Number(amount) * (UNIT_MS[unit] ?? 0);
     consumed += term.length;
   }
-  return consumed > 0 && consumed === withUnits.length && total <= LONGEST_MS ? Math.ceil(total) : undefined;
+  return consumed > 0 && consumed === withUnits.length && total <= MAX_DURATION_MS ? Math.ceil(total) : undefined;
 }
 
 /** Reads a request's duration field as milliseconds. An empty field gives undefined, and a bad one is refused. */

@@ -99,11 +99,8 @@ function needsExactNumber(token: string): boolean {
   return isNumber(token) && !isSafeNumber(token);
 }
 
-function tooMany(most: number, things: string): Refusal {
-  return new Refusal(
-    "too_large",
-    `The JSON has over ${most.toLocaleString("en")} ${things}: send it in smaller parts.`,
-  );
+function tooMany(max: number, things: string): Refusal {
+  return new Refusal("too_large", `The JSON has over ${max.toLocaleString("en")} ${things}: send it in smaller parts.`);
 }
 
 function endOfString(text: string, start: number): number {

@@ -2,14 +2,18 @@ import type { ZodType } from "zod";
 import { Refusal } from "./refusal.js";
 
 /** The page size to apply. A larger one than `most` is answered at `most`; zero or less is refused. */
-export function pageLimit(asked: number | undefined, { usual = 200, most = 500 } = {}): number {
-  if (asked === undefined) return usual;
-  if (asked <= 0) {
-    throw new Refusal("invalid_argument", `limit is ${asked}: give 1 or more, or leave it out for ${usual}.`, {
-      field: "limit",
-    });
+export function pageLimit(requested: number | undefined, { defaultLimit = 200, max = 500 } = {}): number {
+  if (requested === undefined) return defaultLimit;
+  if (requested <= 0) {
+    throw new Refusal(
+      "invalid_argument",
+      `limit is ${requested}: give 1 or more, or leave it out for ${defaultLimit}.`,
+      {
+        field: "limit",
+      },
+    );
   }
-  return Math.min(asked, most);
+  return Math.min(requested, max);
 }
 
 /** Wraps where a listing stopped as an opaque token. */
@@ -18,10 +22,10 @@ export function writePageToken(place: unknown): string {
 }
 
 /** Unwraps a token from {@link writePageToken}. An empty one means the first page. */
-export function readPageToken<Place>(token: string, shape: ZodType<Place>): Place | undefined {
+export function readPageToken<Place>(token: string, schema: ZodType<Place>): Place | undefined {
   if (token === "") return undefined;
   try {
-    return shape.parse(JSON.parse(Buffer.from(token, "base64url").toString()));
+    return schema.parse(JSON.parse(Buffer.from(token, "base64url").toString()));
   } catch (cause) {
     throw new Refusal(
       "invalid_argument",

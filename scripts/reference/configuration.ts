@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { databaseVariable } from "../../deploy/local/configuration.js";
 import { SERVICE_NAMES } from "../../deploy/local/services.js";
-import { checkoutShape } from "../../libs/domain/settings/checkout-settings.js";
+import { checkoutSchema } from "../../libs/domain/settings/checkout-settings.js";
 import { operatorConfig } from "../../libs/server/config/operator-config.js";
 import { environment } from "../../libs/server/runtime/settings.js";
 import { allowedValues, alternatives, asSchema, propertiesOf, type Schema, typeName } from "./json-schema.js";
@@ -48,12 +48,12 @@ export function configurationReference(): string {
     ...describeFile(operatorConfig),
     "## muster.yaml",
     "A checkout's own file, at its root or, outside a checkout, in the current folder.",
-    ...describeFile(checkoutShape),
+    ...describeFile(checkoutSchema),
   ]);
 }
 
-function inputSchema(shape: z.ZodType): Schema {
-  return z.toJSONSchema(shape, { io: "input" });
+function inputSchema(schema: z.ZodType): Schema {
+  return z.toJSONSchema(schema, { io: "input" });
 }
 
 function serverVariables(): string[][] {
@@ -67,8 +67,8 @@ function serverVariables(): string[][] {
   ];
 }
 
-function describeFile(shape: z.ZodType): string[] {
-  return propertiesOf(inputSchema(shape)).flatMap(([key, section]) => {
+function describeFile(schema: z.ZodType): string[] {
+  return propertiesOf(inputSchema(schema)).flatMap(([key, section]) => {
     const entries = alternatives(section).flatMap((map) => alternatives(asSchema(map.additionalProperties)));
     const isNamed = entries.some((entry) => entry.properties);
     const keys = table(
@@ -91,20 +91,21 @@ function keyRows(variants: readonly Schema[], prefix = ""): string[][] {
         key,
         value,
         variant,
-        usual: variant.required?.includes(key) ? "required" : defaultOf(value),
+        defaultText: variant.required?.includes(key) ? "required" : defaultOf(value),
       })),
   );
-  const identity = ({ key, value, usual }: (typeof cells)[number]): string => `${key} ${usual} ${value.description}`;
+  const identity = ({ key, value, defaultText }: (typeof cells)[number]): string =>
+    `${key} ${defaultText} ${value.description}`;
   const keys = cells.map(({ key }) => key);
   const rows = cells
     .filter((cell) => cells.find((other) => identity(other) === identity(cell)) === cell)
     .toSorted((a, b) => keys.indexOf(a.key) - keys.indexOf(b.key))
     .flatMap((cell) => {
-      const { key, value, usual } = cell;
+      const { key, value, defaultText } = cell;
       const sharing = cells.filter((other) => identity(other) === identity(cell)).map(({ variant }) => variant);
       const kinds = sharing.length === variants.length ? "" : sharing.flatMap(kindsOf).map(code).join(", ");
       return [
-        [code(prefix + key), kinds, typeName(value), usual, value.description ?? ""],
+        [code(prefix + key), kinds, typeName(value), defaultText, value.description ?? ""],
         ...keyRows(alternatives(value), `${prefix}${key}.`),
       ];
     });

@@ -44,12 +44,12 @@ function rpcsOf(tool: Tool): string {
       throw error;
     }
   };
-  const usual = rpcFor({});
+  const defaultRpc = rpcFor({});
   const others = propertiesOf(asSchema(tool.listing.inputSchema)).flatMap(([name, { type }]) => {
     const rpc = rpcFor({ [name]: type === "boolean" ? true : "text" });
-    return rpc && rpc !== usual ? [`${rpc} with ${code(name)}`] : [];
+    return rpc && rpc !== defaultRpc ? [`${rpc} with ${code(name)}`] : [];
   });
-  return [usual, ...others].join(", or ");
+  return [defaultRpc, ...others].join(", or ");
 }
 
 function argumentRows(schema: Schema, prefix: string): string[][] {

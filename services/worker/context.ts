@@ -10,7 +10,7 @@ import { musterHome } from "../../libs/common/home.js";
 import { maskSecrets } from "../../libs/common/text/secrets.js";
 import { Refusal } from "../../libs/contracts/refusal.js";
 import type { RunnerSettings } from "../../libs/domain/settings/runner-settings.js";
-import { type WorkerSettings, workerShape } from "../../libs/domain/settings/worker-settings.js";
+import { type WorkerSettings, workerSchema } from "../../libs/domain/settings/worker-settings.js";
 import { type Environments, splitEnvironment } from "./agent/environment.js";
 import { chooseRunner } from "./agent/runner.js";
 import { openCheckout } from "./git/checkout.js";
@@ -61,7 +61,7 @@ export async function openWorkerContext({
   const root = findCheckoutRoot(cwd);
   if (!root) throw new Refusal("invalid_argument", `${cwd} is in no git checkout: start the worker in one.`);
   const { worker, runners = {}, gates = {} } = await readCheckoutSettings(root);
-  const settings = worker ?? workerShape.parse({});
+  const settings = worker ?? workerSchema.parse({});
   const runner = chooseRunner(runners, settings, root, env);
 
   const name = env.MUSTER_ACTOR?.trim() || `worker-${hostname().split(".")[0]}-${process.pid}`;

@@ -18,8 +18,8 @@ export function megabytesOf(pid: number): number {
 /** The memory of a local stack's three programs, in MB. PostgreSQL has a process for each connection. */
 export function stackMegabytes(home: string): Record<"muster" | "postgres" | "nats", number> {
   const sizes = { muster: 0, postgres: 0, nats: 0 };
-  for (const { role, pid } of recordedProcesses(home)) {
-    for (const one of [pid, ...(role === "postgres" ? childrenOf(pid) : [])]) sizes[role] += megabytesOf(one);
+  for (const { kind, pid } of recordedProcesses(home)) {
+    for (const one of [pid, ...(kind === "postgres" ? childrenOf(pid) : [])]) sizes[kind] += megabytesOf(one);
   }
   return sizes;
 }

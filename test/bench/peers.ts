@@ -43,7 +43,7 @@ export async function startPeers(folder: string, lines: readonly string[]): Prom
   const issues: Issue[] = lines.map((line) => JSON.parse(line));
   const install = ["install", "--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund", ...PACKAGES];
   await promisify(execFile)("npm", install, { cwd: folder, env: AT_START });
-  const git = await obtainProgram(NEW_GIT, { env: AT_START, say: console.error });
+  const git = await obtainProgram(NEW_GIT, { env: AT_START, onProgress: console.error });
   const PATH = [git.folder, join(folder, "node_modules/.bin"), process.env.PATH].join(delimiter);
   writeFileSync(join(folder, ".gitconfig"), "[user]\nname = bench\nemail = bench@example.com\n");
 
@@ -69,7 +69,7 @@ const NEW_GIT = {
   executables: ["git"],
   versionFlag: "--version",
   accepts: (major: number, minor: number) => major > 2 || minor >= 42,
-  usualFolders: ["/usr/local/bin", "/opt/homebrew/bin"],
+  defaultFolders: ["/usr/local/bin", "/opt/homebrew/bin"],
   packages: { brew: "git", conda: "git" },
 };
 

@@ -9,7 +9,8 @@ import { startCli } from "./session.js";
 test("events are paged, and followed across a restart on another port with none lost or repeated", async () => {
   const home = newFolder();
   const options = { cwd: newFolder(), env: { MUSTER_HOME: home, MUSTER_REPO: "acme/shop" } };
-  const up = () => startLocalStack({ env: { ...cleanEnv(), MUSTER_HOME: home, ...FREE_PORTS }, say: console.error });
+  const up = () =>
+    startLocalStack({ env: { ...cleanEnv(), MUSTER_HOME: home, ...FREE_PORTS }, onProgress: console.error });
   let stack = await up();
   onTestFinished(() => stack.stop());
   const repository = { owner: "acme", name: "shop" };

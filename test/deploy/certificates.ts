@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { runProgram } from "../../deploy/local/programs/run-program.js";
+import { runOrThrow } from "../../deploy/local/programs/run-program.js";
 
 const NEW_CERTIFICATE = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2".split(" ");
 
@@ -11,7 +11,7 @@ export async function newAuthority(folder: string) {
     const name = randomUUID();
     const [certFile, keyFile] = [join(folder, `${name}.crt`), join(folder, `${name}.key`)];
     const output = ["-subj", `/CN=${name}`, "-out", certFile, "-keyout", keyFile];
-    await runProgram("openssl", [...NEW_CERTIFICATE, ...output, ...args]);
+    await runOrThrow("openssl", [...NEW_CERTIFICATE, ...output, ...args]);
     return { certFile, keyFile, cert: readFileSync(certFile, "utf8"), key: readFileSync(keyFile, "utf8") };
   };
   const own = await make([]);

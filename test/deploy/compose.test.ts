@@ -1,7 +1,7 @@
 import { cpSync, existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { runProgram } from "../../deploy/local/programs/run-program.js";
+import { runOrThrow } from "../../deploy/local/programs/run-program.js";
 import { SERVICE_NAMES } from "../../deploy/local/services.js";
 import type { Json } from "../support/call.js";
 import { PROJECT_ROOT } from "../support/cli.js";
@@ -22,7 +22,7 @@ describe.skipIf(!compose)("the Dockerfile's steps and the Compose file", () => {
   let folder: string;
   const running: Record<string, Running> = {};
 
-  const setUp = () => runProgram(join(folder, "setup.sh"), []);
+  const setUp = () => runOrThrow(join(folder, "setup.sh"), []);
   const secrets = () => readdirSync(join(folder, "secrets")).map((name) => join(folder, "secrets", name));
 
   async function start(name: string, service: Json) {
@@ -57,7 +57,7 @@ describe.skipIf(!compose)("the Dockerfile's steps and the Compose file", () => {
     }
     folder = join(project, "deploy/compose");
     await setUp();
-    const config = await runProgram(compose as string, ["config", "--format=json"], { cwd: folder, env: {} });
+    const config = await runOrThrow(compose as string, ["config", "--format=json"], { cwd: folder, env: {} });
     const { services } = JSON.parse(config);
     expect(services.gateway.build.context).toBe(project);
     image = await runDockerfile(services.gateway.build.dockerfile, PROJECT_ROOT, join(machine.folder, "image"));

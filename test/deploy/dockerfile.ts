@@ -1,6 +1,6 @@
 import { cpSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { runProgram } from "../../deploy/local/programs/run-program.js";
+import { runOrThrow } from "../../deploy/local/programs/run-program.js";
 import { downloadEnv } from "../support/cli.js";
 
 /** The last stage of a build. */
@@ -58,7 +58,7 @@ export async function runDockerfile(dockerfile: string, project: string, folder:
     } else if (instruction === "RUN") {
       // What npm has fetched for the project need not be fetched again.
       const env = { ...downloadEnv(), NODE_ENV: undefined, npm_config_prefer_offline: "true", ...stage.env };
-      await runProgram("sh", ["-c", rest], { cwd: here("."), env });
+      await runOrThrow("sh", ["-c", rest], { cwd: here("."), env });
     } else if (instruction === "ENV")
       Object.assign(stage.env, Object.fromEntries(words.map((word) => word.split("="))));
     else if (instruction === "EXPOSE") stage.ports = words.map(Number);

@@ -6,7 +6,7 @@ import { dirname, join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { LOOPBACK } from "../../deploy/local/ports.js";
 import { obtainProgram } from "../../deploy/local/programs/obtain-program.js";
-import { runProgram } from "../../deploy/local/programs/run-program.js";
+import { runOrThrow } from "../../deploy/local/programs/run-program.js";
 import { NATS_PROGRAM } from "../../deploy/local/servers/nats.js";
 import { postgresAccount, postgresProgram } from "../../deploy/local/servers/postgres-program.js";
 import { sparePort } from "../support/ports.js";
@@ -51,10 +51,10 @@ const READY_WITHIN_MS = 200_000;
 export async function openMachine() {
   const folder = mkdtempSync(join(tmpdir(), "muster-test-"));
   chmodSync(folder, 0o755);
-  const errand = { env: process.env, say: console.error };
+  const context = { env: process.env, onProgress: console.error };
   const account = await postgresAccount();
-  const postgres = await obtainProgram(postgresProgram(folder), { ...errand, account });
-  const nats = await obtainProgram(NATS_PROGRAM, errand);
+  const postgres = await obtainProgram(postgresProgram(folder), { ...context, account });
+  const nats = await obtainProgram(NATS_PROGRAM, context);
   const PATH = [postgres.folder, nats.folder, dirname(process.execPath), "/usr/bin", "/bin"].join(":");
   const LD_LIBRARY_PATH = postgres.env.LD_LIBRARY_PATH;
   const ports = new Map<string, number>();
@@ -93,7 +93,7 @@ export async function openMachine() {
       env,
       port,
       translate,
-      exec: ([first, ...rest]) => runProgram(first, rest.map(translate), options),
+      exec: ([first, ...rest]) => runOrThrow(first, rest.map(translate), options),
       // PostgreSQL's image names SIGINT as its stop signal.
       ...watch(name, spawn(program, args, options), container.image?.startsWith("postgres:") ? "SIGINT" : "SIGTERM"),
     };

@@ -12,7 +12,7 @@ export interface Repository {
 }
 
 /** What the clients share. */
-export interface Workplace {
+export interface ReviewWorkspace {
   /** Each repository, and the ids of the issues that are known to be in it. */
   readonly issues: ReadonlyMap<Repository, string[]>;
   readonly operations: Operation[];
@@ -36,10 +36,10 @@ const CALLS_PER_SHARED_CHANGE = 100;
 export class Client {
   readonly #caller: Caller;
   readonly #random: Random;
-  readonly #place: Workplace;
+  readonly #place: ReviewWorkspace;
   #count = 0;
 
-  constructor(caller: Caller, random: Random, place: Workplace) {
+  constructor(caller: Caller, random: Random, place: ReviewWorkspace) {
     this.#caller = caller;
     this.#random = random;
     this.#place = place;

@@ -2,7 +2,7 @@ import type { Json } from "../support/call.js";
 import { sourceOf } from "../support/outside.js";
 import type { Caller } from "./caller.js";
 import { notified, reviewed } from "./checker/effects.js";
-import { type Repository, TOPICS, type Workplace } from "./client.js";
+import { type Repository, type ReviewWorkspace, TOPICS } from "./client.js";
 import { type FinalIssue, type History, repositoryOf, type ViewRows } from "./history.js";
 import { eventually } from "./patience.js";
 import type { Stores } from "./stores.js";
@@ -28,7 +28,7 @@ async function syncSources(admin: Caller, repositories: readonly Repository[]): 
 /** How things stand in the end, as the gateway and the sources' files show it. */
 export async function readFinalState(
   admin: Caller,
-  place: Workplace,
+  place: ReviewWorkspace,
 ): Promise<Pick<History, "issues" | "files" | "shown">> {
   const repositories = [...place.issues.keys()];
   const [issues, files] = [await exportIssues(admin, repositories), new Map<string, string[]>()];

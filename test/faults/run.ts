@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { Teardown } from "../../deploy/local/teardown.js";
 import { startOutside } from "../support/outside.js";
 import { Caller } from "./caller.js";
-import { Client, type Repository, type Workplace } from "./client.js";
+import { Client, type Repository, type ReviewWorkspace } from "./client.js";
 import { type Deployment, type DeploymentOptions, deploy } from "./deployment.js";
 import { comeToRest, readFinalState, viewsAroundRebuild } from "./final-state.js";
 import type { History, Operation } from "./history.js";
@@ -52,7 +52,14 @@ export async function runFaults(options: RunOptions, teardown = new Teardown()):
 
     const ending = new AbortController();
     const issues = new Map(REPOSITORIES.map((repository) => [repository, []]));
-    const place: Workplace = { issues, operations: [], outside, threads: new Map(), paceMs, ending: ending.signal };
+    const place: ReviewWorkspace = {
+      issues,
+      operations: [],
+      outside,
+      threads: new Map(),
+      paceMs,
+      ending: ending.signal,
+    };
     const clients = Array.from({ length: options.clients }, (_, index) => {
       const caller = new Caller(deployment, tokens[index % ACCOUNTS] as string, new Random(seed, `retries ${index}`));
       return new Client(caller, new Random(seed, `c${index}`), place).run(index);

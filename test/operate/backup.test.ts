@@ -6,7 +6,7 @@ import { connect } from "@nats-io/transport-node";
 import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
 import { packArchive } from "../../deploy/local/backup/archive.js";
-import { takeCut } from "../../deploy/local/backup/snapshot.js";
+import { takeSnapshots } from "../../deploy/local/backup/snapshot.js";
 import { connectStores } from "../../deploy/local/backup/stores.js";
 import { databaseVariable } from "../../deploy/local/configuration.js";
 import { SERVICE_NAMES } from "../../deploy/local/services.js";
@@ -127,7 +127,7 @@ test("no consumer is ahead of its producer in a cut, even if its database is slo
   const repository = await stack.newRepository();
   const teardown = new Teardown();
   onTestFinished(() => teardown.run());
-  const stores = await connectStores("backup", { env: { MUSTER_HOME: stack.home }, say() {}, teardown });
+  const stores = await connectStores("backup", { env: { MUSTER_HOME: stack.home }, onProgress() {}, teardown });
   const [tracker, capture] = ["tracker-projection", "capture"].map(
     (name) => stores.find(({ service }) => service === name).client,
   );
@@ -146,7 +146,7 @@ test("no consumer is ahead of its producer in a cut, even if its database is slo
     await expect.poll(async () => indexed || (await tracker.query(heldUp)).rowCount > 0).toBe(true);
     return query(text);
   };
-  await takeCut(stores, () => {});
+  await takeSnapshots(stores, () => {});
   await write;
 
   const heads = await tracker.query("select sum(head) from tracker_projection.streams");

@@ -7,7 +7,7 @@ import { createClient } from "../../libs/client/index.js";
 import { Lane, LogServiceDefinition } from "../../libs/contracts/internal.js";
 import { Bus } from "../../libs/server/bus/bus.js";
 import { systemContext } from "../../libs/server/bus/call.js";
-import { MOST_CALLS } from "../../libs/server/bus/capacity.js";
+import { MAX_CALLS } from "../../libs/server/bus/capacity.js";
 import { MAX_QUEUED } from "../../libs/server/event-store/command-queue.js";
 import { createLogger } from "../../libs/server/runtime/logger.js";
 import { bearer, grpcCall, outcomeOf } from "../gateway/support.js";
@@ -15,7 +15,7 @@ import { type Repository, useStack } from "../support/stack.js";
 import { scrape } from "./scrape.js";
 
 const RATE = 3_000;
-const ROOM = MOST_CALLS[Lane.LANE_UNSPECIFIED];
+const ROOM = MAX_CALLS[Lane.LANE_UNSPECIFIED];
 
 const LIMITS = { MUSTER_RATE_LIMIT: `${RATE}/h`, MUSTER_WEBHOOK_RATE_LIMIT: "2/h" };
 const stack = useStack({ services: ["tracker-projection", "triage"], env: LIMITS });

@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSy
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { runProgram } from "../../deploy/local/programs/run-program.js";
+import { runOrThrow } from "../../deploy/local/programs/run-program.js";
 import { downloadEnv, PROJECT_ROOT } from "../support/cli.js";
 import { useInstalled } from "./use-installed.js";
 
@@ -15,7 +15,7 @@ const scratch = realpathSync(mkdtempSync(join(tmpdir(), "muster-package-")));
 // The checkout's own programs, which `npm run` puts on PATH, must not make up for what the package lacks.
 const PATH = process.env.PATH.split(":").filter((folder) => !folder.includes("node_modules"));
 const env = { ...downloadEnv(), PATH: PATH.join(":") };
-const run = (cwd: string, program: string, ...args: string[]) => runProgram(program, args, { cwd, env });
+const run = (cwd: string, program: string, ...args: string[]) => runOrThrow(program, args, { cwd, env });
 
 async function check(way: string, from: string, { global = false } = {}): Promise<void> {
   const started = Date.now();

@@ -40,7 +40,7 @@ export function newHome(settings: NodeJS.ProcessEnv = {}, name = "home") {
     },
     /** `kill -9`. It waits until they have gone. */
     async kill(...roles: Role[]) {
-      const victims = running().filter(({ role }) => roles.includes(role));
+      const victims = running().filter(({ kind }) => roles.includes(kind));
       expect(victims).toHaveLength(roles.length);
       for (const { pid } of victims) process.kill(pid, "SIGKILL");
       await expect.poll(() => victims.filter(isRunning)).toEqual([]);

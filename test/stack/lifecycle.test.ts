@@ -37,7 +37,7 @@ test("a stack goes up, reports on itself, goes down, and comes back with its dat
   expect(home.local()).toEqual(first);
 
   const processes = home.running();
-  expect(processes.map(({ role }) => role).sort()).toEqual(["muster", "nats", "postgres"]);
+  expect(processes.map(({ kind }) => kind).sort()).toEqual(["muster", "nats", "postgres"]);
   const commandLines = execFileSync("ps", ["-ww", "-o", "args=", "-p", processes.map(({ pid }) => pid).join(",")]);
   expect(JSON.parse((await home.cli(["down", "--json"])).stdout)).toMatchObject({ running: false, stopped: true });
   expect(processes.filter(isRunning)).toEqual([]);
@@ -81,7 +81,7 @@ test.each(["SIGINT", "SIGTERM"] as const)("in the foreground it drains on %s", a
 test("a stack that is stopped while it starts leaves nothing running, and starts the next time", async () => {
   const home = newHome();
   const { child, ended } = await home.spawn(["up"]);
-  await expect.poll(() => home.running().map(({ role }) => role), { interval: 5 }).toContain("nats");
+  await expect.poll(() => home.running().map(({ kind }) => kind), { interval: 5 }).toContain("nats");
   child.kill("SIGTERM");
   await ended;
   expect(home.running()).toEqual([]);

@@ -27,7 +27,7 @@ test("up runs on servers of one's own, and a service can have a database to itse
   await home.call("AccessService/CreateRepository", SHOP);
   expect((await home.cli(["capture", "The cart forgets its items", "--repo", "acme/shop"])).code).toBe(0);
 
-  expect(home.running().map(({ role }) => role)).toEqual(["muster"]);
+  expect(home.running().map(({ kind }) => kind)).toEqual(["muster"]);
   expect(existsSync(join(home.path, "postgres"))).toBe(false);
   expect(home.local()).toMatchObject({ nats_url: servers.subscriber.nats_url, nats_user: "", nats_password: "" });
   expect(await schemasIn(env.MUSTER_DATABASE_URL)).toEqual(["capture", "gateway", "review_gate", "sources", "triage"]);

@@ -12,7 +12,7 @@ const WIDGET: Program = {
   executables: ["widget", "widget-init"],
   versionFlag: "--version",
   accepts: (major) => major >= 9,
-  usualFolders: [],
+  defaultFolders: [],
   packages: { brew: "widget", conda: "widget" },
 };
 
@@ -37,7 +37,7 @@ test("a version that does not fit is passed over, and the newest in the usual pl
   const root = newFolder();
   for (const major of [9, 10]) install(join(root, `widget-${major}/bin`), `${major}.0`);
   const env = { PATH: install(join(root, "old"), "8.5"), MUSTER_CACHE: root };
-  const found = await findProgram({ ...WIDGET, usualFolders: [`${root}/widget-*/bin`] }, { env });
+  const found = await findProgram({ ...WIDGET, defaultFolders: [`${root}/widget-*/bin`] }, { env });
   expect(found?.version).toBe("10.0");
 });
 
@@ -48,13 +48,16 @@ test("starts that race all get a whole copy, and later ones fetch nothing", asyn
     `while [ "$1" != --prefix ]; do shift; done; mkdir "$2"; cp -R '${original}' "$2/bin"`,
   );
   const said: string[] = [];
-  const errand = { env: { PATH: path, MUSTER_CACHE: cache }, say: (sentence: string) => void said.push(sentence) };
+  const context = {
+    env: { PATH: path, MUSTER_CACHE: cache },
+    onProgress: (sentence: string) => void said.push(sentence),
+  };
 
-  const copies = await Promise.all([1, 2, 3].map(() => obtainProgram(WIDGET, errand)));
+  const copies = await Promise.all([1, 2, 3].map(() => obtainProgram(WIDGET, context)));
 
   for (const { folder } of copies) expect(readdirSync(folder)).toEqual(WIDGET.executables);
   expect(said.splice(0)[0]).toContain(`Fetching Widget from conda-forge into ${cache}`);
-  expect((await obtainProgram(WIDGET, errand)).version).toBe("9.2");
+  expect((await obtainProgram(WIDGET, context)).version).toBe("9.2");
   expect(said).toEqual([]);
 });
 
@@ -62,7 +65,9 @@ test("a failed fetch leaves nothing behind, and gives its cause and the command 
   const [path, cache] = [newFolder(), newFolder()];
   script(join(path, "micromamba"), "echo 'error: no network' >&2; exit 1");
   script(join(path, "brew"), "");
-  await expect(obtainProgram(WIDGET, { env: { PATH: path, MUSTER_CACHE: cache }, say: () => {} })).rejects.toThrow(
+  await expect(
+    obtainProgram(WIDGET, { env: { PATH: path, MUSTER_CACHE: cache }, onProgress: () => {} }),
+  ).rejects.toThrow(
     'Widget is not installed and could not be fetched (conda-forge: error: no network): run "brew install widget".',
   );
   expect(readdirSync(cache)).toEqual([]);

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { jetstream } from "@nats-io/jetstream";
 import { connect } from "@nats-io/transport-node";
 import { expect, onTestFinished, test } from "vitest";
-import { birthOf, isRunning, type Role } from "../../deploy/local/home/processes.js";
+import { isRunning, type Role, startStampOf } from "../../deploy/local/home/processes.js";
 import { Event } from "../../libs/contracts/index.js";
 import { sparePort } from "../support/ports.js";
 import { expectOneSentence, newHome, SHOP } from "./homes.js";
@@ -106,13 +106,13 @@ test("a process that has been given a dead server's pid is left alone, and does 
   const bystander = spawn("sleep", ["600"], { cwd: "/", ...(process.getuid?.() === 0 && { uid, gid }) });
   onTestFinished(() => void bystander.kill());
   const pid = bystander.pid as number;
-  const birth = birthOf(pid);
-  for (const record of records) writeFileSync(join(home.path, "run", `${record.role}.${pid}.${record.birth}`), "");
+  const birth = startStampOf(pid);
+  for (const record of records) writeFileSync(join(home.path, "run", `${record.kind}.${pid}.${record.startStamp}`), "");
   writeFileSync(lockFile, lock.replace(/^\d+/, String(pid)));
 
   await home.up();
   await home.cli(["down"]);
 
   expect(birth).toBeDefined();
-  expect(birthOf(pid)).toBe(birth);
+  expect(startStampOf(pid)).toBe(birth);
 });

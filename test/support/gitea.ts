@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { vi } from "vitest";
 import type { Program } from "../../deploy/local/programs/program.js";
-import { runProgram } from "../../deploy/local/programs/run-program.js";
+import { runOrThrow } from "../../deploy/local/programs/run-program.js";
 import type { Json } from "./call.js";
 import { sparePort } from "./ports.js";
 import { findProgram } from "./tool.js";
@@ -16,7 +16,7 @@ const GITEA: Program = {
   executables: ["gitea"],
   versionFlag: "--version",
   accepts: (major, minor) => major > 1 || minor >= 25,
-  usualFolders: ["/usr/local/bin", "/opt/homebrew/bin"],
+  defaultFolders: ["/usr/local/bin", "/opt/homebrew/bin"],
   packages: { brew: "gitea", conda: "gitea" },
 };
 
@@ -61,9 +61,9 @@ export async function startGitea(program: string): Promise<Gitea> {
   const remove = () => rmSync(folder, { recursive: true, force: true });
 
   try {
-    await runProgram(program, [...place, "migrate"], options);
+    await runOrThrow(program, [...place, "migrate"], options);
     const admin = ["--username", "maintainer", "--password", PASSWORD, "--email", "maintainer@example.test", "--admin"];
-    await runProgram(program, [...place, "admin", "user", "create", ...admin, "--must-change-password=false"], options);
+    await runOrThrow(program, [...place, "admin", "user", "create", ...admin, "--must-change-password=false"], options);
   } catch (error) {
     remove();
     throw error;

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } 
 import { join } from "node:path";
 import { Ajv } from "ajv";
 import { cacheFolder } from "../../deploy/local/programs/find-program.js";
-import { runProgram } from "../../deploy/local/programs/run-program.js";
+import { runOrThrow } from "../../deploy/local/programs/run-program.js";
 import type { Json } from "./call.js";
 import { orSkip } from "./tool.js";
 
@@ -42,8 +42,8 @@ async function obtainDescription(): Promise<string> {
   mkdirSync(cache, { recursive: true, mode: 0o755 });
   const cwd = mkdtempSync(`${file}.`);
   try {
-    await runProgram("npm", ["pack", "--silent", `@octokit/openapi@${VERSION}`], { cwd });
-    await runProgram("tar", ["-xzf", `octokit-openapi-${VERSION}.tgz`, MEMBER], { cwd });
+    await runOrThrow("npm", ["pack", "--silent", `@octokit/openapi@${VERSION}`], { cwd });
+    await runOrThrow("tar", ["-xzf", `octokit-openapi-${VERSION}.tgz`, MEMBER], { cwd });
     renameSync(join(cwd, MEMBER), file);
     return file;
   } finally {

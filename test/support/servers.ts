@@ -59,7 +59,7 @@ export async function startServers(): Promise<Servers> {
     env: cleanEnv(),
     secrets: new Secrets(home),
     logger: createLogger("error"),
-    say: console.error,
+    onProgress: console.error,
   };
   const teardown = new Teardown();
   teardown.add(() => rmSync(home, { recursive: true, force: true }));
@@ -71,7 +71,7 @@ export async function startServers(): Promise<Servers> {
     const newDatabase = () => postgres.provide(`test-${randomBytes(5).toString("hex")}`);
     const databaseUrl = await newDatabase();
     const natsStore = join(inHome(home, "nats"), "jetstream");
-    const running = (server: string) => recordedProcesses(home).find((one) => one.role === server && isRunning(one));
+    const running = (server: string) => recordedProcesses(home).find((one) => one.kind === server && isRunning(one));
     const signal: Servers["signal"] = (server, name) => {
       const record = running(server);
       if (!record) throw new Error(`${server} is not running`);

@@ -46,7 +46,7 @@ export async function startStack({ services, env }: StackOptions = {}): Promise<
   const stack = await startLocalStack({
     env: { ...cleanEnv(), ...settings, ...env },
     services,
-    say: console.error,
+    onProgress: console.error,
   }).catch((error: unknown) => {
     remove();
     throw error;

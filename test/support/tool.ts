@@ -23,7 +23,7 @@ export async function findTool(
     executables: [name, ...companions],
     versionFlag,
     accepts: () => true,
-    usualFolders: ["/usr/local/bin", "/opt/homebrew/bin"],
+    defaultFolders: ["/usr/local/bin", "/opt/homebrew/bin"],
     packages,
   };
   return findProgram(program);
@@ -31,7 +31,7 @@ export async function findTool(
 
 /** As `findTool`, for a program that needs more said about it. */
 export async function findProgram(program: Program): Promise<string | undefined> {
-  const found = await orSkip(program.title, obtainProgram(program, { env: process.env, say: console.error }));
+  const found = await orSkip(program.title, obtainProgram(program, { env: process.env, onProgress: console.error }));
   return found && join(found.folder, program.executables[0]);
 }
 

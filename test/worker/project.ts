@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { stringify } from "yaml";
-import { birthOf } from "../../deploy/local/home/processes.js";
+import { startStampOf } from "../../deploy/local/home/processes.js";
 import { newGitFolder } from "../review/checkout.js";
 import type { Json } from "../support/call.js";
 import { runCli, spawnCli } from "../support/cli.js";
@@ -138,6 +138,6 @@ export async function newProject(server: Server & Partial<Stack>, options: Proje
     /** The variables in which any program has been given this value. */
     leaksOf: (secret: string): string[] =>
       calls().flatMap(({ env }) => Object.keys(env).filter((name) => env[name].includes(secret))),
-    noStrays: () => expect.poll(() => calls().flatMap(({ pids }) => pids.filter(birthOf))).toEqual([]),
+    noStrays: () => expect.poll(() => calls().flatMap(({ pids }) => pids.filter(startStampOf))).toEqual([]),
   };
 }

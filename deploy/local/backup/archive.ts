@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { type FileHandle, open } from "node:fs/promises";
 import { pipeline, Readable } from "node:stream";
 import { createGunzip, createGzip } from "node:zlib";
-import { fileFault } from "../../../libs/cli/io/file-error.js";
+import { fileError } from "../../../libs/cli/io/file-error.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 
 /**
@@ -65,7 +65,7 @@ export class Archive {
       return new Archive(file, await verify(file, path));
     } catch (error) {
       await file?.close();
-      throw fileFault("read", path, error);
+      throw fileError("read", path, error);
     }
   }
 

@@ -3,20 +3,20 @@ import { Refusal } from "../../../libs/contracts/refusal.js";
 import { VERSION } from "../../../libs/contracts/version.js";
 import { databaseVariable } from "../configuration.js";
 import type { Section } from "./archive.js";
-import { LEDGERS, type Manifest, type ServiceManifest } from "./manifest.js";
-import { takeCut } from "./snapshot.js";
+import { type Manifest, MIGRATION_TABLES, type ServiceManifest } from "./manifest.js";
+import { takeSnapshots } from "./snapshot.js";
 import { copyTarget, nameIn, type Store, tableNames } from "./stores.js";
 
 /** Takes one cut through all stores. The sections read their rows as they are asked for. */
 export async function dumpStores(
   stores: readonly Store[],
-  say: (sentence: string) => void,
+  onProgress: (message: string) => void,
 ): Promise<{ manifest: Manifest; sections: Section[] }> {
   for (const store of stores) {
     const present = await tableNames(store);
-    if (![...LEDGERS, "migration_scripts"].every((name) => present.includes(name))) throw notStarted(store);
+    if (![...MIGRATION_TABLES, "migration_scripts"].every((name) => present.includes(name))) throw notStarted(store);
   }
-  await takeCut(stores, say);
+  await takeSnapshots(stores, onProgress);
   const manifest: Manifest = { version: VERSION, taken_at: new Date().toISOString(), services: [] };
   const tables: Section[] = [];
   for (const store of stores) {
@@ -44,7 +44,7 @@ async function describeStore(store: Store): Promise<ServiceManifest> {
      from pg_class
      where relnamespace = $1::regnamespace and relkind = 'r' and relpersistence = 'p' and relname <> all($2)
      order by relname`,
-    [schema, LEDGERS.map((ledger) => `${ledger}_lock`)],
+    [schema, MIGRATION_TABLES.map((ledger) => `${ledger}_lock`)],
   );
   // Keeps an upgrade's migration from changing them meanwhile.
   await client.query(`lock table ${tables.map(({ name }) => nameIn(store, name)).join(", ")} in access share mode`);
@@ -58,7 +58,7 @@ async function describeStore(store: Store): Promise<ServiceManifest> {
 
 async function readMigrations(store: Store): Promise<ServiceManifest["migrations"]> {
   const scripts: string[] = [];
-  for (const ledger of LEDGERS) {
+  for (const ledger of MIGRATION_TABLES) {
     const { rows } = await store.client.query(
       `select script from ${nameIn(store, ledger)} run
        left join ${nameIn(store, "migration_scripts")} kept on kept.ledger = $1 and kept.name = run.name
@@ -72,6 +72,6 @@ async function readMigrations(store: Store): Promise<ServiceManifest["migrations
 }
 
 function notStarted({ service }: Store): Refusal {
-  const way = `start it once, or point ${databaseVariable(service)} at the database that it uses`;
-  return new Refusal("not_found", `The service ${service} has not set up its database with this version: ${way}.`);
+  const advice = `start it once, or point ${databaseVariable(service)} at the database that it uses`;
+  return new Refusal("not_found", `The service ${service} has not set up its database with this version: ${advice}.`);
 }

@@ -7,12 +7,12 @@ import { Refusal } from "../../../libs/contracts/refusal.js";
 import { VERSION } from "../../../libs/contracts/version.js";
 import { SERVICE_NAMES } from "../services.js";
 import type { Archive } from "./archive.js";
-import { LEDGERS, type Manifest, manifestShape, type ServiceManifest } from "./manifest.js";
+import { type Manifest, MIGRATION_TABLES, manifestSchema, type ServiceManifest } from "./manifest.js";
 import { clientsOf, copyTarget, nameIn, type Store, tableNames } from "./stores.js";
 
 /** Reads a backup's first section, and refuses one that this version's services could not run on. */
 export async function readManifest(archive: Archive): Promise<Manifest> {
-  const manifest = manifestShape.parse(await json(archive.nextSection()));
+  const manifest = manifestSchema.parse(await json(archive.nextSection()));
   const isNewer = manifest.version.localeCompare(VERSION, "en", { numeric: true }) > 0;
   if (isNewer || manifest.services.some(({ name }) => !SERVICE_NAMES.some((known) => known === name))) {
     const message = `The backup is from a newer Muster (${manifest.version}) than this one (${VERSION}): upgrade, and restore it then.`;
@@ -72,7 +72,7 @@ async function createTables(store: Store, { migrations }: ServiceManifest): Prom
   const { rowCount } = await client.query("select from pg_namespace where nspname = $1", [store.schema]);
   if (rowCount === 0) await client.query(`create schema ${schema}`);
   await client.query(`set local search_path = ${schema}, public`);
-  for (const ledger of LEDGERS) {
+  for (const ledger of MIGRATION_TABLES) {
     await client.query(`create table ${ledger} (name varchar(255) primary key, timestamp varchar(255) not null)`);
   }
   for (const script of migrations) await client.query(script);

@@ -1,7 +1,7 @@
 import { z } from "zod";
 
 /** The tables in which a store records its migrations, in the order in which those run. */
-export const LEDGERS = ["log_migrations", "service_migrations"] as const;
+export const MIGRATION_TABLES = ["log_migrations", "service_migrations"] as const;
 
 const service = z.object({
   name: z.string(),
@@ -13,14 +13,14 @@ const service = z.object({
 });
 
 /** A backup's first section. One more follows for each table, in this order, with its rows in the text form of COPY. */
-export const manifestShape = z.object({
+export const manifestSchema = z.object({
   /** Of the Muster that took the backup. */
   version: z.string(),
   taken_at: z.string(),
   services: z.array(service),
 });
 
-export type Manifest = z.infer<typeof manifestShape>;
+export type Manifest = z.infer<typeof manifestSchema>;
 export type ServiceManifest = z.infer<typeof service>;
 
 /** What `backup` and `restore` say of a backup. */

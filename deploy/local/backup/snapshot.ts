@@ -15,11 +15,11 @@ const LOCK_FAILURES = ["55P03", "40P01"];
  * Each append ends by moving its stream's head. While `streams` is locked in all databases no log grows, so snapshots
  * that are taken then agree, whichever service follows or calls which. The locks are held for a few round trips.
  */
-export async function takeCut(stores: readonly Store[], say: (sentence: string) => void): Promise<void> {
-  await withRetries(() => tryCut(stores), {
+export async function takeSnapshots(stores: readonly Store[], onProgress: (message: string) => void): Promise<void> {
+  await withRetries(() => trySnapshots(stores), {
     delaysMs: () => RETRY_DELAY_MS,
     shouldRetry: ({ error, elapsedMs }) => isLockFailure(error) && elapsedMs <= MAX_WAIT_MS,
-    onRetry: ({ retries }) => retries === 2 && say("Waiting for a long write, such as an import, to finish."),
+    onRetry: ({ retries }) => retries === 2 && onProgress("Waiting for a long write, such as an import, to finish."),
   }).catch((error: unknown) => {
     if (!isLockFailure(error)) throw error;
     throw new Refusal("unavailable", "A write has been running for 15 minutes: take the backup once it has ended.");
@@ -30,7 +30,7 @@ function isLockFailure(error: unknown): boolean {
   return error instanceof pg.DatabaseError && LOCK_FAILURES.includes(error.code ?? "");
 }
 
-async function tryCut(stores: readonly Store[]): Promise<void> {
+async function trySnapshots(stores: readonly Store[]): Promise<void> {
   const onAll = (statement: string): Promise<unknown> =>
     Promise.all(clientsOf(stores).map((client) => client.query(statement)));
   // None of these takes the snapshot. The last frees the locks if this process should freeze.

@@ -23,7 +23,7 @@ export interface Store {
 
 export interface StoreAccess {
   readonly env: NodeJS.ProcessEnv;
-  readonly say: (sentence: string) => void;
+  readonly onProgress: (message: string) => void;
   readonly teardown: Teardown;
 }
 
@@ -73,15 +73,15 @@ export async function tableNames({ client, schema }: Store): Promise<string[]> {
 
 async function privateDatabases(
   purpose: "backup" | "restore",
-  needy: ServiceName,
-  { env, say, teardown }: StoreAccess,
+  service: ServiceName,
+  { env, onProgress, teardown }: StoreAccess,
 ): Promise<(service: ServiceName) => Promise<string>> {
   const { home } = loadSettings(env);
   checkHomeUsable(home);
   const inCluster = (name: string): string | undefined => readIfPresent(join(inHome(home, "postgres"), "data", name));
   if (purpose === "backup" && inCluster("PG_VERSION") === undefined) {
-    const way = `set MUSTER_HOME to the stack's home, or MUSTER_DATABASE_URL or ${databaseVariable(needy)} to its database`;
-    throw new Refusal("not_found", `${home} holds no data to back up: ${way}.`);
+    const advice = `set MUSTER_HOME to the stack's home, or MUSTER_DATABASE_URL or ${databaseVariable(service)} to its database`;
+    throw new Refusal("not_found", `${home} holds no data to back up: ${advice}.`);
   }
   if (purpose === "backup" && homeHolder(home)) {
     const port = Number(inCluster("postmaster.pid")?.split("\n")[3]);
@@ -91,7 +91,13 @@ async function privateDatabases(
   }
   teardown.add(await lockHome(home));
   await stopOrphans(home);
-  const postgres = await startPostgres({ home, env, say, secrets: new Secrets(home), logger: createLogger("silent") });
+  const postgres = await startPostgres({
+    home,
+    env,
+    onProgress,
+    secrets: new Secrets(home),
+    logger: createLogger("silent"),
+  });
   teardown.add(postgres.stop);
   return postgres.provide;
 }

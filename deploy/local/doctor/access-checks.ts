@@ -3,20 +3,20 @@ import { resolveConnection } from "../../../libs/client/connection.js";
 import { findRepository, fullName } from "../../../libs/client/repository.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { VERSION } from "../../../libs/contracts/version.js";
-import { type Check, check, type Finding } from "./check.js";
+import { type Check, type CheckResult, check } from "./check.js";
 
 /** Checks the way from this client to a repository: the server, the token, the repository. It ends at a failure. */
 export async function checkAccess(invocation: Invocation): Promise<Check[]> {
   const checks: Check[] = [];
-  for (const [name, look] of Object.entries({ server, token, repository })) {
-    const result = await check(name, () => look(invocation));
+  for (const [name, run] of Object.entries({ server, token, repository })) {
+    const result = await check(name, () => run(invocation));
     checks.push(result);
     if (result.status === "fail") break;
   }
   return checks;
 }
 
-async function server({ client, env }: Invocation): Promise<string | Finding> {
+async function server({ client, env }: Invocation): Promise<string | CheckResult> {
   const { url } = resolveConnection(env);
   const status = await client.call("AdminService/GetStatus", {}).catch((error: unknown) => {
     // The server is there, and the token has a check of its own.
@@ -24,10 +24,10 @@ async function server({ client, env }: Invocation): Promise<string | Finding> {
     throw error;
   });
   if (!status) return url;
-  const troubled = status.services.filter(({ ready, problems }) => !ready || problems.length > 0);
-  if (troubled.length > 0) {
-    const message = `There is trouble in ${troubled.map(({ name }) => name).join(", ")}: see "muster status".`;
-    return { status: troubled.every(({ ready }) => ready) ? "warn" : "fail", message };
+  const unhealthy = status.services.filter(({ ready, problems }) => !ready || problems.length > 0);
+  if (unhealthy.length > 0) {
+    const message = `There is trouble in ${unhealthy.map(({ name }) => name).join(", ")}: see "muster status".`;
+    return { status: unhealthy.every(({ ready }) => ready) ? "warn" : "fail", message };
   }
   if (status.version === VERSION) return `${url}, all services ready`;
   return { status: "warn", message: `${url} runs ${status.version} and this is ${VERSION}: upgrade the older one.` };
@@ -38,7 +38,7 @@ async function token({ client }: Invocation): Promise<string> {
   return `of the account ${account?.name}`;
 }
 
-async function repository({ client, repoFlag, env, cwd }: Invocation): Promise<string | Finding> {
+async function repository({ client, repoFlag, env, cwd }: Invocation): Promise<string | CheckResult> {
   const chosen = await findRepository({ flag: repoFlag, env, cwd });
   if (!chosen)
     return { status: "warn", message: 'None is chosen here: run "muster init" in a checkout, or pass --repo.' };

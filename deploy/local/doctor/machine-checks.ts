@@ -10,13 +10,13 @@ import { isRunning, recordedProcesses } from "../home/processes.js";
 import { checkHomeUsable } from "../home/usable.js";
 import { checkPorts } from "../ports.js";
 import { portsToTake } from "../preflight.js";
-import { findProgram, type Search } from "../programs/find-program.js";
+import { findProgram, type SearchContext } from "../programs/find-program.js";
 import { installCommand, packageSources } from "../programs/package-sources.js";
 import type { Program } from "../programs/program.js";
 import { NATS_PROGRAM } from "../servers/nats.js";
 import { postgresAccount, postgresProgram } from "../servers/postgres-program.js";
 import { SERVICE_NAMES } from "../services.js";
-import { type Check, check, type Finding } from "./check.js";
+import { type Check, type CheckResult, check } from "./check.js";
 
 export function checkNode(version: string): Promise<Check> {
   const oldest = manifest.engines.node.replace(">=", "");
@@ -36,7 +36,7 @@ export async function checkMachine(env: NodeJS.ProcessEnv): Promise<Check[]> {
       for (const name of SERVICE_NAMES) ownDatabaseUrl(name, env);
       return "valid";
     }),
-    await check("home", () => lookAtHome(home)),
+    await check("home", () => checkHome(home)),
   ];
   if (basics.some(({ status }) => status === "fail")) return basics;
   const settings = loadSettings(env);
@@ -49,16 +49,14 @@ export async function checkMachine(env: NodeJS.ProcessEnv): Promise<Check[]> {
     await check("postgresql", async () =>
       SERVICE_NAMES.every((name) => ownDatabaseUrl(name, env))
         ? "a server of your own"
-        : lookForProgram(postgresProgram(home), { env, account: await postgresAccount() }),
+        : checkProgram(postgresProgram(home), { env, account: await postgresAccount() }),
     ),
-    await check("nats-server", () =>
-      settings.natsUrl ? "a server of your own" : lookForProgram(NATS_PROGRAM, { env }),
-    ),
-    await check("ports", () => lookAtPorts(settings)),
+    await check("nats-server", () => (settings.natsUrl ? "a server of your own" : checkProgram(NATS_PROGRAM, { env }))),
+    await check("ports", () => checkStackPorts(settings)),
   ];
 }
 
-function lookAtHome(home: string): string | Finding {
+function checkHome(home: string): string | CheckResult {
   checkHomeUsable(home);
   const isExposed = (path: string): boolean => ((statSync(path, { throwIfNoEntry: false })?.mode ?? 0) & 0o077) !== 0;
   const exposed = [localFilePath(home), inHome(home, "secrets")].find(isExposed);
@@ -72,16 +70,16 @@ function lookAtHome(home: string): string | Finding {
   return home;
 }
 
-async function lookForProgram(program: Program, search: Search): Promise<string | Finding> {
+async function checkProgram(program: Program, search: SearchContext): Promise<string | CheckResult> {
   const found = await findProgram(program, search);
   if (found) return `${found.version} in ${found.folder}`;
   const [source] = packageSources(program, search.env);
   const install = `run "${installCommand(program, search.env)}"`;
-  const way = source ? `"muster up" fetches it from ${source.title}, or ${install}` : install;
-  return { status: source ? "warn" : "fail", message: `${program.title} is not installed: ${way}.` };
+  const advice = source ? `"muster up" fetches it from ${source.title}, or ${install}` : install;
+  return { status: source ? "warn" : "fail", message: `${program.title} is not installed: ${advice}.` };
 }
 
-async function lookAtPorts(settings: Settings): Promise<string> {
+async function checkStackPorts(settings: Settings): Promise<string> {
   if (homeHolder(settings.home)) return "held by the running stack";
   await checkPorts(portsToTake(settings));
   return "free";

@@ -8,9 +8,9 @@ import { findCheckoutRoot, readCheckoutSettings } from "../../../libs/client/che
 import { scratchFolder } from "../../../libs/common/files/scratch-folder.js";
 import { maskSecrets } from "../../../libs/common/text/secrets.js";
 import type { RunnerSettings } from "../../../libs/domain/settings/runner-settings.js";
-import { type Check, check, type Finding } from "./check.js";
+import { type Check, type CheckResult, check } from "./check.js";
 
-const START_MS = 90_000;
+const START_TIMEOUT_MS = 90_000;
 
 /** Checks each runner in the checkout's muster.yaml. */
 export async function checkRunners({ cwd, env }: Invocation): Promise<Check[]> {
@@ -23,17 +23,17 @@ export async function checkRunners({ cwd, env }: Invocation): Promise<Check[]> {
     return [{ name: "runners", status: "fail", message: (error as Error).message }];
   }
   const checks = Object.entries(runners).map(([name, runner]) =>
-    check(`runner ${name}`, () => lookAtRunner(name, runner, root, env)),
+    check(`runner ${name}`, () => checkRunner(name, runner, root, env)),
   );
   return (await Promise.all(checks)).map((one) => ({ ...one, message: maskSecrets(one.message, env) }));
 }
 
-async function lookAtRunner(
+async function checkRunner(
   name: string,
   runner: RunnerSettings,
   root: string,
   env: NodeJS.ProcessEnv,
-): Promise<string | Finding> {
+): Promise<string | CheckResult> {
   if (!runsProgram(runner)) {
     const provider = runner.kind === "openai" ? OPENAI : ANTHROPIC;
     const key = readKey(provider, runner, env);
@@ -41,25 +41,27 @@ async function lookAtRunner(
   }
   const command = locateCommand(name, runner, root, env);
   if (runner.kind === "command") return `${command[0]} is there. It was not started, since it takes only real work.`;
-  const [scratch, signal] = [scratchFolder(), AbortSignal.timeout(START_MS)];
+  const [scratch, signal] = [scratchFolder(), AbortSignal.timeout(START_TIMEOUT_MS)];
   try {
     const options = { cwd: scratch.path, env: { ...env, MUSTER_TOKEN: undefined }, signal };
     return describe(await inspectAgent(runner, command, options));
   } catch (error) {
-    const cause = signal.aborted ? `no answer in ${START_MS / 1000} s` : (error as Error).message.replace(/\s+/g, " ");
+    const cause = signal.aborted
+      ? `no answer in ${START_TIMEOUT_MS / 1000} s`
+      : (error as Error).message.replace(/\s+/g, " ");
     return { status: "fail", message: `${command.join(" ")} does not start (${cause}): run it by hand to see why.` };
   } finally {
     await scratch.remove();
   }
 }
 
-function describe({ title, version, tested, missing }: Inspection): Finding {
+function describe({ title, version, tested, missing }: Inspection): CheckResult {
   const isTested = version === tested?.version;
-  const standing = isTested
+  const support = isTested
     ? "a tested version."
     : tested
       ? `which is not tested. "npm install -g ${tested.package}@${tested.version}" installs the one that is.`
       : "which is not tested with Muster.";
   const status = missing.length > 0 ? "fail" : isTested ? "ok" : "warn";
-  return { status, message: [`${title} ${version || "of an unknown version"}, ${standing}`, ...missing].join(" ") };
+  return { status, message: [`${title} ${version || "of an unknown version"}, ${support}`, ...missing].join(" ") };
 }

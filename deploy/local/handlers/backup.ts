@@ -2,7 +2,7 @@ import { stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import type { Invocation } from "../../../libs/cli/framework/invocation.js";
 import { type Report, report } from "../../../libs/cli/framework/report.js";
-import { fileFault } from "../../../libs/cli/io/file-error.js";
+import { fileError } from "../../../libs/cli/io/file-error.js";
 import { writeOutputFile } from "../../../libs/cli/io/write-output-file.js";
 import { count } from "../../../libs/cli/views/text.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
@@ -19,7 +19,7 @@ export async function backup({ args: [typed = ""], cwd, env, terminal }: Invocat
   await refuseOtherFile(file);
   const teardown = new Teardown();
   try {
-    const stores = await connectStores("backup", { env, say: terminal.note, teardown });
+    const stores = await connectStores("backup", { env, onProgress: terminal.note, teardown });
     const { manifest, sections } = await dumpStores(stores, terminal.note);
     await writeOutputFile(file, packRows(sections), PRIVATE);
     return report({ file, bytes: (await stat(file)).size, ...summarize(manifest) }, ({ file, services }, { id }) => [
@@ -35,8 +35,9 @@ export async function backup({ args: [typed = ""], cwd, env, terminal }: Invocat
 async function refuseOtherFile(file: string): Promise<void> {
   const before = await stat(file).catch(() => undefined);
   if (!before) return;
-  const mayGo = async (): Promise<boolean> => before.isFile() && (before.size === 0 || (await looksLikeArchive(file)));
-  if (await mayGo().catch((error: unknown) => Promise.reject(fileFault("read", file, error)))) return;
+  const mayReplace = async (): Promise<boolean> =>
+    before.isFile() && (before.size === 0 || (await looksLikeArchive(file)));
+  if (await mayReplace().catch((error: unknown) => Promise.reject(fileError("read", file, error)))) return;
   throw new Refusal("already_exists", `${file} exists and is not a Muster backup: name another file.`, { file });
 }
 

@@ -10,14 +10,14 @@ import { HomeInUse, homeHolder, refuseHomeInUse } from "../home/lock.js";
 import { openLogFile } from "../home/log-file.js";
 
 /** Whoever waits for a stack to start. */
-export interface Audience {
-  say(sentence: string): void;
+export interface StartListener {
+  onProgress(message: string): void;
   ready(local: LocalFile): Promise<void>;
   refused(error: Error): Promise<void>;
 }
 
-type News =
-  | Readonly<{ kind: "step"; sentence: string }>
+type StartMessage =
+  | Readonly<{ kind: "step"; message: string }>
   | Readonly<{ kind: "ready"; local: LocalFile }>
   | Readonly<{ kind: "lost the home"; pid: number }>
   | Readonly<{ kind: "refused"; reason: Reason; message: string }>;
@@ -31,7 +31,7 @@ const OTHER_START_TIMEOUT_MS = 600_000;
 /** Sees to it that a stack runs in the background. Of several callers at once, one starts it and the others wait. */
 export async function startDetached(
   env: NodeJS.ProcessEnv,
-  say: (sentence: string) => void,
+  onProgress: (message: string) => void,
 ): Promise<{ local: LocalFile; started: boolean }> {
   const home = musterHome(env);
   for (const deadline = Date.now() + OTHER_START_TIMEOUT_MS; ; await delay(POLL_MS)) {
@@ -44,7 +44,7 @@ export async function startDetached(
     }
     try {
       await (await import("../preflight.js")).checkStart(env);
-      return { local: await launch(home, env, say), started: true };
+      return { local: await launch(home, env, onProgress), started: true };
     } catch (error) {
       // A rival that has won the home has also taken the ports.
       if (!(error instanceof HomeInUse) && !homeHolder(home)) throw error;
@@ -53,12 +53,12 @@ export async function startDetached(
 }
 
 /** The `muster up --detach` that started this process, if one did. */
-export function waitingParent(env: NodeJS.ProcessEnv): Audience | undefined {
+export function waitingParent(env: NodeJS.ProcessEnv): StartListener | undefined {
   if (!env[DETACHED_MARK] || !process.send) return undefined;
   // The callback also takes the error of a parent that has gone.
-  const tell = (news: News): Promise<void> => new Promise((sent) => process.send?.(news, () => sent()));
+  const tell = (update: StartMessage): Promise<void> => new Promise((sent) => process.send?.(update, () => sent()));
   return {
-    say: (sentence) => void tell({ kind: "step", sentence }),
+    onProgress: (message) => void tell({ kind: "step", message }),
     ready: (local) => tell({ kind: "ready", local }),
     refused(error) {
       if (error instanceof HomeInUse) return tell({ kind: "lost the home", pid: error.pid });
@@ -68,7 +68,7 @@ export function waitingParent(env: NodeJS.ProcessEnv): Audience | undefined {
   };
 }
 
-function launch(home: string, env: NodeJS.ProcessEnv, say: (sentence: string) => void): Promise<LocalFile> {
+function launch(home: string, env: NodeJS.ProcessEnv, onProgress: (message: string) => void): Promise<LocalFile> {
   const crashLog = inHome(home, "crashLog");
   const stderr = openLogFile(crashLog);
   // It works in the home, since the caller's folder may be deleted while it runs.
@@ -85,10 +85,11 @@ function launch(home: string, env: NodeJS.ProcessEnv, say: (sentence: string) =>
     child.on("disconnect", () =>
       fail(new Refusal("unavailable", `Muster ended before it was ready: see ${crashLog}.`)),
     );
-    child.on("message", (news: News) => {
-      if (news.kind === "step") say(news.sentence);
-      else if (news.kind === "ready") ready(news.local);
-      else fail(news.kind === "refused" ? new Refusal(news.reason, news.message) : new HomeInUse(home, news.pid));
+    child.on("message", (update: StartMessage) => {
+      if (update.kind === "step") onProgress(update.message);
+      else if (update.kind === "ready") ready(update.local);
+      else
+        fail(update.kind === "refused" ? new Refusal(update.reason, update.message) : new HomeInUse(home, update.pid));
     });
   }).finally(() => {
     if (child.connected) child.disconnect();

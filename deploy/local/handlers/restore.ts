@@ -15,7 +15,7 @@ export async function restore({ args: [typed = ""], cwd, env, terminal }: Invoca
     const archive = await Archive.open(file);
     teardown.add(() => archive.close());
     const manifest = await readManifest(archive);
-    const stores = await connectStores("restore", { env, say: terminal.note, teardown });
+    const stores = await connectStores("restore", { env, onProgress: terminal.note, teardown });
     const epoch = await loadStores(stores, manifest, archive);
     return report({ file, epoch, ...summarize(manifest) }, ({ taken_at, services }, { id }) => [
       `Restored the data of ${taken_at}, in the new epoch ${id(epoch)}. Muster can be started now.`,

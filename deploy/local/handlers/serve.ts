@@ -6,7 +6,7 @@ import { createLogger } from "../../../libs/server/runtime/logger.js";
 import { type RunningService, startService } from "../../../libs/server/runtime/service.js";
 import { loadSettings } from "../../../libs/server/runtime/settings.js";
 import { startTelemetry } from "../../../libs/server/telemetry/start.js";
-import { announce, withoutSubscriber } from "../announce.js";
+import { publishLocalFile, withoutSubscriber } from "../announce.js";
 import { databaseVariable, ownDatabaseUrl, readOperatorConfig } from "../configuration.js";
 import { removeLocalFile } from "../home/local-file.js";
 import { HomeInUse, lockHome } from "../home/lock.js";
@@ -60,7 +60,7 @@ export async function serve({ args: [typed = ""], env, json, terminal }: Invocat
       : { http_url: gateway.httpUrl, grpc_address: gateway.grpcAddress };
     logger.info({ service: name, ...addresses }, "ready");
     if (json) await terminal.writeJson({ service: name, ...addresses, pid: process.pid }).catch(() => {});
-    await stopRequest.made;
+    await stopRequest.requested;
     logger.info({ service: name }, "draining");
   } finally {
     await teardown.run();
@@ -86,6 +86,6 @@ async function announceIfFirst(
     if (!(error instanceof HomeInUse)) throw error;
     return logger.info({ home, holder: error.pid }, "another process keeps local.json");
   }
-  await announce(home, gateway, withoutSubscriber(natsUrl), new Secrets(home));
+  await publishLocalFile(home, gateway, withoutSubscriber(natsUrl), new Secrets(home));
   teardown.add(() => removeLocalFile(home));
 }

@@ -1,24 +1,24 @@
 import { constants } from "node:os";
 
 /** A terminal and npm each pass on the same Ctrl-C. */
-const ECHO_MS = 1_000;
+const DUPLICATE_SIGNAL_MS = 1_000;
 
 export interface StopRequest {
   readonly signal: AbortSignal;
-  readonly made: Promise<void>;
+  readonly requested: Promise<void>;
 }
 
 /** Listens for the signals that ask a server to drain. A second Ctrl-C ends the process at once. */
 export function listenForStop(): StopRequest {
   const controller = new AbortController();
-  const made = new Promise<void>((resolve) => controller.signal.addEventListener("abort", () => resolve()));
+  const requested = new Promise<void>((resolve) => controller.signal.addEventListener("abort", () => resolve()));
   let firstAt = Number.POSITIVE_INFINITY;
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
     process.on(name, () => {
-      if (name === "SIGINT" && Date.now() - firstAt > ECHO_MS) process.exit(128 + constants.signals[name]);
+      if (name === "SIGINT" && Date.now() - firstAt > DUPLICATE_SIGNAL_MS) process.exit(128 + constants.signals[name]);
       firstAt = Math.min(firstAt, Date.now());
       controller.abort();
     });
   }
-  return { signal: controller.signal, made };
+  return { signal: controller.signal, requested };
 }

@@ -2,7 +2,7 @@ import type { Invocation } from "../../../libs/cli/framework/invocation.js";
 import type { Report } from "../../../libs/cli/framework/report.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { startTelemetry } from "../../../libs/server/telemetry/start.js";
-import { type Audience, startDetached, waitingParent } from "./detach.js";
+import { type StartListener, startDetached, waitingParent } from "./detach.js";
 import { listenForStop } from "./stop-signal.js";
 import { welcome } from "./welcome.js";
 
@@ -16,7 +16,7 @@ export async function up(invocation: Invocation<{ detach: boolean }>): Promise<R
   await runStack(
     env,
     waitingParent(env) ?? {
-      say: terminal.note,
+      onProgress: terminal.note,
       refused: async () => {},
       async ready(local) {
         const { value, text } = welcome(local, "attached", env);
@@ -28,22 +28,24 @@ export async function up(invocation: Invocation<{ detach: boolean }>): Promise<R
   return undefined;
 }
 
-async function runStack(env: NodeJS.ProcessEnv, audience: Audience): Promise<void> {
-  const { signal, made } = listenForStop();
+async function runStack(env: NodeJS.ProcessEnv, listener: StartListener): Promise<void> {
+  const { signal, requested } = listenForStop();
   const stopTelemetry = await startTelemetry("muster", env);
   try {
     const { startLocalStack } = await import("../local-stack.js");
-    const stack = await startLocalStack({ env, say: audience.say, signal });
-    await audience.ready(stack.local);
-    await made;
+    const stack = await startLocalStack({ env, onProgress: listener.onProgress, signal });
+    await listener.ready(stack.local);
+    await requested;
     await stack.stop();
-    audience.say("Muster has stopped.");
+    listener.onProgress("Muster has stopped.");
   } catch (error) {
     const failure = signal.aborted && (error as Error).name === "AbortError" ? stoppedEarly() : (error as Error);
-    await audience.refused(failure);
+    await listener.refused(failure);
     throw failure;
   } finally {
-    await stopTelemetry().catch((error: Error) => audience.say(`The last telemetry was not sent (${error.message}).`));
+    await stopTelemetry().catch((error: Error) =>
+      listener.onProgress(`The last telemetry was not sent (${error.message}).`),
+    );
   }
 }
 

@@ -5,15 +5,15 @@ import { startWorker } from "../../../services/worker/service.js";
 import { operatorSecretNames } from "../operator-secrets.js";
 import { listenForStop } from "./stop-signal.js";
 
-const MOST_AT_ONCE = 64;
+const MAX_CONCURRENCY = 64;
 
 export async function worker(
   invocation: Invocation<{ once: boolean; concurrency: number | undefined }>,
 ): Promise<Report> {
   const { options, env, cwd, terminal } = invocation;
   const { once, concurrency = 1 } = options;
-  if (concurrency < 1 || concurrency > MOST_AT_ONCE) {
-    throw new UsageError(`--concurrency is ${concurrency}: give a number from 1 to ${MOST_AT_ONCE}.`);
+  if (concurrency < 1 || concurrency > MAX_CONCURRENCY) {
+    throw new UsageError(`--concurrency is ${concurrency}: give a number from 1 to ${MAX_CONCURRENCY}.`);
   }
   const repository = await invocation.repository();
   const started = await startWorker({ repository, cwd, env, terminal, withheld: operatorSecretNames(env) });

@@ -16,14 +16,14 @@ export class HomeInUse extends Refusal {
     home: string,
     readonly pid: number,
   ) {
-    const way = 'stop it with "muster down", or set MUSTER_HOME to another folder';
-    super("already_exists", `${home} is in use: Muster is already running there (pid ${pid}), so ${way}.`, { home });
+    const advice = 'stop it with "muster down", or set MUSTER_HOME to another folder';
+    super("already_exists", `${home} is in use: Muster is already running there (pid ${pid}), so ${advice}.`, { home });
   }
 }
 
 /** The Muster process that runs in this home, or is starting or stopping there. */
 export function homeHolder(home: string): ProcessRecord | undefined {
-  return recordedProcesses(home).find((record) => record.role === "muster" && isRunning(record));
+  return recordedProcesses(home).find((record) => record.kind === "muster" && isRunning(record));
 }
 
 export function refuseHomeInUse(home: string): void {
@@ -41,7 +41,7 @@ export async function lockHome(home: string): Promise<() => void> {
   for (;;) {
     refuseHomeInUse(home);
     const own = recordProcess(home, "muster", process.pid);
-    const contenders = recordedProcesses(home).filter((record) => record.role === "muster" && isRunning(record));
+    const contenders = recordedProcesses(home).filter((record) => record.kind === "muster" && isRunning(record));
     if (contenders.length === 1) return () => forgetProcess(home, own);
     forgetProcess(home, own);
     await delay(20 + Math.random() * 200);
@@ -50,7 +50,7 @@ export async function lockHome(home: string): Promise<() => void> {
 
 /** Stops the servers that a killed Muster left behind, and gives them. The caller must hold the lock. */
 export async function stopOrphans(home: string): Promise<ProcessRecord[]> {
-  const leftovers = recordedProcesses(home).filter((record) => record.role !== "muster" || !isRunning(record));
+  const leftovers = recordedProcesses(home).filter((record) => record.kind !== "muster" || !isRunning(record));
   const orphans = leftovers.filter(isRunning);
   await Promise.all(orphans.map((orphan) => stopProcess(orphan, ORPHAN_GRACE_MS)));
   for (const record of leftovers) forgetProcess(home, record);

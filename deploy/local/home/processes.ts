@@ -7,20 +7,20 @@ import { inHome } from "./layout.js";
 /** The signal on which each kind of process in a home shuts down in good order. */
 export const STOP_SIGNALS = { muster: "SIGTERM", postgres: "SIGINT", nats: "SIGINT" } as const;
 
-export type Role = keyof typeof STOP_SIGNALS;
+export type ProcessKind = keyof typeof STOP_SIGNALS;
 
 /** A process that works in a home. Its record is an empty file with these three in its name. */
 export interface ProcessRecord {
-  readonly role: Role;
+  readonly kind: ProcessKind;
   readonly pid: number;
   /** Tells the process from a later one with the same pid. */
-  readonly birth: string;
+  readonly startStamp: string;
 }
 
 const POLL_MS = 20;
 
 /** Undefined if no such process runs. One that has ended and waits to be reaped counts as gone. */
-export function birthOf(pid: number): string | undefined {
+export function startStampOf(pid: number): string | undefined {
   if (process.platform !== "linux") {
     const env = { PATH: "/bin:/usr/bin", LC_ALL: "C", TZ: "UTC" };
     const stdout = readOutputSync("ps", ["-o", "state=,lstart=", "-p", String(pid)], { env });
@@ -41,12 +41,12 @@ export function birthOf(pid: number): string | undefined {
   return `${readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim()}-${startTicks}`;
 }
 
-export function isRunning({ pid, birth }: ProcessRecord): boolean {
-  return birthOf(pid) === birth;
+export function isRunning({ pid, startStamp }: ProcessRecord): boolean {
+  return startStampOf(pid) === startStamp;
 }
 
-export function recordProcess(home: string, role: Role, pid: number): ProcessRecord {
-  const record = { role, pid, birth: birthOf(pid) ?? "ended" };
+export function recordProcess(home: string, kind: ProcessKind, pid: number): ProcessRecord {
+  const record = { kind, pid, startStamp: startStampOf(pid) ?? "ended" };
   mkdirSync(inHome(home, "processes"), { recursive: true, mode: 0o700 });
   writeFileSync(pathOf(home, record), "");
   return record;
@@ -60,15 +60,15 @@ export function forgetProcess(home: string, record: ProcessRecord): void {
 export function recordedProcesses(home: string): ProcessRecord[] {
   const folder = inHome(home, "processes");
   return (existsSync(folder) ? readdirSync(folder) : []).flatMap((name) => {
-    const [role = "", pid = "", birth] = name.split(".");
-    const isRecord = Object.hasOwn(STOP_SIGNALS, role) && /^[1-9]\d*$/.test(pid) && birth;
-    return isRecord ? [{ role: role as Role, pid: Number(pid), birth }] : [];
+    const [kind = "", pid = "", startStamp] = name.split(".");
+    const isRecord = Object.hasOwn(STOP_SIGNALS, kind) && /^[1-9]\d*$/.test(pid) && startStamp;
+    return isRecord ? [{ kind: kind as ProcessKind, pid: Number(pid), startStamp }] : [];
   });
 }
 
 /** Asks a process to stop, and kills it if it has not after `graceMs`. */
 export async function stopProcess(record: ProcessRecord, graceMs: number): Promise<void> {
-  for (const signal of [STOP_SIGNALS[record.role], "SIGKILL"]) {
+  for (const signal of [STOP_SIGNALS[record.kind], "SIGKILL"]) {
     if (!isRunning(record)) return;
     try {
       process.kill(record.pid, signal);
@@ -79,6 +79,6 @@ export async function stopProcess(record: ProcessRecord, graceMs: number): Promi
   }
 }
 
-function pathOf(home: string, { role, pid, birth }: ProcessRecord): string {
-  return join(inHome(home, "processes"), `${role}.${pid}.${birth}`);
+function pathOf(home: string, { kind, pid, startStamp }: ProcessRecord): string {
+  return join(inHome(home, "processes"), `${kind}.${pid}.${startStamp}`);
 }

@@ -3,9 +3,9 @@ import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { pathFolders } from "../../../libs/common/files/find-on-path.js";
 import type { Account, Installation, Program } from "./program.js";
-import { runProgram } from "./run-program.js";
+import { runOrThrow } from "./run-program.js";
 
-export interface Search {
+export interface SearchContext {
   readonly env: NodeJS.ProcessEnv;
   /** Who will run the program, if not this process's user. A copy that they cannot reach does not count. */
   readonly account?: Account | undefined;
@@ -23,8 +23,8 @@ export function cacheFolder(env: NodeJS.ProcessEnv): string {
 }
 
 /** Looks on `PATH`, in the usual places and in the cache, for a copy that runs and has a fitting version. */
-export async function findProgram(program: Program, search: Search): Promise<Installation | undefined> {
-  const folders = [...pathFolders(search.env), ...program.usualFolders.flatMap((folder) => expand(folder, "/"))];
+export async function findProgram(program: Program, search: SearchContext): Promise<Installation | undefined> {
+  const folders = [...pathFolders(search.env), ...program.defaultFolders.flatMap((folder) => expand(folder, "/"))];
   let found = await firstWorking(program, folders, {}, search);
   for (const root of expand(`./${program.key}-*`, cacheFolder(search.env))) {
     found ??= await findUnpacked(program, root, search);
@@ -33,8 +33,8 @@ export async function findProgram(program: Program, search: Search): Promise<Ins
 }
 
 /** Looks in a folder that stands in for `/` or for a conda environment. */
-export function findUnpacked(program: Program, root: string, search: Search): Promise<Installation | undefined> {
-  const folders = ["bin", "usr/bin", ...program.usualFolders].flatMap((folder) => expand(folder, root));
+export function findUnpacked(program: Program, root: string, search: SearchContext): Promise<Installation | undefined> {
+  const folders = ["bin", "usr/bin", ...program.defaultFolders].flatMap((folder) => expand(folder, root));
   const libraries = ["usr/lib/*-linux-gnu", "lib/*-linux-gnu"].flatMap((folder) => expand(folder, root));
   return firstWorking(program, folders, libraries.length ? { LD_LIBRARY_PATH: libraries.join(":") } : {}, search);
 }
@@ -43,7 +43,7 @@ async function firstWorking(
   program: Program,
   folders: readonly string[],
   extraEnv: NodeJS.ProcessEnv,
-  { env: { LD_LIBRARY_PATH }, account }: Search,
+  { env: { LD_LIBRARY_PATH }, account }: SearchContext,
 ): Promise<Installation | undefined> {
   const [main] = program.executables;
   const env = { PATH: SYSTEM_PATH, LC_ALL: "C", LD_LIBRARY_PATH, ...extraEnv };
@@ -54,7 +54,7 @@ async function firstWorking(
     );
     if (!folder) continue;
     const options = { ...account, env, cwd: "/", timeout: 30_000 };
-    const answer = await runProgram(join(folder, main), [program.versionFlag], options).catch(() => undefined);
+    const answer = await runOrThrow(join(folder, main), [program.versionFlag], options).catch(() => undefined);
     if (answer === undefined) continue;
     const [version = "", major = 0, minor = 0] = /(\d+)(?:\.(\d+))?[.\d]*/.exec(answer) ?? [];
     if (program.accepts(Number(major), Number(minor))) return { folder, version, env };

@@ -2,32 +2,34 @@ import { randomUUID } from "node:crypto";
 import { chmodSync, existsSync, mkdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { basename, join } from "node:path";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import { cacheFolder, findProgram, findUnpacked, type Search } from "./find-program.js";
+import { cacheFolder, findProgram, findUnpacked, type SearchContext } from "./find-program.js";
 import { installCommand, type PackageSource, packageSources } from "./package-sources.js";
 import type { Installation, Program } from "./program.js";
 
-export interface Errand extends Search {
+export interface FetchContext extends SearchContext {
   /** Tells the user of a step that takes a while. */
-  say(sentence: string): void;
+  onProgress(message: string): void;
   readonly signal?: AbortSignal | undefined;
 }
 
 /** Finds a program, or else fetches it into the cache, or else refuses with the command that installs it. */
-export async function obtainProgram(program: Program, errand: Errand): Promise<Installation> {
-  const present = await findProgram(program, errand);
+export async function obtainProgram(program: Program, context: FetchContext): Promise<Installation> {
+  const present = await findProgram(program, context);
   if (present) return present;
   const failures: string[] = [];
-  for (const source of packageSources(program, errand.env)) {
-    errand.say(`Fetching ${program.title} from ${source.title} into ${cacheFolder(errand.env)}. This happens once.`);
+  for (const source of packageSources(program, context.env)) {
+    context.onProgress(
+      `Fetching ${program.title} from ${source.title} into ${cacheFolder(context.env)}. This happens once.`,
+    );
     try {
-      return await fetchIntoCache(program, source, errand);
+      return await fetchIntoCache(program, source, context);
     } catch (error) {
-      errand.signal?.throwIfAborted();
+      context.signal?.throwIfAborted();
       failures.push(`${source.title}: ${(error as Error).message}`);
     }
   }
   const attempts = failures.length > 0 ? ` and could not be fetched (${failures.join("; ")})` : "";
-  const message = `${program.title} is not installed${attempts}: run "${installCommand(program, errand.env)}".`;
+  const message = `${program.title} is not installed${attempts}: run "${installCommand(program, context.env)}".`;
   throw new Refusal("unavailable", message, { program: program.key });
 }
 
@@ -35,8 +37,8 @@ export async function obtainProgram(program: Program, errand: Errand): Promise<I
  * Each fetch fills a folder of its own, and a link then makes it the cached copy. So starts that race never see half
  * a copy, and a conda environment, which cannot be moved, stays where it was made.
  */
-async function fetchIntoCache(program: Program, source: PackageSource, errand: Errand): Promise<Installation> {
-  const cache = cacheFolder(errand.env);
+async function fetchIntoCache(program: Program, source: PackageSource, context: FetchContext): Promise<Installation> {
+  const cache = cacheFolder(context.env);
   const root = join(cache, `${program.key}.${randomUUID().slice(0, 8)}`);
   const scratch = `${root}.tmp`;
   if (!existsSync(cache)) {
@@ -45,15 +47,15 @@ async function fetchIntoCache(program: Program, source: PackageSource, errand: E
   }
   mkdirSync(scratch);
   try {
-    await source.unpack(root, scratch, errand.signal);
+    await source.unpack(root, scratch, context.signal);
     chmodSync(root, 0o755);
-    const fetched = await findUnpacked(program, root, errand);
-    if (!fetched) throw new Error(await whyUnusable(program, root, errand));
+    const fetched = await findUnpacked(program, root, context);
+    if (!fetched) throw new Error(await whyUnusable(program, root, context));
     const link = join(cache, `${program.key}-${fetched.version}`);
-    const rivals = await findUnpacked(program, link, errand);
-    if (rivals) {
+    const existing = await findUnpacked(program, link, context);
+    if (existing) {
       rmSync(root, { recursive: true });
-      return rivals;
+      return existing;
     }
     symlinkSync(basename(root), join(scratch, "link"));
     renameSync(join(scratch, "link"), link);
@@ -66,7 +68,7 @@ async function fetchIntoCache(program: Program, source: PackageSource, errand: E
   }
 }
 
-async function whyUnusable(program: Program, root: string, { env, account }: Search): Promise<string> {
+async function whyUnusable(program: Program, root: string, { env, account }: SearchContext): Promise<string> {
   return account && (await findUnpacked(program, root, { env }))
     ? "the unprivileged user who runs it cannot enter the cache, so set MUSTER_CACHE to a folder open to all"
     : "its version does not fit, or it does not run here";

@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { findOnPath } from "../../../libs/common/files/find-on-path.js";
 import type { PackageManager, Program } from "./program.js";
-import { runProgram } from "./run-program.js";
+import { runOrThrow } from "./run-program.js";
 
 /** A way to get a program without root, and without installing anything on the system. */
 export interface PackageSource {
@@ -49,7 +49,7 @@ function aptSource(name: string, env: NodeJS.ProcessEnv): PackageSource {
       writeFileSync(hookless, "#clear APT::Update::Post-Invoke;\n#clear APT::Update::Post-Invoke-Success;\n");
       const options = { env: { ...env, LC_ALL: "C" }, cwd: scratch, signal };
       const apt = (program: string, ...args: string[]): Promise<string> =>
-        runProgram(program, ["-c", hookless, ...settings, ...args], options);
+        runOrThrow(program, ["-c", hookless, ...settings, ...args], options);
 
       // One source that is broken fails the update, and the others may still have the package.
       await apt("apt-get", "update").catch(() => signal?.throwIfAborted());
@@ -59,7 +59,7 @@ function aptSource(name: string, env: NodeJS.ProcessEnv): PackageSource {
       // Unlike `apt-get download`, this also brings the libraries that the system lacks.
       await apt("apt-get", "install", "--download-only", "--reinstall", "--no-install-recommends", "--yes", wanted);
       for (const file of readdirSync(archives).filter((entry) => entry.endsWith(".deb"))) {
-        await runProgram("dpkg", ["-x", join(archives, file), root], options);
+        await runOrThrow("dpkg", ["-x", join(archives, file), root], options);
       }
     },
   };
@@ -70,7 +70,7 @@ function condaSource(client: string, name: string, env: NodeJS.ProcessEnv): Pack
     title: "conda-forge",
     async unpack(root, scratch, signal) {
       const args = ["create", "--yes", "--prefix", root, "--override-channels", "-c", "conda-forge", name];
-      await runProgram(client, args, { env: { ...env, CONDA_PKGS_DIRS: join(scratch, "packages") }, signal });
+      await runOrThrow(client, args, { env: { ...env, CONDA_PKGS_DIRS: join(scratch, "packages") }, signal });
     },
   };
 }

@@ -9,7 +9,7 @@ export interface Program {
   readonly versionFlag: string;
   accepts(major: number, minor: number): boolean;
   /** Folders off `PATH` where packages put it. One `*` stands for any name. */
-  readonly usualFolders: readonly string[];
+  readonly defaultFolders: readonly string[];
   /** Its package, by package manager. */
   readonly packages: Readonly<Partial<Record<PackageManager, string>>> & { readonly conda: string };
 }

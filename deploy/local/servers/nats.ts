@@ -15,7 +15,7 @@ export const NATS_PROGRAM: Program = {
   executables: ["nats-server"],
   versionFlag: "--version",
   accepts: (major, minor) => major > 2 || (major === 2 && minor >= 9),
-  usualFolders: ["/usr/sbin", "/usr/local/sbin", "/usr/local/bin", "/opt/homebrew/bin"],
+  defaultFolders: ["/usr/sbin", "/usr/local/sbin", "/usr/local/bin", "/opt/homebrew/bin"],
   packages: {
     "apt-get": "nats-server",
     dnf: "nats-server",
@@ -94,7 +94,7 @@ export async function startNats(wantedPort: number, context: ServerContext): Pro
 
   const server = await startPrivateServer(
     {
-      role: "nats",
+      kind: "nats",
       title: NATS_PROGRAM.title,
       logFile: inHome(home, "natsLog"),
       port: wantedPort,

@@ -15,9 +15,9 @@ import { join } from "node:path";
 import type { RunOptions } from "../../../libs/common/process.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { readIfPresent } from "../home/private-file.js";
-import { birthOf } from "../home/processes.js";
+import { startStampOf } from "../home/processes.js";
 import type { Account, Installation } from "../programs/program.js";
-import { runProgram } from "../programs/run-program.js";
+import { runOrThrow } from "../programs/run-program.js";
 import type { ServerCommand } from "./private-server.js";
 
 export const SUPERUSER = "muster";
@@ -38,7 +38,7 @@ export class Cluster {
     this.#installation = installation;
     this.#account = account;
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    if (account) handOver(folder, account);
+    if (account) chownTree(folder, account);
     // The account may be barred from the folders above. A path through an inherited descriptor skips them.
     const byDescriptor = account !== undefined && existsSync("/proc/self/fd");
     this.#descriptors = byDescriptor ? [openSync(folder, "r")] : [];
@@ -88,8 +88,8 @@ export class Cluster {
     const text = readIfPresent(path);
     if (text === undefined) return;
     const pid = Math.abs(Number.parseInt(text, 10));
-    const isStranger = !(readIfPresent(`/proc/${pid}/comm`) ?? "postgres").startsWith("postgres");
-    if (birthOf(pid) === undefined || isStranger) rmSync(path, { force: true });
+    const isOtherProgram = !(readIfPresent(`/proc/${pid}/comm`) ?? "postgres").startsWith("postgres");
+    if (startStampOf(pid) === undefined || isOtherProgram) rmSync(path, { force: true });
   }
 
   #command(name: string, args: readonly string[]): ServerCommand {
@@ -99,7 +99,7 @@ export class Cluster {
 
   async #run(name: string, flags: readonly string[], extra: Pick<RunOptions, "input" | "signal">): Promise<void> {
     const { program, args, ...options } = this.#command(name, flags);
-    await runProgram(program, args, { ...options, ...extra }).catch((cause: Error) => {
+    await runOrThrow(program, args, { ...options, ...extra }).catch((cause: Error) => {
       extra.signal?.throwIfAborted();
       const message = `PostgreSQL could not set up ${this.#folder} (${cause.message}): mend that, or set MUSTER_HOME to another folder.`;
       throw new Refusal("unavailable", message, {}, { cause });
@@ -108,11 +108,11 @@ export class Cluster {
 }
 
 /** The folder itself comes last, so that a hand-over that was cut short is done again. */
-function handOver(folder: string, { uid, gid }: Account): void {
+function chownTree(folder: string, { uid, gid }: Account): void {
   if (statSync(folder).uid === uid) return;
   for (const entry of readdirSync(folder, { withFileTypes: true })) {
     const path = join(folder, entry.name);
-    if (entry.isDirectory()) handOver(path, { uid, gid });
+    if (entry.isDirectory()) chownTree(path, { uid, gid });
     else lchownSync(path, uid, gid);
   }
   lchownSync(folder, uid, gid);

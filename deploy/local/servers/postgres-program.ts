@@ -3,7 +3,7 @@ import { Refusal } from "../../../libs/contracts/refusal.js";
 import { inHome } from "../home/layout.js";
 import { readIfPresent } from "../home/private-file.js";
 import type { Account, Program } from "../programs/program.js";
-import { runProgram } from "../programs/run-program.js";
+import { runOrThrow } from "../programs/run-program.js";
 
 const OLDEST_MAJOR = 14;
 
@@ -17,7 +17,7 @@ export function postgresProgram(home: string): Program {
     executables: ["postgres", "initdb"],
     versionFlag: "--version",
     accepts: (major) => (made ? major === Number(made) : major >= OLDEST_MAJOR),
-    usualFolders: [
+    defaultFolders: [
       "/usr/lib/postgresql/*/bin",
       "/usr/pgsql-*/bin",
       "/usr/libexec/postgresql*",
@@ -42,7 +42,7 @@ export async function postgresAccount(): Promise<Account | undefined> {
   if (process.getuid?.() !== 0) return undefined;
   for (const name of ["postgres", "nobody"]) {
     const id = async (flag: string): Promise<number> =>
-      Number(await runProgram("id", [flag, name], { env: { PATH: "/usr/bin:/bin" } }).catch(() => "0"));
+      Number(await runOrThrow("id", [flag, name], { env: { PATH: "/usr/bin:/bin" } }).catch(() => "0"));
     const [uid, gid] = await Promise.all([id("-u"), id("-g")]);
     if (uid > 0) return { uid, gid };
   }

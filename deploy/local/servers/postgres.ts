@@ -69,7 +69,7 @@ export async function startPostgres(context: ServerContext): Promise<PrivatePost
     }
     server = await startPrivateServer(
       {
-        role: "postgres",
+        kind: "postgres",
         title: "PostgreSQL",
         logFile: inHome(home, "postgresLog"),
         port: 0,

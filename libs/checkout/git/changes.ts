@@ -57,8 +57,8 @@ export async function readPatches(
 
   const exclusions = [...patches.keys()].map((path) => `:(exclude,literal)${path}`);
   const args = [...DIFF_TREE, ...AS_PATCH, base, tree, "--", ...pathspecs, ...exclusions];
-  const { stdout, cut } = await repository.git.run(args, { maxBytes });
-  if (cut) throw diffTooLarge(maxBytes);
+  const { stdout, truncated } = await repository.git.run(args, { maxBytes });
+  if (truncated) throw diffTooLarge(maxBytes);
   const sections = splitByFile(stdout);
   if (sections.length !== shown.length)
     throw new Error(`git listed ${shown.length} files and showed ${sections.length}`);

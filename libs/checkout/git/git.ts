@@ -14,19 +14,20 @@ export interface RunOptions {
 export interface Output {
   readonly code: number;
   readonly stdout: Buffer;
-  readonly cut: boolean;
+  readonly truncated: boolean;
 }
 
 /** A user's settings that would change what a pathspec matches, or what a diff shows. */
-const DISTORTING = /^GIT_(\w+_PATHSPECS|DIFF_OPTS|EXTERNAL_DIFF)$/;
+const DIFF_VARIABLES = /^GIT_(\w+_PATHSPECS|DIFF_OPTS|EXTERNAL_DIFF)$/;
 /** What git sets for its hooks, and what would point another git at this repository. */
-const LOCATING = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES)$/;
+const LOCATION_VARIABLES =
+  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES)$/;
 /** A push that is refused says why on a line of its own, before an error that says nothing. */
 const CAUSE = /^(?:fatal:|error:| !) (.*)/m;
 
 /** An environment for a program that is to run in some other repository. */
 export function withoutGitLocation(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  return without(env, LOCATING);
+  return without(env, LOCATION_VARIABLES);
 }
 
 /** Runs git in one folder, with arguments and never through a shell. */
@@ -39,7 +40,7 @@ export class Git {
     /** Such as `core.hooksPath=/dev/null`. They outrank every configuration file. */
     private readonly settings: readonly string[] = [],
   ) {
-    this.env = { ...without(env, DISTORTING), GIT_NO_REPLACE_OBJECTS: "1" };
+    this.env = { ...without(env, DIFF_VARIABLES), GIT_NO_REPLACE_OBJECTS: "1" };
   }
 
   async run(args: readonly string[], { env, allow = [], ...options }: RunOptions = {}): Promise<Output> {
@@ -61,7 +62,7 @@ export class Git {
       );
     }
     const code = exit.code ?? -1;
-    if (truncated || code === 0 || allow.includes(code)) return { code, cut: truncated, stdout };
+    if (truncated || code === 0 || allow.includes(code)) return { code, truncated: truncated, stdout };
     const cause = CAUSE.exec(stderr)?.[1] ?? (stderr.split("\n")[0] || `exit code ${code}`);
     const message = `git ${args[0]} failed in ${this.cwd} (${cause}): mend that, then run this again.`;
     throw new Refusal("invalid_argument", message);

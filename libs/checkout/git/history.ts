@@ -10,24 +10,24 @@ export interface Commit {
 
 /** The commits that `tip` has and `floor` lacks. */
 export interface Range {
-  readonly floor: string | undefined;
+  readonly start: string | undefined;
   readonly tip: string;
 }
 
 /** Reads `A..B` or `A...B`, where a side that is left out is HEAD. A single revision has no floor. */
 export async function readRange(repository: Repository, text: string): Promise<Range> {
   const [, from, to] = /^(.*?)\.{2,3}(.*)$/s.exec(text) ?? [];
-  if (from === undefined) return { floor: undefined, tip: await requireCommit(repository, text) };
-  const [floor, tip] = await Promise.all([
+  if (from === undefined) return { start: undefined, tip: await requireCommit(repository, text) };
+  const [start, tip] = await Promise.all([
     requireCommit(repository, from || "HEAD"),
     requireCommit(repository, to || "HEAD"),
   ]);
-  return { floor, tip };
+  return { start, tip };
 }
 
 /** Newest first, and never a parent before its child. */
-export async function listCommits({ git }: Repository, { floor, tip }: Range): Promise<string[]> {
-  return (await git.text(["rev-list", "--topo-order", tip, ...(floor ? [`^${floor}`] : []), "--"]))
+export async function listCommits({ git }: Repository, { start, tip }: Range): Promise<string[]> {
+  return (await git.text(["rev-list", "--topo-order", tip, ...(start ? [`^${start}`] : []), "--"]))
     .split("\n")
     .filter(Boolean);
 }
@@ -51,7 +51,7 @@ export async function isAncestor({ git }: Repository, ancestor: string, commit: 
   return (await git.run(["merge-base", "--is-ancestor", ancestor, commit], { allow: [1] })).code === 0;
 }
 
-const NOBODY = {
+const MERGE_IDENTITY = {
   GIT_AUTHOR_NAME: "muster",
   GIT_AUTHOR_EMAIL: "",
   GIT_COMMITTER_NAME: "muster",
@@ -66,7 +66,7 @@ export async function automaticMerge({ git }: Repository, [first = "", ...others
     tree = (await git.text(args, { allow: [1] })).split("\n")[0] ?? "";
     if (index === others.length - 1) break;
     merged = await git.text(["commit-tree", "--no-gpg-sign", "-p", merged, "-p", other, "-m", "merge", tree], {
-      env: NOBODY,
+      env: MERGE_IDENTITY,
     });
   }
   return tree;

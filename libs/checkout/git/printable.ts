@@ -11,17 +11,17 @@ export function printable(bytes: Buffer): string {
     ? bytes.toString()
     : bytes.toString("latin1").replace(BEYOND_ASCII, (found) => {
         const sequence = Buffer.from(found, "latin1");
-        return isUtf8(sequence) ? sequence.toString() : spelled(sequence);
+        return isUtf8(sequence) ? sequence.toString() : escaped(sequence);
       });
-  return text.replace(DECEPTIVE, (character) => spelled(Buffer.from(character)));
+  return text.replace(DECEPTIVE, (character) => escaped(Buffer.from(character)));
 }
 
 /** A file's name as text, and no two names alike. One that is not UTF-8, or could pass for such, is put in quotes. */
 export function pathText(bytes: Buffer): string {
   if (isUtf8(bytes) && bytes[0] !== 0x22) return bytes.toString();
-  return `"${bytes.toString("latin1").replace(/[^ -~]|["\\]/g, (byte) => spelled(Buffer.from(byte, "latin1")))}"`;
+  return `"${bytes.toString("latin1").replace(/[^ -~]|["\\]/g, (byte) => escaped(Buffer.from(byte, "latin1")))}"`;
 }
 
-function spelled(bytes: Buffer): string {
+function escaped(bytes: Buffer): string {
   return bytes.toString("hex").replace(/../g, "\\x$&");
 }

@@ -2,13 +2,13 @@ import type { JsonClient } from "../../client/json-client.js";
 import type { RepositoryName } from "../../client/repository.js";
 import type { Finding, GateResult, ReviewedChange } from "../../contracts/index.js";
 import type { Gate } from "./policy.js";
-import { readScope, type Scope, type Subject } from "./target.js";
+import { type ReviewTarget, readScope, type Scope } from "./target.js";
 
 /** A change, the gates to put it before, and the server that decides. */
 export interface Review {
   readonly client: JsonClient;
   readonly repository: RepositoryName;
-  readonly subject: Subject;
+  readonly target: ReviewTarget;
   readonly gates: readonly Gate[];
   readonly change: Partial<Pick<ReviewedChange, "name" | "branch" | "author">>;
   readonly signal?: AbortSignal | undefined;
@@ -34,7 +34,7 @@ export function trailersOf(results: readonly GateResult[]): string[] {
   return results.flatMap(({ trailer }) => trailer || []);
 }
 
-export function placeOf({ path, line }: Finding): string {
+export function locationOf({ path, line }: Finding): string {
   return line > 0 ? `${path}:${line}` : path;
 }
 
@@ -43,13 +43,13 @@ export function placeOf({ path, line }: Finding): string {
  * whose verdicts are kept for the next try. An advisory gate's failure is only reported.
  */
 export async function eachGate(
-  { repository, subject, gates, change, signal }: Review,
+  { repository, target, gates, change, signal }: Review,
   settle: (request: GateRequest, gate: Gate, scope: Scope) => Promise<GateResult | null>,
 ): Promise<ReviewOutcome> {
   const answer = async (gate: Gate): Promise<GateResult> => {
-    const scope = await readScope(subject, gate);
+    const scope = await readScope(target, gate);
     if (scope.files.length === 0) return skipped(gate, "");
-    const origin = { ...change, base: subject.base, tree: subject.tree };
+    const origin = { ...change, base: target.base, tree: target.tree };
     try {
       const result = await settle(
         { ...repository, change: origin, gate: gate.definition, files: scope.files },
@@ -60,14 +60,14 @@ export async function eachGate(
       return result;
     } catch (error) {
       const { reason, message } = error as Error & { reason?: string };
-      const isAuthorsFault = reason === "intent_refused" || reason === "invalid_argument";
-      if (!gate.definition.advisory || isAuthorsFault || signal?.aborted) throw error;
+      const isAuthorError = reason === "intent_refused" || reason === "invalid_argument";
+      if (!gate.definition.advisory || isAuthorError || signal?.aborted) throw error;
       return skipped(gate, message);
     }
   };
-  const results = (await Promise.allSettled(gates.map(answer))).map((ending) => {
-    if (ending.status === "rejected") throw ending.reason;
-    return ending.value;
+  const results = (await Promise.allSettled(gates.map(answer))).map((result) => {
+    if (result.status === "rejected") throw result.reason;
+    return result.value;
   });
   return joinOutcomes(results);
 }

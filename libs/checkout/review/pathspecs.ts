@@ -1,6 +1,6 @@
 import { quote, Refusal } from "../../contracts/refusal.js";
 
-const MOST_ALTERNATIVES = 1_000;
+const MAX_ALTERNATIVES = 1_000;
 const PATHSPEC = /^(?::\((?<words>[^)]*)\)|:(?<signs>[!^/]*):?)?(?<pattern>.*)$/s;
 const BRACES = /(?<!\\)\{([^{}]*,[^{}]*)\}/;
 
@@ -14,10 +14,10 @@ export function gitPathspecs(paths: readonly string[]): string[] {
     const magic = [...words.split(",").filter(Boolean), ...(/[!^]/.test(signs) ? ["exclude"] : [])];
     if (magic.includes("literal")) return path;
     const prefix = path.slice(0, path.length - pattern.length);
-    const spelled = alternativesOf(pattern);
-    const deep = magic.includes("glob") ? [] : spelled.filter((one) => /(^|\/)\*\*\//.test(one));
+    const expanded = alternativesOf(pattern);
+    const deep = magic.includes("glob") ? [] : expanded.filter((one) => /(^|\/)\*\*\//.test(one));
     const globs = deep.map((one) => `:(${[...magic, "glob"].join(",")})${one}`);
-    return [...new Set([path, ...spelled.map((one) => prefix + one), ...globs])];
+    return [...new Set([path, ...expanded.map((one) => prefix + one), ...globs])];
   });
 }
 
@@ -28,7 +28,7 @@ function alternativesOf(pattern: string): string[] {
     if (!choices) continue;
     found.delete(one);
     for (const choice of choices) found.add(one.replace(BRACES, () => choice));
-    if (found.size <= MOST_ALTERNATIVES) continue;
+    if (found.size <= MAX_ALTERNATIVES) continue;
     throw new Refusal("invalid_argument", `The path ${quote(pattern)} has over 1,000 alternatives: use a * for some.`);
   }
   return [...found].filter(Boolean);

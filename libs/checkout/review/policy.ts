@@ -22,7 +22,7 @@ export interface Gate {
 /** What one commit says about reviewing the changes that are made on it. */
 export interface Policy {
   /** The commit or tree that it was read from. */
-  readonly source: string;
+  readonly revision: string;
   /** `owner/name`, if muster.yaml gives it. */
   readonly repository: string | undefined;
   readonly gates: readonly Gate[];
@@ -36,11 +36,11 @@ export const IN_THIS_CHANGE = "in this change";
 
 export async function readPolicy(
   repository: Repository,
-  source: string,
-  place = `in ${source.slice(0, 12)}`,
+  revision: string,
+  location = `in ${revision.slice(0, 12)}`,
 ): Promise<Policy> {
-  const settingsFile = (await readTreeFiles(repository, source, [SETTINGS_FILE])).get(SETTINGS_FILE);
-  const settings = settingsFile ? parseCheckoutSettings(`${SETTINGS_FILE} ${place}`, settingsFile.bytes) : {};
+  const settingsFile = (await readTreeFiles(repository, revision, [SETTINGS_FILE])).get(SETTINGS_FILE);
+  const settings = settingsFile ? parseCheckoutSettings(`${SETTINGS_FILE} ${location}`, settingsFile.bytes) : {};
   const entries = Object.entries(settings.gates ?? {}).map(([name, gate]) => ({
     name,
     gate,
@@ -49,19 +49,19 @@ export async function readPolicy(
   const wanted = entries.flatMap(({ gate, runner }) =>
     [...gate.docs, gate.prompt ?? [], commandOf(runner).flatMap((word) => treePath(word) ?? [])].flat(),
   );
-  const files = await readTreeFiles(repository, source, [...new Set(wanted)]);
+  const files = await readTreeFiles(repository, revision, [...new Set(wanted)]);
 
   const textOf = (gate: string, path: string): string => {
-    const fault = (problem: string): Refusal =>
-      new Refusal("invalid_argument", `The gate ${gate} needs ${quote(path)} ${place}, and ${problem}.`, {
+    const refusal = (problem: string): Refusal =>
+      new Refusal("invalid_argument", `The gate ${gate} needs ${quote(path)} ${location}, and ${problem}.`, {
         file: path,
       });
     const file = files.get(path);
-    if (!file) throw fault(`there is no such file: add it, or correct ${SETTINGS_FILE}`);
+    if (!file) throw refusal(`there is no such file: add it, or correct ${SETTINGS_FILE}`);
     try {
       return decodeText(file.bytes).replace(/\r\n?/g, "\n");
     } catch (error) {
-      throw error instanceof NotTextError ? fault(error.message) : error;
+      throw error instanceof NotTextError ? refusal(error.message) : error;
     }
   };
   const gates = entries.map(({ name, gate, runner }): Gate => {
@@ -83,7 +83,7 @@ export async function readPolicy(
     return { definition, pathspecs: gitPathspecs(paths), runnerName: gate.runner, runner };
   });
   return {
-    source,
+    revision,
     repository: settings.repository,
     gates,
     keys: (settings.keys ?? []).map(readPublicKey),
@@ -92,15 +92,15 @@ export async function readPolicy(
 }
 
 /** Undefined if the policy there is faulty. */
-export function tryPolicy(repository: Repository, source: string): Promise<Policy | undefined> {
-  return readPolicy(repository, source).catch((error: unknown) => {
+export function tryPolicy(repository: Repository, revision: string): Promise<Policy | undefined> {
+  return readPolicy(repository, revision).catch((error: unknown) => {
     if (error instanceof Refusal && error.reason === "invalid_argument") return undefined;
     throw error;
   });
 }
 
 /** The policy of a commit or, if that is faulty, of the nearest first parent whose policy is not. */
-export async function lastSoundPolicy(repository: Repository, commit: string): Promise<Policy | undefined> {
+export async function lastValidPolicy(repository: Repository, commit: string): Promise<Policy | undefined> {
   for (let id: string | undefined = commit; id; id = (await readCommit(repository, id)).parents[0]) {
     if (id !== commit && !(await findCommit(repository, id))) {
       const message =

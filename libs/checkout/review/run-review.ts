@@ -3,9 +3,9 @@ import type { AgentEvent } from "../runners/events.js";
 import { needsNewConversation, RunnerFailure } from "../runners/failure.js";
 import { eachGate, type Review, type ReviewOutcome } from "./outcome.js";
 import type { Gate } from "./policy.js";
-import { Workplace } from "./workspace.js";
+import { ReviewWorkspace } from "./workspace.js";
 
-export interface Intention {
+export interface RunReviewOptions {
   readonly intent: string;
   /** Replaces the intent that the change already has. */
   readonly restate?: boolean | undefined;
@@ -26,14 +26,14 @@ const RENEW_MS = 10_000;
  * Runs whatever models the server asks for, until each gate has a result.
  *
  * @example
- * const subject = await selectSubject(await openRepository(cwd, env), { range: "main..HEAD" });
+ * const subject = await selectTarget(await openRepository(cwd, env), { range: "main..HEAD" });
  * const review = { client, repository, subject, gates: subject.policy.gates, change: { name: "shop-12" } };
  * const { state, gates } = await runReview(review, { intent: "Add a coupon field to the cart" });
  */
-export async function runReview(review: Review, intention: Intention): Promise<ReviewOutcome> {
-  const { client, subject, change, signal } = review;
-  const { intent, restate, onTask } = intention;
-  const workplace = new Workplace(subject, change.name || change.branch || "");
+export async function runReview(review: Review, options: RunReviewOptions): Promise<ReviewOutcome> {
+  const { client, target, change, signal } = review;
+  const { intent, restate, onTask } = options;
+  const workspace = new ReviewWorkspace(target, change.name || change.branch || "");
   try {
     return await eachGate(review, async (about, gate, scope) => {
       const request = { ...about, patches: await scope.patches(), intent, restate, wait: WAIT };
@@ -42,27 +42,27 @@ export async function runReview(review: Review, intention: Intention): Promise<R
         if (result) return result;
         if (!task) continue;
         onTask?.(gate.definition.name, task);
-        await perform(review, workplace, gate, task, intention);
+        await perform(review, workspace, gate, task, options);
       }
     });
   } finally {
-    await workplace.remove();
+    await workspace.remove();
   }
 }
 
 async function perform(
   { client, repository, signal }: Review,
-  workplace: Workplace,
+  workspace: ReviewWorkspace,
   gate: Gate,
   task: ReviewTask,
-  { onEvent, onReply }: Intention,
+  { onEvent, onReply }: RunReviewOptions,
 ): Promise<void> {
   const held = { ...repository, task_id: task.id };
   // A renewal that fails costs nothing unless another caller takes the task, and then the reply is refused.
   const renewal = setInterval(() => client.call("ReviewGateService/RenewTask", held).catch(() => {}), RENEW_MS);
   try {
     const turn = { ...task, task: task.task === "judge" ? "judge" : "review", signal, onEvent } as const;
-    const { text, session, model } = await workplace.run(gate.runner, turn);
+    const { text, session, model } = await workspace.run(gate.runner, turn);
     onReply?.(gate);
     await client.call("ReviewGateService/SubmitReply", { ...held, text: text.toWellFormed(), session, model });
   } catch (error) {

@@ -2,34 +2,37 @@ import type { FixedFile, Verdict } from "../../contracts/index.js";
 import { Refusal } from "../../contracts/refusal.js";
 import { changedFiles, literal, readPatches } from "../git/changes.js";
 import { eachGate, type Review, type ReviewOutcome } from "./outcome.js";
-import { MAX_DIFF_BYTES, type Subject } from "./target.js";
+import { MAX_DIFF_BYTES, type ReviewTarget } from "./target.js";
 
 /** A longer line counts as several, so that a large change cannot be put on one. */
 const LINE_LENGTH = 200;
 
 /** Puts the fixes for MODERATE findings before the gates. No model runs. */
 export function submitFix(review: Review): Promise<ReviewOutcome> {
-  const { client, subject, signal } = review;
+  const { client, target, signal } = review;
   return eachGate(review, async (request) => {
     const { to_fix } = await client.call("ReviewGateService/GetVerdict", request, { signal });
-    const fix = to_fix ? await measureFix(subject, to_fix) : [];
+    const fix = to_fix ? await measureFix(target, to_fix) : [];
     return (await client.call("ReviewGateService/SubmitFix", { ...request, fix }, { signal })).result;
   });
 }
 
-async function measureFix(subject: Subject, reviewed: Pick<Verdict, "base" | "tree" | "files">): Promise<FixedFile[]> {
-  const { repository } = subject;
-  const isKept =
+async function measureFix(
+  target: ReviewTarget,
+  reviewed: Pick<Verdict, "base" | "tree" | "files">,
+): Promise<FixedFile[]> {
+  const { repository } = target;
+  const hasTree =
     /^[0-9a-f]+$/.test(reviewed.tree) &&
     (await repository.git.run(["cat-file", "-e", reviewed.tree], { allow: [1, 128] })).code === 0;
-  if (!isKept) {
+  if (!hasTree) {
     const message =
       "This checkout lacks the tree that was reviewed: make the fix where that is, or run `muster review --intent …` for a new round.";
     throw new Refusal("fix_refused", message);
   }
-  const since = { base: reviewed.tree, tree: subject.tree };
+  const since = { base: reviewed.tree, tree: target.tree };
   // What a rebase has brought in is no part of the fix.
-  const own = reviewed.base === subject.base ? [] : [...reviewed.files, ...(await changedFiles(repository, subject))];
+  const own = reviewed.base === target.base ? [] : [...reviewed.files, ...(await changedFiles(repository, target))];
   const pathspecs = own.map(({ path }) => literal(path));
   const files = await changedFiles(repository, since, pathspecs);
   const patches = await readPatches(repository, since, pathspecs, files, MAX_DIFF_BYTES);

@@ -3,10 +3,10 @@ import { quote, Refusal } from "../../contracts/refusal.js";
 import { type Comparison, changedFiles, diffTooLarge, literal, readPatches } from "../git/changes.js";
 import { mergeBase, readCommit, readRange } from "../git/history.js";
 import { findCommit, type Repository, stagedTree } from "../git/repository.js";
-import { type Gate, IN_THIS_CHANGE, lastSoundPolicy, type Policy, readPolicy, tryPolicy } from "./policy.js";
+import { type Gate, IN_THIS_CHANGE, lastValidPolicy, type Policy, readPolicy, tryPolicy } from "./policy.js";
 
 /** A change in a checkout, and the policy that it is judged by. */
-export interface Subject extends Comparison {
+export interface ReviewTarget extends Comparison {
   readonly repository: Repository;
   readonly policy: Policy;
 }
@@ -22,7 +22,7 @@ export interface Selection {
 /** As JSON, with the gate and the list of files, this still fits in one request. */
 export const MAX_DIFF_BYTES = 5 * 2 ** 20;
 
-export async function subjectOf(repository: Repository, { base, tree }: Comparison): Promise<Subject> {
+export async function targetOf(repository: Repository, { base, tree }: Comparison): Promise<ReviewTarget> {
   return { repository, base, tree, policy: await policyFor(repository, base, tree) };
 }
 
@@ -34,24 +34,24 @@ async function policyFor(repository: Repository, base: string, tree: string | Pr
   if (base === repository.emptyTree) return readPolicy(repository, await tree, IN_THIS_CHANGE);
   try {
     return await readPolicy(repository, base);
-  } catch (fault) {
-    const mended = fault instanceof Refusal && (await tryPolicy(repository, await tree));
-    if (!mended) throw fault;
-    const earlier = await lastSoundPolicy(repository, base);
-    if (!earlier?.gates.length) return mended;
+  } catch (error) {
+    const fixed = error instanceof Refusal && (await tryPolicy(repository, await tree));
+    if (!fixed) throw error;
+    const earlier = await lastValidPolicy(repository, base);
+    if (!earlier?.gates.length) return fixed;
     // What the fault brought in, such as a doc that was not there, has been before no gate.
-    return { ...earlier, files: [...new Set([...earlier.files, ...mended.files])] };
+    return { ...earlier, files: [...new Set([...earlier.files, ...fixed.files])] };
   }
 }
 
-export async function selectSubject(repository: Repository, { range, amend }: Selection): Promise<Subject> {
+export async function selectTarget(repository: Repository, { range, amend }: Selection): Promise<ReviewTarget> {
   if (range !== undefined) {
-    const { floor, tip } = await readRange(repository, range);
-    if (!floor) throw new Refusal("invalid_argument", `${quote(range)} is not a range: write it like main..HEAD.`);
-    const [base, { tree }] = await Promise.all([mergeBase(repository, floor, tip), readCommit(repository, tip)]);
-    return subjectOf(repository, { base, tree });
+    const { start, tip } = await readRange(repository, range);
+    if (!start) throw new Refusal("invalid_argument", `${quote(range)} is not a range: write it like main..HEAD.`);
+    const [base, { tree }] = await Promise.all([mergeBase(repository, start, tip), readCommit(repository, tip)]);
+    return targetOf(repository, { base, tree });
   }
-  const readBase = async (staged: Promise<string>): Promise<Pick<Subject, "base" | "policy">> => {
+  const readBase = async (staged: Promise<string>): Promise<Pick<ReviewTarget, "base" | "policy">> => {
     const head = await findCommit(repository, "HEAD");
     const base = (amend && head ? (await readCommit(repository, head)).parents[0] : head) ?? repository.emptyTree;
     return { base, policy: await policyFor(repository, base, staged) };
@@ -68,19 +68,19 @@ export interface Scope {
   patches(): Promise<string[]>;
 }
 
-export async function readScope(subject: Subject, { definition, pathspecs: paths }: Gate): Promise<Scope> {
-  const { repository, policy } = subject;
+export async function readScope(target: ReviewTarget, { definition, pathspecs: paths }: Gate): Promise<Scope> {
+  const { repository, policy } = target;
   const { advisory } = definition;
   // The policy's files are asked for apart, so that no exclusion among the gate's paths can hide them.
   const queries = advisory || paths.length === 0 ? [paths] : [paths, policy.files.map(literal)];
-  const found = await Promise.all(queries.map((pathspecs) => changedFiles(repository, subject, pathspecs)));
+  const found = await Promise.all(queries.map((pathspecs) => changedFiles(repository, target, pathspecs)));
   const files = [...new Map(found.flat().map((file) => [file.path, file])).values()];
   return {
     files,
     async patches() {
       const maps = await Promise.all(
         queries.map((pathspecs, index) =>
-          readPatches(repository, subject, pathspecs, found[index] ?? [], MAX_DIFF_BYTES),
+          readPatches(repository, target, pathspecs, found[index] ?? [], MAX_DIFF_BYTES),
         ),
       );
       const patches = files.map(({ path }) => maps.find((map) => map.has(path))?.get(path) ?? "");

@@ -9,7 +9,7 @@ import { publicKeyFor } from "../../domain/verdicts/public-key.js";
 import { writeTrailer } from "../../domain/verdicts/trailer.js";
 import { readRange } from "../git/history.js";
 import { openRepository } from "../git/repository.js";
-import { readScope, selectSubject } from "./target.js";
+import { readScope, selectTarget } from "./target.js";
 import { verifyRange } from "./verify.js";
 
 function newKey(repository = "acme/shop", secret = generateKeyPairSync("ed25519").privateKey) {
@@ -29,13 +29,13 @@ async function setUp(gates = { a: { paths: ["src"] } }) {
   await c.git("tag", "base");
   const repository = await openRepository(c.root, c.env);
   const trailers = async (selection = {}, key = KEY) => {
-    const subject = await selectSubject(repository, selection);
-    const lines = subject.policy.gates.map(async (gate) => {
+    const target = await selectTarget(repository, selection);
+    const lines = target.policy.gates.map(async (gate) => {
       const counts = { major: 0, moderate: 0, minor: 2, waived: 0, unreviewedFix: false };
       const statement = { gate: gate.definition.name, reviewer: "m", attestation: "self-attested", ...counts };
       return writeTrailer(
         statement,
-        bind(gate.definition, (await readScope(subject, gate)).files),
+        bind(gate.definition, (await readScope(target, gate)).files),
         key.publicKey,
         key.secret,
       );

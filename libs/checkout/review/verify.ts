@@ -1,11 +1,11 @@
 import { Refusal } from "../../contracts/refusal.js";
 import { bind } from "../../domain/verdicts/digest.js";
 import type { PublicKey } from "../../domain/verdicts/public-key.js";
-import { findTrailer, type TrailerFault } from "../../domain/verdicts/trailer.js";
+import { findTrailer, type TrailerProblem } from "../../domain/verdicts/trailer.js";
 import { automaticMerge, type Commit, isAncestor, listCommits, type Range, readCommit } from "../git/history.js";
 import { findCommit, type Repository } from "../git/repository.js";
-import { type Gate, lastSoundPolicy, type Policy, readPolicy } from "./policy.js";
-import { readScope, type Subject, subjectOf } from "./target.js";
+import { type Gate, lastValidPolicy, type Policy, readPolicy } from "./policy.js";
+import { type ReviewTarget, readScope, targetOf } from "./target.js";
 
 export interface Problem {
   /** Empty if the commit could not be checked at all. */
@@ -29,7 +29,7 @@ export interface Trust {
   readonly repository?: string | undefined;
 }
 
-type Cause = TrailerFault | "merge_adds_changes" | "merges_failed_commit" | "predates_gate" | "unreadable";
+type Cause = TrailerProblem | "merge_adds_changes" | "merges_failed_commit" | "predates_gate" | "unreadable";
 
 const EXPLANATIONS: Readonly<Record<Exclude<Cause, "unreadable">, string>> = {
   missing: "it has no trailer from this gate",
@@ -58,12 +58,12 @@ export async function verifyRange(repository: Repository, range: Range, trust: T
 
 /** What a message proves of one gate. Undefined if the gate has nothing in scope. */
 export async function checkGate(
-  subject: Subject,
+  target: ReviewTarget,
   gate: Gate,
   message: string,
   keys: readonly PublicKey[],
 ): Promise<ReturnType<typeof findTrailer> | undefined> {
-  const { files } = await readScope(subject, gate);
+  const { files } = await readScope(target, gate);
   const { name, independent } = gate.definition;
   return files.length === 0
     ? undefined
@@ -72,18 +72,18 @@ export async function checkGate(
 
 /** The gates in whose scope a merge differs from what git would have made of its parents. */
 export async function gatesTouchedByMerge(
-  subject: Subject,
+  target: ReviewTarget,
   parents: readonly string[],
   gates: readonly Gate[],
 ): Promise<Gate[]> {
-  const own = { ...subject, base: await automaticMerge(subject.repository, parents) };
+  const own = { ...target, base: await automaticMerge(target.repository, parents) };
   const scopes = await Promise.all(gates.map((gate) => readScope(own, gate)));
   return gates.filter((_gate, index) => scopes[index]?.files.length);
 }
 
 class Verification {
   readonly checks = new Map<string, CommitCheck>();
-  readonly #floors = new Map<string, Promise<Policy>>();
+  readonly #policies = new Map<string, Promise<Policy>>();
 
   constructor(
     private readonly repository: Repository,
@@ -92,7 +92,7 @@ class Verification {
   ) {}
 
   /** Follows first parents. Each merge sees to what it brings in. */
-  async checkLine({ floor, tip }: Range): Promise<void> {
+  async checkLine({ start, tip }: Range): Promise<void> {
     const line: Commit[] = [];
     for (
       let id: string | undefined = tip;
@@ -104,7 +104,7 @@ class Verification {
     // Oldest first, so that the commit which a side branch starts from has been checked by the time of its merge.
     for (const commit of line.reverse()) {
       try {
-        const problems = await this.#problemsOf(commit, floor);
+        const problems = await this.#problemsOf(commit, start);
         this.#record(commit, problems === undefined ? "skipped" : problems.length > 0 ? "failed" : "passed", problems);
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
@@ -113,60 +113,60 @@ class Verification {
     }
   }
 
-  async #problemsOf(commit: Commit, floor: string | undefined): Promise<Problem[] | undefined> {
+  async #problemsOf(commit: Commit, start: string | undefined): Promise<Problem[] | undefined> {
     const { repository } = this;
     const [parent, ...merged] = commit.parents;
     if (parent && !this.inRange.has(parent) && !(await findCommit(repository, parent))) {
       throw new Refusal("invalid_argument", "This shallow clone lacks its parent: run git fetch --unshallow.");
     }
     // No base demands a review of a first commit, and only one that claims to have had one is held to that.
-    if (!parent && !floor && !/^Reviewed-[\w-]+: reviewer=/m.test(commit.message)) return undefined;
-    const subject = await subjectOf(repository, { base: parent ?? repository.emptyTree, tree: commit.tree });
+    if (!parent && !start && !/^Reviewed-[\w-]+: reviewer=/m.test(commit.message)) return undefined;
+    const target = await targetOf(repository, { base: parent ?? repository.emptyTree, tree: commit.tree });
     // A branch from further back must not get by on the gates and keys of its day.
     const isBehind =
-      floor !== undefined && floor !== parent && !(parent && (await isAncestor(repository, floor, parent)));
-    const ruling = isBehind ? await this.#policyAt(floor) : subject.policy;
-    const keys = [...this.trust.keys, ...ruling.keys].filter(
+      start !== undefined && start !== parent && !(parent && (await isAncestor(repository, start, parent)));
+    const required = isBehind ? await this.#policyAt(start) : target.policy;
+    const keys = [...this.trust.keys, ...required.keys].filter(
       (key) => key.repository === (this.trust.repository?.toLowerCase() ?? key.repository),
     );
 
     const problems: Problem[] = [];
     let proven = 0;
-    for (const gate of blocking(subject.policy)) {
-      const found = await checkGate(subject, gate, commit.message, keys);
-      if (found && "fault" in found) problems.push(problem(gate, found.fault));
+    for (const gate of blocking(target.policy)) {
+      const found = await checkGate(target, gate, commit.message, keys);
+      if (found && "problem" in found) problems.push(problem(gate, found.problem));
       else if (found) proven += 1;
     }
-    if (isBehind) problems.push(...(await gatesEvaded(subject, ruling)).map((gate) => problem(gate, "predates_gate")));
+    if (isBehind) problems.push(...(await gatesEvaded(target, required)).map((gate) => problem(gate, "predates_gate")));
     if (!parent || merged.length === 0) return problems.length + proven === 0 ? undefined : problems;
 
     const broughtIn = await this.#broughtIn(parent, merged);
     if (proven > 0 && problems.length === 0) {
       for (const id of broughtIn) if (!this.checks.has(id)) this.#record(await readCommit(repository, id), "covered");
     } else {
-      for (const tip of merged) await this.checkLine({ floor: isBehind ? floor : parent, tip });
+      for (const tip of merged) await this.checkLine({ start: isBehind ? start : parent, tip });
     }
-    const bare = problems.filter(({ cause }) => cause === "missing" || cause === "predates_gate");
+    const unsigned = problems.filter(({ cause }) => cause === "missing" || cause === "predates_gate");
     // On an old first parent, a merge could also drop what it merges, and no diff against that parent would show it.
-    const scopes = isBehind ? await Promise.all(blocking(ruling).map((gate) => readScope(subject, gate))) : [];
-    const silent = blocking(ruling).filter((_gate, index) => scopes[index]?.files.length === 0);
-    const unproven = [...blocking(ruling), ...blocking(subject.policy)].filter(
+    const scopes = isBehind ? await Promise.all(blocking(required).map((gate) => readScope(target, gate))) : [];
+    const outOfScope = blocking(required).filter((_gate, index) => scopes[index]?.files.length === 0);
+    const unproven = [...blocking(required), ...blocking(target.policy)].filter(
       (gate, index, all) =>
         all.findIndex((other) => isNamedAlike(gate, other)) === index &&
-        (silent.includes(gate) || bare.some((found) => found.gate === gate.definition.name)),
+        (outOfScope.includes(gate) || unsigned.some((found) => found.gate === gate.definition.name)),
     );
-    const ofMerge = await this.#problemsOfMerge({ ...subject, policy: ruling }, commit, unproven, broughtIn);
-    return [...problems.filter((found) => !bare.includes(found)), ...ofMerge];
+    const ofMerge = await this.#problemsOfMerge({ ...target, policy: required }, commit, unproven, broughtIn);
+    return [...problems.filter((found) => !unsigned.includes(found)), ...ofMerge];
   }
 
   async #problemsOfMerge(
-    subject: Subject,
+    target: ReviewTarget,
     { parents }: Commit,
     gates: readonly Gate[],
     broughtIn: readonly string[],
   ): Promise<Problem[]> {
     if (gates.length === 0) return [];
-    const touched = await gatesTouchedByMerge(subject, parents, gates);
+    const touched = await gatesTouchedByMerge(target, parents, gates);
     const failed = broughtIn.flatMap((id) => this.checks.get(id)?.problems ?? []).map(({ gate }) => gate);
     return gates.flatMap((gate) => {
       if (touched.includes(gate)) return problem(gate, "merge_adds_changes");
@@ -174,14 +174,14 @@ class Verification {
     });
   }
 
-  async #broughtIn(floor: string, tips: readonly string[]): Promise<string[]> {
-    const lists = await Promise.all(tips.map((tip) => listCommits(this.repository, { floor, tip })));
+  async #broughtIn(start: string, tips: readonly string[]): Promise<string[]> {
+    const lists = await Promise.all(tips.map((tip) => listCommits(this.repository, { start, tip })));
     return lists.flat().filter((id) => this.inRange.has(id));
   }
 
   #policyAt(commit: string): Promise<Policy> {
-    const policy = this.#floors.get(commit) ?? rulingPolicy(this.repository, commit);
-    this.#floors.set(commit, policy);
+    const policy = this.#policies.get(commit) ?? rulingPolicy(this.repository, commit);
+    this.#policies.set(commit, policy);
     return policy;
   }
 
@@ -191,23 +191,23 @@ class Verification {
 }
 
 /** A fault at the start of a range does not lift the gates that were there before it. */
-async function rulingPolicy(repository: Repository, floor: string): Promise<Policy> {
-  const policy = await lastSoundPolicy(repository, floor);
-  return policy?.gates.length ? policy : readPolicy(repository, floor);
+async function rulingPolicy(repository: Repository, start: string): Promise<Policy> {
+  const policy = await lastValidPolicy(repository, start);
+  return policy?.gates.length ? policy : readPolicy(repository, start);
 }
 
 /** The gates of a later policy that ask more of a change than the policy of its own base did. */
-async function gatesEvaded(subject: Subject, later: Policy): Promise<Gate[]> {
+async function gatesEvaded(target: ReviewTarget, later: Policy): Promise<Gate[]> {
   const evaded: Gate[] = [];
   for (const gate of blocking(later)) {
     // A first commit brings its own gates, which nobody has agreed to.
     const own =
-      subject.policy.source !== subject.tree
-        ? blocking(subject.policy).find((other) => isNamedAlike(gate, other))
+      target.policy.revision !== target.tree
+        ? blocking(target.policy).find((other) => isNamedAlike(gate, other))
         : undefined;
     const counts = own && (own.definition.independent || !gate.definition.independent);
-    const reviewed = new Set(counts ? (await readScope(subject, own)).files.map(({ path }) => path) : []);
-    const { files } = await readScope({ ...subject, policy: later }, gate);
+    const reviewed = new Set(counts ? (await readScope(target, own)).files.map(({ path }) => path) : []);
+    const { files } = await readScope({ ...target, policy: later }, gate);
     if (files.some(({ path }) => !reviewed.has(path))) evaded.push(gate);
   }
   return evaded;

@@ -12,18 +12,18 @@ import { RunnerFailure } from "../runners/failure.js";
 import { runTurn } from "../runners/run-turn.js";
 import type { Reply, Turn } from "../runners/runner.js";
 import { commandOf } from "./policy.js";
-import type { Subject } from "./target.js";
+import type { ReviewTarget } from "./target.js";
 
 /** Where the runners of one review run. Nothing is made until one has to run, and the gates share the folders. */
-export class Workplace {
+export class ReviewWorkspace {
   readonly #folders = new Map<string, Promise<string>>();
   #scratch: ScratchFolder | undefined;
   /** Apart from the others, so that nothing of the change lies beside it. */
-  #judgesFolder: ScratchFolder | undefined;
+  #judgeFolder: ScratchFolder | undefined;
 
   /** `key` names the change, so that each of its rounds runs under the same path. */
   constructor(
-    private readonly subject: Subject,
+    private readonly target: ReviewTarget,
     private readonly key: string,
   ) {}
 
@@ -31,8 +31,8 @@ export class Workplace {
     runner: RunnerSettings,
     turn: Pick<Turn, "task" | "system" | "prompt" | "session" | "signal" | "onEvent">,
   ): Promise<Reply> {
-    const { repository } = this.subject;
-    const snapshot = this.#folder("change", this.subject);
+    const { repository } = this.target;
+    const snapshot = this.#folder("change", this.target);
     // A review follows nearly every judge, so its snapshot is written meanwhile. A failure waits for that review.
     snapshot.catch(() => {});
     const cwd = turn.task === "judge" ? this.#emptyFolder() : await snapshot;
@@ -44,20 +44,20 @@ export class Workplace {
 
   async remove(): Promise<void> {
     await Promise.allSettled(this.#folders.values());
-    await Promise.all([this.#scratch?.remove(), this.#judgesFolder?.remove()]);
+    await Promise.all([this.#scratch?.remove(), this.#judgeFolder?.remove()]);
   }
 
   #emptyFolder(): string {
-    this.#judgesFolder ??= scratchFolder();
-    return this.#judgesFolder.path;
+    this.#judgeFolder ??= scratchFolder();
+    return this.#judgeFolder.path;
   }
 
   /** A runner's script comes from the base, like the gate. One that git does not track comes from the checkout. */
   async #locate(word: string): Promise<string> {
-    const { repository, policy, base, tree } = this.subject;
+    const { repository, policy, base, tree } = this.target;
     const path = treePath(word);
     if (!path) return word.startsWith("../") ? join(repository.root, word) : word;
-    if (policy.files.includes(path)) return join(await this.#folder("base", { base, tree: policy.source }), path);
+    if (policy.files.includes(path)) return join(await this.#folder("base", { base, tree: policy.revision }), path);
     if (!word.includes("/") && !word.includes(".")) return word;
     if ((await readTreeFiles(repository, tree, [path])).has(path)) {
       const message = `The runner's ${quote(word)} comes with the change that it would review: commit it first, by itself.`;
@@ -69,10 +69,10 @@ export class Workplace {
 
   #folder(name: string, content: Comparison): Promise<string> {
     const make = async (): Promise<string> => {
-      this.#scratch ??= scratchFolder(`review ${this.subject.repository.root} ${this.key}`);
+      this.#scratch ??= scratchFolder(`review ${this.target.repository.root} ${this.key}`);
       const path = join(this.#scratch.path, name);
       mkdirSync(path);
-      await writeSnapshot(this.subject.repository, content, path);
+      await writeSnapshot(this.target.repository, content, path);
       return path;
     };
     const folder = this.#folders.get(name) ?? make();

@@ -1,10 +1,10 @@
 import { Refusal } from "../../contracts/refusal.js";
-import { PROVIDER_TROUBLES, type ProviderTrouble } from "../../domain/runs/provider-errors.js";
+import { PROVIDER_ERROR_KINDS, type ProviderErrorKind } from "../../domain/runs/provider-errors.js";
 
-export type FailureKind = "failed" | "timed_out" | "cut_off" | "context_full" | ProviderTrouble;
+export type FailureKind = "failed" | "timed_out" | "cut_off" | "context_full" | ProviderErrorKind;
 
-export function isProviderTrouble(kind: FailureKind): kind is ProviderTrouble {
-  return (PROVIDER_TROUBLES as readonly string[]).includes(kind);
+export function isProviderTrouble(kind: FailureKind): kind is ProviderErrorKind {
+  return (PROVIDER_ERROR_KINDS as readonly string[]).includes(kind);
 }
 
 /** What an adapter throws: the cause alone, which may hold a secret until `runTurn` has masked it. */

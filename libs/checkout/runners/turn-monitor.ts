@@ -1,4 +1,4 @@
-import { isLasting } from "../../domain/runs/provider-errors.js";
+import { isPermanent } from "../../domain/runs/provider-errors.js";
 import type { AgentEvent } from "./events.js";
 import { Fault, Silence } from "./failure.js";
 
@@ -50,7 +50,7 @@ export class TurnMonitor {
   /** One more try after a refused key lets a program refresh its sign-in. */
   #observeRetry(fault: Fault): void {
     const since = this.#retrying?.since ?? Date.now();
-    const isHopeless = isLasting(fault.kind) && this.#retrying !== undefined;
+    const isHopeless = isPermanent(fault.kind) && this.#retrying !== undefined;
     this.#retrying = { since, fault };
     if (isHopeless || Date.now() + (fault.retryAfterMs ?? 0) - since > RETRYING_MS) this.#abort.abort(fault);
   }

@@ -89,13 +89,13 @@ function prepare(node: Commander): Commander {
   return node.exitOverride((error) => {
     const asksForOverview = error.code === "commander.help" && !node.parent && node.args.length === 0;
     if (error.exitCode === 0 || asksForOverview) throw error;
-    const problem = complaint(node, error);
+    const problem = describeError(node, error);
     const sentence = `${problem.charAt(0).toUpperCase()}${problem.slice(1).replace(/\.$/, "")}`;
     throw new UsageError(`${sentence}. See \`${path(node)} --help\`.`);
   });
 }
 
-function complaint(node: Commander, { code, message }: CommanderError): string {
+function describeError(node: Commander, { code, message }: CommanderError): string {
   if (code === "commander.help") {
     if (!node.parent) return "there is no such command";
     return `this takes one of the commands ${node.commands.map((sub) => sub.name()).join(", ")}`;

@@ -1,4 +1,4 @@
-import { harmlessValue } from "../terminal/sanitize.js";
+import { sanitizeValue } from "../terminal/sanitize.js";
 import type { Style } from "../terminal/style.js";
 
 /** Lines of output. Lists may nest, and `false`, `null` and `undefined` are left out. */
@@ -20,7 +20,7 @@ export interface Report {
  * return report(answer, ({ issue }, style) => `Created ${style.id(issue.id)}`);
  */
 export function report<Value>(value: Value, render: (value: Value, style: Style) => Lines): Report {
-  return { value, text: (style) => joinLines(render(harmlessValue(value), style)) };
+  return { value, text: (style) => joinLines(render(sanitizeValue(value), style)) };
 }
 
 /** The lines as text, each with its line break. */

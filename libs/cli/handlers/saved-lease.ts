@@ -23,7 +23,7 @@ const digest = (value: unknown): string =>
  * Each lease has a file of its own, named for its holder and itself. So processes need no lock, and one that
  * forgets a lost lease cannot remove the newer lease that another has just stored.
  */
-export class RememberedLease {
+export class SavedLease {
   readonly #folder: string;
   readonly #prefix: string;
 
@@ -32,11 +32,11 @@ export class RememberedLease {
     this.#prefix = `${digest([server, token, repository.toLowerCase(), actor, folder, issue.trim()])}-`;
   }
 
-  recall(): string | undefined {
+  read(): string | undefined {
     return this.#files().flatMap((file) => unlessMissing(() => [readFileSync(file, "utf8")]))[0];
   }
 
-  remember(lease: string): void {
+  save(lease: string): void {
     const file = this.#fileOf(lease);
     const earlier = this.#files().filter((other) => other !== file);
     mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
@@ -44,7 +44,7 @@ export class RememberedLease {
     replaceFile(file, lease, 0o600);
   }
 
-  forget(lease: string): void {
+  remove(lease: string): void {
     rmSync(this.#fileOf(lease), { force: true });
   }
 

@@ -4,7 +4,7 @@ import { fullName, type RepositoryName } from "../../client/repository.js";
 import { musterHome } from "../../common/home.js";
 import { Refusal } from "../../contracts/refusal.js";
 import type { Invocation } from "../framework/invocation.js";
-import { RememberedLease } from "./saved-lease.js";
+import { SavedLease } from "./saved-lease.js";
 
 export type LeaseOptions = Readonly<{ lease?: string; force?: boolean }>;
 
@@ -12,9 +12,9 @@ export type LeaseOptions = Readonly<{ lease?: string; force?: boolean }>;
 type LeasedIssue = RepositoryName & LeaseOptions & { readonly id: string };
 
 /** The lease that this actor, in this checkout or folder, holds on an issue. */
-export async function leaseOn({ env, cwd, repository }: Invocation, issue: string): Promise<RememberedLease> {
+export async function leaseOn({ env, cwd, repository }: Invocation, issue: string): Promise<SavedLease> {
   const { url, token, actor = "", local } = resolveConnection(env);
-  return new RememberedLease(musterHome(env), {
+  return new SavedLease(musterHome(env), {
     // The local stack is the same server on whichever port it comes back.
     server: local ? "local" : url,
     token,
@@ -37,15 +37,15 @@ export async function withLease<Answer>(
   const { args, options, repository } = invocation;
   const id = args[0] ?? "";
   const where = await repository();
-  const memory = await leaseOn(invocation, id);
-  const remembered = memory.recall();
-  const lease = options.lease ?? (options.force ? undefined : remembered);
+  const saved = await leaseOn(invocation, id);
+  const savedId = saved.read();
+  const lease = options.lease ?? (options.force ? undefined : savedId);
   try {
     const answer = await write({ ...where, id, lease, ...(options.force && { force: true }) });
-    if (remembered && endsClaim(answer)) memory.forget(remembered);
+    if (savedId && endsClaim(answer)) saved.remove(savedId);
     return answer;
   } catch (error) {
-    if (lease && error instanceof Refusal && error.reason === "lease_lost") memory.forget(lease);
+    if (lease && error instanceof Refusal && error.reason === "lease_lost") saved.remove(lease);
     throw error;
   }
 }

@@ -10,7 +10,7 @@ const CAUSES: Readonly<Record<string, string>> = {
 };
 
 /** Turns the system's error about a user's file into a refusal. Any other error comes back as it is. */
-export function fileFault(action: "read" | "write", path: string, cause: unknown): unknown {
+export function fileError(action: "read" | "write", path: string, cause: unknown): unknown {
   const { code, syscall } = cause as NodeJS.ErrnoException;
   if (!code || !syscall) return cause;
   return new Refusal(

@@ -2,13 +2,13 @@ import { createReadStream } from "node:fs";
 import { decodeText, NotTextError } from "../../common/files/text-decoder.js";
 import { Refusal } from "../../contracts/refusal.js";
 import { UsageError } from "../framework/usage-error.js";
-import { fileFault } from "./file-error.js";
+import { fileError } from "./file-error.js";
 
 export const STDIN = "-";
 export const MIB = 1024 * 1024;
 
 /** No request may be larger. */
-const LARGEST_INPUT = 8 * MIB;
+const MAX_INPUT_BYTES = 8 * MIB;
 
 export function inputName(path: string): string {
   return path === STDIN ? "stdin" : path;
@@ -22,7 +22,7 @@ export async function* streamInput(path: string): AsyncGenerator<Buffer> {
   try {
     yield* path === STDIN ? process.stdin : createReadStream(path, { highWaterMark: MIB });
   } catch (error) {
-    throw fileFault("read", inputName(path), error);
+    throw fileError("read", inputName(path), error);
   }
 }
 
@@ -32,7 +32,8 @@ export async function readInput(path: string): Promise<Buffer> {
   let size = 0;
   for await (const chunk of streamInput(path)) {
     size += chunk.length;
-    if (size > LARGEST_INPUT) throw new Refusal("too_large", `${inputName(path)} is over 8 MiB: shorten or split it.`);
+    if (size > MAX_INPUT_BYTES)
+      throw new Refusal("too_large", `${inputName(path)} is over 8 MiB: shorten or split it.`);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);

@@ -1,7 +1,7 @@
 import { realpath, stat } from "node:fs/promises";
 import { replaceFileFrom } from "../../common/files/replace-file.js";
 import { Refusal } from "../../contracts/refusal.js";
-import { fileFault } from "./file-error.js";
+import { fileError } from "./file-error.js";
 
 /** Atomically writes a file that the user named. An existing file keeps its mode, unless `mode` is given. */
 export async function writeOutputFile(
@@ -16,6 +16,6 @@ export async function writeOutputFile(
     throw new Refusal("invalid_argument", `${path} is not a plain file: name one, or leave -o out to print.`);
   }
   await replaceFileFrom(target, content, mode ?? before?.mode).catch((error: unknown) => {
-    throw fileFault("write", path, error);
+    throw fileError("write", path, error);
   });
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { styleFor } from "./style.js";
 import { table } from "./table.js";
-import { cutToWidth, displayWidth, wrapToWidth } from "./width.js";
+import { displayWidth, truncateToWidth, wrapToWidth } from "./width.js";
 
 const pipe = styleFor({}, {});
 const terminal = (columns, env = {}) => styleFor({ isTTY: true, columns }, env);
@@ -19,9 +19,9 @@ test.each([
 ])("%j takes %i cells", (text, cells) => expect(displayWidth(text)).toBe(cells));
 
 test("a cut splits no character, and leaves no colour on", () => {
-  expect(cutToWidth("登录失败", 6)).toBe("登录…");
-  expect(cutToWidth("登录失败", 8)).toBe("登录失败");
-  expect(cutToWidth(`ab${terminal(80).red("cdef")}gh`, 4)).toBe("ab\x1b[31mc…\x1b[39m");
+  expect(truncateToWidth("登录失败", 6)).toBe("登录…");
+  expect(truncateToWidth("登录失败", 8)).toBe("登录失败");
+  expect(truncateToWidth(`ab${terminal(80).red("cdef")}gh`, 4)).toBe("ab\x1b[31mc…\x1b[39m");
 });
 
 test("a long line breaks between words, and keeps its indent", () => {

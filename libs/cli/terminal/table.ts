@@ -1,8 +1,8 @@
 import type { Style } from "./style.js";
-import { cutToWidth, displayWidth } from "./width.js";
+import { displayWidth, truncateToWidth } from "./width.js";
 
 const GAP = "  ";
-const NARROWEST_LAST_COLUMN = 24;
+const MIN_LAST_COLUMN_WIDTH = 24;
 
 export interface TableLayout {
   readonly headings?: readonly string[];
@@ -27,11 +27,11 @@ export function table(
     .slice(0, -1)
     .map((_cell, column) => all.reduce((widest, row) => Math.max(widest, displayWidth(row[column] ?? "")), 0));
   const taken = widths.reduce((sum, width) => sum + width + GAP.length, indent.length);
-  const room = whole ? Number.POSITIVE_INFINITY : Math.max(NARROWEST_LAST_COLUMN, style.columns - taken);
+  const room = whole ? Number.POSITIVE_INFINITY : Math.max(MIN_LAST_COLUMN_WIDTH, style.columns - taken);
   const fit = (cell: string, column: number): string => {
     const width = widths[column];
     if (width !== undefined) return cell + " ".repeat(width - displayWidth(cell));
-    return Number.isFinite(room) ? cutToWidth(cell, room) : cell;
+    return Number.isFinite(room) ? truncateToWidth(cell, room) : cell;
   };
   return all.map((row) => `${indent}${row.map(fit).join(GAP)}`.trimEnd());
 }

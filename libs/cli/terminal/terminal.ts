@@ -1,4 +1,4 @@
-import { harmlessJson, oneLine } from "./sanitize.js";
+import { oneLine, safeJson } from "./sanitize.js";
 import { type Style, styleFor } from "./style.js";
 
 /** Whoever read stdout has gone, as `head` does. That is no failure. */
@@ -38,7 +38,7 @@ export function openTerminal(env: NodeJS.ProcessEnv): Terminal {
     style: styleFor(stdout, env),
     isInteractive: Boolean(stdout.isTTY),
     write,
-    writeJson: (value) => write(`${harmlessJson(value, stdout.isTTY ? 2 : undefined)}\n`),
+    writeJson: (value) => write(`${safeJson(value, stdout.isTTY ? 2 : undefined)}\n`),
     note: (message) => tell(() => "", message),
     warn: (message) => tell(({ yellow }) => yellow("warning: "), message),
     fail: (message) => tell(({ red }) => red("error: "), message),

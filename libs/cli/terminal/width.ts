@@ -20,7 +20,7 @@ export function displayWidth(line: string): number {
 }
 
 /** Shortens a line to `width` cells, the last of them an ellipsis. Colour codes all stay, so that each is undone. */
-export function cutToWidth(line: string, width: number): string {
+export function truncateToWidth(line: string, width: number): string {
   if (displayWidth(line) <= width) return line;
   let room = width - 1;
   const cut = (run: string): string => {

@@ -17,7 +17,7 @@ export function priority(value: string, style: Style): string {
 }
 
 /** Where an issue stands, in a word or two. */
-export function standing({ lane, category, ready }: Pick<Card, "lane" | "category" | "ready">, style: Style): string {
+export function stateLabel({ lane, category, ready }: Pick<Card, "lane" | "category" | "ready">, style: Style): string {
   if (category === "closed") return style.dim("closed");
   if (category === "in_progress") return style.yellow("in progress");
   if (lane === "Stalled") return style.red("stalled");
@@ -28,14 +28,14 @@ export function standing({ lane, category, ready }: Pick<Card, "lane" | "categor
 export function cardTable(
   cards: readonly (Card & { repository?: string })[],
   style: Style,
-  show: { standing?: boolean; repository?: boolean; headings?: boolean } = {},
+  show: { stateLabel?: boolean; repository?: boolean; headings?: boolean } = {},
 ): string[] {
   const rows = cards.map((card) => [
     (show.repository && card.repository) || "",
     style.id(card.id),
     priority(card.priority, style),
     card.type,
-    show.standing === false ? "" : standing(card, style),
+    show.stateLabel === false ? "" : stateLabel(card, style),
     card.assignee,
     card.labels.length > 0 ? `${card.title} ${style.dim(`[${card.labels.join(", ")}]`)}` : card.title,
   ]);
@@ -56,5 +56,5 @@ export function issueLine(verb: string, issue: Json<Issue> | null, style: Style)
 }
 
 export function nowReady(unblocked: readonly Card[], style: Style): Lines {
-  return section("Now ready", cardTable(unblocked, style, { standing: false, headings: false }), style);
+  return section("Now ready", cardTable(unblocked, style, { stateLabel: false, headings: false }), style);
 }

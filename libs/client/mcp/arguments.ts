@@ -7,12 +7,12 @@ export type Arguments<Shape extends z.ZodRawShape> = Partial<z.output<z.ZodObjec
  * An object of known keys, each of which may be left out. Shapes check types only: what must be given, and which
  * values are allowed, are the services' rules, so that every surface refuses in the same words.
  */
-export function argumentsOf<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<Arguments<Shape>> {
+export function argumentsOf<Shape extends z.ZodRawShape>(schema: Shape): z.ZodType<Arguments<Shape>> {
   // Some models send null for what they mean to leave out. It stays where null is a value, as in `metadata`.
   const isLeftOut = ([key, value]: [string, unknown]): boolean =>
-    value === null && Object.hasOwn(shape, key) && !z.safeParse(shape[key] as core.$ZodType, null).success;
-  const object = z.strictObject(shape, {
-    error: (issue) => (issue.code === "unrecognized_keys" ? Object.keys(shape).join(", ") : undefined),
+    value === null && Object.hasOwn(schema, key) && !z.safeParse(schema[key] as core.$ZodType, null).success;
+  const object = z.strictObject(schema, {
+    error: (issue) => (issue.code === "unrecognized_keys" ? Object.keys(schema).join(", ") : undefined),
   });
   return z.preprocess(
     (given) =>
@@ -34,8 +34,8 @@ export const textOrNumber = z.union([text, count], "a string or a number");
 export const textOrTexts = z.union([text, texts], "a string or a list of strings");
 
 /** Checks a call's arguments, and refuses the first fault by its name. */
-export function readArguments<Value>(shape: z.ZodType<Value>, given: unknown): Value {
-  const result = shape.safeParse(given, { error: () => "an object" });
+export function readArguments<Value>(schema: z.ZodType<Value>, given: unknown): Value {
+  const result = schema.safeParse(given, { error: () => "an object" });
   if (result.success) return result.data;
   const issue = result.error.issues[0] as core.$ZodIssue;
   if (issue.code === "unrecognized_keys") {
@@ -52,14 +52,14 @@ export function readArguments<Value>(shape: z.ZodType<Value>, given: unknown): V
  * The JSON Schema to list, in the subset that Anthropic, OpenAI and Google all document: each schema has one `type`,
  * or is an `anyOf` of schemas that do, and each array has `items`.
  */
-export function listedSchema(shape: z.ZodType): Record<string, unknown> {
-  const { $schema: _dialect, ...schema } = z.toJSONSchema(shape, {
+export function listedSchema(schema: z.ZodType): Record<string, unknown> {
+  const { $schema: _dialect, ...listed } = z.toJSONSchema(schema, {
     override: ({ zodSchema, jsonSchema }) => {
       if (zodSchema._zod.def.type === "unknown") Object.assign(jsonSchema, { type: ANY_JSON });
     },
   });
   // Zod writes a choice of plain types as a list.
-  return JSON.parse(JSON.stringify(schema), (_key, value: { type?: unknown } | null) => {
+  return JSON.parse(JSON.stringify(listed), (_key, value: { type?: unknown } | null) => {
     if (!Array.isArray(value?.type)) return value;
     const { type, ...rest } = value;
     return { ...rest, anyOf: (type as string[]).map((one) => ({ type: one })) };

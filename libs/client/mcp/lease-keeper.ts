@@ -8,14 +8,14 @@ const FINISHES = ["TrackerService/CloseIssue", "TrackerService/ReleaseIssue"];
 
 /** Two renewals in a row can fail before the lease ends. */
 const RENEWALS_PER_TTL = 3;
-const SHORTEST_PAUSE_MS = 250;
-const LONGEST_PAUSE_MS = 20 * 60_000;
+const MIN_DELAY_MS = 250;
+const MAX_DELAY_MS = 20 * 60_000;
 const RETRY_MS = 2_000;
 const RENEWAL_TIMEOUT_MS = 10_000;
-const PASSING: readonly Reason[] = ["unavailable", "rate_limited", "internal"];
-const REMEMBERED_REQUESTS = 1_000;
+const TRANSIENT_REASONS: readonly Reason[] = ["unavailable", "rate_limited", "internal"];
+const MAX_TRACKED_REQUESTS = 1_000;
 
-interface Held {
+interface HeldLease {
   /** What `RenewLease` takes. */
   readonly claim: Readonly<{ owner: unknown; name: unknown; id: string; lease: string }>;
   /** Infinite for a lease that never ends. */
@@ -34,7 +34,7 @@ interface Granted {
  * now be another's.
  */
 export class LeaseKeeper {
-  readonly #held = new Map<string, Held>();
+  readonly #held = new Map<string, HeldLease>();
   readonly #leaseByRequestId = new Map<string, string | undefined>();
   readonly #stopped = new AbortController();
 
@@ -71,14 +71,14 @@ export class LeaseKeeper {
     for (const [key, held] of this.#held) this.#forget(key, held);
   }
 
-  #leaseFor({ request_id: requestId, force }: JsonObject, held: Held | undefined): string | undefined {
+  #leaseFor({ request_id: requestId, force }: JsonObject, held: HeldLease | undefined): string | undefined {
     const lease = force ? undefined : held?.claim.lease;
     if (typeof requestId !== "string" || requestId === "") return lease;
     // A retry must repeat its content exactly, though the first try has since taken or ended a lease.
     if (!this.#leaseByRequestId.has(requestId)) this.#leaseByRequestId.set(requestId, lease);
     const [oldest = ""] = this.#leaseByRequestId.keys();
     const sent = this.#leaseByRequestId.get(requestId);
-    if (this.#leaseByRequestId.size > REMEMBERED_REQUESTS) this.#leaseByRequestId.delete(oldest);
+    if (this.#leaseByRequestId.size > MAX_TRACKED_REQUESTS) this.#leaseByRequestId.delete(oldest);
     return sent;
   }
 
@@ -90,35 +90,35 @@ export class LeaseKeeper {
     // The server's clock may differ from this one, so `expires_at` is the last resort.
     const knownTtlMs =
       readDuration(String(request.ttl ?? "")) ?? (before?.claim.lease === lease.id ? before.ttlMs : undefined);
-    const held: Held = {
+    const held: HeldLease = {
       claim: { owner: request.owner, name: request.name, id: issue.id, lease: lease.id },
       ttlMs: lease.expires_at ? (knownTtlMs ?? Date.parse(lease.expires_at) - Date.now()) : Number.POSITIVE_INFINITY,
     };
     this.#held.set(key, held);
-    if (Number.isFinite(held.ttlMs)) this.#schedule(key, held, LONGEST_PAUSE_MS);
+    if (Number.isFinite(held.ttlMs)) this.#schedule(key, held, MAX_DELAY_MS);
   }
 
-  #forget(key: string, held: Held | undefined): void {
+  #forget(key: string, held: HeldLease | undefined): void {
     clearTimeout(held?.timer);
     if (this.#held.get(key) === held) this.#held.delete(key);
   }
 
-  #schedule(key: string, held: Held, withinMs: number): void {
+  #schedule(key: string, held: HeldLease, withinMs: number): void {
     if (this.#stopped.signal.aborted || this.#held.get(key) !== held) return;
-    const pauseMs = Math.min(withinMs, Math.max(SHORTEST_PAUSE_MS, held.ttlMs / RENEWALS_PER_TTL));
+    const delayMs = Math.min(withinMs, Math.max(MIN_DELAY_MS, held.ttlMs / RENEWALS_PER_TTL));
     held.timer = setTimeout(async () => {
       const outcome = await this.#renew(held);
-      if (outcome !== "ended") this.#schedule(key, held, outcome === "renewed" ? LONGEST_PAUSE_MS : RETRY_MS);
-    }, pauseMs);
+      if (outcome !== "ended") this.#schedule(key, held, outcome === "renewed" ? MAX_DELAY_MS : RETRY_MS);
+    }, delayMs);
   }
 
-  async #renew({ claim }: Held): Promise<"renewed" | "ended" | "failed"> {
+  async #renew({ claim }: HeldLease): Promise<"renewed" | "ended" | "failed"> {
     const signal = AbortSignal.any([this.#stopped.signal, AbortSignal.timeout(RENEWAL_TIMEOUT_MS)]);
     try {
       await this.inBackground("TrackerService/RenewLease", claim, { signal });
       return "renewed";
     } catch (error) {
-      return error instanceof Refusal && !PASSING.includes(error.reason) ? "ended" : "failed";
+      return error instanceof Refusal && !TRANSIENT_REASONS.includes(error.reason) ? "ended" : "failed";
     }
   }
 }

@@ -40,7 +40,7 @@ export interface McpConnection {
   /** Whether a worker has started the agent for one run. */
   readonly isInRun?: boolean;
   /** Hears of a failure that is no refusal. The agent is told only that there was one. */
-  onFault(error: unknown): void;
+  onError(error: unknown): void;
 }
 
 /**
@@ -74,7 +74,7 @@ async function callTool(
     return { structuredContent: JSON.parse(text), content: [{ type: "text", text }] };
   } catch (error) {
     if (error instanceof Refusal) return refused(error);
-    if (!signal.aborted) connection.onFault(error);
+    if (!signal.aborted) connection.onError(error);
     return refused(
       new Refusal("internal", "Muster failed unexpectedly: try again, and see its log if that fails too."),
     );

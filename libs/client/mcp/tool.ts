@@ -41,19 +41,19 @@ interface Definition<Shape extends z.ZodRawShape> {
 export function defineTool<Shape extends z.ZodRawShape>(definition: Definition<Shape>): Tool {
   const { name, description, effect, input, required } = definition;
   const common: z.ZodRawShape = effect === "reads" ? { ref: textOrNumber } : { request_id: text };
-  const shape = argumentsOf({ ...input, owner: text, name: text, ...common });
+  const schema = argumentsOf({ ...input, owner: text, name: text, ...common });
   return {
     listing: {
       name,
       description,
-      inputSchema: { type: "object", ...listedSchema(shape), ...(required && { required: [...required] }) },
+      inputSchema: { type: "object", ...listedSchema(schema), ...(required && { required: [...required] }) },
       annotations: HINTS[effect],
     },
     toRpc(given, defaultRepository): Rpc {
-      const read = readArguments(shape, given) as Arguments<Shape> & Partial<RepositoryName>;
+      const read = readArguments(schema, given) as Arguments<Shape> & Partial<RepositoryName>;
       // Half a name is a mistake, and completing it from the default could write to the wrong repository.
-      const isPlaced = read.owner || read.name || definition.spansRepositories?.(read);
-      return definition.rpc(isPlaced ? read : { ...read, ...defaultRepository });
+      const namesRepository = read.owner || read.name || definition.spansRepositories?.(read);
+      return definition.rpc(namesRepository ? read : { ...read, ...defaultRepository });
     },
   };
 }

@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import { z } from "zod";
 import { parseYamlFile } from "./yaml-file.js";
 
-const shape = z.strictObject({ name: z.string(), inner: z.strictObject({ size: z.number() }).optional() });
-const read = (bytes: Uint8Array) => parseYamlFile("file.yaml", bytes, shape);
+const schema = z.strictObject({ name: z.string(), inner: z.strictObject({ size: z.number() }).optional() });
+const read = (bytes: Uint8Array) => parseYamlFile("file.yaml", bytes, schema);
 const CLEAN = "name: é\ninner:\n  size: 1\n";
 
 test.each([

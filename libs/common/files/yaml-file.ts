@@ -12,11 +12,11 @@ import { decodeText, NotTextError } from "./text-decoder.js";
 export function parseYamlFile<Value>(
   fileName: string,
   bytes: Uint8Array,
-  shape: ZodType<Value>,
+  schema: ZodType<Value>,
   revise?: (document: Document) => void,
 ): Value {
   const lineCounter = new LineCounter();
-  const fault = (problem: string, offset?: number): Refusal => {
+  const refusal = (problem: string, offset?: number): Refusal => {
     const place = offset === undefined ? fileName : `${fileName}, line ${lineCounter.linePos(offset).line}`;
     return new Refusal("invalid_argument", `${place}: ${problem}.`, { file: fileName });
   };
@@ -26,24 +26,24 @@ export function parseYamlFile<Value>(
   try {
     document = parseDocument(decodeText(bytes).replace(/\r(?!\n)/g, "\n"), { lineCounter, prettyErrors: false });
     const [error] = document.errors;
-    if (error) throw fault(`this is not valid YAML or JSON (${error.message})`, error.pos[0]);
+    if (error) throw refusal(`this is not valid YAML or JSON (${error.message})`, error.pos[0]);
     revise?.(document);
     value = document.toJS() ?? {};
   } catch (error) {
     // `yaml` reports an alias that is unknown, or that expands without bound, as a ReferenceError.
-    throw error instanceof NotTextError || error instanceof ReferenceError ? fault(error.message) : error;
+    throw error instanceof NotTextError || error instanceof ReferenceError ? refusal(error.message) : error;
   }
 
-  const result = shape.safeParse(value);
+  const result = schema.safeParse(value);
   if (result.success) return result.data;
   const issues = result.error.issues;
   // A misspelled key also makes the right one missing, and the spelling is the fault to name.
   const issue = (issues.find(({ code }) => code === "unrecognized_keys") ?? issues[0]) as core.$ZodIssue;
   if (issue.code === "unrecognized_keys") {
     const key = issue.keys[0] ?? "";
-    throw fault(`the key ${quote(key)} is unknown: correct or remove it`, keyOffset(document, issue.path, key));
+    throw refusal(`the key ${quote(key)} is unknown: correct or remove it`, keyOffset(document, issue.path, key));
   }
-  throw fault(`${issue.path.join(".") || "the file"}: ${issue.message}`, valueOffset(document, issue.path));
+  throw refusal(`${issue.path.join(".") || "the file"}: ${issue.message}`, valueOffset(document, issue.path));
 }
 
 function keyOffset(document: Document, path: readonly PropertyKey[], key: string): number {

@@ -1,5 +1,5 @@
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|(^|_)(PAT|PASS|AUTH|AUTH_CONFIG)$|_PWD$/i;
-const SHORTEST_SECRET = 8;
+const MIN_SECRET_LENGTH = 8;
 const PASSWORD_IN_ADDRESS = /(?<=:\/\/)[^\s/@]{1,500}(?=@)/g;
 /** Muster's tokens, and those of the forges and model providers that mark theirs. */
 const KNOWN_TOKEN = /\b(?:mst_|gh[pousr]_|github_pat_|glpat-|sk-)[\w-]{16,}/g;
@@ -8,13 +8,13 @@ export function isSecretName(name: string): boolean {
   return SECRET_NAME.test(name);
 }
 
-export function holdsKnownToken(text: string): boolean {
+export function containsKnownToken(text: string): boolean {
   return text.search(KNOWN_TOKEN) !== -1;
 }
 
 /** Whether a secret's value is long enough that finding it in a text is no accident. */
-export function isTelling(value: string): boolean {
-  return value.trim().length >= SHORTEST_SECRET;
+export function isLongEnoughToMask(value: string): boolean {
+  return value.trim().length >= MIN_SECRET_LENGTH;
 }
 
 /** Takes out of a text the value of each variable that is named like a secret, and whatever has the form of one. */
@@ -22,7 +22,7 @@ export function maskSecrets(text: string, env: NodeJS.ProcessEnv, alsoNamed: rea
   return Object.entries(env)
     .reduce(
       (masked, [name, value = ""]) =>
-        (isSecretName(name) || alsoNamed.includes(name)) && isTelling(value)
+        (isSecretName(name) || alsoNamed.includes(name)) && isLongEnoughToMask(value)
           ? masked.replaceAll(value.trim(), `[${name}]`)
           : masked,
       text,

@@ -36,7 +36,7 @@ const SHORT_TOKEN_LENGTH = 12;
 export function wordsOf(text: string): string[] {
   const words: string[] = [];
   for (const token of text.normalize("NFKC").match(TOKEN) ?? []) {
-    for (const word of rememberedWords(token)) words.push(word);
+    for (const word of cachedWords(token)) words.push(word);
   }
   return words;
 }
@@ -50,7 +50,7 @@ export function indexOfAnyWord(text: string, wanted: ReadonlySet<string>): numbe
   return -1;
 }
 
-function rememberedWords(token: string): readonly string[] {
+function cachedWords(token: string): readonly string[] {
   if (token.length > SHORT_TOKEN_LENGTH) return wordsOfToken(token);
   let words = shortTokens.get(token);
   if (!words) {

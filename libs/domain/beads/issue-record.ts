@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { Comment, Edge, IssueFields } from "../../contracts/index.js";
 
 /** The fields that a file can set and a caller cannot. `flags` are joined by commas. */
-export const PAST_FIELDS = [
+export const IMPORT_ONLY_FIELDS = [
   "created_by",
   "created_at",
   "started_at",
@@ -12,7 +12,7 @@ export const PAST_FIELDS = [
   "flags",
 ] as const;
 
-export type RecordField = keyof IssueFields | (typeof PAST_FIELDS)[number];
+export type RecordField = keyof IssueFields | (typeof IMPORT_ONLY_FIELDS)[number];
 export type RecordValues = Readonly<Record<RecordField, string>>;
 
 export const FLAGS = ["pinned", "ephemeral", "wisp", "no_history", "is_template"] as const;

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { Comment, Edge } from "../../contracts/index.js";
 import { compactJson, isJsonObject, isNestedTooDeep, MAX_JSON_DEPTH } from "../../contracts/json-text.js";
 import { quote } from "../../contracts/refusal.js";
-import { excess, MAX_EDGES, MAX_LABELS } from "../issues/limits.js";
+import { describeOverLimit, MAX_EDGES, MAX_LABELS } from "../issues/limits.js";
 import { readTime, ZERO_TIME } from "../issues/read-time.js";
 import { readPriority, TOMBSTONE } from "../issues/vocabulary.js";
 import { edgeIdentity, FLAGS, type IssueRecord, type RecordValues } from "./issue-record.js";
@@ -14,8 +14,8 @@ export type ParsedLine =
   | { readonly kind: "header" | "conflict-marker" | "empty-memory" };
 
 /** What is wrong with a line, as the end of a sentence that starts with "Line 12". */
-export class LineFault extends Error {
-  override readonly name = "LineFault";
+export class LineError extends Error {
+  override readonly name = "LineError";
 
   constructor(
     problem: string,
@@ -36,10 +36,10 @@ export function parseLine(line: string): ParsedLine {
   try {
     value = JSON.parse(line);
   } catch {
-    throw new LineFault(`is not valid JSON${likelyCause(line)}`);
+    throw new LineError(`is not valid JSON${likelyCause(line)}`);
   }
-  if (!isJsonObject(value)) throw new LineFault(`is not a JSON object${likelyCause(line)}`);
-  if (isNestedTooDeep(value)) throw new LineFault(`is nested over ${MAX_JSON_DEPTH} deep`, "too_large");
+  if (!isJsonObject(value)) throw new LineError(`is not a JSON object${likelyCause(line)}`);
+  if (isNestedTooDeep(value)) throw new LineError(`is nested over ${MAX_JSON_DEPTH} deep`, "too_large");
   if ("_schema" in value) return { kind: "header" };
   if (value._type !== "memory") return { kind: "issue", issue: issueOf(value, line) };
   const [slug, text] = [textOf(value, "key", "slug").trim(), textOf(value, "value")];
@@ -92,7 +92,7 @@ function issueOf(object: JsonObject, line: string): IssueRecord {
     flags: FLAGS.filter((flag) => flagOf(object, flag)).join(","),
   };
   if (values.status === TOMBSTONE) return { id, values, labels: [], edges: [], comments: [] };
-  if (values.title.trim() === "") throw new LineFault("has no title");
+  if (values.title.trim() === "") throw new LineError("has no title");
 
   const labels = listOf(object, "labels", MAX_LABELS).map((label) => textOf({ label }, "label"));
   const edges = listOf(object, "dependencies", MAX_EDGES).map((item) => edgeOf(item, id));
@@ -107,7 +107,7 @@ function issueOf(object: JsonObject, line: string): IssueRecord {
 
 export function edgeOf(item: unknown, issue_id: string): Edge {
   const depends_on_id = isJsonObject(item) ? textOf(item, "depends_on_id", "id").trim() : "";
-  if (!isJsonObject(item) || depends_on_id === "") throw new LineFault("has a dependency with no depends_on_id");
+  if (!isJsonObject(item) || depends_on_id === "") throw new LineError("has a dependency with no depends_on_id");
   const type = textOf(item, "type") || "blocks";
   const any_children = type === "waits-for" && gateOf(item.metadata) === "any-children";
   const origin = {
@@ -137,7 +137,7 @@ function gateOf(metadata: unknown): unknown {
 }
 
 function commentOf(item: unknown): Comment {
-  if (!isJsonObject(item)) throw new LineFault("has a comment that is not an object");
+  if (!isJsonObject(item)) throw new LineError("has a comment that is not an object");
   return {
     author: textOf(item, "author"),
     text: textOf(item, "text", "comment"),
@@ -148,27 +148,27 @@ function commentOf(item: unknown): Comment {
 /** A lone surrogate has no UTF-8 form, so it reads as U+FFFD. The line keeps it for export. */
 function textOf(object: JsonObject, field: string, limit = field): string {
   const value = object[field] ?? "";
-  if (typeof value !== "string") throw new LineFault(`has a value for ${field} that is not a string`);
+  if (typeof value !== "string") throw new LineError(`has a value for ${field} that is not a string`);
   return limited(limit, value.toWellFormed());
 }
 
 function limited(field: string, value: string): string {
-  const problem = excess(field, value);
-  if (problem) throw new LineFault(`is too large (its ${problem})`, "too_large");
+  const problem = describeOverLimit(field, value);
+  if (problem) throw new LineError(`is too large (its ${problem})`, "too_large");
   return value;
 }
 
 function timeOf(object: JsonObject, field: string): string {
   const text = textOf(object, field);
   const time = text === "" ? "" : readTime(text);
-  if (time === undefined) throw new LineFault(`has ${quote(text)} for ${field}, which is not an RFC 3339 time`);
+  if (time === undefined) throw new LineError(`has ${quote(text)} for ${field}, which is not an RFC 3339 time`);
   return time;
 }
 
 function priorityOf({ priority }: JsonObject): string {
   const spelled = typeof priority === "string" ? priority : JSON.stringify(priority ?? 0);
   const level = readPriority(spelled);
-  if (level === undefined) throw new LineFault(`has the priority ${quote(spelled)}, which is not one from 0 to 4`);
+  if (level === undefined) throw new LineError(`has the priority ${quote(spelled)}, which is not one from 0 to 4`);
   return String(level);
 }
 
@@ -176,18 +176,18 @@ function estimateOf({ estimated_minutes: minutes }: JsonObject): string {
   const spelled = typeof minutes === "string" ? minutes : JSON.stringify(minutes ?? undefined);
   if (spelled === undefined || spelled === "") return "";
   if (/^\d{1,15}$/.test(spelled)) return String(Number(spelled));
-  throw new LineFault(`has ${quote(spelled)} for estimated_minutes, which is not a whole number`);
+  throw new LineError(`has ${quote(spelled)} for estimated_minutes, which is not a whole number`);
 }
 
 function flagOf(object: JsonObject, flag: string): boolean {
   const value = object[flag] ?? false;
   if (typeof value === "boolean") return value;
-  throw new LineFault(`has a value for ${flag} that is neither true nor false`);
+  throw new LineError(`has a value for ${flag} that is neither true nor false`);
 }
 
-function listOf(object: JsonObject, field: string, most: number): unknown[] {
+function listOf(object: JsonObject, field: string, max: number): unknown[] {
   const value = object[field] ?? [];
-  if (!Array.isArray(value)) throw new LineFault(`has a value for ${field} that is not a list`);
-  if (value.length > most) throw new LineFault(`has over ${most.toLocaleString("en")} ${field}`, "too_large");
+  if (!Array.isArray(value)) throw new LineError(`has a value for ${field} that is not a list`);
+  if (value.length > max) throw new LineError(`has over ${max.toLocaleString("en")} ${field}`, "too_large");
   return value;
 }

@@ -22,7 +22,7 @@ const SHORT_FIELDS: Readonly<Record<string, number>> = {
 };
 
 /** Says how a value is over its field's limit, if it is. A field that is not a short one is a long text. */
-export function excess(field: string, value: string): string | undefined {
+export function describeOverLimit(field: string, value: string): string | undefined {
   const characters = SHORT_FIELDS[field];
   if (characters === undefined) {
     return value.length > MIB / 3 && Buffer.byteLength(value) > MIB ? `${field} is over 1 MiB` : undefined;

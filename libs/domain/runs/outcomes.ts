@@ -1,5 +1,5 @@
 /** The outcomes that a worker can give. */
-export const GIVEN_OUTCOMES = [
+export const WORKER_OUTCOMES = [
   "landed",
   "in_review",
   "answered",
@@ -9,7 +9,7 @@ export const GIVEN_OUTCOMES = [
   "released",
 ] as const;
 
-export const OUTCOMES = ["running", ...GIVEN_OUTCOMES, "expired", "revoked"] as const;
+export const OUTCOMES = ["running", ...WORKER_OUTCOMES, "expired", "revoked"] as const;
 
 export type Outcome = (typeof OUTCOMES)[number];
 

@@ -2,17 +2,17 @@ import { shellWord } from "../../common/text/shell-quote.js";
 import type { RunnerOutage } from "../../contracts/index.js";
 
 /** Trouble that passes by itself: a rate limit, or an overloaded provider, a lost connection or a cut stream. */
-const PASSING = ["rate_limited", "unavailable"] as const;
+const TRANSIENT = ["rate_limited", "unavailable"] as const;
 /** Trouble that needs a person: a used-up quota or no credit, or a bad key or an unknown model. */
-const LASTING = ["no_quota", "no_access"] as const;
+const PERMANENT = ["no_quota", "no_access"] as const;
 
 /** The ways in which a model's provider can fail a run. None is the fault of the work. */
-export const PROVIDER_TROUBLES = [...PASSING, ...LASTING] as const;
+export const PROVIDER_ERROR_KINDS = [...TRANSIENT, ...PERMANENT] as const;
 
-export type ProviderTrouble = (typeof PROVIDER_TROUBLES)[number];
+export type ProviderErrorKind = (typeof PROVIDER_ERROR_KINDS)[number];
 
-export function isLasting(kind: string): boolean {
-  return (LASTING as readonly string[]).includes(kind);
+export function isPermanent(kind: string): boolean {
+  return (PERMANENT as readonly string[]).includes(kind);
 }
 
 /** An outage in a sentence, with the way out. */

@@ -22,7 +22,7 @@ const limit = z
   .max(2 ** 31 - 1)
   .optional();
 
-const gateShape = z.strictObject({
+const gateSchema = z.strictObject({
   paths: z.array(pathspec, LIST_HINT).default([]).describe("The files in scope, from the root. With none, all files."),
   docs: z.array(file, LIST_HINT).default([]).describe("Files that hold the criteria."),
   rules: z.array(z.string("put the rule in quotes"), LIST_HINT).default([]).describe("Criteria as sentences."),
@@ -35,19 +35,19 @@ const gateShape = z.strictObject({
   max_diff_bytes: limit.describe("Diff for one call. A larger one is reviewed in parts, by file. Unset, 400000."),
 });
 
-export type GateSettings = z.output<typeof gateShape>;
+export type GateSettings = z.output<typeof gateSchema>;
 
 /** `gates` in muster.yaml. */
-export const gatesShape = z.record(
+export const gatesSchema = z.record(
   z.string().regex(GATE_NAME),
-  z.preprocess((gate) => gate ?? {}, gateShape),
+  z.preprocess((gate) => gate ?? {}, gateSchema),
   {
     error: ({ code }) => (code === "invalid_key" ? GATE_NAME_HINT : undefined),
   },
 );
 
 /** `keys` in muster.yaml. */
-export const keysShape = z.array(z.string(PUBLIC_KEY_HINT).regex(PUBLIC_KEY, PUBLIC_KEY_HINT), LIST_HINT);
+export const keysSchema = z.array(z.string(PUBLIC_KEY_HINT).regex(PUBLIC_KEY, PUBLIC_KEY_HINT), LIST_HINT);
 
 /** A gate is read from the base, so a fault must be caught before it is committed there. */
 export function checkGateRunners(

@@ -63,11 +63,11 @@ const own = z.strictObject({
 });
 
 /** One entry of `runners` in muster.yaml. `timeout` comes out in milliseconds. */
-export const runnerShape = z.discriminatedUnion("kind", [agent, codex, acp, api, own], {
+export const runnerSchema = z.discriminatedUnion("kind", [agent, codex, acp, api, own], {
   error: "choose the kind claude, codex, gemini, acp, anthropic, openai or command",
 });
 
-export type RunnerSettings = z.output<typeof runnerShape>;
+export type RunnerSettings = z.output<typeof runnerSchema>;
 export type AgentSettings = z.output<typeof agent>;
 export type CodexSettings = z.output<typeof codex>;
 export type AcpSettings = z.output<typeof acp>;

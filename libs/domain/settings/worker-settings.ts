@@ -11,17 +11,17 @@ const text = z.union([z.string(), z.number()], "write one word or phrase").trans
 const gitName = z.string().regex(/^[^\s-]\S*$/, "write a name as git has it");
 
 /** In milliseconds. */
-function duration(usual: string, least: string): z.ZodType<number> {
-  const hint = `write a time from ${least} to a day, like ${usual}`;
+function duration(defaultValue: string, min: string): z.ZodType<number> {
+  const hint = `write a time from ${min} to a day, like ${defaultValue}`;
   return z
     .union([z.string(), z.number()], hint)
-    .default(usual)
+    .default(defaultValue)
     .transform((written) => readDuration(String(written)) ?? -1)
-    .refine((ms) => ms >= (readDuration(least) ?? 0) && ms <= DAY_MS, hint);
+    .refine((ms) => ms >= (readDuration(min) ?? 0) && ms <= DAY_MS, hint);
 }
 
 /** `worker` in muster.yaml. */
-export const workerShape = z.strictObject({
+export const workerSchema = z.strictObject({
   runner: z.string().default("default").describe("The agent: a name from `runners`."),
   filter: z
     .strictObject({
@@ -54,4 +54,4 @@ export const workerShape = z.strictObject({
     .describe("Secret variables that the agent, `setup` and `check` get all the same."),
 });
 
-export type WorkerSettings = z.output<typeof workerShape>;
+export type WorkerSettings = z.output<typeof workerSchema>;

@@ -11,4 +11,4 @@ export type Guard = keyof typeof GUARDS;
 export const GUARD_NAMES = Object.keys(GUARDS) as readonly Guard[];
 
 /** Dispatches an hour for one thread. */
-export const USUAL_BUDGET = 5;
+export const DEFAULT_BUDGET = 5;

@@ -17,7 +17,7 @@ export interface Statement {
 }
 
 /** Why a commit's message does not show that a gate has passed. */
-export type TrailerFault = Aspect | "missing" | "malformed" | "unknown_key" | "edited" | "not_independent";
+export type TrailerProblem = Aspect | "missing" | "malformed" | "unknown_key" | "edited" | "not_independent";
 
 export interface Expectation extends Binding {
   readonly gate: string;
@@ -43,15 +43,15 @@ export function writeTrailer(statement: Statement, binding: Binding, publicKey: 
 }
 
 /** Finds the trailer that proves a pass. It may be anywhere, since a forge that squashes joins several messages. */
-export function findTrailer(message: string, expected: Expectation): { trailer: string } | { fault: TrailerFault } {
-  let fault: TrailerFault = "missing";
+export function findTrailer(message: string, expected: Expectation): { trailer: string } | { problem: TrailerProblem } {
+  let problem: TrailerProblem = "missing";
   for (const line of message.split("\n").map((text) => text.trim())) {
     if (!line.startsWith(`Reviewed-${expected.gate}:`)) continue;
-    const found = faultOf(line, expected);
+    const found = problemOf(line, expected);
     if (!found) return { trailer: line };
-    fault = found;
+    problem = found;
   }
-  return { fault };
+  return { problem };
 }
 
 /** The message without any gate's trailers. */
@@ -59,7 +59,7 @@ export function withoutTrailers(message: string): string {
   return message.replace(/^Reviewed-[A-Za-z0-9-]+: reviewer=.* token=\S+[ \t\r]*(\n|$)/gm, "");
 }
 
-function faultOf(line: string, expected: Expectation): TrailerFault | undefined {
+function problemOf(line: string, expected: Expectation): TrailerProblem | undefined {
   const [, claim = "", written = ""] = /^(.*) token=([\w-]+)$/.exec(line) ?? [];
   const token = Buffer.from(written, "base64url");
   if (token.length !== TOKEN_BYTES || token.toString("base64url") !== written) return "malformed";

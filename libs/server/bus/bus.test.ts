@@ -54,9 +54,9 @@ test("requests and replies of several messages each arrive whole, at one replica
 
 test("hanging up ends the call on both sides", async () => {
   const { hang } = await setUp();
-  const hangUp = new AbortController();
-  const { outcome, ended } = await hang({ signal: hangUp.signal });
-  hangUp.abort();
+  const onAbort = new AbortController();
+  const { outcome, ended } = await hang({ signal: onAbort.signal });
+  onAbort.abort();
   expect(await outcome).toMatchObject(unavailable("was ended"));
   await expect.poll(ended).toBe(true);
 });

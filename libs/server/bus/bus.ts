@@ -23,7 +23,7 @@ export type BusClient<Service extends ServiceDefinition> = {
 };
 
 const DRAIN_GRACE_MS = 10_000;
-const FAREWELL_MS = 2_000;
+const CLOSE_TIMEOUT_MS = 2_000;
 
 /** One service's connection to NATS. It reconnects for ever, and refuses calls at once while it is down. */
 export class Bus {
@@ -97,16 +97,16 @@ export class Bus {
   /** Takes no more calls, and finishes the running ones. The service can still call others and publish. */
   async drain(): Promise<void> {
     // Draining a subscription waits for the server's answer, which cannot come while NATS is down.
-    await Promise.race([this.#responder.drain(DRAIN_GRACE_MS), this.#timeout(DRAIN_GRACE_MS + FAREWELL_MS)]);
+    await Promise.race([this.#responder.drain(DRAIN_GRACE_MS), this.#timeout(DRAIN_GRACE_MS + CLOSE_TIMEOUT_MS)]);
   }
 
   async close(): Promise<void> {
-    for (let waited = 0; this.#connected && this.#parts.pending > 0 && waited < FAREWELL_MS; waited += 20) {
+    for (let waited = 0; this.#connected && this.#parts.pending > 0 && waited < CLOSE_TIMEOUT_MS; waited += 20) {
       await delay(20);
     }
-    await Promise.race([this.connection.flush().catch(() => {}), this.#timeout(FAREWELL_MS)]);
+    await Promise.race([this.connection.flush().catch(() => {}), this.#timeout(CLOSE_TIMEOUT_MS)]);
     await this.connection.close();
-    this.#caller.abandonAll();
+    this.#caller.failAll();
   }
 
   #timeout(ms: number): Promise<void> {
@@ -117,7 +117,7 @@ export class Bus {
     for await (const status of this.connection.status()) {
       if (status.type === "disconnect") {
         this.#connected = false;
-        this.#caller.abandonAll();
+        this.#caller.failAll();
         // Their callers have given up by now, and a claim that went on waiting would be granted to nobody.
         this.#responder.abortAll();
         logger.warn("lost the connection to NATS");

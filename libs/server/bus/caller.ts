@@ -14,7 +14,7 @@ export interface CallOptions {
 }
 
 interface Waiter {
-  hear(message: Msg): void;
+  receive(message: Msg): void;
   fail(problem: string): void;
 }
 
@@ -32,7 +32,7 @@ export class Caller {
     this.#connection = connection;
     this.#parts = parts;
     connection.subscribe(`${this.#inbox}.*`, {
-      callback: (error, message) => void (error || this.#hear(message)),
+      callback: (error, message) => void (error || this.#receive(message)),
     });
   }
 
@@ -53,13 +53,13 @@ export class Caller {
   }
 
   /** Ends every call that is under way, since its reply may have been lost. */
-  abandonAll(): void {
+  failAll(): void {
     for (const waiter of this.#waiters.values()) waiter.fail("was cut off, because the connection to NATS broke");
   }
 
-  #hear(message: Msg): void {
+  #receive(message: Msg): void {
     const waiter = this.#waiters.get(message.subject);
-    if (waiter) waiter.hear(message);
+    if (waiter) waiter.receive(message);
     // The call was given up while the connection was down, when its responder could not be told.
     else if (message.headers?.has(WORKING_HEADER)) this.#connection.publish(CANCEL, message.subject.split(".").at(-1));
   }
@@ -74,7 +74,7 @@ export class Caller {
         this.#waiters.delete(reply);
         clearTimeout(silence);
         clearTimeout(deadline);
-        signal?.removeEventListener("abort", hangUp);
+        signal?.removeEventListener("abort", onAbort);
       };
       const fail = (problem: string, cause?: unknown): void => {
         finish();
@@ -84,16 +84,16 @@ export class Caller {
         fail(problem);
         if (!this.#connection.isClosed() && !this.#connection.isDraining()) this.#connection.publish(CANCEL, id);
       };
-      const hangUp = (): void => cancel("had not answered when the call was ended");
+      const onAbort = (): void => cancel("had not answered when the call was ended");
       const silence = setTimeout(cancel, SILENCE_LIMIT_MS, "stopped answering");
       const deadline =
         context.timeout_ms > 0 ? setTimeout(cancel, context.timeout_ms, "did not answer in time") : undefined;
       if (signal?.aborted) return fail("was not asked, because the call had ended");
-      signal?.addEventListener("abort", hangUp);
+      signal?.addEventListener("abort", onAbort);
 
       this.#waiters.set(reply, {
         fail,
-        hear: (message) => {
+        receive: (message) => {
           if (message.headers?.code === NO_RESPONDERS) return fail("is not running");
           if (message.headers?.has(WORKING_HEADER)) return void silence.refresh();
           finish();

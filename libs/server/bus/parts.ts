@@ -25,7 +25,7 @@ export class Parts {
   constructor(connection: NatsConnection, inboxPrefix: string) {
     this.#inbox = createInbox(inboxPrefix);
     this.#connection = connection;
-    connection.subscribe(`${this.#inbox}.*`, { callback: (error, message) => void (error || this.#give(message)) });
+    connection.subscribe(`${this.#inbox}.*`, { callback: (error, message) => void (error || this.#sendPart(message)) });
   }
 
   /** How many payloads are still to be pulled. */
@@ -66,7 +66,7 @@ export class Parts {
     return payload;
   }
 
-  #give(request: Msg): void {
+  #sendPart(request: Msg): void {
     const held = this.#held.get(request.subject);
     if (!held) return void request.respond();
     const start = Number(request.string());

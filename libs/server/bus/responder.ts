@@ -28,7 +28,7 @@ export class Responder {
   readonly #subscriptions: Subscription[] = [];
   readonly #running = new Map<string, RunningCall>();
   #capacity: Capacity | undefined;
-  readonly #reassurance = setInterval(() => this.#sayStillWorking(), WORKING_INTERVAL_MS).unref();
+  readonly #progressTimer = setInterval(() => this.#sendProgress(), WORKING_INTERVAL_MS).unref();
 
   constructor(connection: NatsConnection, parts: Parts, logger: Logger) {
     this.#connection = connection;
@@ -42,7 +42,7 @@ export class Responder {
   serve(service: string, endpoints: ReadonlyMap<string, Endpoint>): void {
     this.#capacity ??= new Capacity(service);
     for (const [path, handler] of endpoints) {
-      const endpoint = admitted(handler, this.#capacity, { service, method: path });
+      const endpoint = withLimitAndMetrics(handler, this.#capacity, { service, method: path });
       const subscription = this.#connection.subscribe(callSubject(service, path), {
         queue: service,
         callback: (error, message) => void (error || this.#accept(message, path, endpoint)),
@@ -57,7 +57,7 @@ export class Responder {
     await Promise.allSettled(this.#subscriptions.map((subscription) => subscription.drain()));
     await Promise.all([...this.#running.values()].map(({ done }) => done));
     clearTimeout(graceTimer);
-    clearInterval(this.#reassurance);
+    clearInterval(this.#progressTimer);
   }
 
   abortAll(): void {
@@ -96,7 +96,7 @@ export class Responder {
     message.respond(this.#parts.split(BusReply.encode({ outcome }).finish(), head), { headers: head });
   }
 
-  #sayStillWorking(): void {
+  #sendProgress(): void {
     if (this.#connection.isClosed()) return;
     const head = headers();
     head.set(WORKING_HEADER, "true");
@@ -112,7 +112,11 @@ export class Responder {
 }
 
 /** Refuses a call for which there is no room, and measures the others. */
-function admitted(endpoint: Endpoint, capacity: Capacity, labels: { service: string; method: string }): Endpoint {
+function withLimitAndMetrics(
+  endpoint: Endpoint,
+  capacity: Capacity,
+  labels: { service: string; method: string },
+): Endpoint {
   return async (request, call) => {
     trace.getActiveSpan()?.setAttribute(SERVICE_ATTRIBUTE, labels.service);
     const release = capacity.take(call.context.lane);

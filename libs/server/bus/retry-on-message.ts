@@ -1,7 +1,7 @@
 import type { Bus } from "./bus.js";
 
 /** Messages are lost while NATS is down, so no wait trusts their absence for longer than this. */
-const BACKSTOP_MS = 5_000;
+const MAX_SLEEP_MS = 5_000;
 
 /**
  * Repeats `attempt` until it gives something, sleeping between tries until a message arrives on `subject`, or on any of several.
@@ -25,7 +25,7 @@ export async function retryOnMessage<Result>(
     const subscriptions = [subject]
       .flat()
       .map((one) => bus.connection.subscribe(one, { max: 1, callback: () => wake() }));
-    const timer = setTimeout(wake, Math.min(deadline - Date.now(), BACKSTOP_MS));
+    const timer = setTimeout(wake, Math.min(deadline - Date.now(), MAX_SLEEP_MS));
     signal.addEventListener("abort", wake);
     try {
       await Promise.race([bus.connection.flush().catch(() => {}), woken]);

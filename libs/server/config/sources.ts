@@ -29,7 +29,8 @@ const shared = {
       "From the source's words to categories. For Markdown it replaces the usual words, and elsewhere adds to them.",
     ),
 };
-const pause = (usual: string): z.ZodType<number> => interval.prefault(usual).describe("The pause between syncs.");
+const pause = (defaultValue: string): z.ZodType<number> =>
+  interval.prefault(defaultValue).describe("The pause between syncs.");
 const inFiles = {
   ...shared,
   interval: pause("5s"),

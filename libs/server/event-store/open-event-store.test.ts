@@ -15,7 +15,7 @@ const servers = useServers();
 const views = { open: () => ({ apply: async () => {} }), clear: async () => {} };
 
 async function natsWithoutJetStream() {
-  const { folder, env } = await obtainProgram(NATS_PROGRAM, { env: cleanEnv(), say: console.error });
+  const { folder, env } = await obtainProgram(NATS_PROGRAM, { env: cleanEnv(), onProgress: console.error });
   const port = await sparePort();
   const server = spawn(join(folder, "nats-server"), ["--addr", "127.0.0.1", "--port", `${port}`], { env });
   onTestFinished(async () => void (server.kill("SIGKILL") && (await once(server, "exit"))));

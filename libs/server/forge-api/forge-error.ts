@@ -1,4 +1,4 @@
-export type ForgeFault =
+export type ForgeErrorKind =
   "bad_token" | "blocked" | "forbidden" | "missing" | "not_applicable" | "rate_limited" | "failed";
 
 /** A call to a forge that did not work. Its message is a clause, and holds nothing of the token or the answer's body. */
@@ -8,10 +8,10 @@ export class ForgeError extends Error {
   readonly status: number;
 
   constructor(
-    readonly fault: ForgeFault,
+    readonly kind: ForgeErrorKind,
     message: string,
     /** For `rate_limited`: how long to make no call at all. */
-    readonly pauseMs = 0,
+    readonly retryAfterMs = 0,
     options?: ErrorOptions & { status?: number },
   ) {
     super(message, options);
@@ -25,9 +25,9 @@ export class ForgeError extends Error {
  * @example
  * const issue = await http.get(path, shape).catch(unless("missing"));
  */
-export function unless(...faults: ForgeFault[]): (error: unknown) => undefined {
+export function unless(...kinds: ForgeErrorKind[]): (error: unknown) => undefined {
   return (error) => {
-    if (error instanceof ForgeError && faults.includes(error.fault)) return undefined;
+    if (error instanceof ForgeError && kinds.includes(error.kind)) return undefined;
     throw error;
   };
 }

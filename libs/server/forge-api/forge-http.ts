@@ -1,14 +1,14 @@
 import type { ZodType } from "zod";
 import { VERSION } from "../../contracts/version.js";
-import { ForgeError, type ForgeFault, unless } from "./forge-error.js";
+import { ForgeError, type ForgeErrorKind, unless } from "./forge-error.js";
 
-export interface Answer {
+export interface ForgeResponse {
   readonly status: number;
   readonly headers: Headers;
   readonly text: string;
 }
 
-export interface Request {
+export interface ForgeRequest {
   readonly method?: string;
   readonly query?: Readonly<Record<string, string | number>>;
   readonly headers?: Readonly<Record<string, string>>;
@@ -29,10 +29,10 @@ export interface ForgeHttpOptions {
 
 const TIMEOUT_MS = 30_000;
 const MAX_REDIRECTS = 3;
-const USUAL_PAUSE_MS = 60_000;
-const LONGEST_PAUSE_MS = 3_600_000;
+const DEFAULT_RETRY_AFTER_MS = 60_000;
+const MAX_RETRY_AFTER_MS = 3_600_000;
 
-const FAULTS: Readonly<Record<number, ForgeFault>> = {
+const KIND_BY_STATUS: Readonly<Record<number, ForgeErrorKind>> = {
   401: "bad_token",
   403: "forbidden",
   404: "missing",
@@ -49,8 +49,8 @@ export class ForgeHttp {
     this.#options = options;
   }
 
-  async get<Value>(path: string, shape: ZodType<Value>, request?: Request): Promise<Value> {
-    return parseAnswer(path, await this.send(path, request), shape);
+  async get<Value>(path: string, schema: ZodType<Value>, request?: ForgeRequest): Promise<Value> {
+    return parseResponse(path, await this.send(path, request), schema);
   }
 
   async exists(path: string): Promise<boolean> {
@@ -58,40 +58,50 @@ export class ForgeHttp {
   }
 
   /** Every item of a list. `first` is its first page, for a caller that had to see that page's headers. */
-  async list<Item>(path: string, item: ZodType<Item>, query: Request["query"] = {}, first?: Answer): Promise<Item[]> {
+  async list<Item>(
+    path: string,
+    item: ZodType<Item>,
+    query: ForgeRequest["query"] = {},
+    first?: ForgeResponse,
+  ): Promise<Item[]> {
     const items: Item[] = [];
     let previous: string | undefined;
     for (let page = 1; ; page++) {
-      const answer = (page === 1 && first) || (await this.page(path, page, { query }));
+      const response = (page === 1 && first) || (await this.page(path, page, { query }));
       // Gitea writes an empty list as null, and gives every page the whole of a list that it does not page.
-      const found = parseAnswer(path, answer, item.array().nullable()) ?? [];
-      if (found.length === 0 || answer.text === previous) return items;
+      const found = parseResponse(path, response, item.array().nullable()) ?? [];
+      if (found.length === 0 || response.text === previous) return items;
       items.push(...found);
-      if (!this.#options.hasNextPage?.(answer.headers)) return items;
-      previous = answer.text;
+      if (!this.#options.hasNextPage?.(response.headers)) return items;
+      previous = response.text;
     }
   }
 
-  page(path: string, page: number, { query, headers }: Request): Promise<Answer> {
+  page(path: string, page: number, { query, headers }: ForgeRequest): Promise<ForgeResponse> {
     return this.send(path, { headers, query: { ...this.#options.pageSize, ...query, page } });
   }
 
   /** Gives a success or a 304, and throws for anything else. */
-  async send(path: string, { method = "GET", query = {}, headers, body }: Request = {}): Promise<Answer> {
+  async send(path: string, { method = "GET", query = {}, headers, body }: ForgeRequest = {}): Promise<ForgeResponse> {
     let url = new URL(`${this.#options.base}${path}`);
     for (const [name, value] of Object.entries(query)) url.searchParams.set(name, String(value));
     for (let redirects = 0; ; redirects++) {
-      const answer = await this.#fetch(url, method, headers, JSON.stringify(body));
-      if (answer.status < 300 || answer.status === 304) return answer;
-      const location = answer.status < 400 && answer.headers.get("location");
+      const response = await this.#fetch(url, method, headers, JSON.stringify(body));
+      if (response.status < 300 || response.status === 304) return response;
+      const location = response.status < 400 && response.headers.get("location");
       const next = location && URL.canParse(location, url.href) && new URL(location, url);
       if (!next || next.origin !== url.origin || redirects === MAX_REDIRECTS)
-        throw faultOf(`${method} ${path}`, answer);
+        throw errorOf(`${method} ${path}`, response);
       url = next;
     }
   }
 
-  async #fetch(url: URL, method: string, extra: Request["headers"], body: string | undefined): Promise<Answer> {
+  async #fetch(
+    url: URL,
+    method: string,
+    extra: ForgeRequest["headers"],
+    body: string | undefined,
+  ): Promise<ForgeResponse> {
     const { signal } = this.#options;
     const headers = {
       "user-agent": `muster/${VERSION}`,
@@ -120,29 +130,29 @@ export class ForgeHttp {
   }
 }
 
-function parseAnswer<Value>(path: string, { text }: Answer, shape: ZodType<Value>): Value {
+function parseResponse<Value>(path: string, { text }: ForgeResponse, schema: ZodType<Value>): Value {
   try {
-    return shape.parse(JSON.parse(text));
+    return schema.parse(JSON.parse(text));
   } catch (cause) {
     throw new ForgeError("failed", `the answer to ${path} is not what this kind of forge gives`, 0, { cause });
   }
 }
 
-function faultOf(call: string, { status, headers, text }: Answer): ForgeError {
+function errorOf(call: string, { status, headers, text }: ForgeResponse): ForgeError {
   const message = `${call} was answered with ${status}`;
   const exhausted = headers.get("x-ratelimit-remaining") === "0";
   // GitHub's secondary limit can be a 403 that only its words tell from a lack of rights.
   const limited = exhausted || headers.has("retry-after") || /rate limit/i.test(text);
   if (status === 429 || (status === 403 && limited)) {
-    return new ForgeError("rate_limited", message, pauseOf(headers, exhausted));
+    return new ForgeError("rate_limited", message, retryAfterOf(headers, exhausted));
   }
   // Linear says so in a 400, and gives the time in milliseconds.
   if (status === 400 && text.includes('"RATELIMITED"'))
-    return new ForgeError("rate_limited", message, pauseOf(headers, false));
-  return new ForgeError(FAULTS[status] ?? "failed", message, 0, { status });
+    return new ForgeError("rate_limited", message, retryAfterOf(headers, false));
+  return new ForgeError(KIND_BY_STATUS[status] ?? "failed", message, 0, { status });
 }
 
-function pauseOf(headers: Headers, exhausted: boolean): number {
+function retryAfterOf(headers: Headers, exhausted: boolean): number {
   const retryAfter = headers.get("retry-after") ?? "";
   const asked = [
     /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now(),
@@ -153,5 +163,5 @@ function pauseOf(headers: Headers, exhausted: boolean): number {
         : 0,
     ),
   ];
-  return Math.min(asked.find((ms) => ms > 0) ?? USUAL_PAUSE_MS, LONGEST_PAUSE_MS);
+  return Math.min(asked.find((ms) => ms > 0) ?? DEFAULT_RETRY_AFTER_MS, MAX_RETRY_AFTER_MS);
 }

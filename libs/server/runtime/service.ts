@@ -32,7 +32,7 @@ export interface ServiceContext {
   /** Adds a step to shutdown. Steps run last to first, after the running calls and jobs have finished. */
   onStop(step: () => Promise<unknown> | unknown): void;
   /** Runs a bounded job now and after each pause, until shutdown. While it fails, the service's health says so. */
-  every(pauseMs: number, job: string, runOnce: () => Promise<unknown>): void;
+  every(delayMs: number, job: string, runOnce: () => Promise<unknown>): void;
 }
 
 export interface ServiceOptions {
@@ -73,7 +73,7 @@ export async function startService<Handle>(
   const jobs: Promise<void>[] = [];
   const steps: (() => unknown)[] = [() => bus.close()];
 
-  const repeat = async (pauseMs: number, job: string, runOnce: () => Promise<unknown>): Promise<void> => {
+  const repeat = async (delayMs: number, job: string, runOnce: () => Promise<unknown>): Promise<void> => {
     while (!closing.signal.aborted) {
       try {
         await runOnce();
@@ -83,7 +83,7 @@ export async function startService<Handle>(
         if (health.report(job, `The job "${job}" is failing: the log has the cause.`))
           logger.warn({ err, job }, "a job failed");
       }
-      await delay(pauseMs, undefined, { signal: closing.signal }).catch(() => {});
+      await delay(delayMs, undefined, { signal: closing.signal }).catch(() => {});
     }
   };
 
@@ -112,7 +112,7 @@ export async function startService<Handle>(
       health,
       closing: closing.signal,
       onStop: (step) => void steps.push(step),
-      every: (pauseMs, job, runOnce) => void jobs.push(repeat(pauseMs, job, runOnce)),
+      every: (delayMs, job, runOnce) => void jobs.push(repeat(delayMs, job, runOnce)),
     });
     // The server must know of the service's subscriptions before anybody is told that it is up.
     await bus.connection.flush();

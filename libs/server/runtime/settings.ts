@@ -41,12 +41,12 @@ export interface Settings {
   readonly webhookRateLimit: RateLimit | undefined;
 }
 
-const port = (usual: number): z.ZodType<number, string | undefined> =>
+const port = (defaultValue: number): z.ZodType<number, string | undefined> =>
   z
     .string()
     .refine((text) => /^\d{1,5}$/.test(text) && Number(text) <= 65535, "a port from 1 to 65535, or 0 for any free one")
     .transform(Number)
-    .prefault(String(usual));
+    .prefault(String(defaultValue));
 
 const PERIODS_MS: Readonly<Record<string, number>> = { s: 1_000, m: 60_000, h: 3_600_000 };
 
@@ -117,8 +117,8 @@ export function loadSettings(env: NodeJS.ProcessEnv): Settings {
   const result = environment.safeParse(Object.fromEntries(given));
   if (!result.success) {
     // The value stays out of the message, since an address may hold a password.
-    const faults = result.error.issues.map(({ path, message }) => `${String(path[0])} must be ${message}`);
-    throw new Refusal("invalid_argument", `${faults.join(", and ")}.`);
+    const problems = result.error.issues.map(({ path, message }) => `${String(path[0])} must be ${message}`);
+    throw new Refusal("invalid_argument", `${problems.join(", and ")}.`);
   }
   const values = result.data;
   const home = musterHome(env);

@@ -35,7 +35,7 @@ export class DuplicateIndex {
 
   /** Sees the caller's own writes, unless the index is far behind or the tracker is down. */
   async findSimilar(request: FindSimilarRequest, { repository }: Call): Promise<FindSimilarResponse> {
-    const limit = pageLimit(request.limit, { usual: 5, most: 100 });
+    const limit = pageLimit(request.limit, { defaultLimit: 5, max: 100 });
     if (request.text.trim() === "") {
       throw new Refusal("invalid_argument", "text is blank: give a title or a sentence to look for.", {
         field: "text",

@@ -28,7 +28,7 @@ export function registerMcp(app: FastifyInstance, pipeline: Pipeline, settings: 
       defaultRepository: defaultRepository(request),
       keepsLeases: false,
       isInRun: "run" in (request.query as object),
-      onFault: (err) => logger.error({ err }, "an MCP tool failed"),
+      onError: (err) => logger.error({ err }, "an MCP tool failed"),
     };
     // The SDK writes the answer itself, and aborts the tool's signal if the client hangs up first.
     reply.hijack();

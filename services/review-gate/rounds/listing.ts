@@ -16,7 +16,7 @@ export function listingHandlers(
 ): Pick<Handlers<typeof ReviewGateServiceDefinition>, "listRounds" | "getChange"> {
   return {
     async listRounds(request, { repository: { id } }) {
-      const limit = pageLimit(request.limit, { usual: 50, most: 200 });
+      const limit = pageLimit(request.limit, { defaultLimit: 50, max: 200 });
       const head = await readHead(asLog(store.db), id);
       const newest = Math.min(head, readPageToken(request.page_token, z.int()) ?? head);
       const view = new ReviewView(store.db, id);

@@ -1,5 +1,5 @@
 import type { IssueRecord } from "../../../libs/domain/beads/issue-record.js";
-import { LineFault, parseLine } from "../../../libs/domain/beads/parse-line.js";
+import { LineError, parseLine } from "../../../libs/domain/beads/parse-line.js";
 import { ZERO_TIME } from "../../../libs/domain/issues/read-time.js";
 import { NEVER_READY_TYPES, TOMBSTONE } from "../../../libs/domain/issues/vocabulary.js";
 import { type Fault, itemOrFault } from "../backend.js";
@@ -42,7 +42,7 @@ export function readLines(name: string, lines: readonly string[]): BeadsFile {
         buried.add(parsed.issue.id);
       } else issues.set(parsed.issue.id, { record: parsed.issue, index });
     } catch (error) {
-      if (!(error instanceof LineFault)) throw error;
+      if (!(error instanceof LineError)) throw error;
       faults.push({
         key: "",
         isPrefix: true,

@@ -134,7 +134,7 @@ export function giteaBackend(config: ConfigOf<"gitea">, around: Surroundings): B
       if (!needsMove(move, statusOf(found))) return { changed: false, status: statusOf(found) };
       const state = move === "close" ? "closed" : "open";
       await http.send(path, { method: "PATCH", body: { state } }).catch((error: unknown) => {
-        const isBlocked = error instanceof ForgeError && error.fault === "blocked";
+        const isBlocked = error instanceof ForgeError && error.kind === "blocked";
         throw isBlocked
           ? new SourceError("Gitea closes no issue that has an open dependency: close that first")
           : error;

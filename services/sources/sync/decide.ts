@@ -1,7 +1,7 @@
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import { SourceItem } from "../../../libs/contracts/index.js";
 import { quote } from "../../../libs/contracts/refusal.js";
-import { excess } from "../../../libs/domain/issues/limits.js";
+import { describeOverLimit } from "../../../libs/domain/issues/limits.js";
 import type { Fault } from "../backend.js";
 import { type Item, issueIdOf, keyOf, type Ref } from "../model/item.js";
 import type { ItemRow } from "../store/tables.js";
@@ -13,7 +13,7 @@ export type Held = Pick<ItemRow, "digest" | "status" | "status_revision">;
 export function checked(source: string, entry: Item | Fault): Item | Fault {
   if ("fault" in entry) return entry;
   const ends = [{ ...entry, source }, ...entry.depends_on.map(({ to }) => to)];
-  const problem = ends.map((end) => excess("id", issueIdOf(end))).find(Boolean);
+  const problem = ends.map((end) => describeOverLimit("id", issueIdOf(end))).find(Boolean);
   const fault = `The ${entry.kind} ${quote(entry.id)} has, or depends on, an item whose ${problem}: shorten it.`;
   return problem ? { key: keyOf(entry), fault } : entry;
 }

@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import { ForgeError, type ForgeFault } from "../../../libs/server/forge-api/forge-error.js";
+import { ForgeError, type ForgeErrorKind } from "../../../libs/server/forge-api/forge-error.js";
 import { SourceError } from "../backend.js";
 
 export interface Failure {
@@ -10,7 +10,7 @@ export interface Failure {
   readonly pauseMs: number;
 }
 
-const ADVICE: Readonly<Partial<Record<ForgeFault, string>>> = {
+const ADVICE: Readonly<Partial<Record<ForgeErrorKind, string>>> = {
   bad_token: ": give the server a token that is valid",
   forbidden: ": give the token the right to do that",
   missing: ": check the source's settings, and that its token has access",
@@ -20,7 +20,7 @@ const ADVICE: Readonly<Partial<Record<ForgeFault, string>>> = {
 /** An error that nobody expected may hold anything, so it goes to the log alone. */
 export function failureOf(error: unknown, logger: Logger, source: string): Failure {
   if (error instanceof ForgeError)
-    return { problem: error.message + (ADVICE[error.fault] ?? ""), pauseMs: error.pauseMs };
+    return { problem: error.message + (ADVICE[error.kind] ?? ""), pauseMs: error.retryAfterMs };
   if (error instanceof SourceError || error instanceof Refusal)
     return { problem: error.message.replace(/\.$/, ""), pauseMs: 0 };
   logger.error({ err: error, source }, "a source failed");

@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import { parse as parseLossless } from "lossless-json";
 import type { Comment } from "../../../libs/contracts/index.js";
 import {
+  IMPORT_ONLY_FIELDS,
   type IssueRecord,
-  PAST_FIELDS,
   type RecordField,
   type RecordValues,
 } from "../../../libs/domain/beads/issue-record.js";
@@ -11,7 +11,7 @@ import { FIELD_NAMES, fieldValuesOf } from "../issues/fields.js";
 import { sortableTime } from "../issues/time.js";
 import type { IssueRow, TextsRow } from "../store/tables.js";
 
-export const RECORD_FIELDS: readonly RecordField[] = [...FIELD_NAMES, ...PAST_FIELDS];
+export const RECORD_FIELDS: readonly RecordField[] = [...FIELD_NAMES, ...IMPORT_ONLY_FIELDS];
 
 const TIME_FIELDS: readonly RecordField[] = ["created_at", "started_at", "updated_at", "closed_at", "defer_until"];
 

@@ -3,7 +3,7 @@ import { type Kysely, type RawBuilder, sql } from "kysely";
 import type { ImportIssuesRequest, StageImportRequest } from "../../../libs/contracts/index.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { FAR_TARGET } from "../../../libs/domain/beads/issue-record.js";
-import { LineFault, type ParsedLine, parseLine } from "../../../libs/domain/beads/parse-line.js";
+import { LineError, type ParsedLine, parseLine } from "../../../libs/domain/beads/parse-line.js";
 import { TOMBSTONE } from "../../../libs/domain/issues/vocabulary.js";
 import type { Call } from "../../../libs/server/bus/call.js";
 import { ordersWork } from "../edges/edge-types.js";
@@ -178,7 +178,7 @@ function parseOrRefuse({ number, text }: Line): ParsedLine {
   try {
     return parseLine(text);
   } catch (error) {
-    throw error instanceof LineFault ? badLine(number, error.message, error.reason) : error;
+    throw error instanceof LineError ? badLine(number, error.message, error.reason) : error;
   }
 }
 

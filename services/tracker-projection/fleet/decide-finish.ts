@@ -4,7 +4,7 @@ import { durationArgument } from "../../../libs/contracts/duration.js";
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import { type FinishRunRequest, type PullRequestLink, RunFinished } from "../../../libs/contracts/index.js";
 import { quote } from "../../../libs/contracts/refusal.js";
-import { GIVEN_OUTCOMES, type Outcome } from "../../../libs/domain/runs/outcomes.js";
+import { type Outcome, WORKER_OUTCOMES } from "../../../libs/domain/runs/outcomes.js";
 import { timeOfMs } from "../issues/time.js";
 import type { EndingRow, IssueRow } from "../store/tables.js";
 import { readBranch } from "./decide-report.js";
@@ -29,7 +29,7 @@ const LOG_IN_INBOX = 2_000;
 const MOST_EXPIRED_RUNS = 5;
 
 export function readFinish({ run: { run }, job: { job } }: Work, request: FinishRunRequest): Finish {
-  const outcome = oneOf("outcome", request.outcome, GIVEN_OUTCOMES);
+  const outcome = oneOf("outcome", request.outcome, WORKER_OUTCOMES);
   const summary = clipEnd(request.summary, LONGEST_SUMMARY);
   if (outcome === "answered" && !run.dispatch_id)
     throw invalid("outcome", "is answered, which is for a dispatch: an issue with no change has failed");

@@ -3,7 +3,7 @@ import { oneOf, within } from "../../../libs/contracts/arguments.js";
 import { durationArgument } from "../../../libs/contracts/duration.js";
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import type { FinishRunRequest, RunnerOutage, RunnerTrouble } from "../../../libs/contracts/index.js";
-import { describeOutage, isLasting, PROVIDER_TROUBLES } from "../../../libs/domain/runs/provider-errors.js";
+import { describeOutage, isPermanent, PROVIDER_ERROR_KINDS } from "../../../libs/domain/runs/provider-errors.js";
 import { timeOfMs } from "../issues/time.js";
 import type { RunRow } from "../store/tables.js";
 
@@ -63,9 +63,9 @@ function outageOf(
   backOffMs: number,
   now: number,
 ): RunnerOutage {
-  const kind = oneOf("runner_trouble.kind", trouble.kind, PROVIDER_TROUBLES);
+  const kind = oneOf("runner_trouble.kind", trouble.kind, PROVIDER_ERROR_KINDS);
   const askedMs = durationArgument("runner_trouble.retry_after", trouble.retry_after) ?? 0;
-  const stopped = isLasting(kind) || place.failures >= MOST_FAILURES || Boolean(before?.stopped);
+  const stopped = isPermanent(kind) || place.failures >= MOST_FAILURES || Boolean(before?.stopped);
   const firstMs = Math.max(1_000, 6 * backOffMs);
   const usualMs = stopped ? STOPPED_MS : firstMs * 2 ** (place.failures - 1);
   const waitMs = Math.max(askedMs, kind === "no_quota" && askedMs > 0 ? firstMs : usualMs);

@@ -1,9 +1,9 @@
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import { excess, MAX_EDGES, MAX_LABELS } from "../../../libs/domain/issues/limits.js";
+import { describeOverLimit, MAX_EDGES, MAX_LABELS } from "../../../libs/domain/issues/limits.js";
 
 /** Gives the value back, or refuses it as too large. */
 export function withinLimit(field: string, value: string): string {
-  const problem = excess(field, value);
+  const problem = describeOverLimit(field, value);
   if (problem) throw new Refusal("too_large", `The ${problem}: shorten it.`, { field });
   return value;
 }

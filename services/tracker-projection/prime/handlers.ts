@@ -5,13 +5,13 @@ import type { TrackerStore } from "../store/tracker-view.js";
 import { fitToBudget } from "./budget.js";
 import { briefing, overview } from "./sections.js";
 
-const USUAL_BUDGET = 1_500;
+const DEFAULT_BUDGET = 1_500;
 
 export function primeHandlers(store: TrackerStore): TrackerHandlers<"prime"> {
   return {
-    async prime({ ref, id, budget = USUAL_BUDGET }, call) {
+    async prime({ ref, id, budget = DEFAULT_BUDGET }, call) {
       if (budget <= 0) {
-        const message = `budget is ${budget}: give a number of tokens, or leave it out for ${USUAL_BUDGET}.`;
+        const message = `budget is ${budget}: give a number of tokens, or leave it out for ${DEFAULT_BUDGET}.`;
         throw new Refusal("invalid_argument", message, { field: "budget" });
       }
       return readAt(store, call, ref, async (snapshot) => {

@@ -10,7 +10,7 @@ import type { EdgeRow, IssueRow } from "../store/tables.js";
 import { matching, readFilter } from "./filter.js";
 
 export async function getGraph(snapshot: Snapshot, request: GetGraphRequest, call: Call): Promise<GetGraphResponse> {
-  const limit = pageLimit(request.limit, { usual: 500, most: 10_000 });
+  const limit = pageLimit(request.limit, { defaultLimit: 500, max: 10_000 });
   const found = request.id.trim()
     ? await around(snapshot, await snapshot.issue(request.id), limit)
     : await unfinished(snapshot, limit);

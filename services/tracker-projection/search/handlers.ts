@@ -21,7 +21,7 @@ const place = z.object({ ref: z.string(), offset: z.int().min(0) });
 export function searchHandlers(store: TrackerStore): TrackerHandlers<"searchIssues"> {
   return {
     searchIssues(request, call) {
-      const [filter, limit] = [readFilter(request.filter), pageLimit(request.limit, { usual: 20 })];
+      const [filter, limit] = [readFilter(request.filter), pageLimit(request.limit, { defaultLimit: 20 })];
       const { q, words } = readQuery(request.q);
       const { ref, offset } = readPageToken(request.page_token, place) ?? { ref: request.ref, offset: 0 };
       // The closest reading that finds anything wins: all of the words, then a part of an id or title, then any word.

@@ -1,7 +1,7 @@
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import { Edge, type IssueFields, type IssueOrigin, IssueSynced } from "../../../libs/contracts/index.js";
 import type { SourcedIssue } from "../../../libs/contracts/internal.js";
-import { excess, MAX_EDGES, MAX_LABELS } from "../../../libs/domain/issues/limits.js";
+import { describeOverLimit, MAX_EDGES, MAX_LABELS } from "../../../libs/domain/issues/limits.js";
 import { fieldValuesOf, namedFields } from "../issues/fields.js";
 import { timeOfMs } from "../issues/time.js";
 import type { IssueRow, TextsRow } from "../store/tables.js";
@@ -25,11 +25,11 @@ export function faultOf({ id, origin, fields = {}, labels, edges }: Stated, issu
   if (labels.length > MAX_LABELS) return `it has over ${MAX_LABELS.toLocaleString("en")} labels: remove some`;
   if (edges.length > MAX_EDGES) return `it has over ${MAX_EDGES.toLocaleString("en")} edges: remove some`;
   const problem = [
-    excess("id", id),
-    excess("status", origin.status),
-    ...namedFields(fields).map((name) => excess(name, fields[name] ?? "")),
-    ...labels.map((label) => excess("label", label)),
-    ...edges.map(({ depends_on_id }) => excess("id", depends_on_id)?.replace("id", "id for a dependency")),
+    describeOverLimit("id", id),
+    describeOverLimit("status", origin.status),
+    ...namedFields(fields).map((name) => describeOverLimit(name, fields[name] ?? "")),
+    ...labels.map((label) => describeOverLimit("label", label)),
+    ...edges.map(({ depends_on_id }) => describeOverLimit("id", depends_on_id)?.replace("id", "id for a dependency")),
   ].find(Boolean);
   return problem && `its ${problem}: shorten it`;
 }

@@ -45,7 +45,7 @@ export function dispatchHandlers(
       const view = new TriageView(store.db, call.repository.id);
       const { dispatch, thread_key } = await findDispatch(view, request.id);
       const [thread, settings] = [await view.rows.threads.require(thread_key), await view.settings()];
-      const limit = pageLimit(request.limit, { usual: 50, most: 100 });
+      const limit = pageLimit(request.limit, { defaultLimit: 50, max: 100 });
       const rows = await store.db
         .selectFrom("thread_texts")
         .select(["position", "text"])

@@ -124,7 +124,7 @@ export class ForgeWatcher {
       try {
         await this.#pending.settle(read, !isWatched || (await readPending(parts, read, since)));
       } catch (err) {
-        const stopsAll = err instanceof ForgeError && (err.fault === "bad_token" || err.fault === "rate_limited");
+        const stopsAll = err instanceof ForgeError && (err.kind === "bad_token" || err.kind === "rate_limited");
         if (stopsAll || this.#context.closing.aborted) throw err;
         const cause = err instanceof ForgeError || err instanceof Refusal ? err.message : "the log has the cause";
         const problem = `The forge ${name} has news of ${read.key} that Muster keeps trying to read: ${cause.replace(/\.$/, "")}.`;
@@ -138,20 +138,20 @@ export class ForgeWatcher {
     if (!(error instanceof ForgeError)) throw error;
     const { name, config } = this.#connection;
     const now = Date.now();
-    if (error.fault === "rate_limited") return this.#save({ paused_until: now + error.pauseMs });
+    if (error.kind === "rate_limited") return this.#save({ paused_until: now + error.retryAfterMs });
     const state = await this.#load();
     const failures = state.failures + 1;
     const poll_at = now + Math.max(config.poll_interval_ms, backOff(failures, LONGEST_PAUSE_MS));
-    if (error.fault === "failed" || error.fault === "missing" || error.fault === "not_applicable") {
+    if (error.kind === "failed" || error.kind === "missing" || error.kind === "not_applicable") {
       return this.#save({
         failures,
         poll_at,
         problem: `The forge ${name} is failing, and Muster keeps trying: ${error.message}.`,
       });
     }
-    const fault = error.fault === "bad_token" ? "does not work" : "lacks a right";
+    const fault = error.kind === "bad_token" ? "does not work" : "lacks a right";
     const problem = `The token for the forge ${name} ${fault} (${error.message}): put a good one in ${config.token_env}, and restart Muster.`;
-    const bad_token_since = error.fault === "bad_token" ? state.bad_token_since || now : 0;
+    const bad_token_since = error.kind === "bad_token" ? state.bad_token_since || now : 0;
     await this.#save({ failures, poll_at, problem, bad_token_since });
     if (bad_token_since > 0) await this.#tellOfToken(problem, bad_token_since);
   };

@@ -8,7 +8,7 @@ import type {
 } from "../../../libs/contracts/index.js";
 import { quote } from "../../../libs/contracts/refusal.js";
 import { classify } from "../../../libs/domain/triage/classify.js";
-import { type Guard, USUAL_BUDGET } from "../../../libs/domain/triage/guards.js";
+import { DEFAULT_BUDGET, type Guard } from "../../../libs/domain/triage/guards.js";
 import { isSameLogin } from "../forge-clients/mentions.js";
 
 /** From the reason of a withdrawal to that of the request which it takes back. */
@@ -90,7 +90,7 @@ function guard(
     if (facts.withdrawn) return { name: "closed_thread", verdict: "ignore", why: "the request has been taken back" };
     if (facts.closed) return { name: "closed_thread", verdict: "surface", why: "the thread is closed" };
   }
-  const budget = settings.budget || USUAL_BUDGET;
+  const budget = settings.budget || DEFAULT_BUDGET;
   if (isOn("budget", settings) && facts.recent_dispatches >= budget) {
     const spent = `the thread has used its budget of ${budget} an hour`;
     return facts.budget_reported

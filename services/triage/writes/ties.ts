@@ -54,11 +54,11 @@ export function asRefusal({ connection: { name, config } }: Tie, advice: string)
     const refuse = (reason: Refusal["reason"], words: string, metadata = {}): never => {
       throw new Refusal(reason, `The forge ${name} ${words}.`, { forge: name, ...metadata }, { cause });
     };
-    if (cause.fault === "rate_limited") {
-      const retry_after = `${Math.ceil(cause.pauseMs / 1000)}s`;
+    if (cause.kind === "rate_limited") {
+      const retry_after = `${Math.ceil(cause.retryAfterMs / 1000)}s`;
       refuse("rate_limited", `has limited Muster's calls: try again in ${retry_after}`, { retry_after });
     }
-    if (cause.fault === "bad_token" || cause.fault === "forbidden")
+    if (cause.kind === "bad_token" || cause.kind === "forbidden")
       refuse(
         "forge_refused",
         `refused Muster's token (${cause.message}): put one that can write in ${config.token_env}`,

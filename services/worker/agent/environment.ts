@@ -1,5 +1,5 @@
 import { withoutGitLocation } from "../../../libs/checkout/git/git.js";
-import { holdsKnownToken, isSecretName, isTelling } from "../../../libs/common/text/secrets.js";
+import { containsKnownToken, isLongEnoughToMask, isSecretName } from "../../../libs/common/text/secrets.js";
 
 /** What the worker's environment is split into. */
 export interface Environments {
@@ -43,7 +43,9 @@ export function splitEnvironment(
   const isModelKey = (name: string): boolean =>
     modelKeys.includes(name) || (OF_A_MODEL.test(name) && !withheld.includes(name));
   const secretValues = all
-    .filter(({ name, value }) => isSecret(name) && !isModelKey(name) && !passed.includes(name) && isTelling(value))
+    .filter(
+      ({ name, value }) => isSecret(name) && !isModelKey(name) && !passed.includes(name) && isLongEnoughToMask(value),
+    )
     .filter(({ name }) => !name.startsWith("GIT_CONFIG_KEY_"))
     .map(({ value }) => value.trim());
 
@@ -55,7 +57,7 @@ export function splitEnvironment(
       // Nothing gets out of some networks without the proxy.
       if (HOLDS_A_PASSWORD.test(value) && !/_proxy$/i.test(name)) return false;
       // A folder's name may look like a token, and no program runs without PATH.
-      if (holdsKnownToken(value) && !value.includes("/")) return false;
+      if (containsKnownToken(value) && !value.includes("/")) return false;
       // A secret that names a file, such as a key's, is often the start of PATH or HOME too.
       return !secretValues.some((secret) => !secret.startsWith("/") && value.includes(secret));
     });

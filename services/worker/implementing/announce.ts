@@ -84,9 +84,9 @@ async function hasOthersCommits(
   on: ForgeThread | undefined,
   tip: string,
 ): Promise<boolean> {
-  const floor = await remote.fetchBranch(on?.pull_request?.base_branch ?? remote.baseBranch, signal);
+  const start = await remote.fetchBranch(on?.pull_request?.base_branch ?? remote.baseBranch, signal);
   const own = [tip, ...work.job.commits.map(({ commit }) => commit)];
-  return (await listCommits(checkout, { floor, tip })).some((commit) => !own.includes(commit));
+  return (await listCommits(checkout, { start, tip })).some((commit) => !own.includes(commit));
 }
 
 /** Empty leaves the choice to the server. */

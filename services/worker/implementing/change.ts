@@ -1,6 +1,6 @@
 import { mayLand, type ReviewOutcome } from "../../../libs/checkout/review/outcome.js";
 import { readPolicy } from "../../../libs/checkout/review/policy.js";
-import { subjectOf } from "../../../libs/checkout/review/target.js";
+import { targetOf } from "../../../libs/checkout/review/target.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { headline } from "../agent/answer.js";
 import type { WorkerContext } from "../context.js";
@@ -67,11 +67,11 @@ export class Change {
 
     const { name, policyFrom } = this.options;
     const compared = { base: this.worktree.base, tree };
-    const subject = policyFrom
+    const target = policyFrom
       ? { ...compared, repository: context.checkout, policy: await readPolicy(context.checkout, policyFrom) }
-      : await subjectOf(context.checkout, compared);
+      : await targetOf(context.checkout, compared);
     try {
-      const outcome = await passGates(context, run, { subject, change: name, intent, isFix: this.#awaitsFix });
+      const outcome = await passGates(context, run, { target, change: name, intent, isFix: this.#awaitsFix });
       this.#awaitsFix = outcome.state === "fixes_required";
       if (mayLand(outcome)) return { kind: "passed", outcome };
       return { kind: "findings", gates: outcome.gates, isSmallFix: this.#awaitsFix };

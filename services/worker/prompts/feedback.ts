@@ -1,4 +1,4 @@
-import { placeOf } from "../../../libs/checkout/review/outcome.js";
+import { locationOf } from "../../../libs/checkout/review/outcome.js";
 import type { GateResult } from "../../../libs/contracts/index.js";
 import { block, paragraphs } from "./block.js";
 
@@ -73,7 +73,7 @@ export function findingsText(gates: readonly GateResult[]): string {
     const name = advisory ? `${gate}, advisory` : gate;
     const open = findings
       .filter(({ waived_by }) => !waived_by)
-      .map((finding) => [finding.grade, placeOf(finding), finding.text].filter(Boolean).join(" "));
+      .map((finding) => [finding.grade, locationOf(finding), finding.text].filter(Boolean).join(" "));
     return [...open, ...(reason ? [reason] : [])].map((text) => `[${name}] ${text}`);
   });
   return lines.join("\n");

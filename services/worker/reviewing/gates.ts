@@ -1,15 +1,15 @@
-import { joinOutcomes, placeOf, type Review, type ReviewOutcome } from "../../../libs/checkout/review/outcome.js";
+import { joinOutcomes, locationOf, type Review, type ReviewOutcome } from "../../../libs/checkout/review/outcome.js";
 import type { Gate } from "../../../libs/checkout/review/policy.js";
 import { runReview } from "../../../libs/checkout/review/run-review.js";
 import { submitFix } from "../../../libs/checkout/review/submit-fix.js";
-import type { Subject } from "../../../libs/checkout/review/target.js";
+import type { ReviewTarget } from "../../../libs/checkout/review/target.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import type { WorkerContext } from "../context.js";
 import type { ActiveRun } from "../runs/active-run.js";
 import { verdictLine } from "./verdict-text.js";
 
 export interface Submission {
-  readonly subject: Subject;
+  readonly target: ReviewTarget;
   /** Its name at the gates. */
   readonly change: string;
   readonly intent: string;
@@ -23,15 +23,15 @@ export async function passGates(
   run: ActiveRun,
   submission: Submission,
 ): Promise<ReviewOutcome> {
-  const { subject, change, intent, isFix } = submission;
-  if (subject.policy.gates.length > 0) await run.step("review");
+  const { target, change, intent, isFix } = submission;
+  if (target.policy.gates.length > 0) await run.step("review");
   const outcomes: ReviewOutcome[] = [];
   for (const independent of [false, true]) {
     const review: Review = {
       client: run.retrying((independent && context.reviewClient) || context.client),
       repository: context.repository,
-      subject,
-      gates: subject.policy.gates.filter(({ definition }) => definition.independent === independent),
+      target,
+      gates: target.policy.gates.filter(({ definition }) => definition.independent === independent),
       change: { name: change, author: context.account },
       signal: run.signal,
     };
@@ -44,11 +44,11 @@ export async function passGates(
     findings.map((finding) => ({
       gate,
       severity: finding.grade,
-      text: context.mask([placeOf(finding), finding.text].filter(Boolean).join(" ")),
+      text: context.mask([locationOf(finding), finding.text].filter(Boolean).join(" ")),
     })),
   );
   run.note({ verdict: verdictLine(outcome), findings });
-  if (subject.policy.gates.length > 0) run.say(verdictLine(outcome));
+  if (target.policy.gates.length > 0) run.say(verdictLine(outcome));
   return outcome;
 }
 

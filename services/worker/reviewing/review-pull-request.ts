@@ -1,5 +1,5 @@
 import { mayLand, type ReviewOutcome, trailersOf } from "../../../libs/checkout/review/outcome.js";
-import { selectSubject } from "../../../libs/checkout/review/target.js";
+import { selectTarget } from "../../../libs/checkout/review/target.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { headline } from "../agent/answer.js";
 import type { WorkerContext } from "../context.js";
@@ -29,9 +29,9 @@ export async function reviewPullRequest(context: WorkerContext, run: ActiveRun):
     (await remote.holds(head_branch, commit, run.signal));
   if (!base || !hasHead) return failed(`The remote ${remote.name} lacks the pull request's base or head.`);
 
-  const subject = await selectSubject(checkout, { range: `${base}..${commit}` });
+  const target = await selectTarget(checkout, { range: `${base}..${commit}` });
   const ask = (intent: string): Promise<ReviewOutcome> =>
-    passGates(context, run, { subject, change: `${safeName(thread.id)}_review`, intent, isFix: false });
+    passGates(context, run, { target, change: `${safeName(thread.id)}_review`, intent, isFix: false });
   const plainIntent = `Apply pull request ${thread.number}`;
   const outcome = await ask(headline(thread.title) || plainIntent).catch((error: unknown) => {
     // A title that argues its case is kept from the reviewer.

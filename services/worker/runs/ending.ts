@@ -1,14 +1,14 @@
 import { isProviderTrouble, RunnerFailure } from "../../../libs/checkout/runners/failure.js";
 import type { PullRequestLink, RunnerTrouble } from "../../../libs/contracts/index.js";
 import { isTransient, Refusal } from "../../../libs/contracts/refusal.js";
-import type { GIVEN_OUTCOMES } from "../../../libs/domain/runs/outcomes.js";
+import type { WORKER_OUTCOMES } from "../../../libs/domain/runs/outcomes.js";
 import type { WorkerContext } from "../context.js";
 
 const LONGEST_WAIT_MS = 24 * 3600_000;
 
 /** How a run ends, as `FinishRun` takes it. */
 export interface Ending {
-  readonly outcome: (typeof GIVEN_OUTCOMES)[number];
+  readonly outcome: (typeof WORKER_OUTCOMES)[number];
   readonly summary: string;
   readonly commit?: string;
   readonly branch?: string;

@@ -1,4 +1,4 @@
-import { runProgram } from "../../../deploy/local/programs/run-program.js";
+import { runOrThrow } from "../../../deploy/local/programs/run-program.js";
 import { startStack } from "../../support/start-stack.js";
 import { findTool, orSkip } from "../../support/tool.js";
 import { NAMESPACE } from "./isolated-pool.js";
@@ -10,7 +10,7 @@ export async function setup(): Promise<void> {
   const title = "the real agent programs (test/agents)";
   const prepare = async () => {
     if (!bwrap) throw new Error("They run only in a network namespace, which bubblewrap makes.");
-    await runProgram(bwrap, [...NAMESPACE, "true"]).catch((error) => {
+    await runOrThrow(bwrap, [...NAMESPACE, "true"]).catch((error) => {
       throw new Error(`They run only in a network namespace, and none can be made here: ${error.message}.`);
     });
     await (await startStack({ services: [] })).stop();

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { cacheFolder } from "../../../deploy/local/programs/find-program.js";
-import { runProgram } from "../../../deploy/local/programs/run-program.js";
+import { runOrThrow } from "../../../deploy/local/programs/run-program.js";
 import { TESTED } from "../../../libs/checkout/runners/tested-versions.js";
 
 const PINS = Object.values(TESTED).map((program) => `${program.package}@${program.version}`);
@@ -21,9 +21,9 @@ export async function obtainAgents(): Promise<string> {
     const cwd = mkdtempSync(`${folder}.`);
     try {
       writeFileSync(join(cwd, "package.json"), "{}");
-      await runProgram("npm", ["install", "--ignore-scripts", "--no-audit", "--include=optional", ...PINS], { cwd });
+      await runOrThrow("npm", ["install", "--ignore-scripts", "--no-audit", "--include=optional", ...PINS], { cwd });
       // Only these two need their scripts, which put a binary in place. Others would download or compile something.
-      await runProgram("npm", ["rebuild", TESTED.claude.package, TESTED.opencode.package], { cwd });
+      await runOrThrow("npm", ["rebuild", TESTED.claude.package, TESTED.opencode.package], { cwd });
       chmodSync(cwd, 0o755);
       if (!existsSync(folder)) renameSync(cwd, folder);
     } finally {

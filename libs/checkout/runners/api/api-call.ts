@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { type Answer, httpPost } from "../../../common/http-post.js";
+import { type HttpResponse, httpPost } from "../../../common/http-post.js";
 import { type FailedAttempt, withRetries } from "../../../common/retry.js";
-import { isLasting } from "../../../domain/runs/provider-errors.js";
+import { isPermanent } from "../../../domain/runs/provider-errors.js";
 import type { ApiSettings } from "../../../domain/settings/runner-settings.js";
 import { Fault, isProviderTrouble } from "../failure.js";
 import { providerFault } from "../provider-error.js";
@@ -48,7 +48,7 @@ export async function callApi<Value>(
     const answer = await httpPost({ url, headers, body, idleTimeoutMs: 0, signal }).catch(
       (error: NodeJS.ErrnoException) => {
         signal?.throwIfAborted();
-        return { status: 0, headers: {}, body: error.code ?? "no connection" } satisfies Answer;
+        return { status: 0, headers: {}, body: error.code ?? "no connection" } satisfies HttpResponse;
       },
     );
     const value = answer.status === 200 ? readJson(answer.body, shape) : undefined;
@@ -59,12 +59,12 @@ export async function callApi<Value>(
 }
 
 function retryDelayMs({ error, retries }: FailedAttempt): number | undefined {
-  if (!(error instanceof Fault && isProviderTrouble(error.kind)) || isLasting(error.kind)) return undefined;
+  if (!(error instanceof Fault && isProviderTrouble(error.kind)) || isPermanent(error.kind)) return undefined;
   const delayMs = error.retryAfterMs ?? FIRST_PAUSE_MS * 2 ** retries * (1 - Math.random() / 4);
   return retries < RETRIES && delayMs <= LONGEST_PAUSE_MS ? delayMs : undefined;
 }
 
-function faultOf(answer: Answer, url: string): Fault {
+function faultOf(answer: HttpResponse, url: string): Fault {
   const { status, body } = answer;
   if (status === 0) return new Fault(`no answer from ${new URL(url).host}: ${body}`, "unavailable");
   const { error } = readJson(body, errorShape) ?? {};
@@ -72,7 +72,7 @@ function faultOf(answer: Answer, url: string): Fault {
   return providerFault({ message, status, details: error && body, retryAfterMs: retryAfterMs(answer) });
 }
 
-function retryAfterMs({ headers }: Answer): number | undefined {
+function retryAfterMs({ headers }: HttpResponse): number | undefined {
   const given = headers["retry-after"];
   if (!given) return undefined;
   const ms = /^[\d.]+$/.test(given) ? Number(given) * 1000 : Date.parse(given) - Date.now();

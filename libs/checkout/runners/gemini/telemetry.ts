@@ -1,7 +1,7 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import * as z from "zod";
-import { isLasting } from "../../../domain/runs/provider-errors.js";
+import { isPermanent } from "../../../domain/runs/provider-errors.js";
 import { type Fault, isProviderTrouble } from "../failure.js";
 import { providerFault } from "../provider-error.js";
 import type { ActiveTurn } from "../runner.js";
@@ -93,7 +93,7 @@ export class Telemetry {
     const status = record.status_code ?? 503;
     this.fault = isAnswer ? undefined : providerFault({ message, status, details: record.error });
     // After lasting trouble it gives up, or tries another model.
-    if (this.fault && isProviderTrouble(this.fault.kind) && !isLasting(this.fault.kind))
+    if (this.fault && isProviderTrouble(this.fault.kind) && !isPermanent(this.fault.kind))
       this.turn.emit({ type: "retry", fault: this.fault });
   }
 }

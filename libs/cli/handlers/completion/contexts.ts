@@ -21,7 +21,7 @@ export interface Flag {
 }
 
 /** What may be typed after some command words. */
-export interface Place {
+export interface CompletionContext {
   /** Such as `muster dep add`. */
   readonly path: string;
   readonly words: readonly Word[];
@@ -30,7 +30,7 @@ export interface Place {
 }
 
 /** One place for `muster` itself, each group of commands and each command. */
-export function places(commands: readonly Command[], typed: readonly string[] = []): Place[] {
+export function completionContexts(commands: readonly Command[], typed: readonly string[] = []): CompletionContext[] {
   const below = commands.filter((command) => typed.every((word, index) => commandWords(command)[index] === word));
   const own = below.find((command) => commandWords(command).length === typed.length);
   const next = [...new Set(below.flatMap((command) => commandWords(command)[typed.length] ?? []))];
@@ -39,7 +39,7 @@ export function places(commands: readonly Command[], typed: readonly string[] = 
     const exact = named.find((command) => commandWords(command).length === typed.length + 1);
     return exact?.summary ?? named.map((command) => commandWords(command).at(-1)).join(", ");
   };
-  const place: Place = {
+  const place: CompletionContext = {
     path: ["muster", ...typed].join(" "),
     words: [
       ...next.map((word) => ({ word, summary: summaryOf(word) })),
@@ -48,7 +48,7 @@ export function places(commands: readonly Command[], typed: readonly string[] = 
     flags: flags({ ...own?.options, ...GLOBAL_OPTIONS, help: { type: "flag", summary: "show help" } }),
     takesFile: own?.usage.includes("FILE") ?? false,
   };
-  return [place, ...next.flatMap((word) => places(below, [...typed, word]))];
+  return [place, ...next.flatMap((word) => completionContexts(below, [...typed, word]))];
 }
 
 function flags(options: OptionDefinitions): Flag[] {

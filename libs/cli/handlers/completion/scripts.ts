@@ -3,9 +3,9 @@ import { quote } from "../../../contracts/refusal.js";
 import type { Command } from "../../framework/command.js";
 import { joinLines, type Lines, type Report } from "../../framework/report.js";
 import { UsageError } from "../../framework/usage-error.js";
-import { type Flag, type Place, places, type Word } from "./contexts.js";
+import { type CompletionContext, completionContexts, type Flag, type Word } from "./contexts.js";
 
-const SCRIPTS: ReadonlyMap<string, (all: readonly Place[]) => Lines> = new Map([
+const SCRIPTS: ReadonlyMap<string, (all: readonly CompletionContext[]) => Lines> = new Map([
   ["bash", bash],
   ["zsh", zsh],
   ["fish", fish],
@@ -14,15 +14,16 @@ const SCRIPTS: ReadonlyMap<string, (all: readonly Place[]) => Lines> = new Map([
 export function printCompletion(shell: string, commands: readonly Command[]): Report {
   const write = SCRIPTS.get(shell);
   if (!write) throw new UsageError(`There is no completion for ${quote(shell)}: name bash, zsh or fish.`);
-  const script = joinLines(write(places(commands)));
+  const script = joinLines(write(completionContexts(commands)));
   return { value: { shell, script }, text: () => script };
 }
 
-const paths = (all: readonly Place[]): string[] => all.map(({ path }) => shellQuote(path));
-const flagWords = ({ flags }: Place): Word[] => flags.map(({ spellings: [word], summary }) => ({ word, summary }));
+const paths = (all: readonly CompletionContext[]): string[] => all.map(({ path }) => shellQuote(path));
+const flagWords = ({ flags }: CompletionContext): Word[] =>
+  flags.map(({ spellings: [word], summary }) => ({ word, summary }));
 
 /** The arms of a `case "$place:$previous"` that picks what to offer, for the shells of the sh family. */
-function arms(all: readonly Place[], list: (words: readonly Word[]) => string): Lines {
+function arms(all: readonly CompletionContext[], list: (words: readonly Word[]) => string): Lines {
   return all.map((place) => [
     place.flags
       .filter(({ takesValue }) => takesValue)
@@ -35,7 +36,7 @@ function arms(all: readonly Place[], list: (words: readonly Word[]) => string): 
   ]);
 }
 
-function bash(all: readonly Place[]): Lines {
+function bash(all: readonly CompletionContext[]): Lines {
   return [
     `_muster() {
   local place=muster word files=0 offers=() flags=()
@@ -60,7 +61,7 @@ complete -F _muster muster`,
   ];
 }
 
-function zsh(all: readonly Place[]): Lines {
+function zsh(all: readonly CompletionContext[]): Lines {
   return [
     `#compdef muster
 _muster() {
@@ -81,7 +82,7 @@ if [[ \${funcstack[1]} == _muster ]]; then _muster "$@"; else compdef _muster mu
   ];
 }
 
-function fish(all: readonly Place[]): Lines {
+function fish(all: readonly CompletionContext[]): Lines {
   const flagRule = ({ spellings, summary, takesValue, takesFile, values }: Flag): string => {
     const names = spellings.map((flag) => flag.replace(/^--?/, (dashes) => (dashes === "-" ? "-s " : "-l ")));
     const value = takesFile ? " -r -F" : ` -x -a ${shellQuote(values.join(" "))}`;

@@ -5,7 +5,7 @@ import { type Report, report } from "../../framework/report.js";
 import { UsageError } from "../../framework/usage-error.js";
 import { writeOutputFile } from "../../io/write-output-file.js";
 import type { RefOption } from "../../options/common.js";
-import { escapeInJson, harmlessJson } from "../../terminal/sanitize.js";
+import { escapeInJson, safeJson } from "../../terminal/sanitize.js";
 import { count } from "../../views/text.js";
 import { EVENT_WAIT, interruptible, retryDuringOutage, untilInterrupted } from "../keep-running.js";
 
@@ -47,9 +47,9 @@ async function print(invocation: Export): Promise<void> {
 async function printJson(invocation: Export): Promise<void> {
   const pieces: string[] = [];
   for await (const { ref, jsonl } of pages(invocation)) {
-    if (pieces.length === 0) pieces.push(`{"ref":${harmlessJson(ref)},"jsonl":"`);
+    if (pieces.length === 0) pieces.push(`{"ref":${safeJson(ref)},"jsonl":"`);
     // The whole may be longer than a string can be.
-    pieces.push(harmlessJson(jsonl).slice(1, -1));
+    pieces.push(safeJson(jsonl).slice(1, -1));
   }
   for (const piece of [...pieces, '","next_page_token":""}\n']) await invocation.terminal.write(piece);
 }
@@ -79,7 +79,7 @@ async function keepExporting(invocation: Export, path: string, signal: AbortSign
     const { cursor } = await client.call("EventService/ListEvents", { ...feed, cursor: "now" }, { signal });
     const started = Date.now();
     const { value, text } = await writeFile(invocation, path, signal);
-    await terminal.write(json ? `${harmlessJson(value)}\n` : text(terminal.style));
+    await terminal.write(json ? `${safeJson(value)}\n` : text(terminal.style));
     // In a busy repository, this keeps exports from taking more than half of the time.
     await sleep(Date.now() - started, undefined, { signal });
     return cursor;

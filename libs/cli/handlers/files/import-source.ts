@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, type Stats, statSync } from "node:fs";
 import { join } from "node:path";
 import { Refusal } from "../../../contracts/refusal.js";
-import { fileFault } from "../../io/file-error.js";
+import { fileError } from "../../io/file-error.js";
 import { inputName, STDIN, streamInput } from "../../io/read-input.js";
 import { bdExport, findBd } from "./bd-export.js";
 
@@ -47,7 +47,7 @@ function stat(path: string): Stats {
   try {
     return statSync(path);
   } catch (error) {
-    throw fileFault("read", path, error);
+    throw fileError("read", path, error);
   }
 }
 

@@ -13,7 +13,7 @@ import { count, section } from "../../views/text.js";
 import { type ImportSource, openImportSource } from "./import-source.js";
 
 const PART_BYTES = 2 * MIB;
-const LARGEST_IMPORT = 2048 * MIB;
+const MAX_IMPORT_BYTES = 2048 * MIB;
 
 export async function importIssues(invocation: Invocation<{ dryRun: boolean; overwrite: boolean }>): Promise<Report> {
   const { args, client, env, options, repository } = invocation;
@@ -44,7 +44,7 @@ async function stage(
   progress: Progress,
 ): Promise<JsonRequest<"TrackerService/ImportIssues">> {
   const checkSize = (known: number): void => {
-    if (known > LARGEST_IMPORT)
+    if (known > MAX_IMPORT_BYTES)
       throw new Refusal("too_large", `${name} is over 2 GiB: split it, and import each part.`);
   };
   checkSize(size ?? 0);

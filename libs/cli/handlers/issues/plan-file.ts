@@ -5,7 +5,7 @@ import type { PlannedIssue } from "../../../contracts/index.js";
 
 type Planned = JsonInput<PlannedIssue>;
 
-const DEEPEST_JSON = 64;
+const MAX_JSON_DEPTH = 64;
 
 // YAML reads 1.10 as 1.1 and 007 as 7, so a number is not taken where its spelling is the user's text.
 const text = z.string("give text, in quotes if it looks like a number or holds a colon");
@@ -13,8 +13,8 @@ const textOrInteger = z.union([z.string(), z.int().transform(String)], "give tex
 const listOf = (item: z.ZodType<string>): z.ZodType<string[]> => z.preprocess((value) => [value].flat(), z.array(item));
 
 /** A key with nothing after it is one that was left out. */
-const optional = <Value>(shape: z.ZodType<Value>): z.ZodType<Value | undefined> =>
-  shape
+const optional = <Value>(schema: z.ZodType<Value>): z.ZodType<Value | undefined> =>
+  schema
     .nullable()
     .transform((value) => value ?? undefined)
     .optional();
@@ -65,7 +65,7 @@ const bareList = z.array(plannedIssue, NO_ISSUES).min(1, NO_ISSUES);
 const underKey = z.strictObject({ issues: bareList }, NO_ISSUES).transform(({ issues }) => issues);
 
 // A union would report a fault at the top of the file, and not on its line.
-const planShape = z.unknown().transform((value, context): Planned[] => {
+const planSchema = z.unknown().transform((value, context): Planned[] => {
   const result = (Array.isArray(value) ? bareList : underKey).safeParse(value);
   for (const issue of result.error?.issues ?? []) context.addIssue({ ...issue });
   return result.data ?? z.NEVER;
@@ -73,12 +73,12 @@ const planShape = z.unknown().transform((value, context): Planned[] => {
 
 /** Reads a plan, in YAML or JSON: a list of flat issues, by itself or under `issues`. */
 export function parsePlan(fileName: string, bytes: Uint8Array): Planned[] {
-  return parseYamlFile(fileName, bytes, planShape);
+  return parseYamlFile(fileName, bytes, planSchema);
 }
 
 function survivesAsJson(value: unknown, depth = 0): boolean {
   if (typeof value === "number") return Math.abs(value) <= Number.MAX_SAFE_INTEGER;
   if (typeof value !== "object" || value === null) return true;
   // A YAML alias can make a value hold itself.
-  return depth < DEEPEST_JSON && Object.values(value).every((inner) => survivesAsJson(inner, depth + 1));
+  return depth < MAX_JSON_DEPTH && Object.values(value).every((inner) => survivesAsJson(inner, depth + 1));
 }

@@ -8,7 +8,7 @@ import { Refusal } from "../../../contracts/refusal.js";
 import type { Invocation } from "../../framework/invocation.js";
 import type { AgentClient } from "../../options/agent-clients.js";
 import { profileEnv, profileOfFolder, profilePath, readProfile } from "./profile.js";
-import { startingStack } from "./start-stack.js";
+import { autoStartingClient } from "./start-stack.js";
 
 /** How this process calls Muster for its agent. */
 export interface AgentSession {
@@ -16,15 +16,15 @@ export interface AgentSession {
   /** Starts the local stack if need be. */
   readonly client: JsonClient;
   /** Starts nothing, so that work in the background cannot undo a `muster down`. */
-  readonly quietClient: JsonClient;
+  readonly passiveClient: JsonClient;
 }
 
 /** `muster mcp install` has not been run for this client and repository. */
 export class NotInstalled extends Refusal {
   constructor({ name, title }: AgentClient, repository: RepositoryName | undefined) {
     const place = repository ? fullName(repository) : "this folder";
-    const remedy = `run \`muster mcp install ${name}\` in the checkout, then restart ${title}`;
-    super("unauthenticated", `${title} has no token for ${place}: ${remedy}.`);
+    const advice = `run \`muster mcp install ${name}\` in the checkout, then restart ${title}`;
+    super("unauthenticated", `${title} has no token for ${place}: ${advice}.`);
   }
 }
 
@@ -47,6 +47,6 @@ export async function openAgentSession(
     env = profileEnv(env, profile);
     repository = profile.repository;
   }
-  const quietClient = createJsonClient(() => resolveConnection(env));
-  return { repository, client: startingStack(quietClient, env), quietClient };
+  const passiveClient = createJsonClient(() => resolveConnection(env));
+  return { repository, client: autoStartingClient(passiveClient, env), passiveClient };
 }

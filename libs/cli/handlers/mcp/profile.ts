@@ -5,7 +5,7 @@ import { fullName, type RepositoryName } from "../../../client/repository.js";
 import { replaceFile } from "../../../common/files/replace-file.js";
 import { Refusal } from "../../../contracts/refusal.js";
 
-const shape = z.object({
+const schema = z.object({
   repository: z.object({ owner: z.string(), name: z.string() }),
   /** Where it was installed from. */
   folder: z.string(),
@@ -15,7 +15,7 @@ const shape = z.object({
 });
 
 /** How one client's agents reach one repository. It holds a token, so it lives under `MUSTER_HOME`. */
-export type Profile = z.output<typeof shape>;
+export type Profile = z.output<typeof schema>;
 
 export function profilePath(home: string, client: string, repository: RepositoryName): string {
   return join(home, "agents", client, `${encodeURIComponent(fullName(repository).toLowerCase())}.json`);
@@ -24,7 +24,7 @@ export function profilePath(home: string, client: string, repository: Repository
 /** A damaged profile counts as none, since the remedy is the same: install again. */
 export function readProfile(path: string): Profile | undefined {
   try {
-    return shape.safeParse(JSON.parse(readFileSync(path, "utf8"))).data;
+    return schema.safeParse(JSON.parse(readFileSync(path, "utf8"))).data;
   } catch (cause) {
     const { code } = cause as NodeJS.ErrnoException;
     if (!code || code === "ENOENT") return undefined;

@@ -10,7 +10,7 @@ import { findClient } from "../../options/agent-clients.js";
 import { type AgentSession, openAgentSession } from "./agent-session.js";
 
 /** Well above the gateway's limit, since the gateway refuses one call where the transport would end the session. */
-const LONGEST_MESSAGE_BYTES = 32 * 1024 * 1024;
+const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
 
 /** Serves until the agent's client closes stdin. Nothing but the protocol is written to stdout. */
 export async function serve(
@@ -20,7 +20,7 @@ export async function serve(
   const warn = (error: unknown): void => terminal.warn(error instanceof Error ? error.message : String(error));
   const agentClient = options.profile === undefined ? undefined : findClient(options.profile);
   const session = await openAgentSession(invocation, agentClient).catch(refusingSession);
-  const leases = new LeaseKeeper(invokeThrough(session.client), invokeThrough(session.quietClient));
+  const leases = new LeaseKeeper(invokeThrough(session.client), invokeThrough(session.passiveClient));
 
   if (process.stdin.isTTY)
     terminal.note("Speaking MCP on stdin. To connect an agent, run `muster mcp install CLIENT`.");
@@ -33,7 +33,7 @@ export async function serve(
     defaultRepository: session.repository,
     keepsLeases: true,
     isInRun: Boolean(invocation.env.MUSTER_RUN),
-    onFault: warn,
+    onError: warn,
   };
   await new Promise<void>((resolve) => {
     serveStdio(() => createMcpServer(connection), { transport: stdioTransport(resolve), onerror: warn });
@@ -45,7 +45,7 @@ export async function serve(
 function refusingSession(error: unknown): AgentSession {
   if (!(error instanceof Refusal)) throw error;
   const client = { call: (): Promise<never> => Promise.reject(error) };
-  return { repository: undefined, client, quietClient: client };
+  return { repository: undefined, client, passiveClient: client };
 }
 
 function invokeThrough(client: JsonClient): Invoke {
@@ -58,5 +58,5 @@ function stdioTransport(onClosed: () => void): StdioServerTransport {
     override close(): Promise<void> {
       return super.close().finally(onClosed);
     }
-  })(process.stdin, process.stdout, { maxBufferSize: LONGEST_MESSAGE_BYTES });
+  })(process.stdin, process.stdout, { maxBufferSize: MAX_MESSAGE_BYTES });
 }

@@ -13,7 +13,7 @@ export function usesLocalStack(env: NodeJS.ProcessEnv): boolean {
 }
 
 /** Gives a client whose calls first start the local stack, if that is the server, has been set up, and is down. */
-export function startingStack(client: JsonClient, env: NodeJS.ProcessEnv): JsonClient {
+export function autoStartingClient(client: JsonClient, env: NodeJS.ProcessEnv): JsonClient {
   let starting: Promise<void> | undefined;
   return {
     async call(method, request, options) {

@@ -4,7 +4,7 @@ import type { OptionValues } from "../../framework/command.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { joinLines, type Report, report } from "../../framework/report.js";
 import type { EVENT_OPTIONS } from "../../options/reading.js";
-import { harmlessJson, harmlessValue } from "../../terminal/sanitize.js";
+import { safeJson, sanitizeValue } from "../../terminal/sanitize.js";
 import type { Style } from "../../terminal/style.js";
 import { table } from "../../terminal/table.js";
 import { actorName } from "../../views/history.js";
@@ -38,8 +38,8 @@ export async function events(invocation: Invocation<OptionValues<typeof EVENT_OP
   await untilInterrupted(async (signal) => {
     for (;;) {
       const lines = json
-        ? page.events.map((event) => harmlessJson(event))
-        : eventLines(harmlessValue(page.events), options.all, terminal.style);
+        ? page.events.map((event) => safeJson(event))
+        : eventLines(sanitizeValue(page.events), options.all, terminal.style);
       await terminal.write(joinLines(lines));
       const next = { ...request, cursor: page.cursor, wait: EVENT_WAIT };
       page = await retryDuringOutage(terminal, signal, () => client.call("EventService/ListEvents", next, { signal }));

@@ -5,7 +5,7 @@ export type Graph = Pick<GetGraphResponse, "nodes" | "edges">;
 
 const FILLS = { closed: "#e5e7eb", started: "#fef3c7", blocked: "#fee2e2", ready: "#dcfce7", open: "#ffffff" } as const;
 
-function look({ category, blocked, ready }: GraphNode): keyof typeof FILLS {
+function colourOf({ category, blocked, ready }: GraphNode): keyof typeof FILLS {
   if (category === "closed") return "closed";
   if (category === "in_progress") return "started";
   if (blocked) return "blocked";
@@ -18,12 +18,12 @@ export function mermaidGraph({ nodes, edges }: Graph): Lines {
   const label = (text: string): string =>
     `"${text.replace(/[^a-zA-Z0-9 ,.\-\u0080-\uffff]/g, (mark) => `#${mark.charCodeAt(0)};`)}"`;
   const names = new Map(nodes.map(({ id }, index) => [id, `n${index}`]));
-  const strangers = new Set(edges.flatMap(({ from, to }) => [from, to]).filter((id) => !names.has(id)));
-  for (const id of strangers) names.set(id, `n${names.size}`);
+  const outsideIds = new Set(edges.flatMap(({ from, to }) => [from, to]).filter((id) => !names.has(id)));
+  for (const id of outsideIds) names.set(id, `n${names.size}`);
   return [
     "flowchart RL",
-    nodes.map((node) => `  ${names.get(node.id)}[${label(`${node.id} ${node.title}`)}]:::${look(node)}`),
-    [...strangers].map((id) => `  ${names.get(id)}[${label(id)}]`),
+    nodes.map((node) => `  ${names.get(node.id)}[${label(`${node.id} ${node.title}`)}]:::${colourOf(node)}`),
+    [...outsideIds].map((id) => `  ${names.get(id)}[${label(id)}]`),
     edges.map(
       ({ from, to, type }) =>
         `  ${names.get(from)} ${type === "blocks" ? "-->" : `-.->|${label(type)}|`} ${names.get(to)}`,
@@ -41,7 +41,8 @@ export function dotGraph({ nodes, edges }: Graph): Lines {
     "  rankdir=RL;",
     '  node [shape=box, style="rounded,filled", fillcolor=white];',
     nodes.map(
-      (node) => `  ${quoted(node.id)} [label=${quoted(`${node.id} ${node.title}`)}, fillcolor="${FILLS[look(node)]}"];`,
+      (node) =>
+        `  ${quoted(node.id)} [label=${quoted(`${node.id} ${node.title}`)}, fillcolor="${FILLS[colourOf(node)]}"];`,
     ),
     edges.map(
       ({ from, to, type }) =>

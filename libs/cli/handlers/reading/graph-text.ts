@@ -7,7 +7,7 @@ import { branches } from "../../views/tree.js";
 import type { Graph } from "./graph-languages.js";
 
 /** A longer chain starts again at the left edge, so that lines stay short. */
-const DEEPEST = 8;
+const MAX_DEPTH = 8;
 
 interface Row {
   readonly id: string;
@@ -49,7 +49,7 @@ function unfold({ nodes, edges }: Graph): Row[] {
   const postponed: string[] = [];
   const visit = (id: string, relation: string, depth: number): void => {
     const next = below.get(id) ?? [];
-    if (next.length > 0 && (unfolded.has(id) || depth === DEEPEST)) {
+    if (next.length > 0 && (unfolded.has(id) || depth === MAX_DEPTH)) {
       rows.push({ id, depth, relation, remark: unfolded.has(id) ? "(see above)" : "(see below)" });
       postponed.push(id);
       return;

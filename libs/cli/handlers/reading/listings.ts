@@ -4,7 +4,7 @@ import { type Report, report } from "../../framework/report.js";
 import { page } from "../../options/common.js";
 import { issueFilter } from "../../options/issue-filter.js";
 import type { SEARCH_OPTIONS } from "../../options/reading.js";
-import { cutToWidth } from "../../terminal/width.js";
+import { truncateToWidth } from "../../terminal/width.js";
 import { cardTable, pageFooter } from "../../views/cards.js";
 import { count } from "../../views/text.js";
 
@@ -37,7 +37,7 @@ export async function search({ args, client, options, repository }: Invocation<S
     const [headings, ...rows] = cardTable(shown.issues, style);
     const hits = shown.issues.map(({ title, excerpt }, index) => [
       rows[index],
-      excerpt !== "" && excerpt !== title && style.dim(cutToWidth(`    ${excerpt}`, style.columns)),
+      excerpt !== "" && excerpt !== title && style.dim(truncateToWidth(`    ${excerpt}`, style.columns)),
     ]);
     return [headings, hits, pageFooter(shown, "issue", style)];
   });

@@ -6,7 +6,7 @@ import type { RefOption } from "../../options/common.js";
 import { bar } from "../../terminal/progress.js";
 import type { Style } from "../../terminal/style.js";
 import { table } from "../../terminal/table.js";
-import { priority, standing } from "../../views/cards.js";
+import { priority, stateLabel } from "../../views/cards.js";
 import { count } from "../../views/text.js";
 import { branches } from "../../views/tree.js";
 
@@ -40,7 +40,7 @@ function milestoneLines(milestone: Json<Milestone>, style: Style): Lines {
     `${style.dim(drawn[index] ?? "")}${style.id(member.id)}`,
     priority(member.priority, style),
     member.type,
-    standing({ category: member.category, lane: "", ready: false }, style),
+    stateLabel({ category: member.category, lane: "", ready: false }, style),
     member.assignee,
     member.title,
   ]);

@@ -3,7 +3,7 @@ import type { Issue, Link, TreeNode } from "../../../contracts/index.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { type Lines, type Report, report } from "../../framework/report.js";
 import type { RefOption } from "../../options/common.js";
-import { harmlessJson } from "../../terminal/sanitize.js";
+import { safeJson } from "../../terminal/sanitize.js";
 import type { Style } from "../../terminal/style.js";
 import { table } from "../../terminal/table.js";
 import { priority } from "../../views/cards.js";
@@ -21,7 +21,7 @@ export async function show({ args, client, options, repository }: Invocation<Ref
     ref: options.ref,
   });
   // JSON has escapes of its own, so the metadata is written from the answer and not from its harmless copy.
-  const metadata = answer.issue?.metadata == null ? "" : harmlessJson(answer.issue.metadata);
+  const metadata = answer.issue?.metadata == null ? "" : safeJson(answer.issue.metadata);
   return report(answer, (detail, style) => {
     const { issue } = detail;
     return (

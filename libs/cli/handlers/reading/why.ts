@@ -11,16 +11,16 @@ export async function why({ args, client, options, repository }: Invocation<RefO
   const answer = await client.call("TrackerService/ExplainIssue", request);
   return report(answer, ({ issue, ready, reasons, blockers, blockers_truncated, root_blockers, ...past }, style) => {
     const roots = root_blockers.map((root) => ({ ...root, depth: 0 }));
-    const rootsAreNews = blockers_truncated || blockers.some(({ depth }) => depth > 0);
+    const showsRoots = blockers_truncated || blockers.some(({ depth }) => depth > 0);
     const isClosed = issue?.category === "closed";
-    const standing = isClosed ? "closed" : ready ? style.green("ready") : style.red("not ready");
+    const stateLabel = isClosed ? "closed" : ready ? style.green("ready") : style.red("not ready");
     return [
-      issue && `${style.id(issue.id)} is ${standing}: ${issue.title}`,
+      issue && `${style.id(issue.id)} is ${stateLabel}: ${issue.title}`,
       // Its one reason would say the same again.
       !isClosed && reasons.map((reason) => `  ${reason}`),
       section("Blocked by", treeLines(blockers, style), style),
       blockers_truncated && style.dim("  There are more: `muster graph ID` draws all of them."),
-      rootsAreNews && section("Start with", treeLines(roots, style), style),
+      showsRoots && section("Start with", treeLines(roots, style), style),
       section("How it got here", historyLines(past.story, style, { indent: "  " }), style),
       section(
         "Its runs",

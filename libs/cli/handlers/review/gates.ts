@@ -1,15 +1,15 @@
 import { Refusal } from "../../../contracts/refusal.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { type Report, report } from "../../framework/report.js";
-import { harmless } from "../../terminal/sanitize.js";
+import { sanitize } from "../../terminal/sanitize.js";
 import { table } from "../../terminal/table.js";
-import { openReview, openSubject } from "./open-review.js";
+import { openReview, openTarget } from "./open-review.js";
 
 export const NO_GATES =
   "There are no gates. They are read from the base of a change, so commit them to muster.yaml first.";
 
 export async function listGates(invocation: Invocation): Promise<Report> {
-  const { policy } = await openSubject(invocation, {});
+  const { policy } = await openTarget(invocation, {});
   const gates = policy.gates.map(({ definition: { name, advisory, independent, paths, docs, rules }, runnerName }) => ({
     gate: name,
     advisory,
@@ -35,14 +35,10 @@ export async function listGates(invocation: Invocation): Promise<Report> {
 }
 
 export async function printPrompt(invocation: Invocation): Promise<Report> {
-  const { client, repository, gates } = await openReview(
-    invocation,
-    await openSubject(invocation, {}),
-    invocation.args,
-  );
+  const { client, repository, gates } = await openReview(invocation, await openTarget(invocation, {}), invocation.args);
   const answer = await client.call("ReviewGateService/RenderPrompt", { ...repository, gate: gates[0]?.definition });
   // In a pipe it is the very bytes that the model gets.
-  return { value: answer, text: () => (invocation.terminal.isInteractive ? harmless(answer.prompt) : answer.prompt) };
+  return { value: answer, text: () => (invocation.terminal.isInteractive ? sanitize(answer.prompt) : answer.prompt) };
 }
 
 export async function printKey({ client, repository, options }: Invocation<{ next: boolean }>): Promise<Report> {

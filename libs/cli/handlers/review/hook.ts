@@ -7,14 +7,14 @@ import { openRepository } from "../../../checkout/git/repository.js";
 import { isBlank, withTrailers } from "../../../checkout/review/commit-message.js";
 import { lookUpVerdicts, trailersOf } from "../../../checkout/review/outcome.js";
 import { type Gate, IN_THIS_CHANGE, readPolicy } from "../../../checkout/review/policy.js";
-import type { Subject } from "../../../checkout/review/target.js";
+import type { ReviewTarget } from "../../../checkout/review/target.js";
 import { checkGate, gatesTouchedByMerge } from "../../../checkout/review/verify.js";
 import { shellQuote } from "../../../common/text/shell-quote.js";
 import { Refusal } from "../../../contracts/refusal.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { type Report, report } from "../../framework/report.js";
 import { thisProgram } from "../mcp/this-program.js";
-import { namedRepository, openReview, openSubject } from "./open-review.js";
+import { namedRepository, openReview, openTarget } from "./open-review.js";
 
 /** The hook may be committed or shared by many repositories, so the path of this machine stays in git's settings. */
 const HOOK = `# Writes the review gates' trailers, or refuses the commit (muster gate install).
@@ -38,34 +38,34 @@ export async function runHook(invocation: Invocation): Promise<void> {
   const file = resolve(invocation.cwd, invocation.args[0] ?? "");
   const message = readFileSync(file);
   const amend = isAmending();
-  const subject = await openSubject(invocation, { amend });
-  await readPolicy(subject.repository, subject.tree, IN_THIS_CHANGE).catch(({ message }: Error) =>
+  const target = await openTarget(invocation, { amend });
+  await readPolicy(target.repository, target.tree, IN_THIS_CHANGE).catch(({ message }: Error) =>
     invocation.terminal.warn(`On top of this commit, only a change that mends its gates can be reviewed. ${message}`),
   );
-  if (subject.policy.gates.length === 0 || (await isBlank(subject.repository, message))) return;
+  if (target.policy.gates.length === 0 || (await isBlank(target.repository, message))) return;
 
   const trailers: string[] = [];
   const unproven: Gate[] = [];
-  for (const gate of subject.policy.gates) {
-    const found = await checkGate(subject, gate, message.toString(), subject.policy.keys);
+  for (const gate of target.policy.gates) {
+    const found = await checkGate(target, gate, message.toString(), target.policy.keys);
     if (found && "trailer" in found) trailers.push(found.trailer);
     else if (found) unproven.push(gate);
   }
-  if (unproven.length > 0) trailers.push(...(await fetchTrailers(invocation, subject, unproven, amend)));
-  writeFileSync(file, await withTrailers(subject.repository, message, trailers));
+  if (unproven.length > 0) trailers.push(...(await fetchTrailers(invocation, target, unproven, amend)));
+  writeFileSync(file, await withTrailers(target.repository, message, trailers));
 }
 
 async function fetchTrailers(
   invocation: Invocation,
-  subject: Subject,
+  target: ReviewTarget,
   gates: readonly Gate[],
   amend: boolean,
 ): Promise<string[]> {
   const blocking = gates.filter(({ definition }) => !definition.advisory);
-  const parents = await mergeParents(subject, amend);
+  const parents = await mergeParents(target, amend);
   // A merge that adds nothing of its own rests on its commits' trailers.
-  const needed = parents.length > 1 ? await gatesTouchedByMerge(subject, parents, blocking) : blocking;
-  const results = await openReview(invocation, subject)
+  const needed = parents.length > 1 ? await gatesTouchedByMerge(target, parents, blocking) : blocking;
+  const results = await openReview(invocation, target)
     .then((review) => lookUpVerdicts({ ...review, gates }))
     .then(
       (outcome) => outcome.gates,
@@ -86,7 +86,7 @@ async function fetchTrailers(
 }
 
 /** The parents of the commit that is being made, if that is a merge. */
-async function mergeParents({ repository, base }: Subject, amend: boolean): Promise<readonly string[]> {
+async function mergeParents({ repository, base }: ReviewTarget, amend: boolean): Promise<readonly string[]> {
   if (amend) return (await readCommit(repository, "HEAD")).parents;
   const file = resolve(repository.root, await repository.git.text(["rev-parse", "--git-path", "MERGE_HEAD"]));
   return existsSync(file) ? [base, ...readFileSync(file, "utf8").trim().split("\n")] : [];

@@ -1,28 +1,28 @@
 import { currentBranch, openRepository } from "../../../checkout/git/repository.js";
 import type { Review } from "../../../checkout/review/outcome.js";
 import { selectGates } from "../../../checkout/review/policy.js";
-import { type Selection, type Subject, selectSubject } from "../../../checkout/review/target.js";
+import { type ReviewTarget, type Selection, selectTarget } from "../../../checkout/review/target.js";
 import { parseRepository, type RepositoryName } from "../../../client/repository.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { UsageError } from "../../framework/usage-error.js";
 
-export async function openSubject({ cwd, env }: Invocation, selection: Selection): Promise<Subject> {
+export async function openTarget({ cwd, env }: Invocation, selection: Selection): Promise<ReviewTarget> {
   if (selection.amend && selection.range !== undefined) throw new UsageError("Pass --amend or --range, and not both.");
-  return selectSubject(await openRepository(cwd, env), selection);
+  return selectTarget(await openRepository(cwd, env), selection);
 }
 
 /** `gates` names some of the subject's gates, or all if it is empty. */
 export async function openReview(
   invocation: Invocation,
-  subject: Subject,
+  target: ReviewTarget,
   gates: readonly string[] = [],
 ): Promise<Review> {
   return {
     client: invocation.client,
-    subject,
-    gates: selectGates(subject.policy, gates),
-    repository: await repositoryFor(invocation, subject),
-    change: { branch: await currentBranch(subject.repository) },
+    target,
+    gates: selectGates(target.policy, gates),
+    repository: await repositoryFor(invocation, target),
+    change: { branch: await currentBranch(target.repository) },
   };
 }
 
@@ -32,7 +32,7 @@ export function namedRepository({ repoFlag, env }: Invocation): string | undefin
 }
 
 /** The base is asked before the working tree, whose muster.yaml the change may have edited or deleted. */
-async function repositoryFor(invocation: Invocation, { policy }: Subject): Promise<RepositoryName> {
+async function repositoryFor(invocation: Invocation, { policy }: ReviewTarget): Promise<RepositoryName> {
   const named = namedRepository(invocation) ?? policy.repository;
   return named === undefined ? invocation.repository() : parseRepository(named);
 }

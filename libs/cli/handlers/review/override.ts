@@ -5,12 +5,12 @@ import { bind } from "../../../domain/verdicts/digest.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { type Report, report } from "../../framework/report.js";
 import { UsageError } from "../../framework/usage-error.js";
-import { openSubject } from "./open-review.js";
+import { openTarget } from "./open-review.js";
 import { gateLines } from "./results.js";
 
-type OverruleOptions = Readonly<{ reason?: string; digest?: string }>;
+type OverrideOptions = Readonly<{ reason?: string; digest?: string }>;
 
-export async function waive(invocation: Invocation<OverruleOptions & Selection>): Promise<Report> {
+export async function waive(invocation: Invocation<OverrideOptions & Selection>): Promise<Report> {
   const { args, client, options, repository } = invocation;
   const [gate = "", ...numbers] = args;
   const odd = numbers.find((number) => !/^\d{1,9}$/.test(number));
@@ -26,7 +26,7 @@ export async function waive(invocation: Invocation<OverruleOptions & Selection>)
   return report(answer, ({ result }, style) => result && gateLines(result, style));
 }
 
-export async function retry({ client, options, repository }: Invocation<OverruleOptions>): Promise<Report> {
+export async function retry({ client, options, repository }: Invocation<OverrideOptions>): Promise<Report> {
   const request = { ...(await repository()), digest: options.digest, reason: options.reason };
   return report(
     await client.call("ReviewGateService/GrantRounds", request),
@@ -35,9 +35,9 @@ export async function retry({ client, options, repository }: Invocation<Overrule
 }
 
 async function digestInCheckout(invocation: Invocation<Selection>, name: string): Promise<string> {
-  const subject = await openSubject(invocation, invocation.options);
-  const [gate] = selectGates(subject.policy, [name]);
-  const files = gate ? (await readScope(subject, gate)).files : [];
+  const target = await openTarget(invocation, invocation.options);
+  const [gate] = selectGates(target.policy, [name]);
+  const files = gate ? (await readScope(target, gate)).files : [];
   if (gate && files.length > 0) return bind(gate.definition, files).digest;
   throw new Refusal(
     "not_found",

@@ -1,4 +1,4 @@
-import { placeOf } from "../../../checkout/review/outcome.js";
+import { locationOf } from "../../../checkout/review/outcome.js";
 import type { Finding, GateResult } from "../../../contracts/index.js";
 import type { Lines } from "../../framework/report.js";
 import type { Paint, Style } from "../../terminal/style.js";
@@ -25,7 +25,7 @@ export function gateLines(result: GateResult, style: Style): Lines {
 
 function findingText(finding: Finding): string {
   const { number, grade, text, waived_by, waiver_reason } = finding;
-  return [`${number}.`, grade, placeOf(finding), text, waived_by && `(waived by ${waived_by}: ${waiver_reason})`]
+  return [`${number}.`, grade, locationOf(finding), text, waived_by && `(waived by ${waived_by}: ${waiver_reason})`]
     .filter(Boolean)
     .join(" ");
 }

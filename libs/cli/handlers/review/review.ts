@@ -1,4 +1,4 @@
-import { mayLand, placeOf, type Review, type ReviewOutcome, trailersOf } from "../../../checkout/review/outcome.js";
+import { locationOf, mayLand, type Review, type ReviewOutcome, trailersOf } from "../../../checkout/review/outcome.js";
 import { runReview } from "../../../checkout/review/run-review.js";
 import { submitFix } from "../../../checkout/review/submit-fix.js";
 import type { Selection } from "../../../checkout/review/target.js";
@@ -9,7 +9,7 @@ import { type Lines, type Report, report } from "../../framework/report.js";
 import { UsageError } from "../../framework/usage-error.js";
 import { interruptible } from "../keep-running.js";
 import { NO_GATES } from "./gates.js";
-import { openReview, openSubject } from "./open-review.js";
+import { openReview, openTarget } from "./open-review.js";
 import { gateLines } from "./results.js";
 
 type ReviewOptions = Selection &
@@ -31,7 +31,7 @@ export async function review(invocation: Invocation<ReviewOptions>): Promise<Rep
       'Say in one line what the change does, with --intent "…", or pass --fixed after fixing MODERATE findings.',
     );
   }
-  const opened = await openReview(invocation, await openSubject(invocation, options), options.gate);
+  const opened = await openReview(invocation, await openTarget(invocation, options), options.gate);
   const outcome = await interruptible((signal) => {
     const asked = { ...opened, signal, change: { ...opened.change, name: options.change, author: options.author } };
     if (fixed) return submitFix(asked);
@@ -95,7 +95,7 @@ async function captureMinors({ client, repository }: Review, { gates }: ReviewOu
       const { issue } = await client.call("CaptureService/CaptureIssue", {
         ...repository,
         problem: [finding.path, finding.text].filter(Boolean).join(": "),
-        current_behavior: `Found by the review gate ${gate}${finding.path && `, at ${placeOf(finding)}`}.`,
+        current_behavior: `Found by the review gate ${gate}${finding.path && `, at ${locationOf(finding)}`}.`,
       });
       if (issue) ids.add(issue.id);
     }

@@ -11,11 +11,11 @@ export async function verify(invocation: Invocation<{ key: string[] }>): Promise
   const { args, options, cwd, env } = invocation;
   const trust = { keys: options.key.map(readPublicKey), repository: namedRepository(invocation) };
   const repository = await openRepository(cwd, env);
-  const { floor, tip } = await readRange(repository, args[0] ?? "HEAD");
-  const [parent] = floor ? [] : (await readCommit(repository, tip)).parents;
+  const { start, tip } = await readRange(repository, args[0] ?? "HEAD");
+  const [parent] = start ? [] : (await readCommit(repository, tip)).parents;
   const commits = await verifyRange(
     repository,
-    { floor: floor ?? (parent && (await findCommit(repository, parent))), tip },
+    { start: start ?? (parent && (await findCommit(repository, parent))), tip },
     trust,
   );
 

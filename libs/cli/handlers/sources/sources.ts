@@ -23,10 +23,10 @@ export async function listSources(invocation: Invocation): Promise<Report> {
       stateOf(source, style),
     ]);
     const headings = ["NAME", "KIND", "REPOSITORY", "TASKS", "PROJECTS", "LAST SUCCESS", "STATE"];
-    const troubled = sources.filter(({ error, faults }) => error || faults.length > 0);
+    const failing = sources.filter(({ error, faults }) => error || faults.length > 0);
     return [
       sources.length === 0 ? NO_SOURCES : table(rows, style, { headings, whole: true }),
-      troubled.map((source) => ["", style.bold(source.name), problemsOf(source, style)]),
+      failing.map((source) => ["", style.bold(source.name), problemsOf(source, style)]),
     ];
   });
 }

@@ -1,7 +1,7 @@
 import type { JsonResponse } from "../../../client/json-methods.js";
 import type { TriageRule, TriageSettings } from "../../../contracts/index.js";
 import { quote, Refusal } from "../../../contracts/refusal.js";
-import { GUARD_NAMES, GUARDS, USUAL_BUDGET } from "../../../domain/triage/guards.js";
+import { DEFAULT_BUDGET, GUARD_NAMES, GUARDS } from "../../../domain/triage/guards.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { type Lines, type Report, report } from "../../framework/report.js";
 import { UsageError } from "../../framework/usage-error.js";
@@ -19,7 +19,7 @@ type GuardOptions = DryRun & Lists<"on" | "off" | "trust" | "distrust"> & Readon
 type Preview = Omit<JsonResponse<"TriageService/PreviewTriageSettings">, "next_page_token">;
 
 /** How far back a dry run looks. */
-const PREVIEWED = 5_000;
+const MAX_PREVIEWED = 5_000;
 
 export async function show({ client, repository }: Invocation): Promise<Report> {
   return report(await client.call("TriageService/GetTriageSettings", await repository()), describe);
@@ -76,7 +76,7 @@ async function change(
     preview.examined += answer.examined;
     preview.changes.push(...answer.changes);
     page_token = answer.next_page_token;
-  } while (page_token && preview.examined < PREVIEWED);
+  } while (page_token && preview.examined < MAX_PREVIEWED);
   return report(preview, describePreview);
 }
 
@@ -92,7 +92,7 @@ function describe({ settings }: { settings: TriageSettings | null }, style: Styl
   const guards = GUARD_NAMES.map((name) => [
     name,
     settings.disabled_guards.includes(name) ? style.yellow("off") : "on",
-    `${GUARDS[name]}${name === "budget" ? ` (${settings.budget || USUAL_BUDGET})` : ""}`,
+    `${GUARDS[name]}${name === "budget" ? ` (${settings.budget || DEFAULT_BUDGET})` : ""}`,
   ]);
   return [
     rules.length === 0 ? "No rules." : [style.bold("Rules"), table(rules, style, { indent: "  ", whole: true })],

@@ -28,7 +28,7 @@ export async function claim(invocation: Invocation<ClaimOptions>): Promise<Repor
     // Never the remembered lease: with it, a second agent in this folder would be given the first one's issue.
     lease: options.lease,
   });
-  if (answer.issue && answer.lease) await rememberLease(invocation, answer.issue.id, answer.lease.id);
+  if (answer.issue && answer.lease) await saveLease(invocation, answer.issue.id, answer.lease.id);
   return report(answer, ({ issue, lease }, style) => {
     if (!issue || !lease) return `Nothing is ready to claim.${options.wait ? "" : " Add --wait 60s to wait for work."}`;
     return [
@@ -40,9 +40,9 @@ export async function claim(invocation: Invocation<ClaimOptions>): Promise<Repor
 }
 
 /** The claim is granted by now, so a disk that fails must not make it look refused. */
-async function rememberLease(invocation: Invocation, issue: string, lease: string): Promise<void> {
+async function saveLease(invocation: Invocation, issue: string, lease: string): Promise<void> {
   try {
-    (await leaseOn(invocation, issue)).remember(lease);
+    (await leaseOn(invocation, issue)).save(lease);
   } catch (error) {
     invocation.terminal.warn(`The lease could not be saved (${(error as Error).message}): pass it with --lease.`);
   }

@@ -21,7 +21,7 @@ export async function ready({ client, options, repository }: Invocation<ReadyOpt
         : "Nothing is ready. `muster list` shows every issue, and `muster why ID` what holds one up.";
     }
     return [
-      cardTable(shown.issues, style, { standing: false, repository: options.all }),
+      cardTable(shown.issues, style, { stateLabel: false, repository: options.all }),
       pageFooter(shown, "ready issue", style),
     ];
   });

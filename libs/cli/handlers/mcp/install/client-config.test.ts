@@ -132,6 +132,6 @@ describe("TOML", () => {
     ["\n\nmcp_servers = 3\n", 3],
     ["[[mcp_servers]]\n", 1],
   ])("%j is a fault", (text, line) => {
-    expect(() => withServer(text, codex, launch)).toThrow(expect.objectContaining({ name: "ConfigFault", line }));
+    expect(() => withServer(text, codex, launch)).toThrow(expect.objectContaining({ name: "ConfigError", line }));
   });
 });

@@ -8,7 +8,7 @@ import {
   parseTree,
   stripComments,
 } from "jsonc-parser";
-import { ConfigFault } from "./config-file.js";
+import { ConfigError } from "./config-file.js";
 
 // jsonc-parser's own `modify` reformats the lines around an edit, so these functions splice the text themselves.
 
@@ -32,14 +32,14 @@ export function setJson(text: string, path: JSONPath, value: unknown): string {
   for (const [depth, step] of path.entries()) {
     const kind = typeof step === "number" ? "array" : "object";
     if (node.type !== kind) {
-      throw new ConfigFault(
+      throw new ConfigError(
         `${path.slice(0, depth).join(".") || "the whole"} is not a JSON ${kind}`,
         text,
         node.offset,
       );
     }
-    const twin = node.children?.filter(({ children }) => kind === "object" && children?.[0]?.value === step)[1];
-    if (twin) throw new ConfigFault(`${step} is there twice`, text, twin.offset);
+    const duplicate = node.children?.filter(({ children }) => kind === "object" && children?.[0]?.value === step)[1];
+    if (duplicate) throw new ConfigError(`${step} is there twice`, text, duplicate.offset);
     const child = findNodeAtLocation(node, [step]);
     if (!child) {
       const nested = path
@@ -78,7 +78,7 @@ function indentAt(text: string, { offset }: Node): string {
 function parse(text: string): Node | undefined {
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  if (errors[0]) throw new ConfigFault("this is not valid JSON", text, errors[0].offset);
+  if (errors[0]) throw new ConfigError("this is not valid JSON", text, errors[0].offset);
   return root;
 }
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { type AST, getStaticTOMLValue, ParseError, parseTOML } from "toml-eslint-parser";
-import { ConfigFault } from "./config-file.js";
+import { ConfigError } from "./config-file.js";
 
 type Path = readonly string[];
 type Table = AST.TOMLTopLevelTable | AST.TOMLTable | AST.TOMLInlineTable;
@@ -34,7 +34,7 @@ export function setToml(text: string, table: Path, key: string, value: string | 
   const blocker =
     keys.find(({ path, node }) => startsWith(table, path) && node.value.type !== "TOMLInlineTable") ??
     tables.find(({ path, node }) => "kind" in node && node.kind === "array" && startsWith(table, path.slice(0, -1)));
-  if (blocker) throw new ConfigFault(`this keeps ${table.join(".")} from being a table`, text, blocker.node.range[0]);
+  if (blocker) throw new ConfigError(`this keeps ${table.join(".")} from being a table`, text, blocker.node.range[0]);
 
   const newline = text.includes("\r\n") ? "\r\n" : "\n";
   const lastMember = (holder: Table): AST.TOMLKeyValue | undefined =>
@@ -94,7 +94,7 @@ function outline(text: string): Outline {
     visit(parseTOML(text, { tomlVersion: "1.1" }).body[0], []);
   } catch (error) {
     throw error instanceof ParseError
-      ? new ConfigFault("this is not valid TOML", text, Math.min(error.index, text.trimEnd().length))
+      ? new ConfigError("this is not valid TOML", text, Math.min(error.index, text.trimEnd().length))
       : error;
   }
   return found;

@@ -6,7 +6,7 @@ import { type PlannedEdit, planEdit } from "./config-file.js";
 import type { GitCheckout } from "./git-checkout.js";
 import { commandLine, holdsSharedLaunch, localLaunch, sharedLaunch } from "./launch.js";
 
-interface Wanted {
+interface InstallPlan {
   readonly client: AgentClient;
   readonly repository: RepositoryName;
   readonly home: string;
@@ -25,7 +25,7 @@ export interface PlannedFile extends PlannedEdit {
 }
 
 /** Works out the client's new configuration, and writes nothing yet. */
-export function planFiles(wanted: Wanted): Promise<PlannedFile[]> {
+export function planFiles(wanted: InstallPlan): Promise<PlannedFile[]> {
   const { client, repository, home, folder, checkout } = wanted;
   const hookFile = wanted.hook ? client.hook.file : undefined;
   // An entry for all checkouts leaves the repository to be found from the folder that the client starts in.
