@@ -6,13 +6,13 @@ import { setFlagsFromString } from "node:v8";
 import { runInThisContext, Script } from "node:vm";
 import { build } from "esbuild";
 
-/** The packages that every command of a set loads. Others stay outside, and cost nothing until they are needed. */
+/** The packages that are bundled into each set. Other packages stay external, and are loaded only when needed. */
 const INLINED_BY_SET = {
   everyday: ["commander", "get-east-asian-width", "p-retry"],
   review: ["commander", "get-east-asian-width", "p-retry", "yaml", "zod"],
 };
 
-/** Whatever else goes into these bundles is in the main one too. */
+/** The sources that only these bundles have. All their other sources are inputs of the main bundle too. */
 export const LAUNCHER_SOURCES = [
   "scripts/build-launcher.mjs",
   "deploy/local/launcher.ts",
@@ -24,7 +24,8 @@ export const LAUNCHER_SOURCES = [
  * @returns {Buffer}
  */
 function compile(source) {
-  // V8 would leave each function until its first call. The flag is part of what the result is valid for, so it is put back.
+  // V8 normally compiles a function on its first call. A code cache is valid only under the same flags, so the flag is
+  // restored before the cache is created.
   setFlagsFromString("--no-lazy");
   const script = new Script(source);
   setFlagsFromString("--lazy");
@@ -66,7 +67,7 @@ export async function buildLauncher(root, packages) {
       banner: { js: '(function (require, module) { "use strict";' },
       footer: { js: "})" },
     });
-    // V8 takes compiled code for any source of the same length, so the name has to tell them apart.
+    // V8 accepts a code cache for any source of the same length, so the file's name includes a hash of the source.
     const file = `chunks/${set}-${createHash("sha256").update(source).digest("hex").slice(0, 8)}.cjs`;
     files[`dist/${file}`] = source;
     files[`dist/${file}.compiled`] = compile(source);

@@ -11,7 +11,7 @@ const entries = ["dist/muster.js", "dist/muster.cjs"].map((path) => join(root, p
 const chunks = join(root, "dist/chunks");
 const stamp = join(root, "node_modules/.cache/muster-build.json");
 
-/** Client commands load these, and one file loads much faster than a package's many. */
+/** These packages are bundled, because client commands use them and one file loads much faster than many. */
 const INLINED = ["commander", "get-east-asian-width", "p-retry", "yaml"];
 /** A process that started from an earlier build may still load its chunks. */
 const KEEP_OLD_CHUNKS_MS = 24 * 60 * 60 * 1000;
@@ -90,7 +90,7 @@ async function bundle() {
   });
   const board = await bundleBoard();
   for (const { path, contents } of board.outputFiles) replaceFile(path, contents);
-  // Chunks are named for their content and go first, so a command that starts meanwhile gets one whole build.
+  // Chunks have content hashes in their names and are written first, so a command never sees a partial build.
   const isChunk = (/** @type {{ path: string }} */ { path }) => Number(dirname(path) === chunks);
   for (const { path, contents } of outputFiles.toSorted((a, b) => isChunk(b) - isChunk(a))) replaceFile(path, contents);
   const launcher = await buildLauncher(root, Object.keys(dependencies));
@@ -103,7 +103,7 @@ async function bundle() {
   );
   const inputs = [...sources, "package.json", "scripts/build.mjs", ...LAUNCHER_SOURCES];
   const outputs = Object.keys({ ...metafile.outputs, ...launcher, ...board.metafile.outputs });
-  // The chunks of earlier builds stay out of a package.
+  // `.npmignore` keeps the chunks of earlier builds out of a package.
   const current = outputs.filter((path) => path.startsWith("dist/chunks/")).map((path) => `!${basename(path)}\n`);
   replaceFile(join(chunks, ".npmignore"), `*\n${current.join("")}`);
   replaceFile(stamp, JSON.stringify({ startedAt, inputs, outputs }));

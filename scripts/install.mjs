@@ -5,7 +5,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-// Not `import.meta.dirname`, so that an old Node gets as far as being told that it is too old.
+// This avoids `import.meta.dirname`, so that an old Node reaches the version check below.
 const root = join(dirname(fileURLToPath(import.meta.url)), "..");
 
 /**

@@ -1,5 +1,5 @@
 // @ts-check
-// Records proto/ as the released contracts, which `buf breaking` holds every later change to. Run it at each release.
+// Records proto/ as the released contracts, which `buf breaking` checks later changes against. Run it at each release.
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";

@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 
 const [entry = ""] = process.argv.splice(2, 1);
-// Two levels below the root, like test/support, which finds the root from where it is.
+// The bundle goes two levels below the root, because code in test/support finds the root relative to itself.
 const outfile = join(import.meta.dirname, "../node_modules/.cache", `${basename(entry, ".ts")}.mjs`);
 await build({ entryPoints: [entry], outfile, bundle: true, platform: "node", format: "esm", packages: "external" });
 await import(pathToFileURL(outfile).href);

@@ -7,7 +7,7 @@ export type Subscriber = Pick<LocalFile, "nats_url" | "nats_user" | "nats_passwo
 
 const ADMIN_TOKEN = "admin.token";
 
-/** Writes `local.json` for a gateway that is ready, with the admin token of earlier runs if that still works. */
+/** Writes `local.json` once the gateway is ready. It reuses the saved admin token if that still works. */
 export async function publishLocalFile(
   home: string,
   gateway: GatewayHandle,
@@ -26,7 +26,7 @@ export async function publishLocalFile(
   return local;
 }
 
-/** Names the operator's NATS server without the services' credentials, which could send commands. */
+/** Returns an external NATS server's address without the services' credentials, which could send commands. */
 export function withoutSubscriber(natsUrl: string): Subscriber {
   const addresses = natsUrl.split(",").map((address) => new URL(address.trim()));
   const nats_url = addresses.map(({ protocol, host }) => `${protocol}//${host}`).join(",");

@@ -5,7 +5,7 @@ import { type OperatorConfig, operatorConfig } from "../../libs/server/config/op
 import { loadSettings, type Settings } from "../../libs/server/runtime/settings.js";
 import type { ServiceName } from "./services.js";
 
-/** Only a file that MUSTER_CONFIG names has to exist. */
+/** A missing file counts as empty, unless MUSTER_CONFIG names it. */
 export function readOperatorConfig({ configFile }: Settings, env: NodeJS.ProcessEnv): OperatorConfig {
   let bytes = new Uint8Array();
   try {
@@ -26,7 +26,7 @@ export function databaseVariable(service: ServiceName): string {
   return `MUSTER_${service.toUpperCase().replaceAll("-", "_")}_DATABASE_URL`;
 }
 
-/** The database that the operator has given a service, if any. */
+/** Returns the URL of the external database that is configured for a service, if there is one. */
 export function ownDatabaseUrl(service: ServiceName, env: NodeJS.ProcessEnv): string | undefined {
   const variable = databaseVariable(service);
   const chosen = env[variable]?.trim() ? variable : "MUSTER_DATABASE_URL";

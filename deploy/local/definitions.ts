@@ -3,7 +3,7 @@ import { SERVICE_NAMES } from "./services.js";
 
 const WHICH_DATABASES = "It finds the databases as `muster up` does: by MUSTER_DATABASE_URL, or else in MUSTER_HOME.";
 
-/** The commands that run a service, or look after a stack. */
+/** The commands that run a service or manage a stack. */
 export const STACK_COMMANDS: readonly Command[] = [
   defineCommand({
     usage: "up",

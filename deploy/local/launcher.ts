@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 /**
- * The `muster` command. Loading and compiling take longer than a call to the server does, so this is built as CommonJS,
- * and starts the commands in `precompiled/` from code that was compiled by the build. All others go to `main.ts`.
+ * The entry point of the `muster` command. Loading and compiling code takes longer than a call to the server, so this
+ * file is built as CommonJS and runs the commands in `precompiled/` from V8's code cache. All others go to `main.ts`.
  */
 import { readFileSync } from "node:fs";
 import { join } from "node:path";

@@ -21,16 +21,16 @@ export interface LocalStackOptions {
   readonly env: NodeJS.ProcessEnv;
   /** The services to run beside the gateway. All of them, if left out. */
   readonly services?: readonly ServiceName[] | undefined;
-  /** Tells the user of a step that takes a while. */
+  /** Called with a message for the user before a slow step. */
   onProgress(message: string): void;
-  /** Gives up a start that is under way. */
+  /** Cancels the start. */
   readonly signal?: AbortSignal;
 }
 
 export interface LocalStack {
   readonly home: string;
   readonly local: LocalFile;
-  /** With the services' credentials. */
+  /** The NATS URL, including the services' credentials. */
   readonly natsUrl: string;
   readonly databaseUrls: ReadonlyMap<ServiceName, string>;
   /** Drains the services, stops the private servers and frees the home. */

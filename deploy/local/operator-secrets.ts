@@ -5,8 +5,8 @@ import { loadSettings } from "../../libs/server/runtime/settings.js";
 const NAMED_VARIABLE = /_env["']?\s*:\s*["']?([A-Z_][A-Z0-9_]*)/g;
 
 /**
- * The variables from which a stack on this machine takes its secrets. The file is searched and not parsed, so that a
- * fault in it, or a newer version's key, lets none of them through to an agent.
+ * Returns the names of the variables that hold a local stack's secrets, so that a worker can hide them from agents. The
+ * file is searched instead of parsed, so that an invalid file or a newer version's key cannot let a secret through.
  */
 export function operatorSecretNames({ MUSTER_HOME, MUSTER_CONFIG, HOME, XDG_DATA_HOME }: NodeJS.ProcessEnv): string[] {
   const { configFile } = loadSettings({ MUSTER_HOME, MUSTER_CONFIG, HOME, XDG_DATA_HOME });

@@ -6,7 +6,7 @@ import type { Settings } from "../../libs/server/runtime/settings.js";
 export const LOOPBACK = "127.0.0.1";
 
 export interface WantedPort {
-  /** The setting that chose it. */
+  /** The environment variable that sets the port. */
   readonly variable: string;
   readonly host: string;
   readonly port: number;
@@ -24,7 +24,7 @@ export function freePort(): Promise<number> {
   return tryListening(LOOPBACK, 0);
 }
 
-/** Refuses unless all of these can be listened on. */
+/** Throws unless Muster can listen on all of these ports. */
 export async function checkPorts(wanted: readonly WantedPort[]): Promise<void> {
   for (const entry of wanted) {
     const { variable, host, port } = entry;

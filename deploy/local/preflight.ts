@@ -6,7 +6,7 @@ import { checkHomeUsable } from "./home/usable.js";
 import { checkPorts, gatewayPorts, LOOPBACK, type WantedPort } from "./ports.js";
 import { SERVICE_NAMES } from "./services.js";
 
-/** Refuses a local stack that could not start, before anything is changed. Gives its settings. */
+/** Throws if a local stack could not start, before anything is changed. Returns the stack's settings. */
 export async function checkStart(env: NodeJS.ProcessEnv): Promise<Settings> {
   const settings = loadSettings(env);
   for (const name of SERVICE_NAMES) ownDatabaseUrl(name, env);
@@ -17,7 +17,7 @@ export async function checkStart(env: NodeJS.ProcessEnv): Promise<Settings> {
   return settings;
 }
 
-/** Leaves out the NATS port while the home's orphaned nats-server runs, which a start stops first. */
+/** Leaves out the NATS port if an orphaned nats-server of this home holds it, because a start stops that first. */
 export function portsToTake(settings: Settings): WantedPort[] {
   const hasOrphan = recordedProcesses(settings.home).some((record) => record.kind === "nats" && isRunning(record));
   const nats = { variable: "MUSTER_NATS_PORT", host: LOOPBACK, port: settings.natsPort };

@@ -12,9 +12,9 @@ export interface Probes {
 }
 
 /**
- * Answers `/healthz`, `/readyz` and `/metrics` for a service that has no HTTP server of its own.
+ * Serves `/healthz`, `/readyz` and `/metrics` for a service that has no HTTP server of its own.
  *
- * @param health Gives undefined while the service is starting.
+ * @param health Returns undefined while the service is starting.
  */
 export async function serveProbes({ host, httpPort }: Settings, health: () => Health | undefined): Promise<Probes> {
   const answer = async (path: string | undefined): Promise<[status: number, body: object]> => {

@@ -1,6 +1,6 @@
 import type { Service } from "../../libs/server/runtime/service.js";
 
-/** Every service, in the order in which they start. They stop in reverse, so the gateway closes its doors first. */
+/** Every service, in the order in which they start. They stop in reverse, so the gateway stops taking calls first. */
 export const SERVICES = {
   "tracker-projection": async () => (await import("../../services/tracker-projection/service.js")).trackerService,
   capture: async () => (await import("../../services/capture/service.js")).captureService,

@@ -1,4 +1,4 @@
-/** Undoes the steps of a start, last to first. */
+/** Collects clean-up steps, and runs them in reverse order. */
 export class Teardown {
   readonly #steps: (() => unknown)[] = [];
   #done: Promise<void> | undefined;

@@ -7,7 +7,7 @@ export const SETTINGS_FILE = "muster.yaml";
 
 const ONLY_REPOSITORY = /^repository: (\w[\w.-]*\/[\w.-]+)\r?\n?$/;
 
-/** The root of the git checkout that holds `folder`, found without starting git. */
+/** Returns the root of the git checkout that contains `folder`, without starting git. */
 export function findCheckoutRoot(folder: string): string | undefined {
   for (let at = resolve(folder); ; at = dirname(at)) {
     if (existsSync(join(at, ".git"))) return at;
@@ -15,7 +15,7 @@ export function findCheckoutRoot(folder: string): string | undefined {
   }
 }
 
-/** Reads the `muster.yaml` in `root`. A missing one holds no settings. */
+/** Reads the `muster.yaml` in `root`. A missing file counts as empty. */
 export async function readCheckoutSettings(root: string): Promise<CheckoutSettings> {
   const path = join(root, SETTINGS_FILE);
   let bytes: Buffer;

@@ -2,14 +2,14 @@ import { musterHome } from "../common/home.js";
 import { Refusal } from "../contracts/refusal.js";
 import { readLocalFile } from "./local-file.js";
 
-/** Where a client calls, and as whom. */
+/** The server that a client calls, and its credentials. */
 export interface Connection {
   /** The gateway's HTTP address, with no slash at the end. */
   readonly url: string;
   readonly token: string;
-  /** Which agent is acting. A label, and no authority. */
+  /** A label for the agent that is calling. It grants no permissions. */
   readonly actor?: string | undefined;
-  /** The server is the stack under `MUSTER_HOME`, which `muster up` starts. */
+  /** True if the server is the local stack in `MUSTER_HOME`, which `muster up` starts. */
   readonly local?: boolean;
 }
 
@@ -22,7 +22,7 @@ export class NoServer extends Refusal {
 
 export const NOT_RUNNING = "Muster is not running: start it with `muster up`, or set MUSTER_URL to a server's address.";
 
-/** Reads `MUSTER_URL`, `MUSTER_TOKEN` and `MUSTER_ACTOR`, and fills the gaps from `local.json`. */
+/** Reads `MUSTER_URL`, `MUSTER_TOKEN` and `MUSTER_ACTOR`, and falls back on `local.json`. */
 export function resolveConnection(env: NodeJS.ProcessEnv): Connection {
   const url = env.MUSTER_URL?.trim() ? serverAddress(env.MUSTER_URL.trim()) : undefined;
   const token = env.MUSTER_TOKEN?.trim() || undefined;
@@ -35,7 +35,7 @@ export function resolveConnection(env: NodeJS.ProcessEnv): Connection {
   const local = readLocalFile(musterHome(env));
   if (local) {
     const localUrl = serverAddress(local.http_url);
-    // The administrator's token goes only to the address that the stack itself wrote down.
+    // The admin token from `local.json` must never be sent to any server but the local stack.
     if (!url || [url, url.replace("//localhost:", "//127.0.0.1:")].includes(localUrl)) {
       return { url: localUrl, token: token ?? local.token, actor, local: true };
     }

@@ -9,20 +9,20 @@ export interface ClientOptions {
   /** The gateway's gRPC address, such as `127.0.0.1:7420`. */
   readonly address: string;
   readonly token: string;
-  /** Which agent is acting. It is recorded beside the account, and gives no authority. */
+  /** A label for the agent that is calling. It is recorded with the account, and grants no permissions. */
   readonly actor?: string | undefined;
-  /** For how long a call is sent again while Muster is `unavailable`. 10 s unless given. */
+  /** How long a call is retried while Muster is `unavailable`. The default is 10 s. */
   readonly retryMs?: number | undefined;
-  /** Speaks TLS, and not plain text. `ca` is the PEM of a private authority, which is then the only one trusted. */
+  /** Turns on TLS. `ca` is the PEM of a private certificate authority, which is then the only one trusted. */
   readonly tls?: boolean | { readonly ca: string | Buffer } | undefined;
-  /** In place of `tls`, for what that cannot say, such as a client certificate for a proxy. */
+  /** Replaces `tls` for other set-ups, such as a client certificate for a proxy. */
   readonly credentials?: ChannelCredentials | undefined;
 }
 
 export interface CallOptions {
-  /** Ends the call, which then throws the signal's reason. */
+  /** Cancels the call, which then throws the signal's reason. */
   readonly signal?: AbortSignal | undefined;
-  /** For the whole call, with its retries. */
+  /** The timeout for the whole call, including its retries. */
   readonly timeoutMs?: number | undefined;
 }
 
@@ -31,7 +31,7 @@ const MIN_DELAY_MS = 50;
 const MAX_DELAY_MS = 1_000;
 const KEEPALIVE_MS = 30_000;
 
-/** A connection to the gateway, which sends calls again while that is unavailable. */
+/** A connection to the gateway that retries calls while the gateway is unavailable. */
 export class GrpcChannel {
   readonly #options: ClientOptions;
   readonly #client: Client;
@@ -40,7 +40,7 @@ export class GrpcChannel {
   constructor(options: ClientOptions) {
     const token = options.token.trim();
     if (!/^[\x21-\x7e]*$/.test(token)) {
-      // grpc-js would refuse it too, in an error that quotes it.
+      // grpc-js would reject the token too, but its error would quote the token.
       throw new Refusal("unauthenticated", "The token holds characters that no token has: copy it again.");
     }
     this.#options = options;
@@ -54,7 +54,7 @@ export class GrpcChannel {
     });
   }
 
-  /** A write gets one `request_id` for all its tries, so it happens once. */
+  /** Every retry of a write carries the same `request_id`, so the write happens only once. */
   async unary(path: string, method: MethodDefinition, partial: unknown, options: CallOptions = {}): Promise<unknown> {
     const request = method.requestType.fromPartial(partial) as { request_id?: string };
     if (request.request_id === "") request.request_id = randomUUID();
@@ -70,7 +70,7 @@ export class GrpcChannel {
     });
   }
 
-  /** One try at a stream. Leaving the loop hangs up. */
+  /** Opens a server stream, with no retries. Breaking out of the loop cancels the stream. */
   async *stream(
     path: string,
     method: MethodDefinition,
@@ -83,7 +83,7 @@ export class GrpcChannel {
     const call = this.#client.makeServerStreamRequest(`/${path}`, asIs, decode, bytes, this.#metadata);
     const cancel = (): void => call.cancel();
     signal?.addEventListener("abort", cancel);
-    // Hanging up is reported as an error, after the loop has stopped listening for one.
+    // Cancelling emits an error after the loop has stopped listening for errors.
     call.on("error", () => {});
     try {
       yield* call;

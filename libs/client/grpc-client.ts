@@ -22,7 +22,7 @@ import {
 } from "../contracts/service-definition.js";
 import { type CallOptions, type ClientOptions, GrpcChannel } from "./grpc-channel.js";
 
-/** A service's unary methods. Each gives its response, or throws a `Refusal`. */
+/** A service's unary methods. Each returns its response, or throws a `Refusal`. */
 export type ServiceClient<Service extends ServiceDefinition> = {
   readonly [Name in keyof Service["methods"] as Service["methods"][Name]["responseStream"] extends true
     ? never
@@ -33,7 +33,7 @@ export type ServiceClient<Service extends ServiceDefinition> = {
 };
 
 export interface EventClient extends ServiceClient<typeof EventServiceDefinition> {
-  /** Gives events until the loop is left. After a break in the connection it goes on where it was. */
+  /** Yields events until the caller breaks out of the loop. After a lost connection it resumes at its cursor. */
   watchEvents(
     request: Partial<WatchEventsRequest>,
     options?: Pick<CallOptions, "signal">,
@@ -57,7 +57,7 @@ export interface MusterClient {
 const RESUME_DELAY_MS = 250;
 
 /**
- * Connects on first use.
+ * Creates a gRPC client, which connects on first use.
  *
  * @example
  * const muster = createClient({ address: "127.0.0.1:7420", token });
@@ -102,7 +102,7 @@ function eventClient(channel: GrpcChannel): EventClient {
     async *watchEvents(request, { signal } = {}) {
       let { cursor } = request;
       for (;;) {
-        // A listing waits out an outage, and turns "now" into a place that a later try can start from.
+        // `listEvents` retries through an outage, and turns the cursor "now" into one that a reconnect can resume from.
         const page = await unary.listEvents({ ...request, cursor, limit: 1 }, { signal });
         cursor = page.cursor;
         for (const event of page.events) yield { event, cursor };

@@ -3,7 +3,7 @@ import { ErrorInfo } from "../contracts/generated/google/rpc/error_details.js";
 import { Status } from "../contracts/generated/google/rpc/status.js";
 import { isReason, type Reason, Refusal } from "../contracts/refusal.js";
 
-/** For a status that Muster did not write, or whose reason is newer than this client. */
+/** The fallback for a gRPC status that did not come from Muster, or whose reason is newer than this client. */
 const REASON_OF_CODE: Partial<Record<status, Reason>> = {
   [status.UNAUTHENTICATED]: "unauthenticated",
   [status.PERMISSION_DENIED]: "permission_denied",
@@ -22,7 +22,7 @@ export function refusalOf(cause: ServiceError, address: string): Refusal {
     const message = `Muster at ${address} did not answer in time: try again, or give the call longer.`;
     return new Refusal("unavailable", message, {}, { cause });
   }
-  // grpc-js keeps what TLS found wrong only in its message.
+  // grpc-js reports a certificate problem only in the text of its error.
   if (cause.code === status.UNAVAILABLE && /certificate/i.test(cause.details)) {
     const message = `The certificate of ${address} is not trusted: check its names and dates, and give a private authority as the option "tls: { ca }".`;
     return new Refusal("unavailable", message, {}, { cause });

@@ -18,7 +18,7 @@ export interface CallOptions {
 }
 
 export interface JsonClient {
-  /** Calls an RPC and gives its answer as the gateway wrote it. A "no" is thrown as a `Refusal`. */
+  /** Calls an RPC and returns its JSON response. An error response is thrown as a `Refusal`. */
   call<Name extends MethodName>(
     method: Name,
     request: JsonRequest<Name>,
@@ -27,8 +27,8 @@ export interface JsonClient {
 }
 
 /**
- * A client of the gateway's JSON API. A write gets one `request_id`, so its retries cannot repeat it.
- * Given a function, the client asks it before each attempt, and so follows a stack that restarts on another port.
+ * Creates a client of the gateway's JSON API. Every retry of a write carries the same `request_id`. If `connection` is
+ * a function, it is called before each attempt, so the client follows a stack that restarts on another port.
  *
  * @example
  * const client = createJsonClient(() => resolveConnection(process.env));
@@ -77,7 +77,7 @@ async function callOnce(
 function unreachable({ url, local }: Connection, cause: NodeJS.ErrnoException): Refusal {
   const code = cause.code ?? cause.message;
   if (BROKEN_CONNECTION.has(code)) {
-    // A port that speaks TLS hangs up on plain text.
+    // A TLS port closes the connection when it receives plain HTTP.
     const scheme = !local && url.startsWith("http:") ? "whether MUSTER_URL needs https, " : "";
     const message = `The connection to ${url} broke before the answer came: check ${scheme}\`muster status\`, then whether the change was made.`;
     return new Refusal("unavailable", message, {}, { cause });

@@ -45,7 +45,8 @@ export type JsonResponse<Name extends MethodName> = Json<ResponseOf<Methods[Name
 
 type Write = { [Name in MethodName]: "request_id" extends keyof RequestOf<Methods[Name]> ? Name : never }[MethodName];
 
-// Loading the descriptors would cost every command its quick start, so the compiler keeps this list complete.
+// Loading the proto descriptors would slow every command's start, so the writes are listed here. The type checks that
+// the list is complete.
 const WRITES: Readonly<Record<Write, true>> = {
   "AccessService/AddMember": true,
   "AccessService/CreateAccount": true,
@@ -100,7 +101,7 @@ const WRITES: Readonly<Record<Write, true>> = {
   "TriageService/UpdateTriageSettings": true,
 };
 
-// Types do not carry an option, so a test keeps this one in step with `long_running`.
+// The generated types do not include proto options, so a test checks this list against `long_running`.
 const LONG_RUNNING: ReadonlySet<MethodName> = new Set<MethodName>([
   "AdminService/Rebuild",
   "EventService/ListEvents",

@@ -6,10 +6,10 @@ import { Refusal } from "../contracts/refusal.js";
 export interface LocalFile {
   readonly grpc_address: string;
   readonly http_url: string;
-  /** Of the account `admin`. */
+  /** A token for the account `admin`. */
   readonly token: string;
   readonly nats_url: string;
-  /** The read-only subscriber. */
+  /** The NATS user that can only subscribe to events. */
   readonly nats_user: string;
   readonly nats_password: string;
   readonly pid: number;
@@ -19,7 +19,7 @@ export function localFilePath(home: string): string {
   return join(home, "local.json");
 }
 
-/** Reads `local.json`, or gives undefined if there is none. */
+/** Reads `local.json`. Returns undefined if the file does not exist. */
 export function readLocalFile(home: string): LocalFile | undefined {
   const path = localFilePath(home);
   try {

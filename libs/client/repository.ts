@@ -3,7 +3,7 @@ import { quote, Refusal } from "../contracts/refusal.js";
 import { findCheckoutRoot } from "./checkout.js";
 import { repositoryInSettings } from "./settings-cache.js";
 
-/** A repository as requests name it, ready to spread into one. */
+/** The two fields that name a repository in a request. */
 export interface RepositoryName {
   readonly owner: string;
   readonly name: string;
@@ -16,7 +16,7 @@ export interface RepositoryLookup {
   readonly cwd: string;
 }
 
-/** Splits `owner/name`. The server judges the two parts. */
+/** Splits `owner/name`. The server validates the two parts. */
 export function parseRepository(text: string): RepositoryName {
   const [owner, name, ...rest] = text.trim().split("/");
   if (!owner || !name || rest.length > 0) {
@@ -40,7 +40,7 @@ export async function findRepository({ flag, env, cwd }: RepositoryLookup): Prom
   return remote ? repositoryOfRemote(remote) : undefined;
 }
 
-/** The last two parts of a remote's path, from its https, ssh or scp form. A folder on this machine names nothing. */
+/** Returns the last two path segments of an https, ssh or scp-style remote. A local path returns undefined. */
 export function repositoryOfRemote(address: string): RepositoryName | undefined {
   const [, path] = /^(?:https?|ssh|git|git\+ssh):\/\/[^/]+\/(.+)$/i.exec(address) ??
     /^[^/:]{2,}:(?!\/\/)(.+)$/.exec(address) ?? [undefined, ""];

@@ -4,7 +4,7 @@ import { musterHome } from "../common/home.js";
 import { VERSION } from "../contracts/version.js";
 import { readCheckoutSettings, SETTINGS_FILE } from "./checkout.js";
 
-/** A `muster.yaml` that this version has read whole and found sound, and the repository that it names. */
+/** A `muster.yaml` that this version has already validated, and the repository that it names. */
 interface CacheEntry {
   readonly version: string;
   readonly bytes: string;
@@ -15,8 +15,8 @@ const MAX_ENTRIES = 8;
 const MAX_FILE_BYTES = 16 * 1024;
 
 /**
- * The repository that the `muster.yaml` in `root` names. Loading the parser would double a command's time, so the home,
- * if there is one, keeps the answer for the last few files. Any change to a file has it checked again.
+ * Returns the repository that the `muster.yaml` in `root` names. Loading the YAML parser would double a command's time,
+ * so the result is cached in `MUSTER_HOME` for the last few files, by their content.
  */
 export async function repositoryInSettings(root: string, env: NodeJS.ProcessEnv): Promise<string | undefined> {
   const cacheFile = join(musterHome(env), "checked-settings.json");
@@ -36,7 +36,7 @@ export async function repositoryInSettings(root: string, env: NodeJS.ProcessEnv)
   return repository;
 }
 
-/** The memory only saves time, so nothing that goes wrong with it may stop a command. */
+/** The cache only saves time, so a cache error must not fail a command. */
 function ignoreErrors<Result>(step: () => Result): Result | undefined {
   try {
     return step();

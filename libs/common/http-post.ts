@@ -7,7 +7,7 @@ export interface HttpRequest {
   readonly url: string;
   readonly headers: Readonly<Record<string, string>>;
   readonly body: string;
-  /** How long the server may stay silent once connected. 0 is for ever. */
+  /** How long the server may send nothing once connected. 0 means no timeout. */
   readonly idleTimeoutMs: number;
   readonly signal: AbortSignal | undefined;
 }
@@ -18,7 +18,7 @@ export interface HttpResponse {
   readonly body: string;
 }
 
-/** One HTTP exchange. It uses `node:http` because loading `fetch` takes longer than a whole command. */
+/** Sends one POST. It uses `node:http`, because loading `fetch` takes longer than a whole command. */
 export async function httpPost({ url, headers, body, idleTimeoutMs, signal }: HttpRequest): Promise<HttpResponse> {
   // Importing `node:http` as a module would touch its lazy getters, which load `fetch` on newer versions of Node.
   const { request } = process.getBuiltinModule(url.startsWith("https:") ? "node:https" : "node:http");

@@ -4,7 +4,7 @@ export function invalid(field: string, problem: string): Refusal {
   return new Refusal("invalid_argument", `${field} ${problem}.`, { field });
 }
 
-/** Refuses a value that is none of `choices`. */
+/** Returns `given` if it is one of `choices`, and otherwise throws `invalid_argument`. */
 export function oneOf<Choice extends string>(field: string, given: string, choices: readonly Choice[]): Choice {
   const choice = choices.find((known) => known === given);
   if (choice === undefined)

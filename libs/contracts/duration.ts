@@ -4,7 +4,7 @@ const UNIT_MS: Readonly<Record<string, number>> = { ms: 1, s: 1e3, m: 60e3, h: 3
 const TERM = /(\d+(?:\.\d+)?)(ms|[smhdw])/gy;
 const MAX_DURATION_MS = 100 * 365 * 86400e3;
 
-/** Reads `90s`, `1h30m` or a bare number of seconds as milliseconds. Anything else gives undefined. */
+/** Parses `90s`, `1h30m` or a bare number of seconds to milliseconds. Returns undefined for anything else. */
 export function readDuration(text: string): number | undefined {
   const normalized = text.replace(/\s+/g, "").toLowerCase();
   const withUnits = /^\d+(\.\d+)?$/.test(normalized) ? `${normalized}s` : normalized;
@@ -16,7 +16,7 @@ export function readDuration(text: string): number | undefined {
   return consumed > 0 && consumed === withUnits.length && total <= MAX_DURATION_MS ? Math.ceil(total) : undefined;
 }
 
-/** Reads a request's duration field as milliseconds. An empty field gives undefined, and a bad one is refused. */
+/** Parses a request's duration field to milliseconds. Returns undefined if it is empty, and throws if invalid. */
 export function durationArgument(field: string, text: string): number | undefined {
   if (text.trim() === "") return undefined;
   const ms = readDuration(text);

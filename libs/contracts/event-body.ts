@@ -1,6 +1,6 @@
 import type { Event } from "./generated/muster/v1/event.js";
 
-/** One fact: an event without its envelope. */
+/** An event without its envelope. */
 export type EventBody = NonNullable<Event["body"]>;
 
 /** The name of the body's message: `IssueClaimed` for `issue_claimed`. */

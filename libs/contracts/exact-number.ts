@@ -1,10 +1,10 @@
-/** Writing JSON that rounds no number. It stands apart from the reading, which every command would have to load. */
+/** Writes JSON without rounding numbers. The parser is in `json-text.ts`, so that commands need not load it. */
 
-/** A number that a double cannot hold. `stringifyJson` writes it as it came. */
+/** A number that a double cannot represent. `stringifyJson` writes its original digits. */
 export class ExactNumber {
   constructor(readonly text: string) {}
 
-  /** Any other writer gets a string, which at least keeps the digits. */
+  /** Plain `JSON.stringify` writes a string, which at least keeps the digits. */
   toJSON(): string {
     return this.text;
   }
@@ -13,8 +13,9 @@ export class ExactNumber {
 let mark: string | undefined;
 
 /**
- * Exact numbers pass through the built-in parser and writer as strings with this start. The ones in lossless-json
- * would lose a key named `__proto__`, and take an object with the key `isLosslessNumber` for a number.
+ * Returns a random prefix. Exact numbers pass through `JSON.parse` and `JSON.stringify` as strings with this prefix.
+ * lossless-json's own functions drop a key named `__proto__`, and mistake an object with `isLosslessNumber` for a
+ * number.
  */
 export function numberMark(): string {
   mark ??= `${crypto.randomUUID()}:`;

@@ -1,4 +1,4 @@
-/** What services say to each other, generated from `proto/muster/internal/v1`. No client sees these. */
+/** The messages between services, generated from `proto/muster/internal/v1`. Clients never see them. */
 
 export * from "./generated/muster/internal/v1/audience_service.js";
 export * from "./generated/muster/internal/v1/call.js";

@@ -11,12 +11,12 @@ export const MAX_JSON_DEPTH = 64;
 
 interface Limits {
   readonly depth: number;
-  /** Keys count too. */
+  /** The maximum number of values, counting keys too. */
   readonly values: number;
   readonly exactNumbers: number;
 }
 
-/** Reading JSON holds up every other call, for a time that goes by its values and not by its bytes. */
+/** Parsing blocks the event loop for a time that depends on the number of values more than on the bytes. */
 export const BODY_LIMITS: Limits = { depth: MAX_JSON_DEPTH, values: 600_000, exactNumbers: 60_000 };
 const NO_LIMITS: Limits = { depth: Infinity, values: Infinity, exactNumbers: Infinity };
 
@@ -40,12 +40,12 @@ export function parseJsonBody(body: Uint8Array): Json {
   return text.trim() === "" ? {} : parseJson(text, BODY_LIMITS);
 }
 
-/** `JSON.parse` that rounds no number, and says no with a `Refusal`. */
+/** Like `JSON.parse`, but never rounds a number, and throws a `Refusal` for invalid input. */
 export function parseJson(text: string, limits = NO_LIMITS): Json {
   const marked = markExactNumbers(text, limits);
   try {
     if (marked === text) return JSON.parse(text);
-    // Marking could mend bad JSON, such as a number in place of a key, and it shifts the positions in errors.
+    // Validate the original text too. Marking could make invalid JSON valid, and it shifts the positions in errors.
     JSON.parse(text);
     return reviveNumbers(JSON.parse(marked));
   } catch (cause) {
@@ -56,7 +56,7 @@ export function parseJson(text: string, limits = NO_LIMITS): Json {
   }
 }
 
-/** It stops at `levels`, so it also ends for a value that holds itself, as a YAML alias can make one. */
+/** Stops at `levels`, so it also terminates for a circular value, which a YAML alias can create. */
 export function isNestedTooDeep(value: unknown, levels = MAX_JSON_DEPTH): boolean {
   if (!Array.isArray(value) && !isJsonObject(value)) return false;
   return levels === 0 || Object.values(value).some((inner) => isNestedTooDeep(inner, levels - 1));
@@ -66,7 +66,7 @@ export function nestedTooDeep(): Refusal {
   return new Refusal("too_large", `The JSON is nested more than ${MAX_JSON_DEPTH} levels deep: flatten it.`);
 }
 
-/** Checks the limits on its way, so that no parser sets out on a bottomless or endless text. */
+/** Wraps each inexact number in a marked string. It also checks the limits, before any parser sees the text. */
 function markExactNumbers(text: string, limits: Limits): string {
   const token = /["[\]{}tfn]|-?\d[\d.eE+-]*/g;
   let [marked, copied, depth, values, exactNumbers] = ["", 0, 0, 0, 0];
@@ -86,7 +86,7 @@ function markExactNumbers(text: string, limits: Limits): string {
   return marked + text.slice(copied);
 }
 
-/** Many times faster than a reviver. */
+/** Turns marked strings into `ExactNumber`s. This is many times faster than a reviver in `JSON.parse`. */
 function reviveNumbers(value: Json): Json {
   if (typeof value === "string") return value.startsWith(MARK) ? new ExactNumber(value.slice(MARK.length)) : value;
   if (Array.isArray(value)) return value.map(reviveNumbers);

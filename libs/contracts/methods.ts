@@ -19,7 +19,7 @@ export interface Method {
   readonly path: string;
   /** The Muster service that answers it. */
   readonly servedBy: string;
-  /** Undefined when the method has none, and so nobody may call it. */
+  /** Undefined if the method declares no access rule. Nobody may call such a method. */
   readonly rule: AccessRule | undefined;
   readonly streaming: boolean;
   readonly descriptor: DescMethod;

@@ -1,7 +1,7 @@
 import type { ZodType } from "zod";
 import { Refusal } from "./refusal.js";
 
-/** The page size to apply. A larger one than `most` is answered at `most`; zero or less is refused. */
+/** Returns the page size to use. A larger size than `max` is capped, and zero or less is refused. */
 export function pageLimit(requested: number | undefined, { defaultLimit = 200, max = 500 } = {}): number {
   if (requested === undefined) return defaultLimit;
   if (requested <= 0) {
@@ -16,12 +16,12 @@ export function pageLimit(requested: number | undefined, { defaultLimit = 200, m
   return Math.min(requested, max);
 }
 
-/** Wraps where a listing stopped as an opaque token. */
+/** Encodes the position at which a listing stopped as an opaque token. */
 export function writePageToken(place: unknown): string {
   return Buffer.from(JSON.stringify(place)).toString("base64url");
 }
 
-/** Unwraps a token from {@link writePageToken}. An empty one means the first page. */
+/** Decodes a token from {@link writePageToken}. An empty token means the first page. */
 export function readPageToken<Place>(token: string, schema: ZodType<Place>): Place | undefined {
   if (token === "") return undefined;
   try {
@@ -36,7 +36,7 @@ export function readPageToken<Place>(token: string, schema: ZodType<Place>): Pla
   }
 }
 
-/** Cuts rows that were fetched with one to spare down to a page. */
+/** Turns rows that were fetched with `limit + 1` into a page and the token for the next one. */
 export function toPage<Row>(
   rows: readonly Row[],
   limit: number,

@@ -5,11 +5,11 @@ const WRONG_STATE = { grpc: "FAILED_PRECONDITION", http: 409 } as const;
 const LOST_RACE = { grpc: "ABORTED", http: 409 } as const;
 const TAKEN = { grpc: "ALREADY_EXISTS", http: 409 } as const;
 
-/** Every reason for which a call can be refused, with its gRPC and HTTP status. The manual prints each comment. */
+/** Every error reason, with its gRPC and HTTP status. The comments are printed in docs/reference/errors.md. */
 export const REASONS = {
   /** The token is missing, unknown, revoked or expired. */
   unauthenticated: { grpc: "UNAUTHENTICATED", http: 401 },
-  /** The call takes a higher role, another account, or an administrator. */
+  /** The call needs a higher role, another account, or an administrator. */
   permission_denied: DENIED,
   /** The call writes, and the token can only read this repository. */
   repository_write_access_required: DENIED,
@@ -18,18 +18,18 @@ export const REASONS = {
   invalid_argument: INVALID,
   /** The repository's owner or name is empty or malformed. */
   invalid_repository: INVALID,
-  /** A capture's `problem` has nothing visible. */
+  /** A capture's `problem` is blank. */
   blank_problem_statement: INVALID,
   /** A capture's `problem` is over 4,000 bytes. */
   problem_statement_too_long: INVALID,
   /** A capture's `current_behavior`, or one criterion, is over 4,000 bytes. */
   section_too_long: INVALID,
-  /** An issue's field or label has a value that it cannot take. */
+  /** An issue's field or label has an invalid value. */
   invalid_issue: INVALID,
-  /** A line of the file cannot be read. Nothing was stored. */
+  /** A line of the imported file is invalid. Nothing was stored. */
   invalid_import: INVALID,
 
-  /** What the call names is not there, such as an account, a memory or a method. */
+  /** Something that the call names does not exist, such as an account, a memory or a method. */
   not_found: MISSING,
   /** The repository is missing, or hidden from this token. */
   repository_not_found: MISSING,
@@ -42,45 +42,45 @@ export const REASONS = {
 
   /** The name is taken. */
   already_exists: TAKEN,
-  /** The account has used this `request_id` with other content. */
+  /** The account has already used this `request_id` for a different request. */
   request_id_reused: TAKEN,
-  /** The write would make work wait on itself. The message has the path. */
+  /** The write would create a dependency cycle. The message shows the cycle. */
   dependency_cycle: WRONG_STATE,
   /** The issue cannot be claimed yet. The message says why. */
   issue_not_ready: WRONG_STATE,
-  /** An outside source owns this. Change it there. */
+  /** An outside source owns this issue or field. Change it there. */
   owned_by_source: WRONG_STATE,
   /** The lease has ended. Stop work on the issue, or claim it again. */
   lease_lost: WRONG_STATE,
-  /** The dispatch cannot take this step from its present state. */
+  /** The dispatch's current state does not allow this call. */
   wrong_dispatch_state: WRONG_STATE,
   /** The repository is paused, and grants no new claim until `muster resume`. */
   paused: WRONG_STATE,
   /** The forge did not accept a pull request, comment, review or status, and a retry would not help. */
   forge_refused: WRONG_STATE,
-  /** Someone holds the issue, and the call has neither the lease nor `force`. */
+  /** The issue is claimed, and the call has neither the lease nor `force`. */
   issue_claimed: LOST_RACE,
   /** The issue has changed since the given `version`. Read it again. */
   version_conflict: LOST_RACE,
 
-  /** A review's intent argues for the change. The message quotes the words. */
+  /** A review's intent argues for the change instead of describing it. The message quotes the words. */
   intent_refused: INVALID,
   /** The change has no passing verdict. */
   review_required: WRONG_STATE,
-  /** The fix is empty, too large, or in other files. */
+  /** The fix is empty, too large, or touches other files. */
   fix_refused: WRONG_STATE,
-  /** Twice, the reviewer's last line was no `VERDICT:` line, or counted too few findings. */
+  /** Twice in a row, the reviewer's reply did not end in a `VERDICT:` line that counts all of its findings. */
   verdict_unreadable: WRONG_STATE,
   /** The runner crashed, timed out or was cut off. */
   runner_failed: WRONG_STATE,
 
-  /** A request, a file or a diff is over its limit. Nothing is ever cut to fit. */
+  /** A request, a file or a diff is over its size limit. Muster never truncates it. */
   too_large: { grpc: "RESOURCE_EXHAUSTED", http: 413 },
-  /** The token is over the operator's rate limit. Wait, and send the call again. */
+  /** The token is over the operator's rate limit. Wait, and retry. */
   rate_limited: { grpc: "RESOURCE_EXHAUSTED", http: 429 },
-  /** A service is down or overloaded. Send the call again, with the same `request_id`. */
+  /** A service is down or overloaded. Retry with the same `request_id`. */
   unavailable: { grpc: "UNAVAILABLE", http: 503 },
-  /** A fault in Muster. The message has the id of its cause in the server's log. */
+  /** An unexpected error in Muster. The message has the id to look for in the server's log. */
   internal: { grpc: "INTERNAL", http: 500 },
 } as const;
 
@@ -91,8 +91,8 @@ export function isReason(text: string): text is Reason {
 }
 
 /**
- * A "no" that is meant for the caller. Programs branch on `reason`. The message says what was wrong and what
- * to do, and `metadata` repeats its values. `cause` is for the log and never leaves the process.
+ * An error that is meant for the caller. Programs branch on `reason`. The message says what was wrong and what to do,
+ * and `metadata` repeats its values. `cause` is only logged, and is never sent to the caller.
  */
 export class Refusal extends Error {
   override readonly name = "Refusal";
@@ -109,7 +109,7 @@ export class Refusal extends Error {
 
 const QUOTED_LENGTH = 100;
 
-/** Puts a user's text into a message: on one line, in quotes, and short. */
+/** Quotes user text for an error message, on one line and truncated. */
 export function quote(text: string): string {
   return JSON.stringify(text.length > QUOTED_LENGTH ? `${text.slice(0, QUOTED_LENGTH).toWellFormed()}…` : text);
 }

@@ -44,7 +44,7 @@ function describeCommand(command: Command): string[] {
     `### ${title(command)}`,
     `${code(`muster ${usage.replace(/[<>]/g, "")}`)}: ${prose(summary)}.`,
     optionTable(options),
-    // Help indents its examples and lists, which then have to keep their layout.
+    // Indented lines in help are examples or lists, so they become code blocks.
     details
       .replace(/(?:^ {2}.*(?:\n|$))+|^.+/gm, (part) =>
         part.startsWith("  ") ? `\n\`\`\`text\n${part.replace(/^ {2}/gm, "").trimEnd()}\n\`\`\`\n` : prose(part),

@@ -7,7 +7,7 @@ import { environment } from "../../libs/server/runtime/settings.js";
 import { allowedValues, alternatives, asSchema, propertiesOf, type Schema, typeName } from "./json-schema.js";
 import { code, page, prose, table } from "./markdown.js";
 
-// These have no schema: a command reads them directly, since loading zod would double its time.
+// These variables have no zod schema, because loading zod would double a command's time.
 const CLIENT_VARIABLES = {
   MUSTER_URL: "The gateway's HTTP address. Unset, that of the stack in the home.",
   MUSTER_TOKEN: "The token. Unset, the one in the home's `local.json`, which goes to no other address.",
@@ -80,7 +80,7 @@ function describeFile(schema: z.ZodType): string[] {
   });
 }
 
-/** One row for each key, or several where kinds differ about it. */
+/** Returns one row for each key, or several if the key differs between kinds. */
 function keyRows(variants: readonly Schema[], prefix = ""): string[][] {
   const kindsOf = (variant: Schema): string[] => allowedValues(asSchema(variant.properties?.kind));
   const hasKinds = variants.length > 1;

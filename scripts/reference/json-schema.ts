@@ -3,12 +3,12 @@ import { code } from "./markdown.js";
 
 export type Schema = core.JSONSchema.JSONSchema;
 
-/** `items`, `additionalProperties` and each property may also be a boolean, which says nothing to print. */
+/** `items`, `additionalProperties` and each property may also be a boolean, which has nothing to document. */
 export function asSchema(value: unknown): Schema {
   return typeof value === "object" && value !== null ? (value as Schema) : {};
 }
 
-/** The shapes that a value may have. Null only stands for a value that is left out. */
+/** Returns the alternatives of a union. Null is dropped, because it only means that the value is omitted. */
 export function alternatives(schema: Schema): Schema[] {
   return (schema.oneOf ?? schema.anyOf)?.flatMap(alternatives) ?? (schema.type === "null" ? [] : [schema]);
 }

@@ -33,7 +33,7 @@ function effect({ listing: { annotations } }: Tool): string {
   return annotations?.destructiveHint ? "changes" : "adds";
 }
 
-/** A tool chooses its RPC in code, so this tries each argument to see which of them choose another. */
+/** A tool picks its RPC in code, so this tries each argument to find the ones that select another RPC. */
 function rpcsOf(tool: Tool): string {
   const rpcFor = (given: object): string | undefined => {
     try {

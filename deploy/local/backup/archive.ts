@@ -6,8 +6,8 @@ import { fileError } from "../../../libs/cli/io/file-error.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 
 /**
- * The file around a backup: the line `muster-backup 1`, a gzip stream, and the SHA-256 of both.
- * The stream is a row of sections. A section is chunks, each after its length in four bytes, and then a length of 0.
+ * A backup file is the line `muster-backup 1`, a gzip stream, and the SHA-256 of both. The stream is a sequence of
+ * sections. A section is a sequence of chunks, each preceded by its length in four bytes, and ends with a length of 0.
  */
 
 export type Section = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
@@ -19,12 +19,12 @@ const DIGEST_BYTES = 32;
 const LENGTH_BYTES = 4;
 const GZIP_CHUNK_BYTES = 256 * 1024;
 
-/** The bytes of a file with these sections. Each section is read to its end before the next is asked for. */
+/** Yields the bytes of a backup file. Each section is read to its end before the next one is started. */
 export async function* packArchive(sections: Iterable<Section>): AsyncGenerator<Uint8Array> {
   const firstLine = Buffer.from(`muster-backup ${FORMAT}\n`);
   const digest = createHash("sha256").update(firstLine);
   yield firstLine;
-  // A failure destroys the last stream, and so reaches the loop.
+  // The callback can be empty: an error destroys the gzip stream, and so is thrown by the loop below.
   const gzip = pipeline(Readable.from(frame(sections)), createGzip({ chunkSize: GZIP_CHUNK_BYTES }), () => {});
   for await (const bytes of gzip) {
     digest.update(bytes);
@@ -45,13 +45,13 @@ async function* frame(sections: Iterable<Section>): AsyncGenerator<Buffer> {
   }
 }
 
-/** Whether a file starts as a backup of any format does. */
+/** Whether a file starts with the header of a backup, in any format version. */
 export async function looksLikeArchive(path: string): Promise<boolean> {
   const file = await open(path);
   return FIRST_LINE.test(await readStart(file).finally(() => file.close()));
 }
 
-/** A backup file that has been found whole. */
+/** A backup file whose checksum has been verified. */
 export class Archive {
   readonly #file: FileHandle;
   readonly #content: AsyncIterator<Buffer>;
@@ -102,7 +102,7 @@ export class Archive {
   }
 }
 
-/** Gives the first and the last byte of the gzip stream. */
+/** Verifies the checksum, and returns the offsets of the first and last byte of the gzip stream. */
 async function verify(file: FileHandle, path: string): Promise<{ start: number; end: number }> {
   const refuse = (problem: string): Refusal => new Refusal("invalid_argument", `${path} ${problem}.`, { file: path });
   const [firstLine, format] = FIRST_LINE.exec(await readStart(file)) ?? [];

@@ -7,7 +7,7 @@ import { type Manifest, MIGRATION_TABLES, type ServiceManifest } from "./manifes
 import { takeSnapshots } from "./snapshot.js";
 import { copyTarget, nameIn, type Store, tableNames } from "./stores.js";
 
-/** Takes one cut through all stores. The sections read their rows as they are asked for. */
+/** Takes a consistent snapshot of all stores. Each section reads its table lazily. */
 export async function dumpStores(
   stores: readonly Store[],
   onProgress: (message: string) => void,
@@ -31,11 +31,11 @@ async function* readRows(store: Store, table: ServiceManifest["tables"][number])
   yield* store.client.query(copyTo(`copy ${copyTarget(store, table)} to stdout`));
 }
 
-/** All that it knows of a service comes from PostgreSQL's catalogue. */
+/** Describes a service's tables from PostgreSQL's catalogue, so a backup needs no list of them. */
 async function describeStore(store: Store): Promise<ServiceManifest> {
   const { client, schema, service } = store;
   const migrations = await readMigrations(store);
-  // Unlogged tables hold what need not survive a crash, and the migrator makes its own locks.
+  // Skips unlogged tables, which need not survive a crash, and the migrator's lock tables, which it recreates.
   const { rows: tables } = await client.query(
     `select relname as name, array(
        select attname::text from pg_attribute
@@ -46,7 +46,7 @@ async function describeStore(store: Store): Promise<ServiceManifest> {
      order by relname`,
     [schema, MIGRATION_TABLES.map((ledger) => `${ledger}_lock`)],
   );
-  // Keeps an upgrade's migration from changing them meanwhile.
+  // This lock keeps a migration from altering the tables during the backup.
   await client.query(`lock table ${tables.map(({ name }) => nameIn(store, name)).join(", ")} in access share mode`);
   const { rows: sequences } = await client.query(
     "select sequencename as name, last_value as value from pg_sequences where schemaname = $1 and last_value is not null",

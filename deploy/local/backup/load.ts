@@ -10,7 +10,7 @@ import type { Archive } from "./archive.js";
 import { type Manifest, MIGRATION_TABLES, manifestSchema, type ServiceManifest } from "./manifest.js";
 import { clientsOf, copyTarget, nameIn, type Store, tableNames } from "./stores.js";
 
-/** Reads a backup's first section, and refuses one that this version's services could not run on. */
+/** Reads a backup's manifest, and refuses a backup from a newer version. */
 export async function readManifest(archive: Archive): Promise<Manifest> {
   const manifest = manifestSchema.parse(await json(archive.nextSection()));
   const isNewer = manifest.version.localeCompare(VERSION, "en", { numeric: true }) > 0;
@@ -21,7 +21,7 @@ export async function readManifest(archive: Archive): Promise<Manifest> {
   return manifest;
 }
 
-/** Fills empty stores from the rest of a backup, and gives their new epoch. None is committed until all are filled. */
+/** Loads the rest of a backup into empty stores, and returns their new epoch. It commits only once all are loaded. */
 export async function loadStores(stores: readonly Store[], manifest: Manifest, archive: Archive): Promise<string> {
   for (const store of stores) {
     if ((await tableNames(store)).length === 0) continue;
@@ -50,7 +50,7 @@ async function loadStore(store: Store, service: ServiceManifest, archive: Archiv
   await createTables(store, service);
   const tables = service.tables.map(({ name }) => nameIn(store, name));
   const restoreKeys = await dropForeignKeys(store);
-  // A migration may have put in rows of its own, and what triggers did is in the backup already.
+  // Migrations may have inserted rows. Triggers are switched off, because the backup already holds their effects.
   await client.query(`truncate ${tables.join(", ")}`);
   await client.query(tables.map((table) => `alter table ${table} disable trigger user`).join(";"));
   for (const table of service.tables) {
@@ -64,11 +64,11 @@ async function loadStore(store: Store, service: ServiceManifest, archive: Archiv
   await client.query(`analyze ${tables.join(", ")}`);
 }
 
-/** Makes the tables as they were when the backup was taken. The service's next start migrates them on from there. */
+/** Creates the tables as they were at the backup. The service runs any newer migrations when it next starts. */
 async function createTables(store: Store, { migrations }: ServiceManifest): Promise<void> {
   const { client } = store;
   const schema = pg.escapeIdentifier(store.schema);
-  // "if not exists" would ask for the right to create one, which a role with a schema made for it may lack.
+  // `create schema if not exists` needs the privilege to create schemas even if the schema exists.
   const { rowCount } = await client.query("select from pg_namespace where nspname = $1", [store.schema]);
   if (rowCount === 0) await client.query(`create schema ${schema}`);
   await client.query(`set local search_path = ${schema}, public`);
@@ -78,7 +78,7 @@ async function createTables(store: Store, { migrations }: ServiceManifest): Prom
   for (const script of migrations) await client.query(script);
 }
 
-/** Lets tables be filled in any order. Gives the function that puts the keys back, and so checks them. */
+/** Drops the foreign keys, so tables can be loaded in any order. Returns a function that restores and checks them. */
 async function dropForeignKeys({ client, schema }: Store): Promise<() => Promise<void>> {
   const { rows } = await client.query(
     `select format('alter table %s drop constraint %I', conrelid::regclass, conname) as drop,

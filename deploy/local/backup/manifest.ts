@@ -5,16 +5,16 @@ export const MIGRATION_TABLES = ["log_migrations", "service_migrations"] as cons
 
 const service = z.object({
   name: z.string(),
-  /** The scripts that made its tables, in order. A later release runs its own after them. */
+  /** The migration scripts that created the tables, in order. A later release runs its new ones after them. */
   migrations: z.array(z.string()),
   tables: z.array(z.object({ name: z.string(), columns: z.array(z.string()) })),
   sequences: z.array(z.object({ name: z.string(), value: z.string() })),
   events: z.number(),
 });
 
-/** A backup's first section. One more follows for each table, in this order, with its rows in the text form of COPY. */
+/** A backup's first section. It is followed by one section for each table, in this order, in COPY's text format. */
 export const manifestSchema = z.object({
-  /** Of the Muster that took the backup. */
+  /** The version of Muster that took the backup. */
   version: z.string(),
   taken_at: z.string(),
   services: z.array(service),
@@ -23,7 +23,7 @@ export const manifestSchema = z.object({
 export type Manifest = z.infer<typeof manifestSchema>;
 export type ServiceManifest = z.infer<typeof service>;
 
-/** What `backup` and `restore` say of a backup. */
+/** The summary that `muster backup` and `muster restore` print. */
 export function summarize({ version, taken_at, services }: Manifest): {
   version: string;
   taken_at: string;

@@ -3,17 +3,17 @@ import { withRetries } from "../../../libs/common/retry.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { clientsOf, nameIn, type Store } from "./stores.js";
 
-/** Writes queue up behind a lock that is waited for, so the wait is short and made again later. */
+/** Writes queue up behind a waiting lock request, so the wait is kept short and is retried later. */
 const LOCK_WAIT_MS = 250;
 const RETRY_DELAY_MS = 1_000;
 const MAX_WAIT_MS = 15 * 60_000;
 const LOCK_FAILURES = ["55P03", "40P01"];
 
 /**
- * Leaves every store's connection in a transaction that sees one and the same moment.
+ * Leaves every store's connection in a transaction whose snapshot is of the same moment.
  *
- * Each append ends by moving its stream's head. While `streams` is locked in all databases no log grows, so snapshots
- * that are taken then agree, whichever service follows or calls which. The locks are held for a few round trips.
+ * Every append updates the `streams` table. While that table is locked in all databases no event can be appended, so
+ * the snapshots are consistent across services. The locks are held for only a few round trips.
  */
 export async function takeSnapshots(stores: readonly Store[], onProgress: (message: string) => void): Promise<void> {
   await withRetries(() => trySnapshots(stores), {
@@ -33,7 +33,7 @@ function isLockFailure(error: unknown): boolean {
 async function trySnapshots(stores: readonly Store[]): Promise<void> {
   const onAll = (statement: string): Promise<unknown> =>
     Promise.all(clientsOf(stores).map((client) => client.query(statement)));
-  // None of these takes the snapshot. The last frees the locks if this process should freeze.
+  // None of these statements takes the snapshot yet. The idle timeout frees the locks if this process freezes.
   await onAll(`
     begin isolation level repeatable read read only; savepoint unlocked;
     set local lock_timeout = ${LOCK_WAIT_MS}; set local idle_in_transaction_session_timeout = '10s'`);
@@ -44,6 +44,6 @@ async function trySnapshots(stores: readonly Store[]): Promise<void> {
     throw error;
   }
   await onAll("select 1");
-  // This gives the locks back, and keeps the snapshot.
+  // This releases the locks, and keeps the snapshot.
   await onAll("rollback to savepoint unlocked");
 }

@@ -27,15 +27,15 @@ export interface StoreAccess {
   readonly teardown: Teardown;
 }
 
-/** No time limit of the operator's may cut a copy short, and values are written as any server reads them. */
+/** Turns off timeouts that could interrupt a COPY, and picks text formats that any server can read back. */
 const SESSION_SETTINGS = `
   set statement_timeout = 0; set idle_in_transaction_session_timeout = 0;
   set datestyle = iso; set intervalstyle = postgres; set extra_float_digits = 3`;
 
 /**
- * Connects to every service's database. The home's private server is started if it is needed and does not run.
+ * Connects to every service's database, and starts the private PostgreSQL if it is needed and not running.
  *
- * @param purpose Only a backup can share the home with a running stack, and only a restore can find it empty.
+ * @param purpose A backup can run beside a running stack. A restore cannot, but it accepts an empty home.
  */
 export async function connectStores(purpose: "backup" | "restore", access: StoreAccess): Promise<Store[]> {
   const { env, teardown } = access;
@@ -104,7 +104,7 @@ async function privateDatabases(
 
 async function connect(service: ServiceName, connectionString: string, teardown: Teardown): Promise<pg.Client> {
   const options = { connectionString, application_name: "muster-backup", connectionTimeoutMillis: 20_000 };
-  // A broken connection fails the next statement too.
+  // The error event can be ignored, because the next query on a broken connection fails too.
   const client = new pg.Client({ ...options, keepAlive: true }).on("error", () => {});
   teardown.add(() => client.end());
   await client.connect().catch((cause: Error) => {

@@ -5,7 +5,7 @@ import { Refusal } from "../../../libs/contracts/refusal.js";
 import { VERSION } from "../../../libs/contracts/version.js";
 import { type Check, type CheckResult, check } from "./check.js";
 
-/** Checks the way from this client to a repository: the server, the token, the repository. It ends at a failure. */
+/** Checks the server, the token and the repository, in that order, and stops at the first failure. */
 export async function checkAccess(invocation: Invocation): Promise<Check[]> {
   const checks: Check[] = [];
   for (const [name, run] of Object.entries({ server, token, repository })) {
@@ -19,7 +19,7 @@ export async function checkAccess(invocation: Invocation): Promise<Check[]> {
 async function server({ client, env }: Invocation): Promise<string | CheckResult> {
   const { url } = resolveConnection(env);
   const status = await client.call("AdminService/GetStatus", {}).catch((error: unknown) => {
-    // The server is there, and the token has a check of its own.
+    // The server is reachable. The next check reports the bad token.
     if (error instanceof Refusal && error.reason === "unauthenticated") return undefined;
     throw error;
   });

@@ -1,7 +1,7 @@
 export interface CheckResult {
-  /** `warn` is something to know of that does not stop Muster from working. */
+  /** `warn` is for a problem that does not stop Muster from working. */
   readonly status: "ok" | "warn" | "fail";
-  /** Unless all is well, it also says what to do. */
+  /** For `warn` and `fail`, the message also says what to do. */
   readonly message: string;
 }
 
@@ -9,7 +9,7 @@ export interface Check extends CheckResult {
   readonly name: string;
 }
 
-/** Runs one check. It passes by giving what it saw, and fails by throwing. */
+/** Runs one check. A returned string is the message of a pass, and a thrown error is a failure. */
 export async function check(
   name: string,
   run: () => Promise<string | CheckResult> | string | CheckResult,

@@ -31,7 +31,7 @@ export async function backup({ args: [typed = ""], cwd, env, terminal }: Invocat
   }
 }
 
-/** An earlier backup is replaced, but a slip of the hand must cost no other file. */
+/** An earlier backup may be overwritten, but a typo must not destroy any other file. */
 async function refuseOtherFile(file: string): Promise<void> {
   const before = await stat(file).catch(() => undefined);
   if (!before) return;
@@ -41,7 +41,7 @@ async function refuseOtherFile(file: string): Promise<void> {
   throw new Refusal("already_exists", `${file} exists and is not a Muster backup: name another file.`, { file });
 }
 
-/** Tells a database's failure from the file's. */
+/** Wraps a database error, so that it is not reported as an error in writing the file. */
 async function* packRows(sections: readonly Section[]): AsyncGenerator<Uint8Array> {
   try {
     yield* packArchive(sections);

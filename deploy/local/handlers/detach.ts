@@ -9,7 +9,7 @@ import { inHome } from "../home/layout.js";
 import { HomeInUse, homeHolder, refuseHomeInUse } from "../home/lock.js";
 import { openLogFile } from "../home/log-file.js";
 
-/** Whoever waits for a stack to start. */
+/** Receives the progress and the result of a stack's start. */
 export interface StartListener {
   onProgress(message: string): void;
   ready(local: LocalFile): Promise<void>;
@@ -25,10 +25,10 @@ type StartMessage =
 const DETACHED_MARK = "MUSTER_DETACHED";
 const PATH_SETTINGS = ["MUSTER_CONFIG", "MUSTER_CACHE", "MUSTER_TLS_CERT_FILE", "MUSTER_TLS_KEY_FILE"];
 const POLL_MS = 50;
-/** Another start may be fetching programs. */
+/** How long to wait for another process's start, which may be downloading PostgreSQL and NATS. */
 const OTHER_START_TIMEOUT_MS = 600_000;
 
-/** Sees to it that a stack runs in the background. Of several callers at once, one starts it and the others wait. */
+/** Makes sure that a stack runs in the background. If several callers race, one starts it and the others wait. */
 export async function startDetached(
   env: NodeJS.ProcessEnv,
   onProgress: (message: string) => void,
@@ -46,16 +46,16 @@ export async function startDetached(
       await (await import("../preflight.js")).checkStart(env);
       return { local: await launch(home, env, onProgress), started: true };
     } catch (error) {
-      // A rival that has won the home has also taken the ports.
+      // If another process has won the race, it also holds the ports, so the error can be ignored.
       if (!(error instanceof HomeInUse) && !homeHolder(home)) throw error;
     }
   }
 }
 
-/** The `muster up --detach` that started this process, if one did. */
+/** Returns a listener that reports to the `muster up --detach` that started this process, if there is one. */
 export function waitingParent(env: NodeJS.ProcessEnv): StartListener | undefined {
   if (!env[DETACHED_MARK] || !process.send) return undefined;
-  // The callback also takes the error of a parent that has gone.
+  // With a callback, `send` does not throw if the parent has exited.
   const tell = (update: StartMessage): Promise<void> => new Promise((sent) => process.send?.(update, () => sent()));
   return {
     onProgress: (message) => void tell({ kind: "step", message }),
@@ -71,7 +71,7 @@ export function waitingParent(env: NodeJS.ProcessEnv): StartListener | undefined
 function launch(home: string, env: NodeJS.ProcessEnv, onProgress: (message: string) => void): Promise<LocalFile> {
   const crashLog = inHome(home, "crashLog");
   const stderr = openLogFile(crashLog);
-  // It works in the home, since the caller's folder may be deleted while it runs.
+  // The child runs in the home, because the caller's folder may be deleted. So relative paths are made absolute.
   const paths = PATH_SETTINGS.flatMap((name) => (env[name]?.trim() ? [[name, resolve(env[name].trim())]] : []));
   const { child } = startProcess(process.execPath, [process.argv[1] ?? "", "up"], {
     cwd: home,

@@ -22,7 +22,7 @@ export async function down({ env }: Invocation): Promise<Report> {
 }
 
 async function cleanUp(home: string): Promise<boolean> {
-  // A stack that has started meanwhile cleans up by itself.
+  // A stack that has started in the meantime cleans up by itself.
   if (recordedProcesses(home).length === 0 || homeHolder(home)) return false;
   const unlock = await lockHome(home);
   try {

@@ -39,7 +39,7 @@ export async function serve({ args: [typed = ""], env, json, terminal }: Invocat
       stopTelemetry().catch((err: unknown) => logger.warn({ err }, "the last telemetry was not sent")),
     );
     let service: RunningService<unknown> | undefined;
-    // Alive from the start, so that a long migration is not taken for a hang.
+    // `/healthz` answers before the service starts, so that a long migration is not mistaken for a hang.
     const probes = name === "gateway" ? undefined : await serveProbes(settings, () => service?.health);
     if (probes) teardown.add(probes.close);
     service = await startService<unknown>(await SERVICES[name](), {
@@ -72,7 +72,7 @@ function missing(setting: string): never {
   throw new Refusal("invalid_argument", message);
 }
 
-/** Replicas may share a home, and its `local.json` then names the first. */
+/** Replicas may share a home. Only the first one writes `local.json`. */
 async function announceIfFirst(
   home: string,
   gateway: GatewayHandle,

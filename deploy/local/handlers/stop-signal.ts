@@ -1,6 +1,6 @@
 import { constants } from "node:os";
 
-/** A terminal and npm each pass on the same Ctrl-C. */
+/** Under npm, one Ctrl-C arrives twice: from the terminal and from npm. */
 const DUPLICATE_SIGNAL_MS = 1_000;
 
 export interface StopRequest {
@@ -8,7 +8,7 @@ export interface StopRequest {
   readonly requested: Promise<void>;
 }
 
-/** Listens for the signals that ask a server to drain. A second Ctrl-C ends the process at once. */
+/** Listens for the signals that ask for a graceful shutdown. A second Ctrl-C ends the process at once. */
 export function listenForStop(): StopRequest {
   const controller = new AbortController();
   const requested = new Promise<void>((resolve) => controller.signal.addEventListener("abort", () => resolve()));

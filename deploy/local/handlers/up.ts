@@ -6,7 +6,7 @@ import { type StartListener, startDetached, waitingParent } from "./detach.js";
 import { listenForStop } from "./stop-signal.js";
 import { welcome } from "./welcome.js";
 
-/** Runs the local stack until it is told to stop or, with `--detach`, leaves that to a process in the background. */
+/** Runs the local stack until it is told to stop. With `--detach`, starts it in a background process instead. */
 export async function up(invocation: Invocation<{ detach: boolean }>): Promise<Report | undefined> {
   const { options, env, terminal, json } = invocation;
   if (options.detach) {
@@ -20,7 +20,7 @@ export async function up(invocation: Invocation<{ detach: boolean }>): Promise<R
       refused: async () => {},
       async ready(local) {
         const { value, text } = welcome(local, "attached", env);
-        // A reader that has gone, as `head` does, is no reason to stop serving.
+        // Keep serving even if the reader of stdout has exited, as `head` does.
         await (json ? terminal.writeJson(value) : terminal.write(text(terminal.style))).catch(() => {});
       },
     },

@@ -6,7 +6,7 @@ import { musterHome } from "../../../libs/common/home.js";
 import { shellWord } from "../../../libs/common/text/shell-quote.js";
 import { inHome } from "../home/layout.js";
 
-/** Each names the repository, so that they also work outside a checkout. */
+/** Each example names the repository, so that it also works outside a checkout. */
 const FIRST_STEPS = [
   "init acme/shop",
   'capture "The login page forgets my email" --repo acme/shop',
@@ -39,7 +39,7 @@ export function welcome(local: LocalFile, how: "attached" | "detached" | "alread
   ]);
 }
 
-/** How to run this very program from any folder. `npx muster` would, outside this package, fetch someone else's. */
+/** Returns the command that runs this program from any folder. `npx muster` could fetch an unrelated package. */
 function commandName(env: NodeJS.ProcessEnv): string {
   const program = realpathSync(process.argv[1] ?? "");
   const onPath = (env.PATH ?? "")

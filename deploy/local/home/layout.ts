@@ -11,7 +11,7 @@ const ENTRIES = {
   natsLog: "logs/nats.log",
 } as const;
 
-/** Where something lies in `MUSTER_HOME`. */
+/** Returns the path of an entry in `MUSTER_HOME`. */
 export function inHome(home: string, entry: keyof typeof ENTRIES): string {
   return join(home, ENTRIES[entry]);
 }

@@ -32,10 +32,10 @@ export function refuseHomeInUse(home: string): void {
 }
 
 /**
- * Takes a home for this process, and gives the function that frees it.
+ * Locks a home for this process, and returns a function that unlocks it.
  *
- * Each contender records itself and then looks for others, so two can never both find themselves alone, and the
- * record of one that was killed needs no breaking. Two that see each other step back for a random time.
+ * Each process records itself and then looks for others, so two can never both find themselves alone. A killed process
+ * leaves no stale lock, because its record is ignored. Two processes that see each other retry after a random delay.
  */
 export async function lockHome(home: string): Promise<() => void> {
   for (;;) {
@@ -48,7 +48,7 @@ export async function lockHome(home: string): Promise<() => void> {
   }
 }
 
-/** Stops the servers that a killed Muster left behind, and gives them. The caller must hold the lock. */
+/** Stops the servers that a killed Muster left running, and returns them. The caller must hold the home's lock. */
 export async function stopOrphans(home: string): Promise<ProcessRecord[]> {
   const leftovers = recordedProcesses(home).filter((record) => record.kind !== "muster" || !isRunning(record));
   const orphans = leftovers.filter(isRunning);

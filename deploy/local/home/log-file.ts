@@ -10,7 +10,7 @@ export function openLogFile(path: string): number {
   return openSync(path, "a", 0o600);
 }
 
-/** Takes a logger's lines, and rotates the file as it grows. */
+/** A log destination that rotates its file as it grows. */
 export class LogWriter {
   readonly #path: string;
   #descriptor: number | undefined;

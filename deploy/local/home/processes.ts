@@ -4,22 +4,22 @@ import { setTimeout as delay } from "node:timers/promises";
 import { readOutputSync } from "../../../libs/common/process.js";
 import { inHome } from "./layout.js";
 
-/** The signal on which each kind of process in a home shuts down in good order. */
+/** The signal that shuts each kind of process down gracefully. */
 export const STOP_SIGNALS = { muster: "SIGTERM", postgres: "SIGINT", nats: "SIGINT" } as const;
 
 export type ProcessKind = keyof typeof STOP_SIGNALS;
 
-/** A process that works in a home. Its record is an empty file with these three in its name. */
+/** A process that belongs to a home. It is recorded as an empty file, whose name holds these three fields. */
 export interface ProcessRecord {
   readonly kind: ProcessKind;
   readonly pid: number;
-  /** Tells the process from a later one with the same pid. */
+  /** Identifies when the process started, which tells it apart from a later process with the same pid. */
   readonly startStamp: string;
 }
 
 const POLL_MS = 20;
 
-/** Undefined if no such process runs. One that has ended and waits to be reaped counts as gone. */
+/** Returns a stamp of the process's start time, or undefined if the process is not running or is a zombie. */
 export function startStampOf(pid: number): string | undefined {
   if (process.platform !== "linux") {
     const env = { PATH: "/bin:/usr/bin", LC_ALL: "C", TZ: "UTC" };
@@ -56,7 +56,7 @@ export function forgetProcess(home: string, record: ProcessRecord): void {
   rmSync(pathOf(home, record), { force: true });
 }
 
-/** Includes those that have ended without being forgotten. */
+/** Also returns the records of processes that have exited without removing them. */
 export function recordedProcesses(home: string): ProcessRecord[] {
   const folder = inHome(home, "processes");
   return (existsSync(folder) ? readdirSync(folder) : []).flatMap((name) => {

@@ -32,7 +32,7 @@ export class Secrets {
     return value;
   }
 
-  /** Made at first use. */
+  /** Returns a password, which is generated on first use. */
   password(name: string): string {
     return this.get(name) ?? this.set(name, newPassword());
   }

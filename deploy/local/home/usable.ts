@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { inHome } from "./layout.js";
 
-/** Refuses a home that this user could not make or work in. It changes nothing. */
+/** Throws if this user cannot create or use the home. It changes nothing. */
 export function checkHomeUsable(home: string): void {
   const refuse = (problem: string): Refusal =>
     new Refusal(
@@ -18,7 +18,7 @@ export function checkHomeUsable(home: string): void {
   } catch {
     throw refuse(`this user cannot write to ${nearest}`);
   }
-  // Root would take over the files, and lock their owner out.
+  // Running as root would create root-owned files, and lock the home's owner out.
   const owner = statSync(inHome(home, "processes"), { throwIfNoEntry: false })?.uid;
   if (owner !== undefined && owner !== process.getuid?.()) throw refuse(`the user with id ${owner} runs Muster there`);
 }

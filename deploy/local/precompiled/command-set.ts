@@ -1,12 +1,12 @@
 import { type Command, commandWords } from "../../../libs/cli/framework/command.js";
 import { runCommand } from "../../../libs/cli/framework/run-command.js";
 
-/** Commands that the build makes one precompiled file of, for `launcher.ts`. */
+/** Commands that the build bundles into one precompiled file for `launcher.ts`. */
 export interface CommandSet {
   readonly commands: readonly Command[];
-  /** A line that starts with one of these goes to this set, so it must hold every command that starts so. */
+  /** A command line that starts with one of these words is run by this set, so the set needs all such commands. */
   readonly firstWords: readonly string[];
-  /** Gives the exit code. */
+  /** Returns the exit code. */
   run(argv: readonly string[]): Promise<number>;
 }
 

@@ -5,7 +5,7 @@ import { READING_COMMANDS } from "../../../libs/cli/definitions/reading.js";
 import { WORK_COMMANDS } from "../../../libs/cli/definitions/work.js";
 import { commandSet } from "./command-set.js";
 
-/** What agents call all day. */
+/** The commands that agents call most often. */
 export default commandSet([
   ...CAPTURE_COMMANDS,
   ...WORK_COMMANDS,

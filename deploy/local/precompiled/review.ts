@@ -1,5 +1,5 @@
 import { REVIEW_COMMANDS } from "../../../libs/cli/definitions/review.js";
 import { commandSet } from "./command-set.js";
 
-/** What every commit waits for. These always parse muster.yaml, so the parser is compiled in. */
+/** The commands that run on every commit. They always parse muster.yaml, so the YAML parser is bundled in. */
 export default commandSet(REVIEW_COMMANDS);

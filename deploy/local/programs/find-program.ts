@@ -7,13 +7,13 @@ import { runOrThrow } from "./run-program.js";
 
 export interface SearchContext {
   readonly env: NodeJS.ProcessEnv;
-  /** Who will run the program, if not this process's user. A copy that they cannot reach does not count. */
+  /** The user who will run the program, if it is another user. A copy that they cannot execute is skipped. */
   readonly account?: Account | undefined;
 }
 
 const SYSTEM_PATH = "/usr/bin:/bin";
 
-/** Where fetched programs are kept. Root's is not under its own home, which PostgreSQL's user could not enter. */
+/** Returns the folder for downloaded programs. Root's is outside its home, which PostgreSQL's user cannot enter. */
 export function cacheFolder(env: NodeJS.ProcessEnv): string {
   if (env.MUSTER_CACHE) return resolve(env.MUSTER_CACHE);
   const isMac = process.platform === "darwin";
@@ -22,7 +22,7 @@ export function cacheFolder(env: NodeJS.ProcessEnv): string {
   return join(isMac ? join(home, "Library", "Caches") : env.XDG_CACHE_HOME || join(home, ".cache"), "muster");
 }
 
-/** Looks on `PATH`, in the usual places and in the cache, for a copy that runs and has a fitting version. */
+/** Searches `PATH`, the default folders and the cache for a copy that runs and has a supported version. */
 export async function findProgram(program: Program, search: SearchContext): Promise<Installation | undefined> {
   const folders = [...pathFolders(search.env), ...program.defaultFolders.flatMap((folder) => expand(folder, "/"))];
   let found = await firstWorking(program, folders, {}, search);
@@ -32,7 +32,7 @@ export async function findProgram(program: Program, search: SearchContext): Prom
   return found;
 }
 
-/** Looks in a folder that stands in for `/` or for a conda environment. */
+/** Searches a folder into which a package or a conda environment was unpacked. */
 export function findUnpacked(program: Program, root: string, search: SearchContext): Promise<Installation | undefined> {
   const folders = ["bin", "usr/bin", ...program.defaultFolders].flatMap((folder) => expand(folder, root));
   const libraries = ["usr/lib/*-linux-gnu", "lib/*-linux-gnu"].flatMap((folder) => expand(folder, root));
@@ -48,7 +48,7 @@ async function firstWorking(
   const [main] = program.executables;
   const env = { PATH: SYSTEM_PATH, LC_ALL: "C", LD_LIBRARY_PATH, ...extraEnv };
   for (const candidate of folders.map((folder) => join(folder, main)).filter((path) => existsSync(path))) {
-    // A link on PATH may have left the program's companions behind.
+    // A symbolic link on PATH may not be next to the program's other executables, so its target is tried first.
     const folder = [dirname(realpathSync(candidate)), dirname(candidate)].find((place) =>
       program.executables.every((name) => existsSync(join(place, name))),
     );

@@ -7,12 +7,12 @@ import { installCommand, type PackageSource, packageSources } from "./package-so
 import type { Installation, Program } from "./program.js";
 
 export interface FetchContext extends SearchContext {
-  /** Tells the user of a step that takes a while. */
+  /** Called with a message for the user before a slow step. */
   onProgress(message: string): void;
   readonly signal?: AbortSignal | undefined;
 }
 
-/** Finds a program, or else fetches it into the cache, or else refuses with the command that installs it. */
+/** Finds a program, or downloads it into the cache. If both fail, the error names the command that installs it. */
 export async function obtainProgram(program: Program, context: FetchContext): Promise<Installation> {
   const present = await findProgram(program, context);
   if (present) return present;
@@ -34,8 +34,8 @@ export async function obtainProgram(program: Program, context: FetchContext): Pr
 }
 
 /**
- * Each fetch fills a folder of its own, and a link then makes it the cached copy. So starts that race never see half
- * a copy, and a conda environment, which cannot be moved, stays where it was made.
+ * Each download goes into a new folder, and a symbolic link then makes that the cached copy. So concurrent starts never
+ * see a partial copy, and a conda environment, which cannot be moved, stays where it was created.
  */
 async function fetchIntoCache(program: Program, source: PackageSource, context: FetchContext): Promise<Installation> {
   const cache = cacheFolder(context.env);

@@ -44,14 +44,14 @@ function aptSource(name: string, env: NodeJS.ProcessEnv): PackageSource {
       for (const folder of [lists, archives]) mkdirSync(join(folder, "partial"), { recursive: true });
       const state = [`Dir::State::Lists=${lists}`, `Dir::Cache=${scratch}`, `Dir::Cache::Archives=${archives}`];
       const settings = [...state, "Debug::NoLocking=true", "Acquire::Languages=none"].flatMap((value) => ["-o", value]);
-      // The system's hooks after an update would clean and refresh the system's own caches.
+      // apt's post-update hooks would clean and refresh the system's own caches, so they are switched off.
       const hookless = join(scratch, "apt.conf");
       writeFileSync(hookless, "#clear APT::Update::Post-Invoke;\n#clear APT::Update::Post-Invoke-Success;\n");
       const options = { env: { ...env, LC_ALL: "C" }, cwd: scratch, signal };
       const apt = (program: string, ...args: string[]): Promise<string> =>
         runOrThrow(program, ["-c", hookless, ...settings, ...args], options);
 
-      // One source that is broken fails the update, and the others may still have the package.
+      // One broken apt source fails the whole update, but the others may still have the package.
       await apt("apt-get", "update").catch(() => signal?.throwIfAborted());
       // A name like `postgresql` only points at the package of the current version.
       const versioned = /Depends: (\S+-\d+)$/m.exec(await apt("apt-cache", "depends", name))?.[1];

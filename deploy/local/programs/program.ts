@@ -1,14 +1,14 @@
 /** A program that Muster needs, and the ways to get it. */
 export interface Program {
-  /** As people call it. */
+  /** The display name. */
   readonly title: string;
-  /** Its folders in the cache start with this. */
+  /** The prefix of its folders in the cache. */
   readonly key: string;
-  /** These must lie side by side. The first is asked for its version. */
+  /** These must all be in one folder. The first one is run with `versionFlag`. */
   readonly executables: readonly [string, ...string[]];
   readonly versionFlag: string;
   accepts(major: number, minor: number): boolean;
-  /** Folders off `PATH` where packages put it. One `*` stands for any name. */
+  /** Folders outside `PATH` where packages install it. A pattern may have one `*`. */
   readonly defaultFolders: readonly string[];
   /** Its package, by package manager. */
   readonly packages: Readonly<Partial<Record<PackageManager, string>>> & { readonly conda: string };
@@ -20,7 +20,7 @@ export interface Installation {
   /** Holds the executables. */
   readonly folder: string;
   readonly version: string;
-  /** The variables to run it with. None of Muster's are among them, since those may hold secrets. */
+  /** The environment to run it with. It has none of Muster's variables, because those may hold secrets. */
   readonly env: NodeJS.ProcessEnv;
 }
 

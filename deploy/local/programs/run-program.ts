@@ -8,7 +8,7 @@ export async function runOrThrow(program: string, args: readonly string[], optio
   throw error ?? new Error(lastErrorLine(stderr) ?? `${basename(program)} ended with ${signal ?? `code ${code}`}`);
 }
 
-/** The line of a program's output that best says why it failed. */
+/** Returns the line of a program's output that best explains its failure. */
 export function lastErrorLine(output: string): string | undefined {
   const lines = output.split("\n").filter((line) => line.trim());
   const line = lines.findLast((text) => /FATAL|PANIC|\[FTL\]|error|^E: /.test(text)) ?? lines.at(-1);

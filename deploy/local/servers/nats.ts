@@ -27,12 +27,12 @@ export const NATS_PROGRAM: Program = {
 };
 
 export interface PrivateNats extends PrivateServer {
-  /** With the services' credentials. */
+  /** The NATS URL, including the services' credentials. */
   readonly url: string;
   readonly subscriber: { readonly nats_url: string; readonly nats_user: string; readonly nats_password: string };
 }
 
-/** All that reading a stream takes. A consumer's requests end in its name, and in 2.9 also come without one. */
+/** The permissions for reading the event stream. NATS 2.9 also sends consumer requests without a consumer name. */
 const SUBSCRIBER_PERMISSIONS = {
   subscribe: { allow: [ALL_EVENTS, "_INBOX.>"] },
   publish: {
@@ -56,8 +56,8 @@ interface User {
 }
 
 /**
- * Permissions do not cover the reply subject of a request. So the subscriber has an account of its own, or else it
- * could have JetStream write its answers into the stream of events.
+ * NATS permissions do not cover a request's reply subject. So the subscriber gets its own account. Otherwise it could
+ * make JetStream publish its replies into the event stream.
  */
 function accounts(services: User, subscriber: User): object {
   const streams = SUBSCRIBER_PERMISSIONS.subscribe.allow;
@@ -69,7 +69,7 @@ function accounts(services: User, subscriber: User): object {
       users: [services],
       exports: [
         ...streams.map((stream) => ({ stream })),
-        // One pull is answered with many messages, for as long as it waits.
+        // One pull request gets many replies, for as long as it waits.
         ...requests.map((service) => ({ service, response_type: "stream", response_threshold: "1h" })),
       ],
     },

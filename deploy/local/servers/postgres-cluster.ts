@@ -30,7 +30,7 @@ export class Cluster {
   readonly #installation: Installation;
   readonly #account: Account | undefined;
   readonly #descriptors: number[];
-  /** The folder as PostgreSQL's programs name it. */
+  /** The path by which PostgreSQL's programs reach the folder. */
   readonly #seenAs: string;
 
   constructor(folder: string, installation: Installation, account: Account | undefined) {
@@ -39,7 +39,7 @@ export class Cluster {
     this.#account = account;
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     if (account) chownTree(folder, account);
-    // The account may be barred from the folders above. A path through an inherited descriptor skips them.
+    // PostgreSQL's user may have no access to the parent folders. A path through an inherited descriptor skips them.
     const byDescriptor = account !== undefined && existsSync("/proc/self/fd");
     this.#descriptors = byDescriptor ? [openSync(folder, "r")] : [];
     this.#seenAs = byDescriptor ? "/proc/self/fd/3" : folder;
@@ -49,7 +49,7 @@ export class Cluster {
     return existsSync(join(this.#folder, "data"));
   }
 
-  /** Makes the data directory under another name first, so that a crash leaves none that is half made. */
+  /** Creates the data directory under a temporary name, so that a crash cannot leave a partial one. */
   async create(signal: AbortSignal | undefined): Promise<void> {
     for (const name of readdirSync(this.#folder).filter((entry) => entry.startsWith(DRAFT_PREFIX))) {
       rmSync(join(this.#folder, name), { recursive: true, force: true, maxRetries: 5 });
@@ -63,7 +63,7 @@ export class Cluster {
     renameSync(join(this.#folder, draft), join(this.#folder, "data"));
   }
 
-  /** Works without the old password, while the server is not running. */
+  /** Uses single-user mode, which needs no password. The server must not be running. */
   async setSuperuserPassword(password: string): Promise<void> {
     this.#removeStaleLock();
     const settings = ["-c", "exit_on_error=on", "-c", "log_min_error_statement=panic"];
@@ -82,7 +82,7 @@ export class Cluster {
     for (const descriptor of this.#descriptors.splice(0)) closeSync(descriptor);
   }
 
-  /** PostgreSQL takes any process with the pid in its lock file for a server: a zombie, or a stranger after a reboot. */
+  /** PostgreSQL will not start if any process has the pid in its lock file, even a zombie or an unrelated process. */
   #removeStaleLock(): void {
     const path = join(this.#folder, "data", "postmaster.pid");
     const text = readIfPresent(path);
@@ -107,7 +107,7 @@ export class Cluster {
   }
 }
 
-/** The folder itself comes last, so that a hand-over that was cut short is done again. */
+/** The folder itself is changed last, so that an interrupted run is repeated at the next start. */
 function chownTree(folder: string, { uid, gid }: Account): void {
   if (statSync(folder).uid === uid) return;
   for (const entry of readdirSync(folder, { withFileTypes: true })) {

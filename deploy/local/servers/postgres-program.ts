@@ -37,7 +37,7 @@ export function postgresProgram(home: string): Program {
   };
 }
 
-/** Who runs PostgreSQL in place of root, which it refuses. Undefined for any other user. */
+/** PostgreSQL refuses to run as root, so for root this returns another user. Otherwise it returns undefined. */
 export async function postgresAccount(): Promise<Account | undefined> {
   if (process.getuid?.() !== 0) return undefined;
   for (const name of ["postgres", "nobody"]) {

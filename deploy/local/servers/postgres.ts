@@ -8,17 +8,17 @@ import { postgresAccount, postgresProgram } from "./postgres-program.js";
 import { type PrivateServer, type ServerContext, startPrivateServer } from "./private-server.js";
 
 export interface PrivatePostgres extends PrivateServer {
-  /** Gives the address of a service's database, which only that service's role can open. Makes both if need be. */
+  /** Creates a service's role and database if they are missing, and returns the URL. Only that role can connect. */
   provide(service: string): Promise<string>;
 }
 
 const SETTINGS = {
   listen_addresses: LOOPBACK,
-  // A socket's path is limited to about 100 bytes, and a home's is not.
+  // Unix sockets are off, because their paths are limited to about 100 bytes and a home's path may be longer.
   unix_socket_directories: "",
   fsync: "on",
   synchronous_commit: "on",
-  // A service may open 20, and the usual 100 would leave none for a backup or a second replica.
+  // Each service may open 20 connections, so the default of 100 would leave none for a backup or a replica.
   max_connections: 300,
   shared_buffers: "64MB",
   work_mem: "16MB",
@@ -29,7 +29,7 @@ const SETTINGS = {
   max_logical_replication_workers: 0,
   // The ready set is a queue, whose dead rows slow every claim until they are vacuumed.
   autovacuum_naptime: "10s",
-  // Statements hold passwords and users' text.
+  // Statements contain passwords and user text, so they must stay out of the log.
   log_min_error_statement: "panic",
   log_error_verbosity: "terse",
   log_checkpoints: "off",
@@ -62,7 +62,7 @@ export async function startPostgres(context: ServerContext): Promise<PrivatePost
       await cluster.create(context.signal);
     }
     if (!secrets.get(SUPERUSER_SECRET)) {
-      // Stored only once the cluster has it, so that a crash between the two is made good by the next start.
+      // The password is saved only after it is set, so the next start recovers from a crash between the two.
       const password = newPassword();
       await cluster.setSuperuserPassword(password);
       secrets.set(SUPERUSER_SECRET, password);
@@ -113,7 +113,7 @@ export function serviceDatabaseUrl(service: string, password: string, port: numb
   return databaseUrl(name, password, port, name);
 }
 
-/** It names its `sslmode`, so that a PGSSLMODE meant for other servers does not apply. */
+/** The URL sets `sslmode`, so that a PGSSLMODE meant for other servers does not apply. */
 function databaseUrl(role: string, password: string, port: number, database: string): string {
   return `postgres://${role}:${password}@${LOOPBACK}:${port}/${database}?sslmode=disable`;
 }

@@ -11,7 +11,7 @@ import { freePort } from "../ports.js";
 import type { FetchContext } from "../programs/obtain-program.js";
 import { lastErrorLine } from "../programs/run-program.js";
 
-/** What starting a private server takes. */
+/** What is needed to start a private server. */
 export interface ServerContext extends Omit<FetchContext, "account"> {
   readonly home: string;
   readonly secrets: Secrets;
@@ -22,11 +22,11 @@ export interface ServerSpec {
   readonly kind: Exclude<ProcessKind, "muster">;
   readonly title: string;
   readonly logFile: string;
-  /** 0 picks a free one, which restarts then keep. */
+  /** 0 picks a free port, which is then kept across restarts. */
   readonly port: number;
-  /** Is asked before every launch. */
+  /** Called before every launch. */
   command(port: number): ServerCommand;
-  /** Resolves if the server takes clients. */
+  /** Resolves if the server accepts connections. */
   probe(port: number): Promise<unknown>;
 }
 
@@ -44,7 +44,7 @@ interface Launched extends PrivateServer {
   readonly ended: Promise<void>;
 }
 
-/** A free port can be taken before the server binds it, and a killed server's children take a moment to go. */
+/** A start is retried, because a free port can be taken meanwhile, and a killed server's children exit slowly. */
 const RETRY_DELAYS_MS = [100, 500, 2_000];
 const RESTART_DELAY_MS = { min: 200, max: 10_000 };
 const PROBE_INTERVAL_MS = 25;
@@ -95,7 +95,7 @@ async function launch(spec: ServerSpec, port: number, home: string, signal?: Abo
   const { program, args, ...options } = spec.command(port);
   const log = openLogFile(spec.logFile);
   const logStart = fstatSync(log).size;
-  // In a process group of its own, Ctrl-C does not reach it before the services have drained.
+  // `detached` keeps Ctrl-C from reaching the server before the services have shut down.
   const { child, exit } = startProcess(program, args, { ...options, detached: true, stdio: ["ignore", log, log] });
   closeSync(log);
   if (child.pid === undefined) throw (await exit).error;

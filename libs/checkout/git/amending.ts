@@ -4,7 +4,7 @@ import { readOutputSync } from "../../common/process.js";
 
 const TAKES_VALUE = /^(-[aeinopqsvz]*[mFCct]|--(message|file|author|date|trailer|template|fixup|squash|cleanup))$/;
 
-/** Whether the git that runs this hook is amending. Git tells a hook nothing of that, so its command line is read. */
+/** Whether the git that runs this hook is amending. Git does not tell hooks, so this reads git's command line. */
 export function isAmending(): boolean {
   for (let pid = process.ppid; pid > 1; ) {
     const { parent, argv } = describeProcess(pid);

@@ -9,9 +9,9 @@ export interface Comparison {
   readonly tree: string;
 }
 
-/** Plumbing, with all switched off that could join two files into one entry, or leave one out. */
+/** Rename detection and submodule settings are off, because they could merge two files' entries or hide one. */
 const DIFF_TREE = ["diff-tree", "-r", "--no-renames", "--ignore-submodules=none"];
-/** No attribute or driver has a say in what is shown. */
+/** These flags keep `.gitattributes` and diff drivers from changing the patch. */
 const AS_PATCH = ["--patch", "--text", "--no-ext-diff", "--no-textconv", "--no-color", "--submodule=short"];
 
 const MEDIA = /\.(png|jpe?g|gif|webp|avif|ico|bmp|tiff?|pdf|woff2?|[ot]tf|eot|mp[34]|ogg|wav|webm|mov)$/i;
@@ -22,7 +22,7 @@ export function literal(path: string): string {
   return `:(literal)${path}`;
 }
 
-/** The files that differ, of those that the pathspecs match. No pathspec matches all. */
+/** Returns the changed files that match the pathspecs, or all changed files if there is no pathspec. */
 export async function changedFiles(
   { git }: Repository,
   { base, tree }: Comparison,
@@ -40,8 +40,8 @@ export async function changedFiles(
 }
 
 /**
- * The patch of each of `files`, by path, where `files` is what `changedFiles` gives for the same pathspecs. Every byte
- * is shown, but for images, fonts and recordings, which are named. More than `maxBytes` is refused, and never cut.
+ * Returns each file's patch by path. `files` must be the result of `changedFiles` for the same pathspecs. Media files
+ * are only named, and all others are shown in full. A diff over `maxBytes` is refused, never truncated.
  */
 export async function readPatches(
   repository: Repository,
@@ -73,18 +73,18 @@ export function diffTooLarge(maxBytes: number): Refusal {
   );
 }
 
-/** Each line of content has a prefix, so none passes for a header. A file that changes its type has the same header twice. */
+/** Content lines have a prefix, so none can look like a header. A file whose type changes has its header twice. */
 function splitByFile(patch: Buffer): Buffer[] {
   const headers = [...patch.toString("latin1").matchAll(/(?<=^|\n)diff --git [^\n]*/g)];
   const starts = headers.filter(([header], index) => header !== headers[index - 1]?.[0]).map(({ index }) => index);
   return starts.map((start, index) => patch.subarray(start, starts[index + 1]));
 }
 
-/** Both its name and its bytes must say so: a NUL in a script, or a script that is named `.png`, hides nothing. */
+/** A file is media only if both its name and its bytes say so. Otherwise a script could hide from the review. */
 async function isMedia({ git }: Repository, file: ChangedFile, all: readonly ChangedFile[]): Promise<boolean> {
   const { path, old_mode, new_mode, old_blob, new_blob } = file;
   if (!MEDIA.test(path) || ![old_mode, new_mode].every((mode) => PLAIN_MODES.includes(mode))) return false;
-  // Leaving it out would also leave out a folder that has taken its name.
+  // Excluding this path from the diff would also exclude a folder of the same name that replaced the file.
   if (all.some((other) => other.path.startsWith(`${path}/`))) return false;
   const blob = new_mode === "000000" ? old_blob : new_blob;
   return (await git.run(["cat-file", "blob", blob], { maxBytes: SNIFFED_BYTES })).stdout

@@ -4,9 +4,9 @@ import { Refusal } from "../../contracts/refusal.js";
 export interface RunOptions {
   readonly input?: string | Uint8Array;
   readonly env?: NodeJS.ProcessEnv;
-  /** Exit codes that are an answer, beside 0. */
+  /** Exit codes other than 0 that do not count as a failure. */
   readonly allow?: readonly number[];
-  /** Stops git once it has printed more than this. The output is then marked `cut`. */
+  /** Kills git once it has printed more than this. The output is then marked `truncated`. */
   readonly maxBytes?: number;
   readonly signal?: AbortSignal | undefined;
 }
@@ -17,15 +17,15 @@ export interface Output {
   readonly truncated: boolean;
 }
 
-/** A user's settings that would change what a pathspec matches, or what a diff shows. */
+/** The variables that would change what a pathspec matches, or what a diff shows. */
 const DIFF_VARIABLES = /^GIT_(\w+_PATHSPECS|DIFF_OPTS|EXTERNAL_DIFF)$/;
-/** What git sets for its hooks, and what would point another git at this repository. */
+/** The variables that git sets for its hooks, which would point another git process at this repository. */
 const LOCATION_VARIABLES =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES)$/;
-/** A push that is refused says why on a line of its own, before an error that says nothing. */
+/** Finds the cause in git's stderr. A rejected push explains itself on a ` !` line, before a generic error. */
 const CAUSE = /^(?:fatal:|error:| !) (.*)/m;
 
-/** An environment for a program that is to run in some other repository. */
+/** Returns an environment for a program that runs in another repository. */
 export function withoutGitLocation(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return without(env, LOCATION_VARIABLES);
 }
@@ -37,7 +37,7 @@ export class Git {
   constructor(
     readonly cwd: string,
     env: NodeJS.ProcessEnv,
-    /** Such as `core.hooksPath=/dev/null`. They outrank every configuration file. */
+    /** Settings such as `core.hooksPath=/dev/null`, which override every configuration file. */
     private readonly settings: readonly string[] = [],
   ) {
     this.env = { ...without(env, DIFF_VARIABLES), GIT_NO_REPLACE_OBJECTS: "1" };
@@ -68,7 +68,7 @@ export class Git {
     throw new Refusal("invalid_argument", message);
   }
 
-  /** The output, without its last line break. */
+  /** Runs git and returns its output, without the final line break. */
   async text(args: readonly string[], options?: RunOptions): Promise<string> {
     return (await this.run(args, options)).stdout.toString().replace(/\n$/, "");
   }

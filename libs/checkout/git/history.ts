@@ -8,13 +8,13 @@ export interface Commit {
   readonly message: string;
 }
 
-/** The commits that `tip` has and `floor` lacks. */
+/** The commits that are reachable from `tip` but not from `start`, as in `start..tip`. */
 export interface Range {
   readonly start: string | undefined;
   readonly tip: string;
 }
 
-/** Reads `A..B` or `A...B`, where a side that is left out is HEAD. A single revision has no floor. */
+/** Parses `A..B` or `A...B`, where a missing side means HEAD. A single revision has no `start`. */
 export async function readRange(repository: Repository, text: string): Promise<Range> {
   const [, from, to] = /^(.*?)\.{2,3}(.*)$/s.exec(text) ?? [];
   if (from === undefined) return { start: undefined, tip: await requireCommit(repository, text) };
@@ -25,14 +25,14 @@ export async function readRange(repository: Repository, text: string): Promise<R
   return { start, tip };
 }
 
-/** Newest first, and never a parent before its child. */
+/** Lists commits newest first, with every commit before its parents. */
 export async function listCommits({ git }: Repository, { start, tip }: Range): Promise<string[]> {
   return (await git.text(["rev-list", "--topo-order", tip, ...(start ? [`^${start}`] : []), "--"]))
     .split("\n")
     .filter(Boolean);
 }
 
-/** Reads the object itself, since at the edge of a shallow clone `git log` passes a commit off as a first one. */
+/** Reads the raw commit object, because `git log` hides the parents of the oldest commit in a shallow clone. */
 export async function readCommit({ git }: Repository, id: string): Promise<Commit> {
   const object = await git.text(["cat-file", "commit", id]);
   const [header = ""] = object.split("\n\n", 1);
@@ -58,7 +58,7 @@ const MERGE_IDENTITY = {
   GIT_COMMITTER_EMAIL: "",
 };
 
-/** The tree that git makes of these commits with nobody's help. A conflict stays in it, with its markers. */
+/** Returns the tree from merging these commits automatically. Conflicts stay in the files, with their markers. */
 export async function automaticMerge({ git }: Repository, [first = "", ...others]: readonly string[]): Promise<string> {
   let [merged, tree] = [first, ""];
   for (const [index, other] of others.entries()) {

@@ -6,7 +6,7 @@ import type { Repository } from "./repository.js";
 
 export interface InstalledHook {
   readonly path: string;
-  /** `joined` added to a shell script that was there, and `chained` moved another kind of hook aside, to call it. */
+  /** `joined`: the lines were added to an existing script. `chained`: the old hook was renamed, and is called next. */
   readonly outcome: "created" | "joined" | "chained" | "unchanged";
 }
 
@@ -14,7 +14,7 @@ const SHELL_SCRIPT = /^#![^\n]*[/ ](?:ba|da|k|z)?sh(?: [^\n]*)?\n/;
 const MOVED = ".before-muster";
 const EXECUTABLE = 0o755;
 
-/** Has a hook run some lines of shell, ahead of whatever it does already. It honours `core.hooksPath`. */
+/** Adds shell lines to the start of a git hook. An existing hook still runs, and `core.hooksPath` is respected. */
 export function addToHook({ hooksDir }: Repository, name: string, lines: string): InstalledHook {
   const path = join(hooksDir, name);
   try {
@@ -40,7 +40,7 @@ function install(path: string, lines: string): InstalledHook["outcome"] {
   }
   const script = existing.isFile() && existing.mode & 0o100 ? readFileSync(path, "latin1") : "";
   if (script.includes(lines)) return "unchanged";
-  // Hook managers go by the script's own name and folder, so a shell script stays where it is.
+  // Hook managers depend on the script's name and folder, so a shell script is edited in place and not renamed.
   const [firstLine] = SHELL_SCRIPT.exec(script) ?? [];
   if (firstLine) {
     replaceFile(path, Buffer.from(firstLine + lines + script.slice(firstLine.length), "latin1"), existing.mode & 0o777);

@@ -15,7 +15,7 @@ export interface Repository {
   readonly hooksDir: string;
   readonly indexFile: string;
   readonly objectFormat: string;
-  /** Stands in for the parent of a first commit. */
+  /** The id of the empty tree, which serves as the base of a first commit. */
   readonly emptyTree: string;
 }
 
@@ -29,7 +29,7 @@ export async function openRepository(
   const answer = await new Git(cwd, env).text(["rev-parse", "--path-format=absolute", ...asked]);
   const [root = "", gitDir, commonDir = "", objectsDir = "", hooksDir = "", indexFile = "", objectFormat = ""] =
     answer.split("\n");
-  // In a hook these may be relative to a folder that git is about to leave.
+  // In a hook these variables may be relative to another folder than the root, so they are set as absolute paths.
   const git = new Git(root, { ...env, GIT_DIR: gitDir, GIT_WORK_TREE: root, GIT_INDEX_FILE: indexFile }, settings);
   const emptyTree = createHash(objectFormat).update("tree 0\0").digest("hex");
   return { git, root, commonDir, objectsDir, hooksDir, indexFile, objectFormat, emptyTree };
@@ -49,12 +49,12 @@ export async function requireCommit(repository: Repository, revision: string): P
   );
 }
 
-/** Empty on a detached HEAD. */
+/** Returns an empty string on a detached HEAD. */
 export function currentBranch({ git }: Repository): Promise<string> {
   return git.text(["symbolic-ref", "--quiet", "--short", "HEAD"], { allow: [1] });
 }
 
-/** The tree that a commit would get now. It is written from a copy of the index, whose lock two processes would fight over. */
+/** Returns the tree of the staged files. It uses a copy of the index, so it never contends for the index's lock. */
 export async function stagedTree({ git, indexFile, emptyTree }: Repository): Promise<string> {
   if (!existsSync(indexFile)) return emptyTree;
   const scratch = scratchFolder();

@@ -4,14 +4,14 @@ import type { Comparison } from "./changes.js";
 import { Git, withoutGitLocation } from "./git.js";
 import type { Repository } from "./repository.js";
 
-/** A link becomes a file that holds its target, so that none leads a reader out of the snapshot. */
+/** Symbolic links are written as plain files, so that none can lead a reviewer out of the snapshot. */
 const CONFIG = "[core]\n\tsymlinks = false\n\thooksPath = /dev/null\n\tfsmonitor = false\n\tsparseCheckout = false\n";
-/** These outrank the tree's own attributes: each file has its blob's bytes, no filter runs, and no diff is withheld. */
+/** These override the tree's `.gitattributes`: files keep their exact bytes, no filter runs, and no diff is hidden. */
 const ATTRIBUTES = "* -text -filter -ident !working-tree-encoding diff\n";
 
 /**
- * Fills an empty folder with a repository of its own, whose files are exactly `tree`, staged on the commit `base`.
- * It borrows the objects, and shares no ref, hook or setting.
+ * Creates a separate repository in an empty folder, with `tree` checked out and staged on top of the commit `base`. It
+ * reads the original's objects, but shares no refs, hooks or settings with it.
  */
 export async function writeSnapshot(repository: Repository, { base, tree }: Comparison, folder: string): Promise<void> {
   const git = new Git(folder, withoutGitLocation(repository.git.env));

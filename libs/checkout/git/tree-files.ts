@@ -5,14 +5,14 @@ import type { Repository } from "./repository.js";
 
 export interface TreeFile {
   readonly bytes: Buffer;
-  /** Its own path and, if that is a symbolic link, each one that leads to the content. */
+  /** The file's path and, if it is a symbolic link, every path on the way to the content. */
   readonly paths: readonly string[];
 }
 
 const SYMLINK = "120000";
 const MAX_LINKS = 8;
 
-/** Reads files as a commit or a tree has them. One that it lacks is left out. */
+/** Reads files from a commit or a tree. Missing files are left out of the result. */
 export async function readTreeFiles(
   repository: Repository,
   tree: string,

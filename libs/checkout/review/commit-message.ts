@@ -1,7 +1,7 @@
 import { withoutTrailers } from "../../domain/verdicts/trailer.js";
 import type { Repository } from "../git/repository.js";
 
-/** A commit's message with these trailers in place of any gate's earlier ones. Bytes that are not UTF-8 are kept. */
+/** Replaces the review trailers in a commit message with these. Bytes that are not UTF-8 are kept. */
 export async function withTrailers({ git }: Repository, message: Buffer, trailers: readonly string[]): Promise<Buffer> {
   const input = Buffer.from(withoutTrailers(message.toString("latin1")).replace(/\n?$/, "\n"), "latin1");
   if (trailers.length === 0) return input;
@@ -11,10 +11,10 @@ export async function withTrailers({ git }: Repository, message: Buffer, trailer
   ).stdout;
 }
 
-/** Whether git will abort the commit for want of a message, which a trailer would keep it from noticing. */
+/** Whether the message is empty. Git aborts such a commit, but would not once a trailer had been added. */
 export async function isBlank({ git }: Repository, message: Buffer): Promise<boolean> {
   const [written = ""] = withoutTrailers(message.toString()).split(/^. -+ >8 -+$/m);
-  // Without an editor git keeps comments, and a message such as "#12 Fix the cart" stands.
+  // Without an editor git keeps comment lines, so a message such as "#12 Fix the cart" is not empty.
   const kept =
     git.env.GIT_EDITOR === ":" ? written : await git.text(["stripspace", "--strip-comments"], { input: written });
   return kept.replace(/^Signed-off-by: .*/gm, "").trim() === "";

@@ -4,7 +4,7 @@ import type { Finding, GateResult, ReviewedChange } from "../../contracts/index.
 import type { Gate } from "./policy.js";
 import { type ReviewTarget, readScope, type Scope } from "./target.js";
 
-/** A change, the gates to put it before, and the server that decides. */
+/** A change, the gates that review it, and the client of the server that decides. */
 export interface Review {
   readonly client: JsonClient;
   readonly repository: RepositoryName;
@@ -20,7 +20,7 @@ export interface ReviewOutcome {
   readonly gates: readonly GateResult[];
 }
 
-/** What every call about one gate starts with. */
+/** The fields that every request about one gate has. */
 export type GateRequest = RepositoryName &
   Readonly<{ change: Partial<ReviewedChange>; gate: Gate["definition"]; files: Scope["files"] }>;
 
@@ -39,8 +39,9 @@ export function locationOf({ path, line }: Finding): string {
 }
 
 /**
- * Has `settle` answer each gate that has files in scope, side by side. A gate that fails does not stop the others,
- * whose verdicts are kept for the next try. An advisory gate's failure is only reported.
+ * Calls `settle` concurrently for each gate that has files in scope. One gate's error does not stop the others, so
+ * their verdicts are stored for the next attempt. An advisory gate's error is reported in its result, and is not
+ * thrown.
  */
 export async function eachGate(
   { repository, target, gates, change, signal }: Review,
@@ -79,7 +80,7 @@ export function joinOutcomes(results: readonly GateResult[]): ReviewOutcome {
   };
 }
 
-/** Each gate's verdict as it stands. It starts no review. */
+/** Returns each gate's current verdict, without starting a review. */
 export function lookUpVerdicts(review: Review): Promise<ReviewOutcome> {
   const { client, signal } = review;
   return eachGate(

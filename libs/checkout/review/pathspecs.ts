@@ -5,8 +5,8 @@ const PATHSPEC = /^(?::\((?<words>[^)]*)\)|:(?<signs>[!^/]*):?)?(?<pattern>.*)$/
 const BRACES = /(?<!\\)\{([^{}]*,[^{}]*)\}/;
 
 /**
- * A gate's paths as git has to be given them, so that they also match what they would in a shell or an editor. To git
- * alone, two stars between slashes need a folder there, and braces are plain characters.
+ * Converts a gate's paths to git pathspecs that also match what they would in a shell. By default git does not expand
+ * braces, and requires at least one folder where two stars stand between slashes.
  */
 export function gitPathspecs(paths: readonly string[]): string[] {
   return paths.flatMap((path) => {

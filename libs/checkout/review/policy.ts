@@ -13,25 +13,25 @@ import { gitPathspecs } from "./pathspecs.js";
 
 export interface Gate {
   readonly definition: GateDefinition;
-  /** Its paths, for git. */
+  /** The gate's paths as git pathspecs. */
   readonly pathspecs: readonly string[];
   readonly runnerName: string;
   readonly runner: RunnerSettings;
 }
 
-/** What one commit says about reviewing the changes that are made on it. */
+/** The review settings in one commit, which apply to the changes that are made on top of it. */
 export interface Policy {
-  /** The commit or tree that it was read from. */
+  /** The commit or tree that the policy was read from. */
   readonly revision: string;
-  /** `owner/name`, if muster.yaml gives it. */
+  /** `owner/name`, if muster.yaml sets it. */
   readonly repository: string | undefined;
   readonly gates: readonly Gate[];
   readonly keys: readonly PublicKey[];
-  /** The files that it is made from: muster.yaml, docs, templates and runners' scripts. */
+  /** The files that define the policy: muster.yaml, docs, templates and runners' scripts. */
   readonly files: readonly string[];
 }
 
-/** Where an error places a tree that is no commit yet, whose id would tell nobody anything. */
+/** How an error message refers to an uncommitted tree, whose id would mean nothing to the user. */
 export const IN_THIS_CHANGE = "in this change";
 
 export async function readPolicy(
@@ -91,7 +91,7 @@ export async function readPolicy(
   };
 }
 
-/** Undefined if the policy there is faulty. */
+/** Returns undefined if the policy in that revision is invalid. */
 export function tryPolicy(repository: Repository, revision: string): Promise<Policy | undefined> {
   return readPolicy(repository, revision).catch((error: unknown) => {
     if (error instanceof Refusal && error.reason === "invalid_argument") return undefined;
@@ -99,7 +99,7 @@ export function tryPolicy(repository: Repository, revision: string): Promise<Pol
   });
 }
 
-/** The policy of a commit or, if that is faulty, of the nearest first parent whose policy is not. */
+/** Returns the policy of a commit or, if that is invalid, the nearest valid one along its first parents. */
 export async function lastValidPolicy(repository: Repository, commit: string): Promise<Policy | undefined> {
   for (let id: string | undefined = commit; id; id = (await readCommit(repository, id)).parents[0]) {
     if (id !== commit && !(await findCommit(repository, id))) {

@@ -9,7 +9,7 @@ export interface RunReviewOptions {
   readonly intent: string;
   /** Replaces the intent that the change already has. */
   readonly restate?: boolean | undefined;
-  /** Hears of each call of a model, as it starts. */
+  /** Called before each call to a model. */
   readonly onTask?: ((gate: string, task: ReviewTask) => void) | undefined;
   /** Called with each event of a judge or a reviewer. */
   readonly onEvent?: ((event: AgentEvent) => void) | undefined;
@@ -17,9 +17,9 @@ export interface RunReviewOptions {
   readonly onReply?: ((gate: Gate) => void) | undefined;
 }
 
-/** Below the idle limit of common proxies. */
+/** How long one request waits. It is below the idle timeout of common proxies. */
 const WAIT = "25s";
-/** The server keeps a task for three times as long. */
+/** How often a task is renewed. The server lets it expire after three times as long. */
 const RENEW_MS = 10_000;
 
 /**
@@ -58,7 +58,7 @@ async function perform(
   { onEvent, onReply }: RunReviewOptions,
 ): Promise<void> {
   const held = { ...repository, task_id: task.id };
-  // A renewal that fails costs nothing unless another caller takes the task, and then the reply is refused.
+  // A failed renewal matters only if another caller takes the task, and then the reply is refused anyway.
   const renewal = setInterval(() => client.call("ReviewGateService/RenewTask", held).catch(() => {}), RENEW_MS);
   try {
     const turn = { ...task, task: task.task === "judge" ? "judge" : "review", signal, onEvent } as const;

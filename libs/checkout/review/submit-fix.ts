@@ -7,7 +7,7 @@ import { MAX_DIFF_BYTES, type ReviewTarget } from "./target.js";
 /** A longer line counts as several, so that a large change cannot be put on one. */
 const LINE_LENGTH = 200;
 
-/** Puts the fixes for MODERATE findings before the gates. No model runs. */
+/** Submits the fixes for MODERATE findings to the gates. No model runs. */
 export function submitFix(review: Review): Promise<ReviewOutcome> {
   const { client, target, signal } = review;
   return eachGate(review, async (request) => {
@@ -31,7 +31,7 @@ async function measureFix(
     throw new Refusal("fix_refused", message);
   }
   const since = { base: reviewed.tree, tree: target.tree };
-  // What a rebase has brought in is no part of the fix.
+  // After a rebase, only the change's own files count, so that upstream changes are not taken for the fix.
   const own = reviewed.base === target.base ? [] : [...reviewed.files, ...(await changedFiles(repository, target))];
   const pathspecs = own.map(({ path }) => literal(path));
   const files = await changedFiles(repository, since, pathspecs);

@@ -5,21 +5,21 @@ import { mergeBase, readCommit, readRange } from "../git/history.js";
 import { findCommit, type Repository, stagedTree } from "../git/repository.js";
 import { type Gate, IN_THIS_CHANGE, lastValidPolicy, type Policy, readPolicy, tryPolicy } from "./policy.js";
 
-/** A change in a checkout, and the policy that it is judged by. */
+/** The change to review, and the policy that applies to it. */
 export interface ReviewTarget extends Comparison {
   readonly repository: Repository;
   readonly policy: Policy;
 }
 
-/** What is staged, unless it says otherwise. */
+/** Which change to review. The default is what is staged. */
 export interface Selection {
-  /** `A..B`: all that B has done since it left A. */
+  /** `A..B`: the changes in B since it branched from A. */
   readonly range?: string | undefined;
   /** What is staged, together with the last commit. */
   readonly amend?: boolean | undefined;
 }
 
-/** As JSON, with the gate and the list of files, this still fits in one request. */
+/** A diff of this size still fits in one JSON request, together with the gate and the list of files. */
 export const MAX_DIFF_BYTES = 5 * 2 ** 20;
 
 export async function targetOf(repository: Repository, { base, tree }: Comparison): Promise<ReviewTarget> {
@@ -27,8 +27,9 @@ export async function targetOf(repository: Repository, { base, tree }: Compariso
 }
 
 /**
- * A faulty base refuses every change but one that mends it, which the last sound gates judge. With no earlier gates that
- * it could weaken, as in a first commit, a change is judged by its own.
+ * Returns the base's policy. If that is invalid, only a change that fixes it can be reviewed, under the last valid
+ * policy. If there are no earlier gates that the change could weaken, as in a first commit, the change's own policy
+ * applies.
  */
 async function policyFor(repository: Repository, base: string, tree: string | Promise<string>): Promise<Policy> {
   if (base === repository.emptyTree) return readPolicy(repository, await tree, IN_THIS_CHANGE);
@@ -39,7 +40,7 @@ async function policyFor(repository: Repository, base: string, tree: string | Pr
     if (!fixed) throw error;
     const earlier = await lastValidPolicy(repository, base);
     if (!earlier?.gates.length) return fixed;
-    // What the fault brought in, such as a doc that was not there, has been before no gate.
+    // Files that only the fixed policy uses, such as a doc that was missing, have never been reviewed.
     return { ...earlier, files: [...new Set([...earlier.files, ...fixed.files])] };
   }
 }
@@ -64,14 +65,14 @@ export async function selectTarget(repository: Repository, { range, amend }: Sel
 /** The files in a gate's scope. */
 export interface Scope {
   readonly files: ChangedFile[];
-  /** The diff of each, in the same order. */
+  /** Returns the diff of each file, in the same order. */
   patches(): Promise<string[]>;
 }
 
 export async function readScope(target: ReviewTarget, { definition, pathspecs: paths }: Gate): Promise<Scope> {
   const { repository, policy } = target;
   const { advisory } = definition;
-  // The policy's files are asked for apart, so that no exclusion among the gate's paths can hide them.
+  // The policy's own files get a separate query, so that an exclusion in the gate's paths cannot hide them.
   const queries = advisory || paths.length === 0 ? [paths] : [paths, policy.files.map(literal)];
   const found = await Promise.all(queries.map((pathspecs) => changedFiles(repository, target, pathspecs)));
   const files = [...new Map(found.flat().map((file) => [file.path, file])).values()];

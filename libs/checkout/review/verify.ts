@@ -17,13 +17,13 @@ export interface Problem {
 export interface CommitCheck {
   readonly commit: string;
   readonly subject: string;
-  /** `covered` is by a merge's trailers, and `skipped` is with no blocking gate in scope. */
+  /** `covered` means that a merge's trailers vouch for the commit. `skipped` means that no blocking gate applies. */
   readonly state: "passed" | "covered" | "skipped" | "failed";
   readonly problems: readonly Problem[];
 }
 
 export interface Trust {
-  /** Beside those that muster.yaml lists. */
+  /** Keys to trust in addition to those in muster.yaml. */
   readonly keys: readonly PublicKey[];
   /** `owner/name`. If given, keys for other repositories do not count. */
   readonly repository?: string | undefined;
@@ -56,7 +56,7 @@ export async function verifyRange(repository: Repository, range: Range, trust: T
   return ids.flatMap((id) => verification.checks.get(id) ?? []);
 }
 
-/** What a message proves of one gate. Undefined if the gate has nothing in scope. */
+/** Checks a commit message for one gate's trailer. Returns undefined if the gate has no files in scope. */
 export async function checkGate(
   target: ReviewTarget,
   gate: Gate,
@@ -70,7 +70,7 @@ export async function checkGate(
     : findTrailer(message, { gate: name, independent, keys, ...bind(gate.definition, files) });
 }
 
-/** The gates in whose scope a merge differs from what git would have made of its parents. */
+/** Returns the gates that have files in which a merge differs from the automatic merge of its parents. */
 export async function gatesTouchedByMerge(
   target: ReviewTarget,
   parents: readonly string[],
@@ -91,7 +91,7 @@ class Verification {
     private readonly trust: Trust,
   ) {}
 
-  /** Follows first parents. Each merge sees to what it brings in. */
+  /** Checks the commits along first parents. Each merge then checks the commits that it brings in. */
   async checkLine({ start, tip }: Range): Promise<void> {
     const line: Commit[] = [];
     for (
@@ -119,10 +119,10 @@ class Verification {
     if (parent && !this.inRange.has(parent) && !(await findCommit(repository, parent))) {
       throw new Refusal("invalid_argument", "This shallow clone lacks its parent: run git fetch --unshallow.");
     }
-    // No base demands a review of a first commit, and only one that claims to have had one is held to that.
+    // A first commit has no base that requires a review, so it is checked only if it has a trailer.
     if (!parent && !start && !/^Reviewed-[\w-]+: reviewer=/m.test(commit.message)) return undefined;
     const target = await targetOf(repository, { base: parent ?? repository.emptyTree, tree: commit.tree });
-    // A branch from further back must not get by on the gates and keys of its day.
+    // A branch that starts before the range must meet the gates and keys at the start of the range too.
     const isBehind =
       start !== undefined && start !== parent && !(parent && (await isAncestor(repository, start, parent)));
     const required = isBehind ? await this.#policyAt(start) : target.policy;
@@ -147,7 +147,7 @@ class Verification {
       for (const tip of merged) await this.checkLine({ start: isBehind ? start : parent, tip });
     }
     const unsigned = problems.filter(({ cause }) => cause === "missing" || cause === "predates_gate");
-    // On an old first parent, a merge could also drop what it merges, and no diff against that parent would show it.
+    // With an old first parent, a merge could discard what it merges, and the diff to that parent would not show it.
     const scopes = isBehind ? await Promise.all(blocking(required).map((gate) => readScope(target, gate))) : [];
     const outOfScope = blocking(required).filter((_gate, index) => scopes[index]?.files.length === 0);
     const unproven = [...blocking(required), ...blocking(target.policy)].filter(
@@ -190,17 +190,17 @@ class Verification {
   }
 }
 
-/** A fault at the start of a range does not lift the gates that were there before it. */
+/** An invalid policy at the start of a range does not switch off the gates that were valid before it. */
 async function rulingPolicy(repository: Repository, start: string): Promise<Policy> {
   const policy = await lastValidPolicy(repository, start);
   return policy?.gates.length ? policy : readPolicy(repository, start);
 }
 
-/** The gates of a later policy that ask more of a change than the policy of its own base did. */
+/** Returns the gates of a later policy that require more of a change than its own base's policy did. */
 async function gatesEvaded(target: ReviewTarget, later: Policy): Promise<Gate[]> {
   const evaded: Gate[] = [];
   for (const gate of blocking(later)) {
-    // A first commit brings its own gates, which nobody has agreed to.
+    // A first commit defines its own gates, so they do not count here.
     const own =
       target.policy.revision !== target.tree
         ? blocking(target.policy).find((other) => isNamedAlike(gate, other))

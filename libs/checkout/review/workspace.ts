@@ -14,11 +14,11 @@ import type { Reply, Turn } from "../runners/runner.js";
 import { commandOf } from "./policy.js";
 import type { ReviewTarget } from "./target.js";
 
-/** Where the runners of one review run. Nothing is made until one has to run, and the gates share the folders. */
+/** The temporary folders that one review's runners run in. They are created on first use, and shared by all gates. */
 export class ReviewWorkspace {
   readonly #folders = new Map<string, Promise<string>>();
   #scratch: ScratchFolder | undefined;
-  /** Apart from the others, so that nothing of the change lies beside it. */
+  /** The judge's folder is separate from the snapshots, so that the judge cannot find the change next to it. */
   #judgeFolder: ScratchFolder | undefined;
 
   /** `key` names the change, so that each of its rounds runs under the same path. */
@@ -33,7 +33,7 @@ export class ReviewWorkspace {
   ): Promise<Reply> {
     const { repository } = this.target;
     const snapshot = this.#folder("change", this.target);
-    // A review follows nearly every judge, so its snapshot is written meanwhile. A failure waits for that review.
+    // A review nearly always follows the judge, so the snapshot is written meanwhile. That review reports any error.
     snapshot.catch(() => {});
     const cwd = turn.task === "judge" ? this.#emptyFolder() : await snapshot;
     const command = await Promise.all(commandOf(runner).map((word) => this.#locate(word)));
@@ -52,7 +52,9 @@ export class ReviewWorkspace {
     return this.#judgeFolder.path;
   }
 
-  /** A runner's script comes from the base, like the gate. One that git does not track comes from the checkout. */
+  /**
+   * Resolves a word of a runner's command. A tracked script comes from the base, an untracked one from the checkout.
+   */
   async #locate(word: string): Promise<string> {
     const { repository, policy, base, tree } = this.target;
     const path = treePath(word);
@@ -81,7 +83,7 @@ export class ReviewWorkspace {
   }
 }
 
-/** A word of a command may be a whole script, and so too long for a name. */
+/** Catches errors, because a word of a command may be a whole script, which is too long for a file name. */
 function isFile(path: string): boolean {
   try {
     return statSync(path).isFile();

@@ -1,6 +1,6 @@
 import { type Command, defineCommand } from "../framework/command.js";
 
-/** `muster completion`, which completes whatever `allCommands` gives, itself included. */
+/** Defines `muster completion`, which completes every command that `allCommands` returns, including itself. */
 export function completionCommand(allCommands: () => readonly Command[]): Command {
   return defineCommand({
     usage: "completion <SHELL>",

@@ -18,19 +18,19 @@ export const AREAS = [
 ] as const;
 
 export interface OptionDefinition {
-  /** A `list` may be given many times, and is `[]` when it is not given. */
+  /** A `list` option can be repeated, and defaults to `[]`. */
   readonly type: "flag" | "text" | "integer" | "list";
   readonly summary: string;
-  /** What help calls the value, such as `N`. */
+  /** The value's placeholder in help, such as `N`. */
   readonly value?: string;
   /** One letter, without the dash. */
   readonly short?: string;
   /** Other long names, without the dashes. */
   readonly aliases?: readonly string[];
   readonly required?: true;
-  /** The only values allowed. Any other is wrong usage. */
+  /** The only values allowed. Any other is a usage error. */
   readonly choices?: readonly string[];
-  /** Values for completion, where the server decides what is allowed. */
+  /** Values for shell completion, for an option that the server validates. */
   readonly suggestions?: readonly string[];
 }
 
@@ -48,7 +48,7 @@ export type OptionValues<Options extends OptionDefinitions> = {
   readonly [Name in keyof Options]: ValueByType[Options[Name]["type"]];
 };
 
-/** Does a command's work. One that writes its own output, such as a stream, returns nothing. */
+/** Runs a command. A handler that writes its own output, such as a stream, returns nothing. */
 export type Handler<Options> = (invocation: Invocation<Options>) => Promise<Report | undefined> | Promise<void>;
 
 export interface Command<Options extends OptionDefinitions = OptionDefinitions, Values = never> {
@@ -61,12 +61,12 @@ export interface Command<Options extends OptionDefinitions = OptionDefinitions, 
   readonly suggestions?: readonly string[];
   /** Shown below the options in the command's own help. */
   readonly details?: string;
-  /** Imports the handler, so that a command pays only for its own code. */
+  /** Imports the handler on demand, so that a command loads only its own code. */
   readonly load: () => Promise<Handler<Values>>;
 }
 
 /**
- * Checks that a command's options are the ones that its handler takes.
+ * Defines a command, and type-checks that its options are the ones that its handler takes.
  *
  * @example
  * defineCommand({

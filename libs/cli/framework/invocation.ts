@@ -4,7 +4,7 @@ import { findRepository, type RepositoryName } from "../../client/repository.js"
 import { openTerminal, type Terminal } from "../terminal/terminal.js";
 import { UsageError } from "./usage-error.js";
 
-/** One run of a command: what was typed, and what it may use. */
+/** One run of a command: its parsed command line, and what its handler needs. */
 export interface Invocation<Options = unknown> {
   /** The arguments in the order of the usage. An optional one that was left out is missing. */
   readonly args: readonly string[];
@@ -15,13 +15,13 @@ export interface Invocation<Options = unknown> {
   readonly env: NodeJS.ProcessEnv;
   readonly cwd: string;
   readonly terminal: Terminal;
-  /** It finds the server when it is first called. */
+  /** The client looks for the server on its first call. */
   readonly client: JsonClient;
-  /** The repository in use. With none to be found, that is wrong usage. */
+  /** Returns the repository in use, or throws a `UsageError` if there is none. */
   repository(): Promise<RepositoryName>;
 }
 
-/** Joins a parsed command line to this process. */
+/** Adds this process's environment, terminal and client to a parsed command line. */
 export function createInvocation<Options>(
   typed: Pick<Invocation<Options>, "args" | "options" | "json" | "repoFlag">,
 ): Invocation<Options> {

@@ -22,14 +22,14 @@ export type CommandLine =
     }>
   | Readonly<{ kind: "help" | "version"; text: string }>;
 
-/** A sentence or list that starts with a dash, such as `--force is ignored` or `- first`, is no option. */
+/** Matches text that starts with a dash but is not an option, such as `--force is ignored` or `- first`. */
 const DASHED_TEXT = /^(?:-[^a-zA-Z-]|--[^=\s]*\s|---)/;
 
-/** Hides such a dash from commander. No argument can hold this character. */
+/** This prefix hides such a dash from commander. A real argument can never contain NUL. */
 const MASK = "\0";
 const unmask = (text: string): string => text.replaceAll(MASK, "");
 
-/** Reads the arguments after `muster`. It prints nothing, and throws a `UsageError` for a wrong line. */
+/** Parses the arguments after `muster`. It prints nothing, and throws a `UsageError` if they are invalid. */
 export function parseCommandLine(argv: readonly string[], commands: readonly Command[]): CommandLine {
   let chosen: CommandLine | undefined;
   let printed = "";
@@ -41,7 +41,7 @@ export function parseCommandLine(argv: readonly string[], commands: readonly Com
   program.helpInformation = () => overview(commands);
   prepare(program);
 
-  // Building a command takes time, so those that the line does not mention are built only to suggest one of them.
+  // Building commands is slow, so only the mentioned ones are built. With no match, all are, for "did you mean".
   const mentioned = commands.filter((command) => argv.includes(commandWords(command)[0] ?? ""));
   for (const command of mentioned.length > 0 ? mentioned : commands) {
     const words = commandWords(command);
@@ -83,7 +83,7 @@ function child(parent: Commander, word: string): Commander {
   return parent.commands.find((node) => node.name() === word) ?? prepare(parent.command(word));
 }
 
-/** Turns commander's complaints about `node` into one sentence that names the help to read. */
+/** Turns commander's errors for `node` into one sentence that points to the right help. */
 function prepare(node: Commander): Commander {
   const path = (at: Commander): string => (at.parent ? `${path(at.parent)} ${at.name()}` : at.name());
   return node.exitOverride((error) => {
@@ -133,7 +133,7 @@ function option(flags: string, { type, value = "TEXT", choices }: OptionDefiniti
   if (choices) return valued.choices(choices);
   return valued.argParser((text, earlier: string | number | undefined) => {
     const given = type === "integer" ? wholeNumber(unmask(text)) : unmask(text);
-    // Letting the last one win would drop a filter or a text without a word.
+    // Letting the last value win would silently drop a filter or a text.
     if (earlier !== undefined && earlier !== given) throw new InvalidArgumentError("Give this option only once.");
     return given;
   });

@@ -4,17 +4,17 @@ import type { Style } from "../terminal/style.js";
 /** Lines of output. Lists may nest, and `false`, `null` and `undefined` are left out. */
 export type Lines = string | false | null | undefined | readonly Lines[];
 
-/** A command's result, in both of its forms. */
+/** A command's result, as JSON and as text. */
 export interface Report {
   /** What `--json` prints. */
   readonly value: unknown;
   readonly text: (style: Style) => string;
-  /** 0 unless given. */
+  /** The default is 0. */
   readonly exitCode?: number;
 }
 
 /**
- * Pairs an answer with how a person reads it. `render` gets a copy whose strings are safe for a terminal.
+ * Pairs a JSON value with its text rendering. `render` gets a copy whose strings are safe to print.
  *
  * @example
  * return report(answer, ({ issue }, style) => `Created ${style.id(issue.id)}`);

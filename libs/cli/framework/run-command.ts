@@ -7,10 +7,10 @@ import { UsageError } from "./usage-error.js";
 
 export const EXIT = { done: 0, refused: 1, wrongUsage: 2, noServer: 3 } as const;
 
-/** Runs the command that `argv` (the words after `muster`) names, and gives its exit code. It never throws. */
+/** Runs the command in `argv` (the words after `muster`), and returns its exit code. It never throws. */
 export async function runCommand(argv: readonly string[], commands: readonly Command[]): Promise<number> {
   const terminal = openTerminal(process.env);
-  // A line that does not parse is still answered in the form that it asked for.
+  // A command line that fails to parse still gets its error as JSON if it has `--json`.
   let json = argv.slice(0, argv.includes("--") ? argv.indexOf("--") : undefined).includes("--json");
   try {
     const line = parseCommandLine(argv, commands);

@@ -2,7 +2,7 @@ import { withRetries } from "../../common/retry.js";
 import { isTransient, Refusal } from "../../contracts/refusal.js";
 import type { Terminal } from "../terminal/terminal.js";
 
-/** How long one request for events waits. It is below the idle limit of common proxies. */
+/** How long one request for events waits. It is below the idle timeout of common proxies. */
 export const EVENT_WAIT = "25s";
 
 /** Ctrl-C or SIGTERM stopped the work, which has cleaned up after itself. */
@@ -12,7 +12,7 @@ class Interrupted extends Refusal {
   }
 }
 
-/** Runs `work` with a signal that Ctrl-C and SIGTERM abort, in place of ending the process at once. */
+/** Runs `work` with a signal that Ctrl-C and SIGTERM abort, instead of letting them end the process at once. */
 export async function interruptible<Value>(work: (signal: AbortSignal) => Promise<Value>): Promise<Value> {
   const interruption = new AbortController();
   const abort = (): void => interruption.abort();
@@ -26,7 +26,7 @@ export async function interruptible<Value>(work: (signal: AbortSignal) => Promis
   }
 }
 
-/** For work that has no end of its own, so that being interrupted is no failure. */
+/** Like `interruptible`, for work that runs until it is stopped. An interruption is then not an error. */
 export async function untilInterrupted(work: (signal: AbortSignal) => Promise<void>): Promise<void> {
   try {
     await interruptible(work);
@@ -35,7 +35,7 @@ export async function untilInterrupted(work: (signal: AbortSignal) => Promise<vo
   }
 }
 
-/** Tries `step` again for as long as the server is away or busy, and says so once. */
+/** Retries `step` for as long as the server is down or busy, and warns the user once. */
 export async function retryDuringOutage<Value>(
   terminal: Terminal,
   signal: AbortSignal,

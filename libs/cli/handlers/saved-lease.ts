@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { replaceFile } from "../../common/files/replace-file.js";
 
-/** Who took a lease, on what. Only the same holder finds it again. */
+/** Identifies a saved lease. A command finds the lease again only if all of these match. */
 export interface LeaseHolder {
   readonly server: string;
   /** Two accounts in one folder must not use each other's leases. */
@@ -18,10 +18,10 @@ const digest = (value: unknown): string =>
   createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 32);
 
 /**
- * One holder's lease on one issue, kept on disk between commands.
+ * One holder's lease on one issue, saved on disk between commands.
  *
- * Each lease has a file of its own, named for its holder and itself. So processes need no lock, and one that
- * forgets a lost lease cannot remove the newer lease that another has just stored.
+ * Each lease has its own file, named after both the holder and the lease. So no lock is needed, and a process that
+ * removes a lost lease cannot remove the newer lease that another process has just saved.
  */
 export class SavedLease {
   readonly #folder: string;

@@ -8,14 +8,14 @@ import { SavedLease } from "./saved-lease.js";
 
 export type LeaseOptions = Readonly<{ lease?: string; force?: boolean }>;
 
-/** The start of a request that writes to an issue which may be claimed. */
+/** The common fields of a request that writes to an issue which may be claimed. */
 type LeasedIssue = RepositoryName & LeaseOptions & { readonly id: string };
 
-/** The lease that this actor, in this checkout or folder, holds on an issue. */
+/** Returns the saved lease on an issue, for this actor in this checkout or folder. */
 export async function leaseOn({ env, cwd, repository }: Invocation, issue: string): Promise<SavedLease> {
   const { url, token, actor = "", local } = resolveConnection(env);
   return new SavedLease(musterHome(env), {
-    // The local stack is the same server on whichever port it comes back.
+    // The local stack may restart on another port, so it is not identified by its URL.
     server: local ? "local" : url,
     token,
     repository: fullName(await repository()),
@@ -26,8 +26,8 @@ export async function leaseOn({ env, cwd, repository }: Invocation, issue: strin
 }
 
 /**
- * Writes to the issue named by the first argument, under the lease that was typed or else the remembered one.
- * The remembered lease is forgotten once it is lost, or when `endsClaim` says that the write ended it.
+ * Writes to the issue that the first argument names, with the lease from `--lease` or else the saved lease. The saved
+ * lease is removed if it has been lost, or if `endsClaim` says that the write ended the claim.
  */
 export async function withLease<Answer>(
   invocation: Invocation<LeaseOptions>,

@@ -9,7 +9,7 @@ const CAUSES: Readonly<Record<string, string>> = {
   ENOSPC: "the disk is full, so make room",
 };
 
-/** Turns the system's error about a user's file into a refusal. Any other error comes back as it is. */
+/** Converts a file system error on a user's file into a `Refusal`. Any other error is returned unchanged. */
 export function fileError(action: "read" | "write", path: string, cause: unknown): unknown {
   const { code, syscall } = cause as NodeJS.ErrnoException;
   if (!code || !syscall) return cause;

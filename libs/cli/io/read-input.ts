@@ -7,7 +7,7 @@ import { fileError } from "./file-error.js";
 export const STDIN = "-";
 export const MIB = 1024 * 1024;
 
-/** No request may be larger. */
+/** The gateway's limit on the size of a request. */
 const MAX_INPUT_BYTES = 8 * MIB;
 
 export function inputName(path: string): string {
@@ -48,7 +48,7 @@ export async function readText(path: string): Promise<string> {
     if (!(error instanceof NotTextError)) throw error;
     throw new Refusal("invalid_argument", `Cannot read ${inputName(path)}: ${error.message}.`);
   }
-  // A pipe whose first command failed is empty, and would otherwise wipe a field.
+  // If the command before the pipe failed, stdin is empty, which would silently clear a field.
   if (text.trim() === "") {
     throw new Refusal(
       "invalid_argument",

@@ -3,21 +3,21 @@ import { join } from "node:path";
 import { quote } from "../../contracts/refusal.js";
 import { UsageError } from "../framework/usage-error.js";
 
-/** The session hook of a client: where it is kept, and what it must print. */
+/** A client's session-start hook: the file that configures it, and the output that the client expects. */
 export interface HookFormat {
   readonly file: string;
   /** True for a file that is meant for one person, even in a checkout. */
   readonly personal?: true;
-  /** Top-level members that the file needs. */
+  /** Top-level keys that the file needs. */
   readonly preamble?: Readonly<Record<string, unknown>>;
   readonly event: string;
-  /** What only the user can do before the hook runs. */
+  /** A manual step that the user must take before the hook runs. */
   readonly lastStep?: string;
   entry(command: string): unknown;
   output(context: string): unknown;
 }
 
-/** A program that runs agents, and how it is told of an MCP server. */
+/** A program that runs agents, and how an MCP server is configured in it. */
 export interface AgentClient {
   readonly name: string;
   readonly title: string;
@@ -25,15 +25,15 @@ export interface AgentClient {
   /** For a client that is set up once for all checkouts: the folder that its files are in. */
   userFolder?(env: NodeJS.ProcessEnv): string;
   readonly file: string;
-  /** The member that lists the servers. */
+  /** The key that lists the MCP servers. */
   readonly servers: string;
   /** What a server's entry needs beside `command` and `args`. */
   readonly entry?: Readonly<Record<string, string>>;
-  /** What a new entry gets too, so that the tools work where nobody can approve a call. The user may change these. */
+  /** Defaults for a new entry, so that the tools work unattended. The user's own values are kept. */
   readonly entryDefaults?: Readonly<Record<string, string | boolean>>;
-  /** What only the user can do before the tools work. */
+  /** A manual step that the user must take before the tools work. */
   readonly lastStep?: string;
-  /** How to name the checkout, for a client that starts servers somewhere else. */
+  /** The client's variable for the checkout's path, if the client starts servers in another folder. */
   readonly checkoutVariable?: string;
   readonly hook: HookFormat;
 }

@@ -58,7 +58,7 @@ export type PageOptions = OptionValues<typeof PAGE_OPTIONS>;
 export type FilterOptions = OptionValues<typeof FILTER_OPTIONS>;
 export type RefOption = OptionValues<{ ref: typeof ref }>;
 
-/** A request's paging fields, out of a command's options. */
+/** Builds a request's paging fields from a command's options. */
 export function page(options: PageOptions): { limit: number | undefined; page_token: string | undefined } {
   return { limit: options.limit, page_token: options.pageToken };
 }

@@ -4,7 +4,7 @@ import { appendNotes, force, lease, PRIORITIES } from "./common.js";
 
 const STATUSES = ["open", "in_progress", "in_review", "blocked", "deferred", "closed"];
 
-/** Named as `bd` names them. */
+/** The options for an issue's fields. They have the same names as in `bd`. */
 export const FIELD_OPTIONS = {
   type: {
     type: "text",

@@ -2,7 +2,7 @@ import type { IssueFilter } from "../../contracts/index.js";
 
 type FilterFlags = Partial<Omit<IssueFilter, "q">> & { readonly query?: string };
 
-/** The request's filter, out of a command's options. */
+/** Builds a request's filter from a command's options. */
 export function issueFilter({
   status,
   type,

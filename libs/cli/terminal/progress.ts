@@ -7,7 +7,7 @@ export interface Progress {
   clear(): void;
 }
 
-/** One line on stderr that rewrites itself. Off a terminal it shows nothing. */
+/** A progress line on stderr that overwrites itself. It shows nothing unless stderr is a terminal. */
 export function openProgress(): Progress {
   const write = (text: string): void => {
     if (process.stderr.isTTY) process.stderr.write(`${CLEAR_LINE}${text}`);

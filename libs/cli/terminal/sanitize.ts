@@ -5,19 +5,19 @@ const UNSAFE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u206
 
 const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 
-/** Spells out what could steer a terminal or reorder a line. Line breaks and tabs stay. */
+/** Escapes the characters that could control a terminal or reorder a line. Line breaks and tabs are kept. */
 export function sanitize(text: string): string {
   return text.replaceAll("\r\n", "\n").replace(UNSAFE, escaped);
 }
 
-/** Harmless text that cannot start a line of its own, and so cannot pose as output of Muster's. */
+/** Like `sanitize`, but also removes line breaks, so that the text cannot pose as a line of Muster's output. */
 export function oneLine(text: string): string {
   return sanitize(text).replace(/[\t\n]+/g, " ");
 }
 
 const LONG_TEXTS = new Set(["description", "design", "acceptance_criteria", "notes", "close_reason", "text"]);
 
-/** A copy of a JSON value in which every string is harmless, and only the long texts have more than one line. */
+/** Returns a copy of a JSON value with every string sanitized. Only the long text fields keep their line breaks. */
 export function sanitizeValue<Value>(value: Value, key = ""): Value {
   if (typeof value === "string") return (LONG_TEXTS.has(key) ? sanitize(value) : oneLine(value)) as Value;
   if (Array.isArray(value)) return value.map((item) => sanitizeValue(item, key)) as Value;
@@ -26,7 +26,7 @@ export function sanitizeValue<Value>(value: Value, key = ""): Value {
   return Object.fromEntries(entries);
 }
 
-/** JSON text of the same value, with the harmful characters that JSON allows in a string written as escapes. */
+/** Serializes a value as JSON, and escapes the unsafe characters that JSON would allow unescaped. */
 export function safeJson(value: unknown, indent?: number): string {
   return escapeInJson(stringifyJson(value, indent));
 }

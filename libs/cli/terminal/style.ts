@@ -1,6 +1,6 @@
 export type Paint = (text: string) => string;
 
-/** How output looks on one stream. Without colour, each paint gives its text back. */
+/** The colours and width of one output stream. Without colour, each `Paint` returns its text unchanged. */
 export interface Style {
   /** The terminal's width. Infinity in a pipe, where nothing is cut to fit. */
   readonly columns: number;

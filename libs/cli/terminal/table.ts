@@ -7,11 +7,11 @@ const MIN_LAST_COLUMN_WIDTH = 24;
 export interface TableLayout {
   readonly headings?: readonly string[];
   readonly indent?: string;
-  /** Lets the last column run past the terminal's edge instead of being cut there. */
+  /** Lets the last column run past the terminal's edge instead of being truncated. */
   readonly whole?: boolean;
 }
 
-/** Lines up rows of one-line cells. A column that is empty in every row is left out, and no rows give no lines. */
+/** Aligns rows of one-line cells. A column that is empty in every row is left out. */
 export function table(
   rows: readonly (readonly string[])[],
   style: Style,

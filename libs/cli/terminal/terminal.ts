@@ -1,7 +1,7 @@
 import { oneLine, safeJson } from "./sanitize.js";
 import { type Style, styleFor } from "./style.js";
 
-/** Whoever read stdout has gone, as `head` does. That is no failure. */
+/** The reader of stdout has exited, as `head` does. This is not a failure. */
 export class OutputClosed extends Error {
   override readonly name = "OutputClosed";
 }
@@ -10,11 +10,11 @@ export interface Terminal {
   /** For stdout. */
   readonly style: Style;
   readonly isInteractive: boolean;
-  /** Writes to stdout as it stands, and waits until the reader has room. */
+  /** Writes to stdout without sanitizing, and waits until the write is done. */
   write(text: string): Promise<void>;
   /** Writes a JSON value to stdout: on one line in a pipe, indented on a terminal. */
   writeJson(value: unknown): Promise<void>;
-  /** Each of these writes one harmless line to stderr. */
+  /** Each of these writes one sanitized line to stderr. */
   note(message: string): void;
   warn(message: string): void;
   fail(message: string): void;

@@ -19,7 +19,7 @@ export function displayWidth(line: string): number {
   return width;
 }
 
-/** Shortens a line to `width` cells, the last of them an ellipsis. Colour codes all stay, so that each is undone. */
+/** Truncates a line to `width` cells, ending in an ellipsis. All colour codes are kept, so colours are reset. */
 export function truncateToWidth(line: string, width: number): string {
   if (displayWidth(line) <= width) return line;
   let room = width - 1;
@@ -56,7 +56,7 @@ export function wrapToWidth(line: string, width: number): string[] {
   return [...lines, current];
 }
 
-/** Characters as a reader counts them. Making a segmenter takes milliseconds, so plain text goes without. */
+/** Splits a text into graphemes. Creating a segmenter takes milliseconds, so plain text skips it. */
 function characters(text: string): string[] {
   if (NEVER_JOINS.test(text)) return [...text];
   segmenter ??= new Intl.Segmenter();

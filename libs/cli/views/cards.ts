@@ -16,7 +16,7 @@ export function priority(value: string, style: Style): string {
   return value && paint(`P${value}`);
 }
 
-/** Where an issue stands, in a word or two. */
+/** Returns an issue's state in a word or two. */
 export function stateLabel({ lane, category, ready }: Pick<Card, "lane" | "category" | "ready">, style: Style): string {
   if (category === "closed") return style.dim("closed");
   if (category === "in_progress") return style.yellow("in progress");
@@ -24,7 +24,7 @@ export function stateLabel({ lane, category, ready }: Pick<Card, "lane" | "categ
   return ready ? style.green("ready") : "open";
 }
 
-/** One row a card. `standing: false` is for lists in which every issue is ready. */
+/** Returns one row for each card. Pass `stateLabel: false` for a list in which every issue is ready. */
 export function cardTable(
   cards: readonly (Card & { repository?: string })[],
   style: Style,

@@ -9,7 +9,7 @@ export function actorName(account: string, agent: string): string {
   return agent ? `${account} (${agent})` : account;
 }
 
-/** One row an entry, with its comment or reason below. `ids` is for entries of more than one issue. */
+/** Returns one row for each entry, with its comment or reason below. `ids` adds a column for the issue. */
 export function historyLines(
   entries: readonly HistoryEntry[],
   style: Style,

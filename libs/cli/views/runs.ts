@@ -29,7 +29,7 @@ export function runTable(runs: readonly Json<Run>[], style: Style): Lines {
   return table(rows, style, { headings });
 }
 
-/** All of a run but its summary and its log. */
+/** Returns a run's details, without its summary and its log. */
 export function runDetails(run: Json<Run>, style: Style, indent = ""): Lines {
   const [time, tokens, cost] = usageOf(run);
   const listed = (...parts: (string | undefined)[]): string => parts.filter(Boolean).join(", ");
@@ -51,7 +51,7 @@ export function runDetails(run: Json<Run>, style: Style, indent = ""): Lines {
   ];
 }
 
-/** Its time, tokens and cost. Each is empty if there is none. */
+/** Returns a run's duration, tokens and cost. Each is empty if it is unknown. */
 function usageOf({ ended_at, duration_ms, input_tokens, output_tokens, cost_usd }: Json<Run>): string[] {
   const [seconds, tokens] = [Math.round(duration_ms / 1000), input_tokens + output_tokens];
   const time = seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m${seconds % 60}s`;

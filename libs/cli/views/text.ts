@@ -18,7 +18,7 @@ export function localTime(time: string, { seconds = false } = {}): string {
     .replace("T", " ");
 }
 
-/** A user's long text, indented so that none of its lines can pass for a heading. */
+/** Indents a user's long text, so that none of its lines can be mistaken for a heading. */
 export function indented(text: string, { columns }: Style, indent = "  "): string[] {
   if (text.trim() === "") return [];
   return text

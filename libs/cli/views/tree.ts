@@ -2,7 +2,7 @@ import type { TreeNode } from "../../contracts/index.js";
 import type { Style } from "../terminal/style.js";
 import { table } from "../terminal/table.js";
 
-/** The lines to draw before each node of a forest in pre-order. Nodes at depth 0 get none. */
+/** Returns the tree-drawing prefix for each node, given the nodes' depths in pre-order. Roots get no prefix. */
 export function branches(depths: readonly number[]): string[] {
   // Walking backwards, `continues[d]` says whether a later sibling follows at depth d.
   const continues: boolean[] = [];

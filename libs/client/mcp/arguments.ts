@@ -4,11 +4,11 @@ import { quote, Refusal } from "../../contracts/refusal.js";
 export type Arguments<Shape extends z.ZodRawShape> = Partial<z.output<z.ZodObject<Shape>>>;
 
 /**
- * An object of known keys, each of which may be left out. Shapes check types only: what must be given, and which
- * values are allowed, are the services' rules, so that every surface refuses in the same words.
+ * Returns a schema for an object whose keys are all optional. It checks types only. Required fields and allowed values
+ * are checked by the services, so that MCP, gRPC and HTTP return the same errors.
  */
 export function argumentsOf<Shape extends z.ZodRawShape>(schema: Shape): z.ZodType<Arguments<Shape>> {
-  // Some models send null for what they mean to leave out. It stays where null is a value, as in `metadata`.
+  // Some models send null for an argument that they mean to omit. Null is kept where it is valid, as in `metadata`.
   const isLeftOut = ([key, value]: [string, unknown]): boolean =>
     value === null && Object.hasOwn(schema, key) && !z.safeParse(schema[key] as core.$ZodType, null).success;
   const object = z.strictObject(schema, {
@@ -23,7 +23,7 @@ export function argumentsOf<Shape extends z.ZodRawShape>(schema: Shape): z.ZodTy
   ) as z.ZodType<Arguments<Shape>>;
 }
 
-/** What an argument that takes any JSON is listed with. An array is taken too, but cannot be listed without its `items`. */
+/** The listed types of an argument that takes any JSON. Arrays work too, but a listed array must declare `items`. */
 const ANY_JSON = ["object", "string", "number", "boolean", "null"];
 
 export const text = z.string("a string");
@@ -33,7 +33,7 @@ export const count = z.number("a number");
 export const textOrNumber = z.union([text, count], "a string or a number");
 export const textOrTexts = z.union([text, texts], "a string or a list of strings");
 
-/** Checks a call's arguments, and refuses the first fault by its name. */
+/** Validates a tool call's arguments. The error names the first invalid one. */
 export function readArguments<Value>(schema: z.ZodType<Value>, given: unknown): Value {
   const result = schema.safeParse(given, { error: () => "an object" });
   if (result.success) return result.data;
@@ -49,8 +49,8 @@ export function readArguments<Value>(schema: z.ZodType<Value>, given: unknown): 
 }
 
 /**
- * The JSON Schema to list, in the subset that Anthropic, OpenAI and Google all document: each schema has one `type`,
- * or is an `anyOf` of schemas that do, and each array has `items`.
+ * Returns the JSON Schema for `tools/list`, in the subset that Anthropic, OpenAI and Google all support: each schema
+ * has one `type`, or is an `anyOf` of schemas that do, and each array has `items`.
  */
 export function listedSchema(schema: z.ZodType): Record<string, unknown> {
   const { $schema: _dialect, ...listed } = z.toJSONSchema(schema, {
@@ -58,7 +58,7 @@ export function listedSchema(schema: z.ZodType): Record<string, unknown> {
       if (zodSchema._zod.def.type === "unknown") Object.assign(jsonSchema, { type: ANY_JSON });
     },
   });
-  // Zod writes a choice of plain types as a list.
+  // Zod writes a union of primitives as `type: [...]`, which has to become an `anyOf`.
   return JSON.parse(JSON.stringify(listed), (_key, value: { type?: unknown } | null) => {
     if (!Array.isArray(value?.type)) return value;
     const { type, ...rest } = value;

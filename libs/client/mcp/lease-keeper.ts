@@ -6,7 +6,7 @@ const CLAIM = "TrackerService/ClaimWork";
 const UPDATE = "TrackerService/UpdateIssue";
 const FINISHES = ["TrackerService/CloseIssue", "TrackerService/ReleaseIssue"];
 
-/** Two renewals in a row can fail before the lease ends. */
+/** With three renewals per lease period, two in a row can fail before the lease expires. */
 const RENEWALS_PER_TTL = 3;
 const MIN_DELAY_MS = 250;
 const MAX_DELAY_MS = 20 * 60_000;
@@ -16,7 +16,7 @@ const TRANSIENT_REASONS: readonly Reason[] = ["unavailable", "rate_limited", "in
 const MAX_TRACKED_REQUESTS = 1_000;
 
 interface HeldLease {
-  /** What `RenewLease` takes. */
+  /** The request for `RenewLease`. */
   readonly claim: Readonly<{ owner: unknown; name: unknown; id: string; lease: string }>;
   /** Infinite for a lease that never ends. */
   readonly ttlMs: number;
@@ -29,9 +29,8 @@ interface Granted {
 }
 
 /**
- * Keeps the leases that one agent took: sends them along with its writes, and renews them until `stop`.
- * A lease that is lost is still sent once, so that the agent hears `lease_lost` before it finishes work that may
- * now be another's.
+ * Tracks one agent's leases: adds them to the agent's writes, and renews them until `stop` is called. A lost lease is
+ * still sent once, so that the agent gets `lease_lost` instead of finishing work that another agent may now hold.
  */
 export class LeaseKeeper {
   readonly #held = new Map<string, HeldLease>();
@@ -54,7 +53,7 @@ export class LeaseKeeper {
       if (path === CLAIM) this.#keep(request, answer as unknown as Granted);
       else if (path !== UPDATE) this.#forget(key, held);
       else if (held && (request.fields as JsonObject).status !== undefined) {
-        // Whether a status ends the claim is the tracker's rule, so ask.
+        // Only the tracker knows whether the new status has ended the claim, and a renewal finds that out.
         if ((await this.#renew(held)) === "ended") this.#forget(key, held);
       }
       return answer;
@@ -65,7 +64,7 @@ export class LeaseKeeper {
     }
   };
 
-  /** Stops renewing. Each lease then lasts until its own end. */
+  /** Stops renewing. Each lease then lasts until it expires. */
   stop(): void {
     this.#stopped.abort();
     for (const [key, held] of this.#held) this.#forget(key, held);
@@ -74,7 +73,7 @@ export class LeaseKeeper {
   #leaseFor({ request_id: requestId, force }: JsonObject, held: HeldLease | undefined): string | undefined {
     const lease = force ? undefined : held?.claim.lease;
     if (typeof requestId !== "string" || requestId === "") return lease;
-    // A retry must repeat its content exactly, though the first try has since taken or ended a lease.
+    // A retry must send exactly the same request, even if the first attempt has since taken or ended a lease.
     if (!this.#leaseByRequestId.has(requestId)) this.#leaseByRequestId.set(requestId, lease);
     const [oldest = ""] = this.#leaseByRequestId.keys();
     const sent = this.#leaseByRequestId.get(requestId);

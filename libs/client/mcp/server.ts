@@ -9,7 +9,7 @@ import { getIssue, listIssues, listMilestones, searchIssues } from "./tools/read
 import { claimWork, finishWork, readyWork } from "./tools/work.js";
 import { captureIssue, createIssues, linkIssues, updateIssue } from "./tools/writing.js";
 
-/** In the order of a working day. Clients cache the list, so the order must not vary. */
+/** In the order in which an agent typically uses them. Clients cache the list, so the order must be stable. */
 export const TOOLS: readonly Tool[] = [
   prime,
   readyWork,
@@ -27,25 +27,25 @@ export const TOOLS: readonly Tool[] = [
   listMemories,
 ];
 
-/** A run's agent has its work and its briefing already, and its worker claims and closes the issue. */
+/** An agent that a worker started already has its task and context, and the worker claims and closes the issue. */
 const RUN_TOOLS = TOOLS.filter((tool) => ![prime, readyWork, claimWork, finishWork].includes(tool));
 
 export interface McpConnection {
   readonly invoke: Invoke;
-  /** Writes an answer of `invoke`, with every digit of the numbers in its `metadata`. */
+  /** Serializes a response of `invoke` without rounding the numbers in its `metadata`. */
   stringify(answer: JsonObject): string;
   readonly defaultRepository: RepositoryName | undefined;
   /** Whether `invoke` sends and renews the agent's leases for it. */
   readonly keepsLeases: boolean;
   /** Whether a worker has started the agent for one run. */
   readonly isInRun?: boolean;
-  /** Hears of a failure that is no refusal. The agent is told only that there was one. */
+  /** Called with any error that is not a `Refusal`. The agent gets only a generic message. */
   onError(error: unknown): void;
 }
 
 /**
- * Makes the MCP server for one connection. It is the SDK's low-level server, because the high-level one answers
- * bad arguments in words of its own, with no reason in front.
+ * Creates the MCP server for one connection. It uses the SDK's low-level server, because the high-level one reports bad
+ * arguments in its own words, without Muster's error reason.
  */
 export function createMcpServer(connection: McpConnection): Server {
   const server = new Server(
@@ -81,7 +81,7 @@ async function callTool(
   }
 }
 
-/** Text only: older clients check an error's structured content as if it were an answer, and lose the message. */
+/** An error is sent as text only. Older clients validate its structured content as a result, and lose the message. */
 function refused({ reason, message }: Refusal): CallToolResult {
   return { isError: true, content: [{ type: "text", text: `${reason}: ${message}` }] };
 }

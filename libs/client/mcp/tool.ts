@@ -10,13 +10,13 @@ export interface Rpc {
   readonly request: JsonObject;
 }
 
-/** A tool only translates: its arguments become one RPC, whose answer is the tool's. */
+/** A tool translates its arguments into one RPC, and returns that RPC's response. */
 export interface Tool {
   readonly listing: Listing;
   toRpc(given: unknown, defaultRepository: RepositoryName | undefined): Rpc;
 }
 
-/** `changes` can overwrite, close or remove what is there, and `adds` cannot. */
+/** A tool that `changes` can overwrite, close or remove existing data. A tool that `adds` cannot. */
 type Effect = "reads" | "adds" | "changes";
 
 const HINTS: Readonly<Record<Effect, ToolAnnotations>> = {
@@ -29,9 +29,9 @@ interface Definition<Shape extends z.ZodRawShape> {
   readonly name: string;
   readonly description: string;
   readonly effect: Effect;
-  /** Beside `owner`, `name`, and a read's `ref` or a write's `request_id`. */
+  /** The tool's own arguments. Every tool also takes `owner` and `name`, and `ref` (reads) or `request_id` (writes). */
   readonly input: Shape;
-  /** Tells the agent what to give. The service enforces it. */
+  /** Listed as required for the agent's benefit. The service does the checking. */
   readonly required?: readonly (keyof Shape & string)[];
   /** True when these arguments ask for every repository, so that the default does not apply. */
   spansRepositories?(input: Arguments<Shape>): boolean;
@@ -51,7 +51,8 @@ export function defineTool<Shape extends z.ZodRawShape>(definition: Definition<S
     },
     toRpc(given, defaultRepository): Rpc {
       const read = readArguments(schema, given) as Arguments<Shape> & Partial<RepositoryName>;
-      // Half a name is a mistake, and completing it from the default could write to the wrong repository.
+      // An owner without a name, or the reverse, is a mistake. Filling in the default could write to the wrong
+      // repository.
       const namesRepository = read.owner || read.name || definition.spansRepositories?.(read);
       return definition.rpc(namesRepository ? read : { ...read, ...defaultRepository });
     },

@@ -1,10 +1,10 @@
-/** Shapes that the sections of the operator's configuration share. */
+/** Zod schemas that the sections of the configuration files share. */
 import * as z from "zod";
 import { readDuration } from "../../contracts/duration.js";
 
 const NAME = /^[A-Za-z0-9][\w.-]{0,63}$/;
 
-/** Named entries. A section with nothing after it is an empty one. */
+/** A map of named entries. A YAML key with no value counts as an empty map. */
 export function namedSection<Entry>(entry: z.ZodType<Entry>): z.ZodType<Record<string, Entry>> {
   const error = ({ code }: { code: string }): string =>
     code === "invalid_key"
@@ -18,7 +18,7 @@ export function namedSection<Entry>(entry: z.ZodType<Entry>): z.ZodType<Record<s
 
 const VARIABLE = "give the name of an environment variable, in capitals, and not its value";
 
-/** Capitals only, so that a token that was pasted here is refused, and never repeated in a message. */
+/** Allows capitals only, so that a token pasted here by mistake is rejected, and never appears in a message. */
 export const variableName = z.string(VARIABLE).regex(/^[A-Z_][A-Z0-9_]*$/, VARIABLE);
 
 export function isHttpUrl(text: string): boolean {
@@ -35,7 +35,7 @@ export const accountName = z.string("give the name of a Muster account").min(1, 
 
 const INTERVAL = "give a duration of 100ms or more, such as 60s or 5m";
 
-/** In milliseconds. */
+/** A duration such as `60s`, parsed to milliseconds. */
 export const interval = z
   .union([z.string(), z.number()], INTERVAL)
   .transform((given) => readDuration(String(given)) ?? 0)

@@ -3,8 +3,8 @@ import { replaceFile } from "./replace-file.js";
 import { decodeText, encodeLike } from "./text-decoder.js";
 
 /**
- * Replaces a file at once with what `edit` makes of its text, in the encoding and with the byte order mark that it had.
- * It does not yield in between, which leaves another writer the least time to slip in.
+ * Atomically replaces a file's text with the result of `edit`, and keeps its encoding and byte order mark. It is
+ * synchronous, which leaves the least time for another writer to change the file between the read and the write.
  */
 export function editTextFile(path: string, edit: (text: string) => string): void {
   const bytes = readFileSync(path);

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 
-/** The folders of `PATH`. Relative ones do not count, since they would run a program from whatever folder is at hand. */
+/** Returns the absolute folders on `PATH`. A relative entry could run a program from any working directory. */
 export function pathFolders(env: NodeJS.ProcessEnv): string[] {
   return (env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
 }

@@ -10,8 +10,8 @@ export interface ScratchFolder {
 }
 
 /**
- * Makes a private, empty folder. The same `key` gives the same path whenever that is free, because agents file their
- * conversations under the folder that they ran in, and can resume them only from there.
+ * Creates a private, empty temporary folder. The same `key` gets the same path unless that path is in use, because
+ * agents store their conversations by working directory and can resume them only from there.
  */
 export function scratchFolder(key?: string): ScratchFolder {
   const prefix = join(realpathSync(tmpdir()), "muster-");

@@ -1,16 +1,16 @@
-/** The bytes are not text in the encoding that they started in. */
+/** The bytes are not valid text in the detected encoding. */
 export class NotTextError extends Error {
   override readonly name = "NotTextError";
 }
 
-/** Tells UTF-8 from UTF-16 by a file's first two bytes: a byte order mark, or an ASCII character beside a zero. */
+/** Detects the encoding from the first two bytes: a byte order mark, or an ASCII character next to a zero byte. */
 export function detectEncoding([first, second]: Uint8Array): "utf-8" | "utf-16le" | "utf-16be" {
   if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return "utf-16le";
   if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return "utf-16be";
   return "utf-8";
 }
 
-/** Reads a whole file as people save it: UTF-8 or UTF-16, with or without a byte order mark. */
+/** Decodes UTF-8 or UTF-16, with or without a byte order mark. */
 export function decodeText(bytes: Uint8Array): string {
   try {
     return new TextDecoder(detectEncoding(bytes), { fatal: true }).decode(bytes);
@@ -19,7 +19,7 @@ export function decodeText(bytes: Uint8Array): string {
   }
 }
 
-/** Writes a text in the encoding of a file's earlier bytes, and with their byte order mark if they had one. */
+/** Encodes `text` in the same encoding as `original`, with a byte order mark if `original` has one. */
 export function encodeLike(original: Uint8Array, text: string): Buffer {
   const encoding = detectEncoding(original);
   const hadMark = new TextDecoder(encoding, { ignoreBOM: true }).decode(original.subarray(0, 4)).startsWith("\uFEFF");

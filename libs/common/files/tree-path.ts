@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 
-/** A path in the form that git lists it in, or undefined if it leads out of the repository. */
+/** Normalizes a path the way git lists it. Returns undefined if the path leads out of the repository. */
 export function treePath(path: string): string | undefined {
   const normal = posix.normalize(path);
   return /^(\/|\.\.?(\/|$))/.test(normal) ? undefined : normal;

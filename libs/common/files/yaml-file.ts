@@ -4,8 +4,8 @@ import { quote, Refusal } from "../../contracts/refusal.js";
 import { decodeText, NotTextError } from "./text-decoder.js";
 
 /**
- * Reads YAML or JSON and checks it against `shape`. An empty file reads as `{}`.
- * A fault is refused with the file's name, the line and the key.
+ * Parses YAML or JSON and validates it against `schema`. An empty file counts as `{}`. An error names the file, the
+ * line and the key.
  *
  * @param revise Changes the document before it becomes a value.
  */
@@ -37,7 +37,7 @@ export function parseYamlFile<Value>(
   const result = schema.safeParse(value);
   if (result.success) return result.data;
   const issues = result.error.issues;
-  // A misspelled key also makes the right one missing, and the spelling is the fault to name.
+  // A misspelled key also causes a "missing key" error, but the misspelling is the more useful one to report.
   const issue = (issues.find(({ code }) => code === "unrecognized_keys") ?? issues[0]) as core.$ZodIssue;
   if (issue.code === "unrecognized_keys") {
     const key = issue.keys[0] ?? "";
@@ -52,7 +52,7 @@ function keyOffset(document: Document, path: readonly PropertyKey[], key: string
   return (isNode(pair?.key) ? pair.key.range?.[0] : undefined) ?? valueOffset(document, path);
 }
 
-/** Where the value at `path` starts or, if it is missing, the nearest one around it. */
+/** Returns the offset of the value at `path` or, if that is missing, of its nearest ancestor. */
 function valueOffset(document: Document, path: readonly PropertyKey[]): number {
   const node = document.getIn(path, true);
   if (isNode(node) && node.range) return node.range[0];

@@ -1,9 +1,9 @@
-/** The start of a text, in `most` characters at most. One that is cut ends in an ellipsis. */
+/** Truncates a text to at most `max` characters, and marks the cut with an ellipsis. */
 export function clipEnd(text: string, max: number): string {
   return text.length <= max ? text : `${text.slice(0, max - 1).replace(/[\uD800-\uDBFF]$/, "")}…`;
 }
 
-/** The end of a text, in `most` characters at most. One that is cut starts with an ellipsis. */
+/** Keeps at most the last `max` characters of a text, and marks the cut with an ellipsis. */
 export function clipStart(text: string, max: number): string {
   return text.length <= max ? text : `…${text.slice(1 - max).replace(/^[\uDC00-\uDFFF]/, "")}`;
 }

@@ -1,5 +1,5 @@
-/** Gives texts that differ only in letter case or in Unicode form the same spelling. `Straße` folds as `STRASSE` does. */
+/** Normalizes letter case and Unicode form for comparison, so that `Straße` equals `STRASSE`. */
 export function fold(text: string): string {
-  // Lower case writes a sigma differently at the end of a word, and a part of a word has to match too.
+  // A lower-case sigma has another form at the end of a word, which would keep a prefix of a word from matching.
   return text.normalize("NFKC").toLowerCase().toUpperCase().toLowerCase().replaceAll("ς", "σ").normalize("NFKC");
 }

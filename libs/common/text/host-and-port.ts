@@ -1,6 +1,6 @@
 import { isIPv6 } from "node:net";
 
-/** As an address or a URL has them. */
+/** Formats `host:port`, with brackets around an IPv6 address. */
 export function hostAndPort(host: string, port: number): string {
   return `${isIPv6(host) ? `[${host}]` : host}:${port}`;
 }

@@ -1,7 +1,7 @@
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|(^|_)(PAT|PASS|AUTH|AUTH_CONFIG)$|_PWD$/i;
 const MIN_SECRET_LENGTH = 8;
 const PASSWORD_IN_ADDRESS = /(?<=:\/\/)[^\s/@]{1,500}(?=@)/g;
-/** Muster's tokens, and those of the forges and model providers that mark theirs. */
+/** Matches tokens with a known prefix: Muster's, and those of forges and model providers. */
 const KNOWN_TOKEN = /\b(?:mst_|gh[pousr]_|github_pat_|glpat-|sk-)[\w-]{16,}/g;
 
 export function isSecretName(name: string): boolean {
@@ -17,7 +17,7 @@ export function isLongEnoughToMask(value: string): boolean {
   return value.trim().length >= MIN_SECRET_LENGTH;
 }
 
-/** Takes out of a text the value of each variable that is named like a secret, and whatever has the form of one. */
+/** Masks the values of environment variables that are named like secrets, and anything that looks like a secret. */
 export function maskSecrets(text: string, env: NodeJS.ProcessEnv, alsoNamed: readonly string[] = []): string {
   return Object.entries(env)
     .reduce(

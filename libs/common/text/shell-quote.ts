@@ -3,7 +3,7 @@ export function shellQuote(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;
 }
 
-/** As `shellQuote`, for a line that people read: a plain word stays as it is. */
+/** Like `shellQuote`, but leaves a plain word unquoted. It is for commands that people read. */
 export function shellWord(text: string): string {
   return /^[\w@%+:,./-]+$/.test(text) ? text : shellQuote(text);
 }

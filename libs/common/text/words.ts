@@ -1,14 +1,14 @@
 import { stemmer } from "stemmer";
 import { UNSPACED_SCRIPTS } from "./unspaced-scripts.js";
 
-/** How text is cut into words for search and for similar issues. Both store them: a change here needs a rebuild. */
+/** Splits text into words for search and for similar issues. Both store the words, so a change needs a rebuild. */
 
 const MAX_WORD_LENGTH = 120;
 
 /** Korean has spaces, but joins particles to its words. */
 const PAIRED = `[${UNSPACED_SCRIPTS}\\p{sc=Hangul}]`;
 const LETTERS = `(?:[a-zA-Z0-9]|(?![\\0-\\x7f]|${PAIRED})[\\p{L}\\p{N}\\p{M}]){1,1000}`;
-/** Repeats are bounded, or one unbroken megabyte would overflow the matcher's stack. */
+/** The quantifiers are bounded, because a megabyte without a space would overflow the regex engine's stack. */
 const TOKEN = new RegExp(
   `${LETTERS}(?:[._]{1,3}${LETTERS}){0,20}(?:(?:\\+\\+|#)(?!\\w))?|(?:(?=[\\p{L}\\p{M}])${PAIRED}){1,1000}`,
   "gu",
@@ -23,10 +23,10 @@ const STOP_WORDS = new Set(
   who why will with would you your`.split(/\s+/),
 );
 
-/** Stemming is most of the cost of indexing, and short tokens repeat. */
+/** Caches the words of short tokens, which repeat often. Stemming is most of the cost of indexing. */
 const shortTokens = new Map<string, readonly string[]>();
 const MAX_SHORT_TOKENS = 50_000;
-/** V8 keeps a longer substring as a view, which would hold its whole text in memory. */
+/** V8 stores a longer substring as a slice of its parent, so caching it would keep the whole text in memory. */
 const SHORT_TOKEN_LENGTH = 12;
 
 /**
@@ -41,7 +41,7 @@ export function wordsOf(text: string): string[] {
   return words;
 }
 
-/** Where in a text the first of these words stands, or -1. */
+/** Returns the offset in `text` of the first of these words, or -1. */
 export function indexOfAnyWord(text: string, wanted: ReadonlySet<string>): number {
   for (const { 0: token, index } of text.matchAll(TOKEN)) {
     const found = wordsOf(token).find((word) => wanted.has(word));

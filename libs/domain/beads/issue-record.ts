@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Comment, Edge, IssueFields } from "../../contracts/index.js";
 
-/** The fields that a file can set and a caller cannot. `flags` are joined by commas. */
+/** The fields that only an import can set. `flags` is a comma-separated list. */
 export const IMPORT_ONLY_FIELDS = [
   "created_by",
   "created_at",
@@ -17,7 +17,7 @@ export type RecordValues = Readonly<Record<RecordField, string>>;
 
 export const FLAGS = ["pinned", "ephemeral", "wisp", "no_history", "is_template"] as const;
 
-/** What Muster understands of an issue, from a line or from its own rows, in a form that lets the two be compared. */
+/** An issue in a form that lets a line of a beads file be compared with Muster's own rows. */
 export interface IssueRecord {
   readonly id: string;
   readonly values: RecordValues;
@@ -26,10 +26,10 @@ export interface IssueRecord {
   readonly comments: readonly Comment[];
 }
 
-/** beads keeps a target that starts with `external:`, and lets it block nothing. */
+/** The prefix for an edge to another repository. beads keeps `external:` targets, but never treats them as blockers. */
 export const FAR_TARGET = "external:muster:";
 
-/** An edge's target in a file. That of a far end names nothing, since anyone may come to read the file. */
+/** Returns an edge's target for an export. A target in another repository is hashed, since it may be private. */
 export function targetInFile({ far_repository_id, depends_on_id }: Edge): string {
   if (far_repository_id === "") return depends_on_id;
   return FAR_TARGET + createHash("sha256").update(`${far_repository_id} ${depends_on_id}`).digest("hex").slice(0, 16);

@@ -1,8 +1,8 @@
 import { createScanner } from "jsonc-parser";
 
 /**
- * Takes JSON apart one level deep without parsing the values, so that those that are not edited keep their very
- * spelling, and large numbers their digits. The text is valid JSON.
+ * Splits valid JSON into its top-level keys and values without parsing them, so that unedited values keep their exact
+ * text and large numbers keep their digits.
  */
 function partsOf(json: string): string[] {
   const scanner = createScanner(json, true);
@@ -20,7 +20,7 @@ function partsOf(json: string): string[] {
   return parts.filter((part) => part !== "");
 }
 
-/** The text of each element of an array. Null has none. */
+/** Returns the text of each element of a JSON array. `null` has no elements. */
 export function elementsOf(array: string): string[] {
   return partsOf(array);
 }

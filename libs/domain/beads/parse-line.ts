@@ -13,7 +13,7 @@ export type ParsedLine =
   | { readonly kind: "memory"; readonly slug: string; readonly text: string }
   | { readonly kind: "header" | "conflict-marker" | "empty-memory" };
 
-/** What is wrong with a line, as the end of a sentence that starts with "Line 12". */
+/** An invalid line. The message completes a sentence that starts with "Line 12". */
 export class LineError extends Error {
   override readonly name = "LineError";
 
@@ -29,7 +29,7 @@ type JsonObject = Readonly<Record<string, unknown>>;
 
 const CONFLICT_MARKER = /^(?:<{7}|>{7}|\|{7}|={7})(?:\s|$)/;
 
-/** Reads one line of a beads file. Fields that Muster does not know are no fault: they stay in the line. */
+/** Parses one line of a beads file. Unknown fields are allowed, and stay in the stored line. */
 export function parseLine(line: string): ParsedLine {
   if (CONFLICT_MARKER.test(line)) return { kind: "conflict-marker" };
   let value: unknown;
@@ -53,18 +53,18 @@ function likelyCause(line: string): string {
     : "";
 }
 
-/** For a line that has been stored, and so is known to be an issue. */
+/** Parses a line that was validated at import, and is known to be an issue. */
 export function parseIssue(line: string): IssueRecord {
   return issueOf(JSON.parse(line), line);
 }
 
 function issueOf(object: JsonObject, line: string): IssueRecord {
-  // The same line must get the same id again, or a second import would repeat it.
+  // A line with no id gets one from its hash, so that a second import does not duplicate the issue.
   const id =
     textOf(object, "id").trim() ||
     `beads-x${createHash("sha256").update(JSON.stringify(object)).digest("hex").slice(0, 10)}`;
   const text = (field: string): string => textOf(object, field);
-  // Only the two times that beads always writes keep its "unset".
+  // beads writes `ZERO_TIME` for an unset time. Only `created_at` and `updated_at` keep that value.
   const optionalTime = (field: string): string => timeOf(object, field).replace(ZERO_TIME, "");
   const values: RecordValues = {
     title: text("title"),
@@ -145,7 +145,7 @@ function commentOf(item: unknown): Comment {
   };
 }
 
-/** A lone surrogate has no UTF-8 form, so it reads as U+FFFD. The line keeps it for export. */
+/** A lone surrogate has no UTF-8 form, so it becomes U+FFFD. The stored line keeps the original for export. */
 function textOf(object: JsonObject, field: string, limit = field): string {
   const value = object[field] ?? "";
   if (typeof value !== "string") throw new LineError(`has a value for ${field} that is not a string`);

@@ -3,7 +3,7 @@ const MIB = 1024 * 1024;
 export const MAX_LABELS = 1_000;
 export const MAX_EDGES = 10_000;
 
-/** The most characters in each short field. The smaller ones are indexed, and an index entry must fit a page. */
+/** The maximum length of each short field. The shortest are indexed, and an index entry must fit in a page. */
 const SHORT_FIELDS: Readonly<Record<string, number>> = {
   title: 2_000,
   external_ref: 2_000,
@@ -21,7 +21,7 @@ const SHORT_FIELDS: Readonly<Record<string, number>> = {
   type: 50,
 };
 
-/** Says how a value is over its field's limit, if it is. A field that is not a short one is a long text. */
+/** Returns a message if a value is over its field's limit. A field that is not listed above may hold 1 MiB. */
 export function describeOverLimit(field: string, value: string): string | undefined {
   const characters = SHORT_FIELDS[field];
   if (characters === undefined) {

@@ -1,4 +1,4 @@
-/** Stands in a captured issue's description for a section that its author left out. */
+/** The placeholder in a captured issue's description for a section that its author left out. */
 export const NOT_RECORDED = "_This was not recorded, and should be filled in before work starts._";
 
 /** A description without the sections that hold only that placeholder. */

@@ -1,10 +1,10 @@
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d:\d\d)(\.\d+)?([Zz]|[+-]\d\d:\d\d)$/;
 
-/** Gives an RFC 3339 time in UTC with up to nine of its decimals, or undefined if it is none. */
+/** Normalizes an RFC 3339 time to UTC, with up to nine decimals. Returns undefined if the text is invalid. */
 export function readTime(text: string): string | undefined {
   const [, date, clock, decimals = "", zone = ""] = RFC_3339.exec(text) ?? [];
   const instant = new Date(`${date}T${clock}${zone.toUpperCase()}`);
-  // Date takes the 30th of February for a day in March.
+  // `Date` accepts the 30th of February, and rolls it over into March.
   if (Number.isNaN(instant.getTime()) || !new Date(`${date}T00:00:00Z`).toISOString().startsWith(date ?? "")) {
     return undefined;
   }
@@ -12,7 +12,7 @@ export function readTime(text: string): string | undefined {
   return /^\d/.test(utc) ? `${utc.slice(0, 19)}${decimals.slice(0, 10)}Z` : undefined;
 }
 
-/** Also takes a bare date, as its midnight in UTC. */
+/** Like `readTime`, but also accepts a bare date, as midnight UTC. */
 export function readTimeOrDate(text: string): string | undefined {
   return readTime(/^\d{4}-\d\d-\d\d$/.test(text) ? `${text}T00:00:00Z` : text);
 }

@@ -16,7 +16,7 @@ export const WORK_TYPES: readonly string[] = [
   "milestone",
 ];
 
-/** Types that stand for machinery and not for work, and so are never ready. */
+/** The types that beads uses for its own bookkeeping. They are not work, so they are never ready. */
 export const NEVER_READY_TYPES: readonly string[] = [
   "merge-request",
   "gate",
@@ -27,7 +27,7 @@ export const NEVER_READY_TYPES: readonly string[] = [
   "rig",
 ];
 
-/** Reads `1` and `P1`. */
+/** Parses a priority written as `1` or `P1`. */
 export function readPriority(text: string): number | undefined {
   const digit = /^p?([0-4])$/i.exec(text.trim())?.[1];
   return digit === undefined ? undefined : Number(digit);

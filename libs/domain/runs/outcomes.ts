@@ -1,4 +1,4 @@
-/** The outcomes that a worker can give. */
+/** The outcomes that a worker can report. The server sets the others. */
 export const WORKER_OUTCOMES = [
   "landed",
   "in_review",

@@ -1,12 +1,12 @@
 import { shellWord } from "../../common/text/shell-quote.js";
 import type { RunnerOutage } from "../../contracts/index.js";
 
-/** Trouble that passes by itself: a rate limit, or an overloaded provider, a lost connection or a cut stream. */
+/** Errors that go away by themselves: a rate limit, an overloaded provider, or a lost connection. */
 const TRANSIENT = ["rate_limited", "unavailable"] as const;
-/** Trouble that needs a person: a used-up quota or no credit, or a bad key or an unknown model. */
+/** Errors that a person has to fix: no quota or credit, a bad key, or an unknown model. */
 const PERMANENT = ["no_quota", "no_access"] as const;
 
-/** The ways in which a model's provider can fail a run. None is the fault of the work. */
+/** The errors with which a model's provider can fail a run. None of them is caused by the task. */
 export const PROVIDER_ERROR_KINDS = [...TRANSIENT, ...PERMANENT] as const;
 
 export type ProviderErrorKind = (typeof PROVIDER_ERROR_KINDS)[number];
@@ -15,7 +15,7 @@ export function isPermanent(kind: string): boolean {
   return (PERMANENT as readonly string[]).includes(kind);
 }
 
-/** An outage in a sentence, with the way out. */
+/** Describes an outage in one sentence, with what to do about it. */
 export function describeOutage({ runner, host, reason, stopped, retry_at }: RunnerOutage): string {
   const state = `The runner ${JSON.stringify(runner)}${host && ` on ${host}`} ${stopped ? "is stopped" : "waits"} (${reason})`;
   return stopped

@@ -9,7 +9,7 @@ export interface CheckoutSettings {
   readonly repository?: string | undefined;
   readonly runners?: Readonly<Record<string, RunnerSettings>> | undefined;
   readonly gates?: Readonly<Record<string, GateSettings>> | undefined;
-  /** The public keys whose trailers count. */
+  /** The public keys that are trusted to sign review trailers. */
   readonly keys?: readonly string[] | undefined;
   readonly worker?: WorkerSettings | null | undefined;
 }
@@ -28,7 +28,7 @@ export const checkoutSchema = z.strictObject({
   worker: workerSchema.nullish().describe("What `muster worker` takes on, and how it lands it."),
 });
 
-/** Checks a whole `muster.yaml`. A fault is refused with its key and line. */
+/** Parses and validates a whole `muster.yaml`. An error names the key and the line. */
 export function parseCheckoutSettings(path: string, bytes: Uint8Array): CheckoutSettings {
   return parseYamlFile(path, bytes, checkoutSchema.superRefine(checkGateRunners));
 }

@@ -49,7 +49,7 @@ export const gatesSchema = z.record(
 /** `keys` in muster.yaml. */
 export const keysSchema = z.array(z.string(PUBLIC_KEY_HINT).regex(PUBLIC_KEY, PUBLIC_KEY_HINT), LIST_HINT);
 
-/** A gate is read from the base, so a fault must be caught before it is committed there. */
+/** Checks that each gate's runner can review. Gates are read from the base commit, so catch this before it lands. */
 export function checkGateRunners(
   {
     gates = {},

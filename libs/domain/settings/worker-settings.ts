@@ -10,7 +10,7 @@ const command = z.array(word, COMMAND_HINT).refine(([program]) => Boolean(progra
 const text = z.union([z.string(), z.number()], "write one word or phrase").transform(String).optional();
 const gitName = z.string().regex(/^[^\s-]\S*$/, "write a name as git has it");
 
-/** In milliseconds. */
+/** A duration from `min` to a day, parsed to milliseconds. */
 function duration(defaultValue: string, min: string): z.ZodType<number> {
   const hint = `write a time from ${min} to a day, like ${defaultValue}`;
   return z

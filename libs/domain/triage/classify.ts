@@ -6,7 +6,7 @@ export type AgentRole = (typeof AGENT_ROLES)[number];
 export type Classification =
   Readonly<{ verdict: "agent"; role: AgentRole }> | Readonly<{ verdict: "surface" | "ignore"; role: "" }>;
 
-/** Every reason that an adapter works out by itself. A feed's own word that is none of these is passed on as it is. */
+/** The reasons that the forge adapters derive. Any other reason from a forge's feed is passed on unchanged. */
 export const NOTIFICATION_REASONS = [
   "review_requested",
   "assigned",
@@ -36,7 +36,7 @@ const DEFAULT_TABLE: Readonly<Record<NotificationReason, Classification>> = {
   // A mention is not an assignment.
   mention: SURFACE,
   ci_activity: IGNORE,
-  // The one spelling for a feed that gives no reason.
+  // Gitea's feed has no reasons, so the adapter uses this one.
   gitea: IMPLEMENTER,
   comment: SURFACE,
   approved: SURFACE,
@@ -45,7 +45,7 @@ const DEFAULT_TABLE: Readonly<Record<NotificationReason, Classification>> = {
 };
 
 /**
- * The default verdict for a reason, before any rule or guard. An unknown one goes to a person, so no agent guesses.
+ * Returns the default verdict for a reason, before any rule or guard. An unknown reason goes to a person.
  *
  * @example
  * classify("review_requested"); // { verdict: "agent", role: "reviewer" }

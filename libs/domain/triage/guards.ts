@@ -10,5 +10,5 @@ export type Guard = keyof typeof GUARDS;
 
 export const GUARD_NAMES = Object.keys(GUARDS) as readonly Guard[];
 
-/** Dispatches an hour for one thread. */
+/** The default limit on dispatches per hour for one thread. */
 export const DEFAULT_BUDGET = 5;

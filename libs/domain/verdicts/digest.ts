@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import type { ChangedFile, GateDefinition } from "../../contracts/index.js";
 
-/** What a verdict is bound to. Trailers in users' histories rest on these hashes, so they never change. */
+/** The hashes that tie a verdict to one change. Trailers in users' commits depend on them, so never change them. */
 export interface Binding {
   readonly digest: string;
-  /** The start of the hash of each aspect, in hex. It proves nothing, and only explains a mismatch. */
+  /** The first hex digits of each aspect's hash. It is not a proof, and is used only to explain a mismatch. */
   readonly fingerprint: string;
 }
 
@@ -14,7 +14,7 @@ export type Aspect = (typeof ASPECTS)[number];
 const ASPECT_DIGITS = 8;
 export const FINGERPRINT_BYTES = (ASPECTS.length * ASPECT_DIGITS) / 2;
 
-/** Hashes a gate and the files in its scope, in whatever order those come. */
+/** Hashes a gate's definition and the files in its scope. The order of the files does not matter. */
 export function bind(gate: GateDefinition, changed: readonly ChangedFile[]): Binding {
   const files = changed.toSorted((a, b) => (a.path < b.path ? -1 : 1));
   const hashes = [

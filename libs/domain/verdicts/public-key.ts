@@ -1,14 +1,14 @@
 import { createHash, createPublicKey, type KeyObject } from "node:crypto";
 import { Refusal } from "../../contracts/refusal.js";
 
-/** A server's key, as trusted for one repository. Naming that in the key lets any clone or fork check a trailer. */
+/** A server's signing key, for one repository. The key names the repository, so a fork can check trailers too. */
 export interface PublicKey {
   /** `owner/name`, in lower case. */
   readonly repository: string;
-  /** In hex. Each token starts with it. */
+  /** The key's id, in hex. Each trailer's token starts with it. */
   readonly id: string;
   readonly key: KeyObject;
-  /** As muster.yaml lists it. */
+  /** The key as it is written in muster.yaml. */
   readonly text: string;
 }
 
@@ -18,7 +18,7 @@ export const PUBLIC_KEY_HINT = "copy the whole line that `muster gate key` print
 
 export function readPublicKey(written: string): PublicKey {
   const [, repository, x] = PUBLIC_KEY.exec(written.trim()) ?? [];
-  // What was given stays out of the message, since it may be a private key.
+  // The input stays out of the message, because it may be a private key.
   if (!repository || !x) throw new Refusal("invalid_argument", `That is not a public key: ${PUBLIC_KEY_HINT}.`);
   return publicKeyFor(repository, createPublicKey({ format: "jwk", key: { kty: "OKP", crv: "Ed25519", x } }));
 }

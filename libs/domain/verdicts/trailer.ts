@@ -4,7 +4,7 @@ import { KEY_ID_BYTES, type PublicKey } from "./public-key.js";
 
 export type Attestation = "self-attested" | "independent";
 
-/** What a trailer says of a passed gate. */
+/** The facts that a trailer states about a passed gate. */
 export interface Statement {
   readonly gate: string;
   readonly reviewer: string;
@@ -28,7 +28,7 @@ export interface Expectation extends Binding {
 const SIGNATURE_START = KEY_ID_BYTES + FINGERPRINT_BYTES;
 const TOKEN_BYTES = SIGNATURE_START + 64;
 
-/** The token is the key's id, the fingerprint, and a signature over the repository, the digest and the line before it. */
+/** The token holds the key's id, the fingerprint, and a signature of the repository, the digest and the statement. */
 export function writeTrailer(statement: Statement, binding: Binding, publicKey: PublicKey, secret: KeyObject): string {
   const { gate, reviewer, major, moderate, minor, attestation, waived, unreviewedFix } = statement;
   const claim = [
@@ -42,7 +42,7 @@ export function writeTrailer(statement: Statement, binding: Binding, publicKey: 
   return `${claim} token=${token.toString("base64url")}`;
 }
 
-/** Finds the trailer that proves a pass. It may be anywhere, since a forge that squashes joins several messages. */
+/** Finds a valid trailer for the gate. It may be on any line, because a squash merge joins several messages. */
 export function findTrailer(message: string, expected: Expectation): { trailer: string } | { problem: TrailerProblem } {
   let problem: TrailerProblem = "missing";
   for (const line of message.split("\n").map((text) => text.trim())) {

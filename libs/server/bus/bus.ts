@@ -25,7 +25,7 @@ export type BusClient<Service extends ServiceDefinition> = {
 const DRAIN_GRACE_MS = 10_000;
 const CLOSE_TIMEOUT_MS = 2_000;
 
-/** One service's connection to NATS. It reconnects for ever, and refuses calls at once while it is down. */
+/** One service's connection to NATS. It reconnects indefinitely, and fails calls at once while disconnected. */
 export class Bus {
   readonly #caller: Caller;
   readonly #responder: Responder;
@@ -33,7 +33,7 @@ export class Bus {
   readonly #reconnectListeners: (() => void)[] = [];
   #connected = true;
 
-  /** @param url One address or several with commas between, such as `nats://user:password@host:4222`. */
+  /** @param url One or more comma-separated addresses, such as `nats://user:password@host:4222`. */
   static async connect(service: string, url: string, logger: Logger): Promise<Bus> {
     const connection = await connect({
       ...connectionOptions(url),
@@ -63,7 +63,7 @@ export class Bus {
     return this.#connected;
   }
 
-  /** Messages are lost while the connection is down, so whoever relies on them looks again here. */
+  /** Messages are lost while the connection is down, so a listener should check for what it has missed. */
   onReconnect(listener: () => void): void {
     this.#reconnectListeners.push(listener);
   }
@@ -94,7 +94,7 @@ export class Bus {
     return Object.fromEntries(methods);
   }
 
-  /** Takes no more calls, and finishes the running ones. The service can still call others and publish. */
+  /** Stops accepting calls, and waits for the running ones. The service can still call others and publish. */
   async drain(): Promise<void> {
     // Draining a subscription waits for the server's answer, which cannot come while NATS is down.
     await Promise.race([this.#responder.drain(DRAIN_GRACE_MS), this.#timeout(DRAIN_GRACE_MS + CLOSE_TIMEOUT_MS)]);
@@ -118,7 +118,7 @@ export class Bus {
       if (status.type === "disconnect") {
         this.#connected = false;
         this.#caller.failAll();
-        // Their callers have given up by now, and a claim that went on waiting would be granted to nobody.
+        // The callers have given up by now. A claim that kept waiting would be granted to a caller that is gone.
         this.#responder.abortAll();
         logger.warn("lost the connection to NATS");
       } else if (status.type === "reconnect") {

@@ -14,7 +14,7 @@ import {
 export interface IncomingCall {
   readonly id: string;
   readonly context: CallContext;
-  /** Fires when the caller has hung up or its deadline has passed. */
+  /** Aborted when the caller cancels the call or its deadline passes. */
   readonly signal: AbortSignal;
 }
 
@@ -25,12 +25,12 @@ export interface Call extends IncomingCall {
   readonly repository: RepositoryAccess;
   /** Empty for a read, and for a write whose caller will not retry. */
   readonly requestId: string;
-  /** Equal for two calls exactly when they ask the same thing. */
+  /** Returns a hash that is equal for two calls exactly when their requests are the same. */
   fingerprint(): Buffer;
   canSee(repositoryId: string): boolean;
 }
 
-/** One function for each unary method of a service. A handler says no by throwing a `Refusal`. */
+/** One function for each unary method of a service. A handler reports an error by throwing a `Refusal`. */
 export type Handlers<Service extends ServiceDefinition> = {
   readonly [Name in keyof Service["methods"] as Service["methods"][Name]["responseStream"] extends true
     ? never
@@ -40,7 +40,7 @@ export type Handlers<Service extends ServiceDefinition> = {
   ) => Promise<ResponseOf<Service["methods"][Name]>>;
 };
 
-/** A handler from the outside: bytes in, bytes out. */
+/** A handler wrapped in its codecs: it takes and returns bytes. */
 export type Endpoint = (request: Uint8Array, call: IncomingCall) => Promise<Uint8Array>;
 
 const MAX_REQUEST_ID_LENGTH = 200;
@@ -50,7 +50,7 @@ export function systemContext(): CallContext {
   return CallContext.fromPartial({ actor: {}, admin: true, visible: { all: true } });
 }
 
-/** Gives each handler its method's codecs. The result is keyed by method path. */
+/** Wraps each handler in its method's codecs. The result is keyed by method path. */
 export function endpointsOf<Service extends ServiceDefinition>(
   service: Service,
   handlers: Handlers<Service>,
@@ -98,7 +98,7 @@ function describeCall(incoming: IncomingCall, path: string, method: MethodDefini
       return repository;
     },
     fingerprint: () => {
-      // The id stands in for `owner` and `name`, which a retry may spell in another letter case.
+      // The hash uses the repository's id, because a retry may spell `owner` and `name` in another letter case.
       const content = repository ? { ...request, owner: "", name: "" } : request;
       return createHash("sha256")
         .update(`${path} ${repository?.id ?? ""} `)

@@ -7,7 +7,7 @@ import type { Parts } from "./parts.js";
 import { CALL_HEADER, SILENCE_LIMIT_MS, WORKING_HEADER } from "./protocol.js";
 import { CANCEL, callSubject } from "./subjects.js";
 
-/** On whose behalf a call is made, and until when. A handler's own `Call` is one. */
+/** The identity and the deadline for a call. A handler can pass on its own `Call`. */
 export interface CallOptions {
   readonly context: CallContext;
   readonly signal?: AbortSignal;
@@ -20,7 +20,7 @@ interface Waiter {
 
 const NO_RESPONDERS = 503;
 
-/** The asking side of request and reply. */
+/** The client side of request and reply. */
 export class Caller {
   readonly #connection: NatsConnection;
   readonly #parts: Parts;
@@ -36,7 +36,7 @@ export class Caller {
     });
   }
 
-  /** Gives the response's bytes, or throws the responder's `Refusal`. Any failure on the way is `unavailable`. */
+  /** Returns the response's bytes, or throws the responder's `Refusal`. Any transport failure is `unavailable`. */
   async request(service: string, path: string, request: Uint8Array, options: CallOptions): Promise<Uint8Array> {
     const context: CallContext = { ...options.context, trace_context: { ...options.context.trace_context } };
     propagation.inject(traceContext.active(), context.trace_context);
@@ -52,7 +52,7 @@ export class Caller {
     throw new Refusal(isReason(reason) ? reason : "internal", message, metadata);
   }
 
-  /** Ends every call that is under way, since its reply may have been lost. */
+  /** Fails every pending call, because its reply may have been lost. */
   failAll(): void {
     for (const waiter of this.#waiters.values()) waiter.fail("was cut off, because the connection to NATS broke");
   }
@@ -60,7 +60,7 @@ export class Caller {
   #receive(message: Msg): void {
     const waiter = this.#waiters.get(message.subject);
     if (waiter) waiter.receive(message);
-    // The call was given up while the connection was down, when its responder could not be told.
+    // The call was abandoned while the connection was down, so its responder has yet to get the cancellation.
     else if (message.headers?.has(WORKING_HEADER)) this.#connection.publish(CANCEL, message.subject.split(".").at(-1));
   }
 

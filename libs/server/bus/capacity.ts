@@ -2,10 +2,14 @@ import { Lane } from "../../contracts/internal.js";
 import { Refusal } from "../../contracts/refusal.js";
 import { counter } from "../telemetry/metrics.js";
 
-/** Where work can pile up. */
+/** Which limit was hit: the number of calls, their total size, or a repository's queue of writes. */
 export type Bottleneck = "calls" | "bytes" | "queue";
 
-/** A waiting call costs little but memory, and there is one for each idle agent. */
+/**
+ * The maximum number of concurrent calls in each lane. A `Lane` is a call's priority class: ordinary calls, long polls
+ * that wait for work, or lease heartbeats. Long polls get the most, since every idle agent has one and they cost only
+ * memory.
+ */
 export const MAX_CALLS: Readonly<Record<Lane, number>> = {
   [Lane.LANE_UNSPECIFIED]: 2_048,
   [Lane.LANE_WAITING]: 8_192,
@@ -17,14 +21,14 @@ const overloadRefusals = counter("muster_overload_refusals_total", "Calls refuse
   "bottleneck",
 ]);
 
-/** Counts a call as refused for overload, and gives its refusal. Clients send such a call again by themselves. */
+/** Counts an overload in the metrics, and returns the error to throw. Clients retry it automatically. */
 export function overloaded(service: string, bottleneck: Bottleneck): Refusal {
   overloadRefusals.add({ service, bottleneck });
   const message = `The ${service} service is overloaded, and did not take the call: send it again in a moment.`;
   return new Refusal("unavailable", message, { service, bottleneck });
 }
 
-/** Bounds the calls that a service has in hand. Each lane has room of its own, so a flood in one starves no other. */
+/** Limits a service's concurrent calls. Each lane has its own limit, so a flood in one cannot starve another. */
 export class Capacity {
   readonly #service: string;
   readonly #taken = new Map<Lane, number>();
@@ -33,7 +37,7 @@ export class Capacity {
     this.#service = service;
   }
 
-  /** Refuses if the lane is full, and else gives the function that frees the place. */
+  /** Takes a slot, or throws if the lane is full. Returns a function that frees the slot. */
   take(lane: Lane): () => void {
     const taken = this.#taken.get(lane) ?? 0;
     if (taken >= MAX_CALLS[lane]) throw overloaded(this.#service, "calls");

@@ -1,7 +1,7 @@
 import { checkServerIdentity, type PeerCertificate } from "node:tls";
 import type { NodeConnectionOptions } from "@nats-io/transport-node";
 
-/** @param url One address or several with commas between. The first holds the credentials. */
+/** @param url One or more comma-separated addresses. The credentials are taken from the first. */
 export function connectionOptions(url: string): NodeConnectionOptions {
   const addresses = url.split(",").map((address) => new URL(address.trim()));
   const { username = "", password = "" } = addresses[0] ?? {};
@@ -14,8 +14,8 @@ export function connectionOptions(url: string): NodeConnectionOptions {
 }
 
 /**
- * A server must prove to be one of those that the operator named. Left alone, nats.js checks the certificate of a
- * server that is dialled by its IP address against the name `localhost`.
+ * Accepts a certificate for any of the configured hosts. By default, when nats.js connects to an IP address, it checks
+ * the certificate against the name `localhost`.
  */
 function tlsOptions(addresses: readonly URL[]): object {
   const hosts = addresses.map(({ hostname }) => hostname.replace(/^\[|\]$/g, ""));

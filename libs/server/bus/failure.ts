@@ -2,8 +2,8 @@ import type { Logger } from "pino";
 import { Refusal } from "../../contracts/refusal.js";
 
 /**
- * What a caller may be told of an error. Anything but a `Refusal` is a fault of Muster's: it goes to the log,
- * and the caller gets only the id by which to find it there.
+ * Converts an error into what the caller may see. Anything but a `Refusal` is unexpected: it is logged, and the caller
+ * gets only the id to find it by in the log.
  */
 export function toRefusal(error: unknown, logger: Logger, method: string, correlationId: string): Refusal {
   if (error instanceof Refusal) {

@@ -11,10 +11,10 @@ export function payloadLimit(connection: NatsConnection): number {
 }
 
 /**
- * Carries payloads that are larger than a NATS message.
+ * Transfers payloads that are too large for one NATS message.
  *
- * The first part says where the rest is, and the receiver pulls it. So all parts reach the one member of a queue
- * group that got the first, and a slow receiver is never flooded.
+ * The first part names a subject from which the receiver pulls the rest. That way all parts reach the same member of a
+ * queue group, and a slow receiver is never flooded.
  */
 export class Parts {
   readonly #connection: NatsConnection;
@@ -33,7 +33,7 @@ export class Parts {
     return this.#held.size;
   }
 
-  /** Gives the bytes to send now, and notes in `headers` where any others are. */
+  /** Returns the first part. If there are more, it keeps them and writes their subject into `headers`. */
   split(payload: Uint8Array, headers: MsgHdrs): Uint8Array {
     const limit = payloadLimit(this.#connection);
     if (payload.length <= limit) return payload;
@@ -44,14 +44,14 @@ export class Parts {
     return payload.subarray(0, limit);
   }
 
-  /** Lets go of what `split` kept for these headers, once nobody is going to pull it. */
+  /** Frees the payload that `split` kept for these headers, once nobody will pull it. */
   drop(headers: MsgHdrs): void {
     const subject = headers.get(REST_HEADER);
     clearTimeout(this.#held.get(subject)?.expiry);
     this.#held.delete(subject);
   }
 
-  /** Gives the whole payload that `first` is the start of. */
+  /** Pulls any remaining parts, and returns the whole payload. */
   async join(first: Msg): Promise<Uint8Array> {
     const subject = first.headers?.get(REST_HEADER);
     if (!subject) return first.data;

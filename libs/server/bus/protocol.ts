@@ -1,8 +1,8 @@
-/** What a caller and a responder agree on, beside the messages in `call.proto`. */
+/** The headers and timeouts of the bus protocol. Its messages are in `call.proto`. */
 
 /**
- * Holds a request's call id. A message without it is ignored: a subscriber can have JetStream deliver events to a
- * subject of its choice, but cannot give them a header.
+ * Holds a request's call id. A message without this header is ignored. That keeps a read-only subscriber from forging
+ * calls: it can have JetStream deliver events to any subject, but cannot add a header to them.
  */
 export const CALL_HEADER = "Muster-Call";
 
@@ -11,5 +11,5 @@ export const WORKING_HEADER = "Muster-Working";
 
 export const WORKING_INTERVAL_MS = 2_000;
 
-/** How long a caller bears silence before it takes the responder for dead. */
+/** How long a caller waits without any reply before it considers the responder dead. */
 export const SILENCE_LIMIT_MS = 15_000;

@@ -20,7 +20,7 @@ interface RunningCall {
 const tracer = trace.getTracer("muster");
 const durations = timer("muster_handler_duration_seconds", "Calls inside their service.", ["service", "method"]);
 
-/** The answering side of request and reply. A service's replicas share its calls, as one queue group. */
+/** The server side of request and reply. A service's replicas form one queue group, and so share its calls. */
 export class Responder {
   readonly #connection: NatsConnection;
   readonly #parts: Parts;
@@ -51,7 +51,7 @@ export class Responder {
     }
   }
 
-  /** Takes no more calls, gives the running ones `graceMs` to finish, and then aborts them. */
+  /** Stops accepting calls, waits up to `graceMs` for the running ones, and then aborts them. */
   async drain(graceMs: number): Promise<void> {
     const graceTimer = setTimeout(() => this.abortAll(), graceMs);
     await Promise.allSettled(this.#subscriptions.map((subscription) => subscription.drain()));
@@ -101,7 +101,7 @@ export class Responder {
     const head = headers();
     head.set(WORKING_HEADER, "true");
     for (const { message, abort } of this.#running.values()) {
-      // A request, so that NATS tells us when the caller has died. Its claim would else be granted to nobody.
+      // This is sent as a request, so that NATS reports a dead caller. Otherwise a claim could be granted to nobody.
       this.#connection
         .request(message.reply ?? "", undefined, { headers: head, timeout: WORKING_INTERVAL_MS })
         .catch((error: unknown) => {
@@ -111,7 +111,7 @@ export class Responder {
   }
 }
 
-/** Refuses a call for which there is no room, and measures the others. */
+/** Refuses calls over the concurrency limit, and times the others. */
 function withLimitAndMetrics(
   endpoint: Endpoint,
   capacity: Capacity,

@@ -1,13 +1,13 @@
 import type { Bus } from "./bus.js";
 
-/** Messages are lost while NATS is down, so no wait trusts their absence for longer than this. */
+/** Messages are lost while NATS is down, so the attempt is repeated at least this often without one. */
 const MAX_SLEEP_MS = 5_000;
 
 /**
- * Repeats `attempt` until it gives something, sleeping between tries until a message arrives on `subject`, or on any of several.
- * Gives undefined once `waitMs` has passed or `signal` has fired.
+ * Repeats `attempt` until it returns a value. Between attempts it sleeps until a message arrives on `subject`. Returns
+ * undefined once `waitMs` has passed or `signal` is aborted.
  *
- * @param attempt Is told whether this try is the last.
+ * @param attempt Its argument is true for the last attempt.
  */
 export async function retryOnMessage<Result>(
   bus: Bus,
@@ -21,7 +21,7 @@ export async function retryOnMessage<Result>(
     const woken = new Promise<void>((resolve) => {
       wake = resolve;
     });
-    // Listening starts before the try, or a message between the two would be slept through.
+    // Subscribe before the attempt, so that a message that arrives during the attempt is not missed.
     const subscriptions = [subject]
       .flat()
       .map((one) => bus.connection.subscribe(one, { max: 1, callback: () => wake() }));

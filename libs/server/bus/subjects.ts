@@ -1,18 +1,18 @@
-/** Every NATS subject that Muster uses. A token cannot hold a dot or a space, so subjects carry ids, not names. */
+/** Every NATS subject that Muster uses. They contain ids instead of names, which could contain a dot. */
 
 /** The JetStream stream that holds all events. */
 export const EVENT_STREAM = "MUSTER_EVENTS";
 
 export const ALL_EVENTS = "muster.events.>";
 
-/** Where a service gets its replies. Its NATS user can be kept to this, and subscribers may read `_INBOX`. */
+/** The prefix of a service's reply subjects. The default, `_INBOX`, is readable by event subscribers. */
 export function inboxPrefix(service: string): string {
   return `muster.inbox.${service}`;
 }
 
 export const CANCEL = "muster.cancel";
 
-/** `*` for `streamId` or `type` matches all. */
+/** Pass `*` as `streamId` or `type` to match all. */
 export function eventSubject(service: string, streamId: string, type: string): string {
   return `muster.events.${service}.${streamId}.${type}`;
 }

@@ -9,17 +9,17 @@ const PUBLIC_ADDRESSES: Readonly<Record<string, string>> = {
 
 export interface ForgeConfig {
   readonly kind: (typeof KINDS)[number];
-  /** Where people open it in a browser, without a slash at the end. */
+  /** The forge's web address, without a trailing slash. */
   readonly url: string;
   readonly token_env: string;
-  /** Without one, webhooks are refused. */
+  /** If this is unset, webhooks are refused. */
   readonly webhook_secret_env?: string | undefined;
-  /** Whether its feed of notifications is read. */
+  /** Whether Muster polls the forge for notifications. */
   readonly poll: boolean;
   readonly poll_interval_ms: number;
-  /** The account whose inbox gets what is surfaced. */
+  /** The account whose inbox gets the notifications that need a person. */
   readonly surface_to: string;
-  /** From the forge's name for a repository, in lower case, to Muster's. */
+  /** Maps a repository's name on the forge, in lower case, to its name in Muster. */
   readonly repositories: ReadonlyMap<string, string>;
 }
 

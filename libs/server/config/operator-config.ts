@@ -3,7 +3,7 @@ import { forgesConfig } from "./forges.js";
 import { notifiersConfig } from "./notifiers.js";
 import { sourcesConfig } from "./sources.js";
 
-/** The operator's file. A service that has something to configure adds the shapes of its sections here. */
+/** The schema of the operator's `config.yaml`. A service that needs configuration adds its sections here. */
 export const operatorConfig = z.strictObject({
   forges: forgesConfig.describe("The forges whose notifications are triaged."),
   notifiers: notifiersConfig.describe("Where new inbox items are pushed."),

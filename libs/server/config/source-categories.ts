@@ -1,11 +1,11 @@
-/** What a status of any source comes down to. */
+/** The categories that every source's statuses are mapped to. */
 export const CATEGORIES = ["backlog", "todo", "in-progress", "done", "cancelled", "unknown"] as const;
 
 export type Category = (typeof CATEGORIES)[number];
 
 const NEWER_CATEGORIES: Readonly<Record<string, Category>> = { draft: "backlog", queued: "in-progress" };
 
-/** Reads a category in any letter case, and the two that newer onetaskgraph folders have. */
+/** Parses a category in any letter case. It also accepts the two that newer onetaskgraph folders use. */
 export function readCategory(text: string): Category | undefined {
   const spelled = text
     .trim()

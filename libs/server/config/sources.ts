@@ -82,7 +82,7 @@ const source = z.discriminatedUnion(
 export type SourceConfig = z.infer<typeof source>;
 export type ConfigOf<Kind extends SourceConfig["kind"]> = Extract<SourceConfig, { kind: Kind }>;
 
-/** The section `sources` of the operator's configuration. A name becomes part of ids, so it is stricter than others. */
+/** The `sources` section of the configuration. Its names are stricter than others, since they appear in ids. */
 export const sourcesConfig = z
   .record(z.string().regex(SOURCE_NAME), source, {
     error: ({ code }) =>

@@ -1,16 +1,16 @@
 export type ForgeErrorKind =
   "bad_token" | "blocked" | "forbidden" | "missing" | "not_applicable" | "rate_limited" | "failed";
 
-/** A call to a forge that did not work. Its message is a clause, and holds nothing of the token or the answer's body. */
+/** A failed call to a forge. The message is a clause, and contains neither the token nor the response body. */
 export class ForgeError extends Error {
   override readonly name = "ForgeError";
-  /** Of the answer. 0 when there was none. */
+  /** The HTTP status, or 0 if there was no response. */
   readonly status: number;
 
   constructor(
     readonly kind: ForgeErrorKind,
     message: string,
-    /** For `rate_limited`: how long to make no call at all. */
+    /** For `rate_limited`: how long to wait before any further call. */
     readonly retryAfterMs = 0,
     options?: ErrorOptions & { status?: number },
   ) {
@@ -20,7 +20,7 @@ export class ForgeError extends Error {
 }
 
 /**
- * Turns some faults into undefined.
+ * Returns a `catch` handler that turns these kinds of error into undefined.
  *
  * @example
  * const issue = await http.get(path, shape).catch(unless("missing"));

@@ -22,7 +22,7 @@ export interface ForgeHttpOptions {
   readonly headers: Readonly<Record<string, string>>;
   /** The query that asks for the largest page. */
   readonly pageSize?: Readonly<Record<string, number>>;
-  /** Whether a page that was not empty may have another after it. */
+  /** Whether another page may follow a non-empty one. */
   hasNextPage?(headers: Headers): boolean;
   readonly signal?: AbortSignal | undefined;
 }
@@ -41,7 +41,7 @@ const KIND_BY_STATUS: Readonly<Record<number, ForgeErrorKind>> = {
   412: "blocked",
 };
 
-/** A forge's JSON API. The token goes to the configured origin and to no other, whatever an answer points at. */
+/** A client of a forge's JSON API. It sends the token only to the configured origin, even after a redirect. */
 export class ForgeHttp {
   readonly #options: ForgeHttpOptions;
 
@@ -57,7 +57,7 @@ export class ForgeHttp {
     return (await this.send(path).catch(unless("missing"))) !== undefined;
   }
 
-  /** Every item of a list. `first` is its first page, for a caller that had to see that page's headers. */
+  /** Fetches all pages of a list. Pass `first` if the first page has been fetched already. */
   async list<Item>(
     path: string,
     item: ZodType<Item>,
@@ -68,7 +68,7 @@ export class ForgeHttp {
     let previous: string | undefined;
     for (let page = 1; ; page++) {
       const response = (page === 1 && first) || (await this.page(path, page, { query }));
-      // Gitea writes an empty list as null, and gives every page the whole of a list that it does not page.
+      // Gitea returns null for an empty list. For an unpaged list, it returns the same items on every page.
       const found = parseResponse(path, response, item.array().nullable()) ?? [];
       if (found.length === 0 || response.text === previous) return items;
       items.push(...found);
@@ -81,7 +81,7 @@ export class ForgeHttp {
     return this.send(path, { headers, query: { ...this.#options.pageSize, ...query, page } });
   }
 
-  /** Gives a success or a 304, and throws for anything else. */
+  /** Returns a 2xx or 304 response, and throws a `ForgeError` for anything else. */
   async send(path: string, { method = "GET", query = {}, headers, body }: ForgeRequest = {}): Promise<ForgeResponse> {
     let url = new URL(`${this.#options.base}${path}`);
     for (const [name, value] of Object.entries(query)) url.searchParams.set(name, String(value));
@@ -120,7 +120,7 @@ export class ForgeHttp {
       return { status: response.status, headers: response.headers, text: await response.text() };
     } catch (error) {
       signal?.throwIfAborted();
-      // The error itself is left behind, since it repeats a header that it finds fault with.
+      // The original error is dropped, because it can quote an invalid header, and so the token.
       const code = ((error as Error).cause as NodeJS.ErrnoException | undefined)?.code;
       throw new ForgeError("failed", `${url.origin} did not answer${code ? ` (${code})` : ""}`);
     } finally {
@@ -141,12 +141,12 @@ function parseResponse<Value>(path: string, { text }: ForgeResponse, schema: Zod
 function errorOf(call: string, { status, headers, text }: ForgeResponse): ForgeError {
   const message = `${call} was answered with ${status}`;
   const exhausted = headers.get("x-ratelimit-remaining") === "0";
-  // GitHub's secondary limit can be a 403 that only its words tell from a lack of rights.
+  // GitHub's secondary rate limit can be a 403 that differs from a permission error only in its text.
   const limited = exhausted || headers.has("retry-after") || /rate limit/i.test(text);
   if (status === 429 || (status === 403 && limited)) {
     return new ForgeError("rate_limited", message, retryAfterOf(headers, exhausted));
   }
-  // Linear says so in a 400, and gives the time in milliseconds.
+  // Linear reports a rate limit as a 400, with its reset time in milliseconds.
   if (status === 400 && text.includes('"RATELIMITED"'))
     return new ForgeError("rate_limited", message, retryAfterOf(headers, false));
   return new ForgeError(KIND_BY_STATUS[status] ?? "failed", message, 0, { status });

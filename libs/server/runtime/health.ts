@@ -1,21 +1,21 @@
 export interface HealthReport {
   /** The service can answer calls. */
   readonly ready: boolean;
-  /** What needs an operator, a sentence each. A ready service can have problems too. */
+  /** One sentence for each problem that needs an operator. A ready service can have problems too. */
   readonly problems: string[];
 }
 
-/** What a service needs in order to work, and what is going wrong in it. */
+/** Tracks a service's readiness checks and its current problems. */
 export class Health {
   readonly #requirements = new Map<string, () => boolean | Promise<boolean>>();
   readonly #problems = new Map<string, string>();
 
-  /** The service is ready only while `probe` gives true. */
+  /** Adds a readiness check: the service is ready only while `probe` returns true. */
   require(need: string, probe: () => boolean | Promise<boolean>): void {
     this.#requirements.set(need, probe);
   }
 
-  /** Shows a problem in `muster status` until it is resolved. Gives true if it is new, and so worth logging. */
+  /** Shows a problem in `muster status` until it is resolved. Returns true if it is new, and so worth logging. */
   report(key: string, problem: string): boolean {
     const isNew = this.#problems.get(key) !== problem;
     this.#problems.set(key, problem);

@@ -16,7 +16,7 @@ export function createLogger(level: string, output: DestinationStream = destinat
   );
 }
 
-/** Takes only these fields, because drivers hang their clients, passwords included, on their errors. */
+/** Logs only these fields, because drivers attach their client objects to errors, passwords included. */
 function describeError(error: unknown): unknown {
   if (!(error instanceof Error)) return String(error);
   const { name, message, stack, code, cause } = error as NodeJS.ErrnoException;

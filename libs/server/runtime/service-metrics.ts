@@ -7,7 +7,7 @@ const problems = gauge("muster_service_problems", "The problems that `muster sta
 gauge("muster_resident_memory_bytes", "The process's resident memory.", []).watch({}, process.memoryUsage.rss);
 gauge("muster_heap_used_bytes", "The JavaScript heap in use.", []).watch({}, () => process.memoryUsage().heapUsed);
 
-/** Shows a service's health in the metrics. Gives the function that ends this. */
+/** Reports a service's health in the metrics. Returns a function that stops doing so. */
 export function watchHealth(service: string, health: Health): () => void {
   const ends = [
     ready.watch({ service }, async () => Number((await health.check()).ready)),

@@ -8,13 +8,13 @@ import { Health } from "./health.js";
 import { watchHealth } from "./service-metrics.js";
 import type { Settings } from "./settings.js";
 
-/** What a folder under `services/` exports. `Handle` is whatever its starter needs to know, such as its ports. */
+/** What each folder under `services/` exports. `Handle` is what `start` returns, such as the service's ports. */
 export interface Service<Handle = void> {
   readonly name: string;
   start(context: ServiceContext): Promise<Handle>;
 }
 
-/** All that a service gets from the process around it. */
+/** Everything that a service gets from the process that runs it. */
 export interface ServiceContext {
   readonly name: string;
   readonly settings: Settings;
@@ -27,11 +27,11 @@ export interface ServiceContext {
   readonly logger: Logger;
   readonly bus: Bus;
   readonly health: Health;
-  /** Fires when shutdown begins. Calls that are only waiting should end then. */
+  /** Aborted when shutdown begins. Long polls should return then. */
   readonly closing: AbortSignal;
-  /** Adds a step to shutdown. Steps run last to first, after the running calls and jobs have finished. */
+  /** Adds a shutdown step. Steps run in reverse order, after the running calls and jobs have finished. */
   onStop(step: () => Promise<unknown> | unknown): void;
-  /** Runs a bounded job now and after each pause, until shutdown. While it fails, the service's health says so. */
+  /** Runs a background job now, and again `delayMs` after each run. A failure shows in the service's health. */
   every(delayMs: number, job: string, runOnce: () => Promise<unknown>): void;
 }
 
@@ -49,7 +49,7 @@ export interface RunningService<Handle = void> {
   readonly name: string;
   readonly handle: Handle;
   readonly health: Health;
-  /** Finishes the work in hand, and releases everything. */
+  /** Waits for the running calls and jobs, and releases all resources. */
   stop(): Promise<void>;
 }
 
@@ -65,7 +65,7 @@ export async function startService<Handle>(
     throw new Refusal("unavailable", message, {}, { cause });
   });
   const closing = new AbortController();
-  // Every call that waits listens to it.
+  // Every long poll listens to this signal.
   setMaxListeners(0, closing.signal);
   const health = new Health();
   health.require("NATS", () => bus.connected);
@@ -114,7 +114,7 @@ export async function startService<Handle>(
       onStop: (step) => void steps.push(step),
       every: (delayMs, job, runOnce) => void jobs.push(repeat(delayMs, job, runOnce)),
     });
-    // The server must know of the service's subscriptions before anybody is told that it is up.
+    // NATS must have registered the subscriptions before the service is reported as started.
     await bus.connection.flush();
     steps.push(watchHealth(name, health));
     return { name, handle, health, stop };

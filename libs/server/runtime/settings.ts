@@ -11,7 +11,7 @@ export interface TlsFiles {
   readonly keyFile: string;
 }
 
-/** So many calls in each period. */
+/** Allows `calls` calls in each period. */
 export interface RateLimit {
   readonly calls: number;
   readonly periodMs: number;
@@ -27,17 +27,17 @@ export interface Settings {
   readonly natsPort: number;
   readonly databaseUrl: string | undefined;
   readonly natsUrl: string | undefined;
-  /** How many servers of a NATS cluster keep the events. Undefined leaves that as it is. */
+  /** The number of JetStream replicas for the events. Undefined keeps the current number. */
   readonly natsReplicas: number | undefined;
-  /** With these, both of the gateway's ports speak only TLS. */
+  /** If set, both of the gateway's ports accept only TLS. */
   readonly tls: TlsFiles | undefined;
   /** The operator's choice of a first token for the account `admin`. */
   readonly adminToken: string | undefined;
   readonly configFile: string;
   readonly logLevel: (typeof LOG_LEVELS)[number];
-  /** For each token, at each gateway. */
+  /** The limit for each token, counted by each gateway replica. */
   readonly rateLimit: RateLimit | undefined;
-  /** For each address that sends webhooks, at each gateway. */
+  /** The limit for each address that sends webhooks, counted by each gateway replica. */
   readonly webhookRateLimit: RateLimit | undefined;
 }
 

@@ -9,7 +9,7 @@ import {
   trace,
 } from "@opentelemetry/api";
 
-/** Says which service made a span. The resource cannot, where one process runs them all. */
+/** Names the service that made a span. A resource attribute cannot, because one process may run all services. */
 export const SERVICE_ATTRIBUTE = "muster.service";
 
 const tracer = trace.getTracer("muster");
@@ -30,8 +30,8 @@ export function inChildSpan<Result>(
 }
 
 /**
- * Runs `work` on a batch of events, and gives the trace of each event's command one span for it.
- * What `work` does in turn is shown in the first of those traces.
+ * Runs `work` on a batch of events, and adds one span to the trace of each command that produced them. Spans that
+ * `work` itself creates go into the first of those traces.
  */
 export function inSpansOfEvents<Result>(
   name: string,
@@ -57,7 +57,7 @@ async function runIn<Result>(spans: readonly Span[], work: () => Promise<Result>
   try {
     return await context.with(shown ? trace.setSpan(ROOT_CONTEXT, shown) : ROOT_CONTEXT, work);
   } catch (error) {
-    // Without the message, which may quote a user's text.
+    // The error's message is left out, because it may quote user text.
     for (const span of spans) span.setStatus({ code: SpanStatusCode.ERROR });
     throw error;
   } finally {

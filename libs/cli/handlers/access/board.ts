@@ -9,7 +9,7 @@ export async function openBoard(invocation: Invocation<{ print: boolean }>): Pro
   const repository = await findRepository({ flag: repoFlag, env, cwd });
   const { code, expires_at } = await client.call("BoardService/CreateSignInCode", {});
   const query = repository ? `?${new URLSearchParams({ repo: fullName(repository) })}` : "";
-  // A browser sends no fragment, so the code stays out of the logs of proxies.
+  // Browsers do not send a URL's fragment, so the code stays out of proxies' logs.
   const url = `${resolveConnection(env).url}/${query}#code=${code}`;
   if (!json && !options.print) {
     const started = startBrowser(url, env);
@@ -26,7 +26,7 @@ function startBrowser(url: string, env: NodeJS.ProcessEnv): boolean {
   return child.pid !== undefined;
 }
 
-/** A browser lives long and starts other programs, so it gets no token. */
+/** Removes Muster's variables. A browser is long-lived and starts other programs, so it must not get the token. */
 function withoutSettings(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !name.startsWith("MUSTER_")));
 }

@@ -37,7 +37,7 @@ async function nameToCreate({ args: [name], repoFlag, env, cwd }: Invocation): P
 }
 
 async function chosenName({ env, cwd }: Invocation): Promise<string | undefined> {
-  // The repository exists by now, so a fault in muster.yaml must not make the command look refused.
+  // The repository has been created by now, so an error in muster.yaml must not make the command fail.
   const repository = await findRepository({ env, cwd }).catch(() => undefined);
   return repository && fullName(repository).toLowerCase();
 }

@@ -12,7 +12,7 @@ export interface Word {
 }
 
 export interface Flag {
-  /** Every spelling with its dashes, the one to offer first. */
+  /** Every spelling of the flag, with its dashes. Completion offers the first. */
   readonly spellings: readonly [string, ...string[]];
   readonly summary: string;
   readonly takesValue: boolean;
@@ -29,7 +29,7 @@ export interface CompletionContext {
   readonly takesFile: boolean;
 }
 
-/** One place for `muster` itself, each group of commands and each command. */
+/** Returns one context for `muster` itself, one for each group of commands, and one for each command. */
 export function completionContexts(commands: readonly Command[], typed: readonly string[] = []): CompletionContext[] {
   const below = commands.filter((command) => typed.every((word, index) => commandWords(command)[index] === word));
   const own = below.find((command) => commandWords(command).length === typed.length);

@@ -22,7 +22,7 @@ const paths = (all: readonly CompletionContext[]): string[] => all.map(({ path }
 const flagWords = ({ flags }: CompletionContext): Word[] =>
   flags.map(({ spellings: [word], summary }) => ({ word, summary }));
 
-/** The arms of a `case "$place:$previous"` that picks what to offer, for the shells of the sh family. */
+/** Returns the branches of the `case "$place:$previous"` that picks the completions in bash and zsh. */
 function arms(all: readonly CompletionContext[], list: (words: readonly Word[]) => string): Lines {
   return all.map((place) => [
     place.flags

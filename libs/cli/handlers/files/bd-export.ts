@@ -7,7 +7,7 @@ export function findBd(env: NodeJS.ProcessEnv): string | undefined {
   return findOnPath(process.platform === "win32" ? "bd.exe" : "bd", env);
 }
 
-/** What `bd export` prints for a `.beads` folder. If bd fails, this throws in place of ending. */
+/** Streams the output of `bd export` for a `.beads` folder, and throws if bd fails. */
 export async function* bdExport(program: string, folder: string, env: NodeJS.ProcessEnv): AsyncGenerator<Buffer> {
   const options = { cwd: dirname(resolve(folder)), env: { ...env, BEADS_DIR: resolve(folder) } };
   // Without --all, bd leaves out memories and gates. Older versions do not have the flag.

@@ -43,12 +43,12 @@ async function print(invocation: Export): Promise<void> {
     await terminal.write(terminal.isInteractive ? escapeInJson(jsonl) : jsonl);
 }
 
-/** Prints all pages as one. They are fetched first, since a failure half-way must still leave one JSON value. */
+/** Prints all pages as one JSON value. They are fetched first, so that a failure cannot leave half a value. */
 async function printJson(invocation: Export): Promise<void> {
   const pieces: string[] = [];
   for await (const { ref, jsonl } of pages(invocation)) {
     if (pieces.length === 0) pieces.push(`{"ref":${safeJson(ref)},"jsonl":"`);
-    // The whole may be longer than a string can be.
+    // The pieces are never joined, because the export may exceed the maximum length of a string.
     pieces.push(safeJson(jsonl).slice(1, -1));
   }
   for (const piece of [...pieces, '","next_page_token":""}\n']) await invocation.terminal.write(piece);

@@ -8,7 +8,7 @@ import { bdExport, findBd } from "./bd-export.js";
 const FILE_NAMES = ["issues.jsonl", "beads.jsonl"];
 const DOLT_FOLDERS = ["dolt", "embeddeddolt"];
 
-/** The bytes to import, and what is known of them beforehand. */
+/** The input of an import. */
 export interface ImportSource {
   readonly name: string;
   /** Unknown for a pipe. */
@@ -17,7 +17,7 @@ export interface ImportSource {
   readonly warnings: readonly string[];
 }
 
-/** Finds what `path` stands for: stdin, a file, a `.beads` folder, or a checkout that has one. */
+/** Opens `path`, which may be stdin, a file, a `.beads` folder, or a checkout that has such a folder. */
 export function openImportSource(path: string, env: NodeJS.ProcessEnv): ImportSource {
   if (path === STDIN) return { name: inputName(path), bytes: streamInput(path), warnings: [] };
   if (!stat(path).isDirectory()) return fileSource(path, []);
@@ -51,7 +51,7 @@ function stat(path: string): Stats {
   }
 }
 
-/** A store on a Dolt server leaves no folder here, only a setting. */
+/** With a Dolt server there is no Dolt folder, only a setting in metadata.json. */
 function usesDolt(folder: string): boolean {
   if (DOLT_FOLDERS.some((name) => existsSync(join(folder, name)))) return true;
   const settings = join(folder, "metadata.json");

@@ -36,7 +36,7 @@ export async function importIssues(invocation: Invocation<{ dryRun: boolean; ove
   }
 }
 
-/** Sends every full part ahead, and gives the fields by which the last call names them and carries the rest. */
+/** Uploads every full part. Returns the fields for `ImportIssues`, which name those parts and hold the remainder. */
 async function stage(
   client: JsonClient,
   where: RepositoryName,

@@ -41,7 +41,7 @@ export function resume(invocation: Invocation<{ all: boolean; runner?: string }>
   );
 }
 
-/** The answer is the call's own or, with `--all`, a list of them. */
+/** Makes the call for the current repository or, with `--all`, for each one that the user maintains. */
 async function inEach<Answer extends object>(
   invocation: Scope,
   call: (repository: RepositoryName) => Promise<Answer>,

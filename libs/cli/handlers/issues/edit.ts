@@ -44,7 +44,7 @@ export async function update(invocation: Invocation<OptionValues<typeof UPDATE_O
   const answer = await withLease(
     invocation,
     (issue) => client.call("TrackerService/UpdateIssue", { ...issue, ...request }),
-    // Any other status ends a claim, even one that counts as in progress.
+    // Any other status ends a claim, even a status in the category `in_progress`.
     ({ issue }) => issue?.status !== "in_progress",
   );
   return report(answer, ({ issue }, style) => issueLine("Updated", issue, style));

@@ -9,7 +9,7 @@ import type { FIELD_OPTIONS } from "../../options/issue-fields.js";
 
 type FieldFlags = OptionValues<typeof FIELD_OPTIONS>;
 
-/** The fields that the flags name. The others are undefined, and so stay out of the request. */
+/** Returns the fields that the flags set. The others are undefined, and so are left out of the request. */
 export async function readFields(title: string | undefined, flags: FieldFlags): Promise<JsonInput<IssueFields>> {
   return {
     title,
@@ -30,7 +30,7 @@ export async function readFields(title: string | undefined, flags: FieldFlags): 
   };
 }
 
-/** The items of a repeatable flag, each of which may hold several, as `a,b`. `\,` is a comma in an item. */
+/** Splits the values of a repeatable flag at commas. `\,` is a literal comma. */
 export function splitList(values: readonly string[]): string[] {
   return values
     .flatMap((value) => value.split(/(?<!\\),/))

@@ -7,12 +7,12 @@ type Planned = JsonInput<PlannedIssue>;
 
 const MAX_JSON_DEPTH = 64;
 
-// YAML reads 1.10 as 1.1 and 007 as 7, so a number is not taken where its spelling is the user's text.
+// YAML reads 1.10 as 1.1 and 007 as 7, so a text field rejects numbers instead of changing the user's text.
 const text = z.string("give text, in quotes if it looks like a number or holds a colon");
 const textOrInteger = z.union([z.string(), z.int().transform(String)], "give text or a whole number");
 const listOf = (item: z.ZodType<string>): z.ZodType<string[]> => z.preprocess((value) => [value].flat(), z.array(item));
 
-/** A key with nothing after it is one that was left out. */
+/** A YAML key with no value counts as omitted. */
 const optional = <Value>(schema: z.ZodType<Value>): z.ZodType<Value | undefined> =>
   schema
     .nullable()
@@ -64,7 +64,7 @@ const NO_ISSUES = "list the issues to create under `issues:`";
 const bareList = z.array(plannedIssue, NO_ISSUES).min(1, NO_ISSUES);
 const underKey = z.strictObject({ issues: bareList }, NO_ISSUES).transform(({ issues }) => issues);
 
-// A union would report a fault at the top of the file, and not on its line.
+// `z.union` would report an error at the top of the file instead of on its line.
 const planSchema = z.unknown().transform((value, context): Planned[] => {
   const result = (Array.isArray(value) ? bareList : underKey).safeParse(value);
   for (const issue of result.error?.issues ?? []) context.addIssue({ ...issue });
@@ -79,6 +79,6 @@ export function parsePlan(fileName: string, bytes: Uint8Array): Planned[] {
 function survivesAsJson(value: unknown, depth = 0): boolean {
   if (typeof value === "number") return Math.abs(value) <= Number.MAX_SAFE_INTEGER;
   if (typeof value !== "object" || value === null) return true;
-  // A YAML alias can make a value hold itself.
+  // The depth is limited, because a YAML alias can make a value circular.
   return depth < MAX_JSON_DEPTH && Object.values(value).every((inner) => survivesAsJson(inner, depth + 1));
 }

@@ -15,7 +15,7 @@ export interface AgentSession {
   readonly repository: RepositoryName | undefined;
   /** Starts the local stack if need be. */
   readonly client: JsonClient;
-  /** Starts nothing, so that work in the background cannot undo a `muster down`. */
+  /** Never starts the stack, so that a background lease renewal cannot undo a `muster down`. */
   readonly passiveClient: JsonClient;
 }
 
@@ -28,7 +28,7 @@ export class NotInstalled extends Refusal {
   }
 }
 
-/** With `agentClient`, it calls with that client's saved token, and never falls back on the administrator's. */
+/** With `agentClient`, the session uses that client's saved token, and never falls back on the admin token. */
 export async function openAgentSession(
   { options, repoFlag, cwd, env: inherited }: Invocation<{ home: string | undefined }>,
   agentClient: AgentClient | undefined,

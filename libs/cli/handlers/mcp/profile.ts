@@ -7,21 +7,21 @@ import { Refusal } from "../../../contracts/refusal.js";
 
 const schema = z.object({
   repository: z.object({ owner: z.string(), name: z.string() }),
-  /** Where it was installed from. */
+  /** The folder in which `muster mcp install` was run. */
   folder: z.string(),
   /** Absent for the local stack, whose port may change. */
   url: z.string().optional(),
   token: z.string().min(1),
 });
 
-/** How one client's agents reach one repository. It holds a token, so it lives under `MUSTER_HOME`. */
+/** The server and the token for one client and one repository. It is secret, so it is stored in `MUSTER_HOME`. */
 export type Profile = z.output<typeof schema>;
 
 export function profilePath(home: string, client: string, repository: RepositoryName): string {
   return join(home, "agents", client, `${encodeURIComponent(fullName(repository).toLowerCase())}.json`);
 }
 
-/** A damaged profile counts as none, since the remedy is the same: install again. */
+/** A corrupt profile counts as missing, because the fix is the same: install again. */
 export function readProfile(path: string): Profile | undefined {
   try {
     return schema.safeParse(JSON.parse(readFileSync(path, "utf8"))).data;
@@ -45,7 +45,7 @@ export function profileOfFolder(home: string, client: string, folder: string): P
     .find((profile) => profile?.folder === folder);
 }
 
-/** The settings under which a client calls as the profile's agent. They override any token of the user's own. */
+/** Returns the environment for calling as the profile's agent. It overrides the user's own token. */
 export function profileEnv(env: NodeJS.ProcessEnv, { url, token }: Profile): NodeJS.ProcessEnv {
   return { ...env, MUSTER_URL: url, MUSTER_TOKEN: token };
 }

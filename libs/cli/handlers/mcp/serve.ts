@@ -9,7 +9,7 @@ import type { Invocation } from "../../framework/invocation.js";
 import { findClient } from "../../options/agent-clients.js";
 import { type AgentSession, openAgentSession } from "./agent-session.js";
 
-/** Well above the gateway's limit, since the gateway refuses one call where the transport would end the session. */
+/** This is well above the gateway's limit. The gateway refuses one call, but the transport would end the session. */
 const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
 
 /** Serves until the agent's client closes stdin. Nothing but the protocol is written to stdout. */
@@ -41,7 +41,7 @@ export async function serve(
   leases.stop();
 }
 
-/** Clients hide why a server exited, so a fault in the set-up is told through the tools, where the agent reads it. */
+/** Clients hide why a server exited, so a set-up error is returned from every tool call, where the agent sees it. */
 function refusingSession(error: unknown): AgentSession {
   if (!(error instanceof Refusal)) throw error;
   const client = { call: (): Promise<never> => Promise.reject(error) };
@@ -52,7 +52,7 @@ function invokeThrough(client: JsonClient): Invoke {
   return (path, request, options) => client.call(path, request, options) as Promise<JsonObject>;
 }
 
-/** `serveStdio` takes the transport's `onclose` for itself. */
+/** `serveStdio` overwrites the transport's `onclose`, so this overrides `close` instead. */
 function stdioTransport(onClosed: () => void): StdioServerTransport {
   return new (class extends StdioServerTransport {
     override close(): Promise<void> {

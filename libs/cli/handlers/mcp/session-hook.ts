@@ -2,7 +2,7 @@ import type { Invocation } from "../../framework/invocation.js";
 import { findClient } from "../../options/agent-clients.js";
 import { NotInstalled, openAgentSession } from "./agent-session.js";
 
-/** Prints what `prime` gives the agent, in the JSON that its client adds to a new session. */
+/** Prints the text of `prime` in the JSON format that the client adds to a new session. */
 export async function sessionHook(invocation: Invocation<{ home: string | undefined }>): Promise<void> {
   const agentClient = findClient(invocation.args[0] ?? "");
   try {

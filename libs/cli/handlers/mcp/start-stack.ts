@@ -12,7 +12,7 @@ export function usesLocalStack(env: NodeJS.ProcessEnv): boolean {
   return !env.MUSTER_URL?.trim() || resolveConnection({ ...env, MUSTER_TOKEN: undefined }).local === true;
 }
 
-/** Gives a client whose calls first start the local stack, if that is the server, has been set up, and is down. */
+/** Returns a client that starts the local stack when a call finds it down. The stack must have been set up before. */
 export function autoStartingClient(client: JsonClient, env: NodeJS.ProcessEnv): JsonClient {
   let starting: Promise<void> | undefined;
   return {
@@ -31,7 +31,7 @@ export function autoStartingClient(client: JsonClient, env: NodeJS.ProcessEnv): 
   };
 }
 
-/** A stack that ran on a database of the operator's own would, without its address, come up empty on a new one. */
+/** A stack that used an external database must not be started without its address, or it would come up empty. */
 function isSetUp(env: NodeJS.ProcessEnv): boolean {
   return existsSync(join(musterHome(env), env.MUSTER_DATABASE_URL ? "secrets.json" : "postgres"));
 }
@@ -39,7 +39,7 @@ function isSetUp(env: NodeJS.ProcessEnv): boolean {
 /** `up --detach` is safe when several agents start at once: one of them starts the stack, and the others wait. */
 async function start(env: NodeJS.ProcessEnv): Promise<void> {
   const [node, script] = thisProgram();
-  // In a process group of its own, it finishes even if the agent's client stops this one meanwhile.
+  // `detached` lets the start finish even if the agent's client kills this process meanwhile.
   const stdio = ["ignore", "pipe", "ignore"] as const;
   const { child, exit } = startProcess(node, [script, "up", "--detach", "--json"], { env, detached: true, stdio });
   const [output, { code }] = await Promise.all([child.stdout ? text(child.stdout) : "", exit]);

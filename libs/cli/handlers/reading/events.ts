@@ -11,7 +11,7 @@ import { actorName } from "../../views/history.js";
 import { localTime } from "../../views/text.js";
 import { EVENT_WAIT, retryDuringOutage, untilInterrupted } from "../keep-running.js";
 
-/** Keeps the columns of a followed log in line from one batch to the next. */
+/** A fixed width keeps the columns aligned from one batch of events to the next. */
 const TYPE_WIDTH = "TrackerSettingsChanged".length;
 
 /** The fields that name what an event is about, whichever its body has. */

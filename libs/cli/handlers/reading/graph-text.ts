@@ -6,7 +6,7 @@ import { priority } from "../../views/cards.js";
 import { branches } from "../../views/tree.js";
 import type { Graph } from "./graph-languages.js";
 
-/** A longer chain starts again at the left edge, so that lines stay short. */
+/** A deeper chain continues at the left edge, so that lines stay short. */
 const MAX_DEPTH = 8;
 
 interface Row {
@@ -16,7 +16,7 @@ interface Row {
   readonly remark: string;
 }
 
-/** A forest with, under each issue, its children and what it depends on. Each issue is unfolded once. */
+/** Draws trees with each issue's children and dependencies below it. Each issue is expanded only once. */
 export function textGraph(graph: Graph, style: Style): Lines {
   const nodes = new Map(graph.nodes.map((node) => [node.id, node]));
   const rows = unfold(graph);
@@ -59,7 +59,7 @@ function unfold({ nodes, edges }: Graph): Row[] {
     for (const lower of next) visit(lower.id, lower.relation, depth + 1);
   };
   const ids = [...nodes.map(({ id }) => id), ...below.keys()];
-  // Members of a cycle are all nested, and are reached by the second pass.
+  // A cycle has no root, so its members are reached by the second pass over `ids`.
   for (const root of [...ids.filter((id) => !nested.has(id)), ...ids]) {
     for (let id: string | undefined = root; id !== undefined; id = postponed.shift()) {
       if (!unfolded.has(id)) visit(id, "", 0);

@@ -20,7 +20,7 @@ export async function show({ args, client, options, repository }: Invocation<Ref
     id: args[0],
     ref: options.ref,
   });
-  // JSON has escapes of its own, so the metadata is written from the answer and not from its harmless copy.
+  // JSON does its own escaping, so the metadata comes from the response and not from the sanitized copy.
   const metadata = answer.issue?.metadata == null ? "" : safeJson(answer.issue.metadata);
   return report(answer, (detail, style) => {
     const { issue } = detail;
@@ -95,7 +95,7 @@ function relations(detail: Detail, style: Style): Lines {
 
 const isHierarchy = ({ type }: Link): boolean => type === "parent-child";
 
-/** The tree, and after it each direct edge that it leaves out. Parents and children have places of their own. */
+/** Returns the tree, followed by any direct edge that it omits. Parents and children are shown elsewhere. */
 function treeOrLinks(tree: readonly TreeNode[], links: readonly Link[]): TreeNode[] {
   const drawn = new Set(tree.filter(({ depth }) => depth === 0).map(({ id, type }) => `${type} ${id}`));
   const others = links.filter((link) => !isHierarchy(link) && !drawn.has(`${link.type} ${link.issue_id}`));

@@ -16,7 +16,7 @@ export async function why({ args, client, options, repository }: Invocation<RefO
     const stateLabel = isClosed ? "closed" : ready ? style.green("ready") : style.red("not ready");
     return [
       issue && `${style.id(issue.id)} is ${stateLabel}: ${issue.title}`,
-      // Its one reason would say the same again.
+      // A closed issue's only reason is that it is closed.
       !isClosed && reasons.map((reason) => `  ${reason}`),
       section("Blocked by", treeLines(blockers, style), style),
       blockers_truncated && style.dim("  There are more: `muster graph ID` draws all of them."),

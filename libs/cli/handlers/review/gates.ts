@@ -37,7 +37,7 @@ export async function listGates(invocation: Invocation): Promise<Report> {
 export async function printPrompt(invocation: Invocation): Promise<Report> {
   const { client, repository, gates } = await openReview(invocation, await openTarget(invocation, {}), invocation.args);
   const answer = await client.call("ReviewGateService/RenderPrompt", { ...repository, gate: gates[0]?.definition });
-  // In a pipe it is the very bytes that the model gets.
+  // In a pipe, print exactly the bytes that the model gets.
   return { value: answer, text: () => (invocation.terminal.isInteractive ? sanitize(answer.prompt) : answer.prompt) };
 }
 

@@ -16,7 +16,7 @@ import { type Report, report } from "../../framework/report.js";
 import { thisProgram } from "../mcp/this-program.js";
 import { namedRepository, openReview, openTarget } from "./open-review.js";
 
-/** The hook may be committed or shared by many repositories, so the path of this machine stays in git's settings. */
+/** The hook may be committed or shared by many repositories, so the path to `muster` is kept in git's config. */
 const HOOK = `# Writes the review gates' trailers, or refuses the commit (muster gate install).
 if muster=$(git config --get muster.command); then eval "$muster"' gate hook "$1"' || exit; fi
 `;
@@ -63,7 +63,7 @@ async function fetchTrailers(
 ): Promise<string[]> {
   const blocking = gates.filter(({ definition }) => !definition.advisory);
   const parents = await mergeParents(target, amend);
-  // A merge that adds nothing of its own rests on its commits' trailers.
+  // A merge with no changes of its own needs no review, because its commits have their own trailers.
   const needed = parents.length > 1 ? await gatesTouchedByMerge(target, parents, blocking) : blocking;
   const results = await openReview(invocation, target)
     .then((review) => lookUpVerdicts({ ...review, gates }))

@@ -11,7 +11,7 @@ export async function openTarget({ cwd, env }: Invocation, selection: Selection)
   return selectTarget(await openRepository(cwd, env), selection);
 }
 
-/** `gates` names some of the subject's gates, or all if it is empty. */
+/** `gates` selects gates by name. An empty list selects all. */
 export async function openReview(
   invocation: Invocation,
   target: ReviewTarget,
@@ -31,7 +31,7 @@ export function namedRepository({ repoFlag, env }: Invocation): string | undefin
   return repoFlag ?? (env.MUSTER_REPO?.trim() || undefined);
 }
 
-/** The base is asked before the working tree, whose muster.yaml the change may have edited or deleted. */
+/** The base's muster.yaml takes precedence, because the change may have edited or deleted that file. */
 async function repositoryFor(invocation: Invocation, { policy }: ReviewTarget): Promise<RepositoryName> {
   const named = namedRepository(invocation) ?? policy.repository;
   return named === undefined ? invocation.repository() : parseRepository(named);

@@ -17,7 +17,7 @@ export function gateLines(result: GateResult, style: Style): Lines {
   return [
     facts.length > 0 ? `${heading} ${style.dim(`(${facts.join(", ")})`)}` : heading,
     findings.map((finding) => indented(findingText(finding), style)),
-    // A finding with no place may make sense only with what the reviewer wrote around it.
+    // A finding with no location may only make sense together with the reviewer's notes.
     findings.some(({ path }) => !path) && indented(notes, style, "    ").map(style.dim),
     reason !== "" && `  ${reason}`,
   ];

@@ -79,7 +79,7 @@ function nextStep({ state, gates }: ReviewOutcome, options: ReviewOptions): Line
   ];
 }
 
-/** Without these flags, the next call would be about another change. */
+/** Returns the `muster review` command with the flags that select this same change. */
 function sameReview({ amend, range, change, author }: ReviewOptions): string {
   const named = Object.entries({ range, change, author }).flatMap(([flag, value]) =>
     value ? [`--${flag}`, shellQuote(value)] : [],
@@ -87,7 +87,7 @@ function sameReview({ amend, range, change, author }: ReviewOptions): string {
   return ["muster review", ...(amend ? ["--amend"] : []), ...named].join(" ");
 }
 
-/** Capture joins the issue that says the same, so asking twice files nothing twice. */
+/** Capture reuses an issue with the same text, so running this twice creates no duplicates. */
 async function captureMinors({ client, repository }: Review, { gates }: ReviewOutcome): Promise<string[]> {
   const ids = new Set<string>();
   for (const { gate, findings } of gates) {

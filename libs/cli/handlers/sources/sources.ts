@@ -41,7 +41,7 @@ export async function syncSources(invocation: Invocation<{ incremental: boolean 
     try {
       results.push(await client.call("SourceService/SyncSource", { ...addressOf(source), ...options }));
     } catch (error) {
-      // A repository that is not there yet, or not the caller's to write to, must not stop the other sources.
+      // A repository that is missing, or that the caller cannot write to, must not stop the other sources.
       if (args[0] || !(error instanceof Refusal) || error.reason === "unavailable") throw error;
       results.push({ source: { ...source, error: source.error || error.message }, created: 0, updated: 0, deleted: 0 });
     }
@@ -71,7 +71,7 @@ export async function forgetSource(invocation: Invocation): Promise<Report> {
   );
 }
 
-/** Sources are the operator's and not a checkout's, so only the flag narrows them. */
+/** Sources belong to the server and not to a checkout, so only an explicit `--repo` filters them. */
 async function visibleSources({ client, repoFlag, repository }: Invocation): Promise<Listed[]> {
   return (await client.call("SourceService/ListSources", repoFlag ? await repository() : {})).sources;
 }

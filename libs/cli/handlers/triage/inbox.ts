@@ -64,7 +64,7 @@ export async function hand({ args, client, options }: Invocation<{ role?: string
   return report(answer, ({ item }, style) => item && `Handed to an agent as ${style.id(item.dispatch_id)}.`);
 }
 
-/** An item says which repository it is in, so it can be acted on from any folder. */
+/** Looks up an item's repository, so that the command works from any folder. */
 async function locate(client: JsonClient, id = ""): Promise<ItemAddress> {
   const { item } = await client.call("TriageService/GetInboxItem", { id });
   return addressOf({ id, repository: item?.repository ?? "" });

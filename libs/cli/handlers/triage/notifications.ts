@@ -51,7 +51,7 @@ export async function explain(invocation: Invocation): Promise<Report> {
   });
 }
 
-/** The notification itself, or the one behind an inbox item, or the newest behind a dispatch. */
+/** Resolves the id of a notification, an inbox item or a dispatch. For a dispatch it takes the newest cause. */
 async function findNotification({
   args: [id = ""],
   client,

@@ -18,7 +18,7 @@ type RuleOptions = DryRun &
 type GuardOptions = DryRun & Lists<"on" | "off" | "trust" | "distrust"> & Readonly<{ budget?: number }>;
 type Preview = Omit<JsonResponse<"TriageService/PreviewTriageSettings">, "next_page_token">;
 
-/** How far back a dry run looks. */
+/** How many past notifications a dry run examines. */
 const MAX_PREVIEWED = 5_000;
 
 export async function show({ client, repository }: Invocation): Promise<Report> {

@@ -25,7 +25,7 @@ export async function claim(invocation: Invocation<ClaimOptions>): Promise<Repor
     filter: issueFilter(options),
     ttl: options.ttl,
     wait: options.wait,
-    // Never the remembered lease: with it, a second agent in this folder would be given the first one's issue.
+    // The saved lease is not sent here. With it, a second agent in this folder would get the first agent's issue.
     lease: options.lease,
   });
   if (answer.issue && answer.lease) await saveLease(invocation, answer.issue.id, answer.lease.id);
@@ -39,7 +39,7 @@ export async function claim(invocation: Invocation<ClaimOptions>): Promise<Repor
   });
 }
 
-/** The claim is granted by now, so a disk that fails must not make it look refused. */
+/** The claim has been granted by now, so a disk error must not make the command fail. */
 async function saveLease(invocation: Invocation, issue: string, lease: string): Promise<void> {
   try {
     (await leaseOn(invocation, issue)).save(lease);

@@ -22,7 +22,7 @@ const issueFields = {
   metadata: z.unknown().describe("Any JSON"),
 };
 
-/** Agents give an issue's fields flat, and the RPCs take them under `fields`. */
+/** Tools take an issue's fields at the top level, while the RPCs take them under `fields`. */
 function nestFields(flat: JsonObject, issueOwner: string | undefined): JsonObject {
   const entries = Object.entries(flat);
   const given = Object.fromEntries(entries.filter(([key]) => key in issueFields));
@@ -88,7 +88,7 @@ export const updateIssue = defineTool({
   input: {
     id: text,
     ...issueFields,
-    // `owner` already names the repository's.
+    // `owner` is taken: it names the repository's owner.
     issue_owner: text,
     parent: text,
     labels: texts,

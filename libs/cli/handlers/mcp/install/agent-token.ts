@@ -7,7 +7,7 @@ export interface AgentToken {
   readonly token: string;
 }
 
-/** The account of the agent that `client` calls as, if it can still write to the repository. */
+/** Returns the account that `client` calls as, if its token can still write to the repository. */
 export async function workingAccount(client: JsonClient, repository: RepositoryName): Promise<string | undefined> {
   try {
     const found = await client.call("AccessService/GetRepository", repository);
@@ -21,8 +21,8 @@ export async function workingAccount(client: JsonClient, repository: RepositoryN
 }
 
 /**
- * Makes a token that can write to one repository and do nothing else. Only administrators can add accounts, so
- * anyone else's agent works under that person's own.
+ * Creates a token that can only write to one repository. Only administrators can add accounts, so any other user's
+ * agent gets a token for that user's own account.
  */
 export async function createAgentToken(
   client: JsonClient,

@@ -9,7 +9,7 @@ const SERVER = "muster";
 /** Clients refuse an entry that has both an address and a command. */
 const HTTP_KEYS = ["url", "httpUrl", "headers", "bearer_token_env_var", "http_headers", "env_http_headers"];
 
-/** The client's configuration with Muster among its servers. What the user added to Muster's entry stays. */
+/** Adds Muster to the servers in a client's configuration. Keys that the user added to Muster's entry are kept. */
 export function withServer(text: string, client: AgentClient, { command, args }: Launch): string {
   const entry = [client.servers, SERVER];
   const isToml = client.file.endsWith(".toml");
@@ -29,7 +29,7 @@ export function withServer(text: string, client: AgentClient, { command, args }:
   return setJson(text, entry, Object.fromEntries([...kept, ...members]));
 }
 
-/** The client's hook file with `command` run at the start of a session, in place of Muster's earlier one. */
+/** Adds `command` as a session-start hook, or replaces the hook that Muster added earlier. */
 export function withHook(text: string, { name, hook }: AgentClient, command: string): string {
   const prepared = Object.entries(hook.preamble ?? {}).reduce(
     (edited, [key, value]) => (readJson(edited, [key]) === undefined ? setJson(edited, [key], value) : edited),

@@ -4,7 +4,7 @@ import { replaceFile } from "../../../../common/files/replace-file.js";
 import { decodeText, encodeLike, NotTextError } from "../../../../common/files/text-decoder.js";
 import { Refusal } from "../../../../contracts/refusal.js";
 
-/** What keeps a configuration from being edited safely, and where. */
+/** A problem that prevents a safe edit of a configuration file, with its line. */
 export class ConfigError extends Error {
   override readonly name = "ConfigError";
   readonly line: number;
@@ -22,8 +22,8 @@ export interface PlannedEdit {
 }
 
 /**
- * Works out an edit of another program's file, which may be missing, and writes nothing yet. The file keeps its
- * encoding, byte order mark and permissions, and a link to it stays a link.
+ * Prepares an edit of another program's file, which may be missing, without writing it yet. The file keeps its
+ * encoding, byte order mark and permissions, and a symbolic link to it stays a link.
  */
 export function planEdit(path: string, edit: (text: string) => string): PlannedEdit {
   try {

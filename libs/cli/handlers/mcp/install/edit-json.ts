@@ -19,7 +19,7 @@ export function readJson(text: string, path: JSONPath): unknown {
   return node && plainValue(node);
 }
 
-/** Sets the value at `path`, making what leads there, and keeps every other character. An index past the end appends. */
+/** Sets the value at `path`, creates missing parents, and keeps all other text. An index past the end appends. */
 export function setJson(text: string, path: JSONPath, value: unknown): string {
   const newline = text.includes("\r\n") ? "\r\n" : "\n";
   let node = parse(text);
@@ -82,7 +82,7 @@ function parse(text: string): Node | undefined {
   return root;
 }
 
-/** `getNodeValue` gives objects with no prototype, which compare unequal to plain ones. */
+/** `getNodeValue` returns objects with no prototype, which compare unequal to plain objects. */
 function plainValue(node: Node): unknown {
   return structuredClone(getNodeValue(node));
 }

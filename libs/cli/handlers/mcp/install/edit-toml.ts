@@ -100,7 +100,7 @@ function outline(text: string): Outline {
   return found;
 }
 
-/** An edit that would leave the file unreadable is a fault too. */
+/** Throws if an edit has made the TOML invalid. */
 function checked(text: string): string {
   outline(text);
   return text;
@@ -118,7 +118,7 @@ function splice(text: string, [start, end]: readonly [number, number], replaceme
   return `${text.slice(0, start)}${replacement}${text.slice(end)}`;
 }
 
-/** TOML's basic strings are JSON's, but for DEL, which must be escaped. */
+/** A TOML basic string is a JSON string, except that DEL must be escaped. */
 function tomlString(value: string): string {
   return JSON.stringify(value).replaceAll("\x7f", "\\u007f");
 }

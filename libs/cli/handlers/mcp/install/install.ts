@@ -29,7 +29,7 @@ export async function install(invocation: Install): Promise<Report> {
     throw new UsageError(`--shared is for files that get committed, and ${cause}: leave it out.`);
   }
 
-  // Every file is read before anything is made, so a faulty one stops the install with nothing changed.
+  // Every file is read before anything is created, so an invalid file stops the install with nothing changed.
   const folder = client.userFolder?.(env) ?? root ?? cwd;
   const files = await planFiles({ client, repository, home, folder, checkout, ...options });
   const exclusions = await checkout?.planExclusions(files);
@@ -61,7 +61,7 @@ export async function install(invocation: Install): Promise<Report> {
   ]);
 }
 
-/** Keeps the saved token while it works, so that installing again changes nothing. */
+/** Reuses the saved token if it still works, so that a second install changes nothing. */
 async function provideAccess(
   { client, env, options }: Install,
   agentClient: AgentClient,

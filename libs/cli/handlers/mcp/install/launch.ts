@@ -7,15 +7,15 @@ export interface Launch {
   readonly args: readonly string[];
 }
 
-/** Needs nothing on `PATH`, and names this machine's paths, so it must not be committed. */
+/** Returns a command that works without `PATH`. It contains this machine's paths, so it must not be committed. */
 export function localLaunch(args: readonly string[], home: string): Launch {
   const [node, script] = thisProgram();
   return { command: node, args: [script, ...args, "--home", home] };
 }
 
 /**
- * The same on every machine. Git is on `PATH` where Muster may not be, and an alias in a checkout's own git
- * configuration is never committed, yet holds in every subfolder and worktree.
+ * Returns a command that is the same on every machine. It runs a git alias, because git is on `PATH` where Muster may
+ * not be, and a local alias is never committed but works in every subfolder and worktree.
  */
 export function sharedLaunch(args: readonly string[], checkoutVariable?: string): Launch {
   return { command: "git", args: [...(checkoutVariable ? ["-C", checkoutVariable] : []), "muster", ...args] };
@@ -31,7 +31,7 @@ export function gitAlias(home: string): string {
   return `!MUSTER_HOME=${shellWord(home)} exec ${thisProgram().map(shellWord).join(" ")}`;
 }
 
-/** A launch as one line for a shell, which is how hooks take it. */
+/** Formats a command as one shell line, which is the form that hooks take. */
 export function commandLine({ command, args }: Launch): string {
   const word =
     process.platform === "win32" ? (text: string): string => (/\s/.test(text) ? `"${text}"` : text) : shellWord;

@@ -20,15 +20,15 @@ interface InstallPlan {
 
 export interface PlannedFile extends PlannedEdit {
   readonly file: string;
-  /** It may be committed, and so names no path of this machine. */
+  /** True if the file may be committed, and so must not contain this machine's paths. */
   readonly shared: boolean;
 }
 
-/** Works out the client's new configuration, and writes nothing yet. */
+/** Prepares the client's new configuration, without writing it yet. */
 export function planFiles(wanted: InstallPlan): Promise<PlannedFile[]> {
   const { client, repository, home, folder, checkout } = wanted;
   const hookFile = wanted.hook ? client.hook.file : undefined;
-  // An entry for all checkouts leaves the repository to be found from the folder that the client starts in.
+  // An entry for all checkouts names no repository. Muster then finds it from the client's working directory.
   const place = client.userFolder ? [] : ["--repo", fullName(repository)];
   const serve = ["mcp", "--profile", client.name, ...place];
   const prime = ["mcp", "prime", client.name, ...place];
@@ -36,7 +36,7 @@ export function planFiles(wanted: InstallPlan): Promise<PlannedFile[]> {
   const planned = [...new Set([client.file, hookFile ?? client.file])].map(async (file) => {
     let shared = (await checkout?.tracks(file)) || (wanted.shared && !(file === hookFile && client.hook.personal));
     const edit = planEdit(join(folder, file), (before) => {
-      // What an earlier `--shared` wrote may not have been committed yet.
+      // A file that an earlier `--shared` wrote stays shared, even if it has not been committed yet.
       shared ||= checkout !== undefined && holdsSharedLaunch(before);
       const server = shared ? sharedLaunch(serve, client.checkoutVariable) : localLaunch(serve, home);
       const served = file === client.file ? withServer(before, client, server) : before;
