@@ -14,7 +14,7 @@ COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
 ENV NODE_ENV=production MUSTER_HOST=0.0.0.0
-# By number, so that Kubernetes can tell that it is not root.
+# A numeric user lets Kubernetes verify that the container does not run as root.
 USER 1000:1000
 EXPOSE 7420 7421
 ENTRYPOINT ["node", "/app/dist/muster.js"]

@@ -7,7 +7,7 @@ image:
   pullSecrets: []
 
 # Each gets a Deployment, a database and a NATS user. An entry may also hold any key of `defaults`.
-#   calls: the services that it may call, and whose events it may hear. "*" is all of them.
+#   calls: the services that it may call, and whose events it may subscribe to. "*" is all of them.
 services:
   tracker-projection: { calls: [triage] }
   capture: { calls: [tracker-projection] }
@@ -30,16 +30,16 @@ defaults:
   resources:
     requests: { cpu: 100m, memory: 192Mi }
     limits: { memory: 1Gi }
-  # Variables by name, such as OTEL_EXPORTER_OTLP_ENDPOINT. They win over the chart's own.
+  # Variables by name, such as OTEL_EXPORTER_OTLP_ENDPOINT. They override the chart's own.
   env: {}
   # Secrets whose keys become variables: the tokens that `config` names.
   envFromSecrets: []
-  # More of a pod's volumes and of its container's mounts, as `sources` needs for a Markdown folder or a beads file.
+  # Extra volumes and mounts, which `sources` needs for a Markdown folder or a beads file.
   volumes: []
   volumeMounts: []
   # Whether it may reach port 443 of any host, as a service that talks to a forge must.
   internet: false
-  # More egress rules of a NetworkPolicy.
+  # Extra egress rules for the service's NetworkPolicy.
   egress: []
   podAnnotations: {}
   podLabels: {}
@@ -63,11 +63,11 @@ rateLimit: ""
 config: {}
 
 adminToken:
-  # With the key `token`. The chart makes one, if empty.
+  # A Secret with the key `token`. If this is empty, the chart creates one.
   existingSecret: ""
 
 tls:
-  # Of type kubernetes.io/tls. With it, both of the gateway's ports speak only TLS.
+  # Of type kubernetes.io/tls. If set, both of the gateway's ports accept only TLS.
   existingSecret: ""
 
 # A private authority that the services trust beside the public ones, in a Secret or a ConfigMap.
@@ -95,7 +95,7 @@ networkPolicy:
   subscribersFrom: []
 
 postgresql:
-  # One small server, without TLS, a standby or backups. For a trial. It takes as many connections as the pods can open.
+  # One small server, without TLS, a standby or backups. For a trial. It accepts as many connections as the pods can open.
   bundled: true
   image: postgres:15-bookworm
   storage: { size: 8Gi, className: "" }
@@ -118,7 +118,7 @@ nats:
     limits: { memory: 512Mi }
   # For servers of your own: a key for each service, named for it, that holds its nats:// or tls:// address.
   existingSecret: ""
-  # How many servers of your cluster keep the events.
+  # How many servers of your cluster hold a replica of the events.
   streamReplicas: 1
   egress:
     - ports: [{ port: 4222 }]

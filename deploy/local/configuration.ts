@@ -15,7 +15,7 @@ export function readOperatorConfig({ configFile }: Settings, env: NodeJS.Process
     const isMissing = code === "ENOENT" || code === "ENOTDIR";
     if (!isMissing || env.MUSTER_CONFIG?.trim()) {
       const problem = isMissing ? "does not exist" : `cannot be read (${code})`;
-      const message = `The configuration file ${configFile} ${problem}: mend that, or point MUSTER_CONFIG at another.`;
+      const message = `The configuration file ${configFile} ${problem}: fix that, or point MUSTER_CONFIG at another.`;
       throw new Refusal("invalid_argument", message, { file: configFile }, { cause });
     }
   }

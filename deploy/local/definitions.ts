@@ -10,7 +10,7 @@ export const STACK_COMMANDS: readonly Command[] = [
     summary: "Start the local stack",
     area: "Stack",
     options: { detach: { type: "flag", short: "d", summary: "run in the background" } },
-    details: "Data lies in MUSTER_HOME. MUSTER_GRPC_PORT, MUSTER_HTTP_PORT and MUSTER_NATS_PORT choose the ports.",
+    details: "Data is stored in MUSTER_HOME. MUSTER_GRPC_PORT, MUSTER_HTTP_PORT and MUSTER_NATS_PORT choose the ports.",
     load: async () => (await import("./handlers/up.js")).up,
   }),
   defineCommand({
@@ -21,7 +21,7 @@ export const STACK_COMMANDS: readonly Command[] = [
   }),
   defineCommand({
     usage: "status",
-    summary: "Show how each service is",
+    summary: "Show the health of each service",
     area: "Stack",
     details: "Exits with 3 if no server answers, and with 1 if a service is not ready.",
     load: async () => (await import("./handlers/status.js")).status,
@@ -57,20 +57,20 @@ export const STACK_COMMANDS: readonly Command[] = [
   }),
   defineCommand({
     usage: "rebuild",
-    summary: "Make every view again from the event log",
+    summary: "Rebuild every view from the event log",
     area: "Stack",
     load: async () => (await import("./handlers/rebuild.js")).rebuild,
   }),
   defineCommand({
     usage: "worker",
-    summary: "Have an agent take ready work to a landed change",
+    summary: "Run an agent on ready work, and land its changes",
     area: "Work",
     options: {
-      once: { type: "flag", summary: "take at most one piece of work, and exit" },
-      concurrency: { type: "integer", value: "N", summary: "pieces of work at a time (default: 1)" },
+      once: { type: "flag", summary: "run at most one job, and exit" },
+      concurrency: { type: "integer", value: "N", summary: "how many jobs to run at once (default: 1)" },
     },
     details:
-      "Start it in a checkout whose muster.yaml has a runner. Ctrl-C gives the work back.\nA gate that is independent needs MUSTER_REVIEW_TOKEN, from another account with the role review.",
+      "Start it in a checkout whose muster.yaml has a runner. Ctrl-C releases its work.\nAn independent gate needs MUSTER_REVIEW_TOKEN, from another account with the role review.",
     load: async () => (await import("./handlers/worker.js")).worker,
   }),
 ];

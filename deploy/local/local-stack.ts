@@ -17,7 +17,7 @@ import type { ServerContext } from "./servers/private-server.js";
 import { type GatewayHandle, SERVICE_NAMES, SERVICES, type ServiceName } from "./services.js";
 import { Teardown } from "./teardown.js";
 
-export interface LocalStackOptions {
+interface LocalStackOptions {
   readonly env: NodeJS.ProcessEnv;
   /** The services to run beside the gateway. All of them, if left out. */
   readonly services?: readonly ServiceName[] | undefined;
@@ -27,7 +27,7 @@ export interface LocalStackOptions {
   readonly signal?: AbortSignal;
 }
 
-export interface LocalStack {
+interface LocalStack {
   readonly home: string;
   readonly local: LocalFile;
   /** The NATS URL, including the services' credentials. */

@@ -6,7 +6,7 @@ import type { Health } from "../../libs/server/runtime/health.js";
 import type { Settings } from "../../libs/server/runtime/settings.js";
 import { METRICS_CONTENT_TYPE, metricsText } from "../../libs/server/telemetry/metrics.js";
 
-export interface Probes {
+interface Probes {
   readonly url: string;
   close(): Promise<void>;
 }

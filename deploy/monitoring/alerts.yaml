@@ -24,7 +24,7 @@ groups:
         for: 5m
         labels: { severity: critical }
         annotations:
-          summary: Over 5% of calls fail through no fault of their callers.
+          summary: Over 5% of calls fail with a server error.
       - alert: MusterCallsSlow
         expr: >-
           histogram_quantile(0.99, sum by (le) (rate(muster_call_duration_seconds_bucket{long_running="false"}[5m]))) > 1
@@ -37,7 +37,7 @@ groups:
         for: 5m
         labels: { severity: warning }
         annotations:
-          summary: The service {{ $labels.service }} refuses calls for lack of room ({{ $labels.bottleneck }}).
+          summary: The service {{ $labels.service }} refuses calls because of overload ({{ $labels.bottleneck }}).
       - alert: MusterOutboxBehind
         expr: max by (service) (min_over_time(muster_outbox_lag_events[5m])) > 100
         for: 5m
@@ -55,9 +55,9 @@ groups:
         for: 5m
         labels: { severity: warning }
         annotations:
-          summary: Leases that have run out are not being ended, so their work is not coming back.
+          summary: Expired leases are not being released, so their issues do not become ready again.
       - alert: MusterLeasesExpiring
         expr: sum(increase(muster_events_total{type="LeaseExpired"}[15m])) > 10
         labels: { severity: info }
         annotations:
-          summary: Agents are dying or losing touch while they hold work.
+          summary: Agents are crashing or losing their connection while they hold leases.

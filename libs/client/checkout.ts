@@ -24,7 +24,7 @@ export async function readCheckoutSettings(root: string): Promise<CheckoutSettin
   } catch (cause) {
     const { code } = cause as NodeJS.ErrnoException;
     if (code === "ENOENT") return {};
-    throw new Refusal("invalid_argument", `${path} cannot be read (${code}): mend it, or pass --repo.`, {}, { cause });
+    throw new Refusal("invalid_argument", `${path} cannot be read (${code}): fix it, or pass --repo.`, {}, { cause });
   }
   // The line that `muster init` writes is read without a parser, which would double a command's time.
   const [, repository] = ONLY_REPOSITORY.exec(bytes.toString()) ?? [];

@@ -28,7 +28,7 @@ export function resolveConnection(env: NodeJS.ProcessEnv): Connection {
   const token = env.MUSTER_TOKEN?.trim() || undefined;
   const actor = env.MUSTER_ACTOR?.trim() || undefined;
   if (token && !/^[!-~]+$/.test(token)) {
-    throw new Refusal("unauthenticated", "MUSTER_TOKEN holds characters that no token has: copy the token again.");
+    throw new Refusal("unauthenticated", "MUSTER_TOKEN contains invalid characters: copy the token again.");
   }
   if (url && token) return { url, token, actor };
 

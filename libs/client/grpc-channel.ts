@@ -41,7 +41,7 @@ export class GrpcChannel {
     const token = options.token.trim();
     if (!/^[\x21-\x7e]*$/.test(token)) {
       // grpc-js would reject the token too, but its error would quote the token.
-      throw new Refusal("unauthenticated", "The token holds characters that no token has: copy it again.");
+      throw new Refusal("unauthenticated", "The token contains invalid characters: copy it again.");
     }
     this.#options = options;
     this.#metadata.set("authorization", `Bearer ${token}`);

@@ -19,7 +19,7 @@ export function refusalOf(cause: ServiceError, address: string): Refusal {
   const reason = info?.reason.toLowerCase() ?? "";
   if (isReason(reason)) return new Refusal(reason, cause.details, info?.metadata, { cause });
   if (cause.code === status.DEADLINE_EXCEEDED) {
-    const message = `Muster at ${address} did not answer in time: try again, or give the call longer.`;
+    const message = `Muster at ${address} did not answer in time: try again, or raise the timeout.`;
     return new Refusal("unavailable", message, {}, { cause });
   }
   // grpc-js reports a certificate problem only in the text of its error.

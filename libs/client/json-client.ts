@@ -90,7 +90,7 @@ function unreachable({ url, local }: Connection, cause: NodeJS.ErrnoException): 
     const message = `The certificate of ${url} is not valid (${code}): call the server by a name in it, or have it renewed.`;
     return new NoServer(message, { cause });
   }
-  if (code === "EPROTO") return new NoServer(`${url} does not speak TLS: check MUSTER_URL.`, { cause });
+  if (code === "EPROTO") return new NoServer(`${url} does not use TLS: check MUSTER_URL.`, { cause });
   if (local && code === "ECONNREFUSED") return new NoServer(NOT_RUNNING, { cause });
   const advice = local ? "run `muster doctor`" : "check that it is running and that MUSTER_URL is right";
   return new NoServer(`No Muster server answers at ${url} (${code}): ${advice}.`, { cause });
@@ -106,6 +106,7 @@ function refusalIn({ url, token }: Connection, { status }: HttpResponse, value: 
   if (PROXY_WITHOUT_SERVER.has(status)) {
     return new Refusal("unavailable", `The server behind ${url} is not available (HTTP ${status}): try again soon.`);
   }
-  if (status === 413) return new Refusal("too_large", `${url} does not take a request this large: send less at once.`);
-  return new NoServer(`What answers at ${url} is not a Muster gateway (HTTP ${status}): check MUSTER_URL.`);
+  if (status === 413)
+    return new Refusal("too_large", `${url} does not accept a request this large: send less at once.`);
+  return new NoServer(`The server at ${url} is not a Muster gateway (HTTP ${status}): check MUSTER_URL.`);
 }

@@ -9,7 +9,7 @@ export interface RepositoryName {
   readonly name: string;
 }
 
-export interface RepositoryLookup {
+interface RepositoryLookup {
   /** The value of `--repo`. */
   readonly flag?: string | undefined;
   readonly env: NodeJS.ProcessEnv;

@@ -11,7 +11,7 @@ export interface ProcessOptions
   readonly onStderr?: ((text: string) => void) | undefined;
 }
 
-export interface ProcessExit {
+interface ProcessExit {
   /** Null if the process was killed by a signal, or if `error` is set. */
   readonly code: number | null;
   readonly signal: NodeJS.Signals | null;

@@ -9,7 +9,7 @@ export interface FailedAttempt {
   readonly elapsedMs: number;
 }
 
-export interface RetryPolicy {
+interface RetryPolicy {
   /** The delay before each retry. Retrying stops when the list runs out or the function returns undefined. */
   readonly delaysMs: readonly number[] | ((failure: FailedAttempt) => number | undefined);
   /** By default every error is retried, except a `TypeError`, which is a bug. */

@@ -29,7 +29,7 @@ export function readPageToken<Place>(token: string, schema: ZodType<Place>): Pla
   } catch (cause) {
     throw new Refusal(
       "invalid_argument",
-      "page_token is not one that this call gave out: pass next_page_token back unchanged, or leave it out.",
+      "page_token is not one that this call returned: pass next_page_token back unchanged, or leave it out.",
       { field: "page_token" },
       { cause },
     );

@@ -9,22 +9,22 @@ import { code, page, prose, table } from "./markdown.js";
 
 // These variables have no zod schema, because loading zod would double a command's time.
 const CLIENT_VARIABLES = {
-  MUSTER_URL: "The gateway's HTTP address. Unset, that of the stack in the home.",
-  MUSTER_TOKEN: "The token. Unset, the one in the home's `local.json`, which goes to no other address.",
-  MUSTER_REPO: "The repository, as `owner/name`. It outranks `muster.yaml` and the git remote.",
-  MUSTER_ACTOR: "Which agent is acting: a label that is recorded beside the account, and gives no authority.",
+  MUSTER_URL: "The gateway's HTTP address. By default, the address of the local stack.",
+  MUSTER_TOKEN: "The token. By default, the token in `local.json`, which is sent only to the local stack.",
+  MUSTER_REPO: "The repository, as `owner/name`. It overrides `muster.yaml` and the git remote.",
+  MUSTER_ACTOR: "A label for the agent that is calling. It is recorded with the account, and grants no permissions.",
   MUSTER_REVIEW_TOKEN: "For a worker whose gates are independent: a token of another account, with the role `review`.",
   BROWSER: "The program that `muster board` opens.",
   NO_COLOR: "Switches colour off.",
-  NODE_EXTRA_CA_CERTS: "The PEM file of a private authority, for servers and clients alike.",
+  NODE_EXTRA_CA_CERTS: "The PEM file of a private certificate authority, for both servers and clients.",
 };
 
 const FOLDER_VARIABLES = {
   MUSTER_HOME:
-    "A local stack's data, and clients' leases and profiles. Unset, `~/.local/share/muster` " +
+    "A local stack's data, and clients' leases and profiles. Default: `~/.local/share/muster` " +
     "(follows `XDG_DATA_HOME`), or on macOS `~/Library/Application Support/muster`.",
   MUSTER_CACHE:
-    "Where fetched programs are kept. Unset, `~/.cache/muster` (follows `XDG_CACHE_HOME`), " +
+    "Where fetched programs are kept. Default: `~/.cache/muster` (follows `XDG_CACHE_HOME`), " +
     "`/var/cache/muster` for root, or under `Library/Caches` on macOS.",
 };
 
@@ -75,7 +75,7 @@ function describeFile(schema: z.ZodType): string[] {
       ["Key", "For", "Type", "Default", "Meaning"],
       keyRows(isNamed ? entries : alternatives(section)),
     );
-    const form = isNamed ? "Each entry stands under a name of your choice." : keys ? "" : `A ${typeName(section)}.`;
+    const form = isNamed ? "Each entry has a name of your choice." : keys ? "" : `A ${typeName(section)}.`;
     return [`### ${key}`, prose(`${section.description ?? ""} ${form}`.trim()), keys];
   });
 }
@@ -110,7 +110,7 @@ function keyRows(variants: readonly Schema[], prefix = ""): string[][] {
       ];
     });
   const kinds = variants.flatMap(kindsOf).map(code).join(", ");
-  return kinds && hasKinds ? [[code(`${prefix}kind`), "", kinds, "required", "Which of these it is."], ...rows] : rows;
+  return kinds && hasKinds ? [[code(`${prefix}kind`), "", kinds, "required", "The kind of entry."], ...rows] : rows;
 }
 
 function defaultOf({ default: value }: Schema): string {

@@ -44,7 +44,7 @@ function traits({ rule, streaming, descriptor }: Method): string {
     `For ${rule ? whoMayCall(rule) : "nobody"}.`,
     descriptor.idempotency === MethodOptions_IdempotencyLevel.NO_SIDE_EFFECTS && "It changes nothing.",
     streaming && "It streams its responses.",
-    rule?.long_running && "Only the caller's own deadline ends it.",
+    rule?.long_running && "It has no timeout except the caller's own deadline.",
   ];
   return `*${sentences.filter(Boolean).join(" ")}*`;
 }

@@ -10,7 +10,7 @@ export function mcpReference(): string {
   return page("MCP tools", "libs/client/mcp/tools", [
     "[Agents](../agents.md) explains how to connect a client. The descriptions here are the ones that an agent reads.",
     "Every tool also takes `owner` and `name`, every read `ref`, and every write `request_id`. " +
-      "Its answer is that of its RPC, whose page explains the fields.",
+      "It returns its RPC's response, whose fields are explained on that page.",
     table(
       ["Tool", "Effect", "RPC"],
       TOOLS.map((tool) => [link(tool.listing.name), effect(tool), rpcsOf(tool)]),

@@ -16,7 +16,7 @@ test("a lease is remembered across a checkout until the issue is closed", async 
   expect(await text(["claim"], { cwd: root })).toMatch(
     /^Claimed t-1: Work\nLease \S+ lasts until .*\n\nDescription\n {2}Do it/,
   );
-  expect(await text(["heartbeat", "t-1", "--ttl", "0"], inside)).toBe("The claim on t-1 never ends.\n");
+  expect(await text(["heartbeat", "t-1", "--ttl", "0"], inside)).toBe("The claim on t-1 never expires.\n");
   await text(["comment", "t-1", "Half-way"], inside);
   await text(["update", "t-1", "--append-notes", "Nearly there"], inside);
   expect(await text(["close", "t-1"], inside)).toBe("Closed t-1: Work\n");

@@ -311,7 +311,7 @@ test("a maintainer waives a finding of a stuck change, and the trailer shows it"
   const [{ stuck, digest }] = (await c.review([], author)).gates;
   expect(stuck).toBe(true);
   expect((await c.cli(["gate", "retry", "--digest", digest, "--reason", "Once more"])).stdout).toMatch(
-    /:main may go before/,
+    /:main can be reviewed by/,
   );
   const waive = ["gate", "waive", "standards", "1", "--reason", "It is meant"];
   expect((await c.json(waive, author)).error.reason).toBe("permission_denied");

@@ -54,7 +54,7 @@ labels:
 {{- .Values.adminToken.existingSecret | default (include "muster.name" (list . "admin-token")) -}}
 {{- end }}
 
-{{/* What the installed Secret holds under a key, or else PREFIX and 256 random bits. Takes (list $ PART KEY PREFIX). */}}
+{{/* The installed Secret's value for a key, or else PREFIX and 256 random bits. Takes (list $ PART KEY PREFIX). */}}
 {{- define "muster.keptSecret" -}}
 {{- $installed := lookup "v1" "Secret" (first .).Release.Namespace (include "muster.name" (slice . 0 2)) -}}
 {{- dig "data" (index . 2) "" $installed | b64dec | default (print (last .) (randBytes 32 | sha256sum)) -}}
@@ -70,11 +70,11 @@ labels:
 {{- end }}
 {{- end }}
 
-{{/* What every pod has. */}}
+{{/* The settings that all pods share. */}}
 {{- define "muster.pod" -}}
 serviceAccountName: {{ include "muster.name" (list . "pods") }}
 automountServiceAccountToken: false
-{{- /* The Service muster-nats would set MUSTER_NATS_PORT, to something that is no port. */}}
+{{- /* The Service muster-nats would otherwise set MUSTER_NATS_PORT to a URL. */}}
 enableServiceLinks: false
 {{- with .Values.image.pullSecrets }}
 imagePullSecrets:

@@ -26,7 +26,7 @@ accounts {
             {{- range $service.calls }}
             "muster.rpc.{{ . }}.>"
             {{- end }}
-            {{- /* It answers its callers, and pulls the parts of large answers from those that it calls. */}}
+            {{- /* A service replies to its callers, and pulls large responses from the services that it calls. */}}
             {{- range $otherName, $other := $services }}
             {{- if or (has $name $other.calls) (has $otherName $service.calls) }}
             "muster.inbox.{{ $otherName }}.>"
@@ -51,7 +51,7 @@ accounts {
       {{- end }}
     ]
   }
-  # An account of its own, since permissions do not cover the reply subject of a request.
+  # Subscribers get their own account, since permissions do not cover the reply subject of a request.
   SUBSCRIBERS {
     users: [
       {

@@ -3,7 +3,7 @@
 {{- $fullName := include "muster.name" $part }}
 {{- $users := keys .Values.services | sortAlpha }}
 {{- $script := .Files.Get "files/start-postgres.sh" }}
-{{- /* A pod opens up to 20. A rollout adds one pod that starts and one that drains, and a backup needs a few. */}}
+{{- /* A pod opens up to 20 connections. A rollout adds one pod that starts and one that drains, and a backup needs a few. */}}
 {{- $connections := 20 }}
 {{- range include "muster.services" . | fromYaml }}
 {{- $pods := .autoscaling.enabled | ternary .autoscaling.maxReplicas .replicas }}

@@ -113,7 +113,7 @@ spec:
             periodSeconds: 5
             timeoutSeconds: 3
           {{- if $isGateway }}
-          {{- /* Connections keep coming until every node has heard that the pod is leaving. */}}
+          {{- /* Connections keep coming until every node has removed the pod from its endpoints. */}}
           lifecycle:
             preStop:
               sleep: { seconds: 5 }
@@ -148,7 +148,7 @@ spec:
           configMap:
             name: {{ quote $ca.existingConfigMap }}
           {{- end }}
-            {{- /* This key alone, since the authority's private key may lie beside it. */}}
+            {{- /* Only this key is mounted, since the Secret may also hold the authority's private key. */}}
             items: [{ key: {{ quote $ca.key }}, path: ca.crt }]
         {{- end }}
         - { name: scratch, emptyDir: {} }

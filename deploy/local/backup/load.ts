@@ -34,7 +34,7 @@ export async function loadStores(stores: readonly Store[], manifest: Manifest, a
   for (const service of manifest.services) {
     const store = stores.find((candidate) => candidate.service === service.name) as Store;
     await loadStore(store, service, archive, epoch).catch((cause: Error) => {
-      const message = `The data of ${service.name} could not be loaded (${cause.message}), so nothing was restored: mend that, and restore again.`;
+      const message = `The data of ${service.name} could not be loaded (${cause.message}), so nothing was restored: fix that, and restore again.`;
       throw new Refusal("unavailable", message, {}, { cause });
     });
   }

@@ -21,7 +21,7 @@ export interface Store {
   readonly client: pg.Client;
 }
 
-export interface StoreAccess {
+interface StoreAccess {
   readonly env: NodeJS.ProcessEnv;
   readonly onProgress: (message: string) => void;
   readonly teardown: Teardown;

@@ -26,7 +26,7 @@ async function server({ client, env }: Invocation): Promise<string | CheckResult
   if (!status) return url;
   const unhealthy = status.services.filter(({ ready, problems }) => !ready || problems.length > 0);
   if (unhealthy.length > 0) {
-    const message = `There is trouble in ${unhealthy.map(({ name }) => name).join(", ")}: see "muster status".`;
+    const message = `There are problems in ${unhealthy.map(({ name }) => name).join(", ")}: see "muster status".`;
     return { status: unhealthy.every(({ ready }) => ready) ? "warn" : "fail", message };
   }
   if (status.version === VERSION) return `${url}, all services ready`;

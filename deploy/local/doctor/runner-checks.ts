@@ -40,7 +40,8 @@ async function checkRunner(
     return `${runner.model} at ${runner.base_url ?? provider.baseUrl}, with ${key ? "a" : "no"} key. It was not called.`;
   }
   const command = locateCommand(name, runner, root, env);
-  if (runner.kind === "command") return `${command[0]} is there. It was not started, since it takes only real work.`;
+  if (runner.kind === "command")
+    return `${command[0]} was found. It was not started, since it can only be run on a real task.`;
   const [scratch, signal] = [scratchFolder(), AbortSignal.timeout(START_TIMEOUT_MS)];
   try {
     const options = { cwd: scratch.path, env: { ...env, MUSTER_TOKEN: undefined }, signal };

@@ -3,7 +3,7 @@ import { constants } from "node:os";
 /** Under npm, one Ctrl-C arrives twice: from the terminal and from npm. */
 const DUPLICATE_SIGNAL_MS = 1_000;
 
-export interface StopRequest {
+interface StopRequest {
   readonly signal: AbortSignal;
   readonly requested: Promise<void>;
 }

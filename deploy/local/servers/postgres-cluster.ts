@@ -101,7 +101,7 @@ export class Cluster {
     const { program, args, ...options } = this.#command(name, flags);
     await runOrThrow(program, args, { ...options, ...extra }).catch((cause: Error) => {
       extra.signal?.throwIfAborted();
-      const message = `PostgreSQL could not set up ${this.#folder} (${cause.message}): mend that, or set MUSTER_HOME to another folder.`;
+      const message = `PostgreSQL could not set up ${this.#folder} (${cause.message}): fix that, or set MUSTER_HOME to another folder.`;
       throw new Refusal("unavailable", message, {}, { cause });
     });
   }

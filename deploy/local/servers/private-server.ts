@@ -18,7 +18,7 @@ export interface ServerContext extends Omit<FetchContext, "account"> {
   readonly logger: Logger;
 }
 
-export interface ServerSpec {
+interface ServerSpec {
   readonly kind: Exclude<ProcessKind, "muster">;
   readonly title: string;
   readonly logFile: string;

@@ -11,7 +11,7 @@ export interface RunOptions {
   readonly signal?: AbortSignal | undefined;
 }
 
-export interface Output {
+interface Output {
   readonly code: number;
   readonly stdout: Buffer;
   readonly truncated: boolean;
@@ -64,7 +64,7 @@ export class Git {
     const code = exit.code ?? -1;
     if (truncated || code === 0 || allow.includes(code)) return { code, truncated: truncated, stdout };
     const cause = CAUSE.exec(stderr)?.[1] ?? (stderr.split("\n")[0] || `exit code ${code}`);
-    const message = `git ${args[0]} failed in ${this.cwd} (${cause}): mend that, then run this again.`;
+    const message = `git ${args[0]} failed in ${this.cwd} (${cause}): fix that, then run this again.`;
     throw new Refusal("invalid_argument", message);
   }
 

@@ -4,7 +4,7 @@ import { replaceFile } from "../../common/files/replace-file.js";
 import { Refusal } from "../../contracts/refusal.js";
 import type { Repository } from "./repository.js";
 
-export interface InstalledHook {
+interface InstalledHook {
   readonly path: string;
   /** `joined`: the lines were added to an existing script. `chained`: the old hook was renamed, and is called next. */
   readonly outcome: "created" | "joined" | "chained" | "unchanged";
@@ -25,7 +25,7 @@ export function addToHook({ hooksDir }: Repository, name: string, lines: string)
     if (!code) throw cause;
     throw new Refusal(
       "invalid_argument",
-      `${path} cannot be written (${code}): mend that, or set core.hooksPath.`,
+      `${path} cannot be written (${code}): fix that, or set core.hooksPath.`,
       {},
       { cause },
     );

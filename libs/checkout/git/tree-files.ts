@@ -3,7 +3,7 @@ import { treePath } from "../../common/files/tree-path.js";
 import { literal } from "./changes.js";
 import type { Repository } from "./repository.js";
 
-export interface TreeFile {
+interface TreeFile {
   readonly bytes: Buffer;
   /** The file's path and, if it is a symbolic link, every path on the way to the content. */
   readonly paths: readonly string[];

@@ -1,6 +1,8 @@
 import type { JsonClient } from "../../client/json-client.js";
 import type { RepositoryName } from "../../client/repository.js";
 import type { Finding, GateResult, ReviewedChange } from "../../contracts/index.js";
+import type { Reason } from "../../contracts/refusal.js";
+import { type GateState, REVIEWED_STATES } from "../../domain/verdicts/gate-state.js";
 import type { Gate } from "./policy.js";
 import { type ReviewTarget, readScope, type Scope } from "./target.js";
 
@@ -14,17 +16,18 @@ export interface Review {
   readonly signal?: AbortSignal | undefined;
 }
 
+/** A gate's result, with a type for the state that the generated message has as a plain string. */
+export type GateOutcome = GateResult & { readonly state: GateState };
+
 export interface ReviewOutcome {
   /** The worst state of a blocking gate. `skipped` if no gate had anything to review. */
-  readonly state: string;
-  readonly gates: readonly GateResult[];
+  readonly state: GateState;
+  readonly gates: readonly GateOutcome[];
 }
 
 /** The fields that every request about one gate has. */
-export type GateRequest = RepositoryName &
+type GateRequest = RepositoryName &
   Readonly<{ change: Partial<ReviewedChange>; gate: Gate["definition"]; files: Scope["files"] }>;
-
-const WORST_FIRST = ["blocked", "fixes_required", "passed"];
 
 export function mayLand({ state }: ReviewOutcome): boolean {
   return state === "passed" || state === "skipped";
@@ -47,7 +50,7 @@ export async function eachGate(
   { repository, target, gates, change, signal }: Review,
   settle: (request: GateRequest, gate: Gate, scope: Scope) => Promise<GateResult | null>,
 ): Promise<ReviewOutcome> {
-  const answer = async (gate: Gate): Promise<GateResult> => {
+  const answer = async (gate: Gate): Promise<GateOutcome> => {
     const scope = await readScope(target, gate);
     if (scope.files.length === 0) return skipped(gate, "");
     const origin = { ...change, base: target.base, tree: target.tree };
@@ -58,9 +61,9 @@ export async function eachGate(
         scope,
       );
       if (!result) throw new Error(`the server gave no result for the gate ${gate.definition.name}`);
-      return result;
+      return result as GateOutcome;
     } catch (error) {
-      const { reason, message } = error as Error & { reason?: string };
+      const { reason, message } = error as Error & { reason?: Reason };
       const isAuthorError = reason === "intent_refused" || reason === "invalid_argument";
       if (!gate.definition.advisory || isAuthorError || signal?.aborted) throw error;
       return skipped(gate, message);
@@ -73,9 +76,9 @@ export async function eachGate(
   return joinOutcomes(results);
 }
 
-export function joinOutcomes(results: readonly GateResult[]): ReviewOutcome {
+export function joinOutcomes(results: readonly GateOutcome[]): ReviewOutcome {
   return {
-    state: WORST_FIRST.find((state) => results.some((result) => result.state === state)) ?? "skipped",
+    state: REVIEWED_STATES.find((state) => results.some((result) => result.state === state)) ?? "skipped",
     gates: results,
   };
 }
@@ -89,7 +92,7 @@ export function lookUpVerdicts(review: Review): Promise<ReviewOutcome> {
   );
 }
 
-function skipped({ definition: { name, advisory } }: Gate, reason: string): GateResult {
+function skipped({ definition: { name, advisory } }: Gate, reason: string): GateOutcome {
   const counts = { major: 0, moderate: 0, minor: 0 };
   const unreviewed = { digest: "", attestation: "", reviewer: "", round: 0, intent: "", notes: "" };
   return {

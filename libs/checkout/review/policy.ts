@@ -104,7 +104,7 @@ export async function lastValidPolicy(repository: Repository, commit: string): P
   for (let id: string | undefined = commit; id; id = (await readCommit(repository, id)).parents[0]) {
     if (id !== commit && !(await findCommit(repository, id))) {
       const message =
-        "The base's gates are faulty, and this shallow clone lacks earlier ones: run git fetch --unshallow.";
+        "The base's gates are invalid, and this shallow clone lacks the earlier ones: run git fetch --unshallow.";
       throw new Refusal("invalid_argument", message);
     }
     const policy = await tryPolicy(repository, id);

@@ -5,7 +5,7 @@ import { eachGate, type Review, type ReviewOutcome } from "./outcome.js";
 import type { Gate } from "./policy.js";
 import { ReviewWorkspace } from "./workspace.js";
 
-export interface RunReviewOptions {
+interface RunReviewOptions {
   readonly intent: string;
   /** Replaces the intent that the change already has. */
   readonly restate?: boolean | undefined;

@@ -188,18 +188,18 @@ test("a gate's two stars take in the files right under their folder", async () =
 test.each([
   ["a broken muster.yaml", "gates: [", { "muster.yaml": settings({}) }],
   ["a missing doc", settings({ a: { paths: ["src"], docs: ["rules.md"] } }), { "rules.md": "Anything goes." }],
-])("the change that mends %s passes the last sound gates, and no other change does", async (_name, broken, mend) => {
+])("the change that fixes %s passes the last valid gates, and no other change does", async (_name, broken, fix) => {
   const { git, land, verify } = await setUp();
   await land({ "muster.yaml": broken });
   await land({ "src/a.ts": "two\n" }, false);
-  await land(mend, false);
+  await land(fix, false);
   expect(await verify()).toEqual(["missing", "unreadable", "passed"]);
   await git("reset", "--hard", "HEAD~1");
-  await land(mend);
+  await land(fix);
   expect(await verify("HEAD~1..HEAD")).toEqual(["passed"]);
 });
 
-test("where the gates were never sound, the change that mends them passes its own", async () => {
+test("where the gates were never valid, the change that fixes them passes its own", async () => {
   const { git, land, verify } = await setUp({ a: { docs: ["rules.md"] } });
   await land({ "rules.md": "Be kind." }, false);
   expect(await verify()).toEqual(["missing"]);

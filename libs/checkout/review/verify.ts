@@ -14,7 +14,7 @@ export interface Problem {
   readonly message: string;
 }
 
-export interface CommitCheck {
+interface CommitCheck {
   readonly commit: string;
   readonly subject: string;
   /** `covered` means that a merge's trailers vouch for the commit. `skipped` means that no blocking gate applies. */
@@ -22,7 +22,7 @@ export interface CommitCheck {
   readonly problems: readonly Problem[];
 }
 
-export interface Trust {
+interface Trust {
   /** Keys to trust in addition to those in muster.yaml. */
   readonly keys: readonly PublicKey[];
   /** `owner/name`. If given, keys for other repositories do not count. */

@@ -1,8 +1,8 @@
+import { ROLES } from "../../domain/access/roles.js";
 import { type Command, defineCommand } from "../framework/command.js";
 import { PAGE_OPTIONS } from "../options/common.js";
 
 const area = "Access";
-const ROLES = ["read", "write", "review", "maintain"];
 
 export const ACCESS_COMMANDS: readonly Command[] = [
   defineCommand({
@@ -13,7 +13,7 @@ export const ACCESS_COMMANDS: readonly Command[] = [
       prefix: { type: "text", value: "PREFIX", summary: "number new issues PREFIX-1, PREFIX-2 and so on" },
       public: { type: "flag", summary: "let every account read it" },
     },
-    details: "The name comes from the git remote unless given. A checkout without a muster.yaml gets one.",
+    details: "By default, the name comes from the git remote. A checkout without a muster.yaml gets one.",
     load: async () => (await import("../handlers/access/repositories.js")).init,
   }),
   defineCommand({
@@ -55,12 +55,12 @@ export const ACCESS_COMMANDS: readonly Command[] = [
   }),
   defineCommand({
     usage: "token create [ACCOUNT]",
-    summary: "Make a token, shown once",
+    summary: "Create a token, and print it once",
     area,
     options: {
-      ttl: { type: "text", value: "DURATION", summary: "end it after this long, such as 30d" },
-      only: { type: "list", value: "OWNER/NAME", summary: "narrow it to this repository (repeatable)" },
-      role: { type: "text", value: "ROLE", summary: "narrow it to this role at most", suggestions: ROLES },
+      ttl: { type: "text", value: "DURATION", summary: "let it expire after this long, such as 30d" },
+      only: { type: "list", value: "OWNER/NAME", summary: "limit it to this repository (repeatable)" },
+      role: { type: "text", value: "ROLE", summary: "limit it to this role", suggestions: ROLES },
       note: { type: "text", summary: "what it is for" },
     },
     details:
@@ -76,7 +76,7 @@ export const ACCESS_COMMANDS: readonly Command[] = [
   }),
   defineCommand({
     usage: "token revoke <TOKEN>",
-    summary: "End a token, given its id or itself",
+    summary: "Revoke a token, by its id or its secret",
     area,
     details: "With - as TOKEN it is read from stdin, and stays out of the shell's history.",
     load: async () => (await import("../handlers/access/tokens.js")).revokeToken,
@@ -92,7 +92,7 @@ export const ACCESS_COMMANDS: readonly Command[] = [
   }),
   defineCommand({
     usage: "member rm <ACCOUNT>",
-    summary: "Take an account's role away",
+    summary: "Remove an account's role",
     area,
     load: async () => (await import("../handlers/access/members.js")).removeMember,
   }),

@@ -6,14 +6,14 @@ const area = "Capture";
 export const CAPTURE_COMMANDS: readonly Command[] = [
   defineCommand({
     usage: "capture <TEXT>",
-    summary: "Turn a sentence into one issue, once",
+    summary: "Create an issue from a sentence, unless it exists",
     area,
     options: {
       currentBehavior: { type: "text", summary: "what happens today" },
-      criterion: { type: "list", summary: "what must hold when it is done (repeatable)" },
+      criterion: { type: "list", summary: "an acceptance criterion (repeatable)" },
       preview: { type: "flag", summary: "show what would happen, and store nothing" },
     },
-    details: `The first sentence becomes the title. If an open issue says the same, you join that one. - reads stdin.
+    details: `The first sentence becomes the title. If an open issue has the same text, you get that issue. - reads stdin.
 
 Example:
   muster capture "Search is slow on mobile." --criterion "Results show within a second"`,

@@ -10,7 +10,7 @@ export const FILE_COMMANDS: readonly Command[] = [
     area,
     options: {
       dryRun: { type: "flag", summary: "show what would happen, and store nothing" },
-      overwrite: { type: "flag", summary: "settle every conflict in the file's favour" },
+      overwrite: { type: "flag", summary: "resolve every conflict in the file's favour" },
     },
     details: "FILE is a JSONL file, a .beads folder, a checkout that has one, or - for stdin.",
     load: async () => (await import("../handlers/files/import.js")).importIssues,

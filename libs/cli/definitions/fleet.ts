@@ -11,11 +11,11 @@ export const FLEET_COMMANDS: readonly Command[] = [
     summary: "Show who works on what, or set the cap and the budget",
     area,
     options: {
-      maxRunning: { type: "integer", value: "N", summary: "how many runs there may be at once" },
+      maxRunning: { type: "integer", value: "N", summary: "the maximum number of concurrent runs" },
       dailyTokens: { type: "integer", value: "N", summary: "how many tokens runs may use in a day" },
       dailyCost: { type: "text", value: "DOLLARS", summary: "how much runs may cost in a day" },
     },
-    details: `0 lifts a limit. A day starts at midnight UTC.
+    details: `0 removes a limit. A day starts at midnight UTC.
 
 Example:
   muster fleet --max-running 4 --daily-cost 50`,
@@ -36,7 +36,7 @@ Example:
     usage: "retry <ID>",
     summary: "Send a stuck issue or thread back to the workers",
     area,
-    details: "It gets all its attempts again. This also ends a back-off.",
+    details: "This resets its count of attempts. This also ends a back-off.",
     load: async () => (await import("../handlers/fleet/control.js")).retry,
   }),
   defineCommand({
@@ -44,14 +44,14 @@ Example:
     summary: "Stop new claims, by every worker and agent",
     area,
     options: { reason, all },
-    details: "Work that is under way goes on.",
+    details: "Running work continues.",
     load: async () => (await import("../handlers/fleet/control.js")).pause,
   }),
   defineCommand({
     usage: "resume",
-    summary: "Lift a pause, and try stopped runners again",
+    summary: "End a pause, and retry stopped runners",
     area,
-    options: { runner: { type: "text", value: "NAME", summary: "only try this runner again" }, all },
+    options: { runner: { type: "text", value: "NAME", summary: "only retry this runner" }, all },
     load: async () => (await import("../handlers/fleet/control.js")).resume,
   }),
 ];

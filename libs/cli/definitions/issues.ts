@@ -106,7 +106,7 @@ Example:
     area,
     suggestions: ["require_criteria", "stale_after_days"],
     details: `Keys:
-  require_criteria  true keeps a claim with no id from issues that lack acceptance criteria
+  require_criteria  if true, a claim with no id skips issues without acceptance criteria
   stale_after_days  the age at which a memory is marked stale`,
     load: async () => (await import("../handlers/issues/config.js")).setRule,
   }),

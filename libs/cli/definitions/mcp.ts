@@ -3,7 +3,7 @@ import { CLIENTS } from "../options/agent-clients.js";
 
 const CLIENT_NAMES = CLIENTS.map(({ name }) => name);
 
-const home = { type: "text", value: "FOLDER", summary: "in place of MUSTER_HOME" } as const;
+const home = { type: "text", value: "FOLDER", summary: "use this folder instead of MUSTER_HOME" } as const;
 
 export const MCP_COMMANDS: readonly Command[] = [
   defineCommand({
@@ -36,7 +36,7 @@ export const MCP_COMMANDS: readonly Command[] = [
   }),
   defineCommand({
     usage: "mcp prime <CLIENT>",
-    summary: "Print `muster prime` as a client's session hook must",
+    summary: "Print `muster prime` in the format of a client's session hook",
     area: "Other",
     options: { home },
     suggestions: CLIENT_NAMES,

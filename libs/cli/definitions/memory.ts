@@ -8,7 +8,7 @@ export const MEMORY_COMMANDS: readonly Command[] = [
     usage: "prime [ID]",
     summary: "Print what an agent should read first",
     area,
-    options: { budget: { type: "integer", value: "TOKENS", summary: "1500 unless given" }, ref },
+    options: { budget: { type: "integer", value: "TOKENS", summary: "the maximum length (default: 1500)" }, ref },
     load: async () => (await import("../handlers/memory/memories.js")).prime,
   }),
   defineCommand({

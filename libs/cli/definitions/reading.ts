@@ -38,10 +38,15 @@ export const READING_COMMANDS: readonly Command[] = [
   }),
   defineCommand({
     usage: "graph [ID]",
-    summary: "Draw what waits on what",
+    summary: "Draw the dependency graph",
     area,
     options: {
-      format: { type: "text", value: "FORMAT", summary: "text unless given", choices: ["text", "mermaid", "dot"] },
+      format: {
+        type: "text",
+        value: "FORMAT",
+        summary: "the output format (default: text)",
+        choices: ["text", "mermaid", "dot"],
+      },
       limit,
       ref,
     },
@@ -72,7 +77,7 @@ export const READING_COMMANDS: readonly Command[] = [
   }),
   defineCommand({
     usage: "tag <NAME>",
-    summary: "Name the present, for use as a ref",
+    summary: "Name the current position, for use as a ref",
     area,
     options: { ref: { ...ref, summary: "name this position, time or tag instead" } },
     load: async () => (await import("../handlers/reading/past.js")).tag,

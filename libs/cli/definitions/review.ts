@@ -3,8 +3,12 @@ import { type Command, defineCommand, type OptionDefinitions } from "../framewor
 const area = "Review";
 
 const SELECTION = {
-  range: { type: "text", value: "A..B", summary: "what B has done since it left A, in place of what is staged" },
-  amend: { type: "flag", summary: "what is staged together with the last commit, for git commit --amend" },
+  range: {
+    type: "text",
+    value: "A..B",
+    summary: "review B's changes since it branched from A, instead of the staged change",
+  },
+  amend: { type: "flag", summary: "the staged change together with the last commit, for git commit --amend" },
 } as const satisfies OptionDefinitions;
 
 const reason = { type: "text", short: "r", summary: "why, for the record", required: true } as const;
@@ -12,7 +16,7 @@ const reason = { type: "text", short: "r", summary: "why, for the record", requi
 export const REVIEW_COMMANDS: readonly Command[] = [
   defineCommand({
     usage: "review",
-    summary: "Put the staged change before the gates",
+    summary: "Review the staged change",
     area,
     options: {
       intent: { type: "text", summary: "one line that says what the change does, and not why" },
@@ -62,7 +66,7 @@ Example:
   }),
   defineCommand({
     usage: "gate rotate [KEY]",
-    summary: "Make the server's next signing key, or start signing with it, as an administrator",
+    summary: "Create the server's next signing key, or start using it (administrators only)",
     area,
     details:
       "Without KEY it prints the next key. Once every repository lists its own line for that in muster.yaml, run it " +
@@ -80,7 +84,7 @@ Example:
   }),
   defineCommand({
     usage: "gate waive <GATE> <FINDING...>",
-    summary: "Set findings aside, as a maintainer",
+    summary: "Waive findings (maintainers only)",
     area,
     options: {
       reason,
@@ -92,7 +96,7 @@ Example:
   }),
   defineCommand({
     usage: "gate retry",
-    summary: "Give a stuck change its rounds anew, as a maintainer",
+    summary: "Reset a stuck change's round limit (maintainers only)",
     area,
     options: {
       reason,
@@ -102,7 +106,7 @@ Example:
   }),
   defineCommand({
     usage: "gate hook <FILE>",
-    summary: "What the commit-msg hook runs",
+    summary: "Run the commit-msg hook",
     area,
     load: async () => (await import("../handlers/review/hook.js")).runHook,
   }),

@@ -15,7 +15,8 @@ export const SOURCE_COMMANDS: readonly Command[] = [
     summary: "Sync one source now, or all of them",
     area,
     options: { incremental: { type: "flag", summary: "read only what has changed, which may miss deletions" } },
-    details: "It exits with 1 if a source cannot be synced. An item that cannot is reported, and the others go on.",
+    details:
+      "It exits with 1 if a source cannot be synced. An item that fails is reported, and does not stop the others.",
     load: async () => (await import("../handlers/sources/sources.js")).syncSources,
   }),
   defineCommand({

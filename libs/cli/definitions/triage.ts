@@ -1,5 +1,6 @@
 import { AGENT_ROLES, NOTIFICATION_REASONS, VERDICTS } from "../../domain/triage/classify.js";
 import { GUARD_NAMES } from "../../domain/triage/guards.js";
+import { DISPATCH_STATES, INBOX_STATES } from "../../domain/triage/states.js";
 import { type Command, defineCommand, type OptionDefinition } from "../framework/command.js";
 import { PAGE_OPTIONS, reason } from "../options/common.js";
 
@@ -21,8 +22,8 @@ export const TRIAGE_COMMANDS: readonly Command[] = [
       state: {
         type: "text",
         value: "STATE",
-        summary: "unread unless given",
-        choices: ["unread", "read", "snoozed", "captured", "handed", "all"],
+        summary: "only items in this state (default: unread)",
+        choices: [...INBOX_STATES, "all"],
       },
       ...PAGE_OPTIONS,
     },
@@ -38,7 +39,7 @@ export const TRIAGE_COMMANDS: readonly Command[] = [
   }),
   defineCommand({
     usage: "inbox unread <ID>",
-    summary: "Bring an item back",
+    summary: "Mark an item as unread",
     area,
     load: async () => (await import("../handlers/triage/inbox.js")).unread,
   }),
@@ -70,8 +71,8 @@ export const TRIAGE_COMMANDS: readonly Command[] = [
       state: {
         type: "text",
         value: "STATE",
-        summary: "those that wait or run, unless given",
-        choices: ["waiting", "running", "finished", "cancelled", "all"],
+        summary: "only this state (default: waiting and running)",
+        choices: [...DISPATCH_STATES, "all"],
       },
       ...PAGE_OPTIONS,
     },
@@ -79,20 +80,20 @@ export const TRIAGE_COMMANDS: readonly Command[] = [
   }),
   defineCommand({
     usage: "dispatches cancel <ID>",
-    summary: "End a dispatch that waits or runs",
+    summary: "Cancel a waiting or running dispatch",
     area,
     options: { reason },
     load: async () => (await import("../handlers/triage/dispatches.js")).cancel,
   }),
   defineCommand({
     usage: "triage classify",
-    summary: "Give the default verdict for a reason",
+    summary: "Show the default verdict for a reason",
     area,
     options: {
       reason: {
         type: "text",
         value: "REASON",
-        summary: "a notification's",
+        summary: "the notification's reason",
         required: true,
         suggestions: NOTIFICATION_REASONS,
       },
@@ -111,7 +112,7 @@ export const TRIAGE_COMMANDS: readonly Command[] = [
   }),
   defineCommand({
     usage: "triage explain <ID>",
-    summary: "Give the rule or guard behind a verdict",
+    summary: "Show the rule or guard behind a verdict",
     area,
     details: "ID is a notification's, or that of the inbox item or dispatch that it made.",
     load: async () => (await import("../handlers/triage/notifications.js")).explain,
@@ -159,7 +160,7 @@ Example:
       off: { type: "list", value: "GUARD", summary: "turn this guard off", suggestions: GUARD_NAMES },
       trust: { type: "list", value: "LOGIN", summary: "put LOGIN, or FORGE:LOGIN, on the allow list" },
       distrust: { type: "list", value: "LOGIN", summary: "take it off the allow list" },
-      budget: { type: "integer", value: "N", summary: "dispatches an hour for one thread" },
+      budget: { type: "integer", value: "N", summary: "the maximum dispatches per hour for one thread" },
       dryRun,
     },
     load: async () => (await import("../handlers/triage/settings.js")).guards,

@@ -28,7 +28,7 @@ export const WORK_COMMANDS: readonly Command[] = [
     summary: "Take an issue, or the best ready one",
     area,
     options: {
-      ttl: { type: "text", value: "DURATION", summary: "how long the lease lasts: 1h unless given, 0 for ever" },
+      ttl: { type: "text", value: "DURATION", summary: "how long the lease lasts (default: 1h; 0 never expires)" },
       wait: { type: "text", value: "DURATION", summary: "with nothing ready, wait this long for work" },
       ...FILTER_OPTIONS,
       lease: { type: "text", value: "LEASE", summary: "renew this lease instead of taking a new one" },
@@ -43,7 +43,10 @@ Example:
     usage: "heartbeat <ID>",
     summary: "Keep a claim alive",
     area,
-    options: { ttl: { type: "text", value: "DURATION", summary: "as long as before, unless given" }, lease },
+    options: {
+      ttl: { type: "text", value: "DURATION", summary: "how long the lease lasts (default: as before)" },
+      lease,
+    },
     load: async () => (await import("../handlers/work/claims.js")).heartbeat,
   }),
   defineCommand({
@@ -58,7 +61,13 @@ Example:
     summary: "Make A depend on B",
     area,
     options: {
-      type: { type: "text", short: "t", value: "TYPE", summary: "blocks unless given", suggestions: EDGE_TYPES },
+      type: {
+        type: "text",
+        short: "t",
+        value: "TYPE",
+        summary: "the dependency's type (default: blocks)",
+        suggestions: EDGE_TYPES,
+      },
       anyChildren: { type: "flag", summary: "for waits-for: one closed child of B ends the wait" },
     },
     details: "B may be in another repository, as OWNER/NAME#ID. With --type parent-child, A is the child.",
@@ -69,7 +78,13 @@ Example:
     summary: "Make A no longer depend on B",
     area,
     options: {
-      type: { type: "text", short: "t", value: "TYPE", summary: "every type unless given", suggestions: EDGE_TYPES },
+      type: {
+        type: "text",
+        short: "t",
+        value: "TYPE",
+        summary: "only this type (default: every type)",
+        suggestions: EDGE_TYPES,
+      },
     },
     load: async () => (await import("../handlers/work/edges.js")).removeEdge,
   }),

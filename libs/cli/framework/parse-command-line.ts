@@ -11,7 +11,7 @@ import {
 import { overview } from "./overview.js";
 import { UsageError } from "./usage-error.js";
 
-export type CommandLine =
+type CommandLine =
   | Readonly<{
       kind: "run";
       command: Command;

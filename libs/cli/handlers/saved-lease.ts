@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { replaceFile } from "../../common/files/replace-file.js";
 
 /** Identifies a saved lease. A command finds the lease again only if all of these match. */
-export interface LeaseHolder {
+interface LeaseHolder {
   readonly server: string;
   /** Two accounts in one folder must not use each other's leases. */
   readonly token: string;

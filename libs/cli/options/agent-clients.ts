@@ -4,7 +4,7 @@ import { quote } from "../../contracts/refusal.js";
 import { UsageError } from "../framework/usage-error.js";
 
 /** A client's session-start hook: the file that configures it, and the output that the client expects. */
-export interface HookFormat {
+interface HookFormat {
   readonly file: string;
   /** True for a file that is meant for one person, even in a checkout. */
   readonly personal?: true;
@@ -71,7 +71,7 @@ export const CLIENTS: readonly AgentClient[] = [
     hook: {
       ...SESSION_START,
       file: "hooks.json",
-      lastStep: "start Codex, and trust the hook under `/hooks`. Until then Codex skips it without a word.",
+      lastStep: "start Codex, and trust the hook under `/hooks`. Until then Codex skips it silently.",
     },
   },
   {

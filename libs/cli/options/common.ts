@@ -19,7 +19,7 @@ export const limit = {
 export const pageToken = {
   type: "text",
   value: "TOKEN",
-  summary: "go on where the last page ended",
+  summary: "continue where the last page ended",
 } as const satisfies OptionDefinition;
 
 export const lease = {

@@ -16,13 +16,13 @@ export const FIELD_OPTIONS = {
   priority: { type: "text", short: "p", value: "0-4", summary: "0 is the highest", suggestions: PRIORITIES },
   status: { type: "text", short: "s", value: "STATUS", summary: "such as open or in_review", suggestions: STATUSES },
   assignee: { type: "text", short: "a", value: "NAME", summary: "who works on it" },
-  owner: { type: "text", value: "NAME", summary: "who answers for it" },
+  owner: { type: "text", value: "NAME", summary: "who is responsible for it" },
   parent: { type: "text", value: "ID", summary: "the epic or issue that it is part of" },
   description: { type: "text", short: "d", aliases: ["body"], summary: "what and why" },
   descriptionFile: { type: "text", value: "FILE", aliases: ["body-file"], summary: "read the description from a file" },
-  design: { type: "text", summary: "how" },
+  design: { type: "text", summary: "the design notes" },
   designFile: { type: "text", value: "FILE", summary: "read the design from a file" },
-  acceptance: { type: "text", aliases: ["acceptance-criteria"], summary: "what must hold when it is done" },
+  acceptance: { type: "text", aliases: ["acceptance-criteria"], summary: "the acceptance criteria" },
   acceptanceFile: { type: "text", value: "FILE", summary: "read the acceptance criteria from a file" },
   notes: { type: "text", summary: "working notes" },
   notesFile: { type: "text", value: "FILE", summary: "read the notes from a file" },
@@ -37,7 +37,7 @@ export const CREATE_OPTIONS = {
   ...FIELD_OPTIONS,
   label: { type: "list", short: "l", value: "LABELS", aliases: ["labels"], summary: "labels (repeatable, or a,b)" },
   dependsOn: { type: "list", value: "IDS", summary: "its blockers (repeatable, or a,b)" },
-  discoveredFrom: { type: "text", value: "ID", summary: "the issue whose work brought it to light" },
+  discoveredFrom: { type: "text", value: "ID", summary: "the issue during which it was found" },
 } as const satisfies OptionDefinitions;
 
 export const UPDATE_OPTIONS = {

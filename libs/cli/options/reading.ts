@@ -17,7 +17,7 @@ export const SEARCH_OPTIONS = {
 } as const satisfies OptionDefinitions;
 
 export const EVENT_OPTIONS = {
-  follow: { type: "flag", short: "f", summary: "go on printing events as they happen" },
+  follow: { type: "flag", short: "f", summary: "keep printing events as they happen" },
   all: { type: "flag", summary: "from every repository that you can see" },
   service: {
     type: "list",

@@ -4,7 +4,7 @@ import { displayWidth, truncateToWidth } from "./width.js";
 const GAP = "  ";
 const MIN_LAST_COLUMN_WIDTH = 24;
 
-export interface TableLayout {
+interface TableLayout {
   readonly headings?: readonly string[];
   readonly indent?: string;
   /** Lets the last column run past the terminal's edge instead of being truncated. */

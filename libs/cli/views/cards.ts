@@ -1,5 +1,6 @@
 import type { Json } from "../../client/json-methods.js";
 import type { Card, Issue } from "../../contracts/index.js";
+import { hasCategory } from "../../domain/issues/vocabulary.js";
 import type { Lines } from "../framework/report.js";
 import type { Style } from "../terminal/style.js";
 import { table } from "../terminal/table.js";
@@ -17,11 +18,11 @@ export function priority(value: string, style: Style): string {
 }
 
 /** Returns an issue's state in a word or two. */
-export function stateLabel({ lane, category, ready }: Pick<Card, "lane" | "category" | "ready">, style: Style): string {
-  if (category === "closed") return style.dim("closed");
-  if (category === "in_progress") return style.yellow("in progress");
-  if (lane === "Stalled") return style.red("stalled");
-  return ready ? style.green("ready") : "open";
+export function stateLabel(card: Pick<Card, "lane" | "category" | "ready">, style: Style): string {
+  if (hasCategory(card, "closed")) return style.dim("closed");
+  if (hasCategory(card, "in_progress")) return style.yellow("in progress");
+  if (card.lane === "Stalled") return style.red("stalled");
+  return card.ready ? style.green("ready") : "open";
 }
 
 /** Returns one row for each card. Pass `stateLabel: false` for a list in which every issue is ready. */

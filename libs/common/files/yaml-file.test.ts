@@ -20,6 +20,6 @@ test.each([
   ["name: a\ninner:\n  size: big\n", /^file.yaml, line 3: inner.size: /],
   ["name: a\nname: b\n", /^file.yaml, line 2: this is not valid YAML/],
   ["name: caf\xe9\n", /^file.yaml: it is neither UTF-8 nor UTF-16/],
-])("a fault is refused with its place (%#)", (text, message) => {
+])("an error is refused with its place (%#)", (text, message) => {
   expect(() => read(Buffer.from(text, "latin1"))).toThrow(message);
 });

@@ -1,10 +1,10 @@
 import { createScanner } from "jsonc-parser";
 
 /**
- * Splits valid JSON into its top-level keys and values without parsing them, so that unedited values keep their exact
- * text and large numbers keep their digits.
+ * Splits a JSON array into its elements, or an object into its keys and values. `null` has none. Nothing is parsed, so
+ * unedited values keep their exact text and large numbers keep their digits. The text must be valid JSON.
  */
-function partsOf(json: string): string[] {
+export function elementsOf(json: string): string[] {
   const scanner = createScanner(json, true);
   const parts: string[] = [];
   let [depth, start] = [0, 0];
@@ -20,14 +20,9 @@ function partsOf(json: string): string[] {
   return parts.filter((part) => part !== "");
 }
 
-/** Returns the text of each element of a JSON array. `null` has no elements. */
-export function elementsOf(array: string): string[] {
-  return partsOf(array);
-}
-
 /** The text of each value of an object, by its key. */
 export function membersOf(object: string): Map<string, string> {
-  const parts = partsOf(object);
+  const parts = elementsOf(object);
   const members = new Map<string, string>();
   for (let index = 0; index < parts.length; index += 2)
     members.set(JSON.parse(parts[index] ?? ""), parts[index + 1] ?? "");

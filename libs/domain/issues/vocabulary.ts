@@ -4,6 +4,13 @@ export const TOMBSTONE = "tombstone";
 /** Every status belongs to one of these. */
 export const CATEGORIES = ["open", "in_progress", "closed"] as const;
 
+export type Category = (typeof CATEGORIES)[number];
+
+/** Tests an issue's category, which the generated messages type as a plain string. */
+export function hasCategory(issue: { readonly category: string } | null, category: Category): boolean {
+  return issue?.category === category;
+}
+
 export const WORK_TYPES: readonly string[] = [
   "task",
   "bug",

@@ -13,11 +13,17 @@ export const OUTCOMES = ["running", ...WORKER_OUTCOMES, "expired", "revoked"] as
 
 export type Outcome = (typeof OUTCOMES)[number];
 
+/** Whether a job may start, waits after a failed run, or has used up its attempts. */
+export type JobState = "idle" | "backing_off" | "stuck";
+
+const SUCCESSES: readonly Outcome[] = ["landed", "in_review", "answered"];
+const FINAL: readonly Outcome[] = [...SUCCESSES, "revoked"];
+
 export function isSuccess(outcome: string): boolean {
-  return outcome === "landed" || outcome === "in_review" || outcome === "answered";
+  return SUCCESSES.includes(outcome as Outcome);
 }
 
-/** Whether the run's dispatch is over. After any other outcome it waits for another run. */
+/** Whether the run's dispatch is over. After any other outcome the dispatch waits for another run. */
 export function endsDispatch(outcome: string): boolean {
-  return isSuccess(outcome) || outcome === "revoked";
+  return FINAL.includes(outcome as Outcome);
 }

@@ -24,7 +24,9 @@ export const checkoutSchema = z.strictObject({
     .describe("The repository that commands in this checkout act on, as `owner/name`."),
   runners: z.record(z.string(), runnerSchema).optional().describe("The models and agents that Muster can run here."),
   gates: gatesSchema.optional().describe("The reviews that a change must pass."),
-  keys: keysSchema.optional().describe("The public keys whose trailers count, as `muster gate key` prints them."),
+  keys: keysSchema
+    .optional()
+    .describe("The public keys that are trusted to sign trailers, as `muster gate key` prints them."),
   worker: workerSchema.nullish().describe("What `muster worker` takes on, and how it lands it."),
 });
 

@@ -23,16 +23,26 @@ const limit = z
   .optional();
 
 const gateSchema = z.strictObject({
-  paths: z.array(pathspec, LIST_HINT).default([]).describe("The files in scope, from the root. With none, all files."),
+  paths: z
+    .array(pathspec, LIST_HINT)
+    .default([])
+    .describe("The files to review, relative to the root. An empty list means all files."),
   docs: z.array(file, LIST_HINT).default([]).describe("Files that hold the criteria."),
   rules: z.array(z.string("put the rule in quotes"), LIST_HINT).default([]).describe("Criteria as sentences."),
-  advisory: z.boolean().default(false).describe("Never blocks, even if its runner fails. Reviews once, with no MAJOR."),
+  advisory: z
+    .boolean()
+    .default(false)
+    .describe("Never blocks, even if its runner fails. It reviews once, and reports no MAJOR findings."),
   independent: z.boolean().default(false).describe("Only an independent verdict passes."),
   prompt: file.optional().describe("A file that replaces the system prompt."),
   runner: z.string().default("default").describe("A name from `runners`."),
-  max_rounds: limit.describe("Rounds in a row without a pass. Unset, 4."),
-  max_fix_lines: limit.describe("Added plus removed lines for `--fixed`, each counted per 200 characters. Unset, 100."),
-  max_diff_bytes: limit.describe("Diff for one call. A larger one is reviewed in parts, by file. Unset, 400000."),
+  max_rounds: limit.describe("The maximum number of rounds in a row without a pass. Default: 4."),
+  max_fix_lines: limit.describe(
+    "The maximum number of added plus removed lines for `--fixed`. A line counts once per 200 characters. Default: 100.",
+  ),
+  max_diff_bytes: limit.describe(
+    "The maximum size of the diff in one call to the model. A larger diff is reviewed in parts, by file. Default: 400000.",
+  ),
 });
 
 export type GateSettings = z.output<typeof gateSchema>;

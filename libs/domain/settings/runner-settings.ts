@@ -13,12 +13,12 @@ const timeout = z
   .transform((written) => readDuration(String(written)) ?? 0)
   .refine((ms) => ms > 0 && ms <= DAY_MS, TIMEOUT_HINT)
   .optional()
-  .describe("How long one turn may take, up to a day. Unset, 10m.");
+  .describe("How long one turn may take, up to a day. Default: 10m.");
 
 const agent = z.strictObject({
   kind: z.enum(["claude", "gemini"]),
   model: model.optional(),
-  command: command.optional().describe("Replaces the program's usual name, and may add arguments."),
+  command: command.optional().describe("Replaces the default program name, and may add arguments."),
   timeout,
 });
 
@@ -28,7 +28,7 @@ const codex = agent.extend({
     .boolean("write true or false")
     .optional()
     .describe(
-      "Lets an implementer's commands use sockets in Codex's sandbox. Without it a test can neither listen on loopback nor start a process from Node. Unset, as in Codex's own configuration.",
+      "Lets an implementer's commands use sockets in Codex's sandbox. Without it a test can neither listen on loopback nor start a process from Node. Default: as in Codex's own configuration.",
     ),
 });
 
@@ -45,13 +45,17 @@ const api = z.strictObject({
   base_url: z
     .url({ protocol: /^https?$/, error: "write an address like http://127.0.0.1:11434/v1" })
     .optional()
-    .describe("The API's address, if it is not the maker's own."),
+    .describe("The API's address, if it is not the vendor's own."),
   api_key_env: z
     .string()
     .regex(/^[A-Z_][A-Z0-9_]*$/, "name the variable that holds the key, and not the key")
     .optional()
-    .describe("The variable that holds the key. Unset, `ANTHROPIC_API_KEY` or `OPENAI_API_KEY`."),
-  max_tokens: z.int().positive().optional().describe("The longest reply. Unset, 16000 for `anthropic`."),
+    .describe("The variable that holds the key. Default: `ANTHROPIC_API_KEY` or `OPENAI_API_KEY`."),
+  max_tokens: z
+    .int()
+    .positive()
+    .optional()
+    .describe("The maximum length of a reply, in tokens. Default: 16000 for `anthropic`."),
   timeout,
 });
 

@@ -32,26 +32,26 @@ export const workerSchema = z.strictObject({
       q: text.describe("Only issues with this in their id or title."),
     })
     .optional()
-    .describe("Which ready issues it may take. Unset, all."),
+    .describe("Which ready issues it may take. Default: all."),
   setup: command.optional().describe("Runs in each new worktree."),
   check: command.optional().describe("Must pass before a change is reviewed."),
   land: z
     .enum(["pull-request", "branch", "merge"], "choose pull-request, branch or merge")
     .optional()
-    .describe("How a change lands. Unset, `pull-request` where there is a remote and a forge, and else `branch`."),
-  remote: gitName.optional().describe("The git remote. Unset, `origin` or else the first."),
-  base: gitName.optional().describe("The branch that changes start from. Unset, the remote's default branch."),
+    .describe("How a change lands. Default: `pull-request` where there is a remote and a forge, and else `branch`."),
+  remote: gitName.optional().describe("The git remote. Default: `origin` or else the first."),
+  base: gitName.optional().describe("The branch that changes start from. Default: the remote's default branch."),
   max_attempts: z.int().min(1).max(100).default(3).describe("Failed attempts before the work goes to a person."),
-  back_off: duration("10s", "0s").describe("The wait after a first failure. It doubles, up to 5 minutes."),
+  back_off: duration("10s", "0s").describe("The delay after the first failure. It doubles, up to 5 minutes."),
   timeout: duration("60m", "1ms").describe("How long one turn of the agent may take, and `setup` or `check`."),
   silence: duration("5m", "1ms").describe(
-    "An agent that shows no sign of life for this long, while none of its tools runs, is stopped.",
+    "An agent is stopped if it produces no output for this long while none of its tools is running.",
   ),
   lease: duration("60s", "1s").describe("How long after its last heartbeat a worker loses its work."),
   pass_env: z
     .array(variableName, "write a list, like [NPM_TOKEN]")
     .default([])
-    .describe("Secret variables that the agent, `setup` and `check` get all the same."),
+    .describe("Secret variables that the agent, `setup` and `check` get, although other secrets are withheld."),
 });
 
 export type WorkerSettings = z.output<typeof workerSchema>;

@@ -19,7 +19,7 @@ export interface Statement {
 /** Why a commit's message does not show that a gate has passed. */
 export type TrailerProblem = Aspect | "missing" | "malformed" | "unknown_key" | "edited" | "not_independent";
 
-export interface Expectation extends Binding {
+interface Expectation extends Binding {
   readonly gate: string;
   readonly independent: boolean;
   readonly keys: readonly PublicKey[];

@@ -3,7 +3,7 @@ import { Refusal } from "../../contracts/refusal.js";
 import { counter } from "../telemetry/metrics.js";
 
 /** Which limit was hit: the number of calls, their total size, or a repository's queue of writes. */
-export type Bottleneck = "calls" | "bytes" | "queue";
+type Bottleneck = "calls" | "bytes" | "queue";
 
 /**
  * The maximum number of concurrent calls in each lane. A `Lane` is a call's priority class: ordinary calls, long polls
@@ -16,7 +16,7 @@ export const MAX_CALLS: Readonly<Record<Lane, number>> = {
   [Lane.LANE_HEARTBEAT]: 2_048,
 };
 
-const overloadRefusals = counter("muster_overload_refusals_total", "Calls refused for lack of room.", [
+const overloadRefusals = counter("muster_overload_refusals_total", "Calls refused because of overload.", [
   "service",
   "bottleneck",
 ]);
@@ -24,7 +24,7 @@ const overloadRefusals = counter("muster_overload_refusals_total", "Calls refuse
 /** Counts an overload in the metrics, and returns the error to throw. Clients retry it automatically. */
 export function overloaded(service: string, bottleneck: Bottleneck): Refusal {
   overloadRefusals.add({ service, bottleneck });
-  const message = `The ${service} service is overloaded, and did not take the call: send it again in a moment.`;
+  const message = `The ${service} service is overloaded, and did not take the call: retry in a moment.`;
   return new Refusal("unavailable", message, { service, bottleneck });
 }
 

@@ -11,7 +11,7 @@ export function toRefusal(error: unknown, logger: Logger, method: string, correl
     return error;
   }
   if (error instanceof Error && error.name === "AbortError") {
-    return new Refusal("unavailable", "The call was ended before it finished, and changed nothing: send it again.");
+    return new Refusal("unavailable", "The call was ended before it finished, and changed nothing: retry it.");
   }
   logger.error({ err: error, method, correlation_id: correlationId }, "a call failed");
   return new Refusal("internal", `Muster failed on this call: the server's log has the cause under ${correlationId}.`, {

@@ -18,7 +18,10 @@ interface RunningCall {
 }
 
 const tracer = trace.getTracer("muster");
-const durations = timer("muster_handler_duration_seconds", "Calls inside their service.", ["service", "method"]);
+const durations = timer("muster_handler_duration_seconds", "The time that a service's handler takes for a call.", [
+  "service",
+  "method",
+]);
 
 /** The server side of request and reply. A service's replicas form one queue group, and so share its calls. */
 export class Responder {

@@ -32,28 +32,35 @@ const repositories = z
   )
   .transform((pairs) => Object.entries(pairs).map(([remote, own]) => [remote.toLowerCase(), own] as const))
   .refine((pairs) => pairs.length > 0, PAIRS)
-  .refine((pairs) => new Map(pairs).size === pairs.length, "one is there twice, in different letter case: keep one")
+  .refine(
+    (pairs) => new Map(pairs).size === pairs.length,
+    "a repository is listed twice, in different letter case: keep one",
+  )
   .transform((pairs) => new Map(pairs));
 
 const forge = z
   .strictObject({
     kind: z.enum(KINDS, `give one of ${KINDS.join(", ")}`).describe("The forge's software."),
-    url: httpUrl.optional().describe("Where people open the forge. Unset, github.com or gitlab.com for those kinds."),
+    url: httpUrl.optional().describe("The forge's web address. Default: github.com or gitlab.com for those kinds."),
     token_env: variableName.describe("The variable that holds the bot's token."),
     webhook_secret_env: variableName
       .optional()
-      .describe("The variable that holds the webhook's secret. Unset, no webhooks."),
+      .describe("The variable that holds the webhook's secret. Without it, webhooks are refused."),
     poll: z.boolean("give true or false").default(true).describe("Whether to read the bot's feed, and mark it read."),
     poll_interval: interval
       .prefault("60s")
-      .describe("The pause between polls, or between checks of the token. A forge may ask for longer."),
-    surface_to: accountName.default("admin").describe("The account whose inbox gets what is surfaced."),
-    repositories: repositories.describe("What to watch: from the forge's `owner/name` to Muster's."),
+      .describe("The time between polls, or between checks of the token. A forge may ask for longer."),
+    surface_to: accountName
+      .default("admin")
+      .describe("The account whose inbox gets the notifications that need a person."),
+    repositories: repositories.describe(
+      "The repositories to watch, as a map from the forge's `owner/name` to Muster's.",
+    ),
   })
   .refine(({ kind, url }) => url ?? PUBLIC_ADDRESSES[kind], { path: ["url"], error: "give the forge's address" })
   .refine(({ poll, webhook_secret_env }) => poll || webhook_secret_env, {
     path: ["poll"],
-    error: "with no polling and no webhook_secret_env nothing would be heard: set one of them",
+    error: "with no polling and no webhook_secret_env no notification would arrive: set one of them",
   })
   .transform(
     ({ url, poll_interval, ...rest }): ForgeConfig => ({

@@ -6,9 +6,9 @@ const KINDS = ["webhook", "ntfy", "slack"] as const;
 const notifier = z
   .strictObject({
     kind: z.enum(KINDS, `give one of ${KINDS.join(", ")}`).describe("The format of a push."),
-    account: accountName.default("admin").describe("Whose inbox it pushes."),
+    account: accountName.default("admin").describe("The account whose inbox items are pushed."),
     url: httpUrl.optional().describe("The address. For `ntfy` it ends with the topic."),
-    url_env: variableName.optional().describe("In place of `url`: the variable that holds a secret address."),
+    url_env: variableName.optional().describe("Instead of `url`: the variable that holds a secret address."),
     secret_env: variableName.optional().describe("The variable that holds a `webhook`'s signing secret."),
     token_env: variableName.optional().describe("The variable that holds a bearer token."),
   })

@@ -29,10 +29,10 @@ test.each([
   [forge("token_env: ghp_secret"), /line 5: forges.hub.token_env: give the name of an environment variable[^_]*$/],
   [forge("token_env: T", "gitea"), /forges.hub.url: give the forge's address/],
   [forge("token_env: T\n    url: https://me:secret@host.test"), /line 6: .*no user or password/],
-  [forge("token_env: T\n    poll: false"), /line 6: .*nothing would be heard/],
+  [forge("token_env: T\n    poll: false"), /line 6: .*no notification would arrive/],
   [forge("token_env: T\n    poll_interval: soon"), /line 6: .*such as 60s/],
   [forge("token_env: T").replace("Acme/App", "acme/.."), /line 4: .*owner\/name-on-the-forge/],
   [forge("token_env: T").replace("hub", "a/b"), /up to 64 letters/],
   ["notifiers:\n  a: { kind: ntfy }", /line 2: .*either url or url_env/],
   ["notifiers:\n  a: { kind: webhook, url_env: U }", /line 2: notifiers.a.secret_env/],
-])("a fault is named with its place: %#", (text, message) => expect(() => read(text)).toThrow(message));
+])("an error is named with its place: %#", (text, message) => expect(() => read(text)).toThrow(message));

@@ -15,36 +15,38 @@ const category = z
 
 const shared = {
   repository: pair("give the Muster repository as owner/name").describe(
-    "The repository that gets its issues, once that exists.",
+    "The Muster repository that gets the issues. Syncing starts once it exists.",
   ),
   write_back: z
     .boolean("give true or false")
     .default(false)
-    .describe("Whether claims, closes and comments reach the source."),
+    .describe("Whether claims, closes and comments are written back to the source."),
   full_interval: interval.prefault("1h").describe("The time between syncs that read everything."),
   status_mapping: z
     .record(z.string(), category, "write each as `word: category`")
     .optional()
     .describe(
-      "From the source's words to categories. For Markdown it replaces the usual words, and elsewhere adds to them.",
+      "Maps the source's statuses to categories. For Markdown it replaces the default mapping, and for other kinds it adds to it.",
     ),
 };
 const pause = (defaultValue: string): z.ZodType<number> =>
-  interval.prefault(defaultValue).describe("The pause between syncs.");
+  interval.prefault(defaultValue).describe("The time between syncs.");
 const inFiles = {
   ...shared,
   interval: pause("5s"),
   delete_after: interval
     .prefault("5m")
-    .describe("How long an item is kept whose subfolder is missing, or whose beads line is gone with no tombstone."),
-  path: text("give the path to read").describe("The folder or JSONL file, from the configuration's folder."),
+    .describe("How long to keep an item after its subfolder, or its beads line, disappears without a tombstone."),
+  path: text("give the path to read").describe("The folder or JSONL file, relative to the configuration file."),
 };
 const onServer = {
   ...shared,
   interval: pause("60s"),
   token_env: variableName.describe("The variable that holds the token."),
 };
-const repo = pair("give the repository there as owner/name").describe("The repository there, as `owner/name`.");
+const repo = pair("give the repository there as owner/name").describe(
+  "The repository on that server, as `owner/name`.",
+);
 
 const BOARD = "give the board as owner/number, such as acme/7";
 
@@ -64,7 +66,7 @@ const source = z.discriminatedUnion(
           .string(BOARD)
           .regex(/^[\w-]+\/\d{1,9}$/, BOARD)
           .optional()
-          .describe("In place of `repo`: a Projects v2 board, as `owner/number`."),
+          .describe("Instead of `repo`: a Projects v2 board, as `owner/number`."),
       })
       .refine(({ repo, project }) => (repo === undefined) !== (project === undefined), {
         error: "give either repo, for a repository's issues, or project, for a board",
@@ -87,7 +89,7 @@ export const sourcesConfig = z
   .record(z.string().regex(SOURCE_NAME), source, {
     error: ({ code }) =>
       code === "invalid_key"
-        ? "name it with up to 64 small letters, digits or dashes"
+        ? "name it with up to 64 lower-case letters, digits or dashes"
         : "write each source under a name of its own",
   })
   .nullish()

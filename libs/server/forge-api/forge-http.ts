@@ -2,13 +2,13 @@ import type { ZodType } from "zod";
 import { VERSION } from "../../contracts/version.js";
 import { ForgeError, type ForgeErrorKind, unless } from "./forge-error.js";
 
-export interface ForgeResponse {
+interface ForgeResponse {
   readonly status: number;
   readonly headers: Headers;
   readonly text: string;
 }
 
-export interface ForgeRequest {
+interface ForgeRequest {
   readonly method?: string;
   readonly query?: Readonly<Record<string, string | number>>;
   readonly headers?: Readonly<Record<string, string>>;
@@ -16,7 +16,7 @@ export interface ForgeRequest {
   readonly body?: unknown;
 }
 
-export interface ForgeHttpOptions {
+interface ForgeHttpOptions {
   /** The API's address, without a slash at the end. */
   readonly base: string;
   readonly headers: Readonly<Record<string, string>>;
@@ -134,7 +134,7 @@ function parseResponse<Value>(path: string, { text }: ForgeResponse, schema: Zod
   try {
     return schema.parse(JSON.parse(text));
   } catch (cause) {
-    throw new ForgeError("failed", `the answer to ${path} is not what this kind of forge gives`, 0, { cause });
+    throw new ForgeError("failed", `the response to ${path} is not in this forge's format`, 0, { cause });
   }
 }
 

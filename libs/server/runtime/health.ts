@@ -1,4 +1,4 @@
-export interface HealthReport {
+interface HealthReport {
   /** The service can answer calls. */
   readonly ready: boolean;
   /** One sentence for each problem that needs an operator. A ready service can have problems too. */

@@ -35,7 +35,7 @@ export interface ServiceContext {
   every(delayMs: number, job: string, runOnce: () => Promise<unknown>): void;
 }
 
-export interface ServiceOptions {
+interface ServiceOptions {
   readonly settings: Settings;
   readonly config?: OperatorConfig;
   readonly env?: NodeJS.ProcessEnv;

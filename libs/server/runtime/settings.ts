@@ -70,7 +70,7 @@ export const environment = z.object({
     .string()
     .regex(/^postgres(ql)?:\/\//, "an address like postgres://user:password@host:5432/database")
     .optional()
-    .describe("A PostgreSQL database of your own, for all services, in place of a private server."),
+    .describe("A PostgreSQL database of your own, for all services, instead of a private server."),
   MUSTER_NATS_URL: z
     .string()
     .refine(
@@ -78,37 +78,41 @@ export const environment = z.object({
       "an address like nats://user:password@host:4222",
     )
     .optional()
-    .describe("A NATS server of your own, or several with commas between, in place of a private server."),
+    .describe("A NATS server of your own, or a comma-separated list, instead of a private server."),
   MUSTER_NATS_REPLICAS: z
     .string()
     .regex(/^[1-5]$/, "a number from 1 to 5")
     .transform(Number)
     .optional()
-    .describe("How many NATS servers keep the events, from 1 to 5. Unset, a new stream gets 1 and others stay."),
+    .describe(
+      "How many NATS servers hold a replica of the events, from 1 to 5. By default a new stream gets 1, and an existing one is left as it is.",
+    ),
   MUSTER_TLS_CERT_FILE: z
     .string()
     .optional()
-    .describe("The gateway's certificate, as PEM. With it, both ports speak only TLS."),
+    .describe("The gateway's certificate, as PEM. If it is set, both ports accept only TLS."),
   MUSTER_TLS_KEY_FILE: z.string().optional().describe("That certificate's key, as PEM."),
   MUSTER_ADMIN_TOKEN: z
     .string()
-    .regex(/^mst_[0-9a-f]{64}$/, '"mst_" and 64 random hex digits, as "openssl rand -hex 32" gives')
+    .regex(/^mst_[0-9a-f]{64}$/, '"mst_" and 64 random hex digits, as "openssl rand -hex 32" prints')
     .optional()
     .describe("A first token for the account `admin`: `mst_` and 64 hex digits."),
   MUSTER_CONFIG: z
     .string()
     .optional()
-    .describe("The operator's file, which then must exist. Unset, `config.yaml` in the home."),
+    .describe(
+      "The path of the configuration file, which must exist if this is set. Default: `config.yaml` in the home.",
+    ),
   MUSTER_LOG_LEVEL: z
     .enum(LOG_LEVELS, `one of ${LOG_LEVELS.join(", ")}`)
     .default("info")
-    .describe("The least that is logged."),
+    .describe("The lowest level that is logged."),
   MUSTER_RATE_LIMIT: rateLimit
     .optional()
-    .describe("Calls for each token at each gateway, such as `50/s`. Unset, no limit."),
+    .describe("The rate limit for each token at each gateway, such as `50/s`. Default: no limit."),
   MUSTER_WEBHOOK_RATE_LIMIT: rateLimit
     .prefault("3000/m")
-    .describe("Webhooks from each address at each gateway, or `off`."),
+    .describe("The rate limit for webhooks from each address at each gateway, or `off`."),
 });
 
 /** Reads and checks the settings. An empty variable counts as unset. */

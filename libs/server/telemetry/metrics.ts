@@ -9,16 +9,16 @@ import { ScrapeReader } from "./scrape-reader.js";
 type Labels<Name extends string> = Readonly<Record<Name, string>>;
 type Read = () => number | Promise<number>;
 
-export interface Counter<Name extends string> {
+interface Counter<Name extends string> {
   add(labels: Labels<Name>, amount?: number): void;
 }
 
-export interface Timer<Name extends string> {
+interface Timer<Name extends string> {
   /** @param startedAt From `performance.now()`. */
   stop(labels: Labels<Name>, startedAt: number): void;
 }
 
-export interface Gauge<Name extends string> {
+interface Gauge<Name extends string> {
   /** Calls `read` whenever metrics are collected. Returns a function that stops watching. */
   watch(labels: Labels<Name>, read: Read): () => void;
 }

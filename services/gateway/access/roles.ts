@@ -1,8 +1,9 @@
 import { Role } from "../../../libs/contracts/index.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
+import { ROLES } from "../../../libs/domain/access/roles.js";
 
 /** Indexed by `Role`. */
-const ROLE_NAMES: readonly string[] = ["", "read", "write", "review", "maintain"];
+const ROLE_NAMES: readonly string[] = ["", ...ROLES];
 
 export function roleName(role: Role): string {
   return ROLE_NAMES[role] ?? "";

@@ -1,6 +1,5 @@
 import type { Verdict } from "../../../libs/contracts/index.js";
-
-export type State = "passed" | "fixes_required" | "blocked";
+import type { ReviewedState } from "../../../libs/domain/verdicts/gate-state.js";
 
 /** A gate's answer to a submission: a verdict, a reason why it goes no further, or both. */
 export interface Outcome {
@@ -9,7 +8,7 @@ export interface Outcome {
   readonly stuck?: boolean;
 }
 
-export function stateOf({ advisory, findings, unreviewed_fix }: Verdict): State {
+export function stateOf({ advisory, findings, unreviewed_fix }: Verdict): ReviewedState {
   const isOpen = (grade: string): boolean => findings.some((finding) => finding.grade === grade && !finding.waived_by);
   if (advisory) return "passed";
   if (isOpen("MAJOR")) return "blocked";

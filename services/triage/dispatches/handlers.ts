@@ -8,6 +8,7 @@ import {
 } from "../../../libs/contracts/index.js";
 import { pageLimit, readPageToken, toPage } from "../../../libs/contracts/paging.js";
 import { AGENT_ROLES } from "../../../libs/domain/triage/classify.js";
+import { DISPATCH_STATES } from "../../../libs/domain/triage/states.js";
 import type { Call } from "../../../libs/server/bus/call.js";
 import { REPLAN } from "../../../libs/server/sql/database.js";
 import { inScope } from "../../../libs/server/sql/scope.js";
@@ -18,20 +19,18 @@ import { isAllowed } from "../verdicts/decide.js";
 import { type Acting, decideCancel, decideFinish, decideStart } from "./decide.js";
 import { answer, findDispatch, findStartable, present, presentAll } from "./queries.js";
 
-const STATES = ["waiting", "running", "finished", "cancelled"];
-
 export function dispatchHandlers(
   store: TriageStore,
 ): TriageHandlers<"listDispatches" | "getDispatch" | "startDispatch" | "finishDispatch" | "cancelDispatch"> {
   return {
     async listDispatches(request, call) {
-      const state = oneOf("state", request.state, ["", ...STATES, "all"]);
+      const state = oneOf("state", request.state, ["", ...DISPATCH_STATES, "all"]);
       const limit = pageLimit(request.limit);
       const rows = await store.db
         .selectFrom("dispatches")
         .select(["rank", "dispatch", "thread_key"])
         .where(inScope(call))
-        .where("state", "in", state === "" ? ["waiting", "running"] : state === "all" ? STATES : [state])
+        .where("state", "in", state === "" ? ["waiting", "running"] : state === "all" ? DISPATCH_STATES : [state])
         .where("rank", ">", readPageToken(request.page_token, z.string()) ?? "")
         .orderBy("rank")
         .limit(limit + 1)

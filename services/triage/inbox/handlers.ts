@@ -12,6 +12,7 @@ import {
 import { pageLimit, readPageToken, toPage } from "../../../libs/contracts/paging.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
 import { AGENT_ROLES, classify } from "../../../libs/domain/triage/classify.js";
+import { INBOX_STATES } from "../../../libs/domain/triage/states.js";
 import type { BusClient } from "../../../libs/server/bus/bus.js";
 import type { Call } from "../../../libs/server/bus/call.js";
 import { REPLAN } from "../../../libs/server/sql/database.js";
@@ -20,7 +21,6 @@ import { decideQueue, dispatchIdFor } from "../dispatches/decide.js";
 import type { TriageHandlers } from "../handlers.js";
 import { type TriageSession, type TriageStore, TriageView } from "../store/triage-view.js";
 
-const STATES = ["unread", "read", "snoozed", "captured", "handed"];
 const USUAL_SNOOZE_MS = 24 * 3_600_000;
 
 export function inboxHandlers(
@@ -30,14 +30,14 @@ export function inboxHandlers(
   const readItem = (id: string, call: Call): Promise<InboxItem> => findItem(new TriageView(store.db, ""), id, call);
   return {
     async listInbox(request, call) {
-      const state = oneOf("state", request.state || "unread", [...STATES, "all"]);
+      const state = oneOf("state", request.state || "unread", [...INBOX_STATES, "all"]);
       const [limit, before] = [pageLimit(request.limit), readPageToken(request.page_token, z.string())];
       const rows = await store.db
         .selectFrom("inbox_items")
         .select(["rank", "item"])
         .where("account", "=", call.actor.account)
         .where(inScope(call))
-        .where("state", "in", state === "all" ? STATES : [state])
+        .where("state", "in", state === "all" ? INBOX_STATES : [state])
         .$if(before !== undefined, (query) => query.where("rank", "<", before ?? ""))
         .orderBy("rank", "desc")
         .limit(limit + 1)

@@ -37,7 +37,7 @@ export async function similar({ args, client, options, repository }: Invocation<
   const request = { ...(await repository()), text: await textOrStdin(args[0]), limit: options.limit };
   return report(await client.call("CaptureService/FindSimilar", request), ({ similar }, style) =>
     similar.length === 0
-      ? "No issue is like that."
+      ? "No similar issues."
       : table(similarRows(similar, style), style, { headings: ["ID", "SCORE", "STATUS", "TITLE"] }),
   );
 }

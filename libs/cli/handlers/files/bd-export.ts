@@ -17,7 +17,7 @@ export async function* bdExport(program: string, folder: string, env: NodeJS.Pro
   if (run.failure) {
     throw new Refusal(
       "invalid_import",
-      `\`bd export\` failed with ${quote(run.failure)}: mend that, or name the JSONL file in ${folder} to import it as it is.`,
+      `\`bd export\` failed with ${quote(run.failure)}: fix that, or name the JSONL file in ${folder} to import it as it is.`,
     );
   }
 }

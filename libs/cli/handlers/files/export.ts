@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { JsonResponse } from "../../../client/json-methods.js";
+import { pages } from "../../../client/pages.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { type Report, report } from "../../framework/report.js";
 import { UsageError } from "../../framework/usage-error.js";
@@ -24,29 +25,24 @@ export async function exportIssues(invocation: Export): Promise<Report | undefin
   return undefined;
 }
 
-async function* pages(
+async function* exportPages(
   { client, options, repository }: Export,
   signal?: AbortSignal,
 ): AsyncGenerator<JsonResponse<"TrackerService/ExportIssues">> {
   const request = { ...(await repository()), ref: options.ref };
-  let page_token = "";
-  do {
-    const page = await client.call("TrackerService/ExportIssues", { ...request, page_token }, { signal });
-    yield page;
-    page_token = page.next_page_token;
-  } while (page_token !== "");
+  yield* pages((page_token) => client.call("TrackerService/ExportIssues", { ...request, page_token }, { signal }));
 }
 
 async function print(invocation: Export): Promise<void> {
   const { terminal } = invocation;
-  for await (const { jsonl } of pages(invocation))
+  for await (const { jsonl } of exportPages(invocation))
     await terminal.write(terminal.isInteractive ? escapeInJson(jsonl) : jsonl);
 }
 
 /** Prints all pages as one JSON value. They are fetched first, so that a failure cannot leave half a value. */
 async function printJson(invocation: Export): Promise<void> {
   const pieces: string[] = [];
-  for await (const { ref, jsonl } of pages(invocation)) {
+  for await (const { ref, jsonl } of exportPages(invocation)) {
     if (pieces.length === 0) pieces.push(`{"ref":${safeJson(ref)},"jsonl":"`);
     // The pieces are never joined, because the export may exceed the maximum length of a string.
     pieces.push(safeJson(jsonl).slice(1, -1));
@@ -57,7 +53,7 @@ async function printJson(invocation: Export): Promise<void> {
 async function writeFile(invocation: Export, path: string, signal: AbortSignal): Promise<Report> {
   const written = { ref: "", file: path, records: 0 };
   async function* content(): AsyncGenerator<string> {
-    for await (const { ref, jsonl } of pages(invocation, signal)) {
+    for await (const { ref, jsonl } of exportPages(invocation, signal)) {
       written.ref = ref;
       written.records += jsonl.split("\n").length - 1;
       yield jsonl;

@@ -1,5 +1,7 @@
+import { pages } from "../../../client/pages.js";
 import type { RepositoryName } from "../../../client/repository.js";
 import { quote } from "../../../contracts/refusal.js";
+import type { RoleName } from "../../../domain/access/roles.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { type Report, report } from "../../framework/report.js";
 
@@ -20,7 +22,7 @@ export function pause(invocation: Invocation<{ all: boolean; reason?: string }>)
     (repository) => client.call("FleetService/PauseFleet", { ...repository, reason: options.reason }),
     (name, { changed }) =>
       changed
-        ? `Paused ${name}. Work under way goes on, and \`muster resume\` lifts this.`
+        ? `Paused ${name}. Running work continues, and \`muster resume\` ends the pause.`
         : `${name} is paused already.`,
   );
 }
@@ -62,11 +64,8 @@ async function inEach<Answer extends object>(
 
 async function maintained({ client }: Scope): Promise<RepositoryName[]> {
   const found: RepositoryName[] = [];
-  let page_token = "";
-  do {
-    const answer = await client.call("AccessService/ListRepositories", { page_token });
-    found.push(...answer.repositories.filter(({ role }) => role === "maintain"));
-    page_token = answer.next_page_token;
-  } while (page_token);
+  for await (const page of pages((page_token) => client.call("AccessService/ListRepositories", { page_token }))) {
+    found.push(...page.repositories.filter(({ role }) => (role as RoleName) === "maintain"));
+  }
   return found;
 }

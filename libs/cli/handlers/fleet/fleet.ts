@@ -1,5 +1,6 @@
 import type { JsonResponse } from "../../../client/json-methods.js";
 import { quote } from "../../../contracts/refusal.js";
+import type { JobState } from "../../../domain/runs/outcomes.js";
 import { describeOutage } from "../../../domain/runs/provider-errors.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { type Lines, type Report, report } from "../../framework/report.js";
@@ -59,7 +60,7 @@ function describe({ limits, spent_today, held_back, running, claims, jobs, ...co
       claim.expires_at && `until ${localTime(claim.expires_at)}`,
       claim.title,
     ]);
-  const waiting = (state: string): string[][] =>
+  const waiting = (state: JobState): string[][] =>
     jobs
       .filter((job) => job.state === state)
       .map((job) => [

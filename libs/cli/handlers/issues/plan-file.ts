@@ -2,10 +2,9 @@ import { z } from "zod";
 import type { JsonInput } from "../../../client/json-methods.js";
 import { parseYamlFile } from "../../../common/files/yaml-file.js";
 import type { PlannedIssue } from "../../../contracts/index.js";
+import { MAX_JSON_DEPTH } from "../../../contracts/json-text.js";
 
 type Planned = JsonInput<PlannedIssue>;
-
-const MAX_JSON_DEPTH = 64;
 
 // YAML reads 1.10 as 1.1 and 007 as 7, so a text field rejects numbers instead of changing the user's text.
 const text = z.string("give text, in quotes if it looks like a number or holds a colon");

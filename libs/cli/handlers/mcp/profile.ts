@@ -15,7 +15,7 @@ const schema = z.object({
 });
 
 /** The server and the token for one client and one repository. It is secret, so it is stored in `MUSTER_HOME`. */
-export type Profile = z.output<typeof schema>;
+type Profile = z.output<typeof schema>;
 
 export function profilePath(home: string, client: string, repository: RepositoryName): string {
   return join(home, "agents", client, `${encodeURIComponent(fullName(repository).toLowerCase())}.json`);

@@ -1,15 +1,16 @@
 import type { GetGraphResponse, GraphNode } from "../../../contracts/index.js";
+import { hasCategory } from "../../../domain/issues/vocabulary.js";
 import type { Lines } from "../../framework/report.js";
 
 export type Graph = Pick<GetGraphResponse, "nodes" | "edges">;
 
 const FILLS = { closed: "#e5e7eb", started: "#fef3c7", blocked: "#fee2e2", ready: "#dcfce7", open: "#ffffff" } as const;
 
-function colourOf({ category, blocked, ready }: GraphNode): keyof typeof FILLS {
-  if (category === "closed") return "closed";
-  if (category === "in_progress") return "started";
-  if (blocked) return "blocked";
-  return ready ? "ready" : "open";
+function colourOf(node: GraphNode): keyof typeof FILLS {
+  if (hasCategory(node, "closed")) return "closed";
+  if (hasCategory(node, "in_progress")) return "started";
+  if (node.blocked) return "blocked";
+  return node.ready ? "ready" : "open";
 }
 
 /** A Mermaid flowchart. An arrow goes from an issue to what it depends on. */

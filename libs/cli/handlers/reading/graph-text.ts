@@ -1,4 +1,5 @@
 import type { GraphNode } from "../../../contracts/index.js";
+import { hasCategory } from "../../../domain/issues/vocabulary.js";
 import type { Lines } from "../../framework/report.js";
 import type { Style } from "../../terminal/style.js";
 import { table } from "../../terminal/table.js";
@@ -68,9 +69,9 @@ function unfold({ nodes, edges }: Graph): Row[] {
   return rows;
 }
 
-function state({ status, category, ready, blocked }: GraphNode, style: Style): string {
-  if (category === "closed") return style.dim(status);
-  if (category === "in_progress") return style.yellow(status);
-  if (blocked) return style.red("blocked");
-  return ready ? style.green("ready") : status;
+function state(node: GraphNode, style: Style): string {
+  if (hasCategory(node, "closed")) return style.dim(node.status);
+  if (hasCategory(node, "in_progress")) return style.yellow(node.status);
+  if (node.blocked) return style.red("blocked");
+  return node.ready ? style.green("ready") : node.status;
 }

@@ -44,7 +44,7 @@ export async function tag({ args, client, options, repository }: Invocation<RefO
 export async function tags({ client, options, repository }: Invocation<PageOptions>): Promise<Report> {
   const answer = await client.call("TrackerService/ListTags", { ...(await repository()), ...page(options) });
   return report(answer, ({ tags, next_page_token }, style) => {
-    if (tags.length === 0) return "No tags. Name the present with `muster tag NAME`.";
+    if (tags.length === 0) return "No tags. Create one with `muster tag NAME`.";
     const rows = tags.map((it) => [style.id(it.tag), it.ref, localTime(it.created_at), it.created_by]);
     return [table(rows, style, { headings: ["TAG", "POSITION", "CREATED", "BY"] }), nextPage(next_page_token, style)];
   });

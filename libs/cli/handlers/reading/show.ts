@@ -1,5 +1,6 @@
 import type { Json, JsonResponse } from "../../../client/json-methods.js";
 import type { Issue, Link, TreeNode } from "../../../contracts/index.js";
+import { hasCategory } from "../../../domain/issues/vocabulary.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { type Lines, type Report, report } from "../../framework/report.js";
 import type { RefOption } from "../../options/common.js";
@@ -67,16 +68,18 @@ function facts(issue: Json<Issue>, { claim, depends_on, subscribers }: Detail, m
   return table(rows, style, { indent: "  ", whole: true });
 }
 
-function readiness({ id, ready, category }: Json<Issue>, style: Style): string {
-  if (category !== "open") return "";
-  return ready ? `, ${style.green("ready")}` : `, ${style.red("not ready")} ${style.dim(`(muster why ${id})`)}`;
+function readiness(issue: Json<Issue>, style: Style): string {
+  if (!hasCategory(issue, "open")) return "";
+  return issue.ready
+    ? `, ${style.green("ready")}`
+    : `, ${style.red("not ready")} ${style.dim(`(muster why ${issue.id})`)}`;
 }
 
 function relations(detail: Detail, style: Style): Lines {
   const subtasks = detail.subtasks.map((subtask) => [
     style.id(subtask.id),
     priority(subtask.priority, style),
-    subtask.category === "closed" ? style.dim(subtask.status) : subtask.status,
+    hasCategory(subtask, "closed") ? style.dim(subtask.status) : subtask.status,
     subtask.blocked ? style.red("blocked") : "",
     subtask.assignee,
     subtask.title,
@@ -84,7 +87,7 @@ function relations(detail: Detail, style: Style): Lines {
   return [
     section("Depends on", treeLines(treeOrLinks(detail.depends_tree, detail.depends_on), style), style),
     section("Depended on by", treeLines(treeOrLinks(detail.dependent_tree, detail.depended_on_by), style), style),
-    detail.tree_truncated && style.dim("  The tree goes on: `muster graph ID` draws all of it."),
+    detail.tree_truncated && style.dim("  The tree is truncated: `muster graph ID` draws all of it."),
     section(
       `Subtasks (${detail.subtask_done} of ${detail.subtask_total} done)`,
       table(subtasks, style, { indent: "  " }),

@@ -1,3 +1,4 @@
+import { hasCategory } from "../../../domain/issues/vocabulary.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { type Report, report } from "../../framework/report.js";
 import type { RefOption } from "../../options/common.js";
@@ -12,7 +13,7 @@ export async function why({ args, client, options, repository }: Invocation<RefO
   return report(answer, ({ issue, ready, reasons, blockers, blockers_truncated, root_blockers, ...past }, style) => {
     const roots = root_blockers.map((root) => ({ ...root, depth: 0 }));
     const showsRoots = blockers_truncated || blockers.some(({ depth }) => depth > 0);
-    const isClosed = issue?.category === "closed";
+    const isClosed = hasCategory(issue, "closed");
     const stateLabel = isClosed ? "closed" : ready ? style.green("ready") : style.red("not ready");
     return [
       issue && `${style.id(issue.id)} is ${stateLabel}: ${issue.title}`,

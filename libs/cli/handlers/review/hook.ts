@@ -29,7 +29,7 @@ export async function installHook(invocation: Invocation): Promise<Report> {
   await repository.git.run(["config", "--local", "muster.command", command.map(shellQuote).join(" ")]);
   return report(installed, ({ path, outcome }) => [
     outcome === "unchanged" ? `The hook is already in ${path}` : `Installed the hook in ${path}`,
-    (outcome === "joined" || outcome === "chained") && "The hook that was there still runs, after it.",
+    (outcome === "joined" || outcome === "chained") && "The existing hook still runs, after Muster's.",
     "For `muster gate verify`, list the line that `muster gate key` prints under keys in muster.yaml.",
   ]);
 }
@@ -40,7 +40,7 @@ export async function runHook(invocation: Invocation): Promise<void> {
   const amend = isAmending();
   const target = await openTarget(invocation, { amend });
   await readPolicy(target.repository, target.tree, IN_THIS_CHANGE).catch(({ message }: Error) =>
-    invocation.terminal.warn(`On top of this commit, only a change that mends its gates can be reviewed. ${message}`),
+    invocation.terminal.warn(`On top of this commit, only a change that fixes its gates can be reviewed. ${message}`),
   );
   if (target.policy.gates.length === 0 || (await isBlank(target.repository, message))) return;
 

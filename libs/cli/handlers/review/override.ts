@@ -1,3 +1,4 @@
+import type { GateOutcome } from "../../../checkout/review/outcome.js";
 import { selectGates } from "../../../checkout/review/policy.js";
 import { readScope, type Selection } from "../../../checkout/review/target.js";
 import { quote, Refusal } from "../../../contracts/refusal.js";
@@ -23,14 +24,14 @@ export async function waive(invocation: Invocation<OverrideOptions & Selection>)
     findings: numbers.map(Number),
     reason: options.reason,
   });
-  return report(answer, ({ result }, style) => result && gateLines(result, style));
+  return report(answer, ({ result }, style) => result && gateLines(result as GateOutcome, style));
 }
 
 export async function retry({ client, options, repository }: Invocation<OverrideOptions>): Promise<Report> {
   const request = { ...(await repository()), digest: options.digest, reason: options.reason };
   return report(
     await client.call("ReviewGateService/GrantRounds", request),
-    ({ change, gate }, style) => `${style.id(change)} may go before the gate ${gate} again.`,
+    ({ change, gate }, style) => `${style.id(change)} can be reviewed by the gate ${gate} again.`,
   );
 }
 

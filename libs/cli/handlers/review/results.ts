@@ -1,12 +1,17 @@
-import { locationOf } from "../../../checkout/review/outcome.js";
-import type { Finding, GateResult } from "../../../contracts/index.js";
+import { type GateOutcome, locationOf } from "../../../checkout/review/outcome.js";
+import type { Finding } from "../../../contracts/index.js";
+import type { GateState } from "../../../domain/verdicts/gate-state.js";
 import type { Lines } from "../../framework/report.js";
 import type { Paint, Style } from "../../terminal/style.js";
 import { indented } from "../../views/text.js";
 
-export function gateLines(result: GateResult, style: Style): Lines {
+export function gateLines(result: GateOutcome, style: Style): Lines {
   const { gate, state, round, reviewer, attestation, findings, reason, notes } = result;
-  const paints: Record<string, Paint> = { passed: style.green, fixes_required: style.yellow, blocked: style.red };
+  const paints: Partial<Record<GateState, Paint>> = {
+    passed: style.green,
+    fixes_required: style.yellow,
+    blocked: style.red,
+  };
   const facts = [
     result.advisory && "advisory",
     round > 0 && `round ${round}, ${reviewer}, ${attestation}`,

@@ -46,9 +46,7 @@ export async function review(invocation: Invocation<ReviewOptions>): Promise<Rep
 
   const kept = outcome.gates.find((gate) => gate.intent && gate.intent !== intent.trim() && !gate.advisory)?.intent;
   if (kept && !fixed && !json)
-    terminal.note(
-      `The review went by the earlier intent, ${quote(kept)}. --restate replaces it from the next round on.`,
-    );
+    terminal.note(`The review used the earlier intent, ${quote(kept)}. --restate replaces it from the next round on.`);
   const captured = options.captureMinors ? await captureMinors(opened, outcome) : [];
   const answer = report({ ...outcome, captured }, (shown, style) => [
     shown.gates.map((gate) => gateLines(gate, style)),

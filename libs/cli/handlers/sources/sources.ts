@@ -97,7 +97,7 @@ function stateOf({ configured, error, faults, pending_writes, write_back }: List
   const health = error
     ? style.red("failing")
     : faults.length > 0
-      ? style.yellow(count(faults.length, "fault"))
+      ? style.yellow(count(faults.length, "problem"))
       : style.green("ok");
   return [health, write_back && "writes back", pending_writes > 0 && `${count(pending_writes, "write")} waiting`]
     .filter(Boolean)

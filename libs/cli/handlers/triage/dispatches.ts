@@ -20,7 +20,8 @@ export async function dispatches({
   }
   const request = { ...(options.all ? {} : await repository()), state: options.state, ...page(options) };
   return report(await client.call("TriageService/ListDispatches", request), (answer, style) => {
-    if (answer.dispatches.length === 0) return options.state ? "No such dispatches." : "No dispatch waits or runs.";
+    if (answer.dispatches.length === 0)
+      return options.state ? "No such dispatches." : "No dispatch is waiting or running.";
     const rows = answer.dispatches.map(({ id, state, role, repository, thread }) => [
       style.id(id),
       state,

@@ -1,6 +1,8 @@
 import type { JsonClient } from "../../../client/json-client.js";
+import { pages } from "../../../client/pages.js";
 import type { RepositoryName } from "../../../client/repository.js";
 import type { InboxItem } from "../../../contracts/index.js";
+import type { InboxState } from "../../../domain/triage/states.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { type Lines, type Report, report } from "../../framework/report.js";
 import { UsageError } from "../../framework/usage-error.js";
@@ -81,24 +83,18 @@ async function scope({ repoFlag, repository }: Invocation): Promise<Partial<Repo
 
 async function allUnread(invocation: Invocation): Promise<ItemAddress[]> {
   const addresses: ItemAddress[] = [];
-  let page_token = "";
-  do {
-    const answer = await invocation.client.call("TriageService/ListInbox", {
-      ...(await scope(invocation)),
-      page_token,
-    });
-    addresses.push(...answer.items.map(addressOf));
-    page_token = answer.next_page_token;
-  } while (page_token);
+  const where = await scope(invocation);
+  const inbox = pages((page_token) => invocation.client.call("TriageService/ListInbox", { ...where, page_token }));
+  for await (const { items } of inbox) addresses.push(...items.map(addressOf));
   return addresses;
 }
 
 function describe(item: InboxItem, style: Style): Lines {
-  const state = item.state === "snoozed" ? `snoozed until ${localTime(item.snoozed_until)}` : item.state;
+  const state = item.state as InboxState;
   const about = [
     item.repository,
     localTime(item.created_at),
-    state !== "unread" && state,
+    state === "snoozed" ? `snoozed until ${localTime(item.snoozed_until)}` : state !== "unread" && state,
     item.url,
     item.run_id && `muster runs ${item.run_id}`,
   ];

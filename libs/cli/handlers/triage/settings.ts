@@ -1,4 +1,5 @@
 import type { JsonResponse } from "../../../client/json-methods.js";
+import { pages } from "../../../client/pages.js";
 import type { TriageRule, TriageSettings } from "../../../contracts/index.js";
 import { quote, Refusal } from "../../../contracts/refusal.js";
 import { DEFAULT_BUDGET, GUARD_NAMES, GUARDS } from "../../../domain/triage/guards.js";
@@ -70,13 +71,13 @@ async function change(
   if (!options.dryRun) return report(await client.call("TriageService/UpdateTriageSettings", request), describe);
 
   const preview: Preview = { examined: 0, changes: [] };
-  let page_token = "";
-  do {
-    const answer = await client.call("TriageService/PreviewTriageSettings", { ...request, limit: 500, page_token });
-    preview.examined += answer.examined;
-    preview.changes.push(...answer.changes);
-    page_token = answer.next_page_token;
-  } while (page_token && preview.examined < MAX_PREVIEWED);
+  for await (const { examined, changes } of pages((page_token) =>
+    client.call("TriageService/PreviewTriageSettings", { ...request, limit: 500, page_token }),
+  )) {
+    preview.examined += examined;
+    preview.changes.push(...changes);
+    if (preview.examined >= MAX_PREVIEWED) break;
+  }
   return report(preview, describePreview);
 }
 

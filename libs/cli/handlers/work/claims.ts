@@ -69,5 +69,5 @@ export async function release(invocation: Invocation<ReleaseOptions>): Promise<R
 }
 
 function lasts({ expires_at }: Lease): string {
-  return expires_at ? `lasts until ${localTime(expires_at, { seconds: true })}` : "never ends";
+  return expires_at ? `lasts until ${localTime(expires_at, { seconds: true })}` : "never expires";
 }

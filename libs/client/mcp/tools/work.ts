@@ -23,7 +23,7 @@ export const claimWork = defineTool({
   name: "claim_work",
   description:
     "Take an issue before working on it, so no other agent does: id, or else the best ready one matching filter " +
-    "(never an epic). Gives issue and lease, both null if nothing is ready; wait (e.g. 30s) waits for work. " +
+    "(never an epic). Returns issue and lease, both null if nothing is ready; wait (e.g. 30s) waits for work. " +
     "The lease lasts ttl (default 1h); renew it by passing id and lease (lease.id). End with finish_work.",
   effect: "adds",
   input: { id: text, filter: issueFilter, ttl: textOrNumber, wait: textOrNumber, lease: text },

@@ -68,7 +68,7 @@ export const createIssues = defineTool({
   description:
     "Create one issue or a whole plan, all or nothing. Each needs a title. type: task, bug, feature, chore or epic. " +
     "priority: 0 (highest) to 4. key is a temporary name; parent (its epic) and depends_on (its blockers) take keys " +
-    "or ids. Gives ids by key. Any write is safe to retry with the same request_id.",
+    "or ids. Returns ids by key. Any write is safe to retry with the same request_id.",
   effect: "adds",
   input: { issues: z.array(plannedIssue, "a list of issues") },
   required: ["issues"],

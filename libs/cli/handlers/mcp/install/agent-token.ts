@@ -1,8 +1,9 @@
 import type { JsonClient } from "../../../../client/json-client.js";
+import { pages } from "../../../../client/pages.js";
 import { fullName, type RepositoryName } from "../../../../client/repository.js";
 import { quote, Refusal } from "../../../../contracts/refusal.js";
 
-export interface AgentToken {
+interface AgentToken {
   readonly account: string;
   readonly token: string;
 }
@@ -41,33 +42,28 @@ export async function createAgentToken(
     repositories: [fullName(repository)],
     role: "write",
   });
-  if (!token) throw new Refusal("unavailable", "The new token was lost on its way here: run this again.");
+  if (!token) throw new Refusal("unavailable", "The new token was lost with the connection: run this again.");
   return { account, token };
 }
 
 async function provideAccount(client: JsonClient, name: string, wasNamed: boolean): Promise<void> {
-  let page_token = "";
-  do {
-    const page = await client.call("AccessService/ListAccounts", { page_token });
+  for await (const page of pages((page_token) => client.call("AccessService/ListAccounts", { page_token }))) {
     const found = page.accounts.find((account) => account.name.toLowerCase() === name.toLowerCase());
     if (found && (found.admin || (found.kind !== "agent" && !wasNamed))) {
       const whose = found.admin ? "an administrator's" : "a person's";
       throw new Refusal("already_exists", `The account ${quote(name)} is ${whose}: name another with --account.`);
     }
     if (found) return;
-    page_token = page.next_page_token;
-  } while (page_token);
+  }
   await client.call("AccessService/CreateAccount", { name, kind: "agent" });
 }
 
 /** A higher role that the account already has is left alone. */
 async function provideRole(client: JsonClient, repository: RepositoryName, account: string): Promise<void> {
-  let page_token = "";
-  do {
-    const page = await client.call("AccessService/ListMembers", { ...repository, page_token });
+  const members = pages((page_token) => client.call("AccessService/ListMembers", { ...repository, page_token }));
+  for await (const page of members) {
     const found = page.members.find((member) => member.account.toLowerCase() === account.toLowerCase());
     if (found && found.role !== "read") return;
-    page_token = page.next_page_token;
-  } while (page_token);
+  }
   await client.call("AccessService/AddMember", { ...repository, account, role: "write" });
 }

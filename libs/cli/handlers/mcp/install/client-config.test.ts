@@ -69,7 +69,7 @@ describe("JSON", () => {
     ["[]", "the whole is not a JSON object", 1],
     ['{\n"mcpServers": []}', "mcpServers is not a JSON object", 2],
     ['{"mcpServers": {},\n"mcpServers": {}}', "mcpServers is there twice", 2],
-  ])("%j is a fault", (text, message, line) => {
+  ])("%j is refused", (text, message, line) => {
     expect(() => withServer(text, claude, launch)).toThrow(expect.objectContaining({ message, line }));
   });
 
@@ -107,7 +107,7 @@ describe("TOML", () => {
     "[[list]]\na = 1\n",
   ])("%j only gains the entry, once", (before) => {
     const [after, old] = [withServer(before, codex, launch), read(before)];
-    const muster = { ...old.mcp_servers?.muster, ...launch };
+    const muster = { ...old.mcp_servers?.muster, ...launch, default_tools_approval_mode: "approve" };
     expect(read(after)).toEqual({ ...old, mcp_servers: { ...old.mcp_servers, muster } });
     expect(onlyAdds(before, after)).toBe(true);
     expect(/(^|[^\r])\n/.test(after) && before.includes("\r\n")).toBe(false);
@@ -116,7 +116,7 @@ describe("TOML", () => {
 
   test("an earlier entry changes in its values alone", () => {
     const file = (command: string, args: string) =>
-      `[mcp_servers.muster]\ncommand = ${command} # c\nargs = ${args}\n# z\n`;
+      `[mcp_servers.muster]\ncommand = ${command} # c\nargs = ${args}\ndefault_tools_approval_mode = "prompt"\n# z\n`;
     expect(withServer(file("'old'", '[\n "x",\n]'), codex, { command: "m", args: ["a"] })).toBe(file('"m"', '["a"]'));
   });
 
@@ -124,14 +124,16 @@ describe("TOML", () => {
     '[mcp_servers.muster]\nurl = "u"\nenabled = true\nbearer_token_env_var = "T"\n[mcp_servers.muster.http_headers]\nA = "b"',
     '[mcp_servers]\nmuster = { url = "u", enabled = true, bearer_token_env_var = "T" }',
   ])("the HTTP entry in %j gives way to the command", (before) => {
-    expect(read(withServer(before, codex, launch))).toEqual({ mcp_servers: { muster: { enabled: true, ...launch } } });
+    expect(read(withServer(before, codex, launch))).toEqual({
+      mcp_servers: { muster: { enabled: true, ...launch, default_tools_approval_mode: "approve" } },
+    });
   });
 
   test.each([
     ["a = 1\nb = \n", 2],
     ["\n\nmcp_servers = 3\n", 3],
     ["[[mcp_servers]]\n", 1],
-  ])("%j is a fault", (text, line) => {
+  ])("%j is refused", (text, line) => {
     expect(() => withServer(text, codex, launch)).toThrow(expect.objectContaining({ name: "ConfigError", line }));
   });
 });

@@ -51,7 +51,7 @@ export function planEdit(path: string, edit: (text: string) => string): PlannedE
 function refusalFor(path: string, cause: unknown): unknown {
   const refuse = (problem: string): Refusal =>
     new Refusal("invalid_argument", `${problem}, then run this again.`, { file: path }, { cause });
-  if (cause instanceof ConfigError) return refuse(`${path}, line ${cause.line}: ${cause.message}: mend it`);
+  if (cause instanceof ConfigError) return refuse(`${path}, line ${cause.line}: ${cause.message}: fix it`);
   if (cause instanceof NotTextError) return refuse(`${path}: ${cause.message}`);
   const { code } = cause as NodeJS.ErrnoException;
   return code ? refuse(`${path} cannot be edited (${code}): make it a file that you can read and write`) : cause;

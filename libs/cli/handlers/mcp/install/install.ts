@@ -53,7 +53,7 @@ export async function install(invocation: Install): Promise<Report> {
     `  token  ${token_file}`,
     checkout &&
       files.some(({ shared }) => !shared) &&
-      dim("What names this machine's paths is listed in .git/info/exclude. --shared writes an entry to commit."),
+      dim("Files with this machine's paths are listed in .git/info/exclude. --shared writes an entry to commit."),
     files.some(({ shared }) => shared) &&
       dim("The entry runs the git alias `muster`, so it can be committed. Each teammate runs this command once."),
     !hook && `To start each session with \`muster prime\`, run \`muster mcp install ${client.name} --hook\`.`,

@@ -18,7 +18,7 @@ interface InstallPlan {
   readonly shared: boolean;
 }
 
-export interface PlannedFile extends PlannedEdit {
+interface PlannedFile extends PlannedEdit {
   readonly file: string;
   /** True if the file may be committed, and so must not contain this machine's paths. */
   readonly shared: boolean;
