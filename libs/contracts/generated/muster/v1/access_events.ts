@@ -17,9 +17,9 @@ export interface TokenCreated {
   account: string;
   note: string;
   expires_at: string;
-  /** Empty when the token is not narrowed to some repositories. */
+  /** Empty if the token is not limited to some repositories. */
   repository_ids: string[];
-  /** Empty when the token is not narrowed to a role. */
+  /** Empty if the token is not limited to a role. */
   role: string;
 }
 

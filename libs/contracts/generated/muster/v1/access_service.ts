@@ -19,14 +19,14 @@ export interface TokenInfo {
   created_at: string;
   expires_at: string;
   revoked_at: string;
-  /** `owner/name` of each repository that it is narrowed to. */
+  /** The `owner/name` of each repository that the token is limited to. */
   repositories: string[];
-  /** The role that it is narrowed to. */
+  /** The role that the token is limited to. */
   role: string;
 }
 
 export interface Repository {
-  /** Stands for the repository in NATS subjects. */
+  /** Identifies the repository in NATS subjects. */
   id: string;
   owner: string;
   name: string;
@@ -35,7 +35,7 @@ export interface Repository {
   /** New issues are `<prefix>-<n>`. */
   prefix: string;
   public: boolean;
-  /** The caller's: `read`, `write`, `review` or `maintain`. */
+  /** The caller's role: `read`, `write`, `review` or `maintain`. */
   role: string;
 }
 
@@ -54,7 +54,7 @@ export interface GetCallerResponse {
 
 export interface CreateAccountRequest {
   name: string;
-  /** `person` unless given. */
+  /** Defaults to `person`. */
   kind: string;
   request_id: string;
   admin: boolean;
@@ -75,20 +75,20 @@ export interface ListAccountsResponse {
 }
 
 export interface CreateTokenRequest {
-  /** The caller's own unless given. */
+  /** Defaults to the caller's account. */
   account: string;
   note: string;
   request_id: string;
-  /** How long it lasts, such as `30d`, or `0` for ever. As long as the token in use, unless given. */
+  /** How long the token lasts, such as `30d`. `0` never expires. By default it expires with the token in use. */
   ttl: string;
-  /** Narrows it to these, each `owner/name`. As the token in use, unless given. */
+  /** Limits the token to these repositories, each `owner/name`. Defaults to the limits of the token in use. */
   repositories: string[];
-  /** Narrows it to this role at most. As the token in use, unless given. */
+  /** Limits the token to this role. Defaults to the limit of the token in use. */
   role: string;
 }
 
 export interface CreateTokenResponse {
-  /** Shown once. A retry with the same `request_id` gets it empty. */
+  /** The secret is returned only once. It is empty in the response to a retry with the same `request_id`. */
   token: string;
   info: TokenInfo | undefined;
 }
@@ -118,9 +118,9 @@ export interface CreateRepositoryRequest {
   owner: string;
   name: string;
   request_id: string;
-  /** Made from `name` unless given. */
+  /** By default it is derived from `name`. */
   prefix: string;
-  /** Private unless given. */
+  /** Repositories are private by default. */
   public?: boolean | undefined;
 }
 
@@ -128,7 +128,7 @@ export interface CreateRepositoryResponse {
   repository:
     | Repository
     | undefined;
-  /** False when it was there already. */
+  /** False if it already existed. */
   created: boolean;
 }
 
@@ -2515,7 +2515,7 @@ export const AccessServiceDefinition = {
   name: "AccessService",
   fullName: "muster.v1.AccessService",
   methods: {
-    /** Says whose token this is. */
+    /** Returns the caller's account and token. */
     getCaller: {
       name: "GetCaller",
       requestType: GetCallerRequest as typeof GetCallerRequest,
@@ -2542,7 +2542,10 @@ export const AccessServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Makes a token. Others than administrators get one only for their own account, and no wider than the one in use. */
+    /**
+     * Creates a token. A non-administrator can create one only for their own account, with no more access than the token
+     * in use.
+     */
     createToken: {
       name: "CreateToken",
       requestType: CreateTokenRequest as typeof CreateTokenRequest,
@@ -2560,7 +2563,7 @@ export const AccessServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Ends a token of the caller's own account, or anyone's for an administrator. */
+    /** Revokes one of the caller's tokens. An administrator can revoke any token. */
     revokeToken: {
       name: "RevokeToken",
       requestType: RevokeTokenRequest as typeof RevokeTokenRequest,
@@ -2569,7 +2572,10 @@ export const AccessServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Creates a repository, or gives the one that has this name already, unless its prefix or visibility is not as asked. */
+    /**
+     * Creates a repository, or returns the existing one with this name. It fails if that has another prefix or visibility
+     * than requested.
+     */
     createRepository: {
       name: "CreateRepository",
       requestType: CreateRepositoryRequest as typeof CreateRepositoryRequest,
@@ -2605,7 +2611,7 @@ export const AccessServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Gives an account a role, in place of any that it had. */
+    /** Gives an account a role, replacing any that it had. */
     addMember: {
       name: "AddMember",
       requestType: AddMemberRequest as typeof AddMemberRequest,
@@ -2614,7 +2620,7 @@ export const AccessServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Takes an account's role away. */
+    /** Removes an account's role. */
     removeMember: {
       name: "RemoveMember",
       requestType: RemoveMemberRequest as typeof RemoveMemberRequest,
@@ -2623,7 +2629,7 @@ export const AccessServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Lists who has a role, by name. */
+    /** Lists the accounts that have a role, by name. */
     listMembers: {
       name: "ListMembers",
       requestType: ListMembersRequest as typeof ListMembersRequest,

@@ -14,11 +14,11 @@ export interface GetStatusResponse {
 
 export interface ServiceStatus {
   name: string;
-  /** It answers, and reaches its database and NATS. */
+  /** The service responds, and can reach its database and NATS. */
   ready: boolean;
   /** Events that are stored and not yet on NATS. */
   outbox_lag: number;
-  /** What needs an operator, a sentence each. Only administrators get these. */
+  /** One sentence for each problem that needs an operator. Only administrators get these. */
   problems: string[];
 }
 
@@ -413,13 +413,13 @@ export const RebuiltService: MessageFns<RebuiltService> = {
   },
 };
 
-/** Looks after the services themselves. */
+/** Checks and maintains the services themselves. */
 export type AdminServiceDefinition = typeof AdminServiceDefinition;
 export const AdminServiceDefinition = {
   name: "AdminService",
   fullName: "muster.v1.AdminService",
   methods: {
-    /** Asks every service how it is. */
+    /** Returns the health of every service. */
     getStatus: {
       name: "GetStatus",
       requestType: GetStatusRequest as typeof GetStatusRequest,
@@ -428,7 +428,7 @@ export const AdminServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Drops every view and makes it again from the event log. */
+    /** Drops every view and rebuilds it from the event log. */
     rebuild: {
       name: "Rebuild",
       requestType: RebuildRequest as typeof RebuildRequest,

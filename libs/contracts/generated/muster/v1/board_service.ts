@@ -8,7 +8,7 @@ export interface CreateSignInCodeRequest {
 }
 
 export interface CreateSignInCodeResponse {
-  /** The board reads it from its address: `/#code=<code>`. */
+  /** The board reads the code from its URL: `/#code=<code>`. */
   code: string;
   expires_at: string;
 }
@@ -123,13 +123,13 @@ export const CreateSignInCodeResponse: MessageFns<CreateSignInCodeResponse> = {
   },
 };
 
-/** Lets a browser into the board, without a token in any address. */
+/** Signs a browser in to the board, without putting a token into a URL. */
 export type BoardServiceDefinition = typeof BoardServiceDefinition;
 export const BoardServiceDefinition = {
   name: "BoardService",
   fullName: "muster.v1.BoardService",
   methods: {
-    /** Makes a code that `POST /sign-in` trades, once, for a token no wider than the one in use. */
+    /** Creates a one-time code that `POST /sign-in` exchanges for a token with no more access than the one in use. */
     createSignInCode: {
       name: "CreateSignInCode",
       requestType: CreateSignInCodeRequest as typeof CreateSignInCodeRequest,

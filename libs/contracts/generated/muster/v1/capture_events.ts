@@ -4,7 +4,7 @@
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 
-/** What somebody said, and the issue that it became or joined. */
+/** The captured text, and the issue that it created or joined. */
 export interface SentenceCaptured {
   issue_id: string;
   /** `created` or `existing`. */

@@ -14,7 +14,7 @@ export interface CaptureIssueRequest {
   current_behavior: string;
   /** Each line of each string is one criterion. JSON also takes a single string. */
   acceptance_criteria: string[];
-  /** Answers what would happen, and stores nothing. */
+  /** Returns what would happen, and stores nothing. */
   preview: boolean;
 }
 
@@ -34,7 +34,7 @@ export interface FindSimilarRequest {
   owner: string;
   name: string;
   text: string;
-  /** 5 unless given, and at most 100. */
+  /** Defaults to 5, and is at most 100. */
   limit?: number | undefined;
 }
 
@@ -525,13 +525,13 @@ export const SimilarIssue: MessageFns<SimilarIssue> = {
   },
 };
 
-/** Turns a sentence into one well-formed issue, once. */
+/** Turns a sentence into a well-formed issue, without creating duplicates. */
 export type CaptureServiceDefinition = typeof CaptureServiceDefinition;
 export const CaptureServiceDefinition = {
   name: "CaptureService",
   fullName: "muster.v1.CaptureService",
   methods: {
-    /** Files the problem as an issue, or joins the open issue that says the same. */
+    /** Files the problem as an issue, or joins the open issue that has the same first sentence. */
     captureIssue: {
       name: "CaptureIssue",
       requestType: CaptureIssueRequest as typeof CaptureIssueRequest,

@@ -88,7 +88,7 @@ import {
   TriageSettingsChanged,
 } from "./triage_events.js";
 
-/** What every message on `muster.events.<service>.<repository id>.<EventType>` holds. */
+/** The payload of every message on `muster.events.<service>.<repository id>.<EventType>`. */
 export interface Event {
   id: string;
   /** `<service>.<repository id>`, or `gateway.accounts`. */
@@ -100,7 +100,7 @@ export interface Event {
   time: Date | undefined;
   actor: Actor | undefined;
   request_id: string;
-  /** Shared by all events that one outside call led to, in any service. */
+  /** Shared by all events that result from one outside call, in any service. */
   correlation_id: string;
   /** The call or event that caused this one. */
   causation_id: string;
@@ -110,7 +110,7 @@ export interface Event {
   type: string;
   /** `owner/name`. Empty for account events. */
   repository: string;
-  /** The body was too large for NATS. `EventService.ListEvents` gives it whole. */
+  /** The body was too large for NATS. `EventService.ListEvents` returns the whole event. */
   body_omitted: boolean;
   body:
     | //
@@ -209,9 +209,9 @@ export interface Event_TraceContextEntry {
 }
 
 export interface Actor {
-  /** The account that acted. Empty when Muster itself did, as when a lease runs out. */
+  /** The account that acted. Empty if Muster itself did, such as when a lease expires. */
   account: string;
-  /** Which agent of that account it was, by its own word. It gives no authority. */
+  /** Which agent of that account acted, as the caller reported it. It grants no permissions. */
   label: string;
 }
 

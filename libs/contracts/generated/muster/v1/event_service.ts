@@ -15,11 +15,11 @@ export interface ListEventsRequest {
    * For one repository, a number starts after that position of the tracker, and at the present for other services.
    */
   cursor: string;
-  /** 200 unless given, and at most 500. */
+  /** Defaults to 200, and is at most 500. */
   limit?:
     | number
     | undefined;
-  /** With nothing new, how long to wait, such as `30s`. */
+  /** How long to wait if there are no new events, such as `30s`. */
   wait: string;
 }
 
@@ -27,7 +27,7 @@ export interface ListEventsResponse {
   /** Each stream's events are in order. */
   events: Event[];
   cursor: string;
-  /** More events are there already. */
+  /** More events are available already. */
   truncated: boolean;
 }
 
@@ -404,7 +404,7 @@ export const EventServiceDefinition = {
   name: "EventService",
   fullName: "muster.v1.EventService",
   methods: {
-    /** Gives the next page of events, and can wait for one to happen. */
+    /** Returns the next page of events, and can wait for one to happen. */
     listEvents: {
       name: "ListEvents",
       requestType: ListEventsRequest as typeof ListEventsRequest,
@@ -413,7 +413,7 @@ export const EventServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Sends past events and then new ones, until the caller hangs up. */
+    /** Streams past events and then new ones, until the caller cancels. */
     watchEvents: {
       name: "WatchEvents",
       requestType: WatchEventsRequest as typeof WatchEventsRequest,

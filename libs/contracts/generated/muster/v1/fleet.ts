@@ -8,114 +8,117 @@ import { DispatchCause } from "./triage.js";
 /** One attempt of one worker at a job, under one lease. Times here are RFC 3339 in UTC, and empty when unset. */
 export interface Run {
   id: string;
-  /** The issue that it works on. For a dispatch, the issue that its thread stands for, if there is one. */
+  /** The issue that the run works on. For a dispatch, the issue that belongs to its thread, if there is one. */
   issue_id: string;
   /** Empty for a run on a ready issue. */
   dispatch_id: string;
   /** The dispatch's thread. */
   thread_id: string;
-  /** Of the issue or the thread. */
+  /** The title of the issue or the thread. */
   title: string;
   /** `implementer` or `reviewer`. */
   role: string;
-  /** One more than the job's failed attempts before it. */
+  /** The number of the job's earlier failed attempts, plus one. */
   attempt: number;
   max_attempts: number;
-  /** The worker's account, and its own name for itself. */
+  /** The worker's account, and the name that the worker gave itself. */
   account: string;
   agent: string;
   started_at: string;
-  /** When its lease ends, while it runs. */
+  /** When the lease expires, while the run is running. */
   expires_at: string;
   ended_at: string;
-  /** 0 while it runs. */
+  /** 0 while the run is running. */
   duration_ms: number;
-  /** `running`, one that `FinishRun` takes, `expired` if its lease ran out, or `revoked` if the work was taken from it. */
+  /** `running`, an outcome of `FinishRun`, `expired` if the lease ran out, or `revoked` if the work was taken away. */
   outcome: string;
-  /** What it did, or what went wrong. */
+  /** What the run did, or what went wrong. */
   summary: string;
   runner: string;
   model: string;
-  /** The runner's handle on the conversation. */
+  /** The runner's id for the conversation. */
   session: string;
   input_tokens: number;
   output_tokens: number;
   cost_usd: number;
-  /** What it is doing, or was doing last. */
+  /** The run's current or last step. */
   step: string;
   verdict: string;
   findings: RunFinding[];
-  /** The last commit that it recorded, and the branch that this was for. */
+  /** The last commit that the run recorded, and the branch that it was for. */
   commit: string;
   branch: string;
   pull_request:
     | PullRequestLink
     | undefined;
-  /** The end of its log. Listings leave it out. */
+  /** The end of the run's log. Listings leave it out. */
   log: string;
-  /** The notifications behind its dispatch. */
+  /** The notifications that caused the run's dispatch. */
   causes: DispatchCause[];
   /** Its job's id. */
   job_id: string;
 }
 
-/** What a worker tells of its run. A field that is empty or 0 stays as it was. */
+/** A worker's progress report on its run. A field that is empty or 0 is left unchanged. */
 export interface RunReport {
   model: string;
   session: string;
-  /** Totals for the whole run so far, so a report can be repeated. They count toward the day's budget at once. */
+  /** Totals for the whole run so far, so a report can safely be repeated. They count toward the day's budget at once. */
   input_tokens: number;
   output_tokens: number;
   cost_usd: number;
   /** A word or two, such as `check` or `review`. */
   step: string;
-  /** What the gates said, in a line. */
+  /** The gates' verdict, in one line. */
   verdict: string;
-  /** Added to those reported before, up to 200. A repeat is left out. */
+  /** Added to the findings reported before, up to 200. Duplicates are dropped. */
   findings: RunFinding[];
 }
 
 export interface RunFinding {
   gate: string;
   severity: string;
-  /** Over 2,000 characters it is cut, and ends in an ellipsis. */
+  /** Text over 2,000 characters is truncated, and ends in an ellipsis. */
   text: string;
 }
 
 export interface RecordedCommit {
   commit: string;
-  /** The branch that it was to be pushed to. */
+  /** The branch that the commit was to be pushed to. */
   branch: string;
 }
 
 export interface PullRequestLink {
-  /** As `ForgeService.OpenPullRequest` gave it. */
+  /** As returned by `ForgeService.OpenPullRequest`. */
   thread_id: string;
   url: string;
 }
 
 /**
- * One piece of work, with what its runs have left for the next. An issue, the forge thread that it mirrors and the pull
- * request that was opened for either are one job, which has one run at a time.
+ * One piece of work, and the state that each run leaves for the next. An issue, the forge thread that it mirrors and a
+ * pull request that was opened for either count as one job, which has one run at a time.
  */
 export interface Job {
   /** The issue's id or, without an issue, the first thread's. */
   id: string;
   issue_id: string;
   title: string;
-  /** `idle`, `running`, `backing_off`, or `stuck` until a person sends it back. */
+  /** `idle`, `running`, `backing_off`, or `stuck` until a person retries the job. */
   state: string;
-  /** Since it last succeeded or was sent back. */
+  /** Counted since the job last succeeded or was retried by a person. */
   failed_attempts: number;
   /** When its back-off ends. */
   retry_at: string;
-  /** What went wrong last, and the run that has the log. Empty once a run succeeds. */
+  /** The last failure, and the run that has its log. Empty once a run succeeds. */
   problem: string;
   problem_run_id: string;
   /** The conversation of its last implementer, and the runner that it belongs to. */
   session: string;
   runner: string;
-  /** The last 50 that were recorded ahead of a push since the job last landed, oldest first. Any may have got there. */
+  /**
+   * The last 50 commits recorded before a push since the job last landed, oldest first. Any of them may have been
+   * pushed.
+   */
   commits: RecordedCommit[];
   /** The branch that waits to be merged. */
   branch: string;
@@ -130,7 +133,7 @@ export interface Job {
   updated_at: string;
 }
 
-/** A repository's limits on runs. 0 is no limit. A day starts at midnight UTC. */
+/** A repository's limits on runs. 0 means no limit. A day starts at midnight UTC. */
 export interface FleetLimits {
   max_running: number;
   daily_tokens: number;
@@ -157,36 +160,36 @@ export interface HeldIssue {
   title: string;
   account: string;
   agent: string;
-  /** Empty for a lease that never ends. */
+  /** Empty for a lease that never expires. */
   expires_at: string;
   /** Empty for a plain claim. */
   run_id: string;
 }
 
-/** Why a runner could not do its part of a run, through no fault of the work. */
+/** An error of a runner or its model's provider, which the task did not cause. */
 export interface RunnerTrouble {
   /** Its name in `muster.yaml`: the worker's own runner, or a gate's. */
   runner: string;
-  /** `rate_limited` and `unavailable` pass by themselves. `no_quota` and `no_access` need a person. */
+  /** `rate_limited` and `unavailable` go away by themselves. `no_quota` and `no_access` need a person. */
   kind: string;
-  /** In the provider's words. */
+  /** The provider's error message. */
   reason: string;
-  /** How long the provider has asked to be left alone, if it has. */
+  /** How long the provider has asked callers to wait, if it has. */
   retry_after: string;
 }
 
-/** A runner that does not work on one machine. Until `retry_at`, the workers there that need it get no work. */
+/** A runner that is failing on one machine. Until `retry_at`, the workers there that need it get no work. */
 export interface RunnerOutage {
   runner: string;
   host: string;
   /** The runner of the workers that are held back. It differs from `runner` if that is a gate's. */
   holds_back: string;
-  /** As in `RunnerTrouble`, of the last failure. */
+  /** The kind of the last failure, as in `RunnerTrouble`. */
   kind: string;
   reason: string;
-  /** How often in a row it has failed. Runs that were under way together count once. */
+  /** The number of failures in a row. Concurrent runs count as one failure. */
   failures: number;
-  /** The trouble lasts, and a person has been told. */
+  /** The failure is not going away by itself, and a person has been notified. */
   stopped: boolean;
   failed_at: string;
   retry_at: string;

@@ -17,18 +17,18 @@ export interface RunStarted {
   runner: string;
   attempt: number;
   max_attempts: number;
-  /** The wait after a first failure. */
+  /** The delay after the first failure. */
   back_off_ms: number;
-  /** The SHA-256 of the lease's id. If the run holds its issue, that is under the same lease. */
+  /** The SHA-256 of the lease's id. If the run has claimed its issue, the claim uses the same lease. */
   lease_hash: string;
   ttl_ms: number;
   expires_at: string;
   causes: DispatchCause[];
-  /** Of the thread. An issue that mirrors it has the same. */
+  /** The thread's URL. An issue that mirrors the thread has the same URL. */
   url: string;
 }
 
-/** A heartbeat of a run that holds no issue. For one that does, it is `LeaseRenewed`. */
+/** A heartbeat of a run that holds no issue. A run that holds an issue records `LeaseRenewed` instead. */
 export interface RunRenewed {
   run_id: string;
   expires_at: string;
@@ -63,7 +63,7 @@ export interface RunFinished {
     | undefined;
   /** Set when the job must wait before its next run. */
   retry_at: string;
-  /** Of the work that has landed or waits to be merged. */
+  /** The commit that has landed or waits to be merged. */
   commit: string;
   branch: string;
 }
@@ -73,18 +73,18 @@ export interface BackOffEnded {
   issue_id: string;
 }
 
-/** No worker gets the job until a person sends it back. */
+/** No worker gets the job until a person retries it. */
 export interface JobStuck {
   job_id: string;
   issue_id: string;
   title: string;
   /** Why, in a sentence. */
   reason: string;
-  /** The last run, with what it said and the last lines of its log. */
+  /** The last run, with its summary and the last lines of its log. */
   run_id: string;
   summary: string;
   log: string;
-  /** Those who follow its issue. */
+  /** The subscribers of the job's issue. */
   subscribers: string[];
 }
 
@@ -110,21 +110,21 @@ export interface FleetResumed {
 }
 
 export interface FleetLimitsChanged {
-  /** All of the limits, as they now stand. */
+  /** All of the limits, after the change. */
   limits: FleetLimits | undefined;
 }
 
 export interface RunnerFailed {
-  /** As it now stands. */
+  /** The outage after this failure. */
   outage: RunnerOutage | undefined;
 }
 
-/** A runner's trouble needs a person. It is recorded once, however many runs and machines meet that trouble. */
+/** A runner's error needs a person. It is recorded once, however many runs and machines hit that error. */
 export interface RunnerStopped {
   outage: RunnerOutage | undefined;
 }
 
-/** A runner has answered again, or a person has lifted its stop. */
+/** A runner has worked again, or a person has resumed it. */
 export interface RunnerResumed {
   runner: string;
   host: string;

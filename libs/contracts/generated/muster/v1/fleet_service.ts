@@ -23,44 +23,44 @@ export interface StartRunRequest {
   owner: string;
   name: string;
   request_id: string;
-  /** Which ready issues it may take. It does not narrow dispatches. */
+  /** Which ready issues the worker may take. It does not apply to dispatches. */
   filter:
     | IssueFilter
     | undefined;
-  /** Out of `issue`, `implementer` and `reviewer`: ready issues, and dispatches of each role. All three unless given. */
+  /** What to take: `issue` for ready issues, and `implementer` or `reviewer` for dispatches. Defaults to all three. */
   takes: string[];
-  /** With nothing to start, how long to wait for work. A pause, the cap and the budget are waited out too. */
+  /** How long to wait for work if nothing can start, also because of a pause, the cap or the budget. */
   wait: string;
-  /** How long the lease lasts after each heartbeat: a minute unless given, and at least a second. */
+  /** How long the lease lasts after each heartbeat. Defaults to a minute, and is at least a second. */
   ttl: string;
   /** The name of the worker's runner. */
   runner: string;
-  /** The job is stuck once this many attempts have failed. 3 unless given. */
+  /** The job is stuck once this many attempts have failed. Defaults to 3. */
   max_attempts: number;
-  /** The wait after a first failure, which doubles up to 5 minutes. 10 seconds unless given, and `0` is none. */
+  /** The delay after the first failure, which doubles up to 5 minutes. Defaults to 10 seconds, and `0` means none. */
   back_off: string;
   /** The name of the worker's machine. A runner that fails on one machine holds back only the workers there. */
   host: string;
 }
 
-/** With nothing to start, only `held_back` may be set. That can come before `wait` is over: ask again. */
+/** If nothing can start, at most `held_back` is set. That response can come before `wait` is over, so call again. */
 export interface StartRunResponse {
   run:
     | Run
     | undefined;
-  /** If the run holds its issue, `TrackerService` takes this lease too. */
+  /** If the run has claimed its issue, `TrackerService` accepts this lease too. */
   lease:
     | Lease
     | undefined;
-  /** What earlier runs left. Look first whether one of its `commits` has landed. */
+  /** The state that earlier runs left. Check first whether one of its `commits` has already landed. */
   job:
     | Job
     | undefined;
-  /** Absent for a thread that no issue stands for. */
+  /** Absent for a thread that has no issue. */
   issue:
     | Issue
     | undefined;
-  /** Absent for a ready issue. `TriageService.GetDispatch` gives its thread's texts. */
+  /** Absent for a ready issue. `TriageService.GetDispatch` returns its thread's texts. */
   dispatch:
     | Dispatch
     | undefined;
@@ -91,7 +91,7 @@ export interface RecordCommitRequest {
   name: string;
   request_id: string;
   lease: string;
-  /** Its full hash. */
+  /** The commit's full hash. */
   commit: string;
   /** The branch that it is pushed to. */
   branch: string;
@@ -108,30 +108,30 @@ export interface FinishRunRequest {
   lease: string;
   /**
    * One of:
-   * - `landed`: the commit is on the base. The issue closes with it.
-   * - `in_review`: a branch or pull request waits to be merged. So does the issue, which closes when the pull request is.
-   * - `answered`: a dispatch is done with a review or a reply, and no change.
-   * - `failed`: costs an attempt. The job backs off, or is stuck after its last.
-   * - `rate_limited`: the job waits for `retry_after`, and it costs no attempt.
+   * - `landed`: the commit is on the base branch, and the issue is closed.
+   * - `in_review`: a branch or pull request waits to be merged. The issue closes when the pull request is merged.
+   * - `answered`: a dispatch was finished with a review or a reply, and no change.
+   * - `failed`: uses up an attempt. The job backs off, or is stuck after its last attempt.
+   * - `rate_limited`: the job waits for `retry_after`, and uses up no attempt.
    * - `needs_person`: the job is stuck at once, with `summary` as the question.
-   * - `released`: the worker gives the job back, at no cost.
+   * - `released`: the worker returns the job, and uses up no attempt.
    */
   outcome: string;
-  /** What it did or what went wrong, for people and for the next attempt. The first 8,000 characters are kept. */
+  /** What the run did or what went wrong, for people and for the next attempt. The first 8,000 characters are kept. */
   summary: string;
   report:
     | RunReport
     | undefined;
   /** The last 32,000 characters are kept. The worker masks secrets. */
   log: string;
-  /** For `landed` and `in_review`. Those that the job last recorded, unless given. */
+  /** For `landed` and `in_review`. Defaults to the commit and branch that the job last recorded. */
   commit: string;
   branch: string;
-  /** For `in_review`. The job's own, unless given. */
+  /** For `in_review`. Defaults to the job's pull request. */
   pull_request:
     | PullRequestLink
     | undefined;
-  /** For `rate_limited`: a minute unless given. */
+  /** For `rate_limited`. Defaults to a minute. */
   retry_after: string;
   /** As in `StartRun`. */
   host: string;
@@ -139,7 +139,7 @@ export interface FinishRunRequest {
   runner_trouble:
     | RunnerTrouble
     | undefined;
-  /** The runners that have answered in this run, which ends their outages. */
+  /** The runners that worked in this run. This ends their outages. */
   working_runners: string[];
 }
 
@@ -171,7 +171,7 @@ export interface ListRunsRequest {
   job_id: string;
   /** Only those with this outcome, such as `running`. */
   outcome: string;
-  /** 200 unless given, and at most 500. */
+  /** Defaults to 200, and is at most 500. */
   limit?: number | undefined;
   page_token: string;
 }
@@ -184,9 +184,9 @@ export interface ListRunsResponse {
 export interface ListJobsRequest {
   owner: string;
   name: string;
-  /** `stuck`, `backing_off` or `in_review`. All three unless given. */
+  /** `stuck`, `backing_off` or `in_review`. Defaults to all three. */
   state: string;
-  /** 200 unless given, and at most 500. */
+  /** Defaults to 200, and is at most 500. */
   limit?: number | undefined;
   page_token: string;
 }
@@ -263,7 +263,7 @@ export interface ResumeFleetRequest {
 }
 
 export interface ResumeFleetResponse {
-  /** False when there was nothing to lift. */
+  /** False if there was no pause or outage to end. */
   changed: boolean;
   /** True when the repository was paused, and no longer is. */
   pause_lifted: boolean;
@@ -271,7 +271,7 @@ export interface ResumeFleetResponse {
   runners: string[];
 }
 
-/** One that is absent stays as it is, and 0 lifts it. */
+/** An absent limit is left unchanged, and 0 removes a limit. */
 export interface UpdateFleetLimitsRequest {
   owner: string;
   name: string;
@@ -2703,8 +2703,8 @@ export const UpdateFleetLimitsResponse: MessageFns<UpdateFleetLimitsResponse> = 
 /**
  * Grants and records the runs of workers, within a repository's limits.
  *
- * A worker calls `StartRun`, then `ReportRun` as its heartbeat, `RecordCommit` ahead of each push, and `FinishRun`.
- * The lease's id names the run in all of them.
+ * A worker calls `StartRun`, then `ReportRun` as its heartbeat, `RecordCommit` before each push, and `FinishRun`. The
+ * lease's id identifies the run in these calls.
  */
 export type FleetServiceDefinition = typeof FleetServiceDefinition;
 export const FleetServiceDefinition = {
@@ -2720,7 +2720,7 @@ export const FleetServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Renews a run's lease, and records what it has done so far. Once the lease has ended it is `lease_lost`. */
+    /** Renews a run's lease, and records its progress. Fails with `lease_lost` once the lease has ended. */
     reportRun: {
       name: "ReportRun",
       requestType: ReportRunRequest as typeof ReportRunRequest,
@@ -2738,7 +2738,7 @@ export const FleetServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Ends a run and its lease, and moves its issue and dispatch on as the outcome says. */
+    /** Ends a run and its lease, and updates its issue and dispatch according to the outcome. */
     finishRun: {
       name: "FinishRun",
       requestType: FinishRunRequest as typeof FinishRunRequest,
@@ -2747,7 +2747,7 @@ export const FleetServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Gives one run, with the end of its log. */
+    /** Returns one run, with the end of its log. */
     getRun: {
       name: "GetRun",
       requestType: GetRunRequest as typeof GetRunRequest,
@@ -2765,7 +2765,7 @@ export const FleetServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Lists the jobs that are stuck, back off or wait to be merged. */
+    /** Lists the jobs that are stuck, backing off or waiting to be merged. */
     listJobs: {
       name: "ListJobs",
       requestType: ListJobsRequest as typeof ListJobsRequest,
@@ -2774,7 +2774,7 @@ export const FleetServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Sends a job that is stuck or backs off to the workers again, with all its attempts. */
+    /** Makes a job that is stuck or backing off available to workers again, and resets its attempts. */
     retryJob: {
       name: "RetryJob",
       requestType: RetryJobRequest as typeof RetryJobRequest,
@@ -2783,7 +2783,7 @@ export const FleetServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Says who holds what, what has been spent today, and whether new runs can start. */
+    /** Returns the running work, today's spending, and whether new runs can start. */
     getFleet: {
       name: "GetFleet",
       requestType: GetFleetRequest as typeof GetFleetRequest,
@@ -2792,7 +2792,7 @@ export const FleetServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Stops new claims and runs. Those under way go on. */
+    /** Stops new claims and runs. Those that have started continue. */
     pauseFleet: {
       name: "PauseFleet",
       requestType: PauseFleetRequest as typeof PauseFleetRequest,
@@ -2801,7 +2801,7 @@ export const FleetServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Lifts a pause and ends the runners' outages, which wakes the claims that wait. */
+    /** Ends a pause and the runners' outages, which wakes the waiting claims. */
     resumeFleet: {
       name: "ResumeFleet",
       requestType: ResumeFleetRequest as typeof ResumeFleetRequest,

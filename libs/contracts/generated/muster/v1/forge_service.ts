@@ -6,7 +6,7 @@ import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import { Thread } from "./triage.js";
 
 export interface ForgeRepository {
-  /** Its name in the operator's configuration. */
+  /** The forge's name in the operator's configuration. */
   forge: string;
   /** `github`, `gitea`, `forgejo` or `gitlab`. */
   kind: string;
@@ -18,9 +18,9 @@ export interface PullRequest {
   head_commit: string;
   head_branch: string;
   base_branch: string;
-  /** The ref by which the forge's repository gives the head, such as `refs/pull/7/head`. */
+  /** The ref under which the forge's repository has the head commit, such as `refs/pull/7/head`. */
   head_ref: string;
-  /** Its branch is in another repository, so it cannot be pushed to here. */
+  /** The branch is in another repository, so Muster cannot push to it. */
   from_fork: boolean;
   merged: boolean;
   merge_commit: string;
@@ -59,7 +59,7 @@ export interface OpenPullRequestRequest {
   base_branch: string;
   title: string;
   body: string;
-  /** `<forge>:<repository>`. That of the run's thread, or else the only one, unless given. */
+  /** `<forge>:<repository>`. Defaults to the repository of the run's thread, or else the only one. */
   forge_repository: string;
 }
 
@@ -67,7 +67,7 @@ export interface OpenPullRequestResponse {
   thread:
     | Thread
     | undefined;
-  /** False when it was there already. */
+  /** False if it already existed. */
   created: boolean;
 }
 
@@ -76,16 +76,16 @@ export interface PostCommentRequest {
   name: string;
   request_id: string;
   lease: string;
-  /** The run's own thread, unless given. */
+  /** Defaults to the run's thread. */
   thread_id: string;
   text: string;
-  /** A dispatch, or else an issue, comments once on a thread for each key. A commit's hash is a good one. */
+  /** An idempotency key, such as a commit's hash. A dispatch, or else an issue, comments on a thread once for each key. */
   key: string;
 }
 
 export interface PostCommentResponse {
   url: string;
-  /** False when it was there already. */
+  /** False if it already existed. */
   created: boolean;
 }
 
@@ -94,18 +94,21 @@ export interface PostReviewRequest {
   name: string;
   request_id: string;
   lease: string;
-  /** The run's own thread, unless given. */
+  /** Defaults to the run's thread. */
   thread_id: string;
   /** The full hash of the commit that was reviewed. */
   commit: string;
-  /** `approve`, `request_changes` or `comment`. From an implementer, or on Muster's own pull request, each is a `comment`. */
+  /**
+   * `approve`, `request_changes` or `comment`. From an implementer, or on Muster's own pull request, any verdict is
+   * posted as a `comment`.
+   */
   verdict: string;
   text: string;
 }
 
 export interface PostReviewResponse {
   url: string;
-  /** False when it was there already. */
+  /** False if it already existed. */
   created: boolean;
 }
 
@@ -114,13 +117,13 @@ export interface SetCommitStatusRequest {
   name: string;
   request_id: string;
   lease: string;
-  /** The pull request that the commit belongs to. The run's own thread, unless given. */
+  /** The pull request that the commit belongs to. Defaults to the run's thread. */
   thread_id: string;
-  /** Its full hash. */
+  /** The commit's full hash. */
   commit: string;
   /** `pending`, `success` or `failure`. It is posted under the name `muster/review`. */
   state: string;
-  /** Over 140 characters it is cut, and ends in an ellipsis. */
+  /** Text over 140 characters is truncated, and ends in an ellipsis. */
   description: string;
 }
 
@@ -1464,18 +1467,18 @@ export const SetCommitStatusResponse: MessageFns<SetCommitStatusResponse> = {
 };
 
 /**
- * Lets a run act on a forge as Muster's account there, without holding its token.
+ * Lets a run act on a forge as Muster's account, without holding that account's token.
  *
- * A write takes the run's lease, and renews it. It happens once: a repeat, also by a later run of the same dispatch or
- * issue, finds it done. A forge that fails is `unavailable` or `rate_limited`, and one that says no is `forge_refused`.
- * A text over 60,000 characters, or a title over 250, is cut and ends in an ellipsis.
+ * A write needs the run's lease, and renews it. Writes are idempotent, even across runs of the same dispatch or issue.
+ * A forge outage is `unavailable` or `rate_limited`, and a request that the forge rejects is `forge_refused`. A text
+ * over 60,000 characters, or a title over 250, is truncated and ends in an ellipsis.
  */
 export type ForgeServiceDefinition = typeof ForgeServiceDefinition;
 export const ForgeServiceDefinition = {
   name: "ForgeService",
   fullName: "muster.v1.ForgeService",
   methods: {
-    /** Lists the forge repositories that the operator has tied to this one. */
+    /** Lists the forge repositories that the operator has mapped to this repository. */
     listForgeRepositories: {
       name: "ListForgeRepositories",
       requestType: ListForgeRepositoriesRequest as typeof ListForgeRepositoriesRequest,
@@ -1484,7 +1487,7 @@ export const ForgeServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Reads a thread that triage knows from its forge, as it is now. */
+    /** Reads the current state of a thread from its forge. Triage must already know the thread. */
     readThread: {
       name: "ReadThread",
       requestType: ReadThreadRequest as typeof ReadThreadRequest,
@@ -1493,7 +1496,7 @@ export const ForgeServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Opens a pull request from a branch that has been pushed, or gives the one that is open from it. */
+    /** Opens a pull request from a pushed branch, or returns the branch's open pull request. */
     openPullRequest: {
       name: "OpenPullRequest",
       requestType: OpenPullRequestRequest as typeof OpenPullRequestRequest,

@@ -33,16 +33,19 @@ export interface Issue {
   close_reason: string;
   /** Any JSON value, as text so that no number is rounded. HTTP and MCP show the value itself. */
   metadata: string;
-  /** Rises with each change to the fields above. */
+  /** Increases with each change to the fields above. */
   version: number;
-  /** `Rolling`, `Lined Up`, `Stalled` or `Past Stand`. */
+  /**
+   * The board's column: `Rolling` (in progress), `Lined Up` (open), `Stalled` (open but held up) or `Past Stand`
+   * (closed).
+   */
   lane: string;
   ready: boolean;
-  /** The beads flags that keep it from being ready, such as `pinned` and `ephemeral`. */
+  /** The beads flags that keep the issue from being ready, such as `pinned` and `ephemeral`. */
   flags: string[];
 }
 
-/** The fields that a caller can set. One that is absent stays as it is; an empty one is cleared. */
+/** The fields that a caller can set. An absent field is left unchanged, and an empty one is cleared. */
 export interface IssueFields {
   title?: string | undefined;
   description?: string | undefined;
@@ -71,7 +74,7 @@ export interface IssueFields {
 export interface Edge {
   issue_id: string;
   depends_on_id: string;
-  /** `blocks`, `conditional-blocks`, `waits-for` and `parent-child` order work. Others only inform. */
+  /** `blocks`, `conditional-blocks`, `waits-for` and `parent-child` affect what is ready. Other types are informational. */
   type: string;
   /** For `waits-for`: one closed child of the target ends the wait. */
   any_children: boolean;
@@ -79,9 +82,12 @@ export interface Edge {
   far_repository_id: string;
   created_at: string;
   created_by: string;
-  /** The outside source that states the edge, and so owns it. Empty for one of Muster's own. */
+  /** The outside source that defines the edge, and so owns it. Empty for an edge that was made in Muster. */
   source: string;
-  /** While its target is missing, the edge is unresolved and, if it is a blocking one, blocks. Others let go then. */
+  /**
+   * While the target is missing, the edge is unresolved, and blocks if its type does. Without this flag, a missing
+   * target blocks nothing.
+   */
   expects_target: boolean;
 }
 
@@ -91,7 +97,7 @@ export interface Comment {
   created_at: string;
 }
 
-/** An issue in a listing. It has no field that could hold a long text. */
+/** An issue in a listing, without its long texts. */
 export interface Card {
   id: string;
   title: string;
@@ -118,7 +124,7 @@ export interface IssueFilter {
   label: string;
   /** Part of the id or title, in any letter case. */
   q: string;
-  /** True narrows to ready issues. False does nothing. */
+  /** True returns only ready issues. False has no effect. */
   ready: boolean;
 }
 
@@ -128,7 +134,7 @@ export interface TrackerSettings {
   statuses: { [key: string]: string };
   /** Added issue types. */
   types: string[];
-  /** An unnamed claim passes over issues that have no acceptance criteria. */
+  /** A claim without an id skips issues that have no acceptance criteria. */
   require_criteria: boolean;
   stale_after_days: number;
 }

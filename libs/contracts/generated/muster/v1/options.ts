@@ -12,11 +12,11 @@ export enum Scope {
   SCOPE_REPOSITORY = 2,
   /** SCOPE_ANY_REPOSITORY - That repository or, if both fields are empty, every one that the caller can see. */
   SCOPE_ANY_REPOSITORY = 3,
-  /** SCOPE_ADMIN - An administrator, with a token that is not narrowed. */
+  /** SCOPE_ADMIN - An administrator, with a token that has no limits. */
   SCOPE_ADMIN = 4,
 }
 
-/** Each role can do all that the ones before it can. */
+/** Each role includes the permissions of the roles before it. */
 export enum Role {
   ROLE_UNSPECIFIED = 0,
   ROLE_READ = 1,
@@ -27,11 +27,11 @@ export enum Role {
 
 export interface AccessRule {
   scope: Scope;
-  /** The least role, for the two scopes that name a repository. */
+  /** The minimum role, for the two scopes that name a repository. */
   role: Role;
-  /** The call may wait or work for long, so only the caller's own deadline ends it. */
+  /** The call may wait or work for a long time, so it has no timeout except the caller's own deadline. */
   long_running: boolean;
-  /** The call keeps a lease alive, so neither overload nor its token's other calls may hold it up. */
+  /** The call keeps a lease alive, so it must not be delayed by overload or by its token's other calls. */
   heartbeat: boolean;
 }
 

@@ -4,11 +4,11 @@
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 
-/** A gate as the base of a change defines it. All of it goes into the digest. */
+/** A gate as it is defined in the base of a change. Every field is part of the digest. */
 export interface GateDefinition {
   /** Letters, digits and hyphens. */
   name: string;
-  /** Git pathspecs. None means every file. */
+  /** Git pathspecs. An empty list means every file. */
   paths: string[];
   docs: GateDocument[];
   rules: string[];
@@ -17,11 +17,11 @@ export interface GateDefinition {
   template: string;
   /** Only an independent verdict passes. */
   independent: boolean;
-  /** 0 is 4. */
+  /** 0 means the default, 4. */
   max_rounds: number;
-  /** 0 is 100. */
+  /** 0 means the default, 100. */
   max_fix_lines: number;
-  /** The most diff for one call of the model. 0 is 400,000. */
+  /** The maximum size of the diff in one call to the model. 0 means the default, 400,000. */
   max_diff_bytes: number;
 }
 
@@ -30,9 +30,9 @@ export interface GateDocument {
   text: string;
 }
 
-/** One file as `git diff-tree -r --no-renames` lists it. The side on which it is missing is all zeros. */
+/** One file as `git diff-tree -r --no-renames` lists it. The mode and blob are all zeros on a side where it is missing. */
 export interface ChangedFile {
-  /** A name that is not UTF-8, or that starts with a quote, is in quotes, with `\xNN` for each odd byte. */
+  /** A name that is not UTF-8, or that starts with a quote, is quoted, with `\xNN` for each unprintable byte. */
   path: string;
   old_mode: string;
   new_mode: string;
@@ -41,7 +41,7 @@ export interface ChangedFile {
 }
 
 export interface Finding {
-  /** From 1, within its verdict. */
+  /** Counted from 1 within its verdict. */
   number: number;
   /** `MAJOR`, `MODERATE` or `MINOR`. */
   grade: string;
@@ -54,12 +54,12 @@ export interface Finding {
   waiver_reason: string;
 }
 
-/** What one gate found in exactly the bytes that `digest` stands for. */
+/** One gate's findings on exactly the content that `digest` identifies. */
 export interface Verdict {
   change: string;
   gate: string;
   digest: string;
-  /** Short hashes of the definition, the paths, the blobs and the modes, which tell in what two digests differ. */
+  /** Short hashes of the definition, the paths, the blobs and the modes, which show where two digests differ. */
   fingerprint: string;
   advisory: boolean;
   /** `self-attested` or `independent`. */
@@ -72,7 +72,7 @@ export interface Verdict {
   round: number;
   intent: string;
   findings: Finding[];
-  /** What the reply held beside its findings. */
+  /** The rest of the reviewer's reply, apart from its findings. */
   notes: string;
   files: ChangedFile[];
   base: string;
@@ -83,7 +83,7 @@ export interface Verdict {
 
 export interface UnreviewedFix {
   reviewed_digest: string;
-  /** Added plus removed. Not measured for an advisory gate. */
+  /** Added plus removed lines. Not measured for an advisory gate. */
   lines: number;
 }
 

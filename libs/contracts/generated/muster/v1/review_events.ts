@@ -5,14 +5,14 @@
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import { Verdict } from "./review.js";
 
-/** Rounds are counted from here. It replaces an earlier change of the same name. */
+/** Starts the count of a change's rounds. It replaces an earlier change of the same name. */
 export interface ChangeOpened {
   /** An issue, a pull request or `account:branch`. An independent review of it adds ` (independent)`. */
   change: string;
   author: string;
 }
 
-/** A version of a change was put before a gate. */
+/** A version of a change was submitted to a gate. */
 export interface ChangeSubmitted {
   change: string;
   gate: string;
@@ -28,7 +28,7 @@ export interface IntentJudged {
   change: string;
   intent: string;
   accepted: boolean;
-  /** Why not, in the judge's words. */
+  /** The judge's reason for refusing the intent. */
   cause: string;
   judge: string;
 }
@@ -41,7 +41,7 @@ export interface RoundFinished {
   state: string;
 }
 
-/** A verdict passed on to bytes that no model has seen. */
+/** A verdict was carried over to a fix that no model has reviewed. */
 export interface FixAccepted {
   verdict: Verdict | undefined;
 }
@@ -66,13 +66,13 @@ export interface ReviewStuck {
   /** The author's account. */
   author: string;
   rounds: number;
-  /** The open findings and the ways out, for a person. */
+  /** The open findings and what a person can do about them. */
   summary: string;
-  /** Of the last verdict. `WaiveFindings` and `GrantRounds` take it. */
+  /** The digest of the last verdict, for `WaiveFindings` and `GrantRounds`. */
   digest: string;
 }
 
-/** A maintainer gave a change its rounds anew. */
+/** A maintainer reset a change's count of rounds. */
 export interface RoundsGranted {
   change: string;
   gate: string;

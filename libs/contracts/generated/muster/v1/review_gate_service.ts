@@ -5,14 +5,14 @@
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import { ChangedFile, Finding, GateDefinition, Verdict } from "./review.js";
 
-/** Whose rounds a review counts towards. */
+/** Identifies the change that a review's rounds count towards. */
 export interface ReviewedChange {
   /** An issue or a pull request. Without one, the change is the author's `branch`. */
   name: string;
   branch: string;
   /**
-   * The author's account, which only the role `review` may name. If left out it is the account that first submitted
-   * the change or the digest, and else the caller.
+   * The author's account. Only the role `review` may set it. It defaults to the account that first submitted the change
+   * or the digest, and else to the caller.
    */
   author: string;
   /** The commit that the change is made on. When it moves while no finding is open, a new change begins. */
@@ -31,7 +31,7 @@ export interface GateResult {
   findings: Finding[];
   /** The whole line, if the gate has passed. */
   trailer: string;
-  /** Why there is no verdict, or no further round, and what to do. */
+  /** Why there is no verdict or no further round, and what to do. */
   reason: string;
   digest: string;
   advisory: boolean;
@@ -71,13 +71,13 @@ export interface RequestReviewRequest {
   patches: string[];
   /** One line of at most 300 characters. A change keeps the first one that is accepted. */
   intent: string;
-  /** Has `intent` judged, to replace the one that the change has. */
+  /** Submits `intent` to the judge, to replace the change's current intent. */
   restate: boolean;
   /** How long to wait while another caller holds the task, such as `30s`. */
   wait: string;
 }
 
-/** With neither field, another caller still holds the task. */
+/** If neither field is set, another caller still holds the task. */
 export interface RequestReviewResponse {
   result: GateResult | undefined;
   task: ReviewTask | undefined;
@@ -88,7 +88,7 @@ export interface SubmitReplyRequest {
   name: string;
   request_id: string;
   task_id: string;
-  /** The model's whole answer. One that was cut off must not be submitted. */
+  /** The model's whole reply. A truncated reply must not be submitted. */
   text: string;
   session: string;
   model: string;
@@ -131,13 +131,13 @@ export interface SubmitFixRequest {
     | undefined;
   /** The files in the gate's scope, with the fix. */
   files: ChangedFile[];
-  /** All that differs from the reviewed tree, in scope or not. */
+  /** Every file that differs from the reviewed tree, in scope or not. */
   fix: FixedFile[];
 }
 
 export interface FixedFile {
   path: string;
-  /** Added plus removed. */
+  /** Added plus removed lines. */
   lines: number;
   /** The reviewed tree had no such file. */
   added: boolean;
@@ -166,7 +166,7 @@ export interface GetVerdictResponse {
 export interface ListRoundsRequest {
   owner: string;
   name: string;
-  /** 50 unless given, and at most 200. */
+  /** Defaults to 50, and is at most 200. */
   limit?: number | undefined;
   page_token: string;
 }
@@ -177,15 +177,15 @@ export interface ListRoundsResponse {
 }
 
 export interface Round {
-  /** With the waivers given since, and without its files. */
+  /** The verdict with any later waivers, and without its files. */
   verdict:
     | Verdict
     | undefined;
   /** `passed`, `fixes_required` or `blocked`. */
   state: string;
-  /** Only `ListRounds` gives it. */
+  /** Only `ListRounds` sets this field. */
   finished_at: string;
-  /** The change has used up its rounds with this one, and needs a person. */
+  /** This was the change's last allowed round, and it needs a person. */
   stuck: boolean;
 }
 
@@ -220,7 +220,7 @@ export interface GrantRoundsRequest {
   owner: string;
   name: string;
   request_id: string;
-  /** Of any verdict that the change got from the gate. */
+  /** The digest of any verdict that the change got from the gate. */
   digest: string;
   reason: string;
 }
@@ -248,7 +248,7 @@ export interface GetPublicKeyRequest {
 export interface GetPublicKeyResponse {
   /** `owner/name:ed25519:…`, to list under `keys` in muster.yaml. */
   key: string;
-  /** The one that `PrepareKey` has made, if that is still waiting. */
+  /** The key that `PrepareKey` created, if it is not in use yet. */
   next_key: string;
 }
 
@@ -259,7 +259,7 @@ export interface PrepareKeyResponse {
 }
 
 export interface RotateKeyRequest {
-  /** The `next_key` of any repository. The same again changes nothing. */
+  /** The `next_key` of any repository. Repeating the call changes nothing. */
   key: string;
 }
 
@@ -3089,15 +3089,15 @@ export const RotateKeyResponse: MessageFns<RotateKeyResponse> = {
 };
 
 /**
- * Decides whether a change may land. The caller runs the model: for each gate it calls `RequestReview`, runs the task
- * that it gets, hands the answer to `SubmitReply`, and starts over until there is a result.
+ * Decides whether a change may land. The caller runs the model: for each gate it calls `RequestReview`, runs the
+ * returned task, sends the reply to `SubmitReply`, and repeats until there is a result.
  */
 export type ReviewGateServiceDefinition = typeof ReviewGateServiceDefinition;
 export const ReviewGateServiceDefinition = {
   name: "ReviewGateService",
   fullName: "muster.v1.ReviewGateService",
   methods: {
-    /** Gives a gate's result, or the next task on the way to it. Only one caller holds a task at a time. */
+    /** Returns a gate's result, or the next task to run for it. Only one caller holds a task at a time. */
     requestReview: {
       name: "RequestReview",
       requestType: RequestReviewRequest as typeof RequestReviewRequest,
@@ -3106,7 +3106,7 @@ export const ReviewGateServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Reads the model's answer to a task. The second unreadable one is refused as `verdict_unreadable`. */
+    /** Submits the model's reply to a task. The second unreadable reply is refused as `verdict_unreadable`. */
     submitReply: {
       name: "SubmitReply",
       requestType: SubmitReplyRequest as typeof SubmitReplyRequest,
@@ -3124,7 +3124,7 @@ export const ReviewGateServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Gives back a task whose runner failed. */
+    /** Releases a task whose runner failed. */
     abandonTask: {
       name: "AbandonTask",
       requestType: AbandonTaskRequest as typeof AbandonTaskRequest,
@@ -3133,7 +3133,7 @@ export const ReviewGateServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Passes a change whose MODERATE findings were mended by a small fix. No model is needed. */
+    /** Passes a change whose MODERATE findings were resolved by a small fix. No model is needed. */
     submitFix: {
       name: "SubmitFix",
       requestType: SubmitFixRequest as typeof SubmitFixRequest,
@@ -3142,7 +3142,7 @@ export const ReviewGateServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Gives a gate's result as it stands, and starts nothing. */
+    /** Returns a gate's current result, without starting a review. */
     getVerdict: {
       name: "GetVerdict",
       requestType: GetVerdictRequest as typeof GetVerdictRequest,
@@ -3160,7 +3160,7 @@ export const ReviewGateServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Gives the last verdict that a change has from each gate. */
+    /** Returns the last verdict that a change has from each gate. */
     getChange: {
       name: "GetChange",
       requestType: GetChangeRequest as typeof GetChangeRequest,
@@ -3169,7 +3169,7 @@ export const ReviewGateServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Sets findings aside, for a reason that is recorded. */
+    /** Waives findings, and records the reason. */
     waiveFindings: {
       name: "WaiveFindings",
       requestType: WaiveFindingsRequest as typeof WaiveFindingsRequest,
@@ -3187,7 +3187,7 @@ export const ReviewGateServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Gives a gate's system prompt. */
+    /** Returns a gate's system prompt. */
     renderPrompt: {
       name: "RenderPrompt",
       requestType: RenderPromptRequest as typeof RenderPromptRequest,
@@ -3196,7 +3196,7 @@ export const ReviewGateServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Gives the key that checks this repository's trailers. */
+    /** Returns the key that checks this repository's trailers. */
     getPublicKey: {
       name: "GetPublicKey",
       requestType: GetPublicKeyRequest as typeof GetPublicKeyRequest,
@@ -3205,7 +3205,10 @@ export const ReviewGateServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Makes the server's next signing key, unless one is waiting. It signs nothing yet, so repositories can list it first. */
+    /**
+     * Creates the server's next signing key, unless there is one already. It signs nothing yet, so that repositories can
+     * list it first.
+     */
     prepareKey: {
       name: "PrepareKey",
       requestType: PrepareKeyRequest as typeof PrepareKeyRequest,

@@ -10,23 +10,23 @@ export interface SourceItemChanged {
   item:
     | SourceItem
     | undefined;
-  /** Rises with each change of status that Muster did not write there itself. */
+  /** Increases with each change of status that Muster did not write to the source itself. */
   status_revision: number;
 }
 
-/** A whole read of its source no longer had the item, or the source was forgotten. */
+/** A full sync no longer found the item, or its source was forgotten. */
 export interface SourceItemRemoved {
   item: SourceEndpoint | undefined;
 }
 
-/** Something that was done in Muster has reached the source. */
+/** A change that was made in Muster has been written back to the source. */
 export interface SourceItemWritten {
   item:
     | SourceEndpoint
     | undefined;
   /** `claim`, `release`, `close`, `reopen` or `comment`. */
   action: string;
-  /** The name of the status that this left the item in. Empty for a comment. */
+  /** The name of the item's status after the write. Empty for a comment. */
   status: string;
 }
 

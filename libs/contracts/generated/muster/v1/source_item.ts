@@ -10,13 +10,13 @@ export interface SourceItem {
   source: string;
   /** `task` or `project`. */
   kind: string;
-  /** The source's own, and opaque. A task and a project may share one. */
+  /** The source's own id, which is opaque. A task and a project may have the same id. */
   id: string;
   title: string;
   content: string;
   status: SourceStatus | undefined;
   labels: SourceLabel[];
-  /** The id of a task's project. Empty is normal. */
+  /** The id of a task's project. It is often empty. */
   project: string;
   url: string;
   /** RFC 3339, and empty where the source keeps no times. */
@@ -30,16 +30,16 @@ export interface SourceItem {
   depends_on: SourceDependency[];
   /** "0", the highest, to "4". Empty where the source states none. */
   priority: string;
-  /** The keys of a Markdown file's front matter that the model has no field for: a JSON object, like `metadata`. */
+  /** The keys of a Markdown file's front matter that have no field here, as a JSON object like `metadata`. */
   other_keys: string;
-  /** What its backend finds it by, where the id is not enough: a file, or a GitHub node. */
+  /** How the backend finds the item if the id is not enough: a file, or a GitHub node id. */
   handle: string;
   /** Its id in the tracker. */
   issue_id: string;
 }
 
 export interface SourceStatus {
-  /** In the source's own words. Displays use it. */
+  /** The source's own name for the status, for display. */
   name: string;
   /** `backlog`, `todo`, `in-progress`, `done`, `cancelled` or `unknown`. Filters use it. */
   category: string;
@@ -65,7 +65,7 @@ export interface SourceDependency {
     | undefined;
   /** `blocks` or `related`. */
   kind: string;
-  /** A beads file names the target and does not have it. Such an edge blocks nothing, as in beads. */
+  /** A beads file names the target but does not contain it. Such an edge blocks nothing, as in beads. */
   dangling: boolean;
 }
 

@@ -12,18 +12,18 @@ export interface Source {
   /** `owner/name` of the repository that has its issues. */
   repository: string;
   write_back: boolean;
-  /** False for one that has left the configuration, and whose items are kept as they were. */
+  /** False for a source that is no longer configured. Its items are kept as they were. */
   configured: boolean;
   tasks: number;
   projects: number;
-  /** When a sync last ran to its end. Empty if none has. */
+  /** When a sync last completed. Empty if none has. */
   last_success_at: string;
   /** Why the latest sync failed. Empty if it did not. */
   error: string;
   error_at: string;
-  /** The items that cannot be read, synced or written to, a sentence each. At most 100 of each sort. */
+  /** One sentence for each item that cannot be read, synced or written to. At most 100 of each kind. */
   faults: string[];
-  /** Claims, closes and comments that have yet to reach the source. */
+  /** The claims, closes and comments that have not yet been written to the source. */
   pending_writes: number;
 }
 
@@ -84,7 +84,7 @@ export interface ListTasksRequest {
   filter:
     | SourceFilter
     | undefined;
-  /** 200 unless given, and at most 500. A page of large items is shorter. */
+  /** Defaults to 200, and is at most 500. A page of large items is shorter. */
   limit?: number | undefined;
   page_token: string;
 }
@@ -111,7 +111,7 @@ export interface ListProjectsRequest {
   filter:
     | SourceFilter
     | undefined;
-  /** 200 unless given, and at most 500. A page of large items is shorter. */
+  /** Defaults to 200, and is at most 500. A page of large items is shorter. */
   limit?: number | undefined;
   page_token: string;
 }
@@ -136,7 +136,7 @@ export interface ListLabelsRequest {
   owner: string;
   name: string;
   source: string;
-  /** 200 unless given, and at most 500. */
+  /** Defaults to 200, and is at most 500. */
   limit?: number | undefined;
   page_token: string;
 }
@@ -159,13 +159,13 @@ export interface ListEdgesRequest {
   name: string;
   /** `<source>:<native>`. Empty lists all edges. */
   id: string;
-  /** Whether `id` is a `task`, which it is unless given, or a `project`. */
+  /** Whether `id` is a `task` (the default) or a `project`. */
   kind: string;
-  /** `depends-on` unless given, or `depended-on-by`. */
+  /** `depends-on` (the default) or `depended-on-by`. */
   direction: string;
   /** Only the edges that this source records. */
   source: string;
-  /** 200 unless given, and at most 500. */
+  /** Defaults to 200, and is at most 500. */
   limit?: number | undefined;
   page_token: string;
 }
@@ -175,7 +175,7 @@ export interface ListEdgesResponse {
   next_page_token: string;
 }
 
-/** `from` depends on `to`, whichever way the backend spells it. */
+/** `from` depends on `to`, whichever direction the backend uses. */
 export interface SourceEdge {
   from: SourceEndpoint | undefined;
   to:
@@ -2136,7 +2136,7 @@ export const SourceServiceDefinition = {
   name: "SourceService",
   fullName: "muster.v1.SourceService",
   methods: {
-    /** Lists the sources by name, each with its last success and what is wrong with it. */
+    /** Lists the sources by name, each with its last success and its problems. */
     listSources: {
       name: "ListSources",
       requestType: ListSourcesRequest as typeof ListSourcesRequest,
@@ -2145,7 +2145,7 @@ export const SourceServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Syncs one source now, and answers when the tracker has the result. A source that fails says so in `error`. */
+    /** Syncs one source now, and returns when the tracker has the result. A failure is reported in the source's `error`. */
     syncSource: {
       name: "SyncSource",
       requestType: SyncSourceRequest as typeof SyncSourceRequest,
@@ -2172,7 +2172,7 @@ export const SourceServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Gives one task. */
+    /** Returns one task. */
     getTask: {
       name: "GetTask",
       requestType: GetTaskRequest as typeof GetTaskRequest,
@@ -2190,7 +2190,7 @@ export const SourceServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Gives one project. */
+    /** Returns one project. */
     getProject: {
       name: "GetProject",
       requestType: GetProjectRequest as typeof GetProjectRequest,

@@ -6,13 +6,13 @@ import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import { Edge, IssueFields } from "./issue.js";
 import { ImportedFields } from "./tracker_events.js";
 
-/** An item of an outside source is new, has changed or is gone, and this is what that changed in its issue. */
+/** An outside source's item was added, changed or removed. The event holds the resulting changes to its issue. */
 export interface IssueSynced {
   issue_id: string;
   origin:
     | IssueOrigin
     | undefined;
-  /** Only the fields that changed. A status here ends whatever status Muster had given the issue. */
+  /** Only the fields that changed. A status here replaces any status that was set in Muster. */
   fields: IssueFields | undefined;
   imported_fields: ImportedFields | undefined;
   added_labels: string[];
@@ -21,19 +21,19 @@ export interface IssueSynced {
   removed_edges: Edge[];
 }
 
-/** Where an issue comes from, and how it stands there. */
+/** Where an issue comes from, and its state there. */
 export interface IssueOrigin {
   /** The source's name in the operator's configuration. */
   source: string;
   /** Where a person edits the item: its URL, or else its file. */
   location: string;
-  /** In the source's own words. */
+  /** The source's own name for the status. */
   status: string;
   /** `backlog`, `todo`, `in-progress`, `done`, `cancelled` or `unknown`. */
   category: string;
-  /** Differs after each change of status that Muster did not write there itself. */
+  /** Changes with each change of status that Muster did not write to the source itself. */
   status_revision: number;
-  /** The source states a priority, and so owns it. */
+  /** The source sets a priority, and so owns that field. */
   has_priority: boolean;
 }
 

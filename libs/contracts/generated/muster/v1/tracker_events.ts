@@ -9,7 +9,7 @@ export interface IssueCreated {
   issue_id: string;
   fields: IssueFields | undefined;
   labels: string[];
-  /** For a captured issue, the uncut first sentence, which later captures are matched against. */
+  /** For a captured issue, the whole first sentence, which later captures are matched against. */
   captured_sentence: string;
 }
 
@@ -54,11 +54,11 @@ export interface EdgeRemoved {
   edge: Edge | undefined;
 }
 
-/** What this repository knows of an issue in another one that its edges point at. */
+/** This repository's copy of the state of an issue in another repository that its edges point at. */
 export interface FarEndChanged {
   far_repository_id: string;
   far_issue_id: string;
-  /** Where the other repository's stream stood when this was read. */
+  /** The position of the other repository's stream when this was read. */
   far_position: number;
   state: FarEndState | undefined;
 }
@@ -77,10 +77,10 @@ export interface FarEndState {
 
 export interface IssueClaimed {
   issue_id: string;
-  /** The SHA-256 of the lease's id. The id itself is the holder's proof, so no event shows it. */
+  /** The SHA-256 of the lease's id. The id itself proves who holds the lease, so it is in no event. */
   lease_hash: string;
   assignee: string;
-  /** 0 for a lease that never ends. */
+  /** 0 for a lease that never expires. */
   ttl_ms: number;
   expires_at: string;
 }
@@ -120,7 +120,7 @@ export interface IssueUnsubscribed {
 /** A line of a beads file, and what merging it changed. */
 export interface IssueImported {
   issue_id: string;
-  /** The line as it stood in the file. */
+  /** The line exactly as it was in the file. */
   record: string;
   fields: IssueFields | undefined;
   imported_fields: ImportedFields | undefined;
@@ -133,7 +133,7 @@ export interface IssueImported {
   contested_fields: string[];
 }
 
-/** The fields that only an import sets directly. One that is absent stays as it is. */
+/** The fields that only an import sets directly. An absent field is left unchanged. */
 export interface ImportedFields {
   created_by?: string | undefined;
   created_at?: string | undefined;
@@ -156,7 +156,7 @@ export interface MemoryRecorded {
 /** A memory line of a beads file. */
 export interface MemoryImported {
   slug: string;
-  /** The line as it stood in the file. */
+  /** The line exactly as it was in the file. */
   record: string;
   /** Absent when Muster's text was kept. */
   text?:
@@ -176,7 +176,7 @@ export interface TagCreated {
 }
 
 export interface TrackerSettingsChanged {
-  /** All of the settings, as they now stand. */
+  /** All of the settings, after the change. */
   settings: TrackerSettings | undefined;
 }
 

@@ -7,11 +7,11 @@ import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 export interface StageImportRequest {
   owner: string;
   name: string;
-  /** Any unique text, the same for all parts of one file. */
+  /** Any unique text. It must be the same for all parts of one file. */
   import_id: string;
   /** Counted from 0. Sending a part again replaces it. */
   part: number;
-  /** The file's bytes, cut anywhere. */
+  /** A part of the file. The file may be split at any byte. */
   data: Uint8Array;
 }
 
@@ -27,13 +27,13 @@ export interface ImportIssuesRequest {
   import_id: string;
   /** How many parts were staged under `import_id`. */
   staged_parts: number;
-  /** Answers what would happen, and stores nothing. */
+  /** Returns what would happen, and stores nothing. */
   dry_run: boolean;
-  /** Settles every conflict in the file's favour. */
+  /** Resolves every conflict in the file's favour. */
   overwrite: boolean;
 }
 
-/** A record whose every change is in conflict is in none of the three counts. */
+/** A record whose changes are all conflicts is in none of the three counts. */
 export interface ImportIssuesResponse {
   created: number;
   updated: number;
@@ -45,7 +45,7 @@ export interface ImportIssuesResponse {
 export interface ImportConflict {
   /** The issue's id, or the memory's slug. */
   id: string;
-  /** Empty when the whole record was passed over. */
+  /** Empty if the whole record was skipped. */
   field: string;
   /** `both_changed`, `older_record`, `made_in_muster` or `owned_by_source`. */
   reason: string;

@@ -15,7 +15,7 @@ export interface Memory {
 }
 
 export interface Revision {
-  /** The position, which is a ref. */
+  /** The position of the change, which can be used as a ref. */
   commit: string;
   date: string;
   author: string;
@@ -26,7 +26,7 @@ export interface RememberRequest {
   name: string;
   request_id: string;
   slug: string;
-  /** A typed `\n` reads as a line break. */
+  /** The two characters `\n` are read as a line break. */
   text: string;
 }
 
@@ -57,7 +57,7 @@ export interface ListMemoriesRequest {
 export interface ListMemoriesResponse {
   ref: string;
   memories: Memory[];
-  /** All memories, before `q`. */
+  /** The number of memories before `q` is applied. */
   total: number;
   stale_after_days: number;
   /** Always false. Clients of hosted beads trackers read it. */
@@ -74,7 +74,7 @@ export interface PrimeRequest {
   ref: string;
   /** The issue that the agent is about to work on. */
   id: string;
-  /** In tokens. 1,500 unless given. */
+  /** In tokens. Defaults to 1,500. */
   budget?: number | undefined;
 }
 

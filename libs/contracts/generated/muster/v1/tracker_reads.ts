@@ -13,13 +13,13 @@ export interface ListIssuesRequest {
   filter:
     | IssueFilter
     | undefined;
-  /** 200 unless given, and at most 500. */
+  /** Defaults to 200, and is at most 500. */
   limit?:
     | number
     | undefined;
   /** Later pages read the same position as the first. */
   page_token: string;
-  /** Only this lane: `Rolling`, `Lined Up`, `Stalled` or `Past Stand`. */
+  /** Only this column of the board: `Rolling`, `Lined Up`, `Stalled` or `Past Stand`. */
   lane: string;
 }
 
@@ -56,10 +56,10 @@ export interface GetIssueResponse {
   table_total: number;
   depends_on: Link[];
   depended_on_by: Link[];
-  /** All that it depends on, in pre-order. Empty when it would only repeat `depends_on`. */
+  /** Everything that the issue depends on, in pre-order. Empty if it would only repeat `depends_on`. */
   depends_tree: TreeNode[];
   dependent_tree: TreeNode[];
-  /** A tree was cut at 6 levels or 200 nodes. */
+  /** A tree was truncated at 6 levels or 200 nodes. */
   tree_truncated: boolean;
   subtasks: Subtask[];
   subtask_done: number;
@@ -70,7 +70,7 @@ export interface GetIssueResponse {
   history: HistoryEntry[];
   comments_truncated: boolean;
   history_truncated: boolean;
-  /** For `ListHistory`, which gives the entries before `history`. */
+  /** For `ListHistory`, which returns the entries before `history`. */
   history_page_token: string;
   /** Who holds the issue. Absent when nobody does. */
   claim: Claim | undefined;
@@ -160,7 +160,7 @@ export interface SearchIssuesRequest {
   filter:
     | IssueFilter
     | undefined;
-  /** 20 unless given, and at most 500. */
+  /** Defaults to 20, and is at most 500. */
   limit?: number | undefined;
   page_token: string;
 }
@@ -272,14 +272,14 @@ export interface ExplainIssueResponse {
   ref: string;
   issue: Card | undefined;
   ready: boolean;
-  /** What keeps it from being ready or from an unnamed claim, a sentence each. */
+  /** One sentence for each reason why the issue is not ready, or is skipped by a claim without an id. */
   reasons: string[];
   /** What blocks it and what blocks those, in pre-order, at most 200. */
   blockers: TreeNode[];
-  /** The blockers that nothing blocks in turn, however far away: where to start. */
+  /** The direct and indirect blockers that are not blocked themselves. Work can start with these. */
   root_blockers: TreeNode[];
   blockers_truncated: boolean;
-  /** How it came to be, and each change of hands or status since. */
+  /** How the issue was created, and each change of holder or status since. */
   story: HistoryEntry[];
   /** Its newest 50 runs, oldest first, with their notifications, findings and commits. */
   runs: Run[];
@@ -289,9 +289,9 @@ export interface GetGraphRequest {
   owner: string;
   name: string;
   ref: string;
-  /** Empty gives every issue that is not closed. */
+  /** If empty, the graph has every issue that is not closed. */
   id: string;
-  /** How many nodes. 500 unless given, and at most 10,000. */
+  /** How many nodes. Defaults to 500, and is at most 10,000. */
   limit?: number | undefined;
 }
 
@@ -323,7 +323,7 @@ export interface GraphEdge {
 export interface ListChangesRequest {
   owner: string;
   name: string;
-  /** Up to where. */
+  /** The ref at which to stop. */
   ref: string;
   /** The ref after which to start. */
   since: string;
@@ -333,7 +333,7 @@ export interface ListChangesRequest {
 
 export interface ListChangesResponse {
   ref: string;
-  /** The position that `since` stood for. */
+  /** The position that `since` resolved to. */
   since: string;
   /** Oldest first. */
   changes: HistoryEntry[];

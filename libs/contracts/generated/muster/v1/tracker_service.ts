@@ -84,7 +84,7 @@ import {
 /**
  * Issues, their graph, and the claims on them.
  *
- * A write takes a `request_id`: sent again, it gets the first answer and changes nothing.
+ * A write takes a `request_id`. A retry with the same id gets the first response, and changes nothing.
  * A read takes a `ref`: empty for now, or a position, an RFC 3339 time or a tag.
  * A duration is a number of seconds, or has units: `90s`, `15m`, `1h30m`, `7d`.
  */
@@ -129,7 +129,7 @@ export const TrackerServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Closes an issue, and says what became ready. */
+    /** Closes an issue, and returns the issues that became ready. */
     closeIssue: {
       name: "CloseIssue",
       requestType: CloseIssueRequest as typeof CloseIssueRequest,
@@ -156,7 +156,7 @@ export const TrackerServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Makes one issue depend on another, unless work would then wait on itself. */
+    /** Makes one issue depend on another, unless that would create a cycle. */
     addEdge: {
       name: "AddEdge",
       requestType: AddEdgeRequest as typeof AddEdgeRequest,
@@ -210,7 +210,7 @@ export const TrackerServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Gives up a claim without closing the issue. */
+    /** Releases a claim without closing the issue. */
     releaseIssue: {
       name: "ReleaseIssue",
       requestType: ReleaseIssueRequest as typeof ReleaseIssueRequest,
@@ -228,7 +228,7 @@ export const TrackerServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Gives one issue with its edges, subtasks, comments and history. */
+    /** Returns one issue with its edges, subtasks, comments and history. */
     getIssue: {
       name: "GetIssue",
       requestType: GetIssueRequest as typeof GetIssueRequest,
@@ -273,7 +273,7 @@ export const TrackerServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Says why an issue is or is not ready, and what led to its state. */
+    /** Explains why an issue is or is not ready, and what led to its state. */
     explainIssue: {
       name: "ExplainIssue",
       requestType: ExplainIssueRequest as typeof ExplainIssueRequest,
@@ -282,7 +282,7 @@ export const TrackerServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Gives the graph around an issue, or of all unfinished work. */
+    /** Returns the graph around an issue, or of all unfinished work. */
     getGraph: {
       name: "GetGraph",
       requestType: GetGraphRequest as typeof GetGraphRequest,
@@ -318,7 +318,7 @@ export const TrackerServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Leaves a note for the next agent, in place of any with that slug. */
+    /** Stores a note for later agents, replacing any with the same slug. */
     remember: {
       name: "Remember",
       requestType: RememberRequest as typeof RememberRequest,
@@ -345,7 +345,7 @@ export const TrackerServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Gives what an agent should read first, within a token budget. */
+    /** Returns what an agent should read first, within a token budget. */
     prime: {
       name: "Prime",
       requestType: PrimeRequest as typeof PrimeRequest,
@@ -372,7 +372,7 @@ export const TrackerServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Gives a page of the repository as beads JSONL. */
+    /** Returns a page of the repository as beads JSONL. */
     exportIssues: {
       name: "ExportIssues",
       requestType: ExportIssuesRequest as typeof ExportIssuesRequest,
@@ -381,7 +381,7 @@ export const TrackerServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Gives the repository's added statuses and types, and its rules. */
+    /** Returns the repository's added statuses and types, and its rules. */
     getSettings: {
       name: "GetSettings",
       requestType: GetSettingsRequest as typeof GetSettingsRequest,

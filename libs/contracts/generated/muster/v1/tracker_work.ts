@@ -8,14 +8,14 @@ import { Issue, IssueFilter } from "./issue.js";
 export interface ReadyWorkRequest {
   owner: string;
   name: string;
-  /** Across repositories, only a time. */
+  /** Across repositories, the ref must be a time. */
   ref: string;
   filter:
     | IssueFilter
     | undefined;
-  /** `priority` unless given, or `impact`, where an issue ranks with the most urgent work that waits on it. */
+  /** `priority` (the default), or `impact`, which ranks an issue by the most urgent work that waits on it. */
   order: string;
-  /** 200 unless given, and at most 500. */
+  /** Defaults to 200, and is at most 500. */
   limit?: number | undefined;
   page_token: string;
 }
@@ -48,7 +48,7 @@ export interface ReadyCard {
 
 export interface Lease {
   id: string;
-  /** Empty for a lease that never ends. */
+  /** Empty for a lease that never expires. */
   expires_at: string;
 }
 
@@ -56,20 +56,20 @@ export interface ClaimWorkRequest {
   owner: string;
   name: string;
   request_id: string;
-  /** Empty takes the best ready issue, by impact, that matches `filter`. */
+  /** If empty, the call takes the best ready issue, by impact, that matches `filter`. */
   id: string;
   filter:
     | IssueFilter
     | undefined;
-  /** How long the lease lasts: an hour unless given, at least a second, or `0` for ever. */
+  /** How long the lease lasts. Defaults to an hour, and is at least a second. `0` never expires. */
   ttl: string;
-  /** With nothing ready, how long to wait for work. */
+  /** How long to wait for work if nothing is ready. */
   wait: string;
   /** Renews this lease instead of taking a new one. */
   lease: string;
 }
 
-/** With nothing ready, both are absent. */
+/** If nothing is ready, both fields are absent. */
 export interface ClaimWorkResponse {
   issue: Issue | undefined;
   lease: Lease | undefined;
@@ -81,7 +81,7 @@ export interface RenewLeaseRequest {
   request_id: string;
   id: string;
   lease: string;
-  /** As long as before, unless given. */
+  /** Defaults to the lease's previous duration. */
   ttl: string;
 }
 

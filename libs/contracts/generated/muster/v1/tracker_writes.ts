@@ -16,7 +16,7 @@ export interface CreateIssueRequest {
   parent: string;
   /** Its blockers, named in the same way. */
   depends_on: string[];
-  /** The issue whose work brought this one to light. */
+  /** The issue during which this one was found. */
   discovered_from: string;
 }
 
@@ -45,7 +45,7 @@ export interface CreateIssuesRequest {
 export interface CreateIssuesResponse {
   /** In the order of the request. */
   issues: Card[];
-  /** The id that each key became. */
+  /** The id of the issue that was created for each key. */
   ids: { [key: string]: string };
 }
 
@@ -68,14 +68,14 @@ export interface UpdateIssueRequest {
   append_notes: string;
   /** A comment, stored with the change. */
   comment: string;
-  /** The version that the caller read. If the issue has moved on, the update is refused. */
+  /** The version that the caller read. If the issue has changed since, the update is refused. */
   version?:
     | number
     | undefined;
-  /** Renewed by this write. Changing the status of a claimed issue takes it, or `force`. */
+  /** The lease, which this write renews. Changing the status of a claimed issue needs the lease or `force`. */
   lease: string;
   force: boolean;
-  /** Moves the issue under this parent, or, if empty, from under all. */
+  /** Moves the issue under this parent. An empty value removes all of its parents. */
   parent?: string | undefined;
 }
 
@@ -149,11 +149,11 @@ export interface AddEdgeRequest {
   owner: string;
   name: string;
   request_id: string;
-  /** The issue that depends. */
+  /** The issue that depends on the other. */
   from: string;
   /** What it depends on: an id, or `owner/name#id`. */
   to: string;
-  /** `blocks` unless given. */
+  /** Defaults to `blocks`. */
   type: string;
   /** For `waits-for`: one closed child of `to` ends the wait. */
   any_children: boolean;
@@ -163,7 +163,7 @@ export interface AddEdgeResponse {
   from: string;
   to: string;
   type: string;
-  /** False when the edge was there already. */
+  /** False when the edge already existed. */
   changed: boolean;
 }
 
@@ -172,9 +172,9 @@ export interface RemoveEdgeRequest {
   name: string;
   request_id: string;
   from: string;
-  /** An id, `owner/name#id`, or `(hidden)` for the far ends that the caller cannot see. */
+  /** An id, `owner/name#id`, or `(hidden)` for the issues in other repositories that the caller cannot see. */
   to: string;
-  /** Every type unless given. */
+  /** Defaults to every type. */
   type: string;
 }
 

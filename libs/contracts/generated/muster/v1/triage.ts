@@ -6,22 +6,22 @@ import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 
 /** One thing that happened on a forge. Times here are RFC 3339 in UTC, and empty when unset. */
 export interface Notification {
-  /** Unique in its Muster repository. A second notification with this id changes nothing. */
+  /** Unique within the Muster repository. A second notification with this id changes nothing. */
   id: string;
   reason: string;
   /** As the forge names it. */
   repository: string;
-  /** Of the issue or pull request. 0 when it is about neither. */
+  /** The number of the issue or pull request. 0 if it is about neither. */
   number: number;
   is_pr: boolean;
-  /** A login on the forge. Empty when it cannot be told. */
+  /** A login on the forge. Empty if it is unknown. */
   actor: string;
   title: string;
   url: string;
   timestamp: string;
-  /** What the forge sent. Only ExplainNotification and the event hold it. */
+  /** The forge's original payload. Only `ExplainNotification` and the event include it. */
   raw: string;
-  /** Its name in the operator's configuration. A submitted notification may have none. */
+  /** The forge's name in the operator's configuration. A submitted notification may have none. */
   forge: string;
   labels: string[];
 }
@@ -33,7 +33,7 @@ export interface TriageDecision {
   role: string;
   /** The last step that set the verdict: `table`, `rule:<name>` or `guard:<name>`. */
   decided_by: string;
-  /** What each step did, a sentence each. */
+  /** One sentence for each step of the decision. */
   steps: string[];
 }
 
@@ -44,15 +44,15 @@ export interface TriageFacts {
   /** The forge says that the actor has write access. */
   writer: boolean;
   closed: boolean;
-  /** It happened before Muster first watched the repository. */
+  /** The notification is from before Muster first watched the repository. */
   backlog: boolean;
-  /** It is a request that was taken back before it arrived. */
+  /** The notification is for a request that was withdrawn before it arrived. */
   withdrawn: boolean;
-  /** The thread's dispatches in the hour before, unless one was waiting that it could join. */
+  /** The thread's dispatches in the previous hour, unless the notification could join a waiting dispatch. */
   recent_dispatches: number;
   /** A person was told in the hour before that the thread is over its budget. */
   budget_reported: boolean;
-  /** It asks for work only because of an assignment, and this login, which has no write access, made that. */
+  /** Set if the notification starts work only because of an assignment, and this login made it without write access. */
   assigner?: string | undefined;
 }
 
@@ -62,14 +62,14 @@ export interface TriagedNotification {
   facts:
     | TriageFacts
     | undefined;
-  /** The dispatch that it made or joined. */
+  /** The dispatch that the notification created or joined. */
   dispatch_id: string;
-  /** The inbox item that it made. */
+  /** The inbox item that the notification created. */
   item_id: string;
   thread_id: string;
 }
 
-/** Every condition that is given must hold. A list holds if any of its entries does, in any letter case. */
+/** Every condition that is set must match. A list matches if any of its entries does, in any letter case. */
 export interface TriageRule {
   name: string;
   reasons: string[];
@@ -87,13 +87,13 @@ export interface TriageRule {
 export interface TriageSettings {
   /** The first that matches decides. */
   rules: TriageRule[];
-  /** Out of `own_activity`, `trusted_actor`, `closed_thread` and `budget`. */
+  /** Any of `own_activity`, `trusted_actor`, `closed_thread` and `budget`. */
   disabled_guards: string[];
   /** Who may start an agent without write access: `login`, or `forge:login`. */
   trusted_actors: string[];
-  /** Dispatches an hour for one thread. 0 is the usual 5. */
+  /** The maximum dispatches per hour for one thread. 0 means the default, 5. */
   budget: number;
-  /** Rises with each change. */
+  /** Increases with each change. */
   version: number;
 }
 
@@ -129,7 +129,7 @@ export interface Dispatch {
   id: string;
   /** `waiting`, `running`, `finished` or `cancelled`. */
   state: string;
-  /** That of its newest cause. */
+  /** The role of the dispatch's newest cause. */
   role: string;
   thread:
     | Thread
@@ -145,7 +145,7 @@ export interface Dispatch {
   outcome: string;
   /** What the run did, or why it was cancelled. */
   summary: string;
-  /** What the thread's last run gave for resuming its conversation. */
+  /** The id with which the conversation of the thread's last run can be resumed. */
   session: string;
   /** Muster's repository, as `owner/name`. */
   repository: string;
@@ -183,7 +183,7 @@ export interface InboxItem {
   issue_id: string;
   /** The dispatch that it was handed to. */
   dispatch_id: string;
-  /** For a job that is stuck: what `FleetService.RetryJob` takes, its last run, and the last lines of that run's log. */
+  /** For a stuck job: its id for `FleetService.RetryJob`, its last run, and the last lines of that run's log. */
   job_id: string;
   run_id: string;
   log: string;

@@ -14,7 +14,7 @@ export interface ThreadObserved {
   thread: Thread | undefined;
 }
 
-/** A text was seen for the first time, or has been edited. `trusted` leaves the allow list out of account. */
+/** A text was seen for the first time, or has been edited. `trusted` ignores the allow list. */
 export interface ThreadTextRecorded {
   thread_id: string;
   text: ThreadText | undefined;
@@ -33,13 +33,13 @@ export interface DispatchQueued {
   cause: DispatchCause | undefined;
 }
 
-/** Something more arrived for a dispatch that was waiting. */
+/** Another notification arrived for a waiting dispatch. */
 export interface DispatchJoined {
   dispatch_id: string;
   cause: DispatchCause | undefined;
 }
 
-/** A request was taken back, and the dispatch has other causes. */
+/** A request was withdrawn, and the dispatch still has other causes. */
 export interface DispatchCauseWithdrawn {
   dispatch_id: string;
   reason: string;
@@ -47,11 +47,11 @@ export interface DispatchCauseWithdrawn {
 
 export interface DispatchStarted {
   dispatch_id: string;
-  /** Empty when it was started by hand, under no lease. */
+  /** Empty if the dispatch was started manually, without a lease. */
   run_id: string;
 }
 
-/** Its run ended with the work undone, so it waits again. */
+/** The dispatch's run ended without finishing the work, so the dispatch waits again. */
 export interface DispatchReturned {
   dispatch_id: string;
 }
@@ -72,7 +72,7 @@ export interface InboxItemAdded {
   item:
     | InboxItem
     | undefined;
-  /** Those that are to push it. */
+  /** The notifiers that will push the item. */
   notifiers: string[];
 }
 
@@ -93,18 +93,18 @@ export interface PushEnded {
   push_id: string;
   item_id: string;
   notifier: string;
-  /** `delivered`, `failed` when the retries ran out, or `dropped` when it was no longer to be sent. */
+  /** `delivered`, `failed` if the retries ran out, or `dropped` if the push was no longer needed. */
   outcome: string;
 }
 
 export interface TriageSettingsChanged {
-  /** All of the settings, as they now stand. */
+  /** All of the settings, after the change. */
   settings: TriageSettings | undefined;
 }
 
 /** A run has asked for something to be written to a forge. */
 export interface ForgeWriteRequested {
-  /** The same for every try. What is written carries it, where it has a text. */
+  /** Identifies the write across retries. It is embedded in the text that is written, if there is one. */
   marker: string;
   /** `pull_request`, `comment`, `review` or `status`. */
   kind: string;

@@ -21,7 +21,7 @@ export interface SubmitNotificationRequest {
   notification:
     | Notification
     | undefined;
-  /** Whether the thread is closed. As it was, if left out. */
+  /** Whether the thread is closed. If absent, the thread's state is left unchanged. */
   closed?: boolean | undefined;
 }
 
@@ -29,7 +29,7 @@ export interface SubmitNotificationResponse {
   triaged:
     | TriagedNotification
     | undefined;
-  /** The id was known, and `triaged` is what happened the first time. */
+  /** The id was already known, and `triaged` is the result from the first time. */
   duplicate: boolean;
 }
 
@@ -69,7 +69,7 @@ export interface UpdateTriageSettingsRequest {
   owner: string;
   name: string;
   request_id: string;
-  /** Its `version` must be that of the settings that it replaces. */
+  /** Its `version` must match that of the current settings. */
   settings: TriageSettings | undefined;
 }
 
@@ -98,7 +98,7 @@ export interface ChangedVerdict {
   notification:
     | Notification
     | undefined;
-  /** Under the present settings. */
+  /** The decision under the current settings. */
   before: TriageDecision | undefined;
   after: TriageDecision | undefined;
 }
@@ -106,7 +106,7 @@ export interface ChangedVerdict {
 export interface ListDispatchesRequest {
   owner: string;
   name: string;
-  /** One state, or `all`. Those that wait or run, unless given. */
+  /** One state, or `all`. Defaults to `waiting` and `running`. */
   state: string;
   limit?: number | undefined;
   page_token: string;
@@ -121,7 +121,7 @@ export interface GetDispatchRequest {
   owner: string;
   name: string;
   id: string;
-  /** For the texts, which come oldest first. */
+  /** The page size for the texts, which come oldest first. */
   limit?: number | undefined;
   page_token: string;
 }
@@ -151,10 +151,10 @@ export interface FinishDispatchRequest {
   name: string;
   request_id: string;
   id: string;
-  /** `succeeded`, unless it is `failed`. */
+  /** `succeeded` (the default) or `failed`. */
   outcome: string;
   summary: string;
-  /** The runner's handle on the conversation, which the thread's next dispatch gets. */
+  /** The runner's id for the conversation, which is passed to the thread's next dispatch. */
   session: string;
 }
 
@@ -177,7 +177,7 @@ export interface CancelDispatchResponse {
 export interface ListInboxRequest {
   owner: string;
   name: string;
-  /** One state, or `all`. `unread` unless given. */
+  /** One state, or `all`. Defaults to `unread`. */
   state: string;
   limit?: number | undefined;
   page_token: string;
@@ -203,7 +203,7 @@ export interface MarkInboxItemRequest {
   id: string;
   /** `read`, `unread` or `snoozed`. */
   state: string;
-  /** For `snoozed`: how long, such as `2h`. A day unless given. */
+  /** For `snoozed`: how long, such as `2h`. Defaults to a day. */
   duration: string;
 }
 
@@ -227,7 +227,7 @@ export interface HandInboxItemRequest {
   name: string;
   request_id: string;
   id: string;
-  /** `reviewer` for a review request and else `implementer`, unless given. */
+  /** Defaults to `reviewer` for a review request, and otherwise to `implementer`. */
   role: string;
 }
 
@@ -2870,13 +2870,13 @@ export const HandInboxItemResponse: MessageFns<HandInboxItemResponse> = {
   },
 };
 
-/** Sends every forge notification to an agent, a person or nobody, once. */
+/** Routes every forge notification to an agent, a person or nobody, exactly once. */
 export type TriageServiceDefinition = typeof TriageServiceDefinition;
 export const TriageServiceDefinition = {
   name: "TriageService",
   fullName: "muster.v1.TriageService",
   methods: {
-    /** Gives a notification its verdict and acts on it, once for each id. */
+    /** Decides a notification's verdict and acts on it, once for each id. */
     submitNotification: {
       name: "SubmitNotification",
       requestType: SubmitNotificationRequest as typeof SubmitNotificationRequest,
@@ -2885,7 +2885,7 @@ export const TriageServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Gives a notification with the rule or guard behind its verdict. */
+    /** Returns a notification with the rule or guard behind its verdict. */
     explainNotification: {
       name: "ExplainNotification",
       requestType: ExplainNotificationRequest as typeof ExplainNotificationRequest,
@@ -2903,7 +2903,7 @@ export const TriageServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Gives the repository's rules and guards. */
+    /** Returns the repository's rules and guards. */
     getTriageSettings: {
       name: "GetTriageSettings",
       requestType: GetTriageSettingsRequest as typeof GetTriageSettingsRequest,
@@ -2921,7 +2921,7 @@ export const TriageServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Says which past notifications other settings would have decided otherwise, and stores nothing. */
+    /** Returns the past notifications that other settings would have decided differently, and stores nothing. */
     previewTriageSettings: {
       name: "PreviewTriageSettings",
       requestType: PreviewTriageSettingsRequest as typeof PreviewTriageSettingsRequest,
@@ -2939,7 +2939,7 @@ export const TriageServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Gives a dispatch, and its thread's texts, each marked as trusted or not. */
+    /** Returns a dispatch, and its thread's texts, each marked as trusted or not. */
     getDispatch: {
       name: "GetDispatch",
       requestType: GetDispatchRequest as typeof GetDispatchRequest,
@@ -2957,7 +2957,7 @@ export const TriageServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Ends a running dispatch, for the account that started it or a maintainer. */
+    /** Ends a running dispatch. Only the account that started it, or a maintainer, may call this. */
     finishDispatch: {
       name: "FinishDispatch",
       requestType: FinishDispatchRequest as typeof FinishDispatchRequest,
@@ -2966,7 +2966,7 @@ export const TriageServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Ends a dispatch that waits or, for the account that started it or a maintainer, one that runs. */
+    /** Cancels a waiting dispatch. The account that started it, or a maintainer, can also cancel a running one. */
     cancelDispatch: {
       name: "CancelDispatch",
       requestType: CancelDispatchRequest as typeof CancelDispatchRequest,
@@ -2984,7 +2984,7 @@ export const TriageServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Gives one of the caller's items. */
+    /** Returns one of the caller's items. */
     getInboxItem: {
       name: "GetInboxItem",
       requestType: GetInboxItemRequest as typeof GetInboxItemRequest,
@@ -3011,7 +3011,7 @@ export const TriageServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Gives the thread of one of the caller's items to an agent. */
+    /** Hands the thread of one of the caller's items to an agent. */
     handInboxItem: {
       name: "HandInboxItem",
       requestType: HandInboxItemRequest as typeof HandInboxItemRequest,

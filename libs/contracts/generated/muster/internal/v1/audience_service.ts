@@ -13,11 +13,11 @@ export interface FindAudienceRequest {
 
 export interface FindAudienceResponse {
   repository_id: string;
-  /** As it was created. */
+  /** The name as it was spelled when the repository was created. */
   repository: string;
-  /** From each name that was asked about and can see it, to that account's own spelling. */
+  /** Maps each requested name that can see the repository to that account's own spelling. */
   accounts: { [key: string]: string };
-  /** If asked for: the members with the role `maintain` or, where there is none, the administrators. */
+  /** If requested: the members with the role `maintain` or, if there are none, the administrators. */
   maintainers: string[];
 }
 
@@ -274,13 +274,13 @@ export const FindAudienceResponse_AccountsEntry: MessageFns<FindAudienceResponse
   },
 };
 
-/** Lets a service that acts by itself, with no caller, ask the gateway whom it may tell about a repository. */
+/** Lets a service that acts without a caller ask the gateway which accounts may be told about a repository. */
 export type AudienceServiceDefinition = typeof AudienceServiceDefinition;
 export const AudienceServiceDefinition = {
   name: "AudienceService",
   fullName: "muster.internal.v1.AudienceService",
   methods: {
-    /** Finds a repository by its name, and says which of some accounts can see it now. */
+    /** Finds a repository by name, and returns which of the given accounts can see it now. */
     findAudience: {
       name: "FindAudience",
       requestType: FindAudienceRequest as typeof FindAudienceRequest,

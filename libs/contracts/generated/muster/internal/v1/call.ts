@@ -6,12 +6,13 @@ import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import { Actor } from "../../v1/event.js";
 import { Role } from "../../v1/options.js";
 
-/** Under overload, calls compete for room only with those of their own lane. */
+/** A call's priority class. Each class has its own limit on concurrent calls, so a flood in one cannot block another. */
 export enum Lane {
   /** LANE_UNSPECIFIED - An ordinary call. */
   LANE_UNSPECIFIED = 0,
-  /** LANE_WAITING - A call that may wait for work or for events. */
+  /** LANE_WAITING - A long poll: a call that may wait for work or for events. */
   LANE_WAITING = 1,
+  /** LANE_HEARTBEAT - A call that renews a lease. */
   LANE_HEARTBEAT = 2,
 }
 
@@ -38,7 +39,7 @@ export interface BusRefusal_MetadataEntry {
   value: string;
 }
 
-/** What the gateway established about a call. Services trust it and check no token themselves. */
+/** Who is calling and what they may see, as checked by the gateway. Services trust this, and check no tokens. */
 export interface CallContext {
   actor: Actor | undefined;
   admin: boolean;
@@ -47,7 +48,7 @@ export interface CallContext {
   visible: VisibleRepositories | undefined;
   correlation_id: string;
   trace_context: { [key: string]: string };
-  /** How long the caller will wait. 0 is until it hangs up. */
+  /** How long the caller will wait. 0 means until it cancels the call. */
   timeout_ms: number;
   token_id: string;
   lane: Lane;
@@ -71,7 +72,7 @@ export interface VisibleRepositories {
   ids: string[];
 }
 
-/** The start of every request that names a repository. */
+/** The first two fields of every request that names a repository. */
 export interface RepositoryName {
   owner: string;
   name: string;

@@ -243,13 +243,13 @@ export const ConfirmDispatchResponse: MessageFns<ConfirmDispatchResponse> = {
   },
 };
 
-/** What the tracker asks triage, to grant runs on dispatches. */
+/** The calls that the tracker makes to triage in order to start runs on dispatches. */
 export type DispatchServiceDefinition = typeof DispatchServiceDefinition;
 export const DispatchServiceDefinition = {
   name: "DispatchService",
   fullName: "muster.internal.v1.DispatchService",
   methods: {
-    /** Gives the oldest dispatches that wait, of threads that run none. */
+    /** Returns the oldest waiting dispatches whose threads have no running dispatch. */
     listStartable: {
       name: "ListStartable",
       requestType: ListStartableRequest as typeof ListStartableRequest,
@@ -258,7 +258,7 @@ export const DispatchServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Gives a dispatch once triage has seen every run that was granted so far. What arrives later is the next one's. */
+    /** Returns a dispatch once triage has seen every run granted so far. Later notifications go to the next dispatch. */
     confirmDispatch: {
       name: "ConfirmDispatch",
       requestType: ConfirmDispatchRequest as typeof ConfirmDispatchRequest,

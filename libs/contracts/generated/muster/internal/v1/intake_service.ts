@@ -7,22 +7,22 @@ import { Issue, IssueFields } from "../../v1/issue.js";
 
 export interface FileDraftRequest {
   request_id: string;
-  /** The uncut first sentence, from which the tracker takes the match key. */
+  /** The whole first sentence, from which the tracker derives the match key. */
   sentence: string;
   /** The title, description and acceptance criteria of a new issue. */
   fields:
     | IssueFields
     | undefined;
-  /** What the caller said, in pieces. Those that an existing issue does not hold become one comment. */
+  /** The pieces of the caller's text. Those that an existing issue does not contain are added as one comment. */
   remarks: Remark[];
   preview: boolean;
 }
 
 export interface Remark {
-  /** The Markdown heading that it goes under, without the `##`. */
+  /** The Markdown heading that the text goes under, without the `##`. */
   heading: string;
   text: string;
-  /** It is written as a `- [ ]` line. */
+  /** Whether the text is written as a `- [ ]` line. */
   checkbox: boolean;
 }
 
@@ -31,7 +31,7 @@ export interface FileDraftResponse {
   issue:
     | Issue
     | undefined;
-  /** False when the issue held all of it already, and the caller was subscribed. */
+  /** False if the issue already contained all of the text, and the caller was already subscribed. */
   changed: boolean;
 }
 
@@ -304,7 +304,7 @@ export const IntakeServiceDefinition = {
   name: "IntakeService",
   fullName: "muster.internal.v1.IntakeService",
   methods: {
-    /** Joins the open issue with the same match key or else creates one, as a single decision. */
+    /** Returns the open issue with the same match key, or else creates one, atomically. */
     fileDraft: {
       name: "FileDraft",
       requestType: FileDraftRequest as typeof FileDraftRequest,

@@ -26,7 +26,7 @@ export interface ReadEventsRequest {
 }
 
 export interface ReadEventsResponse {
-  /** Fewer than `limit` when they are large. */
+  /** There may be fewer than `limit` if the events are large. */
   events: Event[];
   head: number;
 }
@@ -603,13 +603,13 @@ export const RebuildViewsResponse: MessageFns<RebuildViewsResponse> = {
   },
 };
 
-/** Every service answers these about its own event log. */
+/** Every service implements these methods for its own event log. */
 export type LogServiceDefinition = typeof LogServiceDefinition;
 export const LogServiceDefinition = {
   name: "LogService",
   fullName: "muster.internal.v1.LogService",
   methods: {
-    /** Gives the head of each stream that the caller may see. */
+    /** Returns the head of each stream that the caller may see. */
     listStreams: {
       name: "ListStreams",
       requestType: ListStreamsRequest as typeof ListStreamsRequest,
@@ -618,7 +618,7 @@ export const LogServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Gives whole events in order, without what the caller may not see. */
+    /** Returns whole events in order, except those that the caller may not see. */
     readEvents: {
       name: "ReadEvents",
       requestType: ReadEventsRequest as typeof ReadEventsRequest,
@@ -627,7 +627,7 @@ export const LogServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Says how the service is. */
+    /** Returns the service's health. */
     checkHealth: {
       name: "CheckHealth",
       requestType: CheckHealthRequest as typeof CheckHealthRequest,
@@ -636,7 +636,7 @@ export const LogServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Makes the service's views again from its log. */
+    /** Rebuilds the service's views from its log. */
     rebuildViews: {
       name: "RebuildViews",
       requestType: RebuildViewsRequest as typeof RebuildViewsRequest,

@@ -17,7 +17,7 @@ export interface SourcedIssue {
   origin:
     | IssueOrigin
     | undefined;
-  /** Those that the source owns. The status is in `origin`. */
+  /** The fields that the source owns. The status is in `origin`. */
   fields: IssueFields | undefined;
   labels: string[];
   edges: SourcedEdge[];
@@ -36,7 +36,7 @@ export interface SourcedEdge {
 }
 
 export interface SyncIssuesResponse {
-  /** What is wrong with each issue that was passed over, by its id. */
+  /** The problem with each issue that was skipped, by the issue's id. */
   faults: { [key: string]: string };
 }
 
@@ -485,7 +485,7 @@ export const SourcedIssueServiceDefinition = {
   name: "SourcedIssueService",
   fullName: "muster.internal.v1.SourcedIssueService",
   methods: {
-    /** Makes these issues say what their items say. The same request again appends nothing. */
+    /** Updates these issues to match their items. Repeating the request appends no events. */
     syncIssues: {
       name: "SyncIssues",
       requestType: SyncIssuesRequest as typeof SyncIssuesRequest,

@@ -18,7 +18,7 @@ export interface DeliverWebhookRequest_HeadersEntry {
 }
 
 export interface DeliverWebhookResponse {
-  /** False for a delivery about no issue or pull request of a watched repository. */
+  /** False if the delivery is not about an issue or pull request of a watched repository. */
   stored: boolean;
 }
 
@@ -234,13 +234,13 @@ export const DeliverWebhookResponse: MessageFns<DeliverWebhookResponse> = {
   },
 };
 
-/** How the gateway hands a forge's delivery to triage, which alone holds the secret to check it with. */
+/** Passes a forge's webhook from the gateway to triage, which is the only service with the secret to verify it. */
 export type WebhookServiceDefinition = typeof WebhookServiceDefinition;
 export const WebhookServiceDefinition = {
   name: "WebhookService",
   fullName: "muster.internal.v1.WebhookService",
   methods: {
-    /** Answers once the delivery is stored. */
+    /** Returns once the delivery is stored. */
     deliverWebhook: {
       name: "DeliverWebhook",
       requestType: DeliverWebhookRequest as typeof DeliverWebhookRequest,
