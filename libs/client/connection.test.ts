@@ -38,7 +38,7 @@ test("with no address at all there is no server", () => {
 test.each([
   [{ MUSTER_URL: "localhost:7421" }, LOCAL, "MUSTER_URL must be"],
   [{ MUSTER_URL: "https://me:secret@muster.example" }, LOCAL, "MUSTER_URL must be"],
-  [{ MUSTER_TOKEN: "secret\nx-header: 1" }, LOCAL, "MUSTER_TOKEN holds"],
+  [{ MUSTER_TOKEN: "secret\nx-header: 1" }, LOCAL, "MUSTER_TOKEN contains"],
   [{}, '{"token": secret', "is damaged"],
   [{}, "null", "is damaged"],
 ])("%j with %s is refused without showing a secret", (env, file, words) => {

@@ -14,6 +14,7 @@ const CLIENT_VARIABLES = {
   MUSTER_REPO: "The repository, as `owner/name`. It overrides `muster.yaml` and the git remote.",
   MUSTER_ACTOR: "A label for the agent that is calling. It is recorded with the account, and grants no permissions.",
   MUSTER_REVIEW_TOKEN: "For a worker whose gates are independent: a token of another account, with the role `review`.",
+  MUSTER_RUN: "The id of the run, which a worker sets for its agent. `muster mcp` then lists no tools for claiming.",
   BROWSER: "The program that `muster board` opens.",
   NO_COLOR: "Switches colour off.",
   NODE_EXTRA_CA_CERTS: "The PEM file of a private certificate authority, for both servers and clients.",

@@ -16,7 +16,7 @@ test("a source has defaults, and a mapping takes the newer categories", () => {
 });
 
 test.each([
-  ["Plans: {kind: markdown, repository: a/b, path: p}", "small letters"],
+  ["Plans: {kind: markdown, repository: a/b, path: p}", "lower-case letters"],
   ["s: {kind: jira, repository: a/b}", "give a kind"],
   ["s: {kind: markdown, repository: a/b, path: p, team: x}", 'the key "team" is unknown'],
   ["s: {kind: beads, repository: ab, path: p}", "owner/name"],
