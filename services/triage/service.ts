@@ -21,7 +21,7 @@ import { stuckReviews } from "./inbox/stuck-reviews.js";
 import { trackerNews } from "./inbox/tracker-news.js";
 import { notificationHandlers } from "./notifications/handlers.js";
 import { type TriageTables, triageMigrations } from "./store/tables.js";
-import { TriageViews } from "./store/triage-view.js";
+import { triageViews } from "./store/triage-view.js";
 import { settingsHandlers } from "./verdicts/handlers.js";
 import { forgeHandlers } from "./writes/handlers.js";
 
@@ -34,10 +34,9 @@ export const triageService: Service = {
   async start(context) {
     const { name, bus, config, logger, databaseUrl } = context;
     const { forges: configs, notifiers } = config;
-    const views = new TriageViews();
     const store = await openEventStore(context, {
       migrations: triageMigrations,
-      views,
+      views: triageViews,
       rebuildFollowers: async (): Promise<void> => {
         for (const follower of followers) await follower.rebuild();
       },
@@ -69,7 +68,7 @@ export const triageService: Service = {
     const fleet = bus.client("tracker-projection", FleetServiceDefinition);
     bus.serve(ForgeServiceDefinition, forgeHandlers({ store, locks: sideDb, connections, fleet }));
     bus.serve(TriageServiceDefinition, {
-      ...notificationHandlers({ store, views, configs, connections, notifiers }),
+      ...notificationHandlers({ store, configs, connections, notifiers }),
       ...settingsHandlers(store),
       ...dispatchHandlers(store),
       ...inboxHandlers(store, bus.client("capture", CaptureServiceDefinition)),

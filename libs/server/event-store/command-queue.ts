@@ -4,7 +4,7 @@ import { Lane } from "../../contracts/internal.js";
 import { quote, Refusal } from "../../contracts/refusal.js";
 import type { Codec } from "../../contracts/service-definition.js";
 import { overloaded } from "../bus/capacity.js";
-import { isUniqueViolation } from "../sql/database.js";
+import { isUniqueViolation, retryStalePlan, StalePlanError } from "../sql/errors.js";
 import { inChildSpan, isTraced } from "../telemetry/spans.js";
 import { OpenStream, type StreamSetup } from "./open-stream.js";
 import type { StoredEvent } from "./read-log.js";
@@ -38,13 +38,13 @@ export interface Commit {
   readonly events: readonly StoredEvent[];
 }
 
-/** A command failed after it had changed something, so its transaction is undone and run again without it. */
-class Spoiled<Culprit> extends Error {
+/** A command was refused or cancelled after it had changed something, so its batch is rolled back and run without it. */
+class BatchRollback<Failed> extends Error {
   constructor(
-    readonly culprit: Culprit,
+    readonly command: Failed,
     cause: unknown,
   ) {
-    super("a command spoiled its transaction", { cause });
+    super("a command failed in a shared transaction", { cause });
   }
 }
 
@@ -103,19 +103,20 @@ export class CommandQueue<Tables, StreamView extends View> {
     if (batch.length === 0) return;
     try {
       const { replies, commit } = await inTransactionSpan(batch, () =>
-        this.#db.transaction().execute((trx) => this.#runBatch(trx, batch)),
+        retryStalePlan(() => this.#db.transaction().execute((trx) => this.#runBatch(trx, batch))),
       );
       if (commit) this.#onCommit(commit);
       for (const reply of replies) reply();
     } catch (error) {
-      if (error instanceof Spoiled) {
-        error.culprit.reject(error.cause);
-        await this.#settle(batch.filter((command) => command !== error.culprit));
+      if (error instanceof BatchRollback) {
+        error.command.reject(error.cause);
+        await this.#settle(batch.filter((command) => command !== error.command));
       } else if (error instanceof Refusal) {
         // The connection is gone, perhaps during the commit. Only the caller's retry can safely find out.
         for (const command of batch) command.reject(error);
       } else if (batch.length > 1 || (isUniqueViolation(error) && !isRerun)) {
-        // One of them is at fault, or another stream took a request id first. Run apart, each gets its own answer.
+        // The error may come from any command's deferred statement, or another stream took a request id first.
+        // Run in a transaction of its own, each command gets its own answer.
         for (const command of batch) await this.#settle([command], batch.length === 1);
       } else {
         batch[0]?.reject(error);
@@ -133,13 +134,15 @@ export class CommandQueue<Tables, StreamView extends View> {
     const replies: (() => void)[] = [];
     for (const { expect } of batch) expect?.(open.view);
     for (const command of batch) {
-      const before = open.position;
+      const before = open.changes;
       try {
         const result = await traceContext.with(command.trace, () => runCommand(open, command));
         replies.push(() => command.resolve(result));
       } catch (error) {
-        const harmless = open.position === before && error instanceof Refusal && error.reason !== "unavailable";
-        if (!harmless) throw new Spoiled(command, error);
+        const isOwn = error instanceof Refusal ? !(error instanceof StalePlanError) : command.signal?.aborted;
+        if (!isOwn) throw error;
+        const isClean = open.changes === before && error instanceof Refusal && error.reason !== "unavailable";
+        if (!isClean) throw new BatchRollback(command, error);
         replies.push(() => command.reject(error));
       }
     }

@@ -1,22 +1,22 @@
 import { sql } from "kysely";
+import pg from "pg";
 import { expect, test } from "vitest";
 import { useServers } from "../../../test/support/servers.js";
 import { runService } from "../../../test/support/services.js";
 import { CreateTagResponse } from "../../contracts/index.js";
 import { Refusal } from "../../contracts/refusal.js";
 import { systemContext } from "../bus/call.js";
-import { LATER } from "../sql/database.js";
+import { DEFER } from "../sql/compiler.js";
 import { json } from "../sql/stored-text.js";
 import { openEventStore } from "./open-event-store.js";
 import { readEvents } from "./read-log.js";
 
 const servers = useServers();
-const views = { open: () => ({ apply: async () => {} }), clear: async () => {} };
 
-async function replica(databaseUrl: string, migrations = {}) {
+async function replica(databaseUrl: string, migrations = {}, open = () => ({ apply: async () => {} })) {
   const { handle: store } = await runService(servers, databaseUrl, {
     name: "source",
-    start: (context) => openEventStore(context, { migrations, views }),
+    start: (context) => openEventStore(context, { migrations, views: { open, clear: async () => {} } }),
   });
   /** Appends one event, then does `next`, and gives the event's position. */
   const write = async (
@@ -98,8 +98,8 @@ test("a command that fails or is cancelled leaves nothing, and spares those that
 });
 
 test.for([
-  ["that PostgreSQL refuses", sql`select 1 / ${0}::integer ${LATER}`, /division by zero/],
-  ["whose value cannot be sent", sql`select ${json(1n)}::jsonb ${LATER}`, /BigInt/],
+  ["that PostgreSQL refuses", sql`select 1 / ${0}::integer ${DEFER}`, /division by zero/],
+  ["whose value cannot be sent", sql`select ${json(1n)}::jsonb ${DEFER}`, /BigInt/],
 ] as const)("a statement %s undoes its command, though it was left for later", async ([, statement, error]) => {
   const { write, logged } = await replica(await servers.newDatabase());
   const next = async ({ trx }) => void (await statement.execute(trx));
@@ -107,6 +107,83 @@ test.for([
   await Promise.allSettled(writes);
   await expect(writes[2]).rejects.toThrow(error);
   expect(await logged()).toEqual(["first", "before", "after"]);
+});
+
+test.for([
+  ["a deferred statement that fails", ({ trx }) => sql`select 1 / ${0}::integer ${DEFER}`.execute(trx)],
+  ["an error that it ignores", ({ trx }) => sql`select 1 / 0`.execute(trx).catch(() => {})],
+] as const)("%s fails its own command, and not the next one that queries", async ([, next]) => {
+  const { write, logged } = await replica(await servers.newDatabase());
+  const query = ({ trx }) => sql`select 1`.execute(trx);
+  const writes = [write("first"), write("faulty", { next }), write("after", { next: query })];
+  expect(await reasonsOf(writes)).toEqual(["done", "error", "done"]);
+  expect(await logged()).toEqual(["first", "after"]);
+});
+
+test.for([
+  ["a built statement", (trx) => trx.insertInto("notes").values({ text: "refused" }).execute()],
+  ["raw SQL", (trx) => sql`with added as (insert into notes values ('refused')) select`.execute(trx)],
+  ["a deferred statement", (trx) => sql`insert into notes values (${"refused"}) ${DEFER}`.execute(trx)],
+] as const)("a refused command that appended no event leaves nothing of %s", async ([, insert]) => {
+  const { store, write } = await replica(await servers.newDatabase(), { "001": "create table notes (text text)" });
+  const refused = () =>
+    store.systemCommand({ id: "a", full_name: "acme/a" }, async ({ trx }) => {
+      await insert(trx);
+      throw new Refusal("invalid_argument", "No.");
+    });
+  const next = ({ trx }) => sql`insert into notes values ('kept')`.execute(trx);
+  expect(await reasonsOf([refused()])).toEqual(["invalid_argument"]);
+  const shared = [write("first"), write("before", { next }), refused(), write("after", { next })];
+  expect(await reasonsOf(shared)).toEqual(["done", "done", "invalid_argument", "done"]);
+  expect((await sql`select text from notes`.execute(store.db)).rows).toEqual([{ text: "kept" }, { text: "kept" }]);
+});
+
+test("a query sees what the view has only kept in memory so far", async () => {
+  const open = () => {
+    const slugs = [];
+    return {
+      apply: async ({ body }) => void slugs.push(body.value.slug),
+      takeWrites: () => slugs.splice(0).map((slug) => sql`insert into notes values (${slug})`),
+    };
+  };
+  const { write } = await replica(await servers.newDatabase(), { "001": "create table notes (text text)" }, open);
+  let seen: unknown;
+  const next = async ({ trx }) => {
+    seen = await trx.selectFrom("notes").select("text").execute();
+  };
+  await write("first", { next });
+  expect(seen).toEqual([{ text: "first" }]);
+});
+
+test("a prepared statement whose result has changed its type is prepared again, and no caller notices", async () => {
+  const { store, write } = await replica(await servers.newDatabase(), {
+    "001": "create table notes (text varchar(9))",
+  });
+  const read = (db) => sql`select text from notes where text <> ${""}`.execute(db);
+  const readEverywhere = (id) =>
+    Promise.all([read(store.db), read(store.db), write(id, { next: ({ trx }) => read(trx) })]);
+  for (const type of ["text", "varchar(20)", "text"]) {
+    await readEverywhere(`before ${type}`);
+    await sql`alter table notes alter text type ${sql.raw(type)}`.execute(store.db);
+  }
+  expect((await readEverywhere("after")).at(-1)).toBe(3);
+});
+
+test("a query for all columns is refused, since a later version may add some", async () => {
+  const { store } = await replica(await servers.newDatabase());
+  await expect(store.log.selectFrom("streams").selectAll().execute()).rejects.toThrow("must name its columns");
+});
+
+test("no migration runs while a replica of 0.1.0 is connected", async () => {
+  const url = await servers.newDatabase();
+  await replica(url, { "001": "create table notes (text text)" });
+  const old = new pg.Client({ connectionString: url, application_name: "muster-source" });
+  await old.connect();
+  await replica(url, { "001": "create table notes (text text)" });
+  const later = { "001": "create table notes (text text)", "002": "alter table notes add more text" };
+  await expect(replica(url, later)).rejects.toThrow("stop every 0.1.0 replica");
+  await old.end();
+  await expect.poll(() => replica(url, later).then(() => "started")).toBe("started");
 });
 
 test("a write is not acknowledged if its command passes over a failure that undoes it", async () => {

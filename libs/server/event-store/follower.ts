@@ -8,7 +8,7 @@ import type { BusClient } from "../bus/bus.js";
 import { systemContext } from "../bus/call.js";
 import { eventSubject, streamIdOfSubject } from "../bus/subjects.js";
 import type { ServiceContext } from "../runtime/service.js";
-import { LATER } from "../sql/database.js";
+import { DEFER } from "../sql/compiler.js";
 import { gauge } from "../telemetry/metrics.js";
 import { inSpansOfEvents, SERVICE_ATTRIBUTE } from "../telemetry/spans.js";
 import { asLog } from "./event-store.js";
@@ -170,7 +170,7 @@ export class Follower<Tables> {
       .set({ position })
       .where("follower", "=", this.#options.name)
       .where("stream_id", "=", streamId)
-      .modifyEnd(LATER)
+      .modifyEnd(DEFER)
       .execute();
   }
 }

@@ -3,7 +3,8 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { sql, type Transaction } from "kysely";
 import { type EventBody, eventType } from "../../contracts/event-body.js";
 import { Event } from "../../contracts/index.js";
-import { LATER } from "../sql/database.js";
+import { DEFER, type Statement } from "../sql/compiler.js";
+import { withQueryHook } from "../sql/query-hook.js";
 import type { LogTables } from "./log-tables.js";
 import type { StoredEvent } from "./read-log.js";
 import type { Cause, Locks, Session, StreamName } from "./session.js";
@@ -30,6 +31,8 @@ const EVENTS_PER_TURN = 200;
 export class OpenStream<Tables, StreamView extends View> {
   readonly #setup: StreamSetup<Tables, StreamView>;
   readonly #trx: Transaction<Tables>;
+  /** What commands and views query through. It writes the view's changes ahead of each query. */
+  readonly #watched: Transaction<Tables>;
   readonly #epoch: string;
   readonly #firstAnswers = new Map<string, Answer>();
   #view: StreamView;
@@ -37,6 +40,7 @@ export class OpenStream<Tables, StreamView extends View> {
   #time: number;
   #events: StoredEvent[] = [];
   #answers: Answer[] = [];
+  #directWrites = 0;
 
   /** @param requestKeys Those for which `firstAnswer` will be asked. */
   static async lock<Tables, StreamView extends View>(
@@ -45,28 +49,29 @@ export class OpenStream<Tables, StreamView extends View> {
     requestKeys: readonly string[],
     locks: Locks = {},
   ): Promise<OpenStream<Tables, StreamView>> {
-    const { service, stream, views } = setup;
+    const { service, stream } = setup;
     for (const name of locks.named?.toSorted() ?? []) {
-      await sql`select pg_advisory_xact_lock(hashtextextended(${`${service}:${name}`}, 0)) ${LATER}`.execute(trx);
+      await sql`select pg_advisory_xact_lock(hashtextextended(${`${service}:${name}`}, 0)) ${DEFER}`.execute(trx);
     }
     for (const id of [...new Set([stream.id, ...(locks.streams ?? [])])].sort()) {
       if (id === stream.id) await lockOrCreate(trx, stream);
-      else await sql`select from streams where id = ${id} for no key update ${LATER}`.execute(trx);
+      else await sql`select from streams where id = ${id} for no key update ${DEFER}`.execute(trx);
     }
     // A statement of its own, since one that waits for the lock does not see what the lock's holder wrote.
     const { rows } = await sql<Head & (Answer | { key: null })>`
-      select head, head_time, (select epoch from store), requests.*
+      select head, head_time, (select epoch from store), key, fingerprint, response, time
       from streams left join requests on key = any(${requestKeys}) where id = ${stream.id}`.execute(trx);
     if (!rows[0]) throw new Error(`the stream ${stream.id} could not be created`);
-    const open = new OpenStream(trx, setup, rows[0], await views.open(trx, stream.id));
+    const open = new OpenStream(trx, setup, rows[0]);
     for (const row of rows) if (row.key !== null) open.#firstAnswers.set(row.key, row);
     return open;
   }
 
-  private constructor(trx: Transaction<Tables>, setup: StreamSetup<Tables, StreamView>, head: Head, view: StreamView) {
+  private constructor(trx: Transaction<Tables>, setup: StreamSetup<Tables, StreamView>, head: Head) {
     this.#trx = trx;
     this.#setup = setup;
-    this.#view = view;
+    this.#watched = withQueryHook(trx, (statement) => this.#beforeQuery(statement));
+    this.#view = setup.views.open(this.#watched, setup.stream.id);
     this.#epoch = head.epoch;
     this.#position = head.head;
     this.#time = head.head_time;
@@ -74,6 +79,11 @@ export class OpenStream<Tables, StreamView extends View> {
 
   get position(): number {
     return this.#position;
+  }
+
+  /** Rises with each event, and with each statement of a command that may have written. */
+  get changes(): number {
+    return this.#position + this.#directWrites;
   }
 
   get view(): StreamView {
@@ -85,7 +95,7 @@ export class OpenStream<Tables, StreamView extends View> {
     const now = Math.max(Date.now(), this.#time);
     const open = this;
     return {
-      trx: this.#trx,
+      trx: this.#watched,
       now,
       get view(): StreamView {
         return open.#view;
@@ -98,7 +108,7 @@ export class OpenStream<Tables, StreamView extends View> {
       },
       checkpoint: async () => {
         await this.write();
-        this.#view = await this.#setup.views.open(this.#trx, this.#setup.stream.id);
+        this.#view = this.#setup.views.open(this.#watched, this.#setup.stream.id);
       },
     };
   }
@@ -117,7 +127,7 @@ export class OpenStream<Tables, StreamView extends View> {
     const [events, answers, id] = [this.#events, this.#answers, this.#setup.stream.id];
     this.#events = [];
     this.#answers = [];
-    await this.#view.flush?.();
+    for (const write of this.#view.takeWrites?.() ?? []) await sql`${write} ${DEFER}`.execute(this.#trx);
     if (events.length === 0 && answers.length === 0) return events;
     // The envelopes travel as one binary value and are cut apart there, since `pg` sends an array of them as hex.
     const envelopes = events.map(({ envelope }) => envelope);
@@ -140,10 +150,17 @@ export class OpenStream<Tables, StreamView extends View> {
           ${answers.map(({ time }) => time)}::bigint[]
         )
       )
-      update streams set head = ${this.#position}, head_time = ${this.#time} where id = ${id} ${LATER}`.execute(
+      update streams set head = ${this.#position}, head_time = ${this.#time} where id = ${id} ${DEFER}`.execute(
       this.#trx,
     );
     return events;
+  }
+
+  /** Raw SQL counts as a write, since only the query builder's `select` is known not to be one. */
+  #beforeQuery({ query, forCache }: Statement): Statement[] {
+    if (forCache) return [];
+    if (query.kind !== "SelectQueryNode" || query.with) this.#directWrites += 1;
+    return (this.#view.takeWrites?.() ?? []).map((write) => write.compile(this.#trx));
   }
 
   async #append(body: EventBody, cause: Cause, now: number): Promise<void> {
@@ -177,5 +194,5 @@ export class OpenStream<Tables, StreamView extends View> {
 async function lockOrCreate<Tables>(trx: Transaction<Tables>, stream: StreamName): Promise<void> {
   await sql`
     insert into streams (id, repository) values (${stream.id}, ${stream.full_name})
-    on conflict (id) do update set head = 0 where false ${LATER}`.execute(trx);
+    on conflict (id) do update set head = 0 where false ${DEFER}`.execute(trx);
 }

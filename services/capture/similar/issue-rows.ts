@@ -12,7 +12,8 @@ export async function readIssues<Key extends "id" | "number">(
   // One look-up for each value. Given `= any(…)`, a plan made for an empty table scans the whole repository.
   const { rows } = await sql<CaptureTables["indexed_issues"]>`
     select issue.* from unnest(${values}::${sql.raw(key === "id" ? "text" : "integer")}[]) wanted, lateral (
-      select * from indexed_issues where repository_id = ${repositoryId} and ${sql.ref(key)} = wanted limit 1
+      select number, id, title, status, created_at, deleted, title_terms, body_terms
+      from indexed_issues where repository_id = ${repositoryId} and ${sql.ref(key)} = wanted limit 1
     ) issue`.execute(db);
   return rows.map(({ number, id, title, status, created_at, deleted, title_terms, body_terms }) => ({
     number,

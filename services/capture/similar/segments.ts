@@ -52,7 +52,9 @@ export async function appendPostings(
   }
   await sql`
     with swallowed as (delete from posting_segments where repository_id = ${repositoryId} and segment = any(${sources}))
-    insert into posting_segments values (${repositoryId}, ${segment}, ${bytes})`.execute(trx);
+    insert into posting_segments (repository_id, segment, bytes) values (${repositoryId}, ${segment}, ${bytes})`.execute(
+    trx,
+  );
 }
 
 /** Reads the newest `limit` postings of each term, at a cost that does not depend on how common the term is. */

@@ -7,7 +7,7 @@ export type Totals = CaptureTables["indexed_repositories"];
 export async function readTotals(db: Kysely<CaptureTables>, repositoryId: string): Promise<Totals> {
   const stored = await db
     .selectFrom("indexed_repositories")
-    .selectAll()
+    .select(["repository_id", "issues", "title_length", "body_length", "newest_created_at", "last_number"])
     .where("repository_id", "=", repositoryId)
     .executeTakeFirst();
   const none = { issues: 0, title_length: 0, body_length: 0, newest_created_at: 0, last_number: 0 };

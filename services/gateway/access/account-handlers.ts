@@ -5,6 +5,7 @@ import type { Handlers } from "../../../libs/server/bus/call.js";
 import { decideCreateAccount } from "./decisions.js";
 import { findAccount, requireAccount } from "./lookups.js";
 import { ACCOUNTS, type AccessStore } from "./projection.js";
+import { ACCOUNT_COLUMNS } from "./tables.js";
 
 type AccountHandlers = Pick<Handlers<typeof AccessServiceDefinition>, "createAccount" | "listAccounts">;
 
@@ -25,7 +26,7 @@ export function accountHandlers(store: AccessStore): AccountHandlers {
       const limit = pageLimit(request.limit);
       const rows = await store.db
         .selectFrom("accounts")
-        .selectAll()
+        .select(ACCOUNT_COLUMNS)
         .where("name_key", ">", readPageToken(request.page_token, z.string()) ?? "")
         .orderBy("name_key")
         .limit(limit + 1)

@@ -5,9 +5,10 @@ import { type Caller, describeCaller } from "./rights.js";
 import { roleNamed } from "./roles.js";
 import { hashToken } from "./secrets.js";
 import type { AccessDatabase, AccountRow, RepositoryRow, TokenRow } from "./tables.js";
+import { ACCOUNT_COLUMNS, MEMBER_COLUMNS, REPOSITORY_COLUMNS, TOKEN_COLUMNS } from "./tables.js";
 
 export function findAccount(db: AccessDatabase, name: string): Promise<AccountRow | undefined> {
-  return db.selectFrom("accounts").selectAll().where("name_key", "=", nameKey(name)).executeTakeFirst();
+  return db.selectFrom("accounts").select(ACCOUNT_COLUMNS).where("name_key", "=", nameKey(name)).executeTakeFirst();
 }
 
 export async function requireAccount(db: AccessDatabase, name: string): Promise<AccountRow> {
@@ -18,11 +19,15 @@ export async function requireAccount(db: AccessDatabase, name: string): Promise<
 }
 
 export function findRepository(db: AccessDatabase, fullName: string): Promise<RepositoryRow | undefined> {
-  return db.selectFrom("repositories").selectAll().where("name_key", "=", nameKey(fullName)).executeTakeFirst();
+  return db
+    .selectFrom("repositories")
+    .select(REPOSITORY_COLUMNS)
+    .where("name_key", "=", nameKey(fullName))
+    .executeTakeFirst();
 }
 
 export function findToken(db: AccessDatabase, id: string): Promise<TokenRow | undefined> {
-  return db.selectFrom("tokens").selectAll().where("id", "=", id).executeTakeFirst();
+  return db.selectFrom("tokens").select(TOKEN_COLUMNS).where("id", "=", id).executeTakeFirst();
 }
 
 export async function findTokenId(db: AccessDatabase, secret: string): Promise<string | undefined> {
@@ -43,7 +48,11 @@ export async function canSee(db: AccessDatabase, account: AccountRow, repository
 
 async function readRoles(db: AccessDatabase, account: AccountRow): Promise<Map<string, Role>> {
   const open = await db.selectFrom("repositories").select("id").where("public", "=", true).execute();
-  const granted = await db.selectFrom("members").selectAll().where("name_key", "=", account.name_key).execute();
+  const granted = await db
+    .selectFrom("members")
+    .select(MEMBER_COLUMNS)
+    .where("name_key", "=", account.name_key)
+    .execute();
   return new Map([
     ...open.map(({ id }) => [id, Role.ROLE_READ] as const),
     ...granted.map(({ repository_id, role }) => [repository_id, roleNamed(role)] as const),

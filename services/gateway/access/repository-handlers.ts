@@ -24,6 +24,7 @@ import { requireLive, roleIn } from "./rights.js";
 import { roleName } from "./roles.js";
 import { newId } from "./secrets.js";
 import type { AccessDatabase, RepositoryRow } from "./tables.js";
+import { MEMBER_COLUMNS, REPOSITORY_COLUMNS } from "./tables.js";
 
 type RepositoryHandlers = Pick<
   Handlers<typeof AccessServiceDefinition>,
@@ -67,7 +68,7 @@ export function repositoryHandlers(store: AccessStore): RepositoryHandlers {
       const limit = pageLimit(request.limit);
       const rows = await db
         .selectFrom("repositories")
-        .selectAll()
+        .select(REPOSITORY_COLUMNS)
         .where("name_key", ">", readPageToken(request.page_token, z.string()) ?? "")
         .$if(!all, (query) => query.where((row) => row("id", "=", row.fn.any(row.val(ids)))))
         .orderBy("name_key")
@@ -102,7 +103,7 @@ export function repositoryHandlers(store: AccessStore): RepositoryHandlers {
       const limit = pageLimit(request.limit);
       const rows = await db
         .selectFrom("members")
-        .selectAll()
+        .select(MEMBER_COLUMNS)
         .where("repository_id", "=", call.repository.id)
         .where("name_key", ">", readPageToken(request.page_token, z.string()) ?? "")
         .orderBy("name_key")
@@ -115,7 +116,7 @@ export function repositoryHandlers(store: AccessStore): RepositoryHandlers {
 }
 
 function readRepository(db: AccessDatabase, id: string): Promise<RepositoryRow> {
-  return db.selectFrom("repositories").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
+  return db.selectFrom("repositories").select(REPOSITORY_COLUMNS).where("id", "=", id).executeTakeFirstOrThrow();
 }
 
 async function readMembership(db: AccessDatabase, call: Call, accountName: string): Promise<Membership> {

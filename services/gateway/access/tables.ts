@@ -33,6 +33,21 @@ export interface RepositoryRow {
   readonly public: boolean;
 }
 
+export const ACCOUNT_COLUMNS = ["name_key", "name", "kind", "admin", "created_at"] as const;
+export const TOKEN_COLUMNS = [
+  "id",
+  "position",
+  "account",
+  "note",
+  "created_at",
+  "expires_at",
+  "revoked_at",
+  "repository_ids",
+  "role",
+] as const;
+export const REPOSITORY_COLUMNS = ["id", "name_key", "full_name", "prefix", "public"] as const;
+export const MEMBER_COLUMNS = ["repository_id", "name_key", "account", "role"] as const;
+
 export interface AccessTables {
   accounts: AccountRow;
   tokens: TokenRow;

@@ -16,6 +16,7 @@ import { ACCOUNTS, type AccessStore } from "./projection.js";
 import { type Caller, isAdmin, isNarrowed, requireLive, requireRole } from "./rights.js";
 import { newToken } from "./secrets.js";
 import type { AccessDatabase, TokenRow } from "./tables.js";
+import { TOKEN_COLUMNS } from "./tables.js";
 
 type TokenHandlers = Pick<
   Handlers<typeof AccessServiceDefinition>,
@@ -56,7 +57,7 @@ export function tokenHandlers(store: AccessStore): TokenHandlers {
       const limit = pageLimit(request.limit);
       const rows = await db
         .selectFrom("tokens")
-        .selectAll()
+        .select(TOKEN_COLUMNS)
         .where("position", ">", readPageToken(request.page_token, z.int()) ?? 0)
         .$if(!everyone, (query) => query.where("account", "=", account))
         .orderBy("position")

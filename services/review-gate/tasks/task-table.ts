@@ -8,6 +8,8 @@ import { type Progress, subjectOf } from "./task.js";
 
 export type TaskRow = Selectable<ReviewTables["tasks"]>;
 
+const COLUMNS = ["repository_id", "subject", "id", "account", "request_id", "held_until", "progress"] as const;
+
 /** Short, so that a caller that was killed holds nobody up for long. */
 const HOLD_MS = 30_000;
 const KEEP_MS = 24 * 3600_000;
@@ -21,7 +23,7 @@ export class TaskTable {
   ) {}
 
   find(subject: string): Promise<TaskRow | undefined> {
-    const rows = this.db.selectFrom("tasks").selectAll().where("repository_id", "=", this.call.repository.id);
+    const rows = this.db.selectFrom("tasks").select(COLUMNS).where("repository_id", "=", this.call.repository.id);
     return rows.where("subject", "=", subject).executeTakeFirst();
   }
 
@@ -32,7 +34,7 @@ export class TaskTable {
 
   /** A task stays its holder's after its time is up, until another caller takes it. */
   async requireOwn(id: string): Promise<TaskRow> {
-    const row = await this.db.selectFrom("tasks").selectAll().where("id", "=", id).executeTakeFirst();
+    const row = await this.db.selectFrom("tasks").select(COLUMNS).where("id", "=", id).executeTakeFirst();
     if (row?.repository_id === this.call.repository.id && row.account === this.call.actor.account) return row;
     throw new Refusal(
       "lease_lost",

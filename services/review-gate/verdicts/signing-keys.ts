@@ -23,7 +23,10 @@ export async function ensureKey(db: ReviewDatabase): Promise<void> {
 }
 
 export async function readKeys(db: ReviewDatabase): Promise<SigningKeys> {
-  const { private_key, next_private_key } = await db.selectFrom("signing_key").selectAll().executeTakeFirstOrThrow();
+  const { private_key, next_private_key } = await db
+    .selectFrom("signing_key")
+    .select(["private_key", "next_private_key"])
+    .executeTakeFirstOrThrow();
   return { present: secretOf(private_key), next: next_private_key ? secretOf(next_private_key) : undefined };
 }
 

@@ -1,8 +1,10 @@
 import { sql } from "kysely";
 import type { ListEdgesRequest, ListEdgesResponse } from "../../../libs/contracts/index.js";
 import type { Call } from "../../../libs/server/bus/call.js";
+import { columnList } from "../../../libs/server/sql/row-statements.js";
 import { inScope, visibleTo } from "../../../libs/server/sql/scope.js";
 import type { Database, EdgeRow } from "../store/tables.js";
+import { EDGE_COLUMNS } from "../store/tables.js";
 import { readChoice, readItemId } from "./arguments.js";
 import { readPage } from "./keyset.js";
 
@@ -15,7 +17,7 @@ export async function listEdges(db: Database, request: ListEdgesRequest, call: C
   const item = request.id === "" ? undefined : readItemId(request.id, kind);
   const end = sql.raw(direction === "depends-on" ? "source, kind, id" : "to_source, to_kind, to_id");
   const query = sql<EdgeRow & { resolved: boolean }>`
-    select *, exists (
+    select ${columnList(EDGE_COLUMNS)}, exists (
       select from items far
       where (far.source, far.kind, far.id) = (to_source, to_kind, to_id) and ${visibleTo(call, "far.repository_id")}
     ) as resolved

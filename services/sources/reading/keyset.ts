@@ -1,7 +1,7 @@
 import { type RawBuilder, sql } from "kysely";
 import { z } from "zod";
 import { pageLimit, readPageToken, writePageToken } from "../../../libs/contracts/paging.js";
-import { REPLAN } from "../../../libs/server/sql/database.js";
+import { REPLAN } from "../../../libs/server/sql/compiler.js";
 import type { Database } from "../store/tables.js";
 
 export interface Paging {

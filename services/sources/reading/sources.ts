@@ -6,6 +6,7 @@ import { inScope } from "../../../libs/server/sql/scope.js";
 import { issueIdOf } from "../model/item.js";
 import { ofSource } from "../store/conditions.js";
 import type { Database, SourceRow } from "../store/tables.js";
+import { SOURCE_COLUMNS } from "../store/tables.js";
 import type { Repositories } from "../sync/repositories.js";
 
 const MOST_FAULTS = 100;
@@ -19,7 +20,7 @@ export async function listSources(
   repositories: Repositories,
   call: Call,
 ): Promise<Source[]> {
-  const rows = new Set(await db.selectFrom("sources").selectAll().where(inScope(call)).execute());
+  const rows = new Set(await db.selectFrom("sources").select(SOURCE_COLUMNS).where(inScope(call)).execute());
   const named = call.context.repository;
   const sources: Source[] = [];
   for (const [name, { kind, repository, write_back }] of Object.entries(configured)) {

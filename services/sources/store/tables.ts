@@ -1,6 +1,7 @@
 import type { Generated, Kysely } from "kysely";
 import type { SourceItem, SourceLabel } from "../../../libs/contracts/index.js";
 import type { Migrations } from "../../../libs/server/sql/migrate.js";
+import { allColumns } from "../../../libs/server/sql/row-statements.js";
 import type { Fault } from "../backend.js";
 import type { Kind } from "../model/item.js";
 import type { Move } from "../model/status.js";
@@ -86,6 +87,53 @@ export interface WriteRow extends ItemKey {
   readonly attempted_at: Generated<number>;
   readonly error: Generated<string>;
 }
+
+const ITEM_KEY_COLUMNS = ["repository_id", "source", "kind", "id"] as const;
+
+export const ITEM_COLUMNS = allColumns<ItemRow>()(
+  ...ITEM_KEY_COLUMNS,
+  "item",
+  "digest",
+  "status",
+  "status_revision",
+  "claimed",
+  "category",
+  "project",
+  "labels",
+  "label_names",
+  "origins",
+  "needle",
+);
+export const EDGE_COLUMNS = allColumns<EdgeRow>()(...ITEM_KEY_COLUMNS, "to_source", "to_kind", "to_id", "type");
+export const WRITE_COLUMNS = allColumns<WriteRow>()(
+  ...ITEM_KEY_COLUMNS,
+  "number",
+  "action",
+  "event_id",
+  "correlation_id",
+  "author",
+  "text",
+  "created_at",
+  "attempted_at",
+  "error",
+);
+export const SOURCE_COLUMNS = allColumns<SourceRow>()(
+  "repository_id",
+  "source",
+  "repository",
+  "kind",
+  "fingerprint",
+  "routes",
+  "write_back_since",
+  "read_at",
+  "full_read_at",
+  "progress",
+  "faults",
+  "succeeded_at",
+  "failed_at",
+  "error",
+  "paused_until",
+);
 
 export interface SourceTables {
   items: ItemRow;

@@ -1,13 +1,14 @@
 import { createHash } from "node:crypto";
-import { sql, type Transaction } from "kysely";
+import { type RawBuilder, sql, type Transaction } from "kysely";
 import { fold } from "../../../libs/common/text/fold.js";
 import { type Event, type SourceEndpoint, SourceItem, type SourceItemWritten } from "../../../libs/contracts/index.js";
 import type { EventStore } from "../../../libs/server/event-store/event-store.js";
 import type { View, Views } from "../../../libs/server/event-store/views.js";
-import { json } from "../../../libs/server/sql/stored-text.js";
+import { asOneStatement, insertRows, takeNewValues } from "../../../libs/server/sql/row-statements.js";
 import { type Kind, keyOf } from "../model/item.js";
 import { ofItems } from "./conditions.js";
 import type { EdgeRow, ItemRow, SourceTables } from "./tables.js";
+import { EDGE_COLUMNS, ITEM_COLUMNS } from "./tables.js";
 
 export type SourceStore = EventStore<SourceTables, ItemsView>;
 
@@ -21,6 +22,7 @@ class ItemsView implements View {
   readonly #repositoryId: string;
   /** By key, all of one source. A row is undefined for an item that is gone. */
   readonly #changes = new Map<string, { ref: SourceEndpoint; row: ItemRow | undefined }>();
+  #writes: RawBuilder<unknown>[] = [];
 
   constructor(trx: Transaction<SourceTables>, repositoryId: string) {
     this.#trx = trx;
@@ -29,51 +31,47 @@ class ItemsView implements View {
 
   async apply({ body }: Event): Promise<void> {
     if (body?.$case === "source_item_changed" && body.value.item) {
-      await this.#change(body.value.item, this.#rowOf(body.value.item, body.value.status_revision));
+      this.#change(body.value.item, this.#rowOf(body.value.item, body.value.status_revision));
     } else if (body?.$case === "source_item_removed" && body.value.item) {
-      await this.#change(body.value.item, undefined);
+      this.#change(body.value.item, undefined);
     } else if (body?.$case === "source_item_written") {
       await this.#written(body.value);
     }
   }
 
-  async flush(): Promise<void> {
-    const changes = [...this.#changes.values()];
-    this.#changes.clear();
-    const [first] = changes;
-    if (!first) return;
-    const key = { repository_id: this.#repositoryId, source: first.ref.source };
-    const touched = ofItems(
-      key,
-      changes.map(({ ref }) => ref),
-    );
-    await this.#trx.deleteFrom("edges").where(touched).execute();
-    const old = await this.#trx
-      .deleteFrom("items")
-      .where(touched)
-      .returning(["kind", "id", "claimed", "status_revision"])
-      .execute();
-    // A change of status by anyone else ends what Muster's claim had done there.
-    const claims = new Map(old.filter(({ claimed }) => claimed).map((row) => [keyOf(row), row.status_revision]));
-    const rows = changes.flatMap(({ row }) =>
-      row ? { ...row, claimed: claims.get(keyOf(row)) === row.status_revision } : [],
-    );
-    await sql`
-      with added as (insert into items select * from jsonb_populate_recordset(null::items, ${json(rows)}))
-      insert into edges select * from jsonb_populate_recordset(null::edges, ${json(rows.flatMap(edgesOf))})`.execute(
-      this.#trx,
-    );
+  takeWrites(): RawBuilder<unknown>[] {
+    return [...this.#writes.splice(0), ...this.#takeChanges()];
   }
 
-  async #change(ref: SourceEndpoint, row: ItemRow | undefined): Promise<void> {
+  #change(ref: SourceEndpoint, row: ItemRow | undefined): void {
     const [first] = this.#changes.values();
-    if (first && (first.ref.source !== ref.source || this.#changes.has(keyOf(ref)))) await this.flush();
+    if (first && (first.ref.source !== ref.source || this.#changes.has(keyOf(ref))))
+      this.#writes.push(...this.#takeChanges());
     this.#changes.set(keyOf(ref), { ref, row });
+  }
+
+  #takeChanges(): RawBuilder<unknown>[] {
+    const changes = [...this.#changes.values()];
+    this.#changes.clear();
+    if (!changes[0]) return [];
+    const key = { repository_id: this.#repositoryId, source: changes[0].ref.source };
+    const rows = changes.flatMap(({ row }) => row ?? []);
+    const touched = changes.map(({ ref }) => ref);
+    const removed = changes.flatMap(({ ref, row }) => (row ? [] : ref));
+    return asOneStatement([
+      sql`delete from edges where ${ofItems(key, touched)}`,
+      sql`delete from items where ${ofItems(key, removed)}`,
+      // A change of status by anyone else ends what Muster's claim had done there.
+      sql`${insertRows({ name: "items", columns: ITEM_COLUMNS }, rows)}
+        on conflict (source, kind, id, repository_id) do update set
+          ${takeNewValues(ITEM_COLUMNS.filter((column) => column !== "claimed"))},
+          claimed = items.claimed and items.status_revision = excluded.status_revision`,
+      insertRows({ name: "edges", columns: EDGE_COLUMNS }, rows.flatMap(edgesOf)),
+    ]);
   }
 
   async #written({ item, action, status }: SourceItemWritten): Promise<void> {
     if (!item || action === "comment") return;
-    await this.flush();
     await this.#trx
       .updateTable("items")
       .set({ claimed: action === "claim", ...(status && { status }) })

@@ -8,6 +8,7 @@ import type { ServiceContext } from "../../../libs/server/runtime/service.js";
 import { openBackend } from "../kinds/open-backend.js";
 import { ofSource } from "../store/conditions.js";
 import type { SourceRow, SourceTables } from "../store/tables.js";
+import { SOURCE_COLUMNS } from "../store/tables.js";
 import type { SourceStore } from "../store/view.js";
 import { hasNewWrites, performWrites } from "../write-back/perform-writes.js";
 import { removal } from "./decide.js";
@@ -90,7 +91,11 @@ export class Syncer {
 
   async #dueTurn(ledger: Ledger, config: SourceConfig): Promise<Turn | undefined> {
     const { health } = this.#context;
-    const state = await this.#store.db.selectFrom("sources").selectAll().where(ofSource(ledger)).executeTakeFirst();
+    const state = await this.#store.db
+      .selectFrom("sources")
+      .select(SOURCE_COLUMNS)
+      .where(ofSource(ledger))
+      .executeTakeFirst();
     if (state?.error)
       health.report(`source ${ledger.source}`, `The source ${ledger.source} is failing: see "muster source list".`);
     else health.resolve(`source ${ledger.source}`);
@@ -172,7 +177,7 @@ export class Syncer {
           .where("sources.fingerprint", "<>", fingerprint),
       )
       .execute();
-    return db.selectFrom("sources").selectAll().where(ofSource(ledger)).executeTakeFirstOrThrow();
+    return db.selectFrom("sources").select(SOURCE_COLUMNS).where(ofSource(ledger)).executeTakeFirstOrThrow();
   }
 
   /** The other sources count too, since an edge may lead into one. */

@@ -6,6 +6,7 @@ import { keyOf } from "../model/item.js";
 import { GOALS } from "../model/status.js";
 import { ofItems, ofSource } from "../store/conditions.js";
 import type { WriteRow } from "../store/tables.js";
+import { WRITE_COLUMNS } from "../store/tables.js";
 import { failureOf } from "../sync/failure.js";
 import type { Ledger } from "../sync/record.js";
 
@@ -38,7 +39,7 @@ export async function performWrites(ledger: Ledger, { open, retries, logger, sig
   const stuck = new Set<string>();
   for (const write of await db
     .selectFrom("pending_writes")
-    .selectAll()
+    .select(WRITE_COLUMNS)
     .where(ofSource(ledger))
     .orderBy("number")
     .execute()) {

@@ -6,7 +6,7 @@ import type { TrackerState } from "../store/tracker-state.js";
 import type { Held } from "./merge.js";
 import { valuesOf } from "./record.js";
 
-/** All that Muster has under these keys, in a few queries. A command flushes its view first. */
+/** All that Muster has under these keys, in a few queries. */
 export async function loadHeld(state: TrackerState, keys: readonly string[]): Promise<Map<string, Held>> {
   await state.issues.load(keys);
   const issues = keys.map((key) => state.node(key)).filter(({ version }) => version > 0);
@@ -30,7 +30,7 @@ export async function loadHeld(state: TrackerState, keys: readonly string[]): Pr
         .filter(({ event }) => event === "CommentAdded")
         .map((entry) => ({ id: entry.event_id, ...toComment(entry) })),
     };
-    held.set(row.key, { issue, stored: state.records.peek(row.key), ownEdits: row.own_edits });
+    held.set(row.key, { issue, stored: state.records.loaded(row.key), ownEdits: row.own_edits });
   }
   return held;
 }

@@ -37,7 +37,7 @@ export function exportIssues(
     }
     const { keys, last } = await nextKeys(snapshot, "memories", start.kind === "memories" ? start.after : "");
     await snapshot.memories.load(keys);
-    for (const memory of keys.map((key) => snapshot.memories.peek(key))) {
+    for (const memory of keys.map((key) => snapshot.memories.loaded(key))) {
       if (memory?.live) lines.push(writeMemoryLine(memory.slug, memory.text, memory.record));
     }
     return answer(last === undefined ? undefined : { kind: "memories", after: last });
@@ -46,7 +46,7 @@ export function exportIssues(
 
 /** The next page's keys, and its last id unless it ends the table. Every issue has a row of texts, deleted ones too. */
 async function nextKeys(
-  { source, repositoryId }: Snapshot,
+  { reader, repositoryId }: Snapshot,
   table: "issue_texts" | "memories",
   afterId: string,
 ): Promise<{ keys: string[]; last: string | undefined }> {
@@ -54,8 +54,8 @@ async function nextKeys(
   const texts = table === "memories" ? ["text"] : ["description", "design", "acceptance_criteria", "notes", "metadata"];
   const { rows } = await sql<{ key: string; size: number }>`
     select key, ${sql.raw(texts.map((column) => `octet_length(${column})`).join(" + "))} as size
-    from ${source.table(table)} where key > ${after + afterId} and key < ${before}
-    order by key limit ${LINES_PER_PAGE + 1}`.execute(source.trx);
+    from ${reader.table(table)} where key > ${after + afterId} and key < ${before}
+    order by key limit ${LINES_PER_PAGE + 1}`.execute(reader.trx);
   const keys: string[] = [];
   let bytes = 0;
   for (const { key, size } of rows) {

@@ -45,8 +45,8 @@ export function importIssues(
       mergeFile(target, { run, warnings, call, overwrite: request.overwrite });
 
     if (request.dry_run) {
-      return readAt(store, call, "", ({ source, repositoryId }) =>
-        mergeInto({ state: () => new TrackerState(source, repositoryId), apply: async () => {} }),
+      return readAt(store, call, "", ({ reader, repositoryId }) =>
+        mergeInto({ state: () => new TrackerState(reader, repositoryId), apply: async () => {} }),
       );
     }
     const merge = async (session: TrackerSession): Promise<ImportIssuesResponse> => {
@@ -76,7 +76,7 @@ async function mergeFile(
     ["issue", mergeIssues],
     ["memory", mergeMemories],
   ] as const) {
-    for await (const batch of stagedBatches(target.state().source.trx, run, kind)) {
+    for await (const batch of stagedBatches(target.state().reader.trx, run, kind)) {
       call.signal.throwIfAborted();
       const merges = await mergeBatch(target.state(), batch, overwrite);
       for (const { outcome, conflicts, event } of merges) {
@@ -114,7 +114,9 @@ async function mergeMemories(state: TrackerState, batch: Batch, overwrite: boole
   await state.memories.load(batch.map(({ key }) => key));
   return batch.flatMap(({ key, record }) => {
     const line = parseLine(record);
-    return line.kind === "memory" ? mergeMemory(record, line.slug, line.text, state.memories.peek(key), overwrite) : [];
+    return line.kind === "memory"
+      ? mergeMemory(record, line.slug, line.text, state.memories.loaded(key), overwrite)
+      : [];
   });
 }
 

@@ -2,7 +2,7 @@ import { type Kysely, sql } from "kysely";
 import { shellWord } from "../../../libs/common/text/shell-quote.js";
 import type { TrackerSettings } from "../../../libs/contracts/index.js";
 import { quote } from "../../../libs/contracts/refusal.js";
-import { REPLAN } from "../../../libs/server/sql/database.js";
+import { REPLAN } from "../../../libs/server/sql/compiler.js";
 import { ORDERING_TYPES } from "../edges/edge-types.js";
 import { knownCategory } from "../issues/vocabulary.js";
 import { keyRange, partsOf } from "../store/keys.js";

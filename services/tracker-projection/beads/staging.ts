@@ -6,10 +6,11 @@ import { FAR_TARGET } from "../../../libs/domain/beads/issue-record.js";
 import { LineError, type ParsedLine, parseLine } from "../../../libs/domain/beads/parse-line.js";
 import { TOMBSTONE } from "../../../libs/domain/issues/vocabulary.js";
 import type { Call } from "../../../libs/server/bus/call.js";
+import { insertRows } from "../../../libs/server/sql/row-statements.js";
 import { ordersWork } from "../edges/edge-types.js";
 import { keyOf } from "../store/keys.js";
-import { insertRows } from "../store/rows.js";
 import type { TrackerTables } from "../store/tables.js";
+import { IMPORT_RECORDS } from "../store/tables.js";
 import { badLine, type Line, linesOf } from "./lines.js";
 
 type Database = Kysely<TrackerTables>;
@@ -134,7 +135,7 @@ async function stageRecords(db: Database, run: string, lines: AsyncIterable<Line
   const skipped = { "conflict-marker": [] as number[], "empty-memory": [] as number[] };
   let [records, bytes] = [0, 0];
   const write = async (): Promise<void> => {
-    await sql`${insertRows("import_records", [...batch.values()])}
+    await sql`${insertRows(IMPORT_RECORDS, [...batch.values()])}
       on conflict (run, kind, key) do update set (record, size, live, status, targets, awaited) =
         (excluded.record, excluded.size, excluded.live, excluded.status, excluded.targets, excluded.awaited)`.execute(
       db,

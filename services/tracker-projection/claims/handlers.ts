@@ -98,7 +98,6 @@ async function renew(
 }
 
 async function issueUnder({ view }: TrackerSession, leaseId: string): Promise<string> {
-  await view.flush();
   const issue = (await claimedIssues(view)).find(({ lease }) => lease?.hash === hashLease(leaseId));
   if (!issue) throw leaseLost("");
   return issue.id;

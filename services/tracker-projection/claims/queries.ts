@@ -1,8 +1,9 @@
 import { type SelectQueryBuilder, sql } from "kysely";
 import type { CommandOptions } from "../../../libs/server/event-store/event-store.js";
-import { REPLAN } from "../../../libs/server/sql/database.js";
+import { REPLAN } from "../../../libs/server/sql/compiler.js";
 import type { Acting } from "../issues/acting.js";
 import { type Filter, isNarrowed, matching } from "../reading/filter.js";
+import { wholeRows } from "../store/reader.js";
 import type { IssueRow, VersionedTables } from "../store/tables.js";
 import type { TrackerState } from "../store/tracker-state.js";
 import type { TrackerView } from "../store/tracker-view.js";
@@ -20,14 +21,13 @@ export async function bestToClaim(view: TrackerView, filter: Filter, acting: Act
   );
   if (listed) return listed;
 
-  await view.flush();
   const best = await inClaimOrder(view, filter)
     .where("assignee", "in", assignees)
     .$if(require_criteria, (query) => query.where(sql<boolean>`has_criteria`))
     .limit(sql.lit(1))
     .$if(isNarrowed(filter), (query) => query.modifyEnd(REPLAN))
     .execute();
-  view.issues.adopt(best);
+  view.issues.addLoaded(best);
   return best[0];
 }
 
@@ -36,12 +36,11 @@ async function shortlisted(view: TrackerView, filter: Filter): Promise<IssueRow[
   const { shortlist } = view;
   const claims = shortlist.expected--;
   if (!shortlist.keys && claims > 1) {
-    await view.flush();
     // One of a few fixed limits, since a plan for an unknown limit may sort all ready work.
     const rows = await inClaimOrder(view, filter)
       .limit(sql.lit(2 ** Math.ceil(Math.log2(claims))))
       .execute();
-    view.issues.adopt(rows);
+    view.issues.addLoaded(rows);
     shortlist.keys = rows.map(({ key }) => key);
     view.texts.expect(shortlist.keys.slice(0, claims));
   }
@@ -50,21 +49,21 @@ async function shortlisted(view: TrackerView, filter: Filter): Promise<IssueRow[
 
 function inClaimOrder(view: TrackerView, filter: Filter): SelectQueryBuilder<VersionedTables, "issues", IssueRow> {
   return matching(view, { ...filter, ready: true })
-    .selectAll("issues")
+    .$call(wholeRows("issues"))
     .where(sql<boolean>`claimable`)
     .orderBy("impact")
     .orderBy("rank");
 }
 
-/** The repository's claimed issues. A command flushes its view first. */
+/** The repository's claimed issues. */
 export async function claimedIssues(state: TrackerState): Promise<IssueRow[]> {
-  const claimed = await state.source
+  const claimed = await state.reader
     .from("issues")
-    .selectAll()
+    .$call(wholeRows("issues"))
     .where("repository_id", "=", state.repositoryId)
     .where("lease", "is not", null)
     .orderBy("rank")
     .execute();
-  state.issues.adopt(claimed);
+  state.issues.addLoaded(claimed);
   return claimed;
 }

@@ -4,7 +4,7 @@ import type { Call } from "../../../libs/server/bus/call.js";
 import { tooMany } from "../issues/limits.js";
 import { timeOfMs } from "../issues/time.js";
 import { unlessOwned } from "../sourced/ownership.js";
-import { edgeKeyOf, mirrorKeyOf } from "../store/keys.js";
+import { mirrorKeyOf } from "../store/keys.js";
 import type { IssueRow } from "../store/tables.js";
 import type { TrackerSession } from "../store/tracker-view.js";
 import { findCycle } from "./cycle-check.js";
@@ -39,7 +39,7 @@ export async function addEdge(
   const toKey = localKeyOf(from, to);
   const any_children = anyChildren && isWait({ type });
   await view.edges.loadAround([from], "out");
-  const existing = view.edges.peek(edgeKeyOf(from.key, toKey, type));
+  const existing = view.edges.around(from.key, "out").find((edge) => edge.to_key === toKey && edge.type === type);
   if (existing?.any_children === any_children) return false;
   if (!existing && from.edges_out >= MAX_EDGES) throw tooMany("edges", from.id);
 

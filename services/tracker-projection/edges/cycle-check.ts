@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import { FOR_CACHE } from "../../../libs/server/sql/compiler.js";
 import type { Direction } from "../store/edge-rows.js";
 import type { EdgeRow, IssueRow } from "../store/tables.js";
 import type { TrackerView } from "../store/tracker-view.js";
@@ -123,10 +124,12 @@ async function advance(view: TrackerView, side: Side): Promise<void> {
 
 /** The rows in other repositories that stand for these issues. */
 async function mirrorsOf(view: TrackerView, issues: readonly IssueRow[]): Promise<{ key: string; far_key: string }[]> {
-  // This repository's own mirrors stand for foreign issues, and may not have been written yet.
-  if (issues.some(({ repository_id }) => repository_id !== view.repositoryId)) await view.flush();
+  // This repository's unwritten mirrors stand only for foreign issues, so a plan's own edges need no writes first.
+  const isLocal = issues.every(({ repository_id }) => repository_id === view.repositoryId);
   const { rows } = await sql<{ key: string; far_key: string }>`
-    select key, far_key from issues where far_key = any(${issues.map(({ key }) => key)})`.execute(view.source.trx);
+    select key, far_key from issues where far_key = any(${issues.map(({ key }) => key)}) ${isLocal ? FOR_CACHE : sql``}`.execute(
+    view.reader.trx,
+  );
   return rows;
 }
 

@@ -1,5 +1,7 @@
 import { sql } from "kysely";
+import { columnList } from "../../../libs/server/sql/row-statements.js";
 import type { Chore } from "../chores.js";
+import { TABLES } from "../store/blank-rows.js";
 import { keyOf, partsOf } from "../store/keys.js";
 import type { IssueRow } from "../store/tables.js";
 import type { TrackerSession } from "../store/tracker-view.js";
@@ -16,7 +18,7 @@ export async function refreshMirrors(
   await view.issues.load(mirrorKeys);
   // One statement, so that the state and the position are of the same moment.
   const { rows } = await sql<IssueRow & { head: number }>`
-    select issues.*, (select head from streams where id = repository_id)
+    select ${columnList(TABLES.issues.columns)}, (select head from streams where id = repository_id)
     from issues where key = any(${mirrorKeys.map(farKeyOf)})`.execute(trx);
   const farEnds = new Map(rows.map((far) => [far.key, far]));
   for (const key of mirrorKeys) {
@@ -33,7 +35,12 @@ export const followFarEnds: Chore<{ id: number; mirror_key: string; repository_i
   name: "follow issues in other repositories",
 
   async find(db) {
-    const stale = await db.selectFrom("stale_mirrors").selectAll().orderBy("id").limit(BATCH).execute();
+    const stale = await db
+      .selectFrom("stale_mirrors")
+      .select(["id", "mirror_key"])
+      .orderBy("id")
+      .limit(BATCH)
+      .execute();
     return stale.map((entry) => ({ ...entry, repository_id: partsOf(entry.mirror_key).repositoryId }));
   },
 

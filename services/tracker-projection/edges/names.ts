@@ -18,7 +18,7 @@ export class Names {
     const ids = [...new Set(keys.map(homeOf))].filter((id) => id !== state.repositoryId && call.canSee(id));
     if (ids.length === 0) return new Names(state.repositoryId, new Map());
     const { rows } = await sql<{ id: string; repository: string }>`
-      select id, repository from streams where id = any(${ids})`.execute(state.source.trx);
+      select id, repository from streams where id = any(${ids})`.execute(state.reader.trx);
     return new Names(state.repositoryId, new Map(rows.map(({ id, repository }) => [id, repository])));
   }
 

@@ -36,6 +36,8 @@ export async function projectEdges(state: TrackerState, graph: GraphChange, fact
   await state.issues.load([...going, ...coming].map(({ to_key }) => to_key));
   await state.edges.load(going.map(({ key }) => key));
   for (const edge of going) graph.removeEdge(edge);
+  // An event adds only edges that are not there, or that it has just removed.
+  state.edges.markAbsent(coming.map(({ key }) => key));
   for (const edge of coming) graph.addEdge(edge);
   // A new issue must not take an id that a dangling edge points at.
   for (const edge of added)

@@ -45,11 +45,10 @@ export function controlHandlers(
 
     retryJob: ({ id }, call) =>
       store.command(call, RetryJobResponse, async ({ view, append }) => {
-        await view.flush();
         const { key, job } = await requireJob(view, id);
         const changed = job.state === "stuck" || job.state === "backing_off";
         if (changed) await append({ $case: "job_retried", value: { job_id: job.id, issue_id: job.issue_id } });
-        return { job: view.jobs.peek(key)?.job ?? job, changed };
+        return { job: (await view.jobs.get(key))?.job ?? job, changed };
       }),
   };
 }

@@ -2,9 +2,10 @@ import { type Kysely, sql } from "kysely";
 import type { Event } from "../../../libs/contracts/index.js";
 import { Follower } from "../../../libs/server/event-store/follower.js";
 import type { ServiceContext } from "../../../libs/server/runtime/service.js";
+import { insertRows } from "../../../libs/server/sql/row-statements.js";
 import { keyOf } from "../store/keys.js";
-import { insertRows } from "../store/rows.js";
 import type { EndingRow, TrackerTables } from "../store/tables.js";
+import { ENDING_COLUMNS } from "../store/tables.js";
 
 type Ending = Pick<EndingRow, "merged" | "merge_commit">;
 
@@ -22,7 +23,7 @@ export function followEndings(context: ServiceContext, db: Kysely<TrackerTables>
       const rows = latest.flatMap(([id, ending]) =>
         ending ? { key: keyOf(repository_id, id), repository_id, ...ending } : [],
       );
-      await insertRows("endings", rows).execute(trx);
+      await insertRows({ name: "endings", columns: ENDING_COLUMNS }, rows).execute(trx);
     },
 
     async clear(trx, repositoryId) {

@@ -29,7 +29,7 @@ export async function projectFleet(
     ? evolveJob((await state.jobs.get(jobKey)) ?? blankJob(jobKey), fact, run?.run)
     : issue && (await projectIssueChange(state, fact, before, issue));
   if (!changed) return undefined;
-  if (changed !== state.jobs.peek(changed.key)) state.jobs.put(deriveJob(changed, time), position);
+  if (changed !== state.jobs.loaded(changed.key)) state.jobs.put(deriveJob(changed, time), position);
 
   const { id, state: jobState, retry_at, in_review } = changed.job;
   const job = { id, state: jobState, retry_at, in_review };

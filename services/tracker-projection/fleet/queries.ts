@@ -3,7 +3,8 @@ import { invalid } from "../../../libs/contracts/arguments.js";
 import type { Dispatch, Job, Run } from "../../../libs/contracts/index.js";
 import { hashLease } from "../claims/lease-rules.js";
 import { blankJob } from "../store/blank-rows.js";
-import type { Query } from "../store/source.js";
+import type { Query } from "../store/reader.js";
+import { wholeRows } from "../store/reader.js";
 import type { IssueRow, JobRow, RunRow } from "../store/tables.js";
 import { issueNotFound, type TrackerState } from "../store/tracker-state.js";
 import type { TrackerView } from "../store/tracker-view.js";
@@ -53,46 +54,49 @@ export function stateOf({ run: { run }, job: { job } }: Work): { run: Run; job: 
 /** Each dispatch with its job: the one that opened its pull request, that of the issue that mirrors it, or its own. */
 export async function offersOf(view: TrackerView, dispatches: readonly Dispatch[]): Promise<Offer[]> {
   if (dispatches.length === 0) return [];
-  await view.flush();
   const keyOf = ({ thread }: Dispatch): string => view.key(thread?.id ?? "");
   const pulls = await jobsOfPulls(view, dispatches.map(keyOf));
   // Asked for live issues, or for an order, the planner could walk another index through the whole repository.
-  const addressed = await view.source
+  const addressed = await view.reader
     .from("issues")
-    .selectAll()
+    .$call(wholeRows("issues"))
     .where("repository_id", "=", view.repositoryId)
     .where(sql<boolean>`origin is not null`)
     .where(sql<boolean>`external_ref = any(${dispatches.flatMap(({ thread }) => thread?.url || [])})`)
     .execute();
   const mirrors = addressed.filter(({ live }) => live).sort((a, b) => (a.key < b.key ? -1 : 1));
-  view.issues.adopt(mirrors);
+  view.issues.addLoaded(mirrors);
   await view.jobs.load([...dispatches.map(keyOf), ...mirrors.map(({ id, job }) => view.key(job?.id ?? id))]);
 
   const offers: Offer[] = [];
   for (const dispatch of dispatches) {
     const key = keyOf(dispatch);
     const mirror = mirrors.find(({ external_ref }) => external_ref === dispatch.thread?.url);
-    const job = pulls.get(key) ?? (mirror ? await jobOfIssue(view, mirror) : (view.jobs.peek(key) ?? blankJob(key)));
+    const job = pulls.get(key) ?? (mirror ? await jobOfIssue(view, mirror) : (view.jobs.loaded(key) ?? blankJob(key)));
     offers.push({ dispatch, job, issue: (await issueOfJob(view, job)) ?? mirror });
   }
   return offers;
 }
 
 async function jobsOfPulls(state: TrackerState, keys: readonly string[]): Promise<Map<string | null, JobRow>> {
-  const rows = await state.source.from("jobs").selectAll().where(sql<boolean>`pull_key = any(${keys})`).execute();
-  state.jobs.adopt(rows);
-  return new Map(rows.map((row) => [row.pull_key, state.jobs.peek(row.key) ?? row]));
+  const rows = await state.reader
+    .from("jobs")
+    .$call(wholeRows("jobs"))
+    .where(sql<boolean>`pull_key = any(${keys})`)
+    .execute();
+  state.jobs.addLoaded(rows);
+  return new Map(rows.map((row) => [row.pull_key, state.jobs.loaded(row.key) ?? row]));
 }
 
 /** The repository's runs, newest first. */
 export function newestRuns(state: TrackerState): Query<"runs"> {
-  return state.source.from("runs").where("repository_id", "=", state.repositoryId).orderBy("position", "desc");
+  return state.reader.from("runs").where("repository_id", "=", state.repositoryId).orderBy("position", "desc");
 }
 
-/** The runs that are under way. A command flushes its view first. */
+/** The runs that are under way. */
 export async function runningRuns(state: TrackerState): Promise<RunRow[]> {
-  const rows = await newestRuns(state).selectAll().where(sql<boolean>`outcome = 'running'`).execute();
-  state.runs.adopt(rows);
+  const rows = await newestRuns(state).$call(wholeRows("runs")).where(sql<boolean>`outcome = 'running'`).execute();
+  state.runs.addLoaded(rows);
   return rows;
 }
 

@@ -12,11 +12,11 @@ import type {
 import { pageLimit, readPageToken, toPage } from "../../../libs/contracts/paging.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
 import { OUTCOMES } from "../../../libs/domain/runs/outcomes.js";
-import { REPLAN } from "../../../libs/server/sql/database.js";
+import { REPLAN } from "../../../libs/server/sql/compiler.js";
 import { claimedIssues } from "../claims/queries.js";
 import type { FleetHandlers } from "../handlers.js";
+import type { Query } from "../store/reader.js";
 import { readAt, type Snapshot } from "../store/snapshot.js";
-import type { Query } from "../store/source.js";
 import type { IssueRow } from "../store/tables.js";
 import type { TrackerStore } from "../store/tracker-view.js";
 import { fleetOf, heldBack, spentOn } from "./limits.js";
@@ -55,7 +55,7 @@ async function listRuns(snapshot: Snapshot, request: ListRunsRequest): Promise<L
 }
 
 function listedJobs(snapshot: Snapshot): Query<"jobs"> {
-  return snapshot.source
+  return snapshot.reader
     .from("jobs")
     .where("repository_id", "=", snapshot.repositoryId)
     .where("listed_as", "is not", null);

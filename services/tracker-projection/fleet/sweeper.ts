@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import type { Chore } from "../chores.js";
 import type { EndingRow } from "../store/tables.js";
+import { ENDING_COLUMNS } from "../store/tables.js";
 import type { TrackerSession } from "../store/tracker-view.js";
 import { decideFinish, decideReviewEnd, type Finish } from "./decide-finish.js";
 import { workOf } from "./queries.js";
@@ -34,7 +35,7 @@ export const sweepJobs: Chore<{ key: string; repository_id: string }> = {
     for (const { key } of due) {
       // Each step sees what the one before it has done.
       for (const step of [endIfDue, endBackOff, endReview]) {
-        const work = await workOf(session.view, session.view.jobs.peek(key)?.job.run_id ?? "");
+        const work = await workOf(session.view, session.view.jobs.loaded(key)?.job.run_id ?? "");
         if (work) await step(session, work);
       }
     }
@@ -66,5 +67,7 @@ async function endReview(session: TrackerSession, work: Work): Promise<void> {
 }
 
 async function endingOf({ trx, view }: TrackerSession, id: string | undefined): Promise<EndingRow | undefined> {
-  return id ? trx.selectFrom("endings").selectAll().where("key", "=", view.key(id)).executeTakeFirst() : undefined;
+  return id
+    ? trx.selectFrom("endings").select(ENDING_COLUMNS).where("key", "=", view.key(id)).executeTakeFirst()
+    : undefined;
 }

@@ -27,9 +27,9 @@ export function historyHandlers(
     listChanges(request, call) {
       const [limit, after] = [pageLimit(request.limit), readPageToken(request.page_token, changesPlace)];
       return readAt(store, call, after?.ref ?? request.ref, async (snapshot) => {
-        const { ref, repositoryId, source } = snapshot;
+        const { ref, repositoryId, reader } = snapshot;
         const since =
-          after?.since ?? (await resolveRef(source.trx, repositoryId, request.since.trim() || "0", snapshot.position));
+          after?.since ?? (await resolveRef(reader.trx, repositoryId, request.since.trim() || "0", snapshot.position));
         const start = after ?? { position: since + 1, part: -1 };
         const query = historyAt(snapshot)
           .where("repository_id", "=", repositoryId)
@@ -45,7 +45,6 @@ export function historyHandlers(
       const tag = readTagName(request.tag);
       return store.command(call, CreateTagResponse, async (session) => {
         const { view, trx } = session;
-        await view.flush();
         const position = await resolveRef(trx, view.repositoryId, request.ref, session.position);
         await session.append(...decideTag(tag, position, await view.tags.get(view.key(tag))));
         return { tag, ref: String(position) };
@@ -57,7 +56,7 @@ export function historyHandlers(
       const { after, before } = keyRange(call.repository.id);
       const rows = await store.db
         .selectFrom("tags")
-        .selectAll()
+        .select(["tag", "position", "created_at", "created_by"])
         .where("key", ">", after + (readPageToken(request.page_token, z.string()) ?? ""))
         .where("key", "<", before)
         .orderBy("key")

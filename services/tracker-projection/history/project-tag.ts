@@ -2,8 +2,9 @@ import { rowOf } from "../store/blank-rows.js";
 import type { Fact } from "../store/fact.js";
 import type { TrackerState } from "../store/tracker-state.js";
 
-export function projectTag(state: TrackerState, { body, position, time, account }: Fact): void {
+export async function projectTag(state: TrackerState, { body, position, time, account }: Fact): Promise<void> {
   if (body.$case !== "tag_created") return;
+  await state.tags.load([state.key(body.value.tag)]);
   state.tags.put(
     { ...rowOf(state.key(body.value.tag)), ...body.value, created_at: time, created_by: account },
     position,

@@ -2,6 +2,7 @@ import { type SelectQueryBuilder, sql } from "kysely";
 import type { HistoryEntry } from "../../../libs/contracts/index.js";
 import { partsOf } from "../store/keys.js";
 import type { HistoryRow, TrackerTables } from "../store/tables.js";
+import { HISTORY_COLUMNS } from "../store/tables.js";
 import type { TrackerState } from "../store/tracker-state.js";
 
 export type HistoryQuery = SelectQueryBuilder<TrackerTables, "history", HistoryRow>;
@@ -9,12 +10,12 @@ export type HistoryQuery = SelectQueryBuilder<TrackerTables, "history", HistoryR
 const BYTES_PER_PAGE = 2 * 1024 * 1024;
 
 /** All history up to the state's position. */
-export function historyAt({ source: { trx, at } }: TrackerState): HistoryQuery {
-  const query = trx.selectFrom("history").selectAll();
+export function historyAt({ reader: { trx, at } }: TrackerState): HistoryQuery {
+  const query = trx.selectFrom("history").select(HISTORY_COLUMNS);
   return at === undefined ? query : query.where("position", "<=", at);
 }
 
-/** All comments of these issues, each issue's oldest first. A command flushes its view first. */
+/** All comments of these issues, each issue's oldest first. */
 export async function commentsOf(state: TrackerState, issueKeys: readonly string[]): Promise<HistoryRow[]> {
   if (issueKeys.length === 0) return [];
   return historyAt(state)
@@ -36,7 +37,7 @@ export async function readPage(
       select *, count(*) over () as found, sum(octet_length(text)) over (order by ${by}) - octet_length(text) as bytes_before
       from ${query.orderBy(by).limit(limit + 1)} candidates
     ) sized
-    where bytes_before < ${BYTES_PER_PAGE} order by ${by} limit ${limit}`.execute(state.source.trx);
+    where bytes_before < ${BYTES_PER_PAGE} order by ${by} limit ${limit}`.execute(state.reader.trx);
   return { rows, hasMore: (rows[0]?.found ?? 0) > rows.length };
 }
 

@@ -17,6 +17,7 @@ import { timeOfMs } from "../issues/time.js";
 import { derive } from "../readiness/derive.js";
 import { blankIssue, blankTexts } from "../store/blank-rows.js";
 import type { Fact } from "../store/fact.js";
+import { wholeRows } from "../store/reader.js";
 import { readAt } from "../store/snapshot.js";
 import type { IssueRow } from "../store/tables.js";
 import type { TrackerState } from "../store/tracker-state.js";
@@ -29,7 +30,6 @@ export function intakeHandlers(store: TrackerStore): Handlers<typeof IntakeServi
     fileDraft(draft, call) {
       if (draft.preview) return readAt(store, call, "", (snapshot) => preview(snapshot, draft, call));
       return store.command(call, FileDraftResponse, async ({ view, append, now }) => {
-        await view.flush();
         const existing = await findMatch(view, draft.sentence);
         const [id = ""] = existing ? [existing.id] : await nextIds(view, call.repository.prefix, 1);
         const { settings } = await view.repository();
@@ -45,12 +45,14 @@ export function intakeHandlers(store: TrackerStore): Handlers<typeof IntakeServi
 async function findMatch(state: TrackerState, sentence: string): Promise<IssueRow | undefined> {
   const key = storedMatchKey(state.repositoryId, sentence);
   if (key === null) return undefined;
-  const { rows } = await sql<IssueRow>`
-    select * from ${state.source.table("issues")}
-    where match_key = ${key} and live and category <> 'closed' order by substr(rank, 2) limit 1`.execute(
-    state.source.trx,
-  );
-  state.issues.adopt(rows);
+  const rows = await state.reader
+    .from("issues")
+    .$call(wholeRows("issues"))
+    .where(sql<boolean>`match_key = ${key} and live and category <> 'closed'`)
+    .orderBy(sql`substr(rank, 2)`)
+    .limit(sql.lit(1))
+    .execute();
+  state.issues.addLoaded(rows);
   return rows[0];
 }
 

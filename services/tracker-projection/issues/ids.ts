@@ -12,7 +12,7 @@ export async function nextIds(state: TrackerState, prefix: string, count: number
   const ids = Array.from({ length: count }, (_, index) => `${prefix}-${highest + BigInt(index + 1)}`);
   // The counter has seen every id of this shape, so these need no look-up.
   const unused = ids.filter((id) => NUMBERED_ID.test(id));
-  state.issues.adoptAbsent(unused.map((id) => state.key(id)));
+  state.issues.markAbsent(unused.map((id) => state.key(id)));
   return ids;
 }
 

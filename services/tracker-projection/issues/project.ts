@@ -23,12 +23,13 @@ export async function projectIssue(state: TrackerState, graph: GraphChange, fact
   graph.update(after);
 
   const isNew = before.version === 0;
+  if (isNew) for (const rows of [state.texts, state.words, state.records]) rows.markAbsent([issueKey]);
   if (isNew && !after.origin) await projectId(state, after.id, position);
   const changes = textChanges(fact, before, after);
   if (changes || isNew) state.texts.put({ ...(await state.textsOf(before)), ...changes }, position);
   if (body.$case === "issue_imported") {
     const { record, contested_fields } = body.value;
-    if (!isNew) await state.records.load([issueKey]);
+    await state.records.load([issueKey]);
     state.records.put({ ...rowOf(issueKey), record, contested_fields }, position);
   }
   await projectWords(state, fact, { before, after, textsChanged: changes !== undefined });

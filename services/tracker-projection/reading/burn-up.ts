@@ -1,7 +1,7 @@
 import type { BurnUpDay, GetBurnUpResponse } from "../../../libs/contracts/index.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { ZERO_TIME } from "../../../libs/domain/issues/read-time.js";
-import { REPLAN } from "../../../libs/server/sql/database.js";
+import { REPLAN } from "../../../libs/server/sql/compiler.js";
 import type { Snapshot } from "../store/snapshot.js";
 import type { IssueRow } from "../store/tables.js";
 import { matching, readFilter } from "./filter.js";

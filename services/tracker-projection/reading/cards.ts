@@ -1,7 +1,7 @@
 import { sql } from "kysely";
-import { REPLAN } from "../../../libs/server/sql/database.js";
+import { REPLAN } from "../../../libs/server/sql/compiler.js";
 import { CARD_COLUMNS, type CardRow } from "../issues/present.js";
-import type { Query } from "../store/source.js";
+import type { Query } from "../store/reader.js";
 import type { TrackerState } from "../store/tracker-state.js";
 import { type Filter, isNarrowed, lanesOf, matching } from "./filter.js";
 

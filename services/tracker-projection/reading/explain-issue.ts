@@ -86,20 +86,20 @@ async function traceBlockers(
 
 /** Loads all that these issues wait on, however far away, in three queries. */
 async function loadBlockers(snapshot: Snapshot, keys: readonly string[]): Promise<void> {
-  const { source } = snapshot;
+  const { reader } = snapshot;
   // `offset 0` keeps each step an index lookup, where a join could scan all edges once a level.
   const { rows } = await sql<{ key: string }>`
     with recursive reached (key) as (
       select unnest(${keys}::text[]) collate "C"
       union
       select next.to_key from reached, lateral (
-        select to_key from ${source.table("edges")}
+        select to_key from ${reader.table("edges")}
         where from_key = reached.key and type = any(${ORDERING_TYPES})
-          and (select blocked from ${source.table("issues")} where issues.key = reached.key limit 1)
+          and (select blocked from ${reader.table("issues")} where issues.key = reached.key limit 1)
         offset 0
       ) as next
     )
-    select key from reached`.execute(source.trx);
+    select key from reached`.execute(reader.trx);
   await snapshot.issues.load(rows.map(({ key }) => key));
   await snapshot.edges.loadAround(
     rows.map(({ key }) => snapshot.node(key)).filter(({ blocked }) => blocked),

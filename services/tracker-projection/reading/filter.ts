@@ -2,11 +2,11 @@ import { sql } from "kysely";
 import type { IssueFilter } from "../../../libs/contracts/index.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
 import { readPriority } from "../../../libs/domain/issues/vocabulary.js";
-import { REPLAN } from "../../../libs/server/sql/database.js";
+import { REPLAN } from "../../../libs/server/sql/compiler.js";
 import { withinLimit } from "../issues/limits.js";
 import { LANES, LANES_OF_CATEGORY, readCategory, statusSpelling } from "../issues/vocabulary.js";
 import { holdsText } from "../search/conditions.js";
-import type { Query } from "../store/source.js";
+import type { Query } from "../store/reader.js";
 import type { Category, RepositoryRow } from "../store/tables.js";
 import type { TrackerState } from "../store/tracker-state.js";
 
@@ -68,11 +68,11 @@ export function matching(state: TrackerState, filter: Filter): Query<"issues"> {
     type && sql<boolean>`issues.live and issues.issue_type = ${type}`,
     assignee && sql<boolean>`issues.live and issues.assignee <> '' and issues.assignee = ${assignee}`,
     label && sql<boolean>`issues.live and issues.labels <> '{}' and issues.labels @> ${[label]}::text[]`,
-    q && sql<boolean>`issues.key in (select key from ${state.source.table("issue_words")} where ${holdsText(q)})`,
+    q && sql<boolean>`issues.key in (select key from ${state.reader.table("issue_words")} where ${holdsText(q)})`,
   ];
   return conditions.reduce<Query<"issues">>(
     (query, condition) => (condition ? query.where(condition) : query),
-    state.source.from("issues").where("issues.repository_id", "=", state.repositoryId),
+    state.reader.from("issues").where("issues.repository_id", "=", state.repositoryId),
   );
 }
 

@@ -5,6 +5,7 @@ import { isParent, ordersWork } from "../edges/edge-types.js";
 import { Names } from "../edges/names.js";
 import { LANES_OF_CATEGORY } from "../issues/vocabulary.js";
 import { signalsOf } from "../readiness/signals.js";
+import { wholeRows } from "../store/reader.js";
 import type { Snapshot } from "../store/snapshot.js";
 import type { EdgeRow, IssueRow } from "../store/tables.js";
 import { matching, readFilter } from "./filter.js";
@@ -36,13 +37,13 @@ export async function getGraph(snapshot: Snapshot, request: GetGraphRequest, cal
 /** Every issue that is not closed, and the far ends that they point at. It stops soon after `limit`. */
 async function unfinished(snapshot: Snapshot, limit: number): Promise<IssueRow[]> {
   const issues = await matching(snapshot, readFilter())
-    .selectAll("issues")
+    .$call(wholeRows("issues"))
     .where("lane", "<", Math.min(...LANES_OF_CATEGORY.closed))
     .orderBy("lane")
     .orderBy("rank")
     .limit(limit + 1)
     .execute();
-  snapshot.issues.adopt(issues);
+  snapshot.issues.addLoaded(issues);
   const links = [...(await snapshot.neighbours(issues, "out")).values()].flat();
   return [...issues, ...new Set(links.map(({ issue }) => issue).filter(({ far_key }) => far_key))];
 }

@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import type { ListMilestonesResponse, Milestone, MilestoneMember } from "../../../libs/contracts/index.js";
 import { isParent } from "../edges/edge-types.js";
+import { wholeRows } from "../store/reader.js";
 import type { Snapshot } from "../store/snapshot.js";
 import type { Category, IssueRow } from "../store/tables.js";
 import { matching, readFilter, totalOf } from "./filter.js";
@@ -9,7 +10,7 @@ const PREFIX = "milestone:";
 
 export async function listMilestones(snapshot: Snapshot): Promise<ListMilestonesResponse> {
   const members = await matching(snapshot, readFilter())
-    .selectAll("issues")
+    .$call(wholeRows("issues"))
     .where(sql<boolean>`labels <> '{}' and exists (select from unnest(labels) label where label like ${`${PREFIX}_%`})`)
     .orderBy("rank")
     .execute();

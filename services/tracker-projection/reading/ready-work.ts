@@ -79,7 +79,9 @@ async function allRepositories(trx: Transaction<TrackerTables>, call: Call, ref:
     const message = `The ref ${quote(ref)} belongs to one repository: across repositories, give an RFC 3339 time.`;
     throw new Refusal("invalid_argument", message, { field: "ref" });
   }
-  const streams = (await asLog(trx).selectFrom("streams").selectAll().execute()).filter(({ id }) => call.canSee(id));
+  const streams = (
+    await asLog(trx).selectFrom("streams").select(["id", "repository", "head", "head_time"]).execute()
+  ).filter(({ id }) => call.canSee(id));
   const repositories = [];
   for (const { id, repository } of streams)
     repositories.push({ name: repository, snapshot: await Snapshot.at(trx, id, time ?? "") });

@@ -4,7 +4,7 @@ import { wordsOf } from "../../../libs/common/text/words.js";
 import type { SearchHit } from "../../../libs/contracts/index.js";
 import { pageLimit, readPageToken, writePageToken } from "../../../libs/contracts/paging.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import { REPLAN } from "../../../libs/server/sql/database.js";
+import { REPLAN } from "../../../libs/server/sql/compiler.js";
 import type { TrackerHandlers } from "../handlers.js";
 import { commentsOf } from "../history/queries.js";
 import { toCard } from "../issues/present.js";
@@ -66,7 +66,7 @@ function rank(
   count: number,
 ): Promise<{ key: string; total: number }[]> {
   return matching(snapshot, filter)
-    .innerJoin(snapshot.source.table("issue_words"), "issue_words.key", "issues.key")
+    .innerJoin(snapshot.reader.table("issue_words"), "issue_words.key", "issues.key")
     .where(reading)
     .select(["issues.key", sql<number>`count(*) over ()`.as("total")])
     .orderBy(relevance(words), "desc")
@@ -81,7 +81,7 @@ async function hitsOf(snapshot: Snapshot, keys: readonly string[], words: Readon
   await snapshot.issues.load(keys);
   await snapshot.texts.load(keys);
   await snapshot.words.load(keys);
-  const inComments = keys.filter((key) => snapshot.words.peek(key)?.comment_words.some((word) => words.has(word)));
+  const inComments = keys.filter((key) => snapshot.words.loaded(key)?.comment_words.some((word) => words.has(word)));
   const comments = await commentsOf(snapshot, inComments);
   const hits: SearchHit[] = [];
   for (const issue of keys.map((key) => snapshot.node(key))) {

@@ -3,6 +3,7 @@ import { categoryOf } from "../issues/vocabulary.js";
 import type { GraphChange } from "../readiness/graph-change.js";
 import { matching, readFilter } from "../reading/filter.js";
 import type { Fact } from "../store/fact.js";
+import { wholeRows } from "../store/reader.js";
 import type { TrackerView } from "../store/tracker-view.js";
 
 /** A status that moves to another category takes its issues along. */
@@ -16,11 +17,10 @@ export async function projectSettings(view: TrackerView, graph: GraphChange, { b
     (status) => categoryOf(status, settings) !== categoryOf(status, repository.settings),
   );
   if (moved.length === 0) return;
-  await view.flush();
   const issues = await matching(view, readFilter())
-    .selectAll("issues")
+    .$call(wholeRows("issues"))
     .where(sql<boolean>`status = any(${moved}) and origin is null`)
     .execute();
-  view.issues.adopt(issues);
+  view.issues.addLoaded(issues);
   for (const issue of issues) graph.update({ ...issue, category: categoryOf(issue.status, settings) });
 }

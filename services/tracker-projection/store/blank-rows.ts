@@ -1,4 +1,5 @@
 import { Job, Run } from "../../../libs/contracts/index.js";
+import type { Table } from "../../../libs/server/sql/row-statements.js";
 import { keyOf, partsOf } from "./keys.js";
 import type {
   IssueRow,
@@ -169,7 +170,7 @@ const SAMPLES: VersionedTables = {
   runs: blankRun(""),
 };
 
-/** A table's column names, taken from a row so that the compiler checks them. */
-export function columnsOf(table: keyof VersionedTables): string[] {
-  return Object.keys(SAMPLES[table]);
-}
+/** Each table's columns are taken from a row, so that the compiler checks them. */
+export const TABLES = Object.fromEntries(
+  Object.entries(SAMPLES).map(([name, row]): [string, Table] => [name, { name, columns: Object.keys(row) }]),
+) as Readonly<Record<keyof VersionedTables, Table>>;

@@ -1,7 +1,9 @@
 import { sql } from "kysely";
-import { Rows } from "./rows.js";
-import type { Source } from "./source.js";
+import { FOR_CACHE } from "../../../libs/server/sql/compiler.js";
+import type { Reader } from "./reader.js";
+import { wholeRows } from "./reader.js";
 import type { EdgeRow, IssueRow } from "./tables.js";
+import { VersionedRows } from "./versioned-rows.js";
 
 /** `out` leads to what an issue depends on, and `in` to what depends on it. */
 export type Direction = "out" | "in";
@@ -12,11 +14,11 @@ export function otherEnd(edge: EdgeRow, direction: Direction): string {
 }
 
 /** Edges, which can also be found by either end. */
-export class EdgeRows extends Rows<"edges"> {
+export class EdgeRows extends VersionedRows<"edges"> {
   readonly #byEnd = { out: new Map<string, Map<string, EdgeRow>>(), in: new Map<string, Map<string, EdgeRow>>() };
 
-  constructor(source: Source) {
-    super(source, "edges");
+  constructor(reader: Reader) {
+    super(reader, "edges");
   }
 
   /** Fetches these issues' edges. An issue says how many it has, so none that are all here cost a query. */
@@ -26,7 +28,14 @@ export class EdgeRows extends Rows<"edges"> {
       .map(({ key }) => key);
     if (keys.length === 0) return;
     const end = sql.ref(direction === "out" ? "from_key" : "to_key");
-    this.adopt(await this.source.from("edges").selectAll().where(sql<boolean>`${end} = any(${keys})`).execute());
+    this.addLoaded(
+      await this.reader
+        .from("edges")
+        .$call(wholeRows("edges"))
+        .where(sql<boolean>`${end} = any(${keys})`)
+        .modifyEnd(FOR_CACHE)
+        .execute(),
+    );
   }
 
   /** An issue's edges that have been loaded, oldest first. */
@@ -35,9 +44,9 @@ export class EdgeRows extends Rows<"edges"> {
     return edges.sort((a, b) => a.since - b.since || (a.key < b.key ? -1 : 1));
   }
 
-  protected override remember(key: string, edge: EdgeRow | undefined): void {
-    const ends = edge ?? this.peek(key);
-    super.remember(key, edge);
+  protected override cache(key: string, edge: EdgeRow | undefined): void {
+    const ends = edge ?? this.loaded(key);
+    super.cache(key, edge);
     if (!ends) return;
     for (const [index, end] of [
       [this.#byEnd.out, ends.from_key],

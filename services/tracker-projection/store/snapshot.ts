@@ -4,8 +4,9 @@ import { readTimeOrDate } from "../../../libs/domain/issues/read-time.js";
 import type { Call } from "../../../libs/server/bus/call.js";
 import { asLog } from "../../../libs/server/event-store/event-store.js";
 import { positionAtTime, readHead } from "../../../libs/server/event-store/read-log.js";
+import { retryStalePlan } from "../../../libs/server/sql/errors.js";
 import { keyOf } from "./keys.js";
-import { Source } from "./source.js";
+import { Reader } from "./reader.js";
 import type { TrackerTables } from "./tables.js";
 import { TrackerState } from "./tracker-state.js";
 import type { TrackerStore } from "./tracker-view.js";
@@ -15,15 +16,15 @@ export class Snapshot extends TrackerState {
   static async at(trx: Transaction<TrackerTables>, repositoryId: string, ref: string): Promise<Snapshot> {
     const head = await readHead(asLog(trx), repositoryId);
     const position = await resolveRef(trx, repositoryId, ref, head);
-    return new Snapshot(new Source(trx, position === head ? undefined : position), repositoryId, position);
+    return new Snapshot(new Reader(trx, position === head ? undefined : position), repositoryId, position);
   }
 
   private constructor(
-    source: Source,
+    reader: Reader,
     repositoryId: string,
     readonly position: number,
   ) {
-    super(source, repositoryId);
+    super(reader, repositoryId);
   }
 
   /** Passing it back gives the same answer. */
@@ -37,7 +38,8 @@ export function consistentRead<Result>(
   store: TrackerStore,
   queries: (trx: Transaction<TrackerTables>) => Promise<Result>,
 ): Promise<Result> {
-  return store.db.transaction().setIsolationLevel("repeatable read").setAccessMode("read only").execute(queries);
+  const transaction = store.db.transaction().setIsolationLevel("repeatable read").setAccessMode("read only");
+  return retryStalePlan(() => transaction.execute(queries));
 }
 
 /** Reads the call's repository at a ref. */

@@ -10,6 +10,7 @@ import type {
   Spending,
   TrackerSettings,
 } from "../../../libs/contracts/index.js";
+import { allColumns } from "../../../libs/server/sql/row-statements.js";
 
 /** A row of a view that keeps its past. Once superseded, it moves to `<table>_past` with an `until`. */
 export interface VersionedRow {
@@ -259,6 +260,13 @@ export interface HistoryRow {
   readonly echo: boolean;
 }
 
+export const HISTORY_COLUMNS = allColumns<HistoryRow>()(
+  ...(["repository_id", "position", "part", "issue_key", "at", "kind", "event", "event_id"] as const),
+  ...(["actor", "agent", "summary", "text", "created_at", "echo"] as const),
+);
+
+export const ENDING_COLUMNS = allColumns<EndingRow>()("key", "repository_id", "merged", "merge_commit");
+
 export interface VersionedTables {
   repositories: RepositoryRow;
   id_counters: IdCounterRow;
@@ -307,3 +315,19 @@ export interface TrackerTables extends VersionedTables {
     staged_at: number;
   };
 }
+
+export const IMPORT_RECORDS = {
+  name: "import_records",
+  columns: allColumns<TrackerTables["import_records"]>()(
+    "run",
+    "kind",
+    "key",
+    "record",
+    "size",
+    "live",
+    "status",
+    "targets",
+    "awaited",
+    "staged_at",
+  ),
+};

@@ -3,9 +3,9 @@ import { blankIssue, blankRepository, blankTexts } from "./blank-rows.js";
 import { type Direction, EdgeRows, otherEnd } from "./edge-rows.js";
 import { JobRows } from "./job-rows.js";
 import { keyOf } from "./keys.js";
-import { Rows } from "./rows.js";
-import type { Source } from "./source.js";
+import type { Reader } from "./reader.js";
 import type { EdgeRow, IssueRow, RepositoryRow, TextsRow } from "./tables.js";
+import { VersionedRows } from "./versioned-rows.js";
 
 /** An edge, and the node that it leads to. */
 export interface Neighbour {
@@ -15,33 +15,33 @@ export interface Neighbour {
 
 /** One repository's views inside one transaction, loaded as they are asked for. Reads and commands both use it. */
 export class TrackerState {
-  readonly repositories: Rows<"repositories">;
-  readonly idCounters: Rows<"id_counters">;
-  readonly issues: Rows<"issues">;
-  readonly texts: Rows<"issue_texts">;
-  readonly words: Rows<"issue_words">;
+  readonly repositories: VersionedRows<"repositories">;
+  readonly idCounters: VersionedRows<"id_counters">;
+  readonly issues: VersionedRows<"issues">;
+  readonly texts: VersionedRows<"issue_texts">;
+  readonly words: VersionedRows<"issue_words">;
   readonly edges: EdgeRows;
-  readonly records: Rows<"records">;
-  readonly memories: Rows<"memories">;
-  readonly tags: Rows<"tags">;
+  readonly records: VersionedRows<"records">;
+  readonly memories: VersionedRows<"memories">;
+  readonly tags: VersionedRows<"tags">;
   readonly jobs: JobRows;
-  readonly runs: Rows<"runs">;
+  readonly runs: VersionedRows<"runs">;
 
   constructor(
-    readonly source: Source,
+    readonly reader: Reader,
     readonly repositoryId: string,
   ) {
-    this.repositories = new Rows(source, "repositories");
-    this.idCounters = new Rows(source, "id_counters");
-    this.issues = new Rows(source, "issues");
-    this.texts = new Rows(source, "issue_texts");
-    this.words = new Rows(source, "issue_words");
-    this.edges = new EdgeRows(source);
-    this.records = new Rows(source, "records");
-    this.memories = new Rows(source, "memories");
-    this.tags = new Rows(source, "tags");
-    this.jobs = new JobRows(source);
-    this.runs = new Rows(source, "runs");
+    this.repositories = new VersionedRows(reader, "repositories");
+    this.idCounters = new VersionedRows(reader, "id_counters");
+    this.issues = new VersionedRows(reader, "issues");
+    this.texts = new VersionedRows(reader, "issue_texts");
+    this.words = new VersionedRows(reader, "issue_words");
+    this.edges = new EdgeRows(reader);
+    this.records = new VersionedRows(reader, "records");
+    this.memories = new VersionedRows(reader, "memories");
+    this.tags = new VersionedRows(reader, "tags");
+    this.jobs = new JobRows(reader);
+    this.runs = new VersionedRows(reader, "runs");
   }
 
   key(id: string): string {
@@ -62,9 +62,9 @@ export class TrackerState {
     throw issueNotFound(id);
   }
 
-  /** A node that has been loaded. */
+  /** A node whose key has been loaded. It is blank if no row has that key. */
   node(key: string): IssueRow {
-    return this.issues.peek(key) ?? blankIssue(key);
+    return this.issues.loaded(key) ?? blankIssue(key);
   }
 
   async textsOf(issue: IssueRow): Promise<TextsRow> {

@@ -4,7 +4,7 @@ import type { Edge, Event } from "../../../libs/contracts/index.js";
 import type { EventStore } from "../../../libs/server/event-store/event-store.js";
 import type { Session } from "../../../libs/server/event-store/session.js";
 import type { View, Views } from "../../../libs/server/event-store/views.js";
-import { LATER } from "../../../libs/server/sql/database.js";
+import { asOneStatement, insertRows } from "../../../libs/server/sql/row-statements.js";
 import { Shortlist } from "../claims/shortlist.js";
 import { farStateOf } from "../edges/far-state.js";
 import { edgesOf, projectEdges } from "../edges/project.js";
@@ -17,9 +17,8 @@ import { GraphChange, type NodeChange } from "../readiness/graph-change.js";
 import { projectSettings } from "../settings/project.js";
 import { type Fact, factOf } from "./fact.js";
 import { targetKeyOf } from "./keys.js";
-import { insertRows } from "./rows.js";
-import { Source } from "./source.js";
-import { type HistoryRow, type IssueRow, type TrackerTables, VERSIONED_TABLES } from "./tables.js";
+import { Reader } from "./reader.js";
+import { HISTORY_COLUMNS, type HistoryRow, type IssueRow, type TrackerTables, VERSIONED_TABLES } from "./tables.js";
 import { TrackerState } from "./tracker-state.js";
 
 export type TrackerStore = EventStore<TrackerTables, TrackerView>;
@@ -41,7 +40,7 @@ export class TrackerView extends TrackerState implements View {
     await projectEdges(this, graph, fact);
     await projectSettings(this, graph, fact);
     await projectMemory(this, fact);
-    projectTag(this, fact);
+    await projectTag(this, fact);
     await this.#note(await graph.settle(), fact);
     // A job follows its issue as that has settled, and then has its own say in whether the issue is ready.
     const held = await projectFleet(this, fact, before);
@@ -66,8 +65,8 @@ export class TrackerView extends TrackerState implements View {
     await this.issues.load([...issueKeys, ...edges.map((edge) => targetKeyOf(this.repositoryId, edge))]);
     const nodes = issueKeys.map((key) => this.node(key));
     const existing = nodes.filter(({ version }) => version > 0).map(({ key }) => key);
-    await this.texts.load(existing);
-    await this.words.load(existing);
+    this.texts.expect(existing);
+    this.words.expect(existing);
     await this.records.load(existing);
     await this.neighbours(
       nodes.filter(({ version }) => version === 0),
@@ -87,33 +86,19 @@ export class TrackerView extends TrackerState implements View {
       .sort((a, b) => (a.rank < b.rank ? -1 : 1));
   }
 
-  /** A query sees only what has been flushed, so a command calls this ahead of one. With no changes it is free. */
-  async flush(): Promise<void> {
+  takeWrites(): RawBuilder<unknown>[] {
     const { repositories, idCounters, issues, texts, words, edges, records, memories, tags, jobs, runs } = this;
-    const writes: RawBuilder<unknown>[] = [
-      repositories,
-      idCounters,
-      issues,
-      texts,
-      words,
-      edges,
-      records,
-      memories,
-      tags,
-      jobs,
-      runs,
-    ].flatMap((rows) => rows.takeWrites());
-    if (this.#history.length > 0) writes.push(insertRows("history", this.#history));
+    const caches = [repositories, idCounters, issues, texts, words, edges, records, memories, tags, jobs, runs];
+    const writes = caches.flatMap((rows) => rows.takeWrites());
+    if (this.#history.length > 0)
+      writes.push(insertRows({ name: "history", columns: HISTORY_COLUMNS }, this.#history.splice(0)));
     if (this.#moved.size > 0) {
       writes.push(
         sql`insert into stale_mirrors (mirror_key) select key from issues where far_key = any(${[...this.#moved]})`,
       );
     }
-    this.#history = [];
     this.#moved.clear();
-    if (writes.length === 0) return;
-    const steps = writes.map((write, index) => sql`${sql.raw(`step_${index}`)} as (${write})`);
-    await sql`with ${sql.join(steps)} select ${LATER}`.execute(this.source.trx);
+    return asOneStatement(writes);
   }
 
   /** Keeps the counts, and notes what others need to hear of. */
@@ -136,7 +121,7 @@ export class TrackerView extends TrackerState implements View {
 }
 
 export const trackerViews: Views<TrackerTables, TrackerView> = {
-  open: (trx, repositoryId) => new TrackerView(new Source(trx), repositoryId),
+  open: (trx, repositoryId) => new TrackerView(new Reader(trx), repositoryId),
   clear: clearViews,
 };
 

@@ -10,7 +10,7 @@ import { pageLimit, readPageToken, toPage } from "../../../libs/contracts/paging
 import { AGENT_ROLES } from "../../../libs/domain/triage/classify.js";
 import { DISPATCH_STATES } from "../../../libs/domain/triage/states.js";
 import type { Call } from "../../../libs/server/bus/call.js";
-import { REPLAN } from "../../../libs/server/sql/database.js";
+import { REPLAN } from "../../../libs/server/sql/compiler.js";
 import { inScope } from "../../../libs/server/sql/scope.js";
 import type { TriageHandlers } from "../handlers.js";
 import { digest } from "../store/ids.js";
@@ -65,7 +65,6 @@ export function dispatchHandlers(
     startDispatch: (request, call) =>
       store.command(call, StartDispatchResponse, async ({ view, append }) => {
         const role = oneOf("role", request.role, ["", ...AGENT_ROLES]);
-        await view.flush();
         const id = request.id || (await findStartable(view, role ? [role] : AGENT_ROLES, 1))[0]?.dispatch.id;
         if (!id) return { dispatch: undefined };
         const { dispatch, thread_key } = await findDispatch(view, id);

@@ -3,6 +3,7 @@ import { json } from "../../../libs/server/sql/stored-text.js";
 import { backOff } from "../back-off.js";
 import type { FeedEntry, ThreadRef } from "../forge-clients/forge.js";
 import type { PendingRow, TriageDatabase } from "../store/tables.js";
+import { COLUMNS } from "../store/tables.js";
 
 export type PendingRead = Selectable<PendingRow>;
 
@@ -54,7 +55,7 @@ export class PendingReads {
   due(limit: number): Promise<PendingRead[]> {
     return this.#db
       .selectFrom("pending_reads")
-      .selectAll()
+      .select(COLUMNS.pending_reads)
       .where("forge", "=", this.#forge)
       .where("due_at", "<=", Date.now())
       .orderBy("due_at")

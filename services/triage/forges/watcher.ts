@@ -6,6 +6,7 @@ import { ifLockIsFree } from "../../../libs/server/sql/advisory-lock.js";
 import { backOff } from "../back-off.js";
 import { deliver } from "../inbox/items.js";
 import type { ForgeRow, TriageDatabase } from "../store/tables.js";
+import { COLUMNS } from "../store/tables.js";
 import type { TriageStore } from "../store/triage-view.js";
 import type { ForgeConnection } from "./connection.js";
 import { PendingReads } from "./pending-reads.js";
@@ -114,7 +115,7 @@ export class ForgeWatcher {
     if (Date.now() < paused_until || bad_token_since > 0) return;
     const watched = await this.#store.db
       .selectFrom("watched_repositories")
-      .selectAll()
+      .select(["repository", "since"])
       .where("forge", "=", name)
       .execute();
     const parts = { store: this.#store, connection: this.#connection, notifiers: this.#context.config.notifiers };
@@ -219,7 +220,7 @@ export class ForgeWatcher {
   #load(): Promise<ForgeRow> {
     return this.#store.db
       .selectFrom("forges")
-      .selectAll()
+      .select(COLUMNS.forges)
       .where("name", "=", this.#connection.name)
       .executeTakeFirstOrThrow();
   }

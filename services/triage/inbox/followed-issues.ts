@@ -1,8 +1,9 @@
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import type { IssueUpdated } from "../../../libs/contracts/index.js";
 import { quote } from "../../../libs/contracts/refusal.js";
-import { flushCaches, RowCache } from "../store/row-cache.js";
-import { type FollowedIssueRow, keyOf } from "../store/tables.js";
+import { LatestRows } from "../../../libs/server/sql/row-cache.js";
+import { RowLoader } from "../../../libs/server/sql/row-loader.js";
+import { COLUMNS, type FollowedIssueRow, keyOf } from "../store/tables.js";
 import type { InboxSource, Notice } from "./follow.js";
 
 /** Tells an issue's subscribers what others do to it. An import subscribes nobody and tells nobody. */
@@ -10,7 +11,10 @@ export const followedIssues: InboxSource = {
   service: "tracker-projection",
 
   async read(events, repository_id, trx) {
-    const issues = new RowCache<FollowedIssueRow>(trx, "followed_issues");
+    const issues = new LatestRows<FollowedIssueRow>(new RowLoader(trx), {
+      name: "followed_issues",
+      columns: COLUMNS.followed_issues,
+    });
     const changes = events.flatMap((event) => {
       const { body } = event;
       return body && "issue_id" in body.value ? [{ event, body, issue_id: body.value.issue_id }] : [];
@@ -32,7 +36,7 @@ export const followedIssues: InboxSource = {
           content: { kind: "issue", title, summary, issue_id },
         });
     }
-    await flushCaches(trx, [issues]);
+    for (const write of issues.takeWrites()) await write.execute(trx);
     return notices;
   },
 

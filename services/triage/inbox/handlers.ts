@@ -15,7 +15,7 @@ import { AGENT_ROLES, classify } from "../../../libs/domain/triage/classify.js";
 import { INBOX_STATES } from "../../../libs/domain/triage/states.js";
 import type { BusClient } from "../../../libs/server/bus/bus.js";
 import type { Call } from "../../../libs/server/bus/call.js";
-import { REPLAN } from "../../../libs/server/sql/database.js";
+import { REPLAN } from "../../../libs/server/sql/compiler.js";
 import { inScope } from "../../../libs/server/sql/scope.js";
 import { decideQueue, dispatchIdFor } from "../dispatches/decide.js";
 import type { TriageHandlers } from "../handlers.js";

@@ -1,9 +1,11 @@
 import { sql } from "kysely";
 import type { InboxItem } from "../../../libs/contracts/index.js";
 import type { ServiceContext } from "../../../libs/server/runtime/service.js";
+import { columnList } from "../../../libs/server/sql/row-statements.js";
 import { findAudience } from "../audience.js";
 import { backOff } from "../back-off.js";
 import type { PushRow } from "../store/tables.js";
+import { COLUMNS } from "../store/tables.js";
 import type { TriageStore } from "../store/triage-view.js";
 import { notifiersOf } from "./items.js";
 import { PushError, sendPush } from "./push.js";
@@ -23,7 +25,9 @@ export async function pushDue(context: ServiceContext, store: TriageStore): Prom
   const { rows } = await sql<DuePush>`
     with due as (select key from pushes where due_at <= ${now} order by due_at limit ${BATCH} for update skip locked)
     update pushes set tries = tries + 1, due_at = ${now + TURN_MS} from due where pushes.key = due.key
-    returning pushes.*, (select item from inbox_items where inbox_items.key = item_id)`.execute(store.db);
+    returning ${columnList(COLUMNS.pushes.map((column) => `pushes.${column}`))}, (select item from inbox_items where inbox_items.key = item_id)`.execute(
+    store.db,
+  );
   await Promise.all(rows.map((push) => tryPush(context, store, push)));
 
   const failing = await store.db

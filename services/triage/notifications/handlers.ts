@@ -4,7 +4,7 @@ import type { ForgeConfig } from "../../../libs/server/config/forges.js";
 import type { ForgeConnection } from "../forges/connection.js";
 import type { TriageHandlers } from "../handlers.js";
 import type { Notifiers } from "../inbox/items.js";
-import { type TriageStore, TriageView, type TriageViews } from "../store/triage-view.js";
+import { type TriageStore, TriageView } from "../store/triage-view.js";
 import { observeThread, threadIdOf } from "../threads/observe.js";
 import { listNotifications } from "./queries.js";
 import { readSubmitted } from "./submitted.js";
@@ -12,7 +12,6 @@ import { triage } from "./triage.js";
 
 export interface NotificationParts {
   readonly store: TriageStore;
-  readonly views: TriageViews;
   readonly configs: Readonly<Record<string, ForgeConfig>>;
   readonly connections: ReadonlyMap<string, ForgeConnection>;
   readonly notifiers: Notifiers;
@@ -20,7 +19,6 @@ export interface NotificationParts {
 
 export function notificationHandlers({
   store,
-  views,
   configs,
   connections,
   notifiers,
@@ -40,15 +38,23 @@ export function notificationHandlers({
         writer: false,
         surfaceTo: call.actor.account,
       };
-      views.expect(call.repository.id, id, threadId);
-      return store.command(call, SubmitNotificationResponse, async (session) => {
-        const first = await session.view.rows.notifications.get(session.view.key(id));
-        if (first) return { triaged: first.triaged, duplicate: true };
-        if (threadId)
-          await observeThread(session, { id: threadId, forge, repository, number, is_pr, title, url, closed });
-        const triaged = await triage(session, { ...standing, notification, threadId, backlog: false }, notifiers);
-        return { triaged: withRaw(triaged, ""), duplicate: false };
-      });
+      const expect = (view: TriageView): void => {
+        view.rows.notifications.expect([view.key(id)]);
+        view.rows.threads.expect([view.key(threadId)]);
+      };
+      return store.command(
+        call,
+        SubmitNotificationResponse,
+        async (session) => {
+          const first = await session.view.rows.notifications.get(session.view.key(id));
+          if (first) return { triaged: first.triaged, duplicate: true };
+          if (threadId)
+            await observeThread(session, { id: threadId, forge, repository, number, is_pr, title, url, closed });
+          const triaged = await triage(session, { ...standing, notification, threadId, backlog: false }, notifiers);
+          return { triaged: withRaw(triaged, ""), duplicate: false };
+        },
+        { expect },
+      );
     },
 
     async explainNotification({ id }, call) {

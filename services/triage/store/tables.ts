@@ -8,6 +8,7 @@ import type {
   TriageSettings,
 } from "../../../libs/contracts/index.js";
 import type { Migrations } from "../../../libs/server/sql/migrate.js";
+import { allColumns } from "../../../libs/server/sql/row-statements.js";
 
 /** Times are milliseconds since 1970. */
 export interface Row {
@@ -140,6 +141,52 @@ export interface TriageTables extends ViewTables {
   watched_repositories: { forge: string; repository: string; since: number };
   pending_reads: PendingRow;
 }
+
+const ROW_COLUMNS = ["key", "repository_id"] as const;
+
+export const COLUMNS = {
+  triage_settings: allColumns<SettingsRow>()(...ROW_COLUMNS, "settings"),
+  notifications: allColumns<NotificationRow>()(...ROW_COLUMNS, "position", "verdict", "triaged", "raw"),
+  threads: allColumns<ThreadRow>()(
+    ...ROW_COLUMNS,
+    "thread",
+    "waiting_id",
+    "running_id",
+    "session",
+    "queued_at",
+    "over_budget_at",
+    "withdrawn_at",
+  ),
+  thread_texts: allColumns<TextRow>()(...ROW_COLUMNS, "thread_key", "position", "digest", "text"),
+  dispatches: allColumns<DispatchRow>()(...ROW_COLUMNS, "thread_key", "state", "rank", "dispatch"),
+  inbox_items: allColumns<ItemRow>()(...ROW_COLUMNS, "account", "state", "rank", "wake_at", "item"),
+  pushes: allColumns<PushRow>()(...ROW_COLUMNS, "push_id", "item_id", "notifier", "tries", "due_at", "problem"),
+  followed_issues: allColumns<FollowedIssueRow>()(...ROW_COLUMNS, "title", "subscribers"),
+  forges: [
+    "name",
+    "login",
+    "cursor",
+    "poll_at",
+    "paused_until",
+    "failures",
+    "bad_token_since",
+    "problem",
+    "rechecked_key",
+  ],
+  pending_reads: [
+    "forge",
+    "key",
+    "repository",
+    "number",
+    "is_pr",
+    "entry",
+    "look_twice",
+    "due_at",
+    "version",
+    "failures",
+    "problem",
+  ],
+} as const;
 
 export type TriageDatabase = Kysely<TriageTables>;
 

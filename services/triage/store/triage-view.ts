@@ -1,13 +1,16 @@
+import type { RawBuilder } from "kysely";
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import { type Event, TriageSettings } from "../../../libs/contracts/index.js";
 import type { EventStore } from "../../../libs/server/event-store/event-store.js";
 import type { Session } from "../../../libs/server/event-store/session.js";
 import type { View, Views } from "../../../libs/server/event-store/views.js";
+import { LatestRows } from "../../../libs/server/sql/row-cache.js";
+import { RowLoader } from "../../../libs/server/sql/row-loader.js";
+import { asOneStatement } from "../../../libs/server/sql/row-statements.js";
 import { projectDispatch } from "../dispatches/project.js";
 import { projectInbox } from "../inbox/project.js";
 import { projectNotification } from "../notifications/project.js";
-import { flushCaches, RowCache } from "./row-cache.js";
-import { keyOf, type Row, type TriageDatabase, type TriageTables, type ViewTables } from "./tables.js";
+import { COLUMNS, keyOf, type Row, type TriageDatabase, type TriageTables, type ViewTables } from "./tables.js";
 
 export type TriageStore = EventStore<TriageTables, TriageView>;
 export type TriageSession = Session<TriageTables, TriageView>;
@@ -34,13 +37,15 @@ const TABLES = [
 
 /** One repository's part of the views, for the length of a transaction. */
 export class TriageView implements View {
-  readonly rows: { readonly [Name in keyof ViewTables]: RowCache<ViewTables[Name]> };
+  readonly rows: { readonly [Name in keyof ViewTables]: LatestRows<ViewTables[Name]> };
 
   constructor(
     readonly db: TriageDatabase,
     readonly repositoryId: string,
   ) {
-    this.rows = Object.fromEntries(TABLES.map((name) => [name, new RowCache(db, name)])) as unknown as typeof this.rows;
+    const loader = new RowLoader(db);
+    const caches = TABLES.map((name) => [name, new LatestRows(loader, { name, columns: COLUMNS[name] })]);
+    this.rows = Object.fromEntries(caches);
   }
 
   key(id: string): string {
@@ -64,31 +69,14 @@ export class TriageView implements View {
     await projectInbox(this, fact);
   }
 
-  flush(): Promise<void> {
-    return flushCaches(this.db, Object.values(this.rows));
+  takeWrites(): RawBuilder<unknown>[] {
+    return asOneStatement(Object.values(this.rows).flatMap((rows) => rows.takeWrites()));
   }
 }
 
-/** Opens views. Commands that wait for a stream say what they will read, so that their transaction fetches it at once. */
-export class TriageViews implements Views<TriageTables, TriageView> {
-  readonly #expected = new Map<string, { notification: string; thread: string }[]>();
-
-  expect(repositoryId: string, notificationId: string, threadId: string): void {
-    const expected = this.#expected.get(repositoryId) ?? [];
-    expected.push({ notification: keyOf(repositoryId, notificationId), thread: keyOf(repositoryId, threadId) });
-    this.#expected.set(repositoryId, expected);
-  }
-
-  async open(trx: TriageDatabase, repositoryId: string): Promise<TriageView> {
-    const view = new TriageView(trx, repositoryId);
-    const expected = this.#expected.get(repositoryId) ?? [];
-    this.#expected.delete(repositoryId);
-    await view.rows.notifications.load(expected.map(({ notification }) => notification));
-    await view.rows.threads.load(expected.map(({ thread }) => thread));
-    return view;
-  }
-
-  async clear(trx: TriageDatabase, repositoryId: string): Promise<void> {
+export const triageViews: Views<TriageTables, TriageView> = {
+  open: (trx, repositoryId) => new TriageView(trx, repositoryId),
+  async clear(trx, repositoryId) {
     for (const table of TABLES) await trx.deleteFrom(table).where("repository_id", "=", repositoryId).execute();
-  }
-}
+  },
+};
