@@ -58,7 +58,8 @@ describe("the tool list", () => {
     const listed = await (await overHttp(stack)).client.listTools();
     const serialised = JSON.stringify(listed);
     expect(serialised.length).toBeLessThan(12_000);
-    expect(serialised).not.toMatch(/\$ref|oneOf|anyOf/);
+    // `anyOf` is the only way to write a choice of types that Anthropic, OpenAI and Google all document.
+    expect(serialised).not.toMatch(/\$ref|oneOf|allOf|"type":\[/);
     expect((await (await overStdio(stack)).client.listTools()).tools).toEqual(listed.tools);
   });
 
