@@ -1,6 +1,6 @@
 import { Job, Run } from "../../../libs/contracts/index.js";
 import type { Table } from "../../../libs/server/sql/row-statements.js";
-import { keyOf, partsOf } from "./keys.js";
+import { keyOf, partsOf } from "../model/rows/keys.js";
 import type {
   IssueRow,
   JobRow,

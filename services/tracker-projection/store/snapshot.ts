@@ -5,7 +5,7 @@ import type { Call } from "../../../libs/server/bus/call.js";
 import { asLog } from "../../../libs/server/event-store/event-store.js";
 import { positionAtTime, readHead } from "../../../libs/server/event-store/read-log.js";
 import { retryStalePlan } from "../../../libs/server/sql/errors.js";
-import { keyOf } from "./keys.js";
+import { keyOf } from "../model/rows/keys.js";
 import { Reader } from "./reader.js";
 import type { TrackerTables } from "./tables.js";
 import { TrackerState } from "./tracker-state.js";

@@ -1,11 +1,11 @@
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
+import { keyOf } from "../model/rows/keys.js";
 import { blankIssue, blankRepository, blankTexts } from "./blank-rows.js";
-import { type Direction, EdgeRows, otherEnd } from "./edge-rows.js";
-import { JobRows } from "./job-rows.js";
-import { keyOf } from "./keys.js";
+import { type Direction, EdgeRows, otherEnd } from "./caches/edge-cache.js";
+import { JobRows } from "./caches/job-cache.js";
+import { VersionedRows } from "./caches/versioned-cache.js";
 import type { Reader } from "./reader.js";
 import type { EdgeRow, IssueRow, RepositoryRow, TextsRow } from "./tables.js";
-import { VersionedRows } from "./versioned-rows.js";
 
 /** An edge, and the node that it leads to. */
 export interface Neighbour {

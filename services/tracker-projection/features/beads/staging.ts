@@ -1,0 +1,226 @@
+import { randomUUID } from "node:crypto";
+import { type Kysely, type RawBuilder, sql } from "kysely";
+import type { ImportIssuesRequest, StageImportRequest } from "../../../../libs/contracts/index.js";
+import { Refusal } from "../../../../libs/contracts/refusal.js";
+import { FAR_TARGET } from "../../../../libs/domain/beads/issue-record.js";
+import { LineError, type ParsedLine, parseLine } from "../../../../libs/domain/beads/parse-line.js";
+import { TOMBSTONE } from "../../../../libs/domain/issues/vocabulary.js";
+import type { Call } from "../../../../libs/server/bus/call.js";
+import { insertRows } from "../../../../libs/server/sql/row-statements.js";
+import { ordersWork } from "../../model/edges/edge-types.js";
+import { keyOf } from "../../model/rows/keys.js";
+import type { TrackerTables } from "../../store/tables.js";
+import { IMPORT_RECORDS } from "../../store/tables.js";
+import { badLine, type Line, linesOf } from "./lines.js";
+
+type Database = Kysely<TrackerTables>;
+export type StagedRecord = TrackerTables["import_records"];
+
+/** A file that has been read and checked, and whose last line for each id waits in `import_records`. */
+export interface StagedFile {
+  readonly run: string;
+  readonly records: number;
+  readonly warnings: readonly string[];
+}
+
+const MAX_FILE_BYTES = 2 * 1024 ** 3;
+const MAX_PARTS = 100_000;
+const RECORDS_PER_BATCH = 1_000;
+const BYTES_PER_BATCH = 4 * 1024 * 1024;
+/** Parts outlive their import by this long, so that a retry of it finds them. */
+const PART_LIFETIME_MS = 6 * 3600_000;
+const RUN_LIFETIME_MS = 24 * 3600_000;
+
+function importKeyOf({ repository, actor }: Call, importId: string): string {
+  if (importId !== "" && importId.length <= 200) return `${repository.id} ${actor.account} ${importId}`;
+  throw new Refusal("invalid_argument", "import_id is empty or over 200 characters: use a UUID.", {
+    field: "import_id",
+  });
+}
+
+export async function stagePart(
+  db: Database,
+  { import_id, part, data }: StageImportRequest,
+  call: Call,
+): Promise<void> {
+  const import_key = importKeyOf(call, import_id);
+  if (part < 0 || part >= MAX_PARTS) {
+    throw new Refusal("invalid_argument", `part is ${part}: count from 0, and send at most ${MAX_PARTS} parts.`, {
+      field: "part",
+    });
+  }
+  await requireRoom(db, import_key, sql`part <> ${part}`, data);
+  const stored = { data: Buffer.from(data.buffer, data.byteOffset, data.length), staged_at: Date.now() };
+  await db
+    .insertInto("import_parts")
+    .values({ import_key, part, ...stored })
+    .onConflict((conflict) =>
+      conflict.columns(["import_key", "part"]).doUpdateSet((row) => ({ data: row.ref("excluded.data") })),
+    )
+    .execute();
+}
+
+/** Refuses `data` if the file is too large with it and these of its staged parts. */
+async function requireRoom(
+  db: Database,
+  importKey: string,
+  parts: RawBuilder<unknown>,
+  data: Uint8Array,
+): Promise<void> {
+  const { rows } = await sql<{ bytes: number }>`
+    select coalesce(sum(octet_length(data)), 0)::bigint as bytes
+    from import_parts where import_key = ${importKey} and ${parts}`.execute(db);
+  if ((rows[0]?.bytes ?? 0) + data.length > MAX_FILE_BYTES) {
+    throw new Refusal("too_large", "The file is over 2 GiB: split it, and import the pieces one by one.");
+  }
+}
+
+/** Reads the whole file, outside any lock, and runs `use` on it. A line that cannot be read refuses all of it. */
+export async function withStagedFile<Result>(
+  db: Database,
+  request: ImportIssuesRequest,
+  call: Call,
+  use: (file: StagedFile) => Promise<Result>,
+): Promise<Result> {
+  const run = randomUUID();
+  try {
+    return await use(await stageRecords(db, run, linesOf(chunksOf(db, request, call)), call));
+  } finally {
+    // What is left here after a failure goes with the next pruning.
+    await db
+      .deleteFrom("import_records")
+      .where("run", "=", run)
+      .execute()
+      .catch(() => {});
+  }
+}
+
+/** Removes what clients and replicas that died have left behind. */
+export async function pruneStaging(db: Database, now: number): Promise<void> {
+  await db
+    .deleteFrom("import_parts")
+    .where("staged_at", "<", now - PART_LIFETIME_MS)
+    .execute();
+  await db
+    .deleteFrom("import_records")
+    .where("staged_at", "<", now - RUN_LIFETIME_MS)
+    .execute();
+}
+
+async function* chunksOf(
+  db: Database,
+  { import_id, staged_parts, data }: ImportIssuesRequest,
+  call: Call,
+): AsyncGenerator<Uint8Array> {
+  if (staged_parts > 0) await requireRoom(db, importKeyOf(call, import_id), sql`part < ${staged_parts}`, data);
+  for (let part = 0; part < staged_parts; part++) {
+    call.signal.throwIfAborted();
+    const row = await db
+      .selectFrom("import_parts")
+      .select("data")
+      .where("import_key", "=", importKeyOf(call, import_id))
+      .where("part", "=", part)
+      .executeTakeFirst();
+    if (!row) {
+      const message = `Part ${part} of the file has not been staged, so nothing was imported: send the file again.`;
+      throw new Refusal("invalid_import", message, { part: String(part) });
+    }
+    yield row.data;
+  }
+  yield data;
+}
+
+async function stageRecords(db: Database, run: string, lines: AsyncIterable<Line>, call: Call): Promise<StagedFile> {
+  const batch = new Map<string, StagedRecord>();
+  const skipped = { "conflict-marker": [] as number[], "empty-memory": [] as number[] };
+  let [records, bytes] = [0, 0];
+  const write = async (): Promise<void> => {
+    await sql`${insertRows(IMPORT_RECORDS, [...batch.values()])}
+      on conflict (run, kind, key) do update set (record, size, live, status, targets, awaited) =
+        (excluded.record, excluded.size, excluded.live, excluded.status, excluded.targets, excluded.awaited)`.execute(
+      db,
+    );
+    batch.clear();
+    bytes = 0;
+  };
+
+  for await (const line of lines) {
+    const parsed = parseOrRefuse(line);
+    if (parsed.kind === "issue" || parsed.kind === "memory") {
+      const record = {
+        ...describe(parsed, call.repository.id),
+        run,
+        record: line.text,
+        size: line.text.length,
+        staged_at: Date.now(),
+      };
+      batch.set(`${record.kind} ${record.key}`, record);
+      records += 1;
+      bytes += record.size;
+      if (batch.size >= RECORDS_PER_BATCH || bytes >= BYTES_PER_BATCH) await write();
+    } else if (parsed.kind !== "header") {
+      skipped[parsed.kind].push(line.number);
+    }
+  }
+  if (batch.size > 0) await write();
+
+  const at = (numbers: readonly number[]): string =>
+    `line${numbers.length > 1 ? "s" : ""} ${numbers.slice(0, 10).join(", ")}${numbers.length > 10 ? " and more" : ""}`;
+  const { "conflict-marker": markers, "empty-memory": empties } = skipped;
+  const warnings = [
+    markers.length > 0 &&
+      `Git conflict markers were skipped (${at(markers)}). Both sides were read, and the last line for an id wins.`,
+    empties.length > 0 && `Memories with no key or no value were skipped (${at(empties)}).`,
+  ];
+  return { run, records, warnings: warnings.filter((warning) => warning !== false) };
+}
+
+function parseOrRefuse({ number, text }: Line): ParsedLine {
+  try {
+    return parseLine(text);
+  } catch (error) {
+    throw error instanceof LineError ? badLine(number, error.message, error.reason) : error;
+  }
+}
+
+function describe(
+  parsed: Extract<ParsedLine, { kind: "issue" | "memory" }>,
+  repositoryId: string,
+): Pick<StagedRecord, "kind" | "key" | "live" | "status" | "targets" | "awaited"> {
+  if (parsed.kind === "memory") {
+    return { kind: "memory", key: keyOf(repositoryId, parsed.slug), live: true, status: "", targets: [], awaited: [] };
+  }
+  const { id, values, edges } = parsed.issue;
+  const keysOf = (some: typeof edges): string[] => some.map(({ depends_on_id }) => keyOf(repositoryId, depends_on_id));
+  const { status } = values;
+  return {
+    kind: "issue",
+    key: keyOf(repositoryId, id),
+    live: status !== TOMBSTONE,
+    status,
+    targets: keysOf(edges.filter(({ depends_on_id }) => !depends_on_id.startsWith(FAR_TARGET))),
+    awaited: keysOf(edges.filter(ordersWork)),
+  };
+}
+
+/** The staged records of one kind, by key, in batches that are bounded in number and in size. */
+export async function* stagedBatches(
+  db: Database,
+  run: string,
+  kind: StagedRecord["kind"],
+): AsyncGenerator<Pick<StagedRecord, "key" | "record">[]> {
+  for (let after = ""; ; ) {
+    const { rows } = await sql<Pick<StagedRecord, "key" | "record">>`
+      select key, record from (
+        select key, record, sum(size) over (order by key) - size as bytes_before from (
+          select key, record, size from import_records
+          where run = ${run} and kind = ${kind} and key > ${after} order by key limit ${RECORDS_PER_BATCH / 2}
+        ) candidates
+      ) sized
+      where bytes_before < ${BYTES_PER_BATCH} order by key`.execute(db);
+    const last = rows.at(-1);
+    if (!last) return;
+    yield rows;
+    after = last.key;
+  }
+}

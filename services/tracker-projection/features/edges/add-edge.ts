@@ -1,0 +1,98 @@
+import { Refusal } from "../../../../libs/contracts/refusal.js";
+import { MAX_EDGES } from "../../../../libs/domain/issues/limits.js";
+import type { Call } from "../../../../libs/server/bus/call.js";
+import { tooMany } from "../../model/arguments.js";
+import { edgeRemoval } from "../../model/edges/decide.js";
+import { isParent, isWait, PARENT } from "../../model/edges/edge-types.js";
+import { mirrorKeyOf } from "../../model/rows/keys.js";
+import { unlessOwned } from "../../model/sources/ownership.js";
+import { timeOfMs } from "../../model/time.js";
+import type { IssueRow } from "../../store/tables.js";
+import type { TrackerSession } from "../../store/tracker-view.js";
+import { findCycle } from "./cycle-check.js";
+import { refreshMirrors } from "./mirrors.js";
+import { Names } from "./names.js";
+
+export interface NewEdge {
+  readonly from: IssueRow;
+  /** It may be in another repository. */
+  readonly to: IssueRow;
+  readonly type: string;
+  readonly anyChildren?: boolean;
+}
+
+const LONGEST_PATH_SHOWN = 20;
+
+/**
+ * Adds an edge unless work would then wait on itself. Gives false if it was there already.
+ * The command holds the locks that `Targets` named.
+ *
+ * @param aliases What to call issues, by id, in a refusal that undoes their creation.
+ */
+export async function addEdge(
+  session: TrackerSession,
+  call: Call,
+  { from, to, type, anyChildren = false }: NewEdge,
+  aliases: ReadonlyMap<string, string> = new Map(),
+): Promise<boolean> {
+  const { view } = session;
+  const toKey = localKeyOf(from, to);
+  const any_children = anyChildren && isWait({ type });
+  await view.edges.loadAround([from], "out");
+  const existing = view.edges.around(from.key, "out").find((edge) => edge.to_key === toKey && edge.type === type);
+  if (existing?.any_children === any_children) return false;
+  if (!existing && from.edges_out >= MAX_EDGES) throw tooMany("edges", from.id);
+
+  const cycle = await findCycle(view, { from_key: from.key, to_key: to.key, type });
+  if (cycle) {
+    const names = await Names.of(view, call, cycle);
+    throw cycleRefusal(cycle.map((key) => names.name({ key })).map((name) => aliases.get(name) ?? name));
+  }
+  if (from.key === to.key) {
+    throw new Refusal("invalid_argument", `An edge cannot lead from ${from.id} to itself: name another issue.`, {
+      field: "to",
+    });
+  }
+
+  const isFar = toKey !== to.key;
+  if (isFar) await refreshMirrors(session, [toKey]);
+  if (existing) await session.append(edgeRemoval(existing));
+  const ends = { issue_id: from.id, depends_on_id: to.id, far_repository_id: isFar ? to.repository_id : "" };
+  const edge = { ...ends, type, any_children, created_at: timeOfMs(session.now), created_by: call.actor.account };
+  await session.append({ $case: "edge_added", value: { edge: { ...edge, source: "", expects_target: false } } });
+  return true;
+}
+
+/** Makes `parent` an issue's only parent or, if it is undefined, leaves the issue with none. */
+export async function moveUnder(
+  session: TrackerSession,
+  call: Call,
+  key: string,
+  parent: IssueRow | undefined,
+): Promise<void> {
+  const { view } = session;
+  for (const { edge } of await view.neighboursOf(view.node(key), "out", isParent)) {
+    if (parent && edge.to_key === localKeyOf(view.node(key), parent)) continue;
+    await session.append(...unlessOwned(view.node(key), [edgeRemoval(edge)]));
+  }
+  if (parent) await addEdge(session, call, { from: view.node(key), to: parent, type: PARENT });
+}
+
+/** The key that an edge from `from` to `to` points at: that of `to` itself, or of its mirror. */
+function localKeyOf(from: IssueRow, to: IssueRow): string {
+  return to.repository_id === from.repository_id ? to.key : mirrorKeyOf(from.repository_id, to.key);
+}
+
+function cycleRefusal(names: readonly string[]): Refusal {
+  // Even the number of steps in a hidden repository is not the caller's to know.
+  const steps = names.filter((name, index) => index === 0 || index === names.length - 1 || name !== names[index - 1]);
+  const half = LONGEST_PATH_SHOWN / 2;
+  const shown =
+    steps.length > LONGEST_PATH_SHOWN
+      ? [...steps.slice(0, half), `(${steps.length - LONGEST_PATH_SHOWN} more)`, ...steps.slice(-half)]
+      : steps;
+  const path = shown.join(" -> ");
+  return new Refusal("dependency_cycle", `Work would wait on itself (${path}): remove one of those edges first.`, {
+    path,
+  });
+}

@@ -1,0 +1,26 @@
+import { readAt } from "../../store/snapshot.js";
+import type { TrackerStore } from "../../store/tracker-view.js";
+import type { TrackerHandlers } from "../handlers.js";
+import { getBurnUp } from "./burn-up.js";
+import { explainIssue } from "./explain-issue.js";
+import { getGraph } from "./get-graph.js";
+import { getIssue } from "./get-issue.js";
+import { listIssues } from "./list-issues.js";
+import { listMilestones } from "./milestones.js";
+import { readyWork } from "./ready-work.js";
+
+export function readingHandlers(
+  store: TrackerStore,
+): TrackerHandlers<
+  "listIssues" | "readyWork" | "getIssue" | "explainIssue" | "getGraph" | "listMilestones" | "getBurnUp"
+> {
+  return {
+    listIssues: (request, call) => listIssues(store, request, call),
+    readyWork: (request, call) => readyWork(store, request, call),
+    getIssue: ({ ref, id }, call) => readAt(store, call, ref, (snapshot) => getIssue(snapshot, id, call)),
+    explainIssue: ({ ref, id }, call) => readAt(store, call, ref, (snapshot) => explainIssue(snapshot, id, call)),
+    getGraph: (request, call) => readAt(store, call, request.ref, (snapshot) => getGraph(snapshot, request, call)),
+    listMilestones: ({ ref }, call) => readAt(store, call, ref, listMilestones),
+    getBurnUp: ({ ref, label }, call) => readAt(store, call, ref, (snapshot) => getBurnUp(snapshot, label)),
+  };
+}

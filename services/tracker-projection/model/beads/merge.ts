@@ -1,0 +1,153 @@
+import type { EventBody } from "../../../../libs/contracts/event-body.js";
+import {
+  type ImportConflict,
+  ImportedFields,
+  IssueFields,
+  type IssueImported,
+} from "../../../../libs/contracts/index.js";
+import { quote } from "../../../../libs/contracts/refusal.js";
+import type { IssueRecord, RecordField } from "../../../../libs/domain/beads/issue-record.js";
+import { parseIssue } from "../../../../libs/domain/beads/parse-line.js";
+import { TOMBSTONE } from "../../../../libs/domain/issues/vocabulary.js";
+import type { IssueRow, RecordRow } from "../../store/tables.js";
+import { sortableTime } from "../time.js";
+import { edgePart, FOLLOW_STATUS, isField, labelPart } from "./parts.js";
+import { commentIdentity, emptyRecord, missingFrom, sameJson, sameValue } from "./record.js";
+import { decideParts, isDeleted, type Sides, type Verdict } from "./three-way.js";
+import { type CurrentIssue, writeLine } from "./write-line.js";
+
+export interface Merge {
+  /** `uncounted` is for a record that is wholly in conflict, and for the tombstone of an issue that is not there. */
+  readonly outcome: "created" | "updated" | "unchanged" | "uncounted";
+  readonly conflicts: readonly ImportConflict[];
+  readonly event?: EventBody;
+}
+
+/** What Muster has under a line's id. */
+export interface Held {
+  readonly issue: CurrentIssue;
+  /** Undefined for an issue that was made in Muster. */
+  readonly stored: Pick<RecordRow, "record" | "contested_fields"> | undefined;
+  readonly ownEdits: IssueRow["own_edits"];
+}
+
+type Values = Partial<Record<RecordField, string>>;
+type Lists = Pick<
+  IssueImported,
+  "added_labels" | "removed_labels" | "added_edges" | "removed_edges" | "added_comments"
+>;
+
+/** Merges a line three ways: what the file says now, what it said at the last import, and what Muster says. */
+export function mergeIssue(line: string, held: Held | undefined, overwrite: boolean): Merge {
+  const theirs = parseIssue(line);
+  const { id } = theirs;
+  const [ours, stored] = [held?.issue ?? emptyRecord(id), held?.stored];
+  const base = stored ? parseIssue(stored.record) : ours;
+  const isGone = isDeleted(theirs) && (!held || isDeleted(ours));
+  const unchanged = isGone ? "uncounted" : "unchanged";
+  const saysWhatWeSay = (): boolean => held !== undefined && sameJson(line, writeLine(held.issue, stored?.record));
+
+  if (held && !stored) {
+    if (saysWhatWeSay()) return { outcome: unchanged, conflicts: [] };
+    if (!overwrite) return passOver(id, "made_in_muster", "is the id of an issue that was made in Muster");
+  }
+  if (stored && !overwrite && sortableTime(theirs.values.updated_at) < sortableTime(base.values.updated_at)) {
+    return passOver(id, "older_record", "is older in this file than in the one imported before");
+  }
+
+  const sides: Sides = { base, ours, theirs, disputed: stored?.contested_fields ?? [], ownEdits: held?.ownEdits ?? {} };
+  const verdict = decideParts(sides, overwrite);
+  const [taken, lists] = [takenValues(sides, verdict, overwrite), takenLists(sides, verdict)];
+  const conflicts = verdict.contested.map((part) => conflictOver(part, sides));
+  const applies = Object.keys(taken).length > 0 || Object.values(lists).some((list) => list.length > 0);
+  const isSameLine =
+    stored && sameJson(stored.record, line) && stored.contested_fields.join() === verdict.contested.join();
+  if (!applies && isSameLine) return { outcome: conflicts.length > 0 ? "uncounted" : unchanged, conflicts };
+
+  const values = { ...taken, updated_at: takenUpdateTime(sides) };
+  const deleted = values.status === undefined ? undefined : values.status === TOMBSTONE;
+  const fields = {
+    fields: IssueFields.fromPartial(values),
+    imported_fields: ImportedFields.fromPartial({ ...values, deleted }),
+  };
+  const value = { issue_id: id, record: line, ...fields, ...lists, contested_fields: [...verdict.contested] };
+  const event: EventBody = { $case: "issue_imported", value };
+
+  if (isGone) return { outcome: "uncounted", conflicts, event };
+  if (!held || (isDeleted(ours) && applies)) return { outcome: "created", conflicts, event };
+  if (applies) return { outcome: "updated", conflicts, event };
+  return { outcome: conflicts.length > 0 ? "uncounted" : saysWhatWeSay() ? "unchanged" : "updated", conflicts, event };
+}
+
+function takenValues({ base, ours, theirs }: Sides, { taken }: Verdict, overwrite: boolean): Values {
+  const differ = (field: RecordField, a: IssueRecord, b: IssueRecord): boolean =>
+    !sameValue(field, a.values[field], b.values[field]);
+  const isOnlyTheirs = (field: RecordField): boolean =>
+    !differ("status", theirs, ours) && differ(field, theirs, base) && (overwrite || !differ(field, ours, base));
+  const following = FOLLOW_STATUS.filter(
+    (field) => differ(field, theirs, ours) && (taken.has("status") || isOnlyTheirs(field)),
+  );
+  return Object.fromEntries(
+    [...[...taken].filter(isField), ...following].map((field) => [field, theirs.values[field]]),
+  );
+}
+
+/** An issue that has been edited in Muster keeps the later of the two times. */
+function takenUpdateTime({ base, ours, theirs }: Sides): string | undefined {
+  const [was, our, their] = [base, ours, theirs].map(({ values }) => sortableTime(values.updated_at));
+  const takes = our === was || (their ?? "") > (our ?? "");
+  return takes && !sameValue("updated_at", theirs.values.updated_at, ours.values.updated_at)
+    ? theirs.values.updated_at
+    : undefined;
+}
+
+function takenLists({ ours, theirs }: Sides, { taken }: Verdict): Lists {
+  const endsDeleted = isDeleted(taken.has("status") ? theirs : ours);
+  // A file cannot make an edge into another repository, so it removes none either, unless the whole issue goes.
+  const kept = new Set(ours.edges.filter(({ far_repository_id }) => far_repository_id && !endsDeleted).map(edgePart));
+  const isTaken = (edge: IssueRecord["edges"][number]): boolean =>
+    taken.has(edgePart(edge)) && !kept.has(edgePart(edge));
+  return {
+    added_labels: theirs.labels.filter((label) => taken.has(labelPart(label))),
+    removed_labels: ours.labels.filter((label) => taken.has(labelPart(label))),
+    added_edges: theirs.edges.filter(isTaken),
+    removed_edges: ours.edges.filter(isTaken),
+    added_comments: endsDeleted ? [] : missingFrom(theirs.comments, ours.comments, commentIdentity),
+  };
+}
+
+function passOver(id: string, reason: string, why: string): Merge {
+  const message = `${id} ${why}, so its line was passed over: use --overwrite to take it.`;
+  return { outcome: "uncounted", conflicts: [{ id, field: "", reason, message }] };
+}
+
+/** Not even `--overwrite` takes a line for an issue that stands for a source's item. */
+export function ownedBySource(id: string, source: string): Merge {
+  const message = `${id} is an item of the source ${source}, so its line was passed over: change it there.`;
+  return { outcome: "uncounted", conflicts: [{ id, field: "", reason: "owned_by_source", message }] };
+}
+
+function conflictOver(part: string, { ours, theirs }: Sides): ImportConflict {
+  const { id } = theirs;
+  if (isDeleted(theirs)) return bothChanged(id, part, "the file deletes it, and it was edited in Muster");
+  if (isDeleted(ours)) return bothChanged(id, part, "the file changes it, and it was deleted in Muster");
+  if (isField(part)) return bothChanged(id, part, valuesApart(part, ours.values[part], theirs.values[part]));
+  const edge = [...theirs.edges, ...ours.edges].find((some) => edgePart(some) === part);
+  const [field = ""] = part.split(" ", 1);
+  const thing = edge ? `its ${edge.type} edge` : `the label ${quote(part.slice(field.length + 1))}`;
+  const target = edge && !edge.far_repository_id ? ` to ${edge.depends_on_id}` : "";
+  return bothChanged(id, field, `the file and Muster have both changed ${thing}${target}`);
+}
+
+export function valuesApart(field: string, ours: string, theirs: string): string {
+  return `the file has ${quote(theirs)} for ${field}, which was changed to ${quote(ours)} in Muster`;
+}
+
+export function bothChanged(id: string, field: string, what: string): ImportConflict {
+  return {
+    id,
+    field,
+    reason: "both_changed",
+    message: `${id}: ${what}. Muster's stays: use --overwrite to take the file's.`,
+  };
+}

@@ -1,0 +1,57 @@
+import { invalid } from "../../../../libs/contracts/arguments.js";
+import type { EventBody } from "../../../../libs/contracts/event-body.js";
+import type { Pause, Spending, UpdateFleetLimitsRequest } from "../../../../libs/contracts/index.js";
+import { quote, Refusal } from "../../../../libs/contracts/refusal.js";
+import type { FleetState, RepositoryRow } from "../../store/tables.js";
+import { timeOfMs } from "../time.js";
+
+const UNLIMITED: FleetState = {
+  pause: null,
+  limits: { max_running: 0, daily_tokens: 0, daily_cost_usd: 0 },
+  spent: { day: "", tokens: 0, cost_usd: 0 },
+  running: 0,
+};
+
+export function fleetOf({ fleet }: RepositoryRow): FleetState {
+  return fleet ?? UNLIMITED;
+}
+
+/** What has been spent on the UTC day of `now`. */
+export function spentOn({ spent }: FleetState, now: number): Spending {
+  const day = timeOfMs(now).slice(0, 10);
+  return spent.day === day ? spent : { day, tokens: 0, cost_usd: 0 };
+}
+
+/** Why no run can start, in a sentence. Empty if one can. */
+export function heldBack(fleet: FleetState, now: number): string {
+  const { max_running, daily_tokens, daily_cost_usd } = fleet.limits;
+  const { tokens, cost_usd } = spentOn(fleet, now);
+  const isSpent = (budget: string): string =>
+    `Today's budget of ${budget} is spent: wait for midnight UTC, or raise it with "muster fleet".`;
+  if (fleet.pause) return pauseMessage(fleet.pause);
+  if (daily_tokens > 0 && tokens >= daily_tokens) return isSpent(`${daily_tokens.toLocaleString("en")} tokens`);
+  if (daily_cost_usd > 0 && cost_usd >= daily_cost_usd) return isSpent(`$${daily_cost_usd}`);
+  if (max_running > 0 && fleet.running >= max_running)
+    return `The cap of ${max_running} running at once is reached: wait for a run to end, or raise it with "muster fleet".`;
+  return "";
+}
+
+export function requireUnpaused({ pause }: FleetState): void {
+  if (pause) throw new Refusal("paused", pauseMessage(pause), { by: pause.by });
+}
+
+function pauseMessage({ by, reason }: Pause): string {
+  return `The repository is paused by ${by}${reason && ` (${quote(reason)})`}: "muster resume" lifts that.`;
+}
+
+export function decideLimits({ limits: before }: FleetState, request: UpdateFleetLimitsRequest): EventBody[] {
+  const limits = { ...before };
+  const fields = ["max_running", "daily_tokens", "daily_cost_usd"] as const;
+  for (const field of fields) {
+    limits[field] = request[field] ?? before[field];
+    if (!(Number.isFinite(limits[field]) && limits[field] >= 0))
+      throw invalid(field, `is ${limits[field]}: give a number above 0, or 0 for no limit`);
+  }
+  const isSame = fields.every((field) => limits[field] === before[field]);
+  return isSame ? [] : [{ $case: "fleet_limits_changed", value: { limits } }];
+}

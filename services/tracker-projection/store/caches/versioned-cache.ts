@@ -1,0 +1,43 @@
+import type { RawBuilder } from "kysely";
+import { RowCache } from "../../../../libs/server/sql/row-cache.js";
+import { insertRows } from "../../../../libs/server/sql/row-statements.js";
+import { TABLES } from "../blank-rows.js";
+import type { Reader } from "../reader.js";
+import type { VersionedTables } from "../tables.js";
+
+/** The cache of a table that keeps its past: each version that a change replaces moves to `<table>_past`. */
+export class VersionedRows<
+  Name extends keyof VersionedTables,
+  Row extends VersionedTables[Name] = VersionedTables[Name],
+> extends RowCache<Row> {
+  #replaced: (Row & { until: number })[] = [];
+
+  constructor(
+    protected readonly reader: Reader,
+    name: Name,
+  ) {
+    super(reader.loader, TABLES[name]);
+  }
+
+  /** Sets a row from `position` on. It throws if the key has not been loaded, since the old version would be lost. */
+  put(row: Row, position: number): void {
+    this.#replace(row.key, { ...row, since: position }, position);
+  }
+
+  remove(key: string, position: number): void {
+    this.#replace(key, undefined, position);
+  }
+
+  override takeWrites(): RawBuilder<unknown>[] {
+    const writes = super.takeWrites();
+    if (this.#replaced.length === 0) return writes;
+    const past = { name: `${this.table.name}_past`, columns: [...this.table.columns, "until"] };
+    return [...writes, insertRows(past, this.#replaced.splice(0))];
+  }
+
+  #replace(key: string, row: Row | undefined, position: number): void {
+    const previous = this.loaded(key);
+    if (previous && previous.since < position) this.#replaced.push({ ...previous, until: position });
+    this.change(key, row);
+  }
+}
