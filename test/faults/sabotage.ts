@@ -27,15 +27,15 @@ export const SABOTAGES: Readonly<Record<string, Sabotage>> = {
     causes: "applied twice",
   },
   "second-lease": {
-    file: "services/tracker-projection/model/claims/decide.ts",
+    file: "services/tracker-projection/claims/decide.ts",
     find: "if (issue.lease) throw issueClaimed(",
     put: 'if (issue.lease) issue = { ...issue, lease: null, category: "open", ready: true }; else if (false) throw issueClaimed(',
     causes: "two holders",
   },
   "trust-jetstream": {
     file: "libs/server/event-store/relay.ts",
-    find: "lane.published = hasHole ? 0 : found;",
-    put: "lane.published ??= found; continue;",
+    find: "progress.published = hasGap ? 0 : found;",
+    put: "progress.published ??= found; continue;",
     causes: "undelivered",
   },
   "publish-backwards": {

@@ -16,12 +16,12 @@ export interface Command<Tables, StreamView extends View, Result> {
   readonly work: Work<Tables, StreamView, Result>;
   readonly signal?: AbortSignal | undefined;
   readonly locks?: Locks | undefined;
-  /** It may run for long, so it shares its transaction with no other. */
+  /** The command may take long, so it gets a transaction of its own. */
   readonly alone?: boolean | undefined;
   readonly expect?: ((view: StreamView) => void) | undefined;
-  /** Undefined for the service's own commands. Only those of the ordinary lane are refused by a full queue. */
+  /** The request's priority, or undefined for the service's own commands. A full queue refuses only ordinary requests. */
   readonly lane?: Lane | undefined;
-  /** How to recognise a retry, and to keep the answer for it. A result of undefined is not kept. */
+  /** How to recognise a retry of the request, and how to store the response for it. An undefined result is not stored. */
   readonly retry?: { readonly key: string; readonly fingerprint: Buffer; readonly codec: Codec<Result> } | undefined;
 }
 
@@ -31,7 +31,7 @@ interface Queued<Tables, StreamView extends View> extends Command<Tables, Stream
   reject(error: unknown): void;
 }
 
-/** What a transaction added to a stream. `events` may lack the earlier ones of a large command. */
+/** What a transaction added to a stream. `events` holds only those after the last checkpoint. */
 export interface Commit {
   readonly streamId: string;
   readonly head: number;
@@ -49,10 +49,10 @@ class BatchRollback<Failed> extends Error {
 }
 
 const MAX_BATCH = 64;
-/** Half of what a service takes, so that one repository that is stuck leaves room for the others. */
+/** Half of the calls that a service accepts at once, so that one stuck repository leaves room for the others. */
 export const MAX_QUEUED = 1_024;
 
-/** Runs one stream's commands in order. Those that arrive during a transaction share the next one, and its commit. */
+/** Runs one stream's commands in order. Commands that arrive during a transaction are batched into the next transaction. */
 export class CommandQueue<Tables, StreamView extends View> {
   readonly #db: Kysely<Tables>;
   readonly #setup: StreamSetup<Tables, StreamView>;
@@ -71,7 +71,7 @@ export class CommandQueue<Tables, StreamView extends View> {
     return new Promise((resolve, reject) => {
       if (command.lane === Lane.LANE_UNSPECIFIED && this.#isFull()) throw overloaded(this.#setup.service, "queue");
       const queued = { ...command, trace: traceContext.active(), resolve, reject } as Queued<Tables, StreamView>;
-      // A heartbeat that waited its turn behind a backlog could find its lease gone.
+      // Heartbeats go to the front, because a lease could expire while its heartbeat waits behind a backlog.
       const place =
         command.lane === Lane.LANE_HEARTBEAT ? this.#waiting.findIndex(({ lane }) => lane !== command.lane) : -1;
       this.#waiting.splice(place === -1 ? this.#waiting.length : place, 0, queued);
@@ -79,7 +79,7 @@ export class CommandQueue<Tables, StreamView extends View> {
     });
   }
 
-  /** Makes room first, by dropping the commands whose callers have gone. */
+  /** Drops the commands whose callers have disconnected before it counts. */
   #isFull(): boolean {
     if (this.#waiting.length < MAX_QUEUED) return false;
     this.#waiting = this.#waiting.filter(({ signal, reject }) => {
@@ -92,8 +92,8 @@ export class CommandQueue<Tables, StreamView extends View> {
   async #drain(): Promise<void> {
     this.#running = true;
     while (this.#waiting.length > 0) {
-      const firstSolitary = this.#waiting.findIndex(({ alone, locks }) => alone || locks);
-      const size = firstSolitary === -1 ? MAX_BATCH : Math.max(1, Math.min(firstSolitary, MAX_BATCH));
+      const firstAlone = this.#waiting.findIndex(({ alone, locks }) => alone || locks);
+      const size = firstAlone === -1 ? MAX_BATCH : Math.max(1, Math.min(firstAlone, MAX_BATCH));
       await this.#settle(this.#waiting.splice(0, size));
     }
     this.#running = false;
@@ -112,11 +112,11 @@ export class CommandQueue<Tables, StreamView extends View> {
         error.command.reject(error.cause);
         await this.#settle(batch.filter((command) => command !== error.command));
       } else if (error instanceof Refusal) {
-        // The connection is gone, perhaps during the commit. Only the caller's retry can safely find out.
+        // The connection is gone, perhaps during the commit. Only a retry with the same request id can tell whether it succeeded.
         for (const command of batch) command.reject(error);
       } else if (batch.length > 1 || (isUniqueViolation(error) && !isRerun)) {
         // The error may come from any command's deferred statement, or another stream took a request id first.
-        // Run in a transaction of its own, each command gets its own answer.
+        // Each command runs again in a transaction of its own, so the error reaches only the command that caused it.
         for (const command of batch) await this.#settle([command], batch.length === 1);
       } else {
         batch[0]?.reject(error);
@@ -164,7 +164,7 @@ async function runCommand<Tables, StreamView extends View>(
   open: OpenStream<Tables, StreamView>,
   { cause, work, retry, signal }: Command<Tables, StreamView, unknown>,
 ): Promise<unknown> {
-  const first = retry && open.firstAnswer(retry.key);
+  const first = retry && open.storedResponse(retry.key);
   if (retry && first) {
     if (first.fingerprint.equals(retry.fingerprint)) return retry.codec.decode(first.response);
     throw new Refusal(
@@ -176,11 +176,11 @@ async function runCommand<Tables, StreamView extends View>(
   signal?.throwIfAborted();
   const session = open.session(cause);
   const result = await work(session);
-  // Nobody is left to hear of it, so it must not happen: a claim would be held by no one.
+  // If the caller has disconnected, the command is rolled back. A claim would otherwise be held by nobody.
   signal?.throwIfAborted();
   if (retry && result !== undefined) {
     const response = Buffer.from(retry.codec.encode(result).finish());
-    open.keepAnswer({ key: retry.key, fingerprint: retry.fingerprint, response, time: session.now });
+    open.storeResponse({ key: retry.key, fingerprint: retry.fingerprint, response, time: session.now });
   }
   return result;
 }

@@ -3,10 +3,10 @@ import { JetStreamApiCodes, JetStreamApiError, type StreamAPI, type StreamInfo }
 import { TimeoutError } from "@nats-io/transport-node";
 import { ALL_EVENTS, EVENT_STREAM } from "../bus/subjects.js";
 
-/** JetStream's codes for a name that is in use, and for subjects that are. Losing a race to create can give either. */
+/** JetStream's codes for a name that is in use, and for subjects that are. The loser of a race to create the stream can get either. */
 const TAKEN_CODES: readonly number[] = [10058, 10065];
 
-/** As long as the NATS client waits for an answer. */
+/** The same as the NATS client's request timeout. */
 const CREATION_TIMEOUT_MS = 5_000;
 const POLL_MS = 10;
 
@@ -49,7 +49,7 @@ async function create(streams: StreamAPI, replicas: number): Promise<StreamInfo>
     return await streams.add({ name: EVENT_STREAM, subjects: [ALL_EVENTS], num_replicas: replicas });
   } catch (error) {
     const isTaken = error instanceof JetStreamApiError && TAKEN_CODES.includes(error.code);
-    // If ours is still missing, a stream of another name has the subjects, and the operator has to hear of it.
+    // If our stream is still missing, a stream with another name owns the subjects, which the operator must fix.
     const existing = isTaken ? await find(streams) : undefined;
     if (!existing) throw error;
     return existing;

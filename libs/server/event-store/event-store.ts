@@ -13,14 +13,14 @@ export interface CommandOptions<StreamView = View> {
   /** The stream of the call's repository, unless given. */
   readonly stream?: StreamName;
   readonly locks?: Locks | undefined;
-  /** For a command that may run for long: it then shares its transaction with no other. */
+  /** Gives a command that may take long a transaction of its own. */
   readonly alone?: boolean;
-  /** Tells the view what the command will read, before any command of its transaction runs, so that one query serves all. */
+  /** Tells the view which rows the command will read, before its batch starts, so that one query loads them for the whole batch. */
   readonly expect?: (view: StreamView) => void;
 }
 
-/** How long a retry still gets the first answer. */
-const ANSWER_LIFETIME_MS = 7 * 24 * 3600_000;
+/** How long a response is stored for retries. */
+const RESPONSE_LIFETIME_MS = 7 * 24 * 3600_000;
 
 /** One service's event log, and the views that are updated in the same transaction as it is. */
 export class EventStore<Tables, StreamView extends View> {
@@ -41,14 +41,14 @@ export class EventStore<Tables, StreamView extends View> {
     return asLog(this.db);
   }
 
-  /** Hears of this replica's commits, before their callers do. */
+  /** Calls `listener` after each commit of this replica, before the commands' callers get their responses. */
   onCommit(listener: (commit: Commit) => void): void {
     this.#commitListeners.push(listener);
   }
 
   /**
-   * Runs a caller's write under its stream's lock, all or nothing. A call that repeats a `request_id` gets the first
-   * answer instead. `work` may be run again if its transaction is undone, so it must have no other effects.
+   * Runs a caller's write under its stream's lock, all or nothing. A call that repeats a `request_id` gets the stored
+   * response instead. `work` may run again if its transaction is rolled back, so it must have no other side effects.
    *
    * @example
    * store.command(call, ForgetResponse, async ({ view, append }) => {
@@ -76,7 +76,7 @@ export class EventStore<Tables, StreamView extends View> {
     return this.#queue(stream).run({ cause, work, signal, locks, alone, expect, retry, lane: call.context.lane });
   }
 
-  /** Runs a write that the service makes by itself, because time has passed or another stream has moved. */
+  /** Runs a write that the service makes by itself, because time has passed or another stream has new events. */
   systemCommand<Result>(
     stream: StreamName,
     work: Work<Tables, StreamView, Result>,
@@ -93,7 +93,7 @@ export class EventStore<Tables, StreamView extends View> {
     return this.#queue(stream).run({ cause, work, locks, alone });
   }
 
-  /** Makes every view again from the log. Each stream's writes wait for its turn, and its reads go on. */
+  /** Rebuilds every view from the log, one stream at a time. Writes to that stream wait, and reads continue. */
   async rebuild(): Promise<{ streams: number; events: number }> {
     const streams = await this.log
       .selectFrom("streams")
@@ -105,11 +105,11 @@ export class EventStore<Tables, StreamView extends View> {
     return { streams: streams.length, events };
   }
 
-  /** Forgets the oldest answers that no retry is expected for any more. */
-  async pruneAnswers(now: number): Promise<void> {
+  /** Deletes stored responses that are too old for a retry. */
+  async pruneResponses(now: number): Promise<void> {
     await sql`
       delete from requests where key in (
-        select key from requests where time < ${now - ANSWER_LIFETIME_MS} limit 50000
+        select key from requests where time < ${now - RESPONSE_LIFETIME_MS} limit 50000
       )`.execute(this.db);
   }
 
@@ -146,7 +146,7 @@ export function asLog<Tables>(db: Kysely<Tables> | Transaction<Tables>): Kysely<
   return db as unknown as Kysely<LogTables>;
 }
 
-/** With telemetry off there is no span of our own, and the caller's context is passed on as it came. */
+/** With telemetry off there is no active span, so the caller's trace context is passed on unchanged. */
 function activeTraceContext(inherited: Readonly<Record<string, string>>): Record<string, string> {
   const carrier = { ...inherited };
   propagation.inject(traceContext.active(), carrier);

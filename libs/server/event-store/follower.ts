@@ -15,20 +15,20 @@ import { asLog } from "./event-store.js";
 import { EVENTS_PER_PAGE } from "./read-log.js";
 
 export interface FollowerOptions<Tables> {
-  /** Its positions are stored under this name. */
+  /** The follower's position in each stream is stored under this name. */
   readonly name: string;
   /** The service whose streams it follows. */
   readonly source: string;
-  /** Gets each event once, in order. Its writes commit together with the position that has been reached. */
+  /** Receives each event once, in order. Its writes commit together with the follower's new position. */
   handle(trx: Transaction<Tables>, streamId: string, events: readonly Event[]): Promise<void>;
-  /** Deletes what `handle` has made of a stream, ahead of a rebuild. */
+  /** Deletes the rows that `handle` wrote for a stream, before a rebuild. */
   clear(trx: Transaction<Tables>, streamId: string): Promise<void>;
 }
 
 /** Lets a burst of events be handled in one transaction. */
-const GATHER_MS = 20;
-/** A pass costs as much as several writes, so a stream that keeps moving is read no more often than this. */
-const REST_MS = 200;
+const DEBOUNCE_MS = 20;
+/** Reading a stream costs as much as several writes, so a busy stream is read no more often than this. */
+const MIN_INTERVAL_MS = 200;
 const POLL_MS = 5_000;
 
 const lag = gauge("muster_consumer_lag_events", "Events that a consumer has yet to handle.", ["service", "consumer"]);
@@ -36,9 +36,10 @@ const lag = gauge("muster_consumer_lag_events", "Events that a consumer has yet 
 /**
  * Keeps up with another service's events.
  *
- * A message on NATS only says that a stream has moved. The events are read from their owner, from the stored position
- * on, so repeats, gaps and omitted bodies all take the one path. An event that cannot be handled stops its own stream,
- * which `muster status` shows, and no other.
+ * A NATS message only signals that a stream has new events. They are then read from the owning service, starting at the
+ * stored position, so duplicates, gaps and omitted bodies need no special handling.
+ *
+ * An event that cannot be handled stops only its own stream, and `muster status` shows that.
  */
 export class Follower<Tables> {
   readonly #context: ServiceContext;
@@ -46,7 +47,7 @@ export class Follower<Tables> {
   readonly #options: FollowerOptions<Tables>;
   readonly #source: BusClient<typeof LogServiceDefinition>;
   readonly #passes = new Map<string, { last: Promise<void>; started: boolean }>();
-  /** The streams that are being kept up with, and whether each has moved since its last pass began. */
+  /** The streams that are being read, and whether each has had new events since its last read began. */
   readonly #moved = new Map<string, boolean>();
 
   constructor(context: ServiceContext, db: Kysely<Tables>, options: FollowerOptions<Tables>) {
@@ -89,7 +90,7 @@ export class Follower<Tables> {
       .filter(({ events }) => events > 0);
   }
 
-  /** Resolves once all that the stream held at the time of the call has been handled. */
+  /** Resolves once every event that the stream held at the time of the call has been handled. */
   catchUp(streamId: string): Promise<void> {
     const previous = this.#passes.get(streamId);
     if (previous && !previous.started) return previous.last;
@@ -102,7 +103,7 @@ export class Follower<Tables> {
     return pass.last;
   }
 
-  /** Drops what has been made of the events, and handles them all again. */
+  /** Deletes the follower's rows, and handles all events again. */
   async rebuild(): Promise<void> {
     const { streams } = await this.#source.listStreams({}, { context: systemContext() });
     for (const { id } of streams) {
@@ -119,12 +120,12 @@ export class Follower<Tables> {
     const isAwake = this.#moved.has(streamId);
     this.#moved.set(streamId, true);
     if (isAwake) return;
-    await delay(GATHER_MS);
+    await delay(DEBOUNCE_MS);
     while (this.#moved.get(streamId) && !this.#context.closing.aborted) {
       this.#moved.set(streamId, false);
       // A failure has been reported by now, and the next poll tries again.
       await this.catchUp(streamId).catch(() => {});
-      await delay(REST_MS, undefined, { ref: false });
+      await delay(MIN_INTERVAL_MS, undefined, { ref: false });
     }
     this.#moved.delete(streamId);
   }
@@ -142,7 +143,7 @@ export class Follower<Tables> {
     }
   }
 
-  /** Gives true at the end of the stream. */
+  /** Returns true at the end of the stream. */
   async #handlePage(trx: Transaction<Tables>, streamId: string): Promise<boolean> {
     const after = await this.#lockPosition(trx, streamId);
     const request = { stream_id: streamId, after, limit: EVENTS_PER_PAGE };
@@ -175,7 +176,7 @@ export class Follower<Tables> {
   }
 }
 
-/** A source that is down is its own problem, and shows in its own status. */
+/** Ignores the error of a service that is down, because that service's own status reports it. */
 export function unlessUnavailable(error: unknown): void {
   if (!isUnavailable(error)) throw error;
 }

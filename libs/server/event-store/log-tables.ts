@@ -6,9 +6,9 @@ export interface LogTables {
   store: { epoch: string };
   streams: { id: string; repository: string; head: Generated<number>; head_time: Generated<number> };
   events: { stream_id: string; position: number; time: number; size: number; envelope: Buffer };
-  /** The first answer to each write, for its retries. */
+  /** The response to each write request, which a retry of that request gets again. */
   requests: { key: string; fingerprint: Buffer; response: Buffer; time: number };
-  /** How far this service has got in other services' streams. */
+  /** The position up to which this service has handled other services' streams. */
   followed_streams: { follower: string; stream_id: string; position: number };
 }
 

@@ -5,7 +5,7 @@ import { Refusal } from "../../contracts/refusal.js";
 import type { Call, Handlers } from "../bus/call.js";
 import type { ServiceContext } from "../runtime/service.js";
 import { openDatabase } from "../sql/database.js";
-import { keepScripts, type Migrations, migrate } from "../sql/migrate.js";
+import { type Migrations, migrate, storeScripts } from "../sql/migrate.js";
 import { counter, gauge } from "../telemetry/metrics.js";
 import { EventStore } from "./event-store.js";
 import { logMigrations, schemaOf } from "./log-tables.js";
@@ -17,9 +17,9 @@ import type { View, Views } from "./views.js";
 export interface StoreDefinition<Tables, StreamView extends View> {
   readonly migrations: Migrations;
   readonly views: Views<Tables, StreamView>;
-  /** Takes out of an event what this caller may not see, though they may see its stream. */
+  /** Removes the parts of an event that this caller may not see, even though they may see its stream. */
   redact?(event: Event, call: Call): Event;
-  /** Rebuilds what the service makes of other services' events. */
+  /** Rebuilds the tables that the service derives from other services' events. */
   rebuildFollowers?(): Promise<void>;
 }
 
@@ -29,7 +29,7 @@ const PRUNE_MS = 60_000;
 const outboxLag = gauge("muster_outbox_lag_events", "Stored events that are not yet on JetStream.", ["service"]);
 const appended = counter("muster_events_total", "Events that this process has stored.", ["service", "type"]);
 
-/** Gives a service its store: migrated, relayed to NATS, readable by other services, and closed at shutdown. */
+/** Opens and migrates a service's store, publishes its events to NATS, and serves its log to other services. */
 export async function openEventStore<Tables, StreamView extends View>(
   context: ServiceContext,
   definition: StoreDefinition<Tables, StreamView>,
@@ -45,7 +45,7 @@ export async function openEventStore<Tables, StreamView extends View>(
   });
   await migrate(db, { schema, ledger: "log_migrations", migrations: logMigrations });
   await migrate(db, { schema, ledger: "service_migrations", migrations: definition.migrations });
-  await keepScripts(db, { log_migrations: logMigrations, service_migrations: definition.migrations });
+  await storeScripts(db, { log_migrations: logMigrations, service_migrations: definition.migrations });
   context.health.require("PostgreSQL", () => sql`select 1`.execute(db).then(() => true));
 
   const store = new EventStore(name, db, definition.views);
@@ -53,14 +53,15 @@ export async function openEventStore<Tables, StreamView extends View>(
   // A subscriber that connects as soon as the service is up must find the stream.
   await jetStream.count().catch((cause: Error) => {
     // Writes need no JetStream, and the relay catches up once it is back.
-    if (isElecting(cause)) return logger.warn({ err: cause }, "JetStream does not answer yet, so events wait");
+    if (isElecting(cause))
+      return logger.warn({ err: cause }, "JetStream does not respond yet, so events will be published later");
     const advice = `JetStream cannot be used (${cause.message}): start nats-server with it switched on, and check MUSTER_NATS_REPLICAS.`;
     throw new Refusal("unavailable", advice, {}, { cause });
   });
   const relay = new Relay(store.log, jetStream);
   const relayAll = async (): Promise<void> => (bus.connected ? relay.runOnce() : undefined);
   store.onCommit((commit) => relay.committed(commit));
-  bus.onReconnect(() => relay.doubt());
+  bus.onReconnect(() => relay.invalidate());
   context.every(RELAY_POLL_MS, "publish events", relayAll);
   context.onStop(relayAll);
   context.onStop(outboxLag.watch({ service: name }, () => relay.lag));
@@ -68,7 +69,7 @@ export async function openEventStore<Tables, StreamView extends View>(
     for (const { event } of events) appended.add({ service: name, type: event.type });
   });
 
-  context.every(PRUNE_MS, "prune old answers", () => store.pruneAnswers(Date.now()));
+  context.every(PRUNE_MS, "prune old responses", () => store.pruneResponses(Date.now()));
   bus.serve(LogServiceDefinition, logHandlers(context, store, relay, definition));
   return store;
 }

@@ -10,7 +10,7 @@ import type { StoredEvent } from "./read-log.js";
 import type { Cause, Locks, Session, StreamName } from "./session.js";
 import type { View, Views } from "./views.js";
 
-export type Answer = LogTables["requests"];
+export type StoredResponse = LogTables["requests"];
 
 interface Head {
   readonly epoch: string;
@@ -24,25 +24,25 @@ export interface StreamSetup<Tables, StreamView extends View> {
   readonly views: Views<Tables, StreamView>;
 }
 
-/** Events whose rows are in memory wait for nothing, so a long run of them would keep every other call from the thread. */
+/** Applying an event to cached rows does no I/O, so a long command must yield to the event loop now and then. */
 const EVENTS_PER_TURN = 200;
 
-/** A stream under its lock, inside one transaction. It gathers events and answers, and writes them together. */
+/** A stream under its lock, inside one transaction. It collects events and responses, and writes them together. */
 export class OpenStream<Tables, StreamView extends View> {
   readonly #setup: StreamSetup<Tables, StreamView>;
   readonly #trx: Transaction<Tables>;
-  /** What commands and views query through. It writes the view's changes ahead of each query. */
+  /** The transaction that commands and views use. It writes the view's pending changes before each query. */
   readonly #watched: Transaction<Tables>;
   readonly #epoch: string;
-  readonly #firstAnswers = new Map<string, Answer>();
+  readonly #storedResponses = new Map<string, StoredResponse>();
   #view: StreamView;
   #position: number;
   #time: number;
   #events: StoredEvent[] = [];
-  #answers: Answer[] = [];
+  #responses: StoredResponse[] = [];
   #directWrites = 0;
 
-  /** @param requestKeys Those for which `firstAnswer` will be asked. */
+  /** @param requestKeys The keys that `storedResponse` will be called with. */
   static async lock<Tables, StreamView extends View>(
     trx: Transaction<Tables>,
     setup: StreamSetup<Tables, StreamView>,
@@ -57,13 +57,13 @@ export class OpenStream<Tables, StreamView extends View> {
       if (id === stream.id) await lockOrCreate(trx, stream);
       else await sql`select from streams where id = ${id} for no key update ${DEFER}`.execute(trx);
     }
-    // A statement of its own, since one that waits for the lock does not see what the lock's holder wrote.
-    const { rows } = await sql<Head & (Answer | { key: null })>`
+    // This is a separate statement, because a statement that waited for the lock does not see what the previous holder wrote.
+    const { rows } = await sql<Head & (StoredResponse | { key: null })>`
       select head, head_time, (select epoch from store), key, fingerprint, response, time
       from streams left join requests on key = any(${requestKeys}) where id = ${stream.id}`.execute(trx);
     if (!rows[0]) throw new Error(`the stream ${stream.id} could not be created`);
     const open = new OpenStream(trx, setup, rows[0]);
-    for (const row of rows) if (row.key !== null) open.#firstAnswers.set(row.key, row);
+    for (const row of rows) if (row.key !== null) open.#storedResponses.set(row.key, row);
     return open;
   }
 
@@ -113,23 +113,23 @@ export class OpenStream<Tables, StreamView extends View> {
     };
   }
 
-  firstAnswer(key: string): Answer | undefined {
-    return this.#firstAnswers.get(key);
+  storedResponse(key: string): StoredResponse | undefined {
+    return this.#storedResponses.get(key);
   }
 
-  keepAnswer(answer: Answer): void {
-    this.#firstAnswers.set(answer.key, answer);
-    this.#answers.push(answer);
+  storeResponse(stored: StoredResponse): void {
+    this.#storedResponses.set(stored.key, stored);
+    this.#responses.push(stored);
   }
 
-  /** Writes the view, the events and the answers that have gathered, and gives those events. */
+  /** Writes the view's changes and the collected events and responses. Returns those events. */
   async write(): Promise<StoredEvent[]> {
-    const [events, answers, id] = [this.#events, this.#answers, this.#setup.stream.id];
+    const [events, responses, id] = [this.#events, this.#responses, this.#setup.stream.id];
     this.#events = [];
-    this.#answers = [];
+    this.#responses = [];
     for (const write of this.#view.takeWrites?.() ?? []) await sql`${write} ${DEFER}`.execute(this.#trx);
-    if (events.length === 0 && answers.length === 0) return events;
-    // The envelopes travel as one binary value and are cut apart there, since `pg` sends an array of them as hex.
+    if (events.length === 0 && responses.length === 0) return events;
+    // The envelopes are sent as one binary value that PostgreSQL splits, because `pg` would encode an array of them as hex.
     const envelopes = events.map(({ envelope }) => envelope);
     await sql`
       with appended as (
@@ -141,13 +141,13 @@ export class OpenStream<Tables, StreamView extends View> {
           ${events.map(({ event }) => event.time?.getTime())}::bigint[],
           ${envelopes.map(({ length }) => length)}::integer[]
         ) as fresh (position, time, size)
-      ), answered as (
+      ), responded as (
         insert into requests (key, fingerprint, response, time)
         select * from unnest(
-          ${answers.map(({ key }) => key)}::text[],
-          ${answers.map(({ fingerprint }) => fingerprint)}::bytea[],
-          ${answers.map(({ response }) => response)}::bytea[],
-          ${answers.map(({ time }) => time)}::bigint[]
+          ${responses.map(({ key }) => key)}::text[],
+          ${responses.map(({ fingerprint }) => fingerprint)}::bytea[],
+          ${responses.map(({ response }) => response)}::bytea[],
+          ${responses.map(({ time }) => time)}::bigint[]
         )
       )
       update streams set head = ${this.#position}, head_time = ${this.#time} where id = ${id} ${DEFER}`.execute(
@@ -182,7 +182,7 @@ export class OpenStream<Tables, StreamView extends View> {
       body_omitted: false,
       body,
     }).finish();
-    // The view gets what the bytes say and not the object that they came from, exactly as it will in a rebuild.
+    // The view gets the decoded event, not the original object, so that a rebuild sees exactly the same data.
     const event = Event.decode(envelope);
     this.#events.push({ event, envelope });
     await this.#view.apply(event);
@@ -190,7 +190,7 @@ export class OpenStream<Tables, StreamView extends View> {
   }
 }
 
-/** The update that never happens still locks the row. */
+/** `on conflict do update` locks the existing row even though its `where` prevents the update. */
 async function lockOrCreate<Tables>(trx: Transaction<Tables>, stream: StreamName): Promise<void> {
   await sql`
     insert into streams (id, repository) values (${stream.id}, ${stream.full_name})

@@ -15,12 +15,12 @@ import { inSpansOfEvents, SERVICE_ATTRIBUTE } from "../telemetry/spans.js";
 import { ensureEventStream } from "./ensure-event-stream.js";
 import type { StoredEvent } from "./read-log.js";
 
-/** JetStream's codes for a cluster that has no leader, and for a stream whose servers are all away. */
-const PASSING_CODES: readonly number[] = [10008, 10118];
+/** JetStream's codes for a cluster that has no leader, and for a stream whose servers are all down. */
+const TRANSIENT_CODES: readonly number[] = [10008, 10118];
 
-/** Whether a request failed as it does while a cluster gets over the loss of a server. Most are then not answered at all. */
+/** Whether a request failed because the NATS cluster is recovering from the loss of a server. Most requests then time out. */
 export function isElecting(error: unknown): boolean {
-  return error instanceof TimeoutError || (error instanceof JetStreamApiError && PASSING_CODES.includes(error.code));
+  return error instanceof TimeoutError || (error instanceof JetStreamApiError && TRANSIENT_CODES.includes(error.code));
 }
 
 /** One service's events as JetStream holds them: a copy, which may be behind or have been lost. */
@@ -58,9 +58,9 @@ export class PublishedEvents {
     return message ? Event.decode(message.data) : undefined;
   }
 
-  /** Sends them back to back on one connection, which keeps their order, and waits until all are stored. */
+  /** Sends the events on one connection, which keeps their order, and waits until all are stored. */
   async publish(streamId: string, events: readonly StoredEvent[]): Promise<void> {
-    // The client would keep them for the next connection, whose server may have lost the events before them.
+    // The NATS client would buffer the events for its next connection, whose server may have lost the earlier events.
     if (!this.#bus.connected) throw new Error("NATS is down");
     const limit = payloadLimit(this.#bus.connection);
     const sent = events.map(({ event, envelope }) => {

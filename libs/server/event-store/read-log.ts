@@ -2,7 +2,7 @@ import { type Kysely, sql } from "kysely";
 import { Event } from "../../contracts/index.js";
 import type { LogTables } from "./log-tables.js";
 
-/** An event beside the bytes that it is stored and published as. */
+/** An event, and the bytes that it is stored and published as. */
 export interface StoredEvent {
   readonly event: Event;
   readonly envelope: Uint8Array;
@@ -11,7 +11,7 @@ export interface StoredEvent {
 export const EVENTS_PER_PAGE = 500;
 const BYTES_PER_PAGE = 4 * 1024 * 1024;
 
-/** Reads a stream's events after a position: at most `limit`, fewer if they are large, and one at least. */
+/** Reads a stream's events after a position: at most `limit`, and fewer if they are large, but always the first. */
 export async function readEvents(
   db: Kysely<LogTables>,
   streamId: string,
@@ -33,7 +33,7 @@ export async function readHead(db: Kysely<LogTables>, streamId: string): Promise
   return row?.head ?? 0;
 }
 
-/** The position of the last event at or before a time. Times never fall along a stream, so this bisects. */
+/** The position of the last event at or before a time. A stream's times never decrease, so this is a binary search. */
 export async function positionAtTime(db: Kysely<LogTables>, streamId: string, time: number): Promise<number> {
   const { rows } = await sql<{ low: number }>`
     with recursive bounds (low, high) as (

@@ -5,31 +5,31 @@ import type { PublishedEvents } from "./published-events.js";
 import { readEvents, type StoredEvent } from "./read-log.js";
 
 /** What the relay knows of one stream. */
-interface Lane {
+interface Progress {
   head: number;
-  /** How far JetStream has got. Undefined when it has to be asked. */
+  /** The position of the last event on JetStream, or undefined if that is not known yet. */
   published: number | undefined;
-  /** Just committed here, and so publishable without reading them back. */
+  /** Events that this replica has just committed, which can be published without reading them from the database. */
   fresh: StoredEvent[];
   running: Promise<void> | undefined;
 }
 
 /** How often JetStream is checked for lost messages when nothing suggests a loss. */
-const AUDIT_INTERVAL_MS = 20_000;
+const VERIFY_INTERVAL_MS = 20_000;
 
 /**
  * Publishes the events table to JetStream, each stream in order.
  *
- * It stores no cursor and takes no lock. JetStream's last message says where to go on, so a lost disk heals itself.
- * Replicas that race publish the same events in the same order, and JetStream drops the repeats by their id.
+ * It stores no cursor and takes no lock. It continues after JetStream's last message, so it also refills a lost disk.
+ * Replicas that race publish the same events in the same order, and JetStream drops the duplicates by their id.
  */
 export class Relay {
   readonly #db: Kysely<LogTables>;
   readonly #jetStream: PublishedEvents;
-  readonly #lanes = new Map<string, Lane>();
-  /** Undefined while JetStream is in doubt. Nothing is published then, since it could land after a hole. */
-  #auditedAt: number | undefined;
-  #doubts = 0;
+  readonly #streams = new Map<string, Progress>();
+  /** Undefined while JetStream may have lost messages. Nothing is published then, because it could follow a gap. */
+  #verifiedAt: number | undefined;
+  #invalidations = 0;
   #pass: Promise<void> = Promise.resolve();
 
   constructor(db: Kysely<LogTables>, jetStream: PublishedEvents) {
@@ -39,21 +39,24 @@ export class Relay {
 
   /** How many stored events are not known to be on JetStream. */
   get lag(): number {
-    return [...this.#lanes.values()].reduce((sum, lane) => sum + Math.max(0, lane.head - (lane.published ?? 0)), 0);
+    return [...this.#streams.values()].reduce(
+      (sum, progress) => sum + Math.max(0, progress.head - (progress.published ?? 0)),
+      0,
+    );
   }
 
-  /** Publishes a commit of this replica at once. If that fails, `runOnce` makes up for it and reports the cause. */
+  /** Publishes a commit of this replica at once. If that fails, `runOnce` retries and reports the cause. */
   committed({ streamId, head, events }: Commit): void {
-    const lane = this.#lane(streamId, head);
-    if (this.#auditedAt === undefined) return;
-    lane.fresh = lane.fresh.concat(events);
-    this.#advance(streamId, lane).catch(() => {});
+    const progress = this.#progress(streamId, head);
+    if (this.#verifiedAt === undefined) return;
+    progress.fresh = progress.fresh.concat(events);
+    this.#advance(streamId, progress).catch(() => {});
   }
 
-  /** JetStream may have lost messages, as after a reconnect. */
-  doubt(): void {
-    this.#auditedAt = undefined;
-    this.#doubts += 1;
+  /** Call this when JetStream may have lost messages, as after a reconnect. */
+  invalidate(): void {
+    this.#verifiedAt = undefined;
+    this.#invalidations += 1;
   }
 
   /** Publishes all that is stored and not yet on JetStream, whichever replica stored it. */
@@ -65,39 +68,39 @@ export class Relay {
 
   async #catchUp(): Promise<void> {
     for (const { id, head } of await this.#db.selectFrom("streams").select(["id", "head"]).execute()) {
-      this.#lane(id, head);
+      this.#progress(id, head);
     }
-    if (this.#auditedAt === undefined || Date.now() - this.#auditedAt > AUDIT_INTERVAL_MS) await this.#audit();
-    const behind = [...this.#lanes].filter(([, lane]) => lane.published !== lane.head);
-    await Promise.all(behind.map(([id, lane]) => this.#advance(id, lane)));
+    if (this.#verifiedAt === undefined || Date.now() - this.#verifiedAt > VERIFY_INTERVAL_MS) await this.#verify();
+    const behind = [...this.#streams].filter(([, progress]) => progress.published !== progress.head);
+    await Promise.all(behind.map(([id, progress]) => this.#advance(id, progress)));
   }
 
-  /** A lost last message leaves no gap for a subscriber to notice, so each stream's end is compared with ours. */
-  async #audit(): Promise<void> {
-    const doubts = this.#doubts;
-    if (this.#auditedAt === undefined) {
-      await Promise.allSettled([...this.#lanes.values()].map((lane) => lane.running));
+  /** A lost last message leaves no gap for a subscriber to notice, so each stream's end is compared with the log's. */
+  async #verify(): Promise<void> {
+    const invalidations = this.#invalidations;
+    if (this.#verifiedAt === undefined) {
+      await Promise.allSettled([...this.#streams.values()].map((progress) => progress.running));
       // This creates the JetStream stream if the disk was lost.
       await this.#jetStream.count();
     }
-    const ends: { id: string; lane: Lane; believed: number | undefined; found: number }[] = [];
-    for (const [id, lane] of this.#lanes) {
-      if (!lane.running) ends.push({ id, lane, believed: lane.published, found: await this.#findEnd(id) });
+    const ends: { id: string; progress: Progress; expected: number | undefined; found: number }[] = [];
+    for (const [id, progress] of this.#streams) {
+      if (!progress.running) ends.push({ id, progress, expected: progress.published, found: await this.#findEnd(id) });
     }
     // Counted after the ends were read, so that a stream that has grown meanwhile does not look short.
     const counts = await this.#jetStream.count();
-    for (const { id, lane, believed, found } of ends) {
-      const hasHole = (counts.get(id) ?? 0) < found;
-      const firstPage = hasHole ? await readEvents(this.#db, id, 0) : undefined;
-      if (lane.running || lane.published !== believed) continue;
-      lane.published = hasHole ? 0 : found;
-      lane.fresh = firstPage ?? lane.fresh;
+    for (const { id, progress, expected, found } of ends) {
+      const hasGap = (counts.get(id) ?? 0) < found;
+      const firstPage = hasGap ? await readEvents(this.#db, id, 0) : undefined;
+      if (progress.running || progress.published !== expected) continue;
+      progress.published = hasGap ? 0 : found;
+      progress.fresh = firstPage ?? progress.fresh;
     }
-    // What was seen before a new doubt says nothing of the server that is there now.
-    if (this.#doubts === doubts) this.#auditedAt = Date.now();
+    // After a reconnect during the check, the result may describe a different server, so it does not count.
+    if (this.#invalidations === invalidations) this.#verifiedAt = Date.now();
   }
 
-  /** The position of JetStream's last event, if our log has that very event. After a restore it may not. */
+  /** The position of JetStream's last event, or 0 if the log does not have that event, as after a restore. */
   async #findEnd(streamId: string): Promise<number> {
     const last = await this.#jetStream.last(streamId);
     if (!last) return 0;
@@ -105,54 +108,54 @@ export class Relay {
     return ours?.event.id === last.id ? last.position : 0;
   }
 
-  #advance(streamId: string, lane: Lane): Promise<void> {
-    lane.running ??= this.#publishBacklog(streamId, lane).then(
+  #advance(streamId: string, progress: Progress): Promise<void> {
+    progress.running ??= this.#publishBacklog(streamId, progress).then(
       () => {
-        lane.running = undefined;
-        // A commit can slip in between the last look at the head and this callback.
-        if (lane.fresh.length > 0 && this.#auditedAt !== undefined) return this.#advance(streamId, lane);
+        progress.running = undefined;
+        // A commit can arrive between the last check of the head and this callback.
+        if (progress.fresh.length > 0 && this.#verifiedAt !== undefined) return this.#advance(streamId, progress);
       },
       (error: unknown) => {
-        lane.running = undefined;
-        lane.fresh = [];
-        this.doubt();
+        progress.running = undefined;
+        progress.fresh = [];
+        this.invalidate();
         throw error;
       },
     );
-    return lane.running;
+    return progress.running;
   }
 
-  async #publishBacklog(streamId: string, lane: Lane): Promise<void> {
+  async #publishBacklog(streamId: string, progress: Progress): Promise<void> {
     let asked = false;
-    while (this.#auditedAt !== undefined && (lane.published ?? 0) < lane.head) {
-      let events = takeFollowing(lane);
+    while (this.#verifiedAt !== undefined && (progress.published ?? 0) < progress.head) {
+      let events = takeFollowing(progress);
       if (events.length === 0) {
         // Another replica stored these, and has most likely published them too.
-        if (!asked) lane.published = Math.max(lane.published ?? 0, await this.#findEnd(streamId));
-        events = await readEvents(this.#db, streamId, lane.published ?? 0);
+        if (!asked) progress.published = Math.max(progress.published ?? 0, await this.#findEnd(streamId));
+        events = await readEvents(this.#db, streamId, progress.published ?? 0);
       }
       asked = true;
-      // The store may have been lost during those reads.
-      if (this.#auditedAt === undefined) break;
+      // JetStream may have lost its messages during those reads.
+      if (this.#verifiedAt === undefined) break;
       await this.#jetStream.publish(streamId, events);
-      lane.published = events.at(-1)?.event.position ?? lane.published;
+      progress.published = events.at(-1)?.event.position ?? progress.published;
       if (events.length === 0) break;
     }
-    lane.fresh = lane.fresh.filter(({ event }) => event.position > (lane.published ?? 0));
+    progress.fresh = progress.fresh.filter(({ event }) => event.position > (progress.published ?? 0));
   }
 
-  #lane(streamId: string, head: number): Lane {
-    const lane = this.#lanes.get(streamId) ?? { head, published: undefined, fresh: [], running: undefined };
-    lane.head = Math.max(lane.head, head);
-    this.#lanes.set(streamId, lane);
-    return lane;
+  #progress(streamId: string, head: number): Progress {
+    const progress = this.#streams.get(streamId) ?? { head, published: undefined, fresh: [], running: undefined };
+    progress.head = Math.max(progress.head, head);
+    this.#streams.set(streamId, progress);
+    return progress;
   }
 }
 
-/** Empties `fresh`, and gives those of its events that follow on what is published without a gap. */
-function takeFollowing(lane: Lane): StoredEvent[] {
-  const next = (lane.published ?? 0) + 1;
-  const unpublished = lane.fresh.splice(0).filter(({ event }) => event.position >= next);
+/** Empties `fresh`, and returns the events in it that continue the published ones without a gap. */
+function takeFollowing(progress: Progress): StoredEvent[] {
+  const next = (progress.published ?? 0) + 1;
+  const unpublished = progress.fresh.splice(0).filter(({ event }) => event.position >= next);
   const gap = unpublished.findIndex(({ event }, index) => event.position !== next + index);
   return gap === -1 ? unpublished : unpublished.slice(0, gap);
 }

@@ -6,21 +6,21 @@ import type { View } from "./views.js";
 /** What a command works with. It holds the stream's lock, so what it reads stays true until it ends. */
 export interface Session<Tables, StreamView extends View> {
   readonly trx: Transaction<Tables>;
-  /** Includes all that has been appended so far. A `checkpoint` replaces it, so do not keep it. */
+  /** Includes every event appended so far. `checkpoint` replaces the view, so do not keep a reference across one. */
   readonly view: StreamView;
-  /** The time of this command's events, in milliseconds. It never falls along a stream. */
+  /** The time of this command's events, in milliseconds. It is never earlier than the stream's previous event. */
   readonly now: number;
   /** The position of the newest event. */
   readonly position: number;
-  /** Adds events to the log and applies them to the view. If the command then throws, none of it happened. */
+  /** Adds events to the log and applies them to the view. If the command then throws, they are rolled back. */
   append(...bodies: EventBody[]): Promise<void>;
-  /** Writes out and forgets what is in memory, without committing. A command of unbounded size calls it as it goes. */
+  /** Writes pending changes and empties the caches, without committing. A very large command calls it to bound its memory. */
   checkpoint(): Promise<void>;
 }
 
 export type Work<Tables, StreamView extends View, Result> = (session: Session<Tables, StreamView>) => Promise<Result>;
 
-/** Who or what made a command's events happen. It goes into each one's envelope. */
+/** Who or what caused a command. This is stored in the envelope of each of its events. */
 export interface Cause {
   readonly actor: Actor;
   readonly requestId: string;
@@ -40,6 +40,6 @@ export interface StreamName {
 export interface Locks {
   /** Names of service-wide locks, taken first. */
   readonly named?: readonly string[];
-  /** Ids of other streams, taken with its own in order, so that two commands cannot deadlock. */
+  /** Ids of other streams, which are locked together with the command's own in id order, so that two commands cannot deadlock. */
   readonly streams?: readonly string[];
 }

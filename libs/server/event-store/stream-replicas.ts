@@ -5,8 +5,8 @@ import type { ServiceContext } from "../runtime/service.js";
 const CHECK_MS = 30_000;
 
 /**
- * Brings a JetStream stream that exists already to MUSTER_NATS_REPLICAS. One service does this for all, so that the
- * others' NATS users need no right to change the stream.
+ * Applies MUSTER_NATS_REPLICAS to an existing JetStream stream. One service does this for all, so that the
+ * others' NATS users need no permission to change the stream.
  */
 export function keepStreamReplicas({ bus, settings: { natsReplicas }, every }: ServiceContext): void {
   if (natsReplicas === undefined) return;

@@ -1,8 +1,8 @@
 import { type Kysely, sql } from "kysely";
 
 /**
- * Runs `work` under a named lock, or gives undefined at once if another has that. The lock keeps one of the pool's
- * connections throughout, and ends with it, so a crash frees it.
+ * Runs `work` under a named lock, or returns undefined at once if the lock is taken. The lock holds one of the pool's
+ * connections, and PostgreSQL releases it when that connection ends, so a crash frees it.
  */
 export function ifLockIsFree<Tables, Result>(
   db: Kysely<Tables>,

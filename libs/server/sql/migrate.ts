@@ -7,7 +7,7 @@ export type Migrations = Readonly<Record<string, string>>;
 /**
  * Runs the migrations that have not run yet. A database lock makes this safe for replicas that start together.
  *
- * @param ledger The table that records which of them have run.
+ * @param ledger The name of the table that records which migrations have run.
  */
 export async function migrate<Tables>(
   db: Kysely<Tables>,
@@ -32,8 +32,8 @@ export async function migrate<Tables>(
   if (error) throw error;
 }
 
-/** Stores the scripts that made the tables, by ledger. A backup takes them along, so any later release can open it. */
-export async function keepScripts<Tables>(db: Kysely<Tables>, ledgers: Record<string, Migrations>): Promise<void> {
+/** Stores the migrations' SQL in the database. A backup includes it, so any later release can recreate the same tables. */
+export async function storeScripts<Tables>(db: Kysely<Tables>, ledgers: Record<string, Migrations>): Promise<void> {
   for (const [ledger, migrations] of Object.entries(ledgers)) {
     await sql`
       insert into migration_scripts (ledger, name, script)

@@ -4,8 +4,8 @@ import { inChildSpan, isTraced } from "../telemetry/spans.js";
 const SHOWN_LENGTH = 1_000;
 
 /**
- * Gives a statement a span in the present trace, if there is one, whenever it comes to run. Its parameters, which hold
- * users' text, are left out.
+ * Wraps `run` in a span of the trace that is active now, even if it runs later. The statement's parameters are left out,
+ * because they hold users' text.
  */
 export function tracedQuery<Result>(schema: string, text: string, run: () => Promise<Result>): () => Promise<Result> {
   if (!isTraced()) return run;
