@@ -1,5 +1,5 @@
-# From the project's root: docker build -f deploy/Dockerfile -t muster:0.1.0 .
-ARG NODE_IMAGE=node:20-bookworm-slim
+# From the project's root: docker build -f deploy/Dockerfile -t muster:0.2.0 .
+ARG NODE_IMAGE=node:26-bookworm-slim
 
 FROM ${NODE_IMAGE} AS build
 WORKDIR /app

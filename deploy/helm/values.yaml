@@ -54,6 +54,10 @@ defaults:
   tolerations: []
   affinity: {}
 
+# Stops a service's old pods before it starts the new ones. The upgrade from 0.1.0 needs that. Helm detects that
+# upgrade by itself, so set this only if a tool renders the chart without access to the cluster.
+recreate: false
+
 logLevel: info
 
 # MUSTER_RATE_LIMIT. Off, if empty.

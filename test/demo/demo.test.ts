@@ -1,16 +1,32 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
+import { delimiter, dirname } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { builtCli, PROJECT_ROOT } from "../support/cli.js";
+import { LTS_MAJOR, ltsNode } from "../support/lts-node.js";
 
-test("the demo shows the loop, says that its agent is scripted, and leaves nothing", { timeout: 300_000 }, async () => {
+const run = promisify(execFile);
+
+async function expectDemo(node: string) {
   await builtCli();
-  const args = ["scripts/run-typescript.mjs", "test/demo/demo.ts"];
-  const { stdout, stderr } = await promisify(execFile)(process.execPath, args, { cwd: PROJECT_ROOT });
+  const env = { ...process.env, PATH: dirname(node) + delimiter + process.env.PATH };
+  const { stdout, stderr } = await run(node, ["scripts/run-typescript.mjs", "test/demo/demo.ts"], {
+    cwd: PROJECT_ROOT,
+    env,
+  });
   expect(stdout).toMatch(
     /^The agent .* scripted.*shop-1: landed.*shop-2: landed.*Add percentage discounts.*negative price/s,
   );
   expect(stderr).toMatch(/The check failed.*standards: blocked.*standards: passed/s);
+  expect(stderr).not.toMatch(/\(node:\d+\).*Warning/);
   expect(existsSync(/Starting Muster in (\S+)/.exec(stdout)[1])).toBe(false);
+}
+
+test("the demo shows the loop, says that its agent is scripted, and leaves nothing", { timeout: 300_000 }, () =>
+  expectDemo(process.execPath),
+);
+
+test.skipIf(!ltsNode)(`the same on Node ${LTS_MAJOR}, which the image is based on`, { timeout: 300_000 }, async () => {
+  await expectDemo(ltsNode);
 });

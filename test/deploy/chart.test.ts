@@ -277,6 +277,27 @@ describe.skipIf(!hasKubernetes)("against a Kubernetes API server", () => {
     expect(await grpc(({ access }) => access.createRepository(repository))).toMatchObject({ created: false });
   });
 
+  test("the upgrade from 0.1.0 stops the old pods first, and later upgrades roll", async () => {
+    const strategies = async () => {
+      const args = ["get", "deployments", inNamespace, "--selector=app.kubernetes.io/instance=old", "--output=json"];
+      return new Set(JSON.parse((await cluster.kubectl(args)).stdout).items.map(({ spec }) => spec.strategy.type));
+    };
+    await cluster.helm(["package", CHART, "--version=0.1.0", "--app-version=0.1.0", `--destination=${machine.folder}`]);
+    expect(await cluster.helm(["install", "old", join(machine.folder, "muster-0.1.0.tgz"), inNamespace])).toMatchObject(
+      clean,
+    );
+    expect(await strategies()).toEqual(new Set(["RollingUpdate"]));
+
+    for (const [values, strategy] of [
+      [{}, "Recreate"],
+      [{ logLevel: "warn" }, "RollingUpdate"],
+      [{ recreate: true }, "Recreate"],
+    ] as const) {
+      expect(await install(values, "old")).toMatchObject(clean);
+      expect(await strategies()).toEqual(new Set([strategy]));
+    }
+  });
+
   test("each service drains on SIGTERM, and has logged no secret", async () => {
     for (const service of Object.values(services)) {
       expect(await service.stop()).toBe(0);

@@ -5,6 +5,7 @@ import { runOrThrow } from "../../deploy/local/programs/run-program.js";
 import { SERVICE_NAMES } from "../../deploy/local/services.js";
 import type { Json } from "../support/call.js";
 import { PROJECT_ROOT } from "../support/cli.js";
+import { LTS_MAJOR, ltsNode } from "../support/lts-node.js";
 import { findTool } from "../support/tool.js";
 import { type Image, runDockerfile } from "./dockerfile.js";
 import { type Machine, openMachine, type Running } from "./machine.js";
@@ -16,7 +17,7 @@ const SERVER_PORTS = { postgres: [5432], nats: [4222, 8222] };
 /** The image's settings leave these to their defaults, which other tests on this machine may have taken. */
 const USUAL_PORTS = { MUSTER_GRPC_PORT: "7420", MUSTER_HTTP_PORT: "7421" };
 
-describe.skipIf(!compose)("the Dockerfile's steps and the Compose file", () => {
+describe.skipIf(!compose || !ltsNode)("the Dockerfile's steps and the Compose file", () => {
   let machine: Machine;
   let image: Image;
   let folder: string;
@@ -49,7 +50,7 @@ describe.skipIf(!compose)("the Dockerfile's steps and the Compose file", () => {
   }
 
   beforeAll(async () => {
-    machine = await openMachine();
+    machine = await openMachine(ltsNode);
     const project = join(machine.folder, "project");
     for (const path of ["deploy/compose", "deploy/helm/files"]) {
       const filter = (source: string) => basename(source) !== "secrets";
@@ -73,7 +74,10 @@ describe.skipIf(!compose)("the Dockerfile's steps and the Compose file", () => {
     expect(image.user).toBe("1000:1000");
   });
 
-  test("its files run the main job", async () => void (await runMainJob(clientsOf(running.gateway))));
+  test("its files run the main job, on the base image's Node", async () => {
+    expect(await running.gateway.exec([image.entrypoint[0], "--version"])).toContain(`v${LTS_MAJOR}.`);
+    await runMainJob(clientsOf(running.gateway));
+  });
 
   test("no service's credentials open another's database", () => expectSeparateDatabases(running));
 

@@ -1,7 +1,8 @@
 import { cpSync, mkdirSync, readFileSync, statSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { runOrThrow } from "../../deploy/local/programs/run-program.js";
 import { downloadEnv } from "../support/cli.js";
+import { ltsNode } from "../support/lts-node.js";
 
 /** The last stage of a build. */
 export interface Image {
@@ -20,8 +21,8 @@ const linesOf = (path: string) =>
     .filter((line) => line.trim() && !line.startsWith("#"));
 
 /**
- * Carries out a Dockerfile's steps without a container engine. Each stage is an empty folder under `folder`, and this
- * machine's Node stands in for the base image. An instruction that it does not know is an error.
+ * Carries out a Dockerfile's steps without a container engine. Each stage is an empty folder under `folder`, and
+ * conda-forge's Node stands in for the base image. An instruction that it does not know is an error.
  */
 export async function runDockerfile(dockerfile: string, project: string, folder: string): Promise<Image> {
   const context = join(folder, "context");
@@ -57,7 +58,8 @@ export async function runDockerfile(dockerfile: string, project: string, folder:
       }
     } else if (instruction === "RUN") {
       // What npm has fetched for the project need not be fetched again.
-      const env = { ...downloadEnv(), NODE_ENV: undefined, npm_config_prefer_offline: "true", ...stage.env };
+      const PATH = dirname(ltsNode) + delimiter + process.env.PATH;
+      const env = { ...downloadEnv(), PATH, NODE_ENV: undefined, npm_config_prefer_offline: "true", ...stage.env };
       await runOrThrow("sh", ["-c", rest], { cwd: here("."), env });
     } else if (instruction === "ENV")
       Object.assign(stage.env, Object.fromEntries(words.map((word) => word.split("="))));

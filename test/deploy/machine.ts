@@ -48,14 +48,14 @@ const READY_WITHIN_MS = 200_000;
  * temporary folders, ports become free ones, and hosts become loopback. A container that is started again under its
  * name keeps its ports and folders.
  */
-export async function openMachine() {
+export async function openMachine(node = process.execPath) {
   const folder = mkdtempSync(join(tmpdir(), "muster-test-"));
   chmodSync(folder, 0o755);
   const context = { env: process.env, onProgress: console.error };
   const account = await postgresAccount();
   const postgres = await obtainProgram(postgresProgram(folder), { ...context, account });
   const nats = await obtainProgram(NATS_PROGRAM, context);
-  const PATH = [postgres.folder, nats.folder, dirname(process.execPath), "/usr/bin", "/bin"].join(":");
+  const PATH = [postgres.folder, nats.folder, dirname(node), "/usr/bin", "/bin"].join(":");
   const LD_LIBRARY_PATH = postgres.env.LD_LIBRARY_PATH;
   const ports = new Map<string, number>();
   const addresses = new Map<string, string>();

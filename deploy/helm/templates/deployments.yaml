@@ -38,7 +38,14 @@ spec:
   replicas: {{ $service.replicas }}
   {{- end }}
   strategy:
+    {{- /* Version 0.1.0 breaks when a migration adds a column, so its pods are stopped before a newer one starts. */}}
+    {{- $installed := lookup "apps/v1" "Deployment" $.Release.Namespace (include "muster.name" $part) }}
+    {{- if or $.Values.recreate (eq (dig "metadata" "labels" "app.kubernetes.io/version" "" $installed) "0.1.0") }}
+    type: Recreate
+    {{- else }}
+    type: RollingUpdate
     rollingUpdate: { maxUnavailable: 0, maxSurge: 1 }
+    {{- end }}
   selector:
     matchLabels:
       {{- include "muster.selector" $part | nindent 6 }}
