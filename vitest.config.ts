@@ -3,6 +3,7 @@ import { isolatedPool } from "./test/agents/bed/isolated-pool.js";
 import { tallyReporter } from "./test/support/tally-reporter.js";
 
 const AGENTS = "test/agents/**/*.test.ts";
+const INTEGRATION = "{deploy,libs,services}/**/*.integration.test.ts";
 
 const shared = {
   testTimeout: 120_000,
@@ -17,7 +18,18 @@ export default defineConfig({
     maxWorkers: 2,
     reporters: ["default", tallyReporter],
     projects: [
-      { test: { ...shared, name: "main", include: ["{deploy,libs,services,test}/**/*.test.ts"], exclude: [AGENTS] } },
+      {
+        test: {
+          ...shared,
+          name: "unit",
+          include: ["{deploy,libs,services}/**/*.test.ts"],
+          exclude: [INTEGRATION],
+          setupFiles: "test/support/no-servers.ts",
+          // Loading the same modules again for each file would take longer than the tests do.
+          isolate: false,
+        },
+      },
+      { test: { ...shared, name: "main", include: [INTEGRATION, "test/**/*.test.ts"], exclude: [AGENTS] } },
       {
         test: {
           ...shared,

@@ -27,7 +27,7 @@ export const SABOTAGES: Readonly<Record<string, Sabotage>> = {
     causes: "applied twice",
   },
   "second-lease": {
-    file: "services/tracker-projection/claims/decide.ts",
+    file: "services/tracker-projection/model/claims/decide.ts",
     find: "if (issue.lease) throw issueClaimed(",
     put: 'if (issue.lease) issue = { ...issue, lease: null, category: "open", ready: true }; else if (false) throw issueClaimed(',
     causes: "two holders",

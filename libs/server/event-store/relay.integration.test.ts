@@ -29,7 +29,7 @@ async function setUp() {
   const [store, bus] = [new EventStore("source", db, views), await connectBus(servers, "source")];
   const jetStream = new PublishedEvents(bus);
   const relay = new Relay(store.log, jetStream);
-  bus.onReconnect(() => relay.doubt());
+  bus.onReconnect(() => relay.invalidate());
 
   const append = (slug = "note") =>
     store.systemCommand({ id: "a", full_name: "" }, ({ append }) =>
@@ -90,7 +90,7 @@ test("a comparison during which the store was lost counts for nothing", async ()
   const { store, jetStream, relay, append, loseStore, positions } = await setUp();
   await append();
   await relay.runOnce();
-  relay.doubt();
+  relay.invalidate();
   const count = jetStream.count.bind(jetStream);
   vi.spyOn(jetStream, "count")
     .mockImplementationOnce(count)
