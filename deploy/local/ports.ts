@@ -30,10 +30,8 @@ export async function checkPorts(wanted: readonly WantedPort[]): Promise<void> {
     const { variable, host, port } = entry;
     const duplicate = wanted.find((other) => other !== entry && other.port === port && port !== 0);
     if (duplicate) {
-      throw new Refusal(
-        "invalid_argument",
-        `${variable} and ${duplicate.variable} are both ${port}: give each its own port.`,
-      );
+      const message = `${variable} and ${duplicate.variable} are both ${port}: give each its own port.`;
+      throw new Refusal("invalid_argument", message);
     }
     await tryListening(host, port).catch((cause: NodeJS.ErrnoException) => {
       const reason = cause.code === "EADDRINUSE" ? "already_exists" : "invalid_argument";

@@ -26,13 +26,8 @@ export async function httpPost({ url, headers, body, idleTimeoutMs, signal }: Ht
     const outgoing = request(url, { method: "POST", headers, signal, timeout: CONNECT_MS }, (incoming) => {
       const chunks: Buffer[] = [];
       incoming.on("data", (chunk: Buffer) => chunks.push(chunk));
-      incoming.on("end", () =>
-        resolve({
-          status: incoming.statusCode ?? 0,
-          headers: incoming.headers,
-          body: Buffer.concat(chunks).toString(),
-        }),
-      );
+      const { statusCode: status = 0, headers } = incoming;
+      incoming.on("end", () => resolve({ status, headers, body: Buffer.concat(chunks).toString() }));
       incoming.on("error", reject);
     });
     outgoing.setTimeout(idleTimeoutMs);

@@ -21,11 +21,8 @@ export function durationArgument(field: string, text: string): number | undefine
   if (text.trim() === "") return undefined;
   const ms = readDuration(text);
   if (ms === undefined) {
-    throw new Refusal(
-      "invalid_argument",
-      `${field} is ${quote(text)}, which is not a duration: write it like 90s, 15m, 2h or 7d.`,
-      { field },
-    );
+    const message = `${field} is ${quote(text)}, which is not a duration: write it like 90s, 15m, 2h or 7d.`;
+    throw new Refusal("invalid_argument", message, { field });
   }
   return ms;
 }

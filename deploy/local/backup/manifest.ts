@@ -23,11 +23,9 @@ export const manifestSchema = z.object({
 export type Manifest = z.infer<typeof manifestSchema>;
 export type ServiceManifest = z.infer<typeof service>;
 
+type Summary = Omit<Manifest, "services"> & { services: Pick<ServiceManifest, "name" | "events">[] };
+
 /** The summary that `muster backup` and `muster restore` print. */
-export function summarize({ version, taken_at, services }: Manifest): {
-  version: string;
-  taken_at: string;
-  services: { name: string; events: number }[];
-} {
+export function summarize({ version, taken_at, services }: Manifest): Summary {
   return { version, taken_at, services: services.map(({ name, events }) => ({ name, events })) };
 }

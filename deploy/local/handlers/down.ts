@@ -1,9 +1,9 @@
 import type { Invocation } from "../../../libs/cli/framework/invocation.js";
 import { type Report, report } from "../../../libs/cli/framework/report.js";
 import { musterHome } from "../../../libs/common/home.js";
-import { removeLocalFile } from "../home/local-file.js";
 import { homeHolder, lockHome, stopOrphans } from "../home/lock.js";
 import { recordedProcesses, stopProcess } from "../home/processes.js";
+import { removeLocalFile } from "../local-file.js";
 
 const DRAIN_GRACE_MS = 90_000;
 

@@ -6,12 +6,11 @@ import { createLogger } from "../../../libs/server/runtime/logger.js";
 import { type RunningService, startService } from "../../../libs/server/runtime/service.js";
 import { loadSettings } from "../../../libs/server/runtime/settings.js";
 import { startTelemetry } from "../../../libs/server/telemetry/start.js";
-import { publishLocalFile, withoutSubscriber } from "../announce.js";
 import { databaseVariable, ownDatabaseUrl, readOperatorConfig } from "../configuration.js";
-import { removeLocalFile } from "../home/local-file.js";
 import { HomeInUse, lockHome } from "../home/lock.js";
 import { Secrets } from "../home/secrets.js";
 import { checkHomeUsable } from "../home/usable.js";
+import { publishLocalFile, removeLocalFile, withoutSubscriber } from "../local-file.js";
 import { checkPorts, gatewayPorts, httpPort } from "../ports.js";
 import { serveProbes } from "../probes.js";
 import { type GatewayHandle, SERVICE_NAMES, SERVICES } from "../services.js";
@@ -42,15 +41,8 @@ export async function serve({ args: [typed = ""], env, json, terminal }: Invocat
     // `/healthz` answers before the service starts, so that a long migration is not mistaken for a hang.
     const probes = name === "gateway" ? undefined : await serveProbes(settings, () => service?.health);
     if (probes) teardown.add(probes.close);
-    service = await startService<unknown>(await SERVICES[name](), {
-      settings,
-      config,
-      env,
-      peers: SERVICE_NAMES,
-      databaseUrl,
-      natsUrl,
-      logger,
-    });
+    const options = { settings, config, env, peers: SERVICE_NAMES, databaseUrl, natsUrl, logger };
+    service = await startService<unknown>(await SERVICES[name](), options);
     teardown.add(service.stop);
 
     const gateway = service.handle as GatewayHandle;

@@ -12,11 +12,9 @@ export function openLogFile(path: string): number {
 
 /** A log destination that rotates its file as it grows. */
 export class LogWriter {
-  readonly #path: string;
   #descriptor: number | undefined;
 
-  constructor(path: string) {
-    this.#path = path;
+  constructor(private readonly path: string) {
     this.#descriptor = openLogFile(path);
   }
 
@@ -25,7 +23,7 @@ export class LogWriter {
     try {
       writeSync(this.#descriptor, line);
       if (fstatSync(this.#descriptor).size <= ROTATE_AT_BYTES) return;
-      const next = openLogFile(this.#path);
+      const next = openLogFile(this.path);
       this.close();
       this.#descriptor = next;
     } catch {

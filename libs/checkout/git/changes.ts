@@ -67,10 +67,8 @@ export async function readPatches(
 }
 
 export function diffTooLarge(maxBytes: number): Refusal {
-  return new Refusal(
-    "too_large",
-    `The diff is over ${maxBytes / 2 ** 20} MiB, and is never cut: make the change in smaller steps, or leave generated files out of the gate's paths.`,
-  );
+  const message = `The diff is over ${maxBytes / 2 ** 20} MiB, and is never cut: make the change in smaller steps, or leave generated files out of the gate's paths.`;
+  return new Refusal("too_large", message);
 }
 
 /** Content lines have a prefix, so none can look like a header. A file whose type changes has its header twice. */

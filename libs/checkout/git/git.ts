@@ -54,12 +54,8 @@ export class Git {
     const { stdout, stderr, truncated, error } = exit;
     if (error) {
       options.signal?.throwIfAborted();
-      throw new Refusal(
-        "invalid_argument",
-        `git cannot be started (${error.message}): install it.`,
-        {},
-        { cause: error },
-      );
+      const message = `git cannot be started (${error.message}): install it.`;
+      throw new Refusal("invalid_argument", message, {}, { cause: error });
     }
     const code = exit.code ?? -1;
     if (truncated || code === 0 || allow.includes(code)) return { code, truncated: truncated, stdout };

@@ -23,12 +23,8 @@ export function addToHook({ hooksDir }: Repository, name: string, lines: string)
   } catch (cause) {
     const { code } = cause as NodeJS.ErrnoException;
     if (!code) throw cause;
-    throw new Refusal(
-      "invalid_argument",
-      `${path} cannot be written (${code}): fix that, or set core.hooksPath.`,
-      {},
-      { cause },
-    );
+    const message = `${path} cannot be written (${code}): fix that, or set core.hooksPath.`;
+    throw new Refusal("invalid_argument", message, {}, { cause });
   }
 }
 
@@ -47,10 +43,8 @@ function install(path: string, lines: string): InstalledHook["outcome"] {
     return "joined";
   }
   if (lstatSync(path + MOVED, { throwIfNoEntry: false })) {
-    throw new Refusal(
-      "already_exists",
-      `Both ${path} and ${path}${MOVED} exist: remove the one that you no longer need.`,
-    );
+    const message = `Both ${path} and ${path}${MOVED} exist: remove the one that you no longer need.`;
+    throw new Refusal("already_exists", message);
   }
   renameSync(path, path + MOVED);
   replaceFile(path, `#!/bin/sh\n${lines}[ ! -x "$0${MOVED}" ] || exec "$0${MOVED}" "$@"\n`, EXECUTABLE);

@@ -43,10 +43,8 @@ export async function findCommit({ git }: Repository, revision: string): Promise
 export async function requireCommit(repository: Repository, revision: string): Promise<string> {
   const commit = await findCommit(repository, revision);
   if (commit) return commit;
-  throw new Refusal(
-    "invalid_argument",
-    `${quote(revision)} is no commit in this checkout: check the name, or fetch it.`,
-  );
+  const message = `${quote(revision)} is no commit in this checkout: check the name, or fetch it.`;
+  throw new Refusal("invalid_argument", message);
 }
 
 /** Returns an empty string on a detached HEAD. */

@@ -6,9 +6,8 @@ export async function withTrailers({ git }: Repository, message: Buffer, trailer
   const input = Buffer.from(withoutTrailers(message.toString("latin1")).replace(/\n?$/, "\n"), "latin1");
   if (trailers.length === 0) return input;
   const rules = ["--no-divider", "--where=end", "--if-exists=add", "--if-missing=add"];
-  return (
-    await git.run(["interpret-trailers", ...rules, ...trailers.map((trailer) => `--trailer=${trailer}`)], { input })
-  ).stdout;
+  const args = ["interpret-trailers", ...rules, ...trailers.map((trailer) => `--trailer=${trailer}`)];
+  return (await git.run(args, { input })).stdout;
 }
 
 /** Whether the message is empty. Git aborts such a commit, but would not once a trailer had been added. */

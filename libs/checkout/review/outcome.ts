@@ -55,11 +55,8 @@ export async function eachGate(
     if (scope.files.length === 0) return skipped(gate, "");
     const origin = { ...change, base: target.base, tree: target.tree };
     try {
-      const result = await settle(
-        { ...repository, change: origin, gate: gate.definition, files: scope.files },
-        gate,
-        scope,
-      );
+      const request = { ...repository, change: origin, gate: gate.definition, files: scope.files };
+      const result = await settle(request, gate, scope);
       if (!result) throw new Error(`the server gave no result for the gate ${gate.definition.name}`);
       return result as GateOutcome;
     } catch (error) {

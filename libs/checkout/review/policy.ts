@@ -65,22 +65,11 @@ export async function readPolicy(
     }
   };
   const gates = entries.map(({ name, gate, runner }): Gate => {
-    const { paths, rules, advisory, independent, max_rounds = 0, max_fix_lines = 0, max_diff_bytes = 0 } = gate;
+    const { prompt, runner: runnerName, max_rounds = 0, max_fix_lines = 0, max_diff_bytes = 0, ...rest } = gate;
     const docs = gate.docs.map((path) => ({ path, text: textOf(name, path) }));
-    const template = gate.prompt ? textOf(name, gate.prompt) : "";
-    const definition = {
-      name,
-      paths,
-      docs,
-      rules,
-      advisory,
-      template,
-      independent,
-      max_rounds,
-      max_fix_lines,
-      max_diff_bytes,
-    };
-    return { definition, pathspecs: gitPathspecs(paths), runnerName: gate.runner, runner };
+    const template = prompt ? textOf(name, prompt) : "";
+    const definition = { ...rest, name, docs, template, max_rounds, max_fix_lines, max_diff_bytes };
+    return { definition, pathspecs: gitPathspecs(gate.paths), runnerName, runner };
   });
   return {
     revision,

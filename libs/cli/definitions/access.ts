@@ -1,14 +1,11 @@
 import { ROLES } from "../../domain/access/roles.js";
-import { type Command, defineCommand } from "../framework/command.js";
+import { type Command, defineCommand, inArea } from "../framework/command.js";
 import { PAGE_OPTIONS } from "../options/common.js";
 
-const area = "Access";
-
-export const ACCESS_COMMANDS: readonly Command[] = [
+export const ACCESS_COMMANDS: readonly Command[] = inArea("Access", [
   defineCommand({
     usage: "init [OWNER/NAME]",
     summary: "Create the repository on the server",
-    area,
     options: {
       prefix: { type: "text", value: "PREFIX", summary: "number new issues PREFIX-1, PREFIX-2 and so on" },
       public: { type: "flag", summary: "let every account read it" },
@@ -19,27 +16,23 @@ export const ACCESS_COMMANDS: readonly Command[] = [
   defineCommand({
     usage: "repos",
     summary: "List the repositories that you can see",
-    area,
     options: PAGE_OPTIONS,
     load: async () => (await import("../handlers/access/repositories.js")).listRepositories,
   }),
   defineCommand({
     usage: "visibility [public|private]",
     summary: "Show or set who can read the repository",
-    area,
     suggestions: ["public", "private"],
     load: async () => (await import("../handlers/access/repositories.js")).visibility,
   }),
   defineCommand({
     usage: "whoami",
     summary: "Show the account and token in use",
-    area,
     load: async () => (await import("../handlers/access/accounts.js")).whoami,
   }),
   defineCommand({
     usage: "account add <NAME>",
     summary: "Add a person or an agent",
-    area,
     options: {
       kind: { type: "text", value: "KIND", summary: "person (the default) or agent", suggestions: ["person", "agent"] },
       admin: { type: "flag", summary: "let the account do everything" },
@@ -49,14 +42,12 @@ export const ACCESS_COMMANDS: readonly Command[] = [
   defineCommand({
     usage: "account list",
     summary: "List accounts",
-    area,
     options: PAGE_OPTIONS,
     load: async () => (await import("../handlers/access/accounts.js")).listAccounts,
   }),
   defineCommand({
     usage: "token create [ACCOUNT]",
     summary: "Create a token, and print it once",
-    area,
     options: {
       ttl: { type: "text", value: "DURATION", summary: "let it expire after this long, such as 30d" },
       only: { type: "list", value: "OWNER/NAME", summary: "limit it to this repository (repeatable)" },
@@ -70,21 +61,18 @@ export const ACCESS_COMMANDS: readonly Command[] = [
   defineCommand({
     usage: "token list [ACCOUNT]",
     summary: "List tokens, without their secrets",
-    area,
     options: PAGE_OPTIONS,
     load: async () => (await import("../handlers/access/tokens.js")).listTokens,
   }),
   defineCommand({
     usage: "token revoke <TOKEN>",
     summary: "Revoke a token, by its id or its secret",
-    area,
     details: "With - as TOKEN it is read from stdin, and stays out of the shell's history.",
     load: async () => (await import("../handlers/access/tokens.js")).revokeToken,
   }),
   defineCommand({
     usage: "member add <ACCOUNT>",
     summary: "Give an account a role in the repository",
-    area,
     options: {
       role: { type: "text", value: "ROLE", summary: ROLES.join(", "), suggestions: ROLES, required: true },
     },
@@ -93,13 +81,11 @@ export const ACCESS_COMMANDS: readonly Command[] = [
   defineCommand({
     usage: "member rm <ACCOUNT>",
     summary: "Remove an account's role",
-    area,
     load: async () => (await import("../handlers/access/members.js")).removeMember,
   }),
   defineCommand({
     usage: "member list",
     summary: "List who has a role",
-    area,
     options: PAGE_OPTIONS,
     load: async () => (await import("../handlers/access/members.js")).listMembers,
   }),
@@ -111,4 +97,4 @@ export const ACCESS_COMMANDS: readonly Command[] = [
     details: "The link works once, within 5 minutes. BROWSER names the program that opens it.",
     load: async () => (await import("../handlers/access/board.js")).openBoard,
   }),
-];
+]);

@@ -1,13 +1,10 @@
-import { type Command, defineCommand } from "../framework/command.js";
+import { type Command, defineCommand, inArea } from "../framework/command.js";
 import { limit } from "../options/common.js";
 
-const area = "Capture";
-
-export const CAPTURE_COMMANDS: readonly Command[] = [
+export const CAPTURE_COMMANDS: readonly Command[] = inArea("Capture", [
   defineCommand({
     usage: "capture <TEXT>",
     summary: "Create an issue from a sentence, unless it exists",
-    area,
     options: {
       currentBehavior: { type: "text", summary: "what happens today" },
       criterion: { type: "list", summary: "an acceptance criterion (repeatable)" },
@@ -22,8 +19,7 @@ Example:
   defineCommand({
     usage: "similar <TEXT>",
     summary: "Find likely duplicates of a text",
-    area,
     options: { limit },
     load: async () => (await import("../handlers/capture/capture.js")).similar,
   }),
-];
+]);

@@ -1,13 +1,10 @@
-import { type Command, defineCommand } from "../framework/command.js";
+import { type Command, defineCommand, inArea } from "../framework/command.js";
 import { ref } from "../options/common.js";
 
-const area = "Files";
-
-export const FILE_COMMANDS: readonly Command[] = [
+export const FILE_COMMANDS: readonly Command[] = inArea("Files", [
   defineCommand({
     usage: "import <FILE>",
     summary: "Merge issues from beads, all or none",
-    area,
     options: {
       dryRun: { type: "flag", summary: "show what would happen, and store nothing" },
       overwrite: { type: "flag", summary: "resolve every conflict in the file's favour" },
@@ -18,7 +15,6 @@ export const FILE_COMMANDS: readonly Command[] = [
   defineCommand({
     usage: "export",
     summary: "Write every issue and memory as beads JSONL",
-    area,
     options: {
       output: { type: "text", short: "o", value: "FILE", summary: "replace this file, instead of printing" },
       watch: { type: "flag", summary: "write the file again after each change" },
@@ -27,4 +23,4 @@ export const FILE_COMMANDS: readonly Command[] = [
     details: "Example:\n  muster export -o .beads/issues.jsonl --watch",
     load: async () => (await import("../handlers/files/export.js")).exportIssues,
   }),
-];
+]);

@@ -1,15 +1,13 @@
 import { OUTCOMES } from "../../domain/runs/outcomes.js";
-import { type Command, defineCommand } from "../framework/command.js";
+import { type Command, defineCommand, inArea } from "../framework/command.js";
 import { PAGE_OPTIONS, reason } from "../options/common.js";
 
-const area = "Work";
 const all = { type: "flag", summary: "in every repository that you maintain" } as const;
 
-export const FLEET_COMMANDS: readonly Command[] = [
+export const FLEET_COMMANDS: readonly Command[] = inArea("Work", [
   defineCommand({
     usage: "fleet",
     summary: "Show who works on what, or set the cap and the budget",
-    area,
     options: {
       maxRunning: { type: "integer", value: "N", summary: "the maximum number of concurrent runs" },
       dailyTokens: { type: "integer", value: "N", summary: "how many tokens runs may use in a day" },
@@ -24,7 +22,6 @@ Example:
   defineCommand({
     usage: "runs [ID]",
     summary: "List the workers' runs, or show one with its log",
-    area,
     options: {
       issue: { type: "text", value: "ID", summary: "only the runs on this issue or thread" },
       outcome: { type: "text", value: "OUTCOME", summary: "only those with this outcome", choices: OUTCOMES },
@@ -35,14 +32,12 @@ Example:
   defineCommand({
     usage: "retry <ID>",
     summary: "Send a stuck issue or thread back to the workers",
-    area,
     details: "This resets its count of attempts. This also ends a back-off.",
     load: async () => (await import("../handlers/fleet/control.js")).retry,
   }),
   defineCommand({
     usage: "pause",
     summary: "Stop new claims, by every worker and agent",
-    area,
     options: { reason, all },
     details: "Running work continues.",
     load: async () => (await import("../handlers/fleet/control.js")).pause,
@@ -50,8 +45,7 @@ Example:
   defineCommand({
     usage: "resume",
     summary: "End a pause, and retry stopped runners",
-    area,
     options: { runner: { type: "text", value: "NAME", summary: "only retry this runner" }, all },
     load: async () => (await import("../handlers/fleet/control.js")).resume,
   }),
-];
+]);

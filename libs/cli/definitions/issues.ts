@@ -1,15 +1,12 @@
 import { CATEGORIES } from "../../domain/issues/vocabulary.js";
-import { type Command, defineCommand } from "../framework/command.js";
+import { type Command, defineCommand, inArea } from "../framework/command.js";
 import { appendNotes, force, lease, reason } from "../options/common.js";
 import { CREATE_OPTIONS, UPDATE_OPTIONS } from "../options/issue-fields.js";
 
-const area = "Issues";
-
-export const ISSUE_COMMANDS: readonly Command[] = [
+export const ISSUE_COMMANDS: readonly Command[] = inArea("Issues", [
   defineCommand({
     usage: "create <TITLE>",
     summary: "Create an issue",
-    area,
     options: CREATE_OPTIONS,
     details: `A long text of - is read from stdin.
 
@@ -20,7 +17,6 @@ Example:
   defineCommand({
     usage: "plan <FILE>",
     summary: "Create many issues from YAML or JSON, all or none",
-    area,
     details: `- reads stdin. parent and depends_on take keys of the plan, or ids.
 
 Example:
@@ -33,7 +29,6 @@ Example:
   defineCommand({
     usage: "update <ID>",
     summary: "Change some of an issue's fields",
-    area,
     options: UPDATE_OPTIONS,
     details: `An empty value clears a field, and a long text of - is read from stdin.
 
@@ -44,70 +39,60 @@ Example:
   defineCommand({
     usage: "comment <ID> <TEXT>",
     summary: "Comment on an issue (- reads stdin)",
-    area,
     options: { lease },
     load: async () => (await import("../handlers/issues/edit.js")).comment,
   }),
   defineCommand({
     usage: "close <ID>",
     summary: "Close an issue, and show what became ready",
-    area,
     options: { reason, appendNotes, lease, force },
     load: async () => (await import("../handlers/issues/lifecycle.js")).close,
   }),
   defineCommand({
     usage: "reopen <ID>",
     summary: "Open a closed issue again",
-    area,
     options: { reason },
     load: async () => (await import("../handlers/issues/lifecycle.js")).reopen,
   }),
   defineCommand({
     usage: "delete <ID>",
     summary: "Remove an issue (older refs keep it)",
-    area,
     options: { reason, lease, force },
     load: async () => (await import("../handlers/issues/lifecycle.js")).remove,
   }),
   defineCommand({
     usage: "subscribe <ID>",
     summary: "Subscribe to an issue",
-    area,
     load: async () => (await import("../handlers/issues/subscription.js")).setSubscription(true),
   }),
   defineCommand({
     usage: "unsubscribe <ID>",
     summary: "Unsubscribe from an issue",
-    area,
     load: async () => (await import("../handlers/issues/subscription.js")).setSubscription(false),
   }),
   defineCommand({
     usage: "config show",
     summary: "Show the repository's statuses, types and rules",
-    area,
     load: async () => (await import("../handlers/issues/config.js")).showConfig,
   }),
   defineCommand({
     usage: "config status <NAME> <CATEGORY>",
     summary: "Add a status as open, in_progress or closed",
-    area,
     suggestions: CATEGORIES,
     load: async () => (await import("../handlers/issues/config.js")).addStatus,
   }),
   defineCommand({
     usage: "config type <NAME>",
     summary: "Add an issue type",
-    area,
     load: async () => (await import("../handlers/issues/config.js")).addType,
   }),
   defineCommand({
     usage: "config set <KEY> <VALUE>",
     summary: "Set require_criteria or stale_after_days",
-    area,
     suggestions: ["require_criteria", "stale_after_days"],
     details: `Keys:
   require_criteria  if true, a claim with no id skips issues without acceptance criteria
   stale_after_days  the age at which a memory is marked stale`,
     load: async () => (await import("../handlers/issues/config.js")).setRule,
   }),
-];
+]);

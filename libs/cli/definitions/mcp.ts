@@ -1,15 +1,14 @@
-import { type Command, defineCommand } from "../framework/command.js";
+import { type Command, defineCommand, inArea } from "../framework/command.js";
 import { CLIENTS } from "../options/agent-clients.js";
 
 const CLIENT_NAMES = CLIENTS.map(({ name }) => name);
 
 const home = { type: "text", value: "FOLDER", summary: "use this folder instead of MUSTER_HOME" } as const;
 
-export const MCP_COMMANDS: readonly Command[] = [
+export const MCP_COMMANDS: readonly Command[] = inArea("Other", [
   defineCommand({
     usage: "mcp",
     summary: "Serve the tools to an agent over stdio",
-    area: "Other",
     options: {
       profile: {
         type: "text",
@@ -24,7 +23,6 @@ export const MCP_COMMANDS: readonly Command[] = [
   defineCommand({
     usage: "mcp install <CLIENT>",
     summary: `Connect an agent: ${CLIENT_NAMES.join(", ")}`,
-    area: "Other",
     options: {
       hook: { type: "flag", summary: "also run `muster prime` when a session starts" },
       shared: { type: "flag", summary: "write an entry that is the same on every machine, to commit" },
@@ -37,9 +35,8 @@ export const MCP_COMMANDS: readonly Command[] = [
   defineCommand({
     usage: "mcp prime <CLIENT>",
     summary: "Print `muster prime` in the format of a client's session hook",
-    area: "Other",
     options: { home },
     suggestions: CLIENT_NAMES,
     load: async () => (await import("../handlers/mcp/session-hook.js")).sessionHook,
   }),
-];
+]);

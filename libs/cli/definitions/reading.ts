@@ -1,14 +1,11 @@
-import { type Command, defineCommand } from "../framework/command.js";
+import { type Command, defineCommand, inArea } from "../framework/command.js";
 import { limit, PAGE_OPTIONS, ref } from "../options/common.js";
 import { EVENT_OPTIONS, SEARCH_OPTIONS } from "../options/reading.js";
 
-const area = "Reading";
-
-export const READING_COMMANDS: readonly Command[] = [
+export const READING_COMMANDS: readonly Command[] = inArea("Reading", [
   defineCommand({
     usage: "list",
     summary: "List issues",
-    area,
     options: {
       query: { type: "text", short: "q", summary: "only those whose id or title has this" },
       ...SEARCH_OPTIONS,
@@ -18,28 +15,24 @@ export const READING_COMMANDS: readonly Command[] = [
   defineCommand({
     usage: "show <ID>",
     summary: "Show an issue with its edges, comments and history",
-    area,
     options: { ref },
     load: async () => (await import("../handlers/reading/show.js")).show,
   }),
   defineCommand({
     usage: "search <TEXT>",
     summary: "Search titles, texts and comments",
-    area,
     options: SEARCH_OPTIONS,
     load: async () => (await import("../handlers/reading/listings.js")).search,
   }),
   defineCommand({
     usage: "why <ID>",
     summary: "Say why an issue is or is not ready",
-    area,
     options: { ref },
     load: async () => (await import("../handlers/reading/why.js")).why,
   }),
   defineCommand({
     usage: "graph [ID]",
     summary: "Draw the dependency graph",
-    area,
     options: {
       format: {
         type: "text",
@@ -57,44 +50,38 @@ export const READING_COMMANDS: readonly Command[] = [
   defineCommand({
     usage: "milestones",
     summary: "Show the progress of each milestone",
-    area,
     options: { ref },
     load: async () => (await import("../handlers/reading/milestones.js")).milestones,
   }),
   defineCommand({
     usage: "history <ID>",
     summary: "Page back through an issue's history",
-    area,
     options: { ...PAGE_OPTIONS, ref },
     load: async () => (await import("../handlers/reading/past.js")).history,
   }),
   defineCommand({
     usage: "changes <REF>",
     summary: "List what happened since a position, time or tag",
-    area,
     options: { ...PAGE_OPTIONS, ref: { ...ref, summary: "stop at this position, time or tag" } },
     load: async () => (await import("../handlers/reading/past.js")).changes,
   }),
   defineCommand({
     usage: "tag <NAME>",
     summary: "Name the current position, for use as a ref",
-    area,
     options: { ref: { ...ref, summary: "name this position, time or tag instead" } },
     load: async () => (await import("../handlers/reading/past.js")).tag,
   }),
   defineCommand({
     usage: "tags",
     summary: "List tags",
-    area,
     options: PAGE_OPTIONS,
     load: async () => (await import("../handlers/reading/past.js")).tags,
   }),
   defineCommand({
     usage: "events",
     summary: "Print the event log, or follow it",
-    area,
     options: EVENT_OPTIONS,
     details: "With --follow --json, each line is one event.\n\nExample:\n  muster events --follow --cursor now",
     load: async () => (await import("../handlers/reading/events.js")).events,
   }),
-];
+]);

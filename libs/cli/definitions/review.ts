@@ -1,6 +1,4 @@
-import { type Command, defineCommand, type OptionDefinitions } from "../framework/command.js";
-
-const area = "Review";
+import { type Command, defineCommand, inArea, type OptionDefinitions } from "../framework/command.js";
 
 const SELECTION = {
   range: {
@@ -13,11 +11,10 @@ const SELECTION = {
 
 const reason = { type: "text", short: "r", summary: "why, for the record", required: true } as const;
 
-export const REVIEW_COMMANDS: readonly Command[] = [
+export const REVIEW_COMMANDS: readonly Command[] = inArea("Review", [
   defineCommand({
     usage: "review",
     summary: "Review the staged change",
-    area,
     options: {
       intent: { type: "text", summary: "one line that says what the change does, and not why" },
       fixed: { type: "flag", summary: "the MODERATE findings are fixed: pass without another review" },
@@ -42,32 +39,27 @@ Example:
   defineCommand({
     usage: "gate list",
     summary: "Show the gates that the next commit must pass",
-    area,
     load: async () => (await import("../handlers/review/gates.js")).listGates,
   }),
   defineCommand({
     usage: "gate prompt <GATE>",
     summary: "Print a gate's system prompt",
-    area,
     load: async () => (await import("../handlers/review/gates.js")).printPrompt,
   }),
   defineCommand({
     usage: "gate install",
     summary: "Have git write trailers, and refuse a commit without a verdict",
-    area,
     load: async () => (await import("../handlers/review/hook.js")).installHook,
   }),
   defineCommand({
     usage: "gate key",
     summary: "Print the public key that checks this repository's trailers",
-    area,
     options: { next: { type: "flag", summary: "the key that gate rotate has made, which does not sign yet" } },
     load: async () => (await import("../handlers/review/gates.js")).printKey,
   }),
   defineCommand({
     usage: "gate rotate [KEY]",
     summary: "Create the server's next signing key, or start using it (administrators only)",
-    area,
     details:
       "Without KEY it prints the next key. Once every repository lists its own line for that in muster.yaml, run it " +
       "again with KEY.",
@@ -76,7 +68,6 @@ Example:
   defineCommand({
     usage: "gate verify [RANGE]",
     summary: "Check the trailers of commits, with no server",
-    area,
     options: { key: { type: "list", value: "KEY", summary: "also trust this public key (repeatable)" } },
     details:
       "RANGE is A..B, or one commit. It is HEAD if left out.\n\nExample:\n  muster gate verify origin/main..HEAD",
@@ -85,7 +76,6 @@ Example:
   defineCommand({
     usage: "gate waive <GATE> <FINDING...>",
     summary: "Waive findings (maintainers only)",
-    area,
     options: {
       reason,
       digest: { type: "text", value: "DIGEST", summary: "the verdict, if it is not on the change in this checkout" },
@@ -97,7 +87,6 @@ Example:
   defineCommand({
     usage: "gate retry",
     summary: "Reset a stuck change's round limit (maintainers only)",
-    area,
     options: {
       reason,
       digest: { type: "text", value: "DIGEST", summary: "the change's last verdict", required: true },
@@ -107,7 +96,6 @@ Example:
   defineCommand({
     usage: "gate hook <FILE>",
     summary: "Run the commit-msg hook",
-    area,
     load: async () => (await import("../handlers/review/hook.js")).runHook,
   }),
-];
+]);

@@ -1,10 +1,8 @@
 import { AGENT_ROLES, NOTIFICATION_REASONS, VERDICTS } from "../../domain/triage/classify.js";
 import { GUARD_NAMES } from "../../domain/triage/guards.js";
 import { DISPATCH_STATES, INBOX_STATES } from "../../domain/triage/states.js";
-import { type Command, defineCommand, type OptionDefinition } from "../framework/command.js";
+import { type Command, defineCommand, inArea, type OptionDefinition } from "../framework/command.js";
 import { PAGE_OPTIONS, reason } from "../options/common.js";
-
-const area = "Triage";
 
 const dryRun = {
   type: "flag",
@@ -13,11 +11,10 @@ const dryRun = {
 
 const role = { type: "text", value: "ROLE", summary: "the agent's role", choices: AGENT_ROLES } as const;
 
-export const TRIAGE_COMMANDS: readonly Command[] = [
+export const TRIAGE_COMMANDS: readonly Command[] = inArea("Triage", [
   defineCommand({
     usage: "inbox [ID]",
     summary: "List what needs you, or show one item",
-    area,
     options: {
       state: {
         type: "text",
@@ -33,39 +30,33 @@ export const TRIAGE_COMMANDS: readonly Command[] = [
   defineCommand({
     usage: "inbox read [ID...]",
     summary: "Mark items as read",
-    area,
     options: { all: { type: "flag", summary: "every unread item" } },
     load: async () => (await import("../handlers/triage/inbox.js")).read,
   }),
   defineCommand({
     usage: "inbox unread <ID>",
     summary: "Mark an item as unread",
-    area,
     load: async () => (await import("../handlers/triage/inbox.js")).unread,
   }),
   defineCommand({
     usage: "inbox snooze <ID> [DURATION]",
     summary: "Hide an item for a day, or as long as given",
-    area,
     load: async () => (await import("../handlers/triage/inbox.js")).snooze,
   }),
   defineCommand({
     usage: "inbox capture <ID>",
     summary: "File an item as an issue",
-    area,
     load: async () => (await import("../handlers/triage/inbox.js")).capture,
   }),
   defineCommand({
     usage: "inbox hand <ID>",
     summary: "Give an item's thread to an agent",
-    area,
     options: { role },
     load: async () => (await import("../handlers/triage/inbox.js")).hand,
   }),
   defineCommand({
     usage: "dispatches [ID]",
     summary: "List agents' work on forge threads, or show one",
-    area,
     options: {
       all: { type: "flag", summary: "from every repository that you can see" },
       state: {
@@ -81,14 +72,12 @@ export const TRIAGE_COMMANDS: readonly Command[] = [
   defineCommand({
     usage: "dispatches cancel <ID>",
     summary: "Cancel a waiting or running dispatch",
-    area,
     options: { reason },
     load: async () => (await import("../handlers/triage/dispatches.js")).cancel,
   }),
   defineCommand({
     usage: "triage classify",
     summary: "Show the default verdict for a reason",
-    area,
     options: {
       reason: {
         type: "text",
@@ -103,7 +92,6 @@ export const TRIAGE_COMMANDS: readonly Command[] = [
   defineCommand({
     usage: "triage list",
     summary: "List notifications with their verdicts",
-    area,
     options: {
       verdict: { type: "text", value: "VERDICT", summary: "only this verdict", choices: VERDICTS },
       ...PAGE_OPTIONS,
@@ -113,20 +101,17 @@ export const TRIAGE_COMMANDS: readonly Command[] = [
   defineCommand({
     usage: "triage explain <ID>",
     summary: "Show the rule or guard behind a verdict",
-    area,
     details: "ID is a notification's, or that of the inbox item or dispatch that it made.",
     load: async () => (await import("../handlers/triage/notifications.js")).explain,
   }),
   defineCommand({
     usage: "triage rules",
     summary: "Show the rules, the guards and the allow list",
-    area,
     load: async () => (await import("../handlers/triage/settings.js")).show,
   }),
   defineCommand({
     usage: "triage rules add <NAME>",
     summary: "Add a rule, or replace the one of that name",
-    area,
     options: {
       verdict: { type: "text", value: "VERDICT", summary: "what it decides", required: true, choices: VERDICTS },
       role,
@@ -147,14 +132,12 @@ Example:
   defineCommand({
     usage: "triage rules rm <NAME>",
     summary: "Remove a rule",
-    area,
     options: { dryRun },
     load: async () => (await import("../handlers/triage/settings.js")).removeRule,
   }),
   defineCommand({
     usage: "triage guards",
     summary: "Show or change the guards and the allow list",
-    area,
     options: {
       on: { type: "list", value: "GUARD", summary: "turn this guard on", suggestions: GUARD_NAMES },
       off: { type: "list", value: "GUARD", summary: "turn this guard off", suggestions: GUARD_NAMES },
@@ -165,4 +148,4 @@ Example:
     },
     load: async () => (await import("../handlers/triage/settings.js")).guards,
   }),
-];
+]);

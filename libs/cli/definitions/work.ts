@@ -1,14 +1,12 @@
-import { type Command, defineCommand } from "../framework/command.js";
+import { type Command, defineCommand, inArea } from "../framework/command.js";
 import { appendNotes, FILTER_OPTIONS, force, lease, PAGE_OPTIONS, reason, ref } from "../options/common.js";
 
-const area = "Work";
 const EDGE_TYPES = ["blocks", "parent-child", "related", "discovered-from", "duplicates", "waits-for"];
 
-export const WORK_COMMANDS: readonly Command[] = [
+export const WORK_COMMANDS: readonly Command[] = inArea("Work", [
   defineCommand({
     usage: "ready",
     summary: "List the issues that can be started",
-    area,
     options: {
       all: { type: "flag", summary: "from every repository that you can see" },
       order: {
@@ -26,7 +24,6 @@ export const WORK_COMMANDS: readonly Command[] = [
   defineCommand({
     usage: "claim [ID]",
     summary: "Take an issue, or the best ready one",
-    area,
     options: {
       ttl: { type: "text", value: "DURATION", summary: "how long the lease lasts (default: 1h; 0 never expires)" },
       wait: { type: "text", value: "DURATION", summary: "with nothing ready, wait this long for work" },
@@ -42,7 +39,6 @@ Example:
   defineCommand({
     usage: "heartbeat <ID>",
     summary: "Keep a claim alive",
-    area,
     options: {
       ttl: { type: "text", value: "DURATION", summary: "how long the lease lasts (default: as before)" },
       lease,
@@ -52,14 +48,12 @@ Example:
   defineCommand({
     usage: "release <ID>",
     summary: "Give up a claim, and leave the issue open",
-    area,
     options: { reason, appendNotes, lease, force },
     load: async () => (await import("../handlers/work/claims.js")).release,
   }),
   defineCommand({
     usage: "dep add <A> <B>",
     summary: "Make A depend on B",
-    area,
     options: {
       type: {
         type: "text",
@@ -76,7 +70,6 @@ Example:
   defineCommand({
     usage: "dep rm <A> <B>",
     summary: "Make A no longer depend on B",
-    area,
     options: {
       type: {
         type: "text",
@@ -88,4 +81,4 @@ Example:
     },
     load: async () => (await import("../handlers/work/edges.js")).removeEdge,
   }),
-];
+]);

@@ -55,7 +55,8 @@ export interface Command<Options extends OptionDefinitions = OptionDefinitions, 
   /** The command's words, then its arguments: `dep add <ISSUE> <BLOCKER>`, `claim [ID]`. */
   readonly usage: string;
   readonly summary: string;
-  readonly area: (typeof AREAS)[number];
+  /** The heading in `muster --help`. `inArea` sets it for a whole list of commands. */
+  readonly area?: (typeof AREAS)[number];
   readonly options?: Options;
   /** Values to complete the arguments with. */
   readonly suggestions?: readonly string[];
@@ -72,7 +73,6 @@ export interface Command<Options extends OptionDefinitions = OptionDefinitions, 
  * defineCommand({
  *   usage: "up",
  *   summary: "Start the local stack",
- *   area: "Stack",
  *   options: { detach: { type: "flag", short: "d", summary: "run in the background" } },
  *   load: async () => (await import("./up.js")).up, // (invocation: Invocation<{ detach: boolean }>) => …
  * });
@@ -81,6 +81,11 @@ export function defineCommand<const Options extends OptionDefinitions = Record<n
   command: Command<Options, NoInfer<OptionValues<Options>>>,
 ): Command {
   return command;
+}
+
+/** Lists these commands under one heading of `muster --help`, except those that name their own. */
+export function inArea(area: Command["area"], commands: readonly Command[]): Command[] {
+  return commands.map((command) => ({ area, ...command }));
 }
 
 /** The options that every command takes, before or after its name. */

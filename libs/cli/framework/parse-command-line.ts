@@ -55,14 +55,8 @@ export function parseCommandLine(argv: readonly string[], commands: readonly Com
         .flat()
         .filter((value) => value !== undefined)
         .map(unmask);
-      chosen = {
-        kind: "run",
-        command,
-        args,
-        options: optionValues(node, command),
-        json: Boolean(json),
-        repoFlag: repo,
-      };
+      const options = optionValues(node, command);
+      chosen = { kind: "run", command, args, options, json: Boolean(json), repoFlag: repo };
     });
   }
   addGlobalOptions(program, argv);

@@ -4,9 +4,11 @@ import { fullName, type RepositoryName } from "../../client/repository.js";
 import { musterHome } from "../../common/home.js";
 import { Refusal } from "../../contracts/refusal.js";
 import type { Invocation } from "../framework/invocation.js";
+import { textOrStdin } from "../io/read-input.js";
 import { SavedLease } from "./saved-lease.js";
 
 export type LeaseOptions = Readonly<{ lease?: string; force?: boolean }>;
+export type EndingOptions = LeaseOptions & Readonly<{ reason?: string; appendNotes?: string }>;
 
 /** The common fields of a request that writes to an issue which may be claimed. */
 type LeasedIssue = RepositoryName & LeaseOptions & { readonly id: string };
@@ -48,4 +50,15 @@ export async function withLease<Answer>(
     if (lease && error instanceof Refusal && error.reason === "lease_lost") saved.remove(lease);
     throw error;
   }
+}
+
+/** Like `withLease`, for a write that always ends the claim. It sends `--reason` and `--append-notes` along. */
+export async function endingClaim<Answer>(
+  invocation: Invocation<EndingOptions>,
+  write: (request: LeasedIssue & { reason?: string; append_notes?: string }) => Promise<Answer>,
+): Promise<Answer> {
+  const { reason, appendNotes } = invocation.options;
+  const texts = { reason: await textOrStdin(reason), append_notes: await textOrStdin(appendNotes) };
+  const writeWithTexts = (issue: LeasedIssue): Promise<Answer> => write({ ...issue, ...texts });
+  return withLease(invocation, writeWithTexts, () => true);
 }

@@ -13,10 +13,6 @@ const CAUSES: Readonly<Record<string, string>> = {
 export function fileError(action: "read" | "write", path: string, cause: unknown): unknown {
   const { code, syscall } = cause as NodeJS.ErrnoException;
   if (!code || !syscall) return cause;
-  return new Refusal(
-    "invalid_argument",
-    `Cannot ${action} ${path}: ${CAUSES[code] ?? code}.`,
-    { file: path },
-    { cause },
-  );
+  const message = `Cannot ${action} ${path}: ${CAUSES[code] ?? code}.`;
+  return new Refusal("invalid_argument", message, { file: path }, { cause });
 }

@@ -50,10 +50,8 @@ export async function readText(path: string): Promise<string> {
   }
   // If the command before the pipe failed, stdin is empty, which would silently clear a field.
   if (text.trim() === "") {
-    throw new Refusal(
-      "invalid_argument",
-      `${inputName(path)} is empty: put the text there, or pass "" to clear a field.`,
-    );
+    const message = `${inputName(path)} is empty: put the text there, or pass "" to clear a field.`;
+    throw new Refusal("invalid_argument", message);
   }
   return text.replaceAll("\r\n", "\n").replace(/\n$/, "");
 }

@@ -1,48 +1,22 @@
 import { WORK_TYPES } from "../../domain/issues/vocabulary.js";
-import type { OptionDefinition, OptionDefinitions, OptionValues } from "../framework/command.js";
+import type { OptionDefinitions, OptionValues } from "../framework/command.js";
 
 export const PRIORITIES = ["0", "1", "2", "3", "4"];
 
-export const ref = {
-  type: "text",
-  value: "REF",
-  summary: "read as of a position, an RFC 3339 time or a tag",
-} as const satisfies OptionDefinition;
-
-export const limit = {
-  type: "integer",
-  short: "n",
-  value: "N",
-  summary: "show at most this many",
-} as const satisfies OptionDefinition;
-
-export const pageToken = {
-  type: "text",
-  value: "TOKEN",
-  summary: "continue where the last page ended",
-} as const satisfies OptionDefinition;
-
+export const ref = { type: "text", value: "REF", summary: "read as of a position, an RFC 3339 time or a tag" } as const;
+export const limit = { type: "integer", short: "n", value: "N", summary: "show at most this many" } as const;
+export const pageToken = { type: "text", value: "TOKEN", summary: "continue where the last page ended" } as const;
 export const lease = {
   type: "text",
   value: "LEASE",
   summary: "the claim's lease, if it was not taken in this folder",
-} as const satisfies OptionDefinition;
-
+} as const;
 export const force = {
   type: "flag",
   summary: "act without the claim's lease (for its holder's account, or a maintainer)",
-} as const satisfies OptionDefinition;
-
-export const reason = {
-  type: "text",
-  short: "r",
-  summary: "why, for the history",
-} as const satisfies OptionDefinition;
-
-export const appendNotes = {
-  type: "text",
-  summary: "add a line to the notes (- reads stdin)",
-} as const satisfies OptionDefinition;
+} as const;
+export const reason = { type: "text", short: "r", summary: "why, for the history" } as const;
+export const appendNotes = { type: "text", summary: "add a line to the notes (- reads stdin)" } as const;
 
 export const PAGE_OPTIONS = { limit, pageToken } as const;
 

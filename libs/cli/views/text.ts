@@ -33,6 +33,12 @@ export function section(heading: string, body: readonly Lines[], style: Style): 
   return body.length > 0 && ["", style.bold(heading), body];
 }
 
+/** A section with one indented line for each item. */
+export function listSection(heading: string, items: readonly string[], style: Style): Lines {
+  const lines = items.map((item) => `  ${item}`);
+  return section(heading, lines, style);
+}
+
 /** Says that a listing goes on, and how to get the rest. */
 export function nextPage(token: string, style: Style, lead = "There are more."): Lines {
   return token !== "" && ["", style.dim(`${lead} For the next page, add --page-token ${token}`)];

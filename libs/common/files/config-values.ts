@@ -33,10 +33,18 @@ export const httpUrl = z.string(ADDRESS).refine(isHttpUrl, ADDRESS);
 
 export const accountName = z.string("give the name of a Muster account").min(1, "give the name of a Muster account");
 
-const INTERVAL = "give a duration of 100ms or more, such as 60s or 5m";
+export const DAY_MS = 24 * 3600_000;
 
-/** A duration such as `60s`, parsed to milliseconds. */
-export const interval = z
-  .union([z.string(), z.number()], INTERVAL)
-  .transform((given) => readDuration(String(given)) ?? 0)
-  .refine((ms) => ms >= 100, INTERVAL);
+/** A duration such as `60s`, parsed to milliseconds. `hint` is the error for one that is invalid or out of range. */
+export function duration(
+  hint: string,
+  minMs: number,
+  maxMs = Number.POSITIVE_INFINITY,
+): z.ZodType<number, string | number> {
+  return z
+    .union([z.string(), z.number()], hint)
+    .transform((written) => readDuration(String(written)) ?? -1)
+    .refine((ms) => ms >= minMs && ms <= maxMs, hint);
+}
+
+export const interval = duration("give a duration of 100ms or more, such as 60s or 5m", 100);

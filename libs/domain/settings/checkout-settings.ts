@@ -1,18 +1,11 @@
 import * as z from "zod";
 import { parseYamlFile } from "../../common/files/yaml-file.js";
-import { checkGateRunners, type GateSettings, gatesSchema, keysSchema } from "./gate-settings.js";
-import { type RunnerSettings, runnerSchema } from "./runner-settings.js";
-import { type WorkerSettings, workerSchema } from "./worker-settings.js";
+import { checkGateRunners, gatesSchema, keysSchema } from "./gate-settings.js";
+import { runnerSchema } from "./runner-settings.js";
+import { workerSchema } from "./worker-settings.js";
 
 /** A checkout's own settings, from `muster.yaml` at its root. */
-export interface CheckoutSettings {
-  readonly repository?: string | undefined;
-  readonly runners?: Readonly<Record<string, RunnerSettings>> | undefined;
-  readonly gates?: Readonly<Record<string, GateSettings>> | undefined;
-  /** The public keys that are trusted to sign review trailers. */
-  readonly keys?: readonly string[] | undefined;
-  readonly worker?: WorkerSettings | null | undefined;
-}
+export type CheckoutSettings = Readonly<z.output<typeof checkoutSchema>>;
 
 const REPOSITORY_HINT = "write it as owner/name";
 

@@ -45,7 +45,7 @@ const gateSchema = z.strictObject({
   ),
 });
 
-export type GateSettings = z.output<typeof gateSchema>;
+type GateSettings = z.output<typeof gateSchema>;
 
 /** `gates` in muster.yaml. */
 export const gatesSchema = z.record(
@@ -61,10 +61,7 @@ export const keysSchema = z.array(z.string(PUBLIC_KEY_HINT).regex(PUBLIC_KEY, PU
 
 /** Checks that each gate's runner can review. Gates are read from the base commit, so catch this before it lands. */
 export function checkGateRunners(
-  {
-    gates = {},
-    runners = {},
-  }: { gates?: Record<string, GateSettings> | undefined; runners?: Record<string, { kind: string }> | undefined },
+  { gates = {}, runners = {} }: { gates?: Record<string, GateSettings>; runners?: Record<string, { kind: string }> },
   context: z.RefinementCtx,
 ): void {
   for (const [name, { runner }] of Object.entries(gates)) {

@@ -1,17 +1,12 @@
 import * as z from "zod";
-import { readDuration } from "../../contracts/duration.js";
+import { DAY_MS, duration } from "../../common/files/config-values.js";
 
 const COMMAND_HINT = "write the program and its arguments as a list, like [./review-runner, --quick]";
-const TIMEOUT_HINT = "write a time of up to a day, like 90s or 10m";
-const DAY_MS = 24 * 3600_000;
 
 const command = z.array(z.string(COMMAND_HINT), COMMAND_HINT).refine(([program]) => Boolean(program), COMMAND_HINT);
 const model = z.string("name the model").min(1, "name the model").describe("The model's name.");
 
-const timeout = z
-  .union([z.string(), z.number()], TIMEOUT_HINT)
-  .transform((written) => readDuration(String(written)) ?? 0)
-  .refine((ms) => ms > 0 && ms <= DAY_MS, TIMEOUT_HINT)
+const timeout = duration("write a time of up to a day, like 90s or 10m", 1, DAY_MS)
   .optional()
   .describe("How long one turn may take, up to a day. Default: 10m.");
 

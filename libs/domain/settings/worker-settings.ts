@@ -1,9 +1,8 @@
 import * as z from "zod";
-import { variableName } from "../../common/files/config-values.js";
+import { DAY_MS, duration, variableName } from "../../common/files/config-values.js";
 import { readDuration } from "../../contracts/duration.js";
 
 const COMMAND_HINT = "write the program and its arguments as a list, like [npm, test]";
-const DAY_MS = 24 * 3600_000;
 
 const word = z.union([z.string(), z.number(), z.boolean()], COMMAND_HINT).transform(String);
 const command = z.array(word, COMMAND_HINT).refine(([program]) => Boolean(program), COMMAND_HINT);
@@ -11,13 +10,9 @@ const text = z.union([z.string(), z.number()], "write one word or phrase").trans
 const gitName = z.string().regex(/^[^\s-]\S*$/, "write a name as git has it");
 
 /** A duration from `min` to a day, parsed to milliseconds. */
-function duration(defaultValue: string, min: string): z.ZodType<number> {
+function upToADay(defaultValue: string, min: string): z.ZodType<number> {
   const hint = `write a time from ${min} to a day, like ${defaultValue}`;
-  return z
-    .union([z.string(), z.number()], hint)
-    .default(defaultValue)
-    .transform((written) => readDuration(String(written)) ?? -1)
-    .refine((ms) => ms >= (readDuration(min) ?? 0) && ms <= DAY_MS, hint);
+  return duration(hint, readDuration(min) ?? 0, DAY_MS).prefault(defaultValue);
 }
 
 /** `worker` in muster.yaml. */
@@ -42,12 +37,12 @@ export const workerSchema = z.strictObject({
   remote: gitName.optional().describe("The git remote. Default: `origin` or else the first."),
   base: gitName.optional().describe("The branch that changes start from. Default: the remote's default branch."),
   max_attempts: z.int().min(1).max(100).default(3).describe("Failed attempts before the work goes to a person."),
-  back_off: duration("10s", "0s").describe("The delay after the first failure. It doubles, up to 5 minutes."),
-  timeout: duration("60m", "1ms").describe("How long one turn of the agent may take, and `setup` or `check`."),
-  silence: duration("5m", "1ms").describe(
+  back_off: upToADay("10s", "0s").describe("The delay after the first failure. It doubles, up to 5 minutes."),
+  timeout: upToADay("60m", "1ms").describe("How long one turn of the agent may take, and `setup` or `check`."),
+  silence: upToADay("5m", "1ms").describe(
     "An agent is stopped if it produces no output for this long while none of its tools is running.",
   ),
-  lease: duration("60s", "1s").describe("How long after its last heartbeat a worker loses its work."),
+  lease: upToADay("60s", "1s").describe("How long after its last heartbeat a worker loses its work."),
   pass_env: z
     .array(variableName, "write a list, like [NPM_TOKEN]")
     .default([])

@@ -16,10 +16,8 @@ export async function createToken(invocation: Invocation<CreateOptions>): Promis
   const answer = await client.call("AccessService/CreateToken", { account: args[0], repositories: only, ...rest });
   const id = answer.info?.id;
   if (answer.token === "") {
-    throw new Refusal(
-      "unavailable",
-      `The token was made, but its secret was lost with the connection: run \`muster token revoke ${id}\` and make another.`,
-    );
+    const message = `The token was made, but its secret was lost with the connection: run \`muster token revoke ${id}\` and make another.`;
+    throw new Refusal("unavailable", message);
   }
   if (!json) {
     terminal.note(`Made the token ${id} for ${answer.info?.account}. Keep it now, as it is not shown again.`);

@@ -5,7 +5,7 @@ import { textOrStdin } from "../../io/read-input.js";
 import type { Style } from "../../terminal/style.js";
 import { table } from "../../terminal/table.js";
 import { issueLine } from "../../views/cards.js";
-import { indented, section } from "../../views/text.js";
+import { indented, listSection, section } from "../../views/text.js";
 
 type CaptureOptions = Readonly<{ currentBehavior?: string; criterion: string[]; preview: boolean }>;
 
@@ -24,11 +24,7 @@ export async function capture({ args, client, options, repository }: Invocation<
       (preview
         ? [`Would create: ${issue?.title}`, "", indented(issue?.description ?? "", style)]
         : issueLine("Created", issue, style)),
-    section(
-      "Criteria left out, as an issue takes 12",
-      dropped_criteria.map((criterion) => `  ${criterion}`),
-      style,
-    ),
+    listSection("Criteria left out, as an issue takes 12", dropped_criteria, style),
     section("Similar issues", table(similarRows(similar, style), style, { indent: "  " }), style),
   ]);
 }

@@ -15,10 +15,8 @@ export async function* bdExport(program: string, folder: string, env: NodeJS.Pro
   if (run.failure && !run.printed && /unknown flag/i.test(run.failure))
     run = yield* output(program, ["export"], options);
   if (run.failure) {
-    throw new Refusal(
-      "invalid_import",
-      `\`bd export\` failed with ${quote(run.failure)}: fix that, or name the JSONL file in ${folder} to import it as it is.`,
-    );
+    const message = `\`bd export\` failed with ${quote(run.failure)}: fix that, or name the JSONL file in ${folder} to import it as it is.`;
+    throw new Refusal("invalid_import", message);
   }
 }
 

@@ -9,7 +9,7 @@ import { openProgress, type Progress } from "../../terminal/progress.js";
 import { oneLine } from "../../terminal/sanitize.js";
 import type { Style } from "../../terminal/style.js";
 import { table } from "../../terminal/table.js";
-import { count, section } from "../../views/text.js";
+import { count, listSection, section } from "../../views/text.js";
 import { type ImportSource, openImportSource } from "./import-source.js";
 
 const PART_BYTES = 2 * MIB;
@@ -78,10 +78,6 @@ function outcomeLines(
   return [
     dryRun ? `Dry run of ${name}, with nothing stored: ${tally}.` : `Imported ${name}: ${tally}.`,
     section(count(conflicts.length, "conflict"), table(rows, style, { indent: "  ", whole: true }), style),
-    section(
-      count(warnings.length, "warning"),
-      warnings.map((warning) => `  ${warning}`),
-      style,
-    ),
+    listSection(count(warnings.length, "warning"), warnings, style),
   ];
 }

@@ -24,11 +24,8 @@ export async function create(invocation: Invocation<OptionValues<typeof CREATE_O
 export async function update(invocation: Invocation<OptionValues<typeof UPDATE_OPTIONS>>): Promise<Report> {
   const { client, options } = invocation;
   const { ifVersion, lease: _lease, force: _force, ...changes } = options;
-  if (
-    Object.values(changes)
-      .flat()
-      .every((value) => value === undefined)
-  ) {
+  const values = Object.values(changes).flat();
+  if (values.every((value) => value === undefined)) {
     throw new UsageError("Nothing to change: name a field, such as --priority 1. See `muster update --help`.");
   }
   const request = {

@@ -6,12 +6,8 @@ import { count, indented, nextPage } from "../../views/text.js";
 
 type ListOptions = RefOption & Readonly<{ query?: string; pageToken?: string }>;
 
-export async function prime({
-  args,
-  client,
-  options,
-  repository,
-}: Invocation<RefOption & { budget?: number }>): Promise<Report> {
+export async function prime(invocation: Invocation<RefOption & { budget?: number }>): Promise<Report> {
+  const { args, client, options, repository } = invocation;
   const answer = await client.call("TrackerService/Prime", { ...(await repository()), id: args[0], ...options });
   return report(answer, ({ text }) => text.trimEnd());
 }

@@ -10,11 +10,8 @@ import { count } from "../../views/text.js";
 
 type SearchOptions = OptionValues<typeof SEARCH_OPTIONS>;
 
-export async function list({
-  client,
-  options,
-  repository,
-}: Invocation<SearchOptions & { query?: string }>): Promise<Report> {
+export async function list(invocation: Invocation<SearchOptions & { query?: string }>): Promise<Report> {
+  const { client, options, repository } = invocation;
   const request = { ...(await repository()), ...page(options), ref: options.ref, filter: issueFilter(options) };
   return report(await client.call("TrackerService/ListIssues", request), (shown, style) => {
     if (shown.table_total === 0)

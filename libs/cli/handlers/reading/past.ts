@@ -5,12 +5,8 @@ import { table } from "../../terminal/table.js";
 import { historyLines } from "../../views/history.js";
 import { localTime, nextPage } from "../../views/text.js";
 
-export async function history({
-  args,
-  client,
-  options,
-  repository,
-}: Invocation<PageOptions & RefOption>): Promise<Report> {
+export async function history(invocation: Invocation<PageOptions & RefOption>): Promise<Report> {
+  const { args, client, options, repository } = invocation;
   const request = { ...(await repository()), ...page(options), id: args[0], ref: options.ref };
   return report(await client.call("TrackerService/ListHistory", request), ({ history, next_page_token }, style) => [
     historyLines(history, style),
@@ -18,12 +14,8 @@ export async function history({
   ]);
 }
 
-export async function changes({
-  args,
-  client,
-  options,
-  repository,
-}: Invocation<PageOptions & RefOption>): Promise<Report> {
+export async function changes(invocation: Invocation<PageOptions & RefOption>): Promise<Report> {
+  const { args, client, options, repository } = invocation;
   const request = { ...(await repository()), ...page(options), since: args[0], ref: options.ref };
   return report(await client.call("TrackerService/ListChanges", request), (shown, style) =>
     shown.changes.length === 0

@@ -16,11 +16,8 @@ import { treeLines } from "../../views/tree.js";
 type Detail = JsonResponse<"TrackerService/GetIssue">;
 
 export async function show({ args, client, options, repository }: Invocation<RefOption>): Promise<Report> {
-  const answer = await client.call("TrackerService/GetIssue", {
-    ...(await repository()),
-    id: args[0],
-    ref: options.ref,
-  });
+  const request = { ...(await repository()), id: args[0], ref: options.ref };
+  const answer = await client.call("TrackerService/GetIssue", request);
   // JSON does its own escaping, so the metadata comes from the response and not from the sanitized copy.
   const metadata = answer.issue?.metadata == null ? "" : safeJson(answer.issue.metadata);
   return report(answer, (detail, style) => {

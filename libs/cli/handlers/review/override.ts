@@ -40,8 +40,6 @@ async function digestInCheckout(invocation: Invocation<Selection>, name: string)
   const [gate] = selectGates(target.policy, [name]);
   const files = gate ? (await readScope(target, gate)).files : [];
   if (gate && files.length > 0) return bind(gate.definition, files).digest;
-  throw new Refusal(
-    "not_found",
-    `The gate ${name} has nothing in scope here: stage the change, or pass --range or --digest.`,
-  );
+  const message = `The gate ${name} has nothing in scope here: stage the change, or pass --range or --digest.`;
+  throw new Refusal("not_found", message);
 }

@@ -13,11 +13,8 @@ export async function verify(invocation: Invocation<{ key: string[] }>): Promise
   const repository = await openRepository(cwd, env);
   const { start, tip } = await readRange(repository, args[0] ?? "HEAD");
   const [parent] = start ? [] : (await readCommit(repository, tip)).parents;
-  const commits = await verifyRange(
-    repository,
-    { start: start ?? (parent && (await findCommit(repository, parent))), tip },
-    trust,
-  );
+  const range = { start: start ?? (parent && (await findCommit(repository, parent))), tip };
+  const commits = await verifyRange(repository, range, trust);
 
   const failed = commits.filter(({ state }) => state === "failed").length;
   const skipped = commits.filter(({ state }) => state === "skipped").length;

@@ -8,12 +8,13 @@ import { indented, localTime, nextPage, section } from "../../views/text.js";
 
 type ListOptions = PageOptions & Readonly<{ all: boolean; state?: string }>;
 
-export async function dispatches({
-  args: [id],
-  client,
-  options,
-  repository,
-}: Invocation<ListOptions>): Promise<Report> {
+export async function dispatches(invocation: Invocation<ListOptions>): Promise<Report> {
+  const {
+    args: [id],
+    client,
+    options,
+    repository,
+  } = invocation;
   if (id !== undefined) {
     const request = { ...(await repository()), id, ...page(options) };
     return report(await client.call("TriageService/GetDispatch", request), describe);
@@ -36,11 +37,8 @@ export async function dispatches({
 }
 
 export async function cancel({ args, client, options, repository }: Invocation<{ reason?: string }>): Promise<Report> {
-  const answer = await client.call("TriageService/CancelDispatch", {
-    ...(await repository()),
-    id: args[0],
-    ...options,
-  });
+  const request = { ...(await repository()), id: args[0], ...options };
+  const answer = await client.call("TriageService/CancelDispatch", request);
   return report(answer, ({ dispatch }, style) => dispatch && `Cancelled ${style.id(dispatch.id)}.`);
 }
 

@@ -38,10 +38,8 @@ export async function read(invocation: Invocation<{ all: boolean }>): Promise<Re
 }
 
 export async function unread({ args, client }: Invocation): Promise<Report> {
-  const answer = await client.call("TriageService/MarkInboxItem", {
-    ...(await locate(client, args[0])),
-    state: "unread",
-  });
+  const request = { ...(await locate(client, args[0])), state: "unread" };
+  const answer = await client.call("TriageService/MarkInboxItem", request);
   return report(answer, ({ item }, style) => item && `${style.id(item.id)} is unread.`);
 }
 
@@ -59,10 +57,8 @@ export async function capture({ args, client }: Invocation): Promise<Report> {
 }
 
 export async function hand({ args, client, options }: Invocation<{ role?: string }>): Promise<Report> {
-  const answer = await client.call("TriageService/HandInboxItem", {
-    ...(await locate(client, args[0])),
-    role: options.role,
-  });
+  const request = { ...(await locate(client, args[0])), role: options.role };
+  const answer = await client.call("TriageService/HandInboxItem", request);
   return report(answer, ({ item }, style) => item && `Handed to an agent as ${style.id(item.dispatch_id)}.`);
 }
 

@@ -16,11 +16,8 @@ export async function classifyReason({ options }: Invocation<{ reason?: string }
   return report(classify(options.reason ?? ""), verdictText);
 }
 
-export async function list({
-  client,
-  options,
-  repository,
-}: Invocation<PageOptions & { verdict?: string }>): Promise<Report> {
+export async function list(invocation: Invocation<PageOptions & { verdict?: string }>): Promise<Report> {
+  const { client, options, repository } = invocation;
   const request = { ...(await repository()), verdict: options.verdict, ...page(options) };
   return report(await client.call("TriageService/ListNotifications", request), (answer, style) => {
     if (answer.notifications.length === 0) return "No notifications.";

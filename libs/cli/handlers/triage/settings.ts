@@ -8,7 +8,7 @@ import { type Lines, type Report, report } from "../../framework/report.js";
 import { UsageError } from "../../framework/usage-error.js";
 import type { Style } from "../../terminal/style.js";
 import { table } from "../../terminal/table.js";
-import { count, section } from "../../views/text.js";
+import { count, listSection, section } from "../../views/text.js";
 import { verdictText } from "./notifications.js";
 
 type DryRun = Readonly<{ dryRun: boolean }>;
@@ -98,11 +98,7 @@ function describe({ settings }: { settings: TriageSettings | null }, style: Styl
   return [
     rules.length === 0 ? "No rules." : [style.bold("Rules"), table(rules, style, { indent: "  ", whole: true })],
     section("Guards", table(guards, style, { indent: "  " }), style),
-    section(
-      "Allow list",
-      settings.trusted_actors.map((login) => `  ${login}`),
-      style,
-    ),
+    listSection("Allow list", settings.trusted_actors, style),
   ];
 }
 

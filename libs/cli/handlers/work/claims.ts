@@ -3,16 +3,14 @@ import { quote } from "../../../contracts/refusal.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { type Report, report } from "../../framework/report.js";
 import { UsageError } from "../../framework/usage-error.js";
-import { textOrStdin } from "../../io/read-input.js";
 import type { FilterOptions } from "../../options/common.js";
 import { issueFilter } from "../../options/issue-filter.js";
 import { issueLine } from "../../views/cards.js";
 import { issueTexts } from "../../views/issue-texts.js";
 import { localTime } from "../../views/text.js";
-import { type LeaseOptions, leaseOn, withLease } from "../with-lease.js";
+import { type EndingOptions, endingClaim, type LeaseOptions, leaseOn, withLease } from "../with-lease.js";
 
 type ClaimOptions = FilterOptions & Readonly<{ ttl?: string; wait?: string; lease?: string }>;
-type ReleaseOptions = LeaseOptions & Readonly<{ reason?: string; appendNotes?: string }>;
 
 export async function claim(invocation: Invocation<ClaimOptions>): Promise<Report> {
   const { args, client, options, repository } = invocation;
@@ -57,14 +55,8 @@ export async function heartbeat(invocation: Invocation<LeaseOptions & { ttl?: st
   return report(answer, ({ id, lease }, style) => lease && `The claim on ${style.id(id)} ${lasts(lease)}.`);
 }
 
-export async function release(invocation: Invocation<ReleaseOptions>): Promise<Report> {
-  const { client, options } = invocation;
-  const texts = { reason: await textOrStdin(options.reason), append_notes: await textOrStdin(options.appendNotes) };
-  const answer = await withLease(
-    invocation,
-    (issue) => client.call("TrackerService/ReleaseIssue", { ...issue, ...texts }),
-    () => true,
-  );
+export async function release(invocation: Invocation<EndingOptions>): Promise<Report> {
+  const answer = await endingClaim(invocation, (issue) => invocation.client.call("TrackerService/ReleaseIssue", issue));
   return report(answer, ({ issue }, style) => issueLine("Released", issue, style));
 }
 

@@ -18,12 +18,8 @@ export async function addEdge(invocation: Invocation<{ type?: string; anyChildre
   );
 }
 
-export async function removeEdge({
-  args,
-  client,
-  options,
-  repository,
-}: Invocation<{ type?: string }>): Promise<Report> {
+export async function removeEdge(invocation: Invocation<{ type?: string }>): Promise<Report> {
+  const { args, client, options, repository } = invocation;
   const request = { ...(await repository()), from: args[0], to: args[1], type: options.type };
   return report(await client.call("TrackerService/RemoveEdge", request), ({ from, to, changed, unblocked }, style) => [
     `${style.id(from)} ${changed ? "no longer depends" : "did not depend"} on ${style.id(to)}.`,

@@ -66,7 +66,7 @@ describe("JSON", () => {
 
   test.each([
     ['{\n"a": 1\n"b": 2}', "this is not valid JSON", 3],
-    ["[]", "the whole is not a JSON object", 1],
+    ["[]", "the file is not a JSON object", 1],
     ['{\n"mcpServers": []}', "mcpServers is not a JSON object", 2],
     ['{"mcpServers": {},\n"mcpServers": {}}', "mcpServers is there twice", 2],
   ])("%j is refused", (text, message, line) => {

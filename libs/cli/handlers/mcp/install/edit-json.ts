@@ -32,11 +32,8 @@ export function setJson(text: string, path: JSONPath, value: unknown): string {
   for (const [depth, step] of path.entries()) {
     const kind = typeof step === "number" ? "array" : "object";
     if (node.type !== kind) {
-      throw new ConfigError(
-        `${path.slice(0, depth).join(".") || "the whole"} is not a JSON ${kind}`,
-        text,
-        node.offset,
-      );
+      const name = path.slice(0, depth).join(".") || "the file";
+      throw new ConfigError(`${name} is not a JSON ${kind}`, text, node.offset);
     }
     const duplicate = node.children?.filter(({ children }) => kind === "object" && children?.[0]?.value === step)[1];
     if (duplicate) throw new ConfigError(`${step} is there twice`, text, duplicate.offset);

@@ -1,5 +1,6 @@
-import type { LocalFile } from "../../libs/client/local-file.js";
-import { writeLocalFile } from "./home/local-file.js";
+import { rmSync } from "node:fs";
+import { type LocalFile, localFilePath } from "../../libs/client/local-file.js";
+import { writePrivateFile } from "./home/private-file.js";
 import type { Secrets } from "./home/secrets.js";
 import type { GatewayHandle } from "./services.js";
 
@@ -15,15 +16,14 @@ export async function publishLocalFile(
   secrets: Secrets,
 ): Promise<LocalFile> {
   const token = secrets.set(ADMIN_TOKEN, await gateway.ensureAdminToken(secrets.get(ADMIN_TOKEN)));
-  const local = {
-    grpc_address: gateway.grpcAddress,
-    http_url: gateway.httpUrl,
-    token,
-    ...subscriber,
-    pid: process.pid,
-  };
-  writeLocalFile(home, local);
+  const { grpcAddress: grpc_address, httpUrl: http_url } = gateway;
+  const local = { grpc_address, http_url, token, ...subscriber, pid: process.pid };
+  writePrivateFile(localFilePath(home), `${JSON.stringify(local, null, 2)}\n`);
   return local;
+}
+
+export function removeLocalFile(home: string): void {
+  rmSync(localFilePath(home), { force: true });
 }
 
 /** Returns an external NATS server's address without the services' credentials, which could send commands. */
