@@ -96,6 +96,6 @@ describe("the client", () => {
   });
 
   test("does not quote a token that it cannot send", () => {
-    expect(() => createClient({ address: stack.local.grpc_address, token: "mst_a\nb" })).toThrow(/^The token holds/);
+    expect(() => createClient({ address: stack.local.grpc_address, token: "mst_a\nb" })).toThrow(/^The token contains/);
   });
 });

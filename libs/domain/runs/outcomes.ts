@@ -13,8 +13,8 @@ export const OUTCOMES = ["running", ...WORKER_OUTCOMES, "expired", "revoked"] as
 
 export type Outcome = (typeof OUTCOMES)[number];
 
-/** Whether a job may start, waits after a failed run, or has used up its attempts. */
-export type JobState = "idle" | "backing_off" | "stuck";
+/** A job backs off after a failed run, and is stuck once it needs a person. */
+export type JobState = "idle" | "running" | "backing_off" | "stuck";
 
 const SUCCESSES: readonly Outcome[] = ["landed", "in_review", "answered"];
 const FINAL: readonly Outcome[] = [...SUCCESSES, "revoked"];
