@@ -21,7 +21,7 @@ interface RetryPolicy {
 }
 
 /** Returns delays that double from `minMs` up to `maxMs`, and never run out. */
-export function exponentialBackoff(minMs: number, maxMs: number): (failure: FailedAttempt) => number {
+export function exponentialBackoff(minMs: number, maxMs: number): (failure: { retries: number }) => number {
   return ({ retries }) => Math.min(minMs * 2 ** retries, maxMs);
 }
 

@@ -1,4 +1,4 @@
-/** Shapes of the values in forges' answers. Each reads what is missing or null as empty. */
+/** Schemas for the values in forges' responses. A missing or null value is parsed as empty. */
 import { z } from "zod";
 
 export const text = z
@@ -8,13 +8,13 @@ export const text = z
 
 export const time = text.transform((value) => Date.parse(value) || 0);
 
-/** A deleted account is null. */
+/** Forges send null for a deleted account. */
 export const login = z
   .object({ login: text })
   .nullish()
   .transform((user) => user?.login ?? "");
 
-/** Reads a value by `shape`, and keeps it as it was sent under `raw`. */
+/** Parses a value with `shape`, and keeps the unparsed value under `raw`. */
 export function withRaw<Value extends object>(shape: z.ZodType<Value>): z.ZodType<Value & { raw: unknown }> {
   return z.unknown().transform((raw) => ({ ...shape.parse(raw), raw }));
 }

@@ -1,19 +1,13 @@
 import { z } from "zod";
+import { giteaHttp } from "../../../libs/server/forge-api/clients.js";
 import { unless } from "../../../libs/server/forge-api/forge-error.js";
-import { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
+import type { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
+import { isSameLogin } from "../model/forge/mentions.js";
+import type { Activity, FeedEntry } from "../model/forge/thread.js";
 import { login, text, time, withRaw } from "./fields.js";
-import type { Activity, FeedEntry, Forge } from "./forge.js";
-import {
-  hasWritePermission,
-  lineComment,
-  numberInUrl,
-  readIssue,
-  review,
-  reviewActivity,
-  sharedMethods,
-} from "./issue-api.js";
+import type { Forge } from "./forge.js";
+import { lineComment, numberInUrl, review, reviewActivity, sharedMethods } from "./issue-api.js";
 import { issueApiWrites } from "./issue-api-writes.js";
-import { isSameLogin } from "./mentions.js";
 import { hexSignature, isSameSecret } from "./signatures.js";
 
 const feedThread = withRaw(
@@ -40,40 +34,24 @@ const timelineEvent = withRaw(
 
 const team = z.object({ units_map: z.record(z.string(), z.string()).nullish() });
 
-/** Gitea, and Forgejo, which has the same API. */
-export function gitea(url: string, token: string, signal?: AbortSignal): Forge {
-  const http = new ForgeHttp({
-    base: url.endsWith("/api/v1") ? url : `${url}/api/v1`,
-    headers: { authorization: `token ${token}` },
-    pageSize: { limit: 50 },
-    // Its counts cannot be relied on, and an operator can lower the page size, so only an empty page is the end.
-    hasNextPage: () => true,
-    signal,
-  });
+/** The client for Gitea, and for Forgejo, which has the same API. */
+export function gitea(url: string, token: string, signal: AbortSignal): Forge {
+  const http = giteaHttp(url, token, signal);
   return {
-    ...sharedMethods(http),
+    ...sharedMethods(http, { timeline: readTimeline, reviews: readReviews, inferWriteAccess }),
     writes: issueApiWrites(http, "APPROVED"),
     readFeed: async () => {
       const unread = await http.list("/notifications", feedThread, { "status-types": "unread" });
       return { entries: unread.map(toEntry), cursor: "", pauseMs: 0 };
     },
-    readThread: (ref) =>
-      readIssue(http, ref, {
-        timeline: (path) => readTimeline(http, path),
-        reviews: (path) => readReviews(http, path),
-      }),
-    canWrite: async (repository, user) =>
-      (await hasWritePermission(http, repository, user).catch(unless("forbidden"))) ??
-      (await inferWriteAccess(http, repository, user).catch(unless("forbidden", "missing"))) ??
-      false,
     isAuthentic: ({ headers, body }, secret) =>
       isSameSecret(headers["x-gitea-signature"] ?? headers["x-forgejo-signature"], hexSignature(secret, body)),
   };
 }
 
 /**
- * Gitea drops some events from a page after it has cut the page, so an empty page need not be the last. Asked for no
- * page, it ignores the limit and gives the whole timeline. A server that obeys the limit is read page by page.
+ * Gitea filters events after it has cut a page, so an empty page need not be the last. Without a page number, Gitea
+ * ignores the limit and returns the whole timeline. A server that does obey the limit is read page by page.
  */
 async function readTimeline(http: ForgeHttp, issuePath: string): Promise<Activity[]> {
   const path = `${issuePath}/timeline`;
@@ -91,13 +69,13 @@ async function readReviews(http: ForgeHttp, pullPath: string): Promise<Activity[
 }
 
 /**
- * Only a repository's administrator may ask for somebody's permission. Anybody may list the possible assignees, who
- * are the writers and also the members of teams that can only read. With such a team, only owners are certain.
+ * Only a repository's administrator may ask for a user's permission. Anyone may list the possible assignees, who are
+ * the writers plus the members of read-only teams. If a read-only team exists, only owners are certain to be writers.
  */
 async function inferWriteAccess(http: ForgeHttp, repository: string, user: string): Promise<boolean> {
   const assignees = await http.get(`/repos/${repository}/assignees`, login.array());
   if (!assignees.some((assignee) => isSameLogin(assignee, user))) return false;
-  // A repository that belongs to a person answers that it has no teams with 405.
+  // Gitea returns 405 for the teams of a repository that belongs to a person.
   const teams = (await http.get(`/repos/${repository}/teams`, team.array()).catch(unless("not_applicable"))) ?? [];
   if (teams.every(({ units_map }) => /^(write|admin|owner)$/.test(units_map?.["repo.code"] ?? ""))) return true;
   const path = `/users/${encodeURIComponent(user)}/orgs/${repository.split("/")[0]}/permissions`;

@@ -1,18 +1,10 @@
 import { z } from "zod";
-import { unless } from "../../../libs/server/forge-api/forge-error.js";
-import { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
-import { githubApi } from "../../../libs/server/forge-api/github-address.js";
+import { githubHttp } from "../../../libs/server/forge-api/clients.js";
+import type { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
+import type { Activity, FeedEntry } from "../model/forge/thread.js";
 import { login, text, time, withRaw } from "./fields.js";
-import type { Activity, Feed, FeedEntry, Forge } from "./forge.js";
-import {
-  hasWritePermission,
-  lineComment,
-  numberInUrl,
-  readIssue,
-  review,
-  reviewActivity,
-  sharedMethods,
-} from "./issue-api.js";
+import type { Feed, Forge } from "./forge.js";
+import { lineComment, numberInUrl, review, reviewActivity, sharedMethods } from "./issue-api.js";
 import { issueApiWrites } from "./issue-api-writes.js";
 import { hexSignature, isSameSecret } from "./signatures.js";
 
@@ -44,42 +36,32 @@ const timelineEvent = withRaw(
 );
 
 interface Cursor {
-  /** The newest update so far. */
+  /** The time of the newest update seen so far. */
   readonly newest: number;
   readonly lastModified: string;
-  /** The updates within the overlap that have been given out. */
+  /** The updates within `OVERLAP_MS` of the newest that have been returned already. */
   readonly seen: readonly string[];
 }
 
-/** A thread can appear in the feed some time after the update that it is stamped with. */
+/** A thread can appear in the feed well after its update time, so each read goes back this far. */
 const OVERLAP_MS = 5 * 60_000;
 
-export function github(url: string, token: string, signal?: AbortSignal): Forge {
-  const http = new ForgeHttp({
-    base: githubApi(url),
-    headers: { authorization: `Bearer ${token}`, accept: "application/vnd.github+json" },
-    pageSize: { per_page: 100 },
-    hasNextPage: (headers) => headers.get("link")?.includes('rel="next"') ?? false,
-    signal,
-  });
+export function github(url: string, token: string, signal: AbortSignal): Forge {
+  const http = githubHttp(url, token, signal);
   return {
-    ...sharedMethods(http),
+    ...sharedMethods(http, {
+      timeline: async (_http, path) => (await http.list(`${path}/timeline`, timelineEvent)).flatMap(toActivity),
+      reviews: async (_http, path) =>
+        reviewActivity(await http.list(`${path}/reviews`, review), await http.list(`${path}/comments`, lineComment)),
+    }),
     writes: issueApiWrites(http, "APPROVE"),
     readFeed: (cursor) => readFeed(http, cursor ? JSON.parse(cursor) : { newest: 0, lastModified: "", seen: [] }),
-    readThread: (ref) =>
-      readIssue(http, ref, {
-        timeline: async (path) => (await http.list(`${path}/timeline`, timelineEvent)).flatMap(toActivity),
-        reviews: async (path) =>
-          reviewActivity(await http.list(`${path}/reviews`, review), await http.list(`${path}/comments`, lineComment)),
-      }),
-    canWrite: async (repository, user) =>
-      (await hasWritePermission(http, repository, user).catch(unless("forbidden"))) ?? false,
     isAuthentic: ({ headers, body }, secret) =>
       isSameSecret(headers["x-hub-signature-256"], `sha256=${hexSignature(secret, body)}`),
   };
 }
 
-/** Once there is a cursor it takes read threads too, since opening one in a browser as the bot marks it. */
+/** After the first read, this also fetches read threads, because opening one in a browser as the bot marks it read. */
 async function readFeed(http: ForgeHttp, cursor: Cursor): Promise<Feed> {
   const since = new Date(cursor.newest - OVERLAP_MS).toISOString().replace(/\.\d+Z$/, "Z");
   const query = { per_page: 50, ...(cursor.newest > 0 && { all: "true", since }) };

@@ -1,4 +1,4 @@
-import type { ThreadRef } from "./forge.js";
+import type { ThreadRef } from "../model/forge/thread.js";
 
 export function projectPath(repository: string): string {
   return `/projects/${encodeURIComponent(repository)}`;

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { unless } from "../../../libs/server/forge-api/forge-error.js";
 import type { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
+import type { ThreadRef } from "../model/forge/thread.js";
 import { text } from "./fields.js";
-import type { ForgeWrites, ThreadRef } from "./forge.js";
+import type { ForgeWrites } from "./forge.js";
 import { projectPath, threadPath } from "./gitlab-paths.js";
 
 const STATES = { pending: "pending", success: "success", failure: "failed" };
@@ -27,9 +28,9 @@ export function gitlabWrites(http: ForgeHttp): ForgeWrites {
       return (await http.get(`${projectPath(repository)}/merge_requests`, numbered, { method: "POST", body })).iid;
     },
     comment,
-    /** A review is a note. It comes last, since it is by the note that a retry finds the review done. */
+    /** A review is posted as a note. The note comes last, because a retry takes it as proof that the review is done. */
     async review(thread, { commit: sha, verdict, text }) {
-      // An approval that has been given already is answered with 401. A token that is bad fails the note too.
+      // GitLab returns 401 for a repeated approval. If the token really is bad, posting the note fails too.
       if (verdict === "approve")
         await http.send(`${threadPath(thread)}/approve`, { method: "POST", body: { sha } }).catch(unless("bad_token"));
       return comment(thread, text);
@@ -47,7 +48,7 @@ export function gitlabWrites(http: ForgeHttp): ForgeWrites {
   };
 }
 
-/** GitLab runs a line such as `/merge` as a command. Escaped, it reads the same. */
+/** GitLab runs a line such as `/merge` as a command. Escaping the slash stops that, and looks the same. */
 function withoutCommands(markdown: string): string {
   return markdown.replace(/^([^\S\n]*)\/(?=\w+(\s|$))/gm, "$1\\/");
 }

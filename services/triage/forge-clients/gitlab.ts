@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { unless } from "../../../libs/server/forge-api/forge-error.js";
 import { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
+import type { Activity, ActivityKind, FeedEntry, ForgeThread, ThreadRef } from "../model/forge/thread.js";
 import { text, time, withRaw } from "./fields.js";
-import type { Activity, ActivityKind, Delivery, FeedEntry, Forge, ForgeThread, ThreadRef } from "./forge.js";
+import type { Delivery, Forge } from "./forge.js";
 import { projectPath, threadPath } from "./gitlab-paths.js";
 import { gitlabWrites } from "./gitlab-writes.js";
 import { isSameSecret, standardSignature } from "./signatures.js";
@@ -70,10 +71,10 @@ const webhook = z.object({
 
 const DEVELOPER = 30;
 
-/** More people can read a repository in Muster than its confidential issues, and an agent repeats what it is told. */
+/** The title shown for a confidential issue. A Muster repository has more readers, and agents repeat what they read. */
 const CONFIDENTIAL = "A confidential issue";
 
-/** The to-dos that a thread's notes explain. */
+/** Maps to reasons the to-do actions that also appear in a thread's notes. */
 const THREAD_ACTIONS: ReadonlyMap<string, string> = new Map([
   ["assigned", "assigned"],
   ["review_requested", "review_requested"],
@@ -82,7 +83,7 @@ const THREAD_ACTIONS: ReadonlyMap<string, string> = new Map([
   ["directly_addressed", "mention"],
 ]);
 
-/** The API tells of these changes only in the words of system notes, which are always English. */
+/** The API reports these changes only in the text of system notes, which is always English. */
 const CHANGES: ReadonlyMap<string, ActivityKind> = new Map([
   ["assigned to", "assigned"],
   ["unassigned", "unassigned"],
@@ -95,7 +96,7 @@ const VERDICTS: ReadonlyMap<string, ActivityKind> = new Map([
   ["approved this merge request", "approved"],
 ]);
 
-export function gitlab(url: string, token: string, signal?: AbortSignal): Forge {
+export function gitlab(url: string, token: string, signal: AbortSignal): Forge {
   const http = new ForgeHttp({
     base: url.endsWith("/api/v4") ? url : `${url}/api/v4`,
     headers: { "private-token": token },
@@ -131,31 +132,25 @@ async function accessLevel(http: ForgeHttp, repository: string, user: string): P
 async function readThread(http: ForgeHttp, ref: ThreadRef): Promise<ForgeThread | undefined> {
   const path = threadPath(ref);
   const found = await http.get(path, issuable).catch(unless("missing"));
-  // A project that the token cannot see is missing too, and that must not pass for a deleted issue.
+  // A project that the token cannot see also returns 404. This call then throws, so the issue is not seen as deleted.
   if (!found) return void (await http.send(projectPath(ref.repository)));
   const { title, description, web_url: url, author, state, labels, created_at, raw } = found;
-  const closed = state === "merged" || state === "closed";
-  if (found.confidential)
-    return { ...ref, title: CONFIDENTIAL, url, author, labels: [], closed, pull: undefined, activity: [] };
+  const common = { ...ref, url, author, closed: state === "merged" || state === "closed" };
+  if (found.confidential) return { ...common, title: CONFIDENTIAL, labels: [], pull: undefined, activity: [] };
   const notes = await http.list(`${path}/notes`, note, { order_by: "created_at", sort: "asc" });
-  const merged = state === "merged";
-  const mergeCommit = merged ? found.merge_commit_sha || found.squash_commit_sha || found.sha : "";
   const pull = {
-    merged,
-    mergeCommit,
-    headBranch: found.source_branch,
-    headCommit: found.sha,
-    headRef: `refs/merge-requests/${ref.number}/head`,
-    baseBranch: found.target_branch,
-    fromFork: found.source_project_id !== found.target_project_id,
+    merged: state === "merged",
+    merge_commit: state === "merged" ? found.merge_commit_sha || found.squash_commit_sha || found.sha : "",
+    head_branch: found.source_branch,
+    head_commit: found.sha,
+    head_ref: `refs/merge-requests/${ref.number}/head`,
+    base_branch: found.target_branch,
+    from_fork: found.source_project_id !== found.target_project_id,
   };
   return {
-    ...ref,
+    ...common,
     title,
-    url,
-    author,
     labels,
-    closed,
     pull: ref.isPr ? pull : undefined,
     activity: [
       { id: "opened", kind: "opened", actor: author, time: created_at, text: `${title}\n\n${description}`, raw },
@@ -172,15 +167,14 @@ function toActivity(item: z.infer<typeof note>, threadUrl: string): Activity[] {
   if (!item.system) return [{ ...common, kind: item.type === "DiffNote" ? "reviewed" : "commented", text: body }];
   const verdict = VERDICTS.get(body);
   if (verdict) return [{ ...common, kind: verdict }];
-  // Other system notes quote users' text, such as a new title.
+  // Only a match at the start counts, because other system notes quote users' text, such as a new title.
   if (body.search(CHANGE) !== 0) return [];
   return [...body.matchAll(CHANGE)].flatMap(([, words = "", people = ""]) => {
-    const kind = CHANGES.get(words) as ActivityKind;
-    return [...people.matchAll(/@([\w.-]+)/g)].map(([, subject]) => ({
-      ...common,
-      id: `${common.id}-${subject}`,
-      kind,
-      subject,
+    const change = { ...common, kind: CHANGES.get(words) as ActivityKind };
+    return [...people.matchAll(/@([\w.-]+)/g)].map(([, name]) => ({
+      ...change,
+      id: `${common.id}-${name}`,
+      subject: name,
     }));
   });
 }
@@ -188,7 +182,7 @@ function toActivity(item: z.infer<typeof note>, threadUrl: string): Activity[] {
 function toEntry(item: z.infer<typeof todo>): FeedEntry {
   const { action_name: action, target_type: type, target } = item;
   const number = type === "Issue" || type === "MergeRequest" ? (target?.iid ?? 0) : 0;
-  // A to-do quotes the note behind it, which may be an internal one.
+  // The body is dropped, because a to-do quotes the note that caused it, and that note may be internal.
   const raw = number === 0 ? item.raw : { ...(item.raw as object), body: undefined };
   const entry = {
     id: String(item.id),
@@ -209,7 +203,7 @@ function toEntry(item: z.infer<typeof todo>): FeedEntry {
     : entry;
 }
 
-/** The signed time is not checked: a delivery only makes Muster read a thread, so a replay does no harm. */
+/** The signed timestamp is not checked. A delivery only makes Muster read a thread, so a replay does no harm. */
 function isAuthentic({ headers, body }: Delivery, secret: string): boolean {
   const expected = standardSignature(secret, headers["webhook-id"] ?? "", headers["webhook-timestamp"] ?? "", body);
   const signatures = headers["webhook-signature"]?.split(" ") ?? [];

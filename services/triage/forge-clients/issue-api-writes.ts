@@ -7,19 +7,19 @@ import { isFromFork, pullBranches } from "./issue-api.js";
 
 const numbered = z.object({ number: z.int32() });
 
-/** GitHub calls it `state`, and Gitea `status`. */
+/** GitHub names the field `state`, and Gitea names it `status`. */
 const combinedStatus = z.object({
   statuses: z.array(z.object({ context: text, description: text, state: text, status: text })).nullish(),
 });
 
-/** @param approval The event that approves. Given GitHub's word, Gitea leaves the review pending. */
+/** @param approval The review event that approves. Gitea leaves a review pending if it is sent GitHub's `APPROVE`. */
 export function issueApiWrites(http: ForgeHttp, approval: "APPROVE" | "APPROVED"): ForgeWrites {
   const events = { approve: approval, request_changes: "REQUEST_CHANGES", comment: "COMMENT" };
   const post = async (path: string, body: object): Promise<string> =>
     (await http.get(path, z.object({ html_url: text }), { method: "POST", body })).html_url;
   return {
     async findPull(repository, head) {
-      // Gitea ignores `head`.
+      // Gitea ignores the `head` filter, so the results are filtered again.
       const query = { state: "open", head: `${repository.split("/")[0]}:${head}` };
       const open = await http.list(`/repos/${repository}/pulls`, pullBranches.extend(numbered.shape), query);
       return open.find((pull) => pull.head.ref === head && !isFromFork(pull))?.number;

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { mentions } from "../model/forge/mentions.js";
 import { lineComment, review, reviewActivity } from "./issue-api.js";
-import { mentions } from "./mentions.js";
 
 test.each([
   ["@bot, is this right?", true],

@@ -2,8 +2,9 @@
 import { z } from "zod";
 import { unless } from "../../../libs/server/forge-api/forge-error.js";
 import type { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
+import type { Activity, ActivityKind, ForgeThread, ThreadRef } from "../model/forge/thread.js";
 import { login, text, time, withRaw } from "./fields.js";
-import type { Activity, ActivityKind, Forge, ForgeThread, ThreadRef } from "./forge.js";
+import type { Forge } from "./forge.js";
 
 const issue = withRaw(
   z.object({
@@ -18,7 +19,7 @@ const issue = withRaw(
   }),
 );
 
-/** A fork that has been deleted is null. */
+/** `repo` is null for a fork that has been deleted. */
 const branch = z.object({ ref: text, sha: text, repo: z.object({ full_name: text }).nullish() });
 
 export const pullBranches = z.object({ head: branch, base: branch });
@@ -65,36 +66,43 @@ const REVIEW_KINDS: ReadonlyMap<string, ActivityKind> = new Map([
   ["COMMENT", "reviewed"],
 ]);
 
-/** A review and its line comments are not stamped at the same instant. */
+/** A review's line comments can have a timestamp this much later than the review's own. */
 const REVIEW_SLACK_MS = 2_000;
 
-/** The methods in which GitHub and Gitea do not differ. */
-export function sharedMethods(
-  http: ForgeHttp,
-): Pick<Forge, "numbersOverlap" | "hasRepository" | "whoAmI" | "markRead" | "threadOfWebhook"> {
+/** The reads in which GitHub and Gitea differ. */
+interface Differences {
+  timeline(http: ForgeHttp, issuePath: string): Promise<Activity[]>;
+  reviews(http: ForgeHttp, pullPath: string): Promise<Activity[]>;
+  /** A fallback for when the token may not ask for a user's permission. */
+  inferWriteAccess?(http: ForgeHttp, repository: string, user: string): Promise<boolean>;
+}
+
+/** Returns the methods that GitHub and Gitea share. */
+export function sharedMethods(http: ForgeHttp, own: Differences): Omit<Forge, "writes" | "readFeed" | "isAuthentic"> {
   return {
     numbersOverlap: false,
     hasRepository: (repository) => http.exists(`/repos/${repository}`),
     whoAmI: async () => (await http.get("/user", z.object({ login: z.string() }))).login,
     markRead: async ({ id }) => void (await http.send(`/notifications/threads/${id}`, { method: "PATCH" })),
+    readThread: (ref) => readIssue(http, ref, own),
+    canWrite: async (repository, user) =>
+      (await hasWritePermission(http, repository, user).catch(unless("forbidden"))) ??
+      (await own.inferWriteAccess?.(http, repository, user).catch(unless("forbidden", "missing"))) ??
+      false,
     threadOfWebhook,
   };
 }
 
-export interface History {
-  timeline(issuePath: string): Promise<Activity[]>;
-  reviews(pullPath: string): Promise<Activity[]>;
-}
-
-export async function readIssue(http: ForgeHttp, ref: ThreadRef, history: History): Promise<ForgeThread | undefined> {
+async function readIssue(http: ForgeHttp, ref: ThreadRef, own: Differences): Promise<ForgeThread | undefined> {
   const repository = `/repos/${ref.repository}`;
   const [issuePath, pullPath] = [`${repository}/issues/${ref.number}`, `${repository}/pulls/${ref.number}`];
   const found = await http.get(issuePath, issue).catch(unless("missing"));
-  // A repository that the token cannot see is missing too, and that must not pass for a deleted issue.
+  // A repository that the token cannot see also returns 404. This call then throws, so the issue is not seen as
+  // deleted.
   if (!found) return void (await http.send(repository));
   const { title, body, html_url: url, user: author, created_at, raw } = found;
   const pull = found.pull_request ? await http.get(pullPath, pullRequest) : undefined;
-  const later = [...(await history.timeline(issuePath)), ...(pull ? await history.reviews(pullPath) : [])];
+  const later = [...(await own.timeline(http, issuePath)), ...(pull ? await own.reviews(http, pullPath) : [])];
   return {
     ...ref,
     isPr: pull !== undefined,
@@ -105,12 +113,12 @@ export async function readIssue(http: ForgeHttp, ref: ThreadRef, history: Histor
     closed: found.state === "closed",
     pull: pull && {
       merged: pull.merged,
-      mergeCommit: pull.merged ? pull.merge_commit_sha : "",
-      headBranch: pull.head.ref,
-      headCommit: pull.head.sha,
-      headRef: `refs/pull/${ref.number}/head`,
-      baseBranch: pull.base.ref,
-      fromFork: isFromFork(pull),
+      merge_commit: pull.merged ? pull.merge_commit_sha : "",
+      head_branch: pull.head.ref,
+      head_commit: pull.head.sha,
+      head_ref: `refs/pull/${ref.number}/head`,
+      base_branch: pull.base.ref,
+      from_fork: isFromFork(pull),
     },
     activity: [
       { id: "opened", kind: "opened", actor: author, time: created_at, text: `${title}\n\n${body}`, raw },
@@ -119,7 +127,7 @@ export async function readIssue(http: ForgeHttp, ref: ThreadRef, history: Histor
   };
 }
 
-/** A review is one activity with the line comments that it was submitted with. A later reply is one of its own. */
+/** A review and the line comments submitted with it form one activity. Each later reply is a separate activity. */
 export function reviewActivity(
   reviews: readonly z.infer<typeof review>[],
   comments: readonly z.infer<typeof lineComment>[],
@@ -129,28 +137,20 @@ export function reviewActivity(
     if (!kind) return [];
     const lines = comments
       .filter((comment) => comment.pull_request_review_id === id)
-      .map((comment) => ({ ...comment, text: withPath(comment) }));
-    const replies = lines.filter((line) => line.user !== user || line.created_at > submitted_at + REVIEW_SLACK_MS);
+      .map((comment) => ({ ...comment, text: withPath(comment), time: comment.created_at, url: comment.html_url }));
+    const replies = lines.filter((line) => line.user !== user || line.time > submitted_at + REVIEW_SLACK_MS);
     const parts = [body, ...lines.filter((line) => !replies.includes(line)).map((line) => line.text)];
     const text = parts.filter(Boolean).join("\n\n");
     return [
       { id: `review-${id}`, kind, actor: user, time: submitted_at, text, url: html_url, raw },
-      ...replies.map(
-        (reply): Activity => ({
-          id: `line-${reply.id}`,
-          kind: "reviewed",
-          actor: reply.user,
-          time: reply.created_at,
-          text: reply.text,
-          url: reply.html_url,
-          raw: reply.raw,
-        }),
-      ),
+      ...replies.map(({ id, user: actor, time, text, url, raw }): Activity => {
+        return { id: `line-${id}`, kind: "reviewed", actor, time, text, url, raw };
+      }),
     ];
   });
 }
 
-/** A fence or a quotation is one only at the start of a line. */
+/** Prefixes a comment with its path. A code fence or a quotation goes on a new line, or Markdown would not see it. */
 function withPath({ path, body }: z.infer<typeof lineComment>): string {
   return `${path}:${/^\s*(```|~~~|>)/.test(body) ? "\n" : " "}${body}`;
 }
@@ -163,12 +163,12 @@ function threadOfWebhook(payload: unknown): ThreadRef | undefined {
   return { repository: data.repository.full_name.toLowerCase(), number: subject.number, isPr };
 }
 
-/** The number in the address of a feed entry's subject, or 0. */
+/** Returns the issue's or pull request's number in an API URL, or 0. */
 export function numberInUrl(url: string): number {
   return Number(/\/(?:issues|pulls)\/(\d+)$/.exec(url)?.[1] ?? 0);
 }
 
-export async function hasWritePermission(http: ForgeHttp, repository: string, user: string): Promise<boolean> {
+async function hasWritePermission(http: ForgeHttp, repository: string, user: string): Promise<boolean> {
   const path = `/repos/${repository}/collaborators/${encodeURIComponent(user)}/permission`;
   const answer = await http.get(path, z.object({ permission: text })).catch(unless("missing"));
   return ["write", "admin", "owner"].includes(answer?.permission ?? "");

@@ -1,6 +1,7 @@
 import type { Json, JsonResponse, MethodName } from "../../../../libs/client/json-methods.js";
 import type * as Api from "../../../../libs/contracts/index.js";
 import type { Outcome } from "../../../../libs/domain/runs/outcomes.js";
+import type { InboxKind, InboxState } from "../../../../libs/domain/triage/states.js";
 
 export type { JsonRequest as ApiRequest } from "../../../../libs/client/json-methods.js";
 export type { BurnUpDay, Claim, GraphEdge, IssueFilter, RunnerOutage } from "../../../../libs/contracts/index.js";
@@ -16,8 +17,8 @@ type StateFields =
   | [Api.CaptureIssueResponse, "outcome", "created" | "existing"]
   | [Api.Finding, "grade", "MAJOR" | "MODERATE" | "MINOR"]
   | [Api.HistoryEntry, "kind", "comment" | "change" | "link"]
-  | [Api.InboxItem, "kind", "notification" | "issue" | "review" | "forge" | "job" | "runner"]
-  | [Api.InboxItem, "state", "unread" | "read" | "snoozed" | "captured" | "handed"]
+  | [Api.InboxItem, "kind", InboxKind]
+  | [Api.InboxItem, "state", InboxState]
   | [Api.Job, "state", "idle" | "running" | "backing_off" | "stuck"]
   | [Api.Repository, "role", "read" | "write" | "review" | "maintain"]
   | [Api.Round, "state", "passed" | "fixes_required" | "blocked"]

@@ -1,0 +1,67 @@
+import { isHttpUrl } from "../../../../libs/common/files/config-values.js";
+import type { InboxItem } from "../../../../libs/contracts/index.js";
+import type { NotifierConfig } from "../../../../libs/server/config/notifiers.js";
+import { standardSignature } from "../../forge-clients/signatures.js";
+
+export interface Push {
+  /** The id is the same for every attempt, so that a receiver can recognize a duplicate. */
+  readonly id: string;
+  readonly item: InboxItem;
+}
+
+/** A failed push. The message is a clause, and contains neither the notifier's URL nor a secret. */
+export class PushError extends Error {
+  override readonly name = "PushError";
+}
+
+const TIMEOUT_MS = 10_000;
+
+/** Makes one attempt to send an item. Throws a `PushError` unless the receiver accepts it. */
+export async function sendPush(notifier: NotifierConfig, env: NodeJS.ProcessEnv, push: Push): Promise<void> {
+  const variable = (name: string): string => {
+    const value = env[name]?.trim();
+    if (!value) throw new PushError(`${name} is not set`);
+    return value;
+  };
+  const { kind, url_env, secret_env, token_env } = notifier;
+  const address = notifier.url ?? variable(url_env ?? "");
+  if (!isHttpUrl(address)) throw new PushError(`${url_env} does not hold an address like https://host/path`);
+  const message = MESSAGES[kind](address, push.item);
+  const [body, timestamp] = [JSON.stringify(message.body), String(Math.floor(Date.now() / 1000))];
+  const headers = {
+    "content-type": "application/json",
+    "webhook-id": push.id,
+    "webhook-timestamp": timestamp,
+    ...(secret_env && { "webhook-signature": standardSignature(variable(secret_env), push.id, timestamp, body) }),
+    ...(token_env && { authorization: `Bearer ${variable(token_env)}` }),
+  };
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  const response = await fetch(message.url, { method: "POST", headers, body, redirect: "manual", signal }).catch(() => {
+    throw new PushError("its address did not answer");
+  });
+  await response.body?.cancel().catch(() => {});
+  if (!response.ok) throw new PushError(`its address answered with ${response.status}`);
+}
+
+const MESSAGES: Record<NotifierConfig["kind"], (url: string, item: InboxItem) => { url: string; body: unknown }> = {
+  webhook: (url, item) => ({ url, body: { type: "inbox.item", timestamp: item.created_at, data: item } }),
+
+  // A header cannot hold every title, so the message is sent as JSON, which ntfy accepts only at its root URL.
+  ntfy: (address, { title, summary, repository, url: click }) => {
+    const url = new URL(address);
+    const parts = url.pathname.split("/").filter(Boolean);
+    const topic = parts.pop();
+    url.pathname = parts.join("/");
+    return { url: url.href, body: { topic, title, message: `${repository}: ${summary}`, ...(click && { click }) } };
+  },
+
+  slack: (url, item) => {
+    const lines = [item.title, `${item.repository}: ${item.summary}`, item.url].filter(Boolean);
+    return { url, body: { text: escapeForSlack(lines.join("\n")) } };
+  },
+};
+
+/** Without escaping, a title could ping a channel or disguise a link. */
+function escapeForSlack(text: string): string {
+  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+}
