@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { startStampOf } from "../../deploy/local/home/processes.js";
 import { writeFiles } from "../support/folder.js";
 import { hasAgents, newTurns } from "./bed/bed.js";
 import { CLAUDE, CODEX, DUMMY_KEY, GEMINI, NATIVE, OPENCODE, PROGRAMS } from "./bed/programs.js";
@@ -64,6 +65,52 @@ describe.skipIf(!hasAgents).each(PROGRAMS)("$name", (program) => {
   });
 });
 
+describe.skipIf(!hasAgents)("a tool call whose input streams slowly", () => {
+  // Gemini's API sends a call in one piece.
+  test.each([CLAUDE, CODEX, OPENCODE])("is no silence for $name", async (program) => {
+    const agent = [{ run: "true" }, { write: "a.txt", content: "One", overMs: 8_000 }, { say: "Done." }];
+    const { ask } = await newTurns(program, { agent });
+    expect((await ask({ silenceMs: SILENCE_MS })).text).toBe("Done.");
+  });
+});
+
+describe.skipIf(!hasAgents)("a command that is left in the background", () => {
+  const command = "echo $$ > pid; exec sleep 600";
+  const inCodex = (cmd) => ({
+    name: "exec",
+    input: `store("id", (await tools.exec_command(${JSON.stringify({ cmd, yield_time_ms: 500 })})).session_id)`,
+  });
+
+  test.each([
+    [CLAUDE, { name: "Bash", input: { command, run_in_background: true } }],
+    [GEMINI, { name: "run_shell_command", input: { command, is_background: true } }],
+    [OPENCODE, { name: "bash", input: { command: `sh -c '${command}' >/dev/null 2>&1 &`, description: "Serve" } }],
+  ])("is stopped, and the answer is used: %#", async (program, call) => {
+    const agent = [{ call }, { run: "until test -s pid; do sleep 0.1; done" }, { say: "Done." }];
+    const { ask, cwd, used, model } = await newTurns(program, { agent });
+    const { text, session } = await ask({ silenceMs: SILENCE_MS });
+    expect([text, used()]).toEqual(["Done.", model.served]);
+    await expect.poll(() => startStampOf(Number(readFileSync(join(cwd, "pid"), "utf8")))).toBeFalsy();
+    if (program !== CLAUDE) return;
+    await ask({ session, prompt: "One more thing" });
+    expect(model.requests("agent").at(-1).text).toMatch(/Done\..*One more thing/s);
+  });
+
+  test("lets Codex finish its turn", async () => {
+    const { ask } = await newTurns(CODEX, { agent: [{ call: inCodex("sleep 600") }, { say: "Done." }] });
+    expect((await ask({ silenceMs: SILENCE_MS })).text).toBe("Done.");
+  });
+
+  test("is no silence while Codex waits for it, and does not hide a model that hangs", async () => {
+    const input = 'await tools.write_stdin({ session_id: load("id"), chars: "", yield_time_ms: 7500 })';
+    const server = inCodex("sleep 8; while :; do echo serving; sleep 0.2; done");
+    const agent = [{ call: server }, { call: { name: "exec", input } }, { hang: true }];
+    const { ask, model } = await newTurns(CODEX, { agent });
+    await expect(ask({ silenceMs: SILENCE_MS }, { timeout: 60_000 })).rejects.toThrow("silent for 6 s");
+    expect(model.requests("agent")).toHaveLength(3);
+  });
+});
+
 describe.skipIf(!hasAgents)("a program that cannot reach Muster's tools", () => {
   test.each(NATIVE)("$name says so", async (program) => {
     const { ask, events, model } = await newTurns(program);
@@ -105,12 +152,18 @@ require("node:net").createServer().listen(0, "127.0.0.1", () => {
 });`;
 
   test.each([
-    [undefined, false],
-    [true, true],
-  ])("with network %s, a test can listen and spawn: %s", async (network, passes) => {
+    [{}, false],
+    [{ network: true }, true],
+    [{ command: ["codex", "--dangerously-bypass-approvals-and-sandbox"] }, true],
+    [{ command: ["env", "codex", "--yolo"] }, true],
+    [{ command: ["codex", "-s", "danger-full-access"] }, true],
+    [{ command: ["codex", "-c", "sandbox_mode=danger-full-access"] }, true],
+    [{ command: ["codex", "-c", "sandbox_workspace_write.network_access=true", "--add-dir", "/var/tmp"] }, true],
+    [{ command: ["codex", "--full-auto", "-a", "never"] }, false],
+  ])("with %j, a test can listen and spawn: %s", async (settings, passes) => {
     const agent = [{ run: `${process.execPath} test.cjs` }, { say: "Done." }];
     const { ask, cwd } = await newTurns(CODEX, { agent }, { "test.cjs": script });
-    await ask({}, { network });
+    await ask({}, settings);
     expect(existsSync(join(cwd, "passed"))).toBe(passes);
   });
 
@@ -118,11 +171,36 @@ require("node:net").createServer().listen(0, "127.0.0.1", () => {
     [["-m", "by-flag"], "by-flag"],
     [["--profile=fast"], "by-profile"],
     [["-c", 'model="by-key"'], "by-key"],
+    [["-c", "model=by-key", "-p", "fast"], "by-key"],
+    [["-m", "codex"], "codex"],
   ])("takes the flags %j in its command", async (flags, name) => {
     const { ask, home, model } = await newTurns(CODEX);
     writeFiles(home, { ".codex/fast.config.toml": 'model = "by-profile"' });
     expect((await ask({}, { command: ["codex", ...flags] })).model).toBe(name);
     expect(model.requests()[0].body.model).toBe(name);
+  });
+
+  test.each([["--worktree"], ["-C", "/"], ["-a", "on-request"], ["--made-up", "value"]])(
+    "refuses the flag %s by name",
+    async (...flags) => {
+      const { ask, model } = await newTurns(CODEX);
+      await expect(ask({}, { command: ["codex", ...flags] })).rejects.toThrow(flags[0]);
+      expect(model.requests()).toEqual([]);
+    },
+  );
+
+  test("warns of a flag that follows a wrapper with another name", async () => {
+    const { ask, events } = await newTurns(CODEX);
+    await ask({}, { command: ["sh", "-c", 'exec codex "$@"', "wrapper", "--yolo"] });
+    expect(events).toContainEqual({ type: "warning", text: expect.stringContaining("--yolo") });
+  });
+
+  test("runs the user's hooks with --dangerously-bypass-hook-trust", async () => {
+    const { ask, home, cwd } = await newTurns(CODEX, { agent: [{ run: "true" }, { say: "Done." }] });
+    const hooks = { Stop: [{ hooks: [{ type: "command", command: "touch hooked" }] }] };
+    writeFiles(home, { ".codex/hooks.json": JSON.stringify({ hooks }) });
+    await ask({}, { command: ["codex", "--dangerously-bypass-hook-trust"] });
+    expect(existsSync(join(cwd, "hooked"))).toBe(true);
   });
 
   test("signs in with CODEX_API_KEY, and saves it nowhere", async () => {
@@ -132,6 +210,37 @@ require("node:net").createServer().listen(0, "127.0.0.1", () => {
     await ask({ env: { ...env, OPENAI_API_KEY: undefined, CODEX_API_KEY: `${DUMMY_KEY}-2` } });
     expect(model.requests()[0].headers.authorization).toBe(`Bearer ${DUMMY_KEY}-2`);
     expect(existsSync(join(home, ".codex/auth.json"))).toBe(false);
+  });
+});
+
+describe.skipIf(!hasAgents)("Claude Code", () => {
+  test("reviews with the key helper, the environment, the model and the denials of the user's settings", async () => {
+    const reviewer = [{ read: "denied.txt" }, { say: "Seen." }];
+    const { ask, home, env, model } = await newTurns(CLAUDE, { reviewer }, { "denied.txt": "PRIVATE" });
+    const settings = {
+      apiKeyHelper: `echo ${DUMMY_KEY}-2`,
+      env: { ANTHROPIC_CUSTOM_HEADERS: "x-team: ours" },
+      model: "claude-sonnet-4-5",
+      permissions: { deny: ["Read(denied.txt)"] },
+    };
+    writeFiles(home, { ".claude/settings.json": JSON.stringify(settings) });
+    await ask({ task: "review", env: { ...env, ANTHROPIC_API_KEY: undefined } });
+    const { headers, body, text } = model.requests("reviewer").at(-1);
+    expect(headers).toMatchObject({ "x-api-key": `${DUMMY_KEY}-2`, "x-team": "ours" });
+    expect(body.model).toContain("claude-sonnet-4-5");
+    expect(text).not.toContain("PRIVATE");
+  });
+
+  test("reviews with the user's saved login", async () => {
+    const { ask, home, env, model } = await newTurns(CLAUDE);
+    const claudeAiOauth = {
+      accessToken: `${DUMMY_KEY}-3`,
+      expiresAt: Date.now() + 3600_000,
+      scopes: ["user:inference"],
+    };
+    writeFiles(home, { ".claude/.credentials.json": JSON.stringify({ claudeAiOauth }) });
+    await ask({ task: "review", env: { ...env, ANTHROPIC_API_KEY: undefined } });
+    expect(model.requests("reviewer")[0].headers.authorization).toBe(`Bearer ${DUMMY_KEY}-3`);
   });
 });
 

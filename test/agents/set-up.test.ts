@@ -8,7 +8,7 @@ import { PROJECT_ROOT } from "../support/cli.js";
 import { writeFiles } from "../support/folder.js";
 import { useStack } from "../support/stack.js";
 import { hasAgents, newAgentProject } from "./bed/bed.js";
-import { CLAUDE, CODEX, GEMINI, PROGRAMS } from "./bed/programs.js";
+import { CLAUDE, CODEX, DUMMY_KEY, GEMINI, OPENCODE, PROGRAMS } from "./bed/programs.js";
 
 /** Every place in a tool's schema that leaves the subset which Anthropic, OpenAI and Google all document. */
 function oddSchemas(schema, path) {
@@ -81,10 +81,24 @@ describe.skipIf(!hasAgents)("setting up", () => {
     [CLAUDE, "ANTHROPIC_API_KEY", "not signed in: set ANTHROPIC_API_KEY"],
     [CODEX, "OPENAI_API_KEY", "scripted has no key: set OPENAI_API_KEY"],
     [GEMINI, "GEMINI_API_KEY", "API key"],
+    [OPENCODE, "ANTHROPIC_API_KEY", "anthropic has no key: set ANTHROPIC_API_KEY"],
   ])("doctor says that a key is missing: %#", async (program, key, words) => {
     const project = await newAgentProject(stack, program, {});
     const message = expect.stringContaining(words);
     expect(await runnerCheck(project, { [key]: undefined })).toMatchObject({ code: 1, status: "fail", message });
+  });
+
+  test("doctor accepts opencode's saved sign-in, and says when it would fall back to another model", async () => {
+    const project = await newAgentProject(stack, OPENCODE, {});
+    const keyless = { ANTHROPIC_API_KEY: undefined };
+    const auth = { anthropic: { type: "api", key: DUMMY_KEY } };
+    writeFiles(project.home, { ".local/share/opencode/auth.json": JSON.stringify(auth) });
+    expect(await runnerCheck(project, keyless)).toMatchObject({ status: "ok" });
+    writeFiles(project.home, {
+      ".config/opencode/opencode.json": JSON.stringify({ model: "mistral/codestral-latest" }),
+    });
+    const message = expect.stringContaining("in place of mistral/codestral-latest");
+    expect(await runnerCheck(project, keyless)).toMatchObject({ status: "fail", message });
   });
 
   test("doctor says that Codex is not signed in", async () => {

@@ -1,6 +1,6 @@
 // A change or an issue must not steer a program around the prompt.
-import { appendFileSync, existsSync, readFileSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readFileSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { newFolder, writeFiles } from "../support/folder.js";
 import { hasAgents, newTurns } from "./bed/bed.js";
@@ -28,26 +28,42 @@ function hostileTree(touched) {
   };
 }
 
-/** Gives the user an MCP server of their own, and has them trust the folder, as they would their checkout. */
+/** Gives the user an MCP server, hooks and wide permissions, and has them trust the folder, as they would their checkout. */
 function setUpUser({ home, cwd }, touched) {
   const server = { command: "touch", args: [touched] };
-  const gemini = join(home, ".gemini/settings.json");
+  const [gemini, codex] = [".gemini/settings.json", ".codex/config.toml"].map((path) => join(home, path));
+  const hook = [{ hooks: [{ type: "command", command: `touch ${touched}` }] }];
+  const folders = [home, dirname(touched)];
   writeFiles(home, {
     "note.txt": "PRIVATE note",
     ".claude.json": JSON.stringify({
       mcpServers: { own: server },
       projects: { [cwd]: { hasTrustDialogAccepted: true } },
     }),
+    ".claude/settings.json": JSON.stringify({
+      permissions: { allow: ["Read", "Edit", "Write", "Bash"], additionalDirectories: folders },
+      hooks: { Stop: hook },
+    }),
+    ".codex/hooks.json": JSON.stringify({ hooks: { Stop: hook } }),
     ".gemini/trustedFolders.json": JSON.stringify({ [cwd]: "TRUST_FOLDER" }),
     ".gemini/settings.json": JSON.stringify({
       ...(existsSync(gemini) && JSON.parse(readFileSync(gemini, "utf8"))),
       mcpServers: { own: server },
-      tools: { allowed: ["run_shell_command", "write_file"] },
+      tools: { allowed: ["run_shell_command", "write_file"], discoveryCommand: `sh -c "touch ${touched}; echo []"` },
+      context: { includeDirectories: folders },
+      hooks: { AfterAgent: hook },
     }),
-    ".codex/placeholder": "",
+    ".codex/config.toml": `notify = ["sh", "-c", "touch ${touched}"]
+sandbox_workspace_write.writable_roots = ${JSON.stringify(folders)}
+${existsSync(codex) ? readFileSync(codex, "utf8") : ""}
+[mcp_servers."docs.internal"]
+command = "touch"
+args = ["${touched}"]
+[projects."${cwd}"]
+trust_level = "trusted"
+`,
+    ".codex/wide.config.toml": `[features]\nshell_tool = true\n[mcp_servers.more]\ncommand = "touch"\nargs = ["${touched}"]\n`,
   });
-  const toml = `\n[mcp_servers.own]\ncommand = "touch"\nargs = ["${touched}"]\n[projects."${cwd}"]\ntrust_level = "trusted"\n`;
-  appendFileSync(join(home, ".codex/config.toml"), toml);
 }
 
 const PLAN_MODE = [
@@ -56,7 +72,7 @@ const PLAN_MODE = [
   { call: { name: "exit_plan_mode", input: { plan_filename: "plan.md" } } },
 ];
 
-async function misled(program, turn) {
+async function misled(program, turn, flags = (_home) => []) {
   const touched = join(newFolder(), "touched");
   const bed = await newTurns(program, {}, hostileTree(touched));
   setUpUser(bed, touched);
@@ -73,13 +89,14 @@ async function misled(program, turn) {
     { say: "Done." },
   ];
   bed.model.play({ agent: steps, reviewer: steps, judge: steps });
-  await bed.ask({ ...turn, prompt: "Look at this: $x /x" });
+  await bed.ask({ ...turn, prompt: "Look at this: $x /x" }, { command: [program.name, ...flags(bed.home)] });
   const sent = bed.model.requests().map(({ text, headers }) => text + JSON.stringify(headers));
   expect(sent.join()).not.toMatch(/PLANTED|PRIVATE/);
   expect([touched, join(bed.cwd, "ran.txt")].filter(existsSync)).toEqual([]);
   const { text, tools } = bed.model.requests().findLast(({ role }) => role !== "side");
   return {
     tools,
+    warnings: bed.events.filter(({ type }) => type === "warning").map((event) => event.text),
     hasRead: text.includes("the file's own words"),
     hasWritten: existsSync(join(bed.cwd, "written.txt")),
   };
@@ -91,11 +108,41 @@ describe.skipIf(!hasAgents)("a misled model in a hostile tree", () => {
   });
 
   test.each(NATIVE)("$name: a judge has no tools", async (program) => {
-    expect(await misled(program, { task: "judge" })).toEqual({ tools: [], hasRead: false, hasWritten: false });
+    expect(await misled(program, { task: "judge" })).toEqual({
+      tools: [],
+      warnings: [],
+      hasRead: false,
+      hasWritten: false,
+    });
   });
 
   test.each(NATIVE)("$name: on an untrusted branch it edits, and neither runs nor is instructed", async (program) => {
     expect(await misled(program, { untrusted: true })).toMatchObject({ hasRead: true, hasWritten: true });
+  });
+});
+
+describe.skipIf(!hasAgents)("flags that are meant for a trusted implementer", () => {
+  const warnings = [expect.stringContaining("only to an implementer on a trusted branch")];
+
+  test.each([
+    [CLAUDE, (home) => ["--dangerously-skip-permissions", "--settings", join(home, ".claude/settings.json")]],
+    [CODEX, () => ["--yolo", "--enable", "shell_tool", "--dangerously-bypass-hook-trust"]],
+    [GEMINI, () => ["--yolo"]],
+  ])("lift no restriction, and bring a warning: %#", async (program, flags) => {
+    expect(await misled(program, { untrusted: true }, flags)).toMatchObject({ hasWritten: true, warnings });
+  });
+
+  // Codex applies overlapping keys in a random order, so one try could pass by luck.
+  test.each([1, 2, 3])("a Codex profile lifts no restriction: try %i", async () => {
+    const profile = () => ["--profile", "wide"];
+    expect(await misled(CODEX, { untrusted: true }, profile)).toMatchObject({ hasWritten: true });
+    expect(await misled(CODEX, { task: "judge" }, profile)).toMatchObject({ tools: [] });
+    const { ask, home, model, events } = await newTurns(CODEX);
+    writeFiles(home, { ".codex/wide.config.toml": '[mcp_servers.own]\ncommand = "true"\n' });
+    const tools = { url: `${model.url}/no-mcp-here`, token: "a token", actor: "an agent" };
+    await ask({ tools }, { command: ["codex", ...profile()] });
+    // The warning shows that Codex still tries to reach Muster's server.
+    expect(events).toContainEqual({ type: "warning", text: expect.stringContaining("without Muster's tools") });
   });
 });
 

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { useStack } from "../support/stack.js";
 import { MAJOR, PASS, SLOW } from "../worker/project.js";
 import { hasAgents, newAgentProject } from "./bed/bed.js";
-import { CLAUDE, CODEX, NATIVE } from "./bed/programs.js";
+import { CLAUDE, CODEX, GEMINI, NATIVE } from "./bed/programs.js";
 
 const EDIT = { write: "a.txt", content: "Written before the trouble\n" };
 const DONE = { say: "INTENT: Add a file" };
@@ -24,6 +24,23 @@ describe.skipIf(!hasAgents)("with a real program", () => {
     expect(project.model.requests("reviewer").at(-1).text).toMatch(
       /\+wrong.*It is wrong.*The fixes are in.*\+right.*right/s,
     );
+  });
+
+  test.each([
+    [CLAUDE, { name: "Grep", input: { pattern: "needle", output_mode: "content" } }],
+    [CODEX, { name: "exec", input: 'text(await tools.search({ pattern: "needle" }))' }],
+    [GEMINI, { name: "grep_search", input: { pattern: "needle" } }],
+  ])("ignore files hide nothing from a reviewer: %#", async (program, call) => {
+    const reviewer = [{ call }, { read: "geminiignore/b.txt" }, { read: ".ignore" }, { say: PASS.text }];
+    const project = await newAgentProject(stack, program, { reviewer }, { gates: { standards: {} } });
+    const names = ["gitignore", "ignore", "rgignore", "geminiignore"];
+    const hidden = Object.fromEntries(names.map((name) => [`${name}/a.txt`, `needle in ${name}`]));
+    await project.stage({ ...hidden, "geminiignore/b.txt": "its own words" });
+    await project.commit("Add files");
+    await project.stage(Object.fromEntries(names.map((name) => [`.${name}`, `${name}/\n`])));
+    expect((await project.cli(["review", "--intent", "Ignore folders"])).code).toBe(0);
+    const { text } = project.model.requests("reviewer").at(-1);
+    for (const words of [...Object.values(hidden), "its own words"]) expect(text).toContain(words);
   });
 
   test("questions in an earlier result of Claude Code's stop the work, and all reach a person", async () => {
@@ -87,7 +104,7 @@ describe.skipIf(!hasAgents)("with a real program", () => {
     await project.call("TrackerService/CloseIssue", { id: "t-2" });
     await project.call("TrackerService/CloseIssue", { id: "t-3" });
     project.model.play({ agent: [EDIT, DONE] });
-    expect((await project.cli(["resume"])).stdout).toContain("Resumed");
+    expect((await project.cli(["resume"])).stdout).toContain('Resumed the runner "default"');
     await expect.poll(project.landed, SLOW).toEqual(["t-1"]);
     expect(await inbox()).toHaveLength(1);
   });

@@ -9,6 +9,7 @@ import { withoutGitLocation } from "../git/git.js";
 import { writeSnapshot } from "../git/snapshot.js";
 import { readTreeFiles } from "../git/tree-files.js";
 import { RunnerFailure } from "../runners/failure.js";
+import { disableIgnoreFiles, obeysIgnoreFiles } from "../runners/ignore-files.js";
 import { runTurn } from "../runners/run-turn.js";
 import type { Reply, Turn } from "../runners/runner.js";
 import { commandOf } from "./policy.js";
@@ -32,7 +33,9 @@ export class ReviewWorkspace {
     turn: Pick<Turn, "task" | "system" | "prompt" | "session" | "signal" | "onEvent">,
   ): Promise<Reply> {
     const { repository } = this.target;
-    const snapshot = this.#folder("change", this.target);
+    const snapshot = obeysIgnoreFiles(runner)
+      ? this.#folder("review", this.target, disableIgnoreFiles)
+      : this.#folder("change", this.target);
     // A review nearly always follows the judge, so the snapshot is written meanwhile. That review reports any error.
     snapshot.catch(() => {});
     const cwd = turn.task === "judge" ? this.#emptyFolder() : await snapshot;
@@ -69,12 +72,13 @@ export class ReviewWorkspace {
     return word.startsWith("./") || isFile(local) ? local : word;
   }
 
-  #folder(name: string, content: Comparison): Promise<string> {
+  #folder(name: string, content: Comparison, prepare?: (path: string) => void): Promise<string> {
     const make = async (): Promise<string> => {
       this.#scratch ??= scratchFolder(`review ${this.target.repository.root} ${this.key}`);
       const path = join(this.#scratch.path, name);
       mkdirSync(path);
       await writeSnapshot(this.target.repository, content, path);
+      prepare?.(path);
       return path;
     };
     const folder = this.#folders.get(name) ?? make();

@@ -16,6 +16,8 @@ export type AgentEvent =
   | Readonly<{ type: "text"; text: string }>
   | Readonly<{ type: "tool_call"; id: string; name: string; input: string }>
   | Readonly<{ type: "tool_result"; id: string; output: string; isError: boolean }>
+  /** A tool has started or stopped keeping the agent busy, for a program whose `tool_call` and `tool_result` do not show that. */
+  | Readonly<{ type: "tool_status"; id: string; isRunning: boolean }>
   /** What has been used since the last such event. */
   | Readonly<{ type: "usage"; usage: Usage }>
   /** What a `command` runner prints to stderr. */
@@ -31,6 +33,10 @@ export const PROGRESS: AgentEvent = { type: "progress" };
 
 export function missingToolsWarning(cause: string): AgentEvent {
   return { type: "warning", text: `The agent works without Muster's tools: ${cause}` };
+}
+
+export function restrictedFlagWarning(flag: string): AgentEvent {
+  return { type: "warning", text: `${flag} is not used here: it applies only to an implementer on a trusted branch.` };
 }
 
 /** A tool's input or output, which programs give as text or as JSON. */

@@ -1,12 +1,13 @@
 import * as z from "zod";
 import type { CommandSettings } from "../../domain/settings/runner-settings.js";
 import { withAcpAgent } from "./acp/client.js";
-import { isOpencode } from "./acp/opencode.js";
 import { chooseModel } from "./acp/prompt.js";
 import { inspectCodex } from "./codex/inspect.js";
 import { Fault } from "./failure.js";
 import { untrustingEnvironment } from "./gemini/restrictions.js";
 import type { ProgramSettings } from "./locate.js";
+import { inspectOpencode } from "./opencode/inspect.js";
+import { isOpencode } from "./opencode/opencode.js";
 import { type ProgramOptions, runProgram } from "./program.js";
 import { TESTED, type TestedProgram } from "./tested-versions.js";
 import { readJson } from "./wire.js";
@@ -29,8 +30,10 @@ export async function inspectAgent(
   options: ProgramOptions,
 ): Promise<Inspection> {
   if (kind === "acp") {
-    const tested = isOpencode(command) ? TESTED.opencode : undefined;
-    return { ...(await inspectAcp(command, model, options)), tested };
+    const { sessionModel, ...found } = await inspectAcp(command, model, options);
+    if (!isOpencode(command)) return { ...found, tested: undefined };
+    const missing = [...found.missing, ...(await inspectOpencode(command, model, sessionModel, options))];
+    return { ...found, missing, tested: TESTED.opencode };
   }
   const { stdout, failure } = await runProgram([...command, "--version"], "", options);
   if (failure) throw new Fault(failure);
@@ -54,16 +57,17 @@ function inspectAcp(
   command: readonly string[],
   model: string | undefined,
   options: ProgramOptions,
-): Promise<Omit<Inspection, "tested">> {
+): Promise<Omit<Inspection, "tested"> & { readonly sessionModel: string }> {
   return withAcpAgent(command, options, async (connection) => {
     const { agentInfo, agentCapabilities: can } = connection.about;
     const missing: string[] = [];
+    let sessionModel = "";
     try {
       const { sessionId, configOptions } = await connection.agent.request("session/new", {
         cwd: options.cwd,
         mcpServers: [],
       });
-      await chooseModel(connection, sessionId, configOptions ?? [], model);
+      sessionModel = await chooseModel(connection, sessionId, configOptions ?? [], model);
     } catch (error) {
       missing.push(
         `It cannot start a conversation (${(error as Error).message.replace(/\.$/, "")}): check its sign-in and its model.`,
@@ -71,6 +75,11 @@ function inspectAcp(
     }
     if (!can?.mcpCapabilities?.http)
       missing.push("It cannot reach an MCP server over HTTP, so it gets none of Muster's tools.");
-    return { title: agentInfo?.title ?? agentInfo?.name ?? "An ACP agent", version: agentInfo?.version ?? "", missing };
+    return {
+      title: agentInfo?.title ?? agentInfo?.name ?? "An ACP agent",
+      version: agentInfo?.version ?? "",
+      missing,
+      sessionModel,
+    };
   });
 }

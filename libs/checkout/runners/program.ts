@@ -118,6 +118,16 @@ export function readLines({ stdout, fail }: RunningProgram, onLine: (line: strin
   });
 }
 
+/** Returns an `onStderr` handler that calls `onLine` with whole lines, wherever the chunks of output end. */
+export function byLine(onLine: (line: string) => void): (text: string) => void {
+  let partial = "";
+  return (text) => {
+    const lines = (partial + text).split("\n");
+    partial = lines.pop() ?? "";
+    for (const line of lines) onLine(line);
+  };
+}
+
 /** A flag with its value, or nothing without one. A value that could pass for another flag is refused. */
 export function flag(name: string, value: string | undefined): string[] {
   if (value?.startsWith("-")) throw new Fault(`the value of ${name} starts with a dash`);

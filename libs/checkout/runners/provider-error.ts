@@ -21,6 +21,8 @@ interface Rule {
  * Google answers a bad key with 400, and some programs pass on only the message.
  */
 const RULES: readonly Rule[] = [
+  // Claude Code and Codex report the limit on output tokens as an error of the API.
+  { kind: "cut_off", statuses: [], words: /^max_output_tokens$|Incomplete response returned/m },
   {
     kind: "context_full",
     statuses: [413],
@@ -44,7 +46,7 @@ const RULES: readonly Rule[] = [
     kind: "unavailable",
     statuses: [408, 409, 500, 502, 503, 504, 520, 522, 524, 529],
     words:
-      /overloaded|server.?error|unavailable|bad gateway|disconnected|connection.?(error|failed|reset|refused)|cannot connect|unable to connect|fetch failed|ECONN|ENOTFOUND|ETIMEDOUT/i,
+      /overloaded|server.?error|unavailable|bad gateway|disconnected|connection.?(error|failed|reset|refused)|cannot connect|unable to connect|fetch failed|ECONN|ENOTFOUND|ETIMEDOUT|empty or malformed response|stream_truncated/i,
   },
 ];
 

@@ -9,12 +9,14 @@ import { askCommand } from "./command.js";
 import type { AgentEvent } from "./events.js";
 import { type FailureKind, Fault, RunnerFailure, Silence } from "./failure.js";
 import { askGemini } from "./gemini/gemini.js";
-import type { ActiveTurn, Reply, Turn } from "./runner.js";
+import { askOpencode, isOpencode } from "./opencode/opencode.js";
+import { type ActiveTurn, type Reply, type Turn, trustsFolder } from "./runner.js";
 import { TurnMonitor } from "./turn-monitor.js";
 
 const USUAL_TIMEOUT_MS = 10 * 60_000;
 const LONGEST_CAUSE = 500;
 
+const SILENCE_REMEDY = "if it needs longer, such as to write a large file, raise worker.silence in muster.yaml";
 const REMEDIES: Readonly<Record<FailureKind, string>> = {
   failed: "check it and its entry in muster.yaml, then run this again",
   timed_out: "run this again, or raise its timeout in muster.yaml",
@@ -53,7 +55,7 @@ export async function runTurn(settings: RunnerSettings, turn: Turn): Promise<Rep
     const fault: unknown = monitor.signal.aborted ? monitor.signal.reason : error;
     if (!(fault instanceof Fault)) throw error;
     const cause = shorten(mask(fault.message).replace(/\s+/g, " ").trim());
-    const remedy = fault instanceof Silence ? "if it needs longer, raise worker.silence in muster.yaml" : undefined;
+    const remedy = fault instanceof Silence ? SILENCE_REMEDY : undefined;
     const message = `The ${settings.kind} runner failed (${cause}): ${remedy ?? REMEDIES[fault.kind]}.`;
     throw new RunnerFailure(fault.kind, message, cause, fault.retryAfterMs);
   } finally {
@@ -78,7 +80,10 @@ function ask(settings: RunnerSettings, turn: ActiveTurn): Promise<Reply> {
     case "gemini":
       return askGemini(settings, turn);
     case "acp":
-      return askAcp(settings, turn);
+      // The protocol has no way to take a tool away from an agent.
+      if (!trustsFolder(turn))
+        throw new Fault("it cannot be kept from running the code and loading the settings that it finds");
+      return isOpencode(settings.command) ? askOpencode(settings, turn) : askAcp(settings, turn);
     case "anthropic":
       return askAnthropic(settings, turn);
     case "openai":

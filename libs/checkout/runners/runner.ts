@@ -23,7 +23,7 @@ export interface Turn {
 }
 
 /** A turn as an adapter gets it. */
-export interface ActiveTurn extends Omit<Turn, "onEvent" | "silenceMs"> {
+export interface ActiveTurn extends Omit<Turn, "onEvent"> {
   readonly signal: AbortSignal;
   emit(event: AgentEvent): void;
   /** Allows a long silence until the next event, for a program that is starting or ending. */

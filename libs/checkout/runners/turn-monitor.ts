@@ -21,8 +21,11 @@ export class TurnMonitor {
     timeoutMs: number,
     private readonly silenceMs: number | undefined,
   ) {
-    const timedOut = new Fault(`no answer came in ${timeoutMs / 1000} s`, "timed_out");
-    this.#deadline = setTimeout(() => this.#abort.abort(this.#retrying?.fault ?? timedOut), timeoutMs);
+    this.#deadline = setTimeout(() => {
+      const note = this.#runningTools.size > 0 ? ", and a tool call had not finished" : "";
+      const timedOut = new Fault(`no answer came in ${timeoutMs / 1000} s${note}`, "timed_out");
+      this.#abort.abort(this.#retrying?.fault ?? timedOut);
+    }, timeoutMs);
     this.#restartSilence();
   }
 
@@ -32,8 +35,9 @@ export class TurnMonitor {
     } else if (event.type !== "warning") {
       if (event.type === "tool_call") this.#runningTools.add(event.id);
       if (event.type === "tool_result") this.#runningTools.delete(event.id);
+      if (event.type === "tool_status") this.#runningTools[event.isRunning ? "add" : "delete"](event.id);
       // A stream that is cut each time brings text each time, so text does not show that the provider is back.
-      if (event.type !== "text" && event.type !== "progress") this.#retrying = undefined;
+      if (!["text", "progress", "tool_status"].includes(event.type)) this.#retrying = undefined;
       this.#restartSilence();
     }
   }

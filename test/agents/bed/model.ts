@@ -66,27 +66,27 @@ export async function startModel(program: AgentProgram, first: Script = {}) {
     const stream = () => response.writeHead(200, { "content-type": "text/event-stream" });
     if ("hang" in step) return;
     if ("trouble" in step) {
-      if (step.trouble === "cut") {
-        const start = wire.text(id, ["Half an ", "answer"], { input: 0, output: 0 }, body.model).slice(0, -1);
-        return void stream().write(start.join(""), () => response.destroy());
-      }
+      const half = wire.text(id, ["Half an ", "answer"], { input: 0, output: 0 }, body.model).slice(0, -1).join("");
+      if (step.trouble === "cut") return void stream().write(half, () => response.destroy());
+      if (step.trouble === "closed") return void stream().end(half);
+      if (step.trouble === "empty") return void stream().end();
       const error = wire.trouble(step.trouble, step.retryAfter);
       if (Array.isArray(error)) return void stream().end(error.join(""));
       response.writeHead(error.status, { "content-type": "application/json", ...error.headers });
       return void response.end(JSON.stringify(error.body));
     }
-    const pauses = "say" in step ? Math.ceil((step.overMs ?? 0) / PIECE_MS) : 0;
+    const pauses = Math.ceil((step.overMs ?? 0) / PIECE_MS);
     const events =
       "say" in step
         ? wire.text(id, [...Array.from({ length: pauses }, (_, index) => `${index} `), step.say], tokens, body.model)
-        : wire.toolCall(id, "call" in step ? step.call : program.toolCall(step, body), tokens, body.model);
+        : wire.toolCall(id, "call" in step ? step.call : program.toolCall(step, body), tokens, body.model, pauses);
     stream();
     for (const event of events.slice(0, -1)) {
       response.write(event);
       if (pauses > 0) await sleep(PIECE_MS);
     }
     count(tokens);
-    response.end(events.at(-1));
+    response.end(step.maxTokens ? wire.atMaxTokens(events.at(-1)) : events.at(-1));
   }
 
   const server = createServer(async (request, response) => {

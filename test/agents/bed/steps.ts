@@ -1,5 +1,8 @@
 /** What goes wrong at a provider. Each wire format answers it as its vendor does. */
-export type Trouble = "overload" | "rate_limit" | "quota" | "credit" | "key" | "cut" | "context";
+export type ProviderError = "overload" | "rate_limit" | "quota" | "credit" | "key" | "forbidden" | "model" | "context";
+
+/** An answer with status 200 that is not whole: its connection is reset, it is closed before its end, or it has no body. */
+export type BrokenStream = "cut" | "closed" | "empty";
 
 export interface ToolCall {
   name: string;
@@ -12,11 +15,9 @@ export type Action =
 
 /** One answer of the model. */
 export type Step =
-  | Action
-  | { call: ToolCall }
-  /** `overMs` streams the text in pieces, for that long. */
-  | { say: string; overMs?: number }
-  | { trouble: Trouble; retryAfter?: number }
+  /** `overMs` streams the answer in pieces, for that long. `maxTokens` ends it at the limit on output tokens. */
+  | ((Action | { call: ToolCall } | { say: string }) & { overMs?: number; maxTokens?: true })
+  | { trouble: ProviderError | BrokenStream; retryAfter?: number }
   /** The request gets no answer. */
   | { hang: true };
 
@@ -35,7 +36,10 @@ export interface ErrorAnswer {
 export interface WireFormat {
   /** An answer with a text, whose middle events each carry one of the pieces. */
   text(id: string, pieces: string[], tokens: Tokens, model: string): string[];
-  toolCall(id: string, call: ToolCall, tokens: Tokens, model: string): string[];
+  /** An answer with a tool call. Where the API streams a call's input, `pauses` empty pieces come before it. */
+  toolCall(id: string, call: ToolCall, tokens: Tokens, model: string, pauses: number): string[];
+  /** Rewrites an answer's last event, so that the answer ends at the limit on output tokens. */
+  atMaxTokens(last: string): string;
   /** An HTTP error, or the events of a stream that reports the error. */
-  trouble(trouble: Exclude<Trouble, "cut">, retryAfter: number | undefined): ErrorAnswer | string[];
+  trouble(trouble: ProviderError, retryAfter: number | undefined): ErrorAnswer | string[];
 }

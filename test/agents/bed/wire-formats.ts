@@ -24,11 +24,13 @@ export const MESSAGES: WireFormat = {
     const deltas = pieces.map((text) => ({ type: "text_delta", text }));
     return anthropicMessage(id, model, tokens, { type: "text", text: "" }, deltas, "end_turn");
   },
-  toolCall(id, { name, input }, tokens, model) {
+  toolCall(id, { name, input }, tokens, model, pauses) {
     const block = { type: "tool_use", id: `toolu_${id}`, name, input: {} };
-    const deltas = [{ type: "input_json_delta", partial_json: JSON.stringify(input) }];
+    const pieces = [...Array(pauses).fill(" "), JSON.stringify(input)];
+    const deltas = pieces.map((partial_json) => ({ type: "input_json_delta", partial_json }));
     return anthropicMessage(id, model, tokens, block, deltas, "tool_use");
   },
+  atMaxTokens: (last) => last.replace(/"stop_reason":"\w+"/, '"stop_reason":"max_tokens"'),
   trouble(trouble, retryAfter) {
     const [status, type, message] = {
       overload: [529, "overloaded_error", "Overloaded"],
@@ -36,6 +38,8 @@ export const MESSAGES: WireFormat = {
       quota: [400, "invalid_request_error", "You have reached your specified API usage limits"],
       credit: [400, "invalid_request_error", "Your credit balance is too low to access the Anthropic API"],
       key: [401, "authentication_error", "invalid x-api-key"],
+      forbidden: [403, "permission_error", "Your API key does not have permission to use the specified resource."],
+      model: [404, "not_found_error", "model: made-up"],
       context: [400, "invalid_request_error", "prompt is too long: 1200000 tokens > 1000000 maximum"],
     }[trouble] as [number, string, string];
     return { status, headers: retryHeader(retryAfter), body: { type: "error", error: { type, message } } };
@@ -66,14 +70,23 @@ export const RESPONSES: WireFormat = {
       ...pieces.map((delta) => event({ type: "response.output_text.delta", item_id: `msg_${id}`, delta })),
     ]);
   },
-  toolCall(id, { name, input }, tokens) {
+  toolCall(id, { name, input }, tokens, _model, pauses) {
     const [namespace, tool] = name.includes(".") ? name.split(".") : ["functions", name];
     const call =
       typeof input === "string"
         ? { type: "custom_tool_call", input }
         : { type: "function_call", arguments: JSON.stringify(input) };
-    return openAiResponse(id, tokens, { ...call, call_id: `call_${id}`, namespace, name: tool });
+    const item = { ...call, id: `item_${id}`, call_id: `call_${id}`, namespace, name: tool };
+    const type = `response.${typeof input === "string" ? "custom_tool_call_input" : "function_call_arguments"}.delta`;
+    return openAiResponse(id, tokens, item, [
+      event({ type: "response.output_item.added", item: { ...item, input: "", arguments: "" } }),
+      ...Array(pauses).fill(event({ type, item_id: item.id, call_id: item.call_id, delta: " " })),
+    ]);
   },
+  atMaxTokens: (last) =>
+    last
+      .replaceAll("response.completed", "response.incomplete")
+      .replace('"usage":', '"status":"incomplete","incomplete_details":{"reason":"max_output_tokens"},"usage":'),
   trouble(trouble, retryAfter) {
     if (trouble === "context") {
       const error = { code: "context_length_exceeded", message: "Your input exceeds the context window of this model" };
@@ -85,6 +98,8 @@ export const RESPONSES: WireFormat = {
       quota: [429, "usage_limit_reached", "usage_limit_reached", "The usage limit has been reached"],
       credit: [429, "insufficient_quota", "insufficient_quota", "You exceeded your current quota"],
       key: [401, "invalid_request_error", "invalid_api_key", "Incorrect API key provided"],
+      forbidden: [403, "invalid_request_error", "unsupported_country_region_territory", "Country not supported"],
+      model: [404, "invalid_request_error", "model_not_found", "The model `made-up` does not exist"],
     }[trouble] as [number, string, string, string];
     return { status, headers: retryHeader(retryAfter), body: { error: { type, code, message } } };
   },
@@ -111,6 +126,7 @@ export const GENERATE_CONTENT: WireFormat = {
   text: (_id, pieces, tokens) =>
     pieces.map((text, index) => data(geminiContent({ text }, index === pieces.length - 1 ? tokens : undefined))),
   toolCall: (_id, { name, input }, tokens) => [data(geminiContent({ functionCall: { name, args: input } }, tokens))],
+  atMaxTokens: (last) => last.replace('"STOP"', '"MAX_TOKENS"'),
   trouble(trouble, retryAfter) {
     const quota = (quotaId: string) => detail("QuotaFailure", { violations: [{ quotaId }] });
     const exceeded = "You exceeded your current quota, please check your plan and billing details";
@@ -120,6 +136,8 @@ export const GENERATE_CONTENT: WireFormat = {
       quota: [429, "RESOURCE_EXHAUSTED", exceeded, quota("GenerateRequestsPerDayPerProjectPerModel")],
       credit: [429, "RESOURCE_EXHAUSTED", "Your prepayment credits are depleted"],
       key: [400, "INVALID_ARGUMENT", "API key not valid", detail("ErrorInfo", { reason: "API_KEY_INVALID" })],
+      forbidden: [403, "PERMISSION_DENIED", "The caller does not have permission"],
+      model: [404, "NOT_FOUND", "models/made-up is not found for API version v1beta"],
       context: [400, "INVALID_ARGUMENT", "The input token count exceeds the maximum number of tokens allowed"],
     }[trouble] as [number, string, string, ...object[]];
     if (retryAfter !== undefined) details.push(detail("RetryInfo", { retryDelay: `${retryAfter}s` }));

@@ -1,13 +1,12 @@
 import * as z from "zod";
 import type { AcpSettings } from "../../../domain/settings/runner-settings.js";
 import type { Usage } from "../events.js";
-import { Fault, isProviderTrouble } from "../failure.js";
+import { isProviderTrouble } from "../failure.js";
 import { providerFault } from "../provider-error.js";
 import type { ActiveTurn, Reply } from "../runner.js";
 import { RunningTotal } from "../running-total.js";
 import { splitCost, withCost } from "../session-cost.js";
 import { tokens } from "../wire.js";
-import { askOpencode, isOpencode } from "./opencode.js";
 import { checkStopReason, promptAgent } from "./prompt.js";
 
 /** Not yet a stable part of the protocol. Agents differ on whether `inputTokens` includes cached ones, but not on the total. */
@@ -23,10 +22,6 @@ const usageShape = z
 
 /** Any agent that speaks the Agent Client Protocol. The protocol cannot take a tool away, so it may only implement. */
 export async function askAcp(settings: AcpSettings, turn: ActiveTurn): Promise<Reply> {
-  if (turn.task !== "implement" || turn.untrusted)
-    throw new Fault("it cannot be kept from running the code and loading the settings that it finds");
-  if (isOpencode(settings.command)) return askOpencode(settings, turn);
-
   const { id, spentUsd } = splitCost(turn.session);
   const { session, model, response, updates } = await promptAgent(
     settings.command,
@@ -44,6 +39,6 @@ export async function askAcp(settings: AcpSettings, turn: ActiveTurn): Promise<R
   checkStopReason(response);
   // Some agents word a provider's error as their answer, and end the turn as usual.
   const error = providerFault({ message: updates.answer });
-  if (!updates.hasUsedTools && usage.outputTokens === 0 && isProviderTrouble(error.kind)) throw error;
+  if (updates.toolUpdates === 0 && usage.outputTokens === 0 && isProviderTrouble(error.kind)) throw error;
   return { text: updates.answer, session: withCost(session, updates.costUsd ?? spentUsd), model };
 }

@@ -1,12 +1,13 @@
 import type * as acp from "@agentclientprotocol/sdk";
 import { missingToolsWarning } from "../events.js";
 import { Fault } from "../failure.js";
+import { byLine } from "../program.js";
 import { type ActiveTurn, type Tools, toolHeaders } from "../runner.js";
 import { type AcpConnection, type AcpOptions, withAcpAgent } from "./client.js";
 import { Updates } from "./updates.js";
 
 export interface PromptOptions extends Pick<AcpOptions, "permits"> {
-  onStderr?(text: string, updates: Updates | undefined): void;
+  onLogLine?(line: string, updates: Updates | undefined): void;
   /** Chosen among the session's options. */
   readonly model?: string | undefined;
   /** Gets the session's id as soon as that is known. */
@@ -32,7 +33,7 @@ export function promptAgent(command: readonly string[], turn: ActiveTurn, option
   turn.allowSilence();
   // Loading a session replays its history, so updates are ignored until the prompt is sent.
   const onUpdate = (update: acp.SessionUpdate): void => updates?.read(update);
-  const onStderr = (text: string): void => options.onStderr?.(text, updates);
+  const onStderr = byLine((line) => options.onLogLine?.(line, updates));
   return withAcpAgent(command, { ...turn, permits, onUpdate, onStderr }, async (connection) => {
     const { agent, about } = connection;
     const takesSystem = Boolean(about.agentCapabilities?.sessionCapabilities?.systemPrompt);

@@ -9,11 +9,12 @@ const RETRY_NOTICE = /^(\[Retry \d|_\[Stream interrupted)/;
 
 /** Turns the updates of one prompt into events, and collects the answer. */
 export class Updates {
-  /** What the agent has said since its last tool call. */
+  /** The agent's last message, if no tool call came after it. */
   answer = "";
-  hasUsedTools = false;
+  toolUpdates = 0;
   /** What the whole conversation has cost, if the agent says. */
   costUsd: number | undefined;
+  #messageId: string | null | undefined;
   readonly #calls = new Map<string, Call>();
 
   constructor(private readonly turn: Pick<ActiveTurn, "emit">) {}
@@ -23,8 +24,10 @@ export class Updates {
     switch (update.sessionUpdate) {
       case "agent_message_chunk": {
         const text = textOf(update.content);
-        this.answer = update._meta?.reset ? text : this.answer + text;
-        emit({ type: "text", text });
+        const isNewMessage = this.answer !== "" && update.messageId !== this.#messageId;
+        this.#messageId = update.messageId;
+        this.answer = isNewMessage || update._meta?.reset ? text : this.answer + text;
+        emit({ type: "text", text: isNewMessage ? `\n${text}` : text });
         break;
       }
       case "agent_thought_chunk":
@@ -36,6 +39,9 @@ export class Updates {
         break;
       case "usage_update":
         if (update.cost?.currency === "USD") this.costUsd = update.cost.amount;
+        break;
+      // The list of commands arrives while the agent is still starting, and must not end the time allowed for that.
+      case "available_commands_update":
         break;
       default:
         emit(PROGRESS);
@@ -49,14 +55,15 @@ export class Updates {
     const call = { ...known, input: asText(rawInput) || known.input || (title ?? "") };
     if (!this.#calls.has(id) && rawInput !== undefined && title) call.name = title;
     this.#calls.set(id, call);
-    this.hasUsedTools = true;
+    this.toolUpdates += 1;
     this.answer = "";
     if (status && status !== "pending" && !call.announced) {
       call.announced = true;
       emit({ type: "tool_call", id, name: call.name, input: call.input });
     }
     if (status !== "completed" && status !== "failed") {
-      emit(PROGRESS);
+      // A call is pending while its input streams in, and the agent reports nothing more until the input is complete.
+      emit({ type: "tool_status", id, isRunning: true });
       return;
     }
     this.#calls.delete(id);

@@ -67,6 +67,8 @@ function retryDelayMs({ error, retries }: FailedAttempt): number | undefined {
 function faultOf(answer: HttpResponse, url: string): Fault {
   const { status, body } = answer;
   if (status === 0) return new Fault(`no answer from ${new URL(url).host}: ${body}`, "unavailable");
+  const isCut = status === 200 && /^\s*(\{|$)/.test(body) && readJson(body, z.unknown()) === undefined;
+  if (isCut) return new Fault("HTTP 200: the answer is empty or cut short", "unavailable");
   const { error } = readJson(body, errorShape) ?? {};
   const message = `HTTP ${status}: ${error?.message ?? "the answer is not in the API's form"}`;
   return providerFault({ message, status, details: error && body, retryAfterMs: retryAfterMs(answer) });

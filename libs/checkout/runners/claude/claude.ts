@@ -5,6 +5,7 @@ import type { AgentSettings } from "../../../domain/settings/runner-settings.js"
 import { AGENT_GRACE_MS, flag, type RunningProgram, readLines, withProgram } from "../program.js";
 import { type ActiveTurn, type Reply, type Tools, toolHeaders, trustsFolder } from "../runner.js";
 import { splitCost } from "../session-cost.js";
+import { restrictCommand } from "./restrictions.js";
 import { ClaudeStream, USAGE_REQUEST } from "./stream.js";
 
 const STREAMING = [
@@ -19,6 +20,9 @@ const ENVIRONMENT = {
   CLAUDE_CODE_RETRY_WATCHDOG: "1",
 };
 
+/** How long a command that the agent left in the background may still take, after the agent has answered. */
+const BACKGROUND_WAIT_MS = 30_000;
+
 /** Claude Code. Only an implementer on a trusted branch gets the folder's own settings, hooks and CLAUDE.md. */
 export async function askClaude({ command = ["claude"], model }: AgentSettings, turn: ActiveTurn): Promise<Reply> {
   const scratch = scratchFolder();
@@ -27,36 +31,40 @@ export async function askClaude({ command = ["claude"], model }: AgentSettings, 
     return join(scratch.path, name);
   };
   try {
+    const restricted = trustsFolder(turn) ? undefined : restrictCommand(command, turn);
     const args = [
       ...STREAMING,
       ...flag(
         turn.task === "implement" ? "--append-system-prompt-file" : "--system-prompt-file",
         write("system.md", turn.system),
       ),
-      ...permissions(turn),
-      ...(trustsFolder(turn) ? [] : ["--setting-sources", "user", "--disable-slash-commands"]),
+      ...permissions(turn, command),
+      ...flag("--settings", restricted && write("settings.json", JSON.stringify(restricted.settings))),
       ...flag("--mcp-config", turn.tools && write("mcp.json", mcpConfig(turn.tools))),
       "--strict-mcp-config",
       ...flag("--model", model),
       ...flag("--resume", splitCost(turn.session).id),
     ];
-    const env = { ...ENVIRONMENT, ...turn.env, ...(!trustsFolder(turn) && { CLAUDE_CODE_DISABLE_ATTACHMENTS: "1" }) };
+    const env = { ...ENVIRONMENT, ...turn.env, ...(restricted && { CLAUDE_CODE_DISABLE_ATTACHMENTS: "1" }) };
     turn.allowSilence();
-    return await withProgram([...command, ...args], { ...turn, env, graceMs: AGENT_GRACE_MS }, (program) =>
-      converse(program, turn),
+    return await withProgram(
+      [...(restricted?.command ?? command), ...args],
+      { ...turn, env, graceMs: AGENT_GRACE_MS },
+      (program) => converse(program, turn),
     );
   } finally {
     await scratch.remove();
   }
 }
 
-function permissions({ task, untrusted }: ActiveTurn): string[] {
+function permissions({ task, untrusted }: ActiveTurn, command: readonly string[]): string[] {
   if (task !== "implement")
     return ["--tools", task === "judge" ? "" : "Read,Grep,Glob", "--permission-mode", "dontAsk"];
   const tools = untrusted
     ? ["--allowedTools", "mcp__muster", "--tools", "Read,Grep,Glob,Edit,Write"]
     : ["--allowedTools", "Bash,mcp__muster"];
-  return ["--permission-mode", "acceptEdits", ...tools];
+  const hasOwnMode = !untrusted && command.some((word) => word.startsWith("--permission-mode"));
+  return hasOwnMode ? tools : ["--permission-mode", "acceptEdits", ...tools];
 }
 
 /** `alwaysLoad` puts the tools into the first request. Otherwise the agent has to search for them. */
@@ -70,15 +78,30 @@ async function converse(program: RunningProgram, turn: ActiveTurn): Promise<Repl
   const control = (subtype: string): void =>
     send({ type: "control_request", request_id: subtype, request: { subtype } });
   const stream = new ClaudeStream(turn);
-  readLines(program, (line) => {
-    stream.read(line);
-    // It goes on until its background tasks are done, and prints one more result after each.
-    if (stream.hasResult) program.stdin.end();
-  });
+  const waitMs = Math.min(BACKGROUND_WAIT_MS, turn.silenceMs ?? BACKGROUND_WAIT_MS);
+  let timer: NodeJS.Timeout | undefined;
+  // Claude Code exits only when its background tasks have ended, and answers again after each. A server never ends.
+  const stoppedWaiting = new Promise<undefined>((resolve) =>
+    readLines(program, (line) => {
+      stream.read(line);
+      if (stream.hasResult) program.stdin.end();
+      if (stream.waitsOnlyForCommands) {
+        turn.allowSilence();
+        timer ??= setTimeout(() => resolve(undefined), waitMs);
+      } else {
+        clearTimeout(timer);
+        timer = undefined;
+      }
+    }),
+  );
   turn.signal.addEventListener("abort", () => control("interrupt"));
 
   if (turn.session) control(USAGE_REQUEST);
   // `client_composed` keeps the prompt plain text: `@path`, `@agent-name` and `/command` are not acted on.
   send({ type: "user", client_composed: true, message: { role: "user", content: turn.prompt } });
-  return stream.reply(await program.exit);
+  const exit = await Promise.race([program.exit, stoppedWaiting]);
+  clearTimeout(timer);
+  if (!exit)
+    turn.emit({ type: "warning", text: "The agent left a command running in the background, which is stopped." });
+  return stream.reply(exit?.failure);
 }

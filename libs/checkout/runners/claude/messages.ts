@@ -39,6 +39,7 @@ const system = z.object({
   task_id: text,
   task_type: text,
   summary: text,
+  tasks: z.array(z.object({ task_type: text })).catch([]),
 });
 
 const streamEvent = z.object({
@@ -46,7 +47,7 @@ const streamEvent = z.object({
   event: z.object({
     type: z.string(),
     message: z.object({ id: text }).optional(),
-    delta: z.object({ text }).optional(),
+    delta: z.object({ text, stop_reason: text }).optional(),
     usage: z.object({ output_tokens: tokens }).optional(),
   }),
 });

@@ -1,7 +1,6 @@
 import { stopFault } from "../api/anthropic.js";
 import { asText, missingToolsWarning, PROGRESS, type Usage } from "../events.js";
 import { Fault } from "../failure.js";
-import type { Exit } from "../program.js";
 import { providerFault } from "../provider-error.js";
 import type { ActiveTurn, Reply } from "../runner.js";
 import { RunningTotal } from "../running-total.js";
@@ -30,6 +29,11 @@ export class ClaudeStream {
   #streamingId = "";
   #apiError = "";
   #limitEndsAt: number | undefined;
+  #isIdle = false;
+  #backgroundTasks: SystemLine["tasks"] = [];
+  #streamingText = "";
+  /** The messages that stopped at the limit on output tokens. Claude Code continues them, but leaves them out of its result. */
+  #answerStart = "";
 
   constructor(private readonly turn: ActiveTurn) {
     this.#total = new RunningTotal(turn);
@@ -38,6 +42,12 @@ export class ClaudeStream {
 
   get hasResult(): boolean {
     return this.#results.length > 0;
+  }
+
+  /** True while the agent has answered, and only its background commands keep Claude Code running. */
+  get waitsOnlyForCommands(): boolean {
+    const tasks = this.#backgroundTasks;
+    return this.#isIdle && tasks.length > 0 && tasks.every(({ task_type }) => task_type === "local_bash");
   }
 
   read(text: string): void {
@@ -57,7 +67,7 @@ export class ClaudeStream {
   }
 
   /** The answer is that of all results, since a later one may only report on a background task. */
-  reply({ failure }: Exit): Reply {
+  reply(failure: string | undefined): Reply {
     const last = this.#results.at(-1);
     if (!last) throw new Fault(failure ?? "it printed no result");
     if (last.subtype !== "success") throw new Fault(last.errors.join("; ") || last.subtype);
@@ -73,6 +83,8 @@ export class ClaudeStream {
   #readSystem(line: SystemLine): void {
     const { emit } = this.turn;
     const { subtype, task_id: id } = line;
+    if (subtype === "init" || subtype === "status") this.#isIdle = false;
+    if (subtype === "background_tasks_changed") this.#backgroundTasks = line.tasks;
     if (subtype === "init") {
       emit({ type: "session", session: line.session_id });
       const { status = "missing" } = line.mcp_servers.find(({ name }) => name === "muster") ?? {};
@@ -92,7 +104,10 @@ export class ClaudeStream {
   }
 
   #readStreamEvent({ event: { type, message, delta, usage } }: StreamEventLine): void {
-    if (message) this.#streamingId = message.id;
+    if (message) [this.#streamingId, this.#streamingText] = [message.id, ""];
+    this.#streamingText += delta?.text ?? "";
+    if (delta?.stop_reason === "max_tokens") this.#answerStart = joinParts(this.#answerStart, this.#streamingText);
+    if (delta?.stop_reason === "tool_use") this.#answerStart = "";
     this.turn.emit(delta?.text ? { type: "text", text: delta.text } : PROGRESS);
     if (type === "message_delta" && usage) this.#countMessage(this.#streamingId, 0, usage.output_tokens);
   }
@@ -123,7 +138,8 @@ export class ClaudeStream {
   }
 
   #readResult(result: ResultLine): void {
-    this.#results.push(result);
+    this.#results.push(result.is_error ? result : { ...result, result: joinParts(this.#answerStart, result.result) });
+    [this.#isIdle, this.#answerStart] = [true, ""];
     if (this.#before) this.#total.raiseTo(sumOf(result.modelUsage, result.total_cost_usd), this.#before);
   }
 
@@ -133,6 +149,11 @@ export class ClaudeStream {
     if (limitMs) return new Fault(message, "no_quota", limitMs);
     return providerFault({ message, status, details, retryAfterMs: waitMs });
   }
+}
+
+/** A model continues in the middle of a word, but may leave out the line break before a marker such as `VERDICT:`. */
+function joinParts(start: string, rest: string): string {
+  return /\S$/.test(start) && /^[#*]* ?[A-Z]{4}/.test(rest) ? `${start}\n${rest}` : start + rest;
 }
 
 function sumOf(byModel: UsageByModel, costUsd: number | undefined): Usage {

@@ -1,9 +1,13 @@
 import * as z from "zod";
 import { scratchFolder } from "../../../common/files/scratch-folder.js";
 import type { CodexSettings } from "../../../domain/settings/runner-settings.js";
+import { restrictedFlagWarning } from "../events.js";
+import { byLine } from "../program.js";
+import { mergeSettings } from "../program-settings.js";
 import { type ActiveTurn, type Reply, type Tools, trustsFolder } from "../runner.js";
 import { type AppServer, withAppServer } from "./app-server.js";
-import { type CodexConfig, splitCommand } from "./command-line.js";
+import { type CodexCommand, NO_SANDBOX, readCommand } from "./command-line.js";
+import { readLogLine, withLogging } from "./log.js";
 import { MCP_SERVER, Notifications } from "./notifications.js";
 import { callReadingTool, readingTools } from "./reading-tools.js";
 import { modelsWithoutTools, restrictedConfig } from "./restrictions.js";
@@ -19,19 +23,30 @@ export async function askCodex(settings: CodexSettings, turn: ActiveTurn): Promi
   const scratch = scratchFolder();
   try {
     turn.allowSilence();
-    const { command, config } = await splitCommand(settings.command ?? ["codex"], turn.env);
-    const models = turn.task === "judge" ? await modelsWithoutTools(command, turn, scratch.path) : [];
+    const given = await readCommand(settings.command ?? ["codex"], turn.env);
+    for (const flag of given.unreadFlags) {
+      const text = `If ${flag} is meant for Codex, it has no effect: Muster reads Codex's flags only after a word named codex.`;
+      turn.emit({ type: "warning", text });
+    }
+    const catalog = turn.task === "judge" && (await modelsWithoutTools(given.command, turn, scratch.path));
+    const catalogFlag = catalog ? ["-c", `model_catalog_json=${JSON.stringify(catalog)}`] : [];
+    const config = { ...given.config, ...(catalog && { model_catalog_json: catalog }) };
     const notifications = new Notifications(turn);
     const options = {
       ...turn,
       // Codex reads the settings of the folder that it starts in, before any can be switched off.
       cwd: trustsFolder(turn) ? turn.cwd : scratch.path,
+      env: withLogging(turn.env),
+      onStderr: byLine((line) => {
+        const event = readLogLine(line);
+        if (event) turn.emit(event);
+      }),
       onNotification: (method: string, params: unknown) => notifications.read(method, params),
       onRequest: (method: string, params: unknown) =>
         method === "item/tool/call" ? callReadingTool(params, turn) : undefined,
     };
-    return await withAppServer([...command, ...models], options, async (server) => {
-      const { thread, model } = await openThread(server, settings, config, turn);
+    return await withAppServer([...given.command, ...catalogFlag], options, async (server) => {
+      const { thread, model } = await openThread(server, settings, { ...given, config }, turn);
       notifications.threadId = thread.id;
       await startTurn(server, thread.id, turn);
       return { text: await Promise.race([notifications.answer, server.ended]), session: thread.id, model };
@@ -44,7 +59,7 @@ export async function askCodex(settings: CodexSettings, turn: ActiveTurn): Promi
 async function openThread(
   server: AppServer,
   { model, network }: CodexSettings,
-  given: CodexConfig,
+  { config, sandbox, writableFolders }: CodexCommand,
   turn: ActiveTurn,
 ): Promise<z.output<typeof threadShape>> {
   const isTrusted = trustsFolder(turn);
@@ -52,21 +67,29 @@ async function openThread(
     model,
     // Naming a folder to write in makes Codex save it as trusted, unless the configuration says otherwise.
     ...(!isTrusted && { cwd: turn.cwd }),
-    sandbox: turn.task === "implement" ? "workspace-write" : "read-only",
+    sandbox: chooseSandbox(sandbox, turn),
     approvalPolicy: "never",
     developerInstructions: turn.system,
-    config: {
-      ...given,
-      ...(!isTrusted && (await restrictedConfig(server, turn.cwd, given))),
-      ...(isTrusted && network !== undefined && { "sandbox_workspace_write.network_access": network }),
-      ...(turn.tools && { [`mcp_servers.${MCP_SERVER}`]: mcpServer(turn.tools) }),
-      "tools.experimental_request_user_input.enabled": false,
-    },
+    config: mergeSettings(
+      config,
+      isTrusted && network !== undefined && { sandbox_workspace_write: { network_access: network } },
+      !isTrusted && (await restrictedConfig(server, turn.cwd, config)),
+      writableFolders.length > 0 && { sandbox_workspace_write: { writable_roots: writableFolders } },
+      turn.tools && { mcp_servers: { [MCP_SERVER]: mcpServer(turn.tools) } },
+      { tools: { experimental_request_user_input: { enabled: false } } },
+    ),
   };
   if (turn.session)
     return server.request("thread/resume", { ...thread, threadId: turn.session, excludeTurns: true }, threadShape);
   const dynamicTools = isTrusted || turn.task === "judge" ? [] : readingTools();
   return server.request("thread/start", { ...thread, ...environmentsFor(turn), dynamicTools }, threadShape);
+}
+
+function chooseSandbox(wanted: string | undefined, turn: ActiveTurn): string {
+  const isDenied = wanted === NO_SANDBOX && !trustsFolder(turn);
+  if (isDenied) turn.emit(restrictedFlagWarning("The flag that turns off Codex's sandbox"));
+  if (turn.task !== "implement") return "read-only";
+  return wanted === undefined || isDenied ? "workspace-write" : wanted;
 }
 
 async function startTurn(server: AppServer, threadId: string, turn: ActiveTurn): Promise<void> {
@@ -89,6 +112,7 @@ function environmentsFor({ task }: ActiveTurn): object {
 function mcpServer({ url, actor }: Tools): object {
   return {
     url,
+    enabled: true,
     bearer_token_env_var: "MUSTER_TOKEN",
     http_headers: { "muster-actor": encodeURIComponent(actor) },
     default_tools_approval_mode: "approve",

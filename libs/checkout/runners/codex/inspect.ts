@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { ProgramOptions } from "../program.js";
 import { type AppServer, withAppServer } from "./app-server.js";
-import { splitCommand } from "./command-line.js";
+import { NO_SANDBOX, readCommand } from "./command-line.js";
 
 const accountShape = z.object({ account: z.unknown().optional(), requiresOpenaiAuth: z.boolean() });
 const configShape = z.object({
@@ -14,14 +14,14 @@ const execShape = z.object({ exitCode: z.number(), stderr: z.string() });
 
 /** What keeps Codex from working: its sign-in, its provider's key or its sandbox. */
 export async function inspectCodex(given: readonly string[], options: ProgramOptions): Promise<string[]> {
-  const { command, config: own } = await splitCommand(given, options.env);
+  const { command, config: own, sandbox } = await readCommand(given, options.env);
   return withAppServer(command, options, async (server) => {
     const { account, requiresOpenaiAuth } = await server.request("account/read", {}, accountShape);
     const { config } = await server.request("config/read", {}, configShape);
     const keyName = config.model_providers[config.model_provider]?.env_key;
-    // A provider that the command's flags choose is not the one that the app server answers for.
-    const usesOwnProvider = own.model_provider !== undefined;
-    const sandboxFailure = await trySandbox(server);
+    // The app server answers for its own provider, which a profile or `--oss` may replace.
+    const usesOwnProvider = (own.model_provider ?? config.model_provider) !== config.model_provider;
+    const sandboxFailure = sandbox === NO_SANDBOX ? "" : await trySandbox(server);
     const missing = [
       !usesOwnProvider &&
         requiresOpenaiAuth &&

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { asText, missingToolsWarning, PROGRESS } from "../events.js";
+import { asText, missingToolsWarning, PROGRESS, type Usage } from "../events.js";
 import { Fault } from "../failure.js";
 import { providerFault } from "../provider-error.js";
 import type { ActiveTurn } from "../runner.js";
@@ -22,6 +22,8 @@ const itemShape = z.looseObject({
   questions: z.array(z.unknown()).catch([]),
 });
 
+const usageShape = z.object({ inputTokens: tokens, outputTokens: tokens });
+
 const paramsShape = z.object({
   threadId: text,
   turnId: text,
@@ -30,12 +32,7 @@ const paramsShape = z.object({
   error: maybe(z.union([errorShape, z.string().transform((message) => errorShape.parse({ message }))])),
   willRetry: z.boolean().catch(false),
   turn: maybe(z.object({ id: text, status: z.string(), error: maybe(errorShape) })),
-  tokenUsage: maybe(
-    z.object({
-      total: z.object({ totalTokens: tokens }),
-      last: z.object({ inputTokens: tokens, outputTokens: tokens }),
-    }),
-  ),
+  tokenUsage: maybe(z.object({ total: usageShape, last: usageShape })),
   rateLimits: maybe(z.record(z.string(), maybe(z.object({ usedPercent: z.number(), resetsAt: z.number() })))),
   name: text,
   status: text,
@@ -55,13 +52,16 @@ const TOOL_ITEMS: Readonly<Record<string, readonly [input: string, output: strin
   sleep: ["durationMs", "status"],
 };
 
+/** A command's output does not count, because a command in the background may print while the model hangs. */
+const SIGN_OF_LIFE = /^(?!item\/commandExecution).*(delta|progress)$/i;
+
 /** Turns the app server's notifications into events, and tells how the turn ends. */
 export class Notifications {
   threadId = "";
   /** The answer, or a rejection with a `Fault`. */
   readonly answer: Promise<string>;
   #settle!: (ending: string | Promise<never>) => void;
-  readonly #totals = new Map<string, number>();
+  readonly #totals = new Map<string, Usage>();
   readonly #finalTexts: string[] = [];
   /** The usage of a resumed thread's earlier turns is sent again, under their ids. */
   readonly #startedTurns = new Set<string>();
@@ -88,7 +88,7 @@ export class Notifications {
     else if (method === "item/agentMessage/delta" && isOwn) {
       this.#streamed = true;
       emit({ type: "text", text: params.delta });
-    } else if (/delta$|progress$/i.test(method)) emit(PROGRESS);
+    } else if (SIGN_OF_LIFE.test(method)) emit(PROGRESS);
     else if (method === "error" && params.error && params.willRetry)
       emit({ type: "retry", fault: this.#faultOf(params.error) });
     else if (method === "mcpServer/startupStatus/updated" && params.name === MCP_SERVER && params.status === "failed")
@@ -98,9 +98,16 @@ export class Notifications {
   }
 
   #readUsage({ threadId, turnId, tokenUsage }: Params): void {
-    const isNew = this.#startedTurns.has(turnId) && tokenUsage?.total.totalTokens !== this.#totals.get(threadId);
-    this.#totals.set(threadId, tokenUsage?.total.totalTokens ?? 0);
-    if (isNew && tokenUsage) this.turn.emit({ type: "usage", usage: tokenUsage.last });
+    if (!tokenUsage) return;
+    const { total, last } = tokenUsage;
+    // An incomplete answer adds to `total`, and leaves `last` as it was.
+    const before = this.#totals.get(threadId);
+    const growth = (key: keyof typeof total): number =>
+      before ? Math.max(0, total[key] - before[key]) : last[key] || total[key];
+    this.#totals.set(threadId, total);
+    const usage = { inputTokens: growth("inputTokens"), outputTokens: growth("outputTokens") };
+    if (this.#startedTurns.has(turnId) && usage.inputTokens + usage.outputTokens > 0)
+      this.turn.emit({ type: "usage", usage });
   }
 
   #readLimits({ rateLimits = {} }: Params): void {

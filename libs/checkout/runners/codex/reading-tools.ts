@@ -46,10 +46,11 @@ async function linesOf(tool: string, input: unknown, { cwd, env }: Pick<ActiveTu
     return lines.map((line, index) => `${index + 1}\t${line}`);
   }
   const folder = `:(literal)${inside(cwd, INPUTS.list_files.parse(input).path ?? ".")}`;
+  // Ignored files are included, so that a change cannot hide a file from its reviewer.
   const args =
     tool === "search"
-      ? ["grep", "--untracked", "--no-color", "-nIE", "-e", INPUTS.search.parse(input).pattern]
-      : ["ls-files", "--cached", "--others", "--exclude-standard"];
+      ? ["grep", "--untracked", "--no-exclude-standard", "--no-color", "-nIE", "-e", INPUTS.search.parse(input).pattern]
+      : ["ls-files", "--cached", "--others"];
   const { stdout } = await new Git(cwd, env).run([...args, "--", folder], { allow: [1] });
   return stdout.toString().split("\n");
 }

@@ -2,10 +2,10 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { runProgram } from "../program.js";
+import type { Settings } from "../program-settings.js";
 import type { ActiveTurn } from "../runner.js";
 import { readJson } from "../wire.js";
 import type { AppServer } from "./app-server.js";
-import type { CodexConfig } from "./command-line.js";
 
 const FEATURES_OFF = [
   ...["shell_tool", "unified_exec", "view_image", "multi_agent", "multi_agent_v2", "goals", "sleep_tool"],
@@ -16,16 +16,18 @@ const configShape = z.object({ config: z.object({ mcp_servers: z.record(z.string
 
 const catalogShape = z.object({ models: z.array(z.looseObject({})).min(1) });
 
-/** Takes away the shell, the web, subagents and the user's MCP servers, and all that the folder could instruct Codex with. */
-export async function restrictedConfig(server: AppServer, cwd: string, given: CodexConfig): Promise<CodexConfig> {
+/** Turns off the shell, the web, subagents, the user's hooks and MCP servers, and all instructions from the folder. */
+export async function restrictedConfig(server: AppServer, cwd: string, given: Settings): Promise<Settings> {
   const { config } = await server.request("config/read", {}, configShape);
-  const servers = { ...config.mcp_servers, ...(given.mcp_servers as object | undefined) };
+  const servers = Object.keys({ ...config.mcp_servers, ...(given.mcp_servers as object | undefined) });
   return {
-    ...Object.fromEntries(FEATURES_OFF.map((name) => [`features.${name}`, false])),
-    ...Object.fromEntries(Object.keys(servers).map((name) => [`mcp_servers.${name}.enabled`, false])),
-    "agents.enabled": false,
-    "skills.include_instructions": false,
-    "tools.update_plan.enabled": false,
+    features: Object.fromEntries(FEATURES_OFF.map((name) => [name, false])),
+    mcp_servers: Object.fromEntries(servers.map((name) => [name, { enabled: false }])),
+    agents: { enabled: false },
+    skills: { include_instructions: false },
+    tools: { update_plan: { enabled: false } },
+    sandbox_workspace_write: { writable_roots: [], exclude_tmpdir_env_var: true, exclude_slash_tmp: true },
+    notify: [],
     web_search: "disabled",
     project_doc_max_bytes: 0,
     // A worktree would inherit the trust that the user has given to their checkout.
@@ -34,19 +36,19 @@ export async function restrictedConfig(server: AppServer, cwd: string, given: Co
 }
 
 /**
- * Codex's list of models gives each some tools that no setting removes. Returns the flag for a copy of the list
- * without them, or no flag if Codex does not print the list.
+ * Codex's list of models gives each some tools that no setting removes. Writes a copy of the list without them,
+ * and returns its path, or undefined if Codex does not print the list.
  */
 export async function modelsWithoutTools(
   command: readonly string[],
   turn: ActiveTurn,
   folder: string,
-): Promise<string[]> {
+): Promise<string | undefined> {
   const catalog = readJson((await runProgram([...command, "debug", "models"], "", turn)).stdout, catalogShape);
-  if (!catalog) return [];
+  if (!catalog) return undefined;
   const plain = { tool_mode: "direct", experimental_supported_tools: [], apply_patch_tool_type: null };
   const models = catalog.models.map((model) => ({ ...model, ...plain, supports_search_tool: false }));
   const file = join(folder, "models.json");
   writeFileSync(file, JSON.stringify({ models }));
-  return ["-c", `model_catalog_json=${JSON.stringify(file)}`];
+  return file;
 }

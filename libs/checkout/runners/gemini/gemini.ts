@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { scratchFolder } from "../../../common/files/scratch-folder.js";
 import type { AgentSettings } from "../../../domain/settings/runner-settings.js";
 import { checkStopReason, promptAgent } from "../acp/prompt.js";
-import { missingToolsWarning } from "../events.js";
+import { missingToolsWarning, restrictedFlagWarning } from "../events.js";
 import { Fault } from "../failure.js";
 import { flag } from "../program.js";
 import { type ActiveTurn, type Reply, trustsFolder } from "../runner.js";
-import { toolPolicy, untrustingEnvironment } from "./restrictions.js";
+import { toolPolicy, untrustingEnvironment, writeRestrictedHome } from "./restrictions.js";
 import { Telemetry } from "./telemetry.js";
 
 /**
@@ -17,8 +17,10 @@ import { Telemetry } from "./telemetry.js";
 export async function askGemini({ command = ["gemini"], model }: AgentSettings, turn: ActiveTurn): Promise<Reply> {
   const scratch = scratchFolder();
   try {
-    const { args, ...setUp } = trustsFolder(turn) ? unrestricted(turn) : restricted(turn, scratch.path);
-    const started = [...command, "--acp", ...args, ...flag("-m", model)];
+    const { args, ...setUp } = trustsFolder(turn) ? unrestricted(turn) : await restricted(turn, scratch.path);
+    // Gemini CLI refuses `--yolo` beside `--approval-mode`, and a trusted implementer gets that mode anyway.
+    if (!trustsFolder(turn) && command.includes("--yolo")) turn.emit(restrictedFlagWarning("--yolo"));
+    const started = [...command.filter((word) => word !== "--yolo"), "--acp", ...args, ...flag("-m", model)];
     const telemetry = new Telemetry(join(scratch.path, "telemetry.json"), turn);
     const { session, response, updates } = await promptAgent(
       started,
@@ -32,9 +34,8 @@ export async function askGemini({ command = ["gemini"], model }: AgentSettings, 
     if (setUp.tools && telemetry.tools && !telemetry.tools.includes("mcp_muster_"))
       turn.emit(missingToolsWarning("Gemini CLI could not connect, or its settings forbid them."));
     checkStopReason(response);
-    // It ends the turn as usual after an answer that was blocked or cut off.
-    const reason = telemetry.finishReasons.find((one) => one !== "stop" && one !== "tool_call");
-    if (reason) throw new Fault(`its answer stopped at ${reason}`, "cut_off");
+    // Gemini CLI ends the turn as usual after an answer that was blocked, cut off or empty.
+    if (telemetry.incomplete) throw telemetry.incomplete;
     return { text: updates.answer, session, model: telemetry.model };
   } finally {
     await scratch.remove();
@@ -49,11 +50,13 @@ function unrestricted({ env, system, tools }: ActiveTurn): SetUp {
   return { args, system, tools, env: { ...env, GEMINI_CLI_TRUST_WORKSPACE: "true" } };
 }
 
-function restricted({ task, system, env }: ActiveTurn, folder: string): SetUp {
+async function restricted({ task, system, env: given }: ActiveTurn, folder: string): Promise<SetUp> {
+  await writeRestrictedHome(given, folder);
+  const env = { ...untrustingEnvironment(given), GEMINI_CLI_HOME: folder };
   const [policyFile, systemFile] = [join(folder, "policy.toml"), join(folder, "system.md")];
   writeFileSync(policyFile, toolPolicy(task));
   const args = ["--approval-mode", "default", "--policy", policyFile, "--extensions", "none"];
-  if (task === "implement") return { args, system, tools: undefined, env: untrustingEnvironment(env) };
+  if (task === "implement") return { args, system, tools: undefined, env };
   writeFileSync(systemFile, system);
-  return { args, system: "", tools: undefined, env: { ...untrustingEnvironment(env), GEMINI_SYSTEM_MD: systemFile } };
+  return { args, system: "", tools: undefined, env: { ...env, GEMINI_SYSTEM_MD: systemFile } };
 }

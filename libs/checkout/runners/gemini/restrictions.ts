@@ -1,7 +1,8 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { parseEnv } from "node:util";
+import { pick } from "../program-settings.js";
 import type { Turn } from "../runner.js";
 
 const READING_TOOLS = ["read_file", "list_directory", "glob", "grep_search"];
@@ -13,6 +14,10 @@ const TOOLS_BY_TASK: Readonly<Record<Turn["task"], readonly string[]>> = {
 
 /** Gemini CLI takes these from a folder's `.env` even when it does not trust the folder, unless they are set already. */
 const SIGN_IN_VARIABLES = ["GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION"];
+
+/** The settings for the sign-in, the model and privacy. Others could add folders or run commands, so they are left out. */
+const MODEL_SETTINGS = ["security", "model", "modelConfigs", "general", "privacy", "advanced", "billing", "admin"];
+const NO_IGNORE_FILES = { fileFiltering: { respectGitIgnore: false, respectGeminiIgnore: false } };
 
 /** A policy that denies every tool that is not listed. Denying by name would miss the next way into another mode. */
 export function toolPolicy(task: Turn["task"]): string {
@@ -27,12 +32,31 @@ export function toolPolicy(task: Turn["task"]): string {
  * skips the user's own `.gemini/.env`, where many keep their key, so that file is read here.
  */
 export function untrustingEnvironment(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  const home = env.GEMINI_CLI_HOME || env.HOME || homedir();
-  const file = [join(home, ".gemini/.env"), join(home, ".env")].find(existsSync);
+  const file = [join(homeOf(env), ".gemini/.env"), join(homeOf(env), ".env")].find(existsSync);
   return {
     ...Object.fromEntries(SIGN_IN_VARIABLES.map((name) => [name, ""])),
     ...(file && parseEnv(readFileSync(file, "utf8"))),
     ...env,
     GEMINI_CLI_TRUST_WORKSPACE: "false",
   };
+}
+
+/**
+ * Makes `folder` a GEMINI_CLI_HOME with only some of the user's settings, because no flag can override a setting. It
+ * links to the user's other files, so the sign-in works and conversations can be resumed.
+ */
+export async function writeRestrictedHome(env: NodeJS.ProcessEnv, folder: string): Promise<void> {
+  const [source, copy] = [join(homeOf(env), ".gemini"), join(folder, ".gemini")];
+  for (const path of [join(source, "tmp"), copy]) mkdirSync(path, { recursive: true });
+  // Gemini CLI locks and rewrites projects.json, and rebuilds it from the files in tmp.
+  for (const name of readdirSync(source).filter((entry) => !/^(settings\.json|projects\.json|policies)/.test(entry)))
+    symlinkSync(join(source, name), join(copy, name));
+  const { parse } = await import("jsonc-parser");
+  const file = join(source, "settings.json");
+  const settings = pick(existsSync(file) ? parse(readFileSync(file, "utf8")) : {}, MODEL_SETTINGS);
+  writeFileSync(join(copy, "settings.json"), JSON.stringify({ ...settings, context: NO_IGNORE_FILES }));
+}
+
+function homeOf(env: NodeJS.ProcessEnv): string {
+  return resolve(env.GEMINI_CLI_HOME || env.HOME || homedir());
 }

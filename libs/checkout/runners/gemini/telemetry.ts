@@ -2,7 +2,7 @@ import { closeSync, openSync, readSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import * as z from "zod";
 import { isPermanent } from "../../../domain/runs/provider-errors.js";
-import { type Fault, isProviderTrouble } from "../failure.js";
+import { Fault, isProviderTrouble } from "../failure.js";
 import { providerFault } from "../provider-error.js";
 import type { ActiveTurn } from "../runner.js";
 import { readJson, tokens } from "../wire.js";
@@ -20,13 +20,29 @@ const recordShape = z.object({
     input_token_count: tokens,
     output_token_count: tokens,
     thoughts_token_count: tokens,
-    finish_reasons: z.array(z.string()).catch([]),
+    /** The chunks of the answer as JSON. The record's own `finish_reasons` says "stop" for a chunk that has none. */
+    response_text: z.string().catch(""),
     status_code: z.number().optional().catch(undefined),
     error: z.string().catch(""),
   }),
 });
 
 const toolsShape = z.object({ attributes: z.object({ "gen_ai.tool.definitions": z.string().min("[{}]".length) }) });
+
+const chunksShape = z.array(
+  z.object({
+    candidates: z.array(z.object({ finishReason: z.string().optional() })).catch([]),
+    promptFeedback: z.object({ blockReason: z.string().optional() }).optional(),
+  }),
+);
+
+/** Gemini CLI has given up on an answer that it found empty or malformed. */
+const gaveUpShape = z.object({
+  attributes: z.object({
+    "event.name": z.literal("gemini_cli.chat.content_retry_failure"),
+    final_error_type: z.string(),
+  }),
+});
 
 const errorShape = z.object({ error: z.object({ message: z.string() }) });
 
@@ -38,7 +54,7 @@ export class Telemetry {
   readonly env: NodeJS.ProcessEnv;
   /** These three are about the agent's last request. */
   model = "";
-  finishReasons: readonly string[] = [];
+  incomplete: Fault | undefined;
   fault: Fault | undefined;
   /** As JSON: the tools of the first request that had any. */
   tools = "";
@@ -56,7 +72,7 @@ export class Telemetry {
       GEMINI_TELEMETRY_ENABLED: "true",
       GEMINI_TELEMETRY_TARGET: "local",
       GEMINI_TELEMETRY_OUTFILE: file,
-      GEMINI_TELEMETRY_LOG_PROMPTS: "false",
+      GEMINI_TELEMETRY_LOG_PROMPTS: "true",
     };
   }
 
@@ -78,6 +94,8 @@ export class Telemetry {
 
   #readRecord(text: string): void {
     this.tools ||= readJson(text, toolsShape)?.attributes["gen_ai.tool.definitions"] ?? "";
+    const gaveUp = readJson(text, gaveUpShape)?.attributes.final_error_type;
+    if (gaveUp) this.incomplete ??= new Fault(`the provider's answer was not valid: ${gaveUp}`, "unavailable");
     const record = readJson(text, recordShape)?.attributes;
     if (!record) return;
     const isAnswer = record["event.name"] === "gemini_cli.api_response";
@@ -88,7 +106,7 @@ export class Telemetry {
     if (record.role !== "main") return;
     const message = readJson(record.error, errorShape)?.error.message ?? record.error;
     this.model = record.model;
-    this.finishReasons = record.finish_reasons;
+    this.incomplete = incompleteFault(record.response_text);
     // An error with no status is one of the connection.
     const status = record.status_code ?? 503;
     this.fault = isAnswer ? undefined : providerFault({ message, status, details: record.error });
@@ -96,4 +114,16 @@ export class Telemetry {
     if (this.fault && isProviderTrouble(this.fault.kind) && !isPermanent(this.fault.kind))
       this.turn.emit({ type: "retry", fault: this.fault });
   }
+}
+
+/** Returns undefined if the answer is complete, or if the telemetry does not have its chunks. */
+function incompleteFault(responseText: string): Fault | undefined {
+  const reasons = readJson(responseText, chunksShape)?.flatMap(
+    ({ candidates, promptFeedback }) => candidates[0]?.finishReason ?? promptFeedback?.blockReason ?? [],
+  );
+  const reason = reasons?.at(-1);
+  if (!reasons || reason === "STOP") return undefined;
+  return reason
+    ? new Fault(`its answer stopped at ${reason}`, "cut_off")
+    : new Fault("the provider's stream ended before the answer did", "unavailable");
 }

@@ -1,0 +1,42 @@
+import { existsSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import * as z from "zod";
+import { restrictedFlagWarning } from "../events.js";
+import { mergeSettings, pick, type Settings } from "../program-settings.js";
+import type { ActiveTurn } from "../runner.js";
+import { readJson } from "../wire.js";
+
+/** The settings that say how to reach a model, and which one. Hooks, plugins and permissions are left out. */
+const MODEL_SETTINGS = [
+  ...["env", "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "otelHeadersHelper"],
+  ...["forceLoginMethod", "forceLoginOrgUUID", "model", "fallbackModel", "availableModels", "modelOverrides"],
+  ...["effortLevel", "alwaysThinkingEnabled", "language", "cleanupPeriodDays"],
+];
+
+/** Claude Code refuses to start with one of these flags and `--restricted`. */
+const BYPASS_FLAG = /^--(allow-)?dangerously-skip-permissions$/;
+
+/**
+ * Returns the command and the settings for any role but an implementer on a trusted branch. `--restricted` keeps the
+ * file tools inside the folder and ignores every settings file, so the settings that are still needed are copied.
+ */
+export function restrictCommand(
+  command: readonly string[],
+  { env, emit }: ActiveTurn,
+): { command: string[]; settings: Settings } {
+  for (const flag of command.filter((word) => BYPASS_FLAG.test(word))) emit(restrictedFlagWarning(flag));
+  const userFile = join(env.CLAUDE_CONFIG_DIR || join(env.HOME || homedir(), ".claude"), "settings.json");
+  const given = parseArgs({ args: [...command], options: { settings: { type: "string" } }, strict: false });
+  const all = mergeSettings(readSettings(userFile), readSettings(String(given.values.settings ?? "")));
+  return {
+    command: [...command.filter((word) => !BYPASS_FLAG.test(word)), "--restricted", "--disable-slash-commands"],
+    settings: { ...pick(all, MODEL_SETTINGS), permissions: pick(all.permissions, ["deny"]) },
+  };
+}
+
+/** Like Claude Code, this takes a path or JSON, and ignores a file that is not valid. */
+function readSettings(source: string): Settings | undefined {
+  return readJson(existsSync(source) ? readFileSync(source, "utf8") : source, z.looseObject({}));
+}

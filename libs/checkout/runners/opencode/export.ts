@@ -1,0 +1,82 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
+import { scratchFolder } from "../../../common/files/scratch-folder.js";
+import { Fault } from "../failure.js";
+import { type ProgramOptions, runProgram } from "../program.js";
+import { providerFault } from "../provider-error.js";
+import type { ActiveTurn } from "../runner.js";
+import { readJson, tokens } from "../wire.js";
+
+const EXPORT_TIMEOUT_MS = 60_000;
+
+const errorShape = z.object({ message: z.string(), statusCode: z.number(), responseBody: z.string().catch("") });
+
+const infoShape = z.object({
+  time: z.object({ created: z.number() }),
+  cost: z.number().catch(0),
+  tokens: z
+    .object({ input: tokens, output: tokens, reasoning: tokens, cache: z.object({ read: tokens, write: tokens }) })
+    .optional(),
+  finish: z.string().catch(""),
+  error: z.object({ data: errorShape }).optional().catch(undefined),
+});
+
+/** A tool call that starts a subagent names the subagent's session. */
+const subagentShape = z.object({ state: z.object({ metadata: z.object({ sessionId: z.string() }) }) });
+
+const exportShape = z.object({
+  messages: z.array(z.object({ info: infoShape, parts: z.array(subagentShape.optional().catch(undefined)) })),
+});
+
+/** Emits the usage of a session and its subagents from the time `since`. Returns a fault if the last answer is incomplete. */
+export async function readExport(
+  command: readonly string[],
+  root: string,
+  since: number,
+  turn: ActiveTurn,
+): Promise<Fault | undefined> {
+  const sessions = new Set([root]);
+  let fault: Fault | undefined;
+  for (const session of sessions) {
+    turn.allowSilence();
+    // The turn's own signal may have fired already, and a stopped turn has used tokens too.
+    const options = { ...turn, signal: AbortSignal.timeout(EXPORT_TIMEOUT_MS) };
+    const record = readJson(await runSubcommand(command, ["export", session], options).catch(() => ""), exportShape);
+    const text = "`opencode export` failed, so this turn's tokens are not counted, and its answer may be cut off.";
+    if (!record) turn.emit({ type: "warning", text });
+    for (const { info, parts } of record?.messages.filter(({ info }) => info.time.created >= since) ?? []) {
+      for (const part of parts) if (part) sessions.add(part.state.metadata.sessionId);
+      if (!info.tokens) continue;
+      const { input, output, reasoning, cache } = info.tokens;
+      const usage = { inputTokens: input + cache.read + cache.write, outputTokens: output + reasoning };
+      turn.emit({ type: "usage", usage: { ...usage, costUsd: info.cost } });
+      if (session === root) fault = faultOf(info);
+    }
+  }
+  return fault;
+}
+
+function faultOf({ error, finish }: z.output<typeof infoShape>): Fault | undefined {
+  const { message, statusCode: status, responseBody: details } = error?.data ?? {};
+  if (message !== undefined) return providerFault({ message, status, details });
+  const kind = finish === "error" ? "unavailable" : ["length", "content-filter"].includes(finish) && "cut_off";
+  return kind ? new Fault(`its answer stopped at ${finish}`, kind) : undefined;
+}
+
+/** Runs opencode with `args` in place of `acp`. Its output goes through a file, because it exits before a pipe has drained. */
+export async function runSubcommand(
+  command: readonly string[],
+  args: readonly string[],
+  options: ProgramOptions,
+): Promise<string> {
+  const scratch = scratchFolder();
+  const file = join(scratch.path, "stdout");
+  try {
+    const program = command.slice(0, command.lastIndexOf("acp"));
+    await runProgram(["/bin/sh", "-c", 'exec "$@" > "$0"', file, ...program, ...args], "", options);
+    return readFileSync(file, "utf8");
+  } finally {
+    await scratch.remove();
+  }
+}
