@@ -10,7 +10,7 @@ import { edgeHandlers } from "./features/edges/handlers.js";
 import { followFarEnds } from "./features/edges/mirrors.js";
 import { redactFarEnds } from "./features/edges/redact.js";
 import { controlHandlers } from "./features/fleet/control-handlers.js";
-import { followEndings } from "./features/fleet/follow-triage.js";
+import { followTriage } from "./features/fleet/follow-triage.js";
 import { fleetReadHandlers } from "./features/fleet/read-handlers.js";
 import { runHandlers } from "./features/fleet/run-handlers.js";
 import { startHandlers } from "./features/fleet/start-handlers.js";
@@ -20,7 +20,7 @@ import { intakeHandlers } from "./features/intake/handlers.js";
 import { issueHandlers } from "./features/issues/handlers.js";
 import { sweepDueIssues } from "./features/issues/sweeper.js";
 import { memoryHandlers } from "./features/memories/handlers.js";
-import { watchWork } from "./features/metrics.js";
+import { registerMetrics } from "./features/metrics.js";
 import { primeHandlers } from "./features/prime/handlers.js";
 import { readingHandlers } from "./features/reading/handlers.js";
 import { searchHandlers } from "./features/search/handlers.js";
@@ -31,7 +31,7 @@ import { type TrackerStore, trackerViews } from "./store/tracker-view.js";
 
 const PRUNE_MS = 10 * 60_000;
 
-/** Owns the work events and every view of them, and grants every claim and run. */
+/** Owns the events about issues and runs, and all tables that are built from them. It grants every claim and run. */
 export const trackerService: Service = {
   name: "tracker-projection",
 
@@ -40,10 +40,10 @@ export const trackerService: Service = {
       migrations,
       views: trackerViews,
       redact: redactFarEnds,
-      rebuildFollowers: async (): Promise<void> => endings?.rebuild(),
+      rebuildFollowers: async (): Promise<void> => triageFollower?.rebuild(),
     });
-    const endings = context.peers.includes("triage") ? followEndings(context, store.db) : undefined;
-    endings?.start();
+    const triageFollower = context.peers.includes("triage") ? followTriage(context, store.db) : undefined;
+    triageFollower?.start();
     context.bus.serve(TrackerServiceDefinition, {
       ...issueHandlers(store),
       ...edgeHandlers(store),
@@ -63,7 +63,7 @@ export const trackerService: Service = {
       ...fleetReadHandlers(store),
     });
     context.bus.serve(IntakeServiceDefinition, intakeHandlers(store));
-    watchWork(context, store);
+    registerMetrics(context, store);
     context.bus.serve(SourcedIssueServiceDefinition, sourcedIssueHandlers(store));
     schedule(context, store, sweepDueIssues);
     schedule(context, store, sweepJobs);

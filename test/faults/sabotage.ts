@@ -52,7 +52,7 @@ export const SABOTAGES: Readonly<Record<string, Sabotage>> = {
   },
   "forget-far-ends": {
     file: "services/tracker-projection/store/tracker-view.ts",
-    find: "this.#moved.size > 0",
+    find: "this.#stale.size > 0",
     put: "false",
     causes: "stale far end",
   },

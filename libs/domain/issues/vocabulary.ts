@@ -11,6 +11,14 @@ export function hasCategory(issue: { readonly category: string } | null, categor
   return issue?.category === category;
 }
 
+/** The board's columns, in order. The tracker stores a lane as its index in this list. */
+export const LANES = ["Rolling", "Lined Up", "Stalled", "Past Stand"] as const;
+
+export type Lane = (typeof LANES)[number];
+
+/** What an entry of an issue's history records. A `link` is an edge that was added or removed. */
+export type HistoryKind = "comment" | "change" | "link";
+
 export const WORK_TYPES: readonly string[] = [
   "task",
   "bug",

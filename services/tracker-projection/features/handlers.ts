@@ -1,13 +1,9 @@
 import type { FleetServiceDefinition, TrackerServiceDefinition } from "../../../libs/contracts/index.js";
 import type { Handlers } from "../../../libs/server/bus/call.js";
 
-type AllHandlers = Handlers<typeof TrackerServiceDefinition>;
+type AllTrackerHandlers = Handlers<typeof TrackerServiceDefinition>;
+type AllFleetHandlers = Handlers<typeof FleetServiceDefinition>;
 
-/** The methods of `TrackerService` that one feature answers. */
-export type TrackerHandlers<Method extends keyof AllHandlers> = Pick<AllHandlers, Method>;
-
-/** The same for `FleetService`. */
-export type FleetHandlers<Method extends keyof Handlers<typeof FleetServiceDefinition>> = Pick<
-  Handlers<typeof FleetServiceDefinition>,
-  Method
->;
+/** The methods of `TrackerService` or `FleetService` that one feature implements. */
+export type TrackerHandlers<Method extends keyof AllTrackerHandlers> = Pick<AllTrackerHandlers, Method>;
+export type FleetHandlers<Method extends keyof AllFleetHandlers> = Pick<AllFleetHandlers, Method>;

@@ -9,8 +9,8 @@ const overdueLeases = gauge("muster_overdue_leases", "Leases that ran out over 1
 
 const OVERDUE_MS = 10_000;
 
-/** Shows how much work there is. The figures come from the database, so every replica gives the same. */
-export function watchWork({ onStop }: ServiceContext, { db }: TrackerStore): void {
+/** Registers the gauges. Their values come from the database, so all replicas report the same. */
+export function registerMetrics({ onStop }: ServiceContext, { db }: TrackerStore): void {
   const count = async (query: ReturnType<typeof sql>): Promise<number> => {
     const { rows } = await sql<{ total: number }>`select coalesce((${query}), 0)::bigint as total`.execute(db);
     return rows[0]?.total ?? 0;

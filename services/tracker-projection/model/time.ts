@@ -1,8 +1,8 @@
 import { ZERO_TIME } from "../../../libs/domain/issues/read-time.js";
 
-/** Issue times are text, because beads keeps nanoseconds and the order of ready work can hang on them. */
+/** Issue times are stored as text, because beads keeps nanoseconds and they can decide the order of ready work. */
 
-/** A form of a UTC time that sorts as text. An empty time sorts with the oldest. */
+/** Pads a UTC time so that it sorts as text. An empty time sorts first. */
 export function sortableTime(utc: string): string {
   const time = utc || ZERO_TIME;
   return `${time.slice(0, 19)}.${time.slice(20, -1).padEnd(9, "0")}`;

@@ -2,22 +2,22 @@ import type { EventBody } from "../../../libs/contracts/event-body.js";
 import type { Event } from "../../../libs/contracts/index.js";
 import { keyOf } from "./rows/keys.js";
 
-/** An event, in the terms that the projections use. */
-export interface Fact {
+/** An event with its envelope flattened, as the evolve functions and projections read it. */
+export interface TrackerEvent {
   readonly id: string;
   readonly type: string;
   readonly body: EventBody;
   readonly repositoryId: string;
   readonly position: number;
-  /** RFC 3339. */
+  /** In RFC 3339 format. */
   readonly time: string;
   readonly account: string;
   readonly agent: string;
-  /** The issue that it is about. For an edge, that is the one that depends. */
+  /** The issue that the event is about. For an edge, this is the issue that depends on the other. */
   readonly issueKey: string | undefined;
 }
 
-export function factOf({ id, type, body, position, time, actor }: Event, repositoryId: string): Fact {
+export function toTrackerEvent({ id, type, body, position, time, actor }: Event, repositoryId: string): TrackerEvent {
   if (!body || !time) throw new Error(`this version cannot read the event ${type} at position ${position}`);
   const about: object | undefined = "edge" in body.value ? body.value.edge : body.value;
   const { issue_id }: { issue_id?: string } = about ?? {};

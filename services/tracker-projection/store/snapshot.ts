@@ -5,35 +5,36 @@ import type { Call } from "../../../libs/server/bus/call.js";
 import { asLog } from "../../../libs/server/event-store/event-store.js";
 import { positionAtTime, readHead } from "../../../libs/server/event-store/read-log.js";
 import { retryStalePlan } from "../../../libs/server/sql/errors.js";
+import { isPosition } from "../model/history/decide-tag.js";
 import { keyOf } from "../model/rows/keys.js";
-import { Reader } from "./reader.js";
 import type { TrackerTables } from "./tables.js";
 import { TrackerState } from "./tracker-state.js";
 import type { TrackerStore } from "./tracker-view.js";
 
-/** A repository as it stood at one position. */
+/** A read-only state of a repository at one position. */
 export class Snapshot extends TrackerState {
-  static async at(trx: Transaction<TrackerTables>, repositoryId: string, ref: string): Promise<Snapshot> {
+  static async open(trx: Transaction<TrackerTables>, repositoryId: string, ref: string): Promise<Snapshot> {
     const head = await readHead(asLog(trx), repositoryId);
     const position = await resolveRef(trx, repositoryId, ref, head);
-    return new Snapshot(new Reader(trx, position === head ? undefined : position), repositoryId, position);
+    return new Snapshot(trx, repositoryId, position, head);
   }
 
   private constructor(
-    reader: Reader,
+    trx: Transaction<TrackerTables>,
     repositoryId: string,
     readonly position: number,
+    head: number,
   ) {
-    super(reader, repositoryId);
+    super(trx, repositoryId, position === head ? undefined : position);
   }
 
-  /** Passing it back gives the same answer. */
+  /** The ref with which a caller can read this same state again. */
   get ref(): string {
     return String(this.position);
   }
 }
 
-/** Runs queries that all see the same moment. It takes no lock, so it holds up no write. */
+/** Runs queries in one repeatable-read transaction. It takes no lock, so it blocks no write. */
 export function consistentRead<Result>(
   store: TrackerStore,
   queries: (trx: Transaction<TrackerTables>) => Promise<Result>,
@@ -49,27 +50,22 @@ export function readAt<Result>(
   ref: string,
   read: (snapshot: Snapshot) => Promise<Result>,
 ): Promise<Result> {
-  return consistentRead(store, async (trx) => read(await Snapshot.at(trx, call.repository.id, ref)));
+  return consistentRead(store, async (trx) => read(await Snapshot.open(trx, call.repository.id, ref)));
 }
 
-export function isPosition(ref: string): boolean {
-  return /^\d+$/.test(ref);
-}
-
-/** The position that a ref stands for: empty for `head`, a position, a time or a tag. */
+/** Converts a ref to a position. A ref is a position, a time or a tag, or is empty for the newest position, `head`. */
 export async function resolveRef(
   trx: Transaction<TrackerTables>,
   repositoryId: string,
-  spelled: string,
+  input: string,
   head: number,
 ): Promise<number> {
-  const ref = spelled.trim();
+  const ref = input.trim();
   if (ref === "") return head;
+  const notFound = (message: string): Refusal => new Refusal("ref_not_found", message, { ref });
   if (isPosition(ref)) {
     if (Number(ref) <= head) return Number(ref);
-    throw new Refusal("ref_not_found", `The position ${quote(ref)} is past the newest, ${head}: give an earlier one.`, {
-      ref,
-    });
+    throw notFound(`The position ${quote(ref)} is past the newest, ${head}: give an earlier one.`);
   }
   const time = readTimeOrDate(ref);
   if (time) return positionAtTime(asLog(trx), repositoryId, Date.parse(time));
@@ -79,9 +75,5 @@ export async function resolveRef(
     .where("key", "=", keyOf(repositoryId, ref))
     .executeTakeFirst();
   if (tag) return tag.position;
-  throw new Refusal(
-    "ref_not_found",
-    `The ref ${quote(ref)} is not a position, an RFC 3339 time or a tag of this repository: see "muster tags".`,
-    { ref },
-  );
+  throw notFound(`The ref ${quote(ref)} is not a position, an RFC 3339 time or a tag: see "muster tags".`);
 }

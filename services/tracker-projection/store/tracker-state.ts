@@ -1,77 +1,56 @@
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
+import { invalidField } from "../model/arguments.js";
+import { type Direction, type EdgeRow, type Neighbour, otherEnd } from "../model/rows/edge.js";
+import { IssueRow, TextsRow } from "../model/rows/issue.js";
 import { keyOf } from "../model/rows/keys.js";
-import { blankIssue, blankRepository, blankTexts } from "./blank-rows.js";
-import { type Direction, EdgeRows, otherEnd } from "./caches/edge-cache.js";
-import { JobRows } from "./caches/job-cache.js";
-import { VersionedRows } from "./caches/versioned-cache.js";
-import type { Reader } from "./reader.js";
-import type { EdgeRow, IssueRow, RepositoryRow, TextsRow } from "./tables.js";
+import { RepositoryRow } from "../model/rows/repository.js";
+import { EdgeCache } from "./caches/edge-cache.js";
+import { JobCache } from "./caches/job-cache.js";
+import { Reader } from "./caches/reader.js";
+import { VersionedCache } from "./caches/versioned-cache.js";
 
-/** An edge, and the node that it leads to. */
-export interface Neighbour {
-  readonly edge: EdgeRow;
-  readonly issue: IssueRow;
-}
-
-/** One repository's views inside one transaction, loaded as they are asked for. Reads and commands both use it. */
-export class TrackerState {
-  readonly repositories: VersionedRows<"repositories">;
-  readonly idCounters: VersionedRows<"id_counters">;
-  readonly issues: VersionedRows<"issues">;
-  readonly texts: VersionedRows<"issue_texts">;
-  readonly words: VersionedRows<"issue_words">;
-  readonly edges: EdgeRows;
-  readonly records: VersionedRows<"records">;
-  readonly memories: VersionedRows<"memories">;
-  readonly tags: VersionedRows<"tags">;
-  readonly jobs: JobRows;
-  readonly runs: VersionedRows<"runs">;
-
-  constructor(
-    readonly reader: Reader,
-    readonly repositoryId: string,
-  ) {
-    this.repositories = new VersionedRows(reader, "repositories");
-    this.idCounters = new VersionedRows(reader, "id_counters");
-    this.issues = new VersionedRows(reader, "issues");
-    this.texts = new VersionedRows(reader, "issue_texts");
-    this.words = new VersionedRows(reader, "issue_words");
-    this.edges = new EdgeRows(reader);
-    this.records = new VersionedRows(reader, "records");
-    this.memories = new VersionedRows(reader, "memories");
-    this.tags = new VersionedRows(reader, "tags");
-    this.jobs = new JobRows(reader);
-    this.runs = new VersionedRows(reader, "runs");
-  }
+/** One repository's rows within one transaction, loaded on demand and cached. Both reads and commands use it. */
+export class TrackerState extends Reader {
+  readonly repositories = new VersionedCache(this, "repositories");
+  readonly idCounters = new VersionedCache(this, "id_counters");
+  readonly issues = new VersionedCache(this, "issues");
+  readonly texts = new VersionedCache(this, "issue_texts");
+  readonly words = new VersionedCache(this, "issue_words");
+  readonly edges = new EdgeCache(this);
+  readonly records = new VersionedCache(this, "records");
+  readonly memories = new VersionedCache(this, "memories");
+  readonly tags = new VersionedCache(this, "tags");
+  readonly jobs = new JobCache(this);
+  readonly runs = new VersionedCache(this, "runs");
 
   key(id: string): string {
     return keyOf(this.repositoryId, id);
   }
 
   async repository(): Promise<RepositoryRow> {
-    return (await this.repositories.get(this.repositoryId)) ?? blankRepository(this.repositoryId);
+    return (await this.repositories.get(this.repositoryId)) ?? new RepositoryRow(this.repositoryId);
   }
 
-  /** The issue that a caller named. */
+  /** Returns the issue with an id that a caller gave, or throws `issue_not_found`. */
   async issue(id: string): Promise<IssueRow> {
     this.repositories.expect([this.repositoryId]);
     if (this.issues.expect([this.key(id.trim())])) this.texts.expect([this.key(id.trim())]);
     const issue = await this.issues.get(this.key(id.trim()));
     if (issue?.live) return issue;
-    if (id.trim() === "") throw new Refusal("invalid_argument", "No issue is named: give its id.", { field: "id" });
+    if (id.trim() === "") throw invalidField("id", "No issue is named: give its id.");
     throw issueNotFound(id);
   }
 
-  /** A node whose key has been loaded. It is blank if no row has that key. */
+  /** Returns a node of the graph, or a blank node if the key has no row. It throws if the key has not been loaded. */
   node(key: string): IssueRow {
-    return this.issues.loaded(key) ?? blankIssue(key);
+    return this.issues.loaded(key) ?? new IssueRow(key);
   }
 
   async textsOf(issue: IssueRow): Promise<TextsRow> {
-    return (issue.version > 0 ? await this.texts.get(issue.key) : undefined) ?? blankTexts(issue.key);
+    return (issue.version > 0 ? await this.texts.get(issue.key) : undefined) ?? new TextsRow(issue.key);
   }
 
-  /** Each issue's neighbours in one direction, by its key. It takes two queries at most, however many there are. */
+  /** Maps each issue's key to its neighbours in one direction, in at most two queries for any number of issues. */
   async neighbours(
     issues: readonly IssueRow[],
     direction: Direction,

@@ -7,9 +7,11 @@ import type { View, Views } from "../../../libs/server/event-store/views.js";
 import { asOneStatement, insertRows } from "../../../libs/server/sql/row-statements.js";
 import { historyOf } from "../model/history/entries.js";
 import { farStateOf } from "../model/readiness/decide-mirror.js";
+import type { HistoryRow } from "../model/rows/history.js";
+import type { IssueRow } from "../model/rows/issue.js";
 import { targetKeyOf } from "../model/rows/keys.js";
-import { type Fact, factOf } from "../model/tracker-event.js";
-import { Shortlist } from "./caches/claim-candidates.js";
+import { type TrackerEvent, toTrackerEvent } from "../model/tracker-event.js";
+import { ClaimCandidates } from "./caches/claim-candidates.js";
 import { edgesOf, projectEdges } from "./projections/edges.js";
 import { projectFleet } from "./projections/fleet.js";
 import { GraphChange, type NodeChange } from "./projections/graph-change.js";
@@ -17,50 +19,49 @@ import { projectIssue } from "./projections/issues.js";
 import { projectMemory } from "./projections/memories.js";
 import { projectSettings } from "./projections/settings.js";
 import { projectTag } from "./projections/tags.js";
-import { Reader } from "./reader.js";
-import { HISTORY_COLUMNS, type HistoryRow, type IssueRow, type TrackerTables, VERSIONED_TABLES } from "./tables.js";
+import { HISTORY_COLUMNS, type TrackerTables, VERSIONED_TABLES } from "./tables.js";
 import { TrackerState } from "./tracker-state.js";
 
 export type TrackerStore = EventStore<TrackerTables, TrackerView>;
 export type TrackerSession = Session<TrackerTables, TrackerView>;
 
-/** The present state of one repository, which events are folded into. */
+/** The current state of one repository. Each appended event is applied to it. */
 export class TrackerView extends TrackerState implements View {
-  readonly shortlist = new Shortlist();
+  readonly claimCandidates = new ClaimCandidates();
   #history: HistoryRow[] = [];
-  /** Issues whose mirrors in other repositories, if there are any, are out of date. */
-  readonly #moved = new Set<string>();
-  #turnedReady: Set<string> | undefined;
+  /** The keys of changed issues whose mirrors in other repositories, if they have any, need an update. */
+  readonly #stale = new Set<string>();
+  #madeReady: Set<string> | undefined;
 
-  async apply(event: Event): Promise<void> {
-    const fact = factOf(event, this.repositoryId);
-    const before = fact.issueKey ? await this.issues.get(fact.issueKey) : undefined;
-    const graph = new GraphChange(this, fact.position);
-    await projectIssue(this, graph, fact);
-    await projectEdges(this, graph, fact);
-    await projectSettings(this, graph, fact);
-    await projectMemory(this, fact);
-    await projectTag(this, fact);
-    await this.#note(await graph.settle(), fact);
-    // A job follows its issue as that has settled, and then has its own say in whether the issue is ready.
-    const held = await projectFleet(this, fact, before);
-    if (held) {
-      const change = new GraphChange(this, fact.position);
-      change.update(held);
-      await this.#note(await change.settle(), fact);
+  async apply(stored: Event): Promise<void> {
+    const event = toTrackerEvent(stored, this.repositoryId);
+    const before = event.issueKey ? await this.issues.get(event.issueKey) : undefined;
+    const graph = new GraphChange(this, event.position);
+    await projectIssue(this, graph, event);
+    await projectEdges(this, graph, event);
+    await projectSettings(this, graph, event);
+    await projectMemory(this, event);
+    await projectTag(this, event);
+    await this.#recordChanges(await graph.settle(), event);
+    // A job reacts to its issue's final state, and the job's new state may in turn change whether the issue is ready.
+    const withNewJob = await projectFleet(this, event, before);
+    if (withNewJob) {
+      const change = new GraphChange(this, event.position);
+      change.update(withNewJob);
+      await this.#recordChanges(await change.settle(), event);
     }
-    for (const entry of historyOf(fact, before)) this.#history.push(entry);
+    for (const entry of historyOf(event, before)) this.#history.push(entry);
   }
 
   async expect(events: readonly Event[]): Promise<void> {
-    const facts = events.map((event) => factOf(event, this.repositoryId));
+    const trackerEvents = events.map((event) => toTrackerEvent(event, this.repositoryId));
     await this.prefetch(
-      facts.flatMap(({ issueKey }) => issueKey ?? []),
-      facts.flatMap((fact) => Object.values(edgesOf(fact)).flat()),
+      trackerEvents.flatMap(({ issueKey }) => issueKey ?? []),
+      trackerEvents.flatMap((event) => Object.values(edgesOf(event)).flat()),
     );
   }
 
-  /** Loads in a few queries what events about these issues and edges would otherwise load one by one. */
+  /** Loads, in a few queries, the rows that events about these issues and edges would otherwise load one at a time. */
   async prefetch(issueKeys: readonly string[], edges: readonly Edge[]): Promise<void> {
     await this.issues.load([...issueKeys, ...edges.map((edge) => targetKeyOf(this.repositoryId, edge))]);
     const nodes = issueKeys.map((key) => this.node(key));
@@ -74,12 +75,12 @@ export class TrackerView extends TrackerState implements View {
     );
   }
 
-  /** Runs `step`, and gives the issues that it made ready, in the order of ready work. */
-  async readiedBy(step: () => Promise<void>): Promise<IssueRow[]> {
+  /** Runs `step`, and returns the issues that became ready during it, sorted by rank. */
+  async madeReadyBy(step: () => Promise<void>): Promise<IssueRow[]> {
     const keys = new Set<string>();
-    this.#turnedReady = keys;
+    this.#madeReady = keys;
     await step();
-    this.#turnedReady = undefined;
+    this.#madeReady = undefined;
     return [...keys]
       .map((key) => this.node(key))
       .filter(({ ready }) => ready)
@@ -92,46 +93,47 @@ export class TrackerView extends TrackerState implements View {
     const writes = caches.flatMap((rows) => rows.takeWrites());
     if (this.#history.length > 0)
       writes.push(insertRows({ name: "history", columns: HISTORY_COLUMNS }, this.#history.splice(0)));
-    if (this.#moved.size > 0) {
+    if (this.#stale.size > 0) {
       writes.push(
-        sql`insert into stale_mirrors (mirror_key) select key from issues where far_key = any(${[...this.#moved]})`,
+        sql`insert into stale_mirrors (mirror_key) select key from issues where far_key = any(${[...this.#stale]})`,
       );
     }
-    this.#moved.clear();
+    this.#stale.clear();
     return asOneStatement(writes);
   }
 
-  /** Keeps the counts, and notes what others need to hear of. */
-  async #note(changes: readonly NodeChange[], fact: Fact): Promise<void> {
+  /** Updates the repository's counts, and records which issues became ready and which mirrors became stale. */
+  async #recordChanges(changes: readonly NodeChange[], event: TrackerEvent): Promise<void> {
     const repository = await this.repository();
     const counts = { ...repository };
     for (const { before, after } of changes) {
-      this.shortlist.note(after);
+      this.claimCandidates.onChange(after);
       if (before.live) counts[before.category] -= 1;
       if (after.live) counts[after.category] += 1;
       counts.ready += Number(after.ready) - Number(before.ready);
-      if (after.ready && !before.ready) this.#turnedReady?.add(after.key);
-      // A source's edge can point at an item before it is there.
+      if (after.ready && !before.ready) this.#madeReady?.add(after.key);
+      // A new issue can have a mirror only if it is synced, since a source's edge may point at an item before it
+      // exists.
       const mayBeMirrored = before.version > 0 || after.origin !== null;
-      if (mayBeMirrored && !isDeepStrictEqual(farStateOf(before), farStateOf(after))) this.#moved.add(after.key);
+      if (mayBeMirrored && !isDeepStrictEqual(farStateOf(before), farStateOf(after))) this.#stale.add(after.key);
     }
-    const kept = ["open", "in_progress", "closed", "ready"] as const;
-    if (kept.some((count) => counts[count] !== repository[count])) this.repositories.put(counts, fact.position);
+    const countNames = ["open", "in_progress", "closed", "ready"] as const;
+    if (countNames.some((count) => counts[count] !== repository[count])) this.repositories.put(counts, event.position);
   }
 }
 
 export const trackerViews: Views<TrackerTables, TrackerView> = {
-  open: (trx, repositoryId) => new TrackerView(new Reader(trx), repositoryId),
+  open: (trx, repositoryId) => new TrackerView(trx, repositoryId),
   clear: clearViews,
 };
 
 async function clearViews(trx: Transaction<TrackerTables>, repositoryId: string): Promise<void> {
-  // The range narrows the search to keys that start with the id, mirrors' included.
-  const pastMirrors = `${repositoryId}?`;
+  // The key range lets the primary key's index be used. In ASCII, `?` sorts after both the `/` and the `>` of a key.
+  const upperBound = `${repositoryId}?`;
   for (const table of VERSIONED_TABLES.flatMap((name) => [name, `${name}_past`])) {
     await sql`
       delete from ${sql.table(table)}
-      where key >= ${repositoryId} and key < ${pastMirrors} and repository_id = ${repositoryId}`.execute(trx);
+      where key >= ${repositoryId} and key < ${upperBound} and repository_id = ${repositoryId}`.execute(trx);
   }
   await trx.deleteFrom("history").where("repository_id", "=", repositoryId).execute();
 }

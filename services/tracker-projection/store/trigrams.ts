@@ -1,6 +1,6 @@
 import { hash32 } from "../../../libs/common/text/hash.js";
 
-/** The hashes of every three neighbouring characters. A text can hold another only if it has all of its trigrams. */
+/** Hashes each run of three characters. A text can contain another only if it has all of the other's trigrams. */
 export function trigramsOf(text: string): number[] {
   const trigrams = new Set<number>();
   for (let start = 0; start + 3 <= text.length; start++) trigrams.add(hash32(text.slice(start, start + 3)));

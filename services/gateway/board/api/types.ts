@@ -1,14 +1,12 @@
 import type { Json, JsonResponse, MethodName } from "../../../../libs/client/json-methods.js";
 import type * as Api from "../../../../libs/contracts/index.js";
-import type { Outcome } from "../../../../libs/domain/runs/outcomes.js";
+import type { Category, HistoryKind, Lane } from "../../../../libs/domain/issues/vocabulary.js";
+import type { JobState, Outcome } from "../../../../libs/domain/runs/outcomes.js";
 import type { InboxKind, InboxState } from "../../../../libs/domain/triage/states.js";
 
 export type { JsonRequest as ApiRequest } from "../../../../libs/client/json-methods.js";
 export type { BurnUpDay, Claim, GraphEdge, IssueFilter, RunnerOutage } from "../../../../libs/contracts/index.js";
-export type { MethodName };
-
-export type Category = "open" | "in_progress" | "closed";
-export type Lane = "Rolling" | "Lined Up" | "Stalled" | "Past Stand";
+export type { Category, Lane, MethodName };
 
 /** The protos declare states as strings. This table lists their values, so that the compiler checks each use. */
 type StateFields =
@@ -16,10 +14,10 @@ type StateFields =
   | [{ lane: string }, "lane", Lane]
   | [Api.CaptureIssueResponse, "outcome", "created" | "existing"]
   | [Api.Finding, "grade", "MAJOR" | "MODERATE" | "MINOR"]
-  | [Api.HistoryEntry, "kind", "comment" | "change" | "link"]
+  | [Api.HistoryEntry, "kind", HistoryKind]
   | [Api.InboxItem, "kind", InboxKind]
   | [Api.InboxItem, "state", InboxState]
-  | [Api.Job, "state", "idle" | "running" | "backing_off" | "stuck"]
+  | [Api.Job, "state", JobState]
   | [Api.Repository, "role", "read" | "write" | "review" | "maintain"]
   | [Api.Round, "state", "passed" | "fixes_required" | "blocked"]
   | [Api.Run, "outcome", Outcome];

@@ -8,23 +8,23 @@ import { writeLine, writeMemoryLine } from "../../model/beads/write-line.js";
 import { keyRange, partsOf } from "../../model/rows/keys.js";
 import { readAt, type Snapshot } from "../../store/snapshot.js";
 import type { TrackerStore } from "../../store/tracker-view.js";
-import { loadHeld } from "./current-issues.js";
+import { loadLocalIssues } from "./local-issues.js";
 
-const place = z.object({ ref: z.string(), kind: z.enum(["issues", "memories"]), after: z.string() });
+const pageToken = z.object({ ref: z.string(), kind: z.enum(["issues", "memories"]), after: z.string() });
 
 const LINES_PER_PAGE = 1_000;
 const BYTES_PER_PAGE = 2 * 1024 * 1024;
 
-/** Issues by id, then memories by slug: an order that keeps the diffs of a file in git small. */
+/** Exports issues by id and then memories by slug. A stable order keeps the file's diffs in git small. */
 export function exportIssues(
   store: TrackerStore,
   request: ExportIssuesRequest,
   call: Call,
 ): Promise<ExportIssuesResponse> {
-  const start = readPageToken(request.page_token, place) ?? { ref: request.ref, kind: "issues", after: "" };
+  const start = readPageToken(request.page_token, pageToken) ?? { ref: request.ref, kind: "issues", after: "" };
   return readAt(store, call, start.ref, async (snapshot) => {
     const lines: string[] = [];
-    const answer = (next?: Omit<z.infer<typeof place>, "ref">): ExportIssuesResponse => ({
+    const response = (next?: Omit<z.infer<typeof pageToken>, "ref">): ExportIssuesResponse => ({
       ref: snapshot.ref,
       jsonl: lines.map((line) => `${line}\n`).join(""),
       next_page_token: next ? writePageToken({ ...next, ref: snapshot.ref }) : "",
@@ -33,29 +33,29 @@ export function exportIssues(
     if (start.kind === "issues") {
       const { keys, last } = await nextKeys(snapshot, "issue_texts", start.after);
       lines.push(...(await issueLines(snapshot, keys)));
-      if (last !== undefined) return answer({ kind: "issues", after: last });
+      if (last !== undefined) return response({ kind: "issues", after: last });
     }
     const { keys, last } = await nextKeys(snapshot, "memories", start.kind === "memories" ? start.after : "");
     await snapshot.memories.load(keys);
     for (const memory of keys.map((key) => snapshot.memories.loaded(key))) {
       if (memory?.live) lines.push(writeMemoryLine(memory.slug, memory.text, memory.record));
     }
-    return answer(last === undefined ? undefined : { kind: "memories", after: last });
+    return response(last === undefined ? undefined : { kind: "memories", after: last });
   });
 }
 
-/** The next page's keys, and its last id unless it ends the table. Every issue has a row of texts, deleted ones too. */
+/** Returns the next page's keys, and its last id if more follow. Even a deleted issue has a row in `issue_texts`. */
 async function nextKeys(
-  { reader, repositoryId }: Snapshot,
+  snapshot: Snapshot,
   table: "issue_texts" | "memories",
   afterId: string,
 ): Promise<{ keys: string[]; last: string | undefined }> {
-  const { after, before } = keyRange(repositoryId);
+  const { after, before } = keyRange(snapshot.repositoryId);
   const texts = table === "memories" ? ["text"] : ["description", "design", "acceptance_criteria", "notes", "metadata"];
   const { rows } = await sql<{ key: string; size: number }>`
     select key, ${sql.raw(texts.map((column) => `octet_length(${column})`).join(" + "))} as size
-    from ${reader.table(table)} where key > ${after + afterId} and key < ${before}
-    order by key limit ${LINES_PER_PAGE + 1}`.execute(reader.trx);
+    from ${snapshot.table(table)} where key > ${after + afterId} and key < ${before}
+    order by key limit ${LINES_PER_PAGE + 1}`.execute(snapshot.trx);
   const keys: string[] = [];
   let bytes = 0;
   for (const { key, size } of rows) {
@@ -68,11 +68,11 @@ async function nextKeys(
 
 async function issueLines(snapshot: Snapshot, keys: readonly string[]): Promise<string[]> {
   await snapshot.issues.load(keys);
-  // A source's items live there, and a copy in a file would come back as a second owner.
+  // Synced issues are left out, because importing them again would give them a second owner beside their source.
   const own = keys.filter((key) => !snapshot.node(key).origin);
-  const held = await loadHeld(snapshot, own);
-  return [...held.values()].flatMap(({ issue, stored }) => {
-    // An issue that was made and deleted in Muster has never been in a file, and needs no tombstone there.
+  const local = await loadLocalIssues(snapshot, own);
+  return [...local.values()].flatMap(({ issue, stored }) => {
+    // An issue that was created and deleted in Muster was never imported, so the file needs no tombstone for it.
     return stored || issue.values.status !== TOMBSTONE ? writeLine(issue, stored?.record) : [];
   });
 }

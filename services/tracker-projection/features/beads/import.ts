@@ -9,44 +9,47 @@ import { mergeMemory } from "../../model/beads/merge-memory.js";
 import { decideExtension } from "../../model/claims/decide.js";
 import { decideRunExtension } from "../../model/fleet/run-lease.js";
 import { readAt } from "../../store/snapshot.js";
-import { VERSIONED_TABLES } from "../../store/tables.js";
+import { type StagedRecord, VERSIONED_TABLES } from "../../store/tables.js";
 import { TrackerState } from "../../store/tracker-state.js";
 import type { TrackerSession, TrackerStore } from "../../store/tracker-view.js";
 import { claimedIssues } from "../claims/queries.js";
 import { runningRuns } from "../fleet/queries.js";
-import { loadHeld } from "./current-issues.js";
-import { type StagedRecord, stagedBatches, withStagedFile } from "./staging.js";
-import { findOddities } from "./warnings.js";
+import { loadLocalIssues } from "./local-issues.js";
+import { type StagedFile, stagedBatches, withStagedFile } from "./staging.js";
+import { findWarnings } from "./warnings.js";
 
-/** Where the merges of one batch are decided, and what is done with their events. */
-interface Target {
+/** The state that a batch is merged against, and what is done with its events. A dry run discards them. */
+interface MergeTarget {
   state(): TrackerState;
   apply(events: readonly EventBody[]): Promise<void>;
 }
 
 type Batch = readonly Pick<StagedRecord, "key" | "record">[];
 
-const MOST_CONFLICTS_LISTED = 10_000;
-/** An import of this many records outdates the planner's statistics. */
+const MAX_CONFLICTS_LISTED = 10_000;
+/** After an import of this many records, the planner's statistics need an update. */
 const LARGE_IMPORT = 1_000;
-/** A shorter wait for the lock is no more than any heartbeat has to allow for. */
-const NOTICEABLE_MS = 250;
+/** A lock that was held for less than this extends no lease, since any heartbeat has to allow for such a delay. */
+const MIN_DELAY_MS = 250;
 
-/** Reads and checks the file first. Only the merge itself holds the stream's lock, in one transaction. */
+/** Validates the file without a lock, and then merges it in one transaction that locks the repository. */
 export function importIssues(
   store: TrackerStore,
   request: ImportIssuesRequest,
   call: Call,
 ): Promise<ImportIssuesResponse> {
-  return withStagedFile(store.db, request, call, async ({ run, records, warnings: skipped }) => {
+  return withStagedFile(store.db, request, call, async (file) => {
     const { settings } = await readAt(store, call, "", (snapshot) => snapshot.repository());
-    const warnings = [...skipped, ...(await findOddities(store.db, run, call.repository.id, settings))];
-    const mergeInto = (target: Target): Promise<ImportIssuesResponse> =>
-      mergeFile(target, { run, warnings, call, overwrite: request.overwrite });
+    const warnings = [
+      ...file.warnings,
+      ...(await findWarnings(store.db, file.stagingId, call.repository.id, settings)),
+    ];
+    const mergeInto = (target: MergeTarget): Promise<ImportIssuesResponse> =>
+      mergeFile(target, { ...file, warnings }, call, request.overwrite);
 
     if (request.dry_run) {
-      return readAt(store, call, "", ({ reader, repositoryId }) =>
-        mergeInto({ state: () => new TrackerState(reader, repositoryId), apply: async () => {} }),
+      return readAt(store, call, "", ({ trx, repositoryId }) =>
+        mergeInto({ state: () => new TrackerState(trx, repositoryId), apply: async () => {} }),
       );
     }
     const merge = async (session: TrackerSession): Promise<ImportIssuesResponse> => {
@@ -56,41 +59,42 @@ export function importIssues(
       return result;
     };
     const result = await store.command(call, ImportIssuesResponse, merge, { alone: true });
-    if (records >= LARGE_IMPORT) {
-      await sql`analyze (skip_locked) history, ${sql.join(VERSIONED_TABLES.map((table) => sql.table(table)))}`.execute(
-        store.db,
-      );
+    if (file.records >= LARGE_IMPORT) {
+      const tables = sql.join(VERSIONED_TABLES.map((table) => sql.table(table)));
+      await sql`analyze (skip_locked) history, ${tables}`.execute(store.db);
     }
     return result;
   });
 }
 
 async function mergeFile(
-  target: Target,
-  { run, warnings, call, overwrite }: { run: string; warnings: readonly string[]; call: Call; overwrite: boolean },
+  target: MergeTarget,
+  { stagingId, warnings }: StagedFile,
+  call: Call,
+  overwrite: boolean,
 ): Promise<ImportIssuesResponse> {
   const result = ImportIssuesResponse.fromPartial({ warnings: [...warnings] });
   let unlisted = 0;
-  const cutOff: string[] = [];
+  const withLostEdges: string[] = [];
   for (const [kind, mergeBatch] of [
     ["issue", mergeIssues],
     ["memory", mergeMemories],
   ] as const) {
-    for await (const batch of stagedBatches(target.state().reader.trx, run, kind)) {
+    for await (const batch of stagedBatches(target.state().trx, stagingId, kind)) {
       call.signal.throwIfAborted();
       const merges = await mergeBatch(target.state(), batch, overwrite);
       for (const { outcome, conflicts, event } of merges) {
         const added = event?.$case === "issue_imported" ? event.value.added_edges : [];
-        for (const edge of added) if (edge.depends_on_id.startsWith(FAR_TARGET)) cutOff.push(edge.issue_id);
+        for (const edge of added) if (edge.depends_on_id.startsWith(FAR_TARGET)) withLostEdges.push(edge.issue_id);
         if (outcome !== "uncounted") result[outcome] += 1;
-        if (result.conflicts.length < MOST_CONFLICTS_LISTED) result.conflicts.push(...conflicts);
+        if (result.conflicts.length < MAX_CONFLICTS_LISTED) result.conflicts.push(...conflicts);
         else unlisted += conflicts.length;
       }
       await target.apply(merges.flatMap(({ event }) => event ?? []));
     }
   }
-  if (cutOff.length > 0) {
-    const ids = [...new Set(cutOff)].join(", ");
+  if (withLostEdges.length > 0) {
+    const ids = [...new Set(withLostEdges)].join(", ");
     result.warnings.push(
       `A file cannot carry an edge into another repository. Add those of ${ids} again: they block nothing now.`,
     );
@@ -100,13 +104,11 @@ async function mergeFile(
 }
 
 async function mergeIssues(state: TrackerState, batch: Batch, overwrite: boolean): Promise<Merge[]> {
-  const held = await loadHeld(
-    state,
-    batch.map(({ key }) => key),
-  );
+  const keys = batch.map(({ key }) => key);
+  const local = await loadLocalIssues(state, keys);
   return batch.map(({ key, record }) => {
     const { id, origin } = state.node(key);
-    return origin ? ownedBySource(id, origin.source) : mergeIssue(record, held.get(key), overwrite);
+    return origin ? ownedBySource(id, origin.source) : mergeIssue(record, local.get(key), overwrite);
   });
 }
 
@@ -131,16 +133,19 @@ async function applyBatch(session: TrackerSession, events: readonly EventBody[])
   await session.checkpoint();
 }
 
-/** An import that changed nothing appends nothing, unless it has kept a heartbeat out until it was too late. */
+/**
+ * Extends leases by the time for which the import blocked their heartbeats. An import that changed nothing should
+ * append no events, so it extends only the leases that are about to expire.
+ */
 async function extendLeases({ view, append, now }: TrackerSession, hasAppended: boolean): Promise<void> {
-  const heldMs = Date.now() - now;
-  if (heldMs < NOTICEABLE_MS) return;
-  const needsTime = (expiry: number): boolean => expiry > now && (hasAppended || expiry < now + 2 * heldMs);
-  const [issues, runs] = [await claimedIssues(view), await runningRuns(view)];
+  const lockedMs = Date.now() - now;
+  if (lockedMs < MIN_DELAY_MS) return;
+  const needsTime = (expiry: number): boolean => expiry > now && (hasAppended || expiry < now + 2 * lockedMs);
+  const [issues, runs] = [await claimedIssues(view), await view.runs.fetch(runningRuns(view))];
   for (const issue of issues)
-    if (needsTime(Date.parse(issue.lease?.expires_at ?? ""))) await append(...decideExtension(issue, heldMs));
-  // A run that holds its issue has followed that lease.
+    if (needsTime(Date.parse(issue.lease?.expires_at ?? ""))) await append(...decideExtension(issue, lockedMs));
+  // A run that claimed its issue has been extended together with that claim.
   const claims = new Set(issues.map(({ lease }) => lease?.hash));
   for (const run of runs)
-    if (!claims.has(run.lease_hash) && needsTime(run.due_at ?? 0)) await append(decideRunExtension(run, heldMs));
+    if (!claims.has(run.lease_hash) && needsTime(run.due_at ?? 0)) await append(decideRunExtension(run, lockedMs));
 }

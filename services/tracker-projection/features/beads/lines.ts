@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { detectEncoding } from "../../../../libs/common/files/text-decoder.js";
-import { Refusal } from "../../../../libs/contracts/refusal.js";
+import { type Reason, Refusal } from "../../../../libs/contracts/refusal.js";
 
 export interface Line {
   /** Counted from 1. */
@@ -12,17 +12,12 @@ export interface Line {
 const MAX_LINE_BYTES = 16 * 1024 * 1024;
 const LINE_FEED = 0x0a;
 
-export function badLine(
-  line: number,
-  problem: string,
-  reason: "invalid_import" | "too_large" = "invalid_import",
-): Refusal {
-  return new Refusal(reason, `Line ${line} ${problem}, so nothing was imported: correct or remove that line.`, {
-    line: String(line),
-  });
+export function badLine(line: number, problem: string, reason: Reason = "invalid_import"): Refusal {
+  const message = `Line ${line} ${problem}, so nothing was imported: correct or remove that line.`;
+  return new Refusal(reason, message, { line: String(line) });
 }
 
-/** A file's lines, from bytes that may be cut anywhere. A BOM, UTF-16, CRLF and blank lines make no difference. */
+/** Splits chunks of bytes into lines. It accepts a byte order mark, UTF-16 and CRLF, and skips blank lines. */
 export async function* linesOf(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Line> {
   let number = 1;
   let pieces: Uint8Array[] = [];
@@ -36,7 +31,7 @@ export async function* linesOf(chunks: AsyncIterable<Uint8Array>): AsyncGenerato
     const bytes = Buffer.concat(pieces);
     if (!isUtf8(bytes)) throw badLine(number, "is not UTF-8 text");
     [pieces, size] = [[], 0];
-    // Trimming also takes a byte order mark, which starts any line where files have been joined.
+    // Trimming also removes a byte order mark, which can start any line if files were concatenated.
     return { number: number++, text: bytes.toString().trim() };
   };
 
@@ -61,12 +56,12 @@ async function* asUtf8(chunks: AsyncIterable<Uint8Array>, lineNumber: () => numb
     try {
       return decoder ? Buffer.from(decoder.decode(bytes, { stream })) : bytes;
     } catch {
-      throw badLine(lineNumber(), "or one soon after it is not UTF-16 text, as the file's start is");
+      throw badLine(lineNumber(), "or one soon after it is not valid UTF-16, although the file starts as UTF-16");
     }
   };
   for await (let chunk of chunks) {
     if (head) {
-      // Two bytes tell the encoding.
+      // The first two bytes are needed to detect the encoding.
       chunk = Buffer.concat([head, chunk]);
       head = chunk.length < 2 ? chunk : undefined;
       if (head) continue;

@@ -1,24 +1,21 @@
 import { randomUUID } from "node:crypto";
-import { type Kysely, type RawBuilder, sql } from "kysely";
+import { type RawBuilder, sql } from "kysely";
+import { invalid } from "../../../../libs/contracts/arguments.js";
 import type { ImportIssuesRequest, StageImportRequest } from "../../../../libs/contracts/index.js";
 import { Refusal } from "../../../../libs/contracts/refusal.js";
 import { FAR_TARGET } from "../../../../libs/domain/beads/issue-record.js";
 import { LineError, type ParsedLine, parseLine } from "../../../../libs/domain/beads/parse-line.js";
 import { TOMBSTONE } from "../../../../libs/domain/issues/vocabulary.js";
 import type { Call } from "../../../../libs/server/bus/call.js";
-import { insertRows } from "../../../../libs/server/sql/row-statements.js";
+import { insertRows, takeNewValues } from "../../../../libs/server/sql/row-statements.js";
 import { ordersWork } from "../../model/edges/edge-types.js";
 import { keyOf } from "../../model/rows/keys.js";
-import type { TrackerTables } from "../../store/tables.js";
-import { IMPORT_RECORDS } from "../../store/tables.js";
+import { STAGED_COLUMNS, type StagedRecord, type TrackerDatabase } from "../../store/tables.js";
 import { badLine, type Line, linesOf } from "./lines.js";
 
-type Database = Kysely<TrackerTables>;
-export type StagedRecord = TrackerTables["import_records"];
-
-/** A file that has been read and checked, and whose last line for each id waits in `import_records`. */
+/** A validated file. The last line for each of its ids is stored in `import_records`, under `stagingId`. */
 export interface StagedFile {
-  readonly run: string;
+  readonly stagingId: string;
   readonly records: number;
   readonly warnings: readonly string[];
 }
@@ -27,28 +24,23 @@ const MAX_FILE_BYTES = 2 * 1024 ** 3;
 const MAX_PARTS = 100_000;
 const RECORDS_PER_BATCH = 1_000;
 const BYTES_PER_BATCH = 4 * 1024 * 1024;
-/** Parts outlive their import by this long, so that a retry of it finds them. */
+/** The uploaded parts of a file are kept for this long, so that a retry of the import can use them. */
 const PART_LIFETIME_MS = 6 * 3600_000;
-const RUN_LIFETIME_MS = 24 * 3600_000;
+const RECORD_LIFETIME_MS = 24 * 3600_000;
 
 function importKeyOf({ repository, actor }: Call, importId: string): string {
   if (importId !== "" && importId.length <= 200) return `${repository.id} ${actor.account} ${importId}`;
-  throw new Refusal("invalid_argument", "import_id is empty or over 200 characters: use a UUID.", {
-    field: "import_id",
-  });
+  throw invalid("import_id", "is empty or over 200 characters: use a UUID");
 }
 
 export async function stagePart(
-  db: Database,
+  db: TrackerDatabase,
   { import_id, part, data }: StageImportRequest,
   call: Call,
 ): Promise<void> {
   const import_key = importKeyOf(call, import_id);
-  if (part < 0 || part >= MAX_PARTS) {
-    throw new Refusal("invalid_argument", `part is ${part}: count from 0, and send at most ${MAX_PARTS} parts.`, {
-      field: "part",
-    });
-  }
+  if (part < 0 || part >= MAX_PARTS)
+    throw invalid("part", `is ${part}: count from 0, and send at most ${MAX_PARTS} parts`);
   await requireRoom(db, import_key, sql`part <> ${part}`, data);
   const stored = { data: Buffer.from(data.buffer, data.byteOffset, data.length), staged_at: Date.now() };
   await db
@@ -60,9 +52,9 @@ export async function stagePart(
     .execute();
 }
 
-/** Refuses `data` if the file is too large with it and these of its staged parts. */
+/** Throws `too_large` if `data` and the stored parts that match `parts` are together over the size limit. */
 async function requireRoom(
-  db: Database,
+  db: TrackerDatabase,
   importKey: string,
   parts: RawBuilder<unknown>,
   data: Uint8Array,
@@ -75,9 +67,9 @@ async function requireRoom(
   }
 }
 
-/** Reads the whole file, outside any lock, and runs `use` on it. A line that cannot be read refuses all of it. */
+/** Stores the file's lines without taking a lock, and calls `use`. One invalid line rejects the whole file. */
 export async function withStagedFile<Result>(
-  db: Database,
+  db: TrackerDatabase,
   request: ImportIssuesRequest,
   call: Call,
   use: (file: StagedFile) => Promise<Result>,
@@ -86,7 +78,7 @@ export async function withStagedFile<Result>(
   try {
     return await use(await stageRecords(db, run, linesOf(chunksOf(db, request, call)), call));
   } finally {
-    // What is left here after a failure goes with the next pruning.
+    // If this delete fails, `pruneStaging` removes the rows later.
     await db
       .deleteFrom("import_records")
       .where("run", "=", run)
@@ -95,20 +87,20 @@ export async function withStagedFile<Result>(
   }
 }
 
-/** Removes what clients and replicas that died have left behind. */
-export async function pruneStaging(db: Database, now: number): Promise<void> {
+/** Deletes old parts and records, such as those that a crashed client or replica has left behind. */
+export async function pruneStaging(db: TrackerDatabase, now: number): Promise<void> {
   await db
     .deleteFrom("import_parts")
     .where("staged_at", "<", now - PART_LIFETIME_MS)
     .execute();
   await db
     .deleteFrom("import_records")
-    .where("staged_at", "<", now - RUN_LIFETIME_MS)
+    .where("staged_at", "<", now - RECORD_LIFETIME_MS)
     .execute();
 }
 
 async function* chunksOf(
-  db: Database,
+  db: TrackerDatabase,
   { import_id, staged_parts, data }: ImportIssuesRequest,
   call: Call,
 ): AsyncGenerator<Uint8Array> {
@@ -130,16 +122,18 @@ async function* chunksOf(
   yield data;
 }
 
-async function stageRecords(db: Database, run: string, lines: AsyncIterable<Line>, call: Call): Promise<StagedFile> {
+async function stageRecords(
+  db: TrackerDatabase,
+  run: string,
+  lines: AsyncIterable<Line>,
+  call: Call,
+): Promise<StagedFile> {
   const batch = new Map<string, StagedRecord>();
   const skipped = { "conflict-marker": [] as number[], "empty-memory": [] as number[] };
   let [records, bytes] = [0, 0];
   const write = async (): Promise<void> => {
-    await sql`${insertRows(IMPORT_RECORDS, [...batch.values()])}
-      on conflict (run, kind, key) do update set (record, size, live, status, targets, awaited) =
-        (excluded.record, excluded.size, excluded.live, excluded.status, excluded.targets, excluded.awaited)`.execute(
-      db,
-    );
+    await sql`${insertRows({ name: "import_records", columns: STAGED_COLUMNS }, [...batch.values()])}
+      on conflict (run, kind, key) do update set ${takeNewValues(STAGED_COLUMNS)}`.execute(db);
     batch.clear();
     bytes = 0;
   };
@@ -172,7 +166,7 @@ async function stageRecords(db: Database, run: string, lines: AsyncIterable<Line
       `Git conflict markers were skipped (${at(markers)}). Both sides were read, and the last line for an id wins.`,
     empties.length > 0 && `Memories with no key or no value were skipped (${at(empties)}).`,
   ];
-  return { run, records, warnings: warnings.filter((warning) => warning !== false) };
+  return { stagingId: run, records, warnings: warnings.filter((warning) => warning !== false) };
 }
 
 function parseOrRefuse({ number, text }: Line): ParsedLine {
@@ -203,9 +197,9 @@ function describe(
   };
 }
 
-/** The staged records of one kind, by key, in batches that are bounded in number and in size. */
+/** Yields the staged records of one kind by key, in batches of limited count and size. */
 export async function* stagedBatches(
-  db: Database,
+  db: TrackerDatabase,
   run: string,
   kind: StagedRecord["kind"],
 ): AsyncGenerator<Pick<StagedRecord, "key" | "record">[]> {

@@ -5,10 +5,10 @@ import { eventSubject } from "../../../../libs/server/bus/subjects.js";
 import type { ServiceContext } from "../../../../libs/server/runtime/service.js";
 
 /**
- * Repeats `attempt` whenever one of `services` has an event in the call's repository, until it gives something or
- * `waitMs` is over.
+ * Repeats `attempt` whenever one of `services` publishes an event for the call's repository, until it returns a value
+ * or `waitMs` has passed.
  *
- * @param attempt Is told whether this try is the last.
+ * @param attempt Its argument is true for the last attempt.
  */
 export async function waitForWork<Work>(
   { bus, name, closing }: ServiceContext,
@@ -18,29 +18,17 @@ export async function waitForWork<Work>(
 ): Promise<Work | undefined> {
   if (waitMs === 0) return attempt(true);
   const subject = services.map((service) => eventSubject(service, call.repository.id, "*"));
-  const work = await withEitherSignal(call.signal, closing, (signal) =>
-    retryOnMessage(bus, { subject, waitMs, signal }, attempt),
-  );
-  // "No work" would be a lie. The caller's retry reaches another replica.
-  if (!work && closing.aborted) throw unavailable(name, "is shutting down");
-  return work;
-}
-
-/** `AbortSignal.any` would do, but on Node 20 it leaks an entry in the long-lived signal for every call. */
-async function withEitherSignal<Result>(
-  first: AbortSignal,
-  second: AbortSignal,
-  work: (signal: AbortSignal) => Promise<Result>,
-): Promise<Result> {
+  // `AbortSignal.any` is not used, because on Node 20 it leaks an entry in the long-lived signal for every call.
   const either = new AbortController();
   const abort = (): void => either.abort();
-  for (const signal of [first, second]) {
+  for (const signal of [call.signal, closing]) {
     if (signal.aborted) abort();
     signal.addEventListener("abort", abort);
   }
-  try {
-    return await work(either.signal);
-  } finally {
-    for (const signal of [first, second]) signal.removeEventListener("abort", abort);
-  }
+  const work = await retryOnMessage(bus, { subject, waitMs, signal: either.signal }, attempt).finally(() => {
+    for (const signal of [call.signal, closing]) signal.removeEventListener("abort", abort);
+  });
+  // An empty result would wrongly mean "no work". After this error, the caller retries on another replica.
+  if (!work && closing.aborted) throw unavailable(name, "is shutting down");
+  return work;
 }

@@ -1,33 +1,33 @@
 import { Refusal } from "../../../../libs/contracts/refusal.js";
 import { MAX_EDGES } from "../../../../libs/domain/issues/limits.js";
 import type { Call } from "../../../../libs/server/bus/call.js";
-import { tooMany } from "../../model/arguments.js";
+import { invalidField, tooMany } from "../../model/arguments.js";
 import { edgeRemoval } from "../../model/edges/decide.js";
 import { isParent, isWait, PARENT } from "../../model/edges/edge-types.js";
+import type { IssueRow } from "../../model/rows/issue.js";
 import { mirrorKeyOf } from "../../model/rows/keys.js";
-import { unlessOwned } from "../../model/sources/ownership.js";
+import { checkOwnership } from "../../model/sources/ownership.js";
 import { timeOfMs } from "../../model/time.js";
-import type { IssueRow } from "../../store/tables.js";
 import type { TrackerSession } from "../../store/tracker-view.js";
 import { findCycle } from "./cycle-check.js";
 import { refreshMirrors } from "./mirrors.js";
-import { Names } from "./names.js";
+import { NodeNames } from "./names.js";
 
 export interface NewEdge {
   readonly from: IssueRow;
-  /** It may be in another repository. */
+  /** The target, which may be in another repository. */
   readonly to: IssueRow;
   readonly type: string;
   readonly anyChildren?: boolean;
 }
 
-const LONGEST_PATH_SHOWN = 20;
+const MAX_PATH_SHOWN = 20;
 
 /**
- * Adds an edge unless work would then wait on itself. Gives false if it was there already.
- * The command holds the locks that `Targets` named.
+ * Adds an edge, unless it would create a cycle. Returns false if the edge already exists. The command must hold the
+ * locks from `EdgeTargets.locks`.
  *
- * @param aliases What to call issues, by id, in a refusal that undoes their creation.
+ * @param aliases Maps the ids of new issues to the names to use in an error, since the error rolls their creation back.
  */
 export async function addEdge(
   session: TrackerSession,
@@ -45,14 +45,12 @@ export async function addEdge(
 
   const cycle = await findCycle(view, { from_key: from.key, to_key: to.key, type });
   if (cycle) {
-    const names = await Names.of(view, call, cycle);
-    throw cycleRefusal(cycle.map((key) => names.name({ key })).map((name) => aliases.get(name) ?? name));
+    const nodes = cycle.map((key) => ({ key }));
+    const names = await NodeNames.of(view, call, nodes);
+    throw cycleRefusal(nodes.map((node) => names.name(node)).map((name) => aliases.get(name) ?? name));
   }
-  if (from.key === to.key) {
-    throw new Refusal("invalid_argument", `An edge cannot lead from ${from.id} to itself: name another issue.`, {
-      field: "to",
-    });
-  }
+  if (from.key === to.key)
+    throw invalidField("to", `An edge cannot lead from ${from.id} to itself: name another issue.`);
 
   const isFar = toKey !== to.key;
   if (isFar) await refreshMirrors(session, [toKey]);
@@ -64,7 +62,7 @@ export async function addEdge(
 }
 
 /** Makes `parent` an issue's only parent or, if it is undefined, leaves the issue with none. */
-export async function moveUnder(
+export async function setParent(
   session: TrackerSession,
   call: Call,
   key: string,
@@ -73,26 +71,25 @@ export async function moveUnder(
   const { view } = session;
   for (const { edge } of await view.neighboursOf(view.node(key), "out", isParent)) {
     if (parent && edge.to_key === localKeyOf(view.node(key), parent)) continue;
-    await session.append(...unlessOwned(view.node(key), [edgeRemoval(edge)]));
+    await session.append(...checkOwnership(view.node(key), [edgeRemoval(edge)]));
   }
   if (parent) await addEdge(session, call, { from: view.node(key), to: parent, type: PARENT });
 }
 
-/** The key that an edge from `from` to `to` points at: that of `to` itself, or of its mirror. */
+/** The key to store as an edge's target: that of `to` itself or, if `to` is in another repository, of its mirror. */
 function localKeyOf(from: IssueRow, to: IssueRow): string {
   return to.repository_id === from.repository_id ? to.key : mirrorKeyOf(from.repository_id, to.key);
 }
 
 function cycleRefusal(names: readonly string[]): Refusal {
-  // Even the number of steps in a hidden repository is not the caller's to know.
+  // Consecutive hidden issues are shown as one, so that the caller cannot even count them.
   const steps = names.filter((name, index) => index === 0 || index === names.length - 1 || name !== names[index - 1]);
-  const half = LONGEST_PATH_SHOWN / 2;
+  const half = MAX_PATH_SHOWN / 2;
   const shown =
-    steps.length > LONGEST_PATH_SHOWN
-      ? [...steps.slice(0, half), `(${steps.length - LONGEST_PATH_SHOWN} more)`, ...steps.slice(-half)]
+    steps.length > MAX_PATH_SHOWN
+      ? [...steps.slice(0, half), `(${steps.length - MAX_PATH_SHOWN} more)`, ...steps.slice(-half)]
       : steps;
   const path = shown.join(" -> ");
-  return new Refusal("dependency_cycle", `Work would wait on itself (${path}): remove one of those edges first.`, {
-    path,
-  });
+  const message = `This would create a dependency cycle (${path}): remove one of those edges first.`;
+  return new Refusal("dependency_cycle", message, { path });
 }

@@ -1,13 +1,13 @@
 import { sql } from "kysely";
 import { FOR_CACHE } from "../../../../libs/server/sql/compiler.js";
 import { isParent, isWait, ordersWork } from "../../model/edges/edge-types.js";
-import type { Direction } from "../../store/caches/edge-cache.js";
-import type { EdgeRow, IssueRow } from "../../store/tables.js";
+import type { Direction, EdgeRow } from "../../model/rows/edge.js";
+import type { IssueRow } from "../../model/rows/issue.js";
 import type { TrackerView } from "../../store/tracker-view.js";
 
 /**
- * A point in the graph of who waits on whom: an issue, or "the children of" one. A `waits-for` edge waits on the
- * latter, and that in turn waits on each child.
+ * A node of the graph that is searched for cycles: either an issue, or the set of an issue's children. A `waits-for`
+ * edge waits for such a set, and the set waits for each child.
  */
 interface Point {
   readonly key: string;
@@ -22,26 +22,26 @@ interface Wait {
 
 type EdgeEnds = Pick<EdgeRow, "from_key" | "to_key" | "type">;
 
-/** One end of a search. `steps` leads from each point that it has reached back to where it began. */
+/** One side of a bidirectional search. `steps` maps each point that has been reached to the point before it. */
 interface Side {
   readonly forward: boolean;
   readonly steps: Map<string, { point: Point; previous: Point | undefined }>;
   frontier: Point[];
-  effort: number;
+  cost: number;
 }
 
-const nameOf = ({ key, children }: Point): string => (children ? `+${key}` : ` ${key}`);
+const idOf = ({ key, children }: Point): string => (children ? `+${key}` : ` ${key}`);
 
 /**
- * The keys along the cycle that a new edge would close, from an issue back to itself, or undefined if it closes none.
- * The edge's `to_key` is the real issue's, also in another repository.
+ * Returns the keys along the cycle that a new edge would create, with the first repeated at the end, or undefined if it
+ * creates none. The edge's `to_key` must be that of the real issue, and not of a mirror.
  */
 export async function findCycle(view: TrackerView, edge: EdgeEnds): Promise<string[] | undefined> {
   for (const { waiter, awaited } of waitsOf(edge)) {
     const path = await findPath(view, awaited, waiter);
     if (!path) continue;
     const keys = [waiter, ...path].map(({ key }) => view.node(key).far_key ?? key);
-    // A mirror and the issue behind it are one step.
+    // A mirror and its real issue count as one step.
     return keys.filter((key, index) => index === 0 || key !== keys[index - 1] || keys.length === 2);
   }
   return undefined;
@@ -55,34 +55,34 @@ function waitsOf(edge: EdgeEnds): Wait[] {
 }
 
 /**
- * Searches from both ends, always on the side that has cost less so far. It ends when either side runs out, so
- * adding to either end of a long chain, or a child to a large epic, looks at almost nothing.
+ * Searches from both ends, and always advances the side that is cheaper so far. The search stops when either side has
+ * nowhere to go, so adding to an end of a long chain, or adding a child to a large epic, loads very few rows.
  */
 async function findPath(view: TrackerView, start: Point, goal: Point): Promise<Point[] | undefined> {
   const sideFrom = (point: Point, forward: boolean): Side => ({
     forward,
-    steps: new Map([[nameOf(point), { point, previous: undefined }]]),
+    steps: new Map([[idOf(point), { point, previous: undefined }]]),
     frontier: [point],
-    effort: 0,
+    cost: 0,
   });
   const [ahead, behind] = [sideFrom(start, true), sideFrom(goal, false)];
   const costOf = (side: Side): number =>
     side.frontier.reduce(
       (sum, point) => sum + 1 + view.node(point.key)[`edges_${directionOf(point, side)}`],
-      side.effort,
+      side.cost,
     );
 
-  let meeting = nameOf(start) === nameOf(goal) ? start : undefined;
+  let meeting = idOf(start) === idOf(goal) ? start : undefined;
   while (!meeting && ahead.frontier.length > 0 && behind.frontier.length > 0) {
     const [side, other] = costOf(ahead) <= costOf(behind) ? [ahead, behind] : [behind, ahead];
-    side.effort = costOf(side);
+    side.cost = costOf(side);
     await advance(view, side);
-    meeting = side.frontier.find((point) => other.steps.has(nameOf(point)));
+    meeting = side.frontier.find((point) => other.steps.has(idOf(point)));
   }
-  return meeting && [...trail(ahead, meeting).reverse(), ...trail(behind, meeting).slice(1)];
+  return meeting && [...pathBack(ahead, meeting).reverse(), ...pathBack(behind, meeting).slice(1)];
 }
 
-/** Where the edges lie that lead on from a point. Going backward, an issue's own parents matter too. */
+/** The direction of the edges that lead on from a point. A backward search also follows an issue's parent edges. */
 function directionOf(point: Point, { forward }: Side): Direction {
   return forward && !point.children ? "out" : "in";
 }
@@ -101,7 +101,7 @@ async function advance(view: TrackerView, side: Side): Promise<void> {
     ];
     const along = edges.flatMap(waitsOf).flatMap(({ waiter, awaited }) => {
       const [near, far] = side.forward ? [waiter, awaited] : [awaited, waiter];
-      return nameOf(near) === nameOf(point) ? far : [];
+      return idOf(near) === idOf(point) ? far : [];
     });
     const across = side.forward
       ? [view.node(point.key).far_key ?? []].flat()
@@ -116,25 +116,24 @@ async function advance(view: TrackerView, side: Side): Promise<void> {
   side.frontier = [];
   for (const move of moves) {
     const node = view.node(move.point.key);
-    if (side.steps.has(nameOf(move.point)) || !(node.live || node.far_key)) continue;
-    side.steps.set(nameOf(move.point), move);
+    if (side.steps.has(idOf(move.point)) || !(node.live || node.far_key)) continue;
+    side.steps.set(idOf(move.point), move);
     side.frontier.push(move.point);
   }
 }
 
-/** The rows in other repositories that stand for these issues. */
+/** Finds the mirrors that other repositories have of these issues. */
 async function mirrorsOf(view: TrackerView, issues: readonly IssueRow[]): Promise<{ key: string; far_key: string }[]> {
-  // This repository's unwritten mirrors stand only for foreign issues, so a plan's own edges need no writes first.
+  // This transaction's pending writes cannot include a mirror of a local issue, so they need not be flushed first.
   const isLocal = issues.every(({ repository_id }) => repository_id === view.repositoryId);
+  const keys = issues.map(({ key }) => key);
   const { rows } = await sql<{ key: string; far_key: string }>`
-    select key, far_key from issues where far_key = any(${issues.map(({ key }) => key)}) ${isLocal ? FOR_CACHE : sql``}`.execute(
-    view.reader.trx,
-  );
+    select key, far_key from issues where far_key = any(${keys}) ${isLocal ? FOR_CACHE : sql``}`.execute(view.trx);
   return rows;
 }
 
-function trail({ steps }: Side, end: Point): Point[] {
+function pathBack({ steps }: Side, end: Point): Point[] {
   const points: Point[] = [];
-  for (let point: Point | undefined = end; point; point = steps.get(nameOf(point))?.previous) points.push(point);
+  for (let point: Point | undefined = end; point; point = steps.get(idOf(point))?.previous) points.push(point);
   return points;
 }

@@ -2,18 +2,18 @@ import { AddEdgeResponse, RemoveEdgeResponse } from "../../../../libs/contracts/
 import { edgeRemoval, readEdgeType } from "../../model/edges/decide.js";
 import { ordersWork } from "../../model/edges/edge-types.js";
 import { toCard } from "../../model/issues/messages.js";
-import { unlessOwned } from "../../model/sources/ownership.js";
+import { checkOwnership } from "../../model/sources/ownership.js";
 import type { TrackerStore } from "../../store/tracker-view.js";
 import type { TrackerHandlers } from "../handlers.js";
 import { addEdge } from "./add-edge.js";
-import { HIDDEN, Names } from "./names.js";
-import { Targets } from "./targets.js";
+import { HIDDEN, NodeNames } from "./names.js";
+import { EdgeTargets } from "./targets.js";
 
 export function edgeHandlers(store: TrackerStore): TrackerHandlers<"addEdge" | "removeEdge"> {
   return {
     async addEdge(request, call) {
       const type = readEdgeType(request.type);
-      const targets = await Targets.of(store, call, [request.to]);
+      const targets = await EdgeTargets.of(store, call, [request.to]);
       return store.command(
         call,
         AddEdgeResponse,
@@ -21,7 +21,7 @@ export function edgeHandlers(store: TrackerStore): TrackerHandlers<"addEdge" | "
           const { view } = session;
           const [from, to] = [await view.issue(request.from), await targets.find(view, request.to)];
           const changed = await addEdge(session, call, { from, to, type, anyChildren: request.any_children });
-          return { from: from.id, to: (await Names.of(view, call, [to.key])).name(to), type, changed };
+          return { from: from.id, to: (await NodeNames.of(view, call, [to])).name(to), type, changed };
         },
         { locks: targets.locks({ ordersWork: ordersWork({ type }) }) },
       );
@@ -29,12 +29,12 @@ export function edgeHandlers(store: TrackerStore): TrackerHandlers<"addEdge" | "
 
     async removeEdge(request, call) {
       const [to, type] = [request.to.trim(), request.type.trim()];
-      const targets = await Targets.of(store, call, [to]);
+      const targets = await EdgeTargets.of(store, call, [to]);
       return store.command(call, RemoveEdgeResponse, async ({ view, append }) => {
         const from = await view.issue(request.from);
         const links = await view.neighboursOf(from, "out");
-        const names = await Names.around(view, call, links);
-        // The name comes first, since the target of a dangling or hidden edge cannot be looked up.
+        const names = await NodeNames.ofNeighbours(view, call, links);
+        // Match by the displayed name first, because the target of a dangling or hidden edge cannot be looked up.
         let toTarget = links.filter(({ issue }) => names.name(issue) === to);
         if (toTarget.length === 0 && to !== HIDDEN) {
           const { key } = await targets.find(view, to);
@@ -42,10 +42,10 @@ export function edgeHandlers(store: TrackerStore): TrackerHandlers<"addEdge" | "
         }
         // An imported edge may have a type that no caller could add.
         const wanted = type === "" || toTarget.some(({ edge }) => edge.type === type) ? type : readEdgeType(type);
-        const going = toTarget.filter(({ edge }) => wanted === "" || edge.type === wanted);
-        const removals = going.map(({ edge }) => edgeRemoval(edge));
-        const unblocked = await view.readiedBy(() => append(...unlessOwned(from, removals)));
-        return { from: from.id, to, changed: going.length > 0, unblocked: unblocked.map(toCard) };
+        const removed = toTarget.filter(({ edge }) => wanted === "" || edge.type === wanted);
+        const removals = removed.map(({ edge }) => edgeRemoval(edge));
+        const unblocked = await view.madeReadyBy(() => append(...checkOwnership(from, removals)));
+        return { from: from.id, to, changed: removed.length > 0, unblocked: unblocked.map(toCard) };
       });
     },
   };

@@ -1,56 +1,50 @@
 import { sql } from "kysely";
 import type { Link } from "../../../../libs/contracts/index.js";
 import type { Call } from "../../../../libs/server/bus/call.js";
+import type { EdgeRow, Neighbour } from "../../model/rows/edge.js";
+import type { IssueRow } from "../../model/rows/issue.js";
 import { partsOf } from "../../model/rows/keys.js";
-import type { EdgeRow, IssueRow } from "../../store/tables.js";
-import type { Neighbour, TrackerState } from "../../store/tracker-state.js";
+import type { TrackerState } from "../../store/tracker-state.js";
 
-/** Stands for any issue of a repository that the caller cannot see. */
+/** Replaces the name of any issue in a repository that the caller cannot see. */
 export const HIDDEN = "(hidden)";
 
-/** How one caller gets to see nodes, some of which may be in other repositories. */
-export class Names {
-  readonly #ownId: string;
-  readonly #visible: ReadonlyMap<string, string>;
-
-  /** It can name the nodes with these keys. */
-  static async of(state: TrackerState, call: Call, keys: readonly string[]): Promise<Names> {
-    const ids = [...new Set(keys.map(homeOf))].filter((id) => id !== state.repositoryId && call.canSee(id));
-    if (ids.length === 0) return new Names(state.repositoryId, new Map());
+/** Names and describes nodes for one caller, and hides those in repositories that the caller cannot see. */
+export class NodeNames {
+  /** Looks up the repositories of these nodes. The result can name only these nodes. */
+  static async of(state: TrackerState, call: Call, nodes: readonly { key: string }[]): Promise<NodeNames> {
+    const ids = [...new Set(nodes.map(homeOf))].filter((id) => id !== state.repositoryId && call.canSee(id));
+    if (ids.length === 0) return new NodeNames(state.repositoryId, new Map());
     const { rows } = await sql<{ id: string; repository: string }>`
-      select id, repository from streams where id = any(${ids})`.execute(state.reader.trx);
-    return new Names(state.repositoryId, new Map(rows.map(({ id, repository }) => [id, repository])));
+      select id, repository from streams where id = any(${ids})`.execute(state.trx);
+    return new NodeNames(state.repositoryId, new Map(rows.map(({ id, repository }) => [id, repository])));
   }
 
-  static around(state: TrackerState, call: Call, links: readonly Neighbour[]): Promise<Names> {
-    return Names.of(
-      state,
-      call,
-      links.map(({ issue }) => issue.key),
-    );
+  static ofNeighbours(state: TrackerState, call: Call, links: readonly Neighbour[]): Promise<NodeNames> {
+    const nodes = links.map(({ issue }) => issue);
+    return NodeNames.of(state, call, nodes);
   }
 
-  private constructor(ownId: string, visible: ReadonlyMap<string, string>) {
-    this.#ownId = ownId;
-    this.#visible = visible;
+  private constructor(
+    private readonly ownId: string,
+    private readonly visible: ReadonlyMap<string, string>,
+  ) {}
+
+  /** Returns an id, `owner/name#id`, or {@link HIDDEN}. */
+  name(node: { key: string }): string {
+    if (this.isHidden(node)) return HIDDEN;
+    const repository = this.visible.get(homeOf(node));
+    return `${repository ? `${repository}#` : ""}${partsOf(node.key).id}`;
   }
 
-  /** An id, `owner/name#id`, or {@link HIDDEN}. */
-  name({ key }: { key: string }): string {
-    const home = homeOf(key);
-    if (home === this.#ownId) return partsOf(key).id;
-    const repository = this.#visible.get(home);
-    return repository ? `${repository}#${partsOf(key).id}` : HIDDEN;
-  }
-
-  isHidden({ key }: { key: string }): boolean {
-    return homeOf(key) !== this.#ownId && !this.#visible.has(homeOf(key));
+  isHidden(node: { key: string }): boolean {
+    return homeOf(node) !== this.ownId && !this.visible.has(homeOf(node));
   }
 
   /**
-   * Of a hidden node this tells only whether it still blocks.
+   * For a hidden node, this reveals only whether it still blocks.
    *
-   * @param via The edge that led to it.
+   * @param via The edge that led to the node.
    */
   describe(node: IssueRow, via?: EdgeRow): { id: string; title: string; status: string; closed: boolean } {
     const { live, title, status, category } = node.far_state ?? node;
@@ -68,8 +62,8 @@ export class Names {
   }
 }
 
-/** The repository that the issue behind a key is really in. */
-function homeOf(key: string): string {
+/** The id of the repository that owns a node's issue. For a mirror, that is the other repository. */
+function homeOf({ key }: { key: string }): string {
   const { repositoryId, farRepositoryId } = partsOf(key);
   return farRepositoryId || repositoryId;
 }

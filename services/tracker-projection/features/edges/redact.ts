@@ -1,8 +1,9 @@
+import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import { type Edge, type Event, FarEndChanged } from "../../../../libs/contracts/index.js";
 import type { Call } from "../../../../libs/server/bus/call.js";
 import { HIDDEN } from "./names.js";
 
-/** Takes out of an event what it says of a repository that the caller cannot see. */
+/** Removes from an event all details of repositories that the caller cannot see. */
 export function redactFarEnds(event: Event, call: Pick<Call, "canSee">): Event {
   const redact = (edge: Edge): Edge =>
     edge.far_repository_id === "" || call.canSee(edge.far_repository_id)
@@ -15,21 +16,15 @@ export function redactFarEnds(event: Event, call: Pick<Call, "canSee">): Event {
     case "edge_removed":
       return { ...event, body: { $case: body.$case, value: { edge: body.value.edge && redact(body.value.edge) } } };
     case "issue_imported":
-      return {
-        ...event,
-        body: { ...body, value: { ...body.value, removed_edges: body.value.removed_edges.map(redact) } },
-      };
     case "issue_synced": {
       const { added_edges, removed_edges } = body.value;
       const edges = { added_edges: added_edges.map(redact), removed_edges: removed_edges.map(redact) };
-      return { ...event, body: { ...body, value: { ...body.value, ...edges } } };
+      return { ...event, body: { ...body, value: { ...body.value, ...edges } } as EventBody };
     }
     case "far_end_changed": {
       if (call.canSee(body.value.far_repository_id)) return event;
-      return {
-        ...event,
-        body: { ...body, value: FarEndChanged.create({ far_repository_id: HIDDEN, far_issue_id: HIDDEN }) },
-      };
+      const value = FarEndChanged.create({ far_repository_id: HIDDEN, far_issue_id: HIDDEN });
+      return { ...event, body: { ...body, value } };
     }
     default:
       return event;

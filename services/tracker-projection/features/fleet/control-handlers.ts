@@ -1,40 +1,34 @@
-import { within } from "../../../../libs/contracts/arguments.js";
 import {
   PauseFleetResponse,
   ResumeFleetResponse,
   RetryJobResponse,
   UpdateFleetLimitsResponse,
 } from "../../../../libs/contracts/index.js";
-import { decideResumeRunners } from "../../model/fleet/decide-outage.js";
-import { decideLimits, fleetOf } from "../../model/fleet/limits.js";
+import { decideLimits, decidePause, decideResume, decideRetry } from "../../model/fleet/decide-control.js";
+import { fleetOf } from "../../model/fleet/limits.js";
 import type { TrackerStore } from "../../store/tracker-view.js";
 import type { FleetHandlers } from "../handlers.js";
 import { requireJob } from "./queries.js";
 
-const LONGEST_REASON = 1_000;
-
-/** How a person steers the workers. */
+/** The calls with which a person controls the workers. */
 export function controlHandlers(
   store: TrackerStore,
 ): FleetHandlers<"pauseFleet" | "resumeFleet" | "updateFleetLimits" | "retryJob"> {
   return {
     pauseFleet: (request, call) =>
       store.command(call, PauseFleetResponse, async ({ view, append }) => {
-        const reason = within("reason", request.reason, LONGEST_REASON);
-        const changed = !fleetOf(await view.repository()).pause;
-        if (changed) await append({ $case: "fleet_paused", value: { reason } });
-        return { pause: fleetOf(await view.repository()).pause ?? undefined, changed };
+        const events = decidePause(fleetOf(await view.repository()), request.reason);
+        await append(...events);
+        return { pause: fleetOf(await view.repository()).pause ?? undefined, changed: events.length > 0 };
       }),
 
     resumeFleet: ({ runner }, call) =>
       store.command(call, ResumeFleetResponse, async ({ view, append }) => {
-        const { pause, outages = [] } = fleetOf(await view.repository());
-        const events = decideResumeRunners(outages, runner);
-        const runners = [...new Set(events.flatMap((one) => (one.$case === "runner_resumed" ? one.value.runner : [])))];
-        const pause_lifted = Boolean(pause) && runner === "";
-        if (pause_lifted) events.push({ $case: "fleet_resumed", value: {} });
+        const events = decideResume(fleetOf(await view.repository()), runner);
         await append(...events);
-        return { changed: events.length > 0, pause_lifted, runners };
+        const runners = events.flatMap((event) => (event.$case === "runner_resumed" ? event.value.runner : []));
+        const pause_lifted = events.some(({ $case }) => $case === "fleet_resumed");
+        return { changed: events.length > 0, pause_lifted, runners: [...new Set(runners)] };
       }),
 
     updateFleetLimits: (request, call) =>
@@ -45,10 +39,10 @@ export function controlHandlers(
 
     retryJob: ({ id }, call) =>
       store.command(call, RetryJobResponse, async ({ view, append }) => {
-        const { key, job } = await requireJob(view, id);
-        const changed = job.state === "stuck" || job.state === "backing_off";
-        if (changed) await append({ $case: "job_retried", value: { job_id: job.id, issue_id: job.issue_id } });
-        return { job: (await view.jobs.get(key))?.job ?? job, changed };
+        const row = await requireJob(view, id);
+        const events = decideRetry(row);
+        await append(...events);
+        return { job: ((await view.jobs.get(row.key)) ?? row).job, changed: events.length > 0 };
       }),
   };
 }

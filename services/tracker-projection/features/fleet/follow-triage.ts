@@ -1,29 +1,29 @@
-import { type Kysely, sql } from "kysely";
+import { sql } from "kysely";
 import type { Event } from "../../../../libs/contracts/index.js";
 import { Follower } from "../../../../libs/server/event-store/follower.js";
 import type { ServiceContext } from "../../../../libs/server/runtime/service.js";
 import { insertRows } from "../../../../libs/server/sql/row-statements.js";
+import type { ClosedItemRow } from "../../model/rows/fleet.js";
 import { keyOf } from "../../model/rows/keys.js";
-import type { EndingRow, TrackerTables } from "../../store/tables.js";
-import { ENDING_COLUMNS } from "../../store/tables.js";
+import { CLOSED_ITEM_COLUMNS, type TrackerDatabase, type TrackerTables } from "../../store/tables.js";
 
-type Ending = Pick<EndingRow, "merged" | "merge_commit">;
+type CloseDetails = Pick<ClosedItemRow, "merged" | "merge_commit">;
 
-/** Notes which pull requests triage has seen closed, and which dispatches it has cancelled. */
-export function followEndings(context: ServiceContext, db: Kysely<TrackerTables>): Follower<TrackerTables> {
+/** Stores which pull requests are closed and which dispatches are cancelled, for `sweepJobs` to act on. */
+export function followTriage(context: ServiceContext, db: TrackerDatabase): Follower<TrackerTables> {
   return new Follower(context, db, {
     name: "endings",
     source: "triage",
 
     async handle(trx, repository_id, events) {
-      const latest = [...new Map(events.flatMap(endingsIn))];
+      const latest = [...new Map(events.flatMap(closedItemsIn))];
       if (latest.length === 0) return;
       const keys = latest.map(([id]) => keyOf(repository_id, id));
       await sql`delete from endings where key = any(${keys})`.execute(trx);
-      const rows = latest.flatMap(([id, ending]) =>
-        ending ? { key: keyOf(repository_id, id), repository_id, ...ending } : [],
+      const rows = latest.flatMap(([id, details]) =>
+        details ? { key: keyOf(repository_id, id), repository_id, ...details } : [],
       );
-      await insertRows({ name: "endings", columns: ENDING_COLUMNS }, rows).execute(trx);
+      await insertRows({ name: "endings", columns: CLOSED_ITEM_COLUMNS }, rows).execute(trx);
     },
 
     async clear(trx, repositoryId) {
@@ -32,8 +32,8 @@ export function followEndings(context: ServiceContext, db: Kysely<TrackerTables>
   });
 }
 
-/** A pull request that is open, perhaps again, comes with no ending. */
-function endingsIn({ body }: Event): [id: string, Ending | undefined][] {
+/** A pull request that is open, or has been reopened, gets undefined, which deletes its row. */
+function closedItemsIn({ body }: Event): [id: string, CloseDetails | undefined][] {
   switch (body?.$case) {
     case "pull_request_closed": {
       const { thread, merged, merge_commit } = body.value;

@@ -1,28 +1,29 @@
 import { sql } from "kysely";
 import { z } from "zod";
 import { oneOf } from "../../../../libs/contracts/arguments.js";
-import type {
-  GetFleetResponse,
+import {
+  type GetFleetResponse,
   HeldIssue,
-  ListJobsRequest,
-  ListJobsResponse,
-  ListRunsRequest,
-  ListRunsResponse,
+  type ListJobsRequest,
+  type ListJobsResponse,
+  type ListRunsRequest,
+  type ListRunsResponse,
 } from "../../../../libs/contracts/index.js";
 import { pageLimit, readPageToken, toPage } from "../../../../libs/contracts/paging.js";
 import { quote, Refusal } from "../../../../libs/contracts/refusal.js";
-import { OUTCOMES } from "../../../../libs/domain/runs/outcomes.js";
+import { OUTCOMES, type Outcome } from "../../../../libs/domain/runs/outcomes.js";
 import { REPLAN } from "../../../../libs/server/sql/compiler.js";
 import { fleetOf, heldBack, spentOn } from "../../model/fleet/limits.js";
-import type { Query } from "../../store/reader.js";
+import type { JobListing } from "../../model/rows/fleet.js";
+import type { IssueRow } from "../../model/rows/issue.js";
+import type { Query } from "../../store/caches/reader.js";
 import { readAt, type Snapshot } from "../../store/snapshot.js";
-import type { IssueRow } from "../../store/tables.js";
 import type { TrackerStore } from "../../store/tracker-view.js";
 import { claimedIssues } from "../claims/queries.js";
 import type { FleetHandlers } from "../handlers.js";
-import { newestRuns, requireJob, withLog } from "./queries.js";
+import { newestRuns, requireJob, runningRuns, withLog } from "./queries.js";
 
-const LISTED = ["stuck", "backing_off", "in_review"];
+const LISTED: readonly JobListing[] = ["stuck", "backing_off", "in_review"];
 
 export function fleetReadHandlers(store: TrackerStore): FleetHandlers<"getRun" | "listRuns" | "listJobs" | "getFleet"> {
   return {
@@ -46,7 +47,7 @@ async function listRuns(snapshot: Snapshot, request: ListRunsRequest): Promise<L
     .select(["position", "run"])
     .where("position", "<", before ?? snapshot.position + 1)
     .$if(job !== undefined, (query) => query.where("job_key", "=", job?.key ?? ""))
-    .$if(outcome !== "", (query) => query.where("outcome", "=", outcome))
+    .$if(outcome !== "", (query) => query.where("outcome", "=", outcome as Outcome))
     .limit(limit + 1)
     .modifyEnd(REPLAN)
     .execute();
@@ -55,10 +56,7 @@ async function listRuns(snapshot: Snapshot, request: ListRunsRequest): Promise<L
 }
 
 function listedJobs(snapshot: Snapshot): Query<"jobs"> {
-  return snapshot.reader
-    .from("jobs")
-    .where("repository_id", "=", snapshot.repositoryId)
-    .where("listed_as", "is not", null);
+  return snapshot.inRepository("jobs").where("listed_as", "is not", null);
 }
 
 async function listJobs(snapshot: Snapshot, request: ListJobsRequest): Promise<ListJobsResponse> {
@@ -77,36 +75,22 @@ async function listJobs(snapshot: Snapshot, request: ListJobsRequest): Promise<L
 async function getFleet(snapshot: Snapshot, now: number): Promise<GetFleetResponse> {
   const repository = await snapshot.repository();
   const fleet = fleetOf(repository);
-  const running = await newestRuns(snapshot)
-    .select(["run", "lease_hash"])
-    .where(sql<boolean>`outcome = 'running'`)
-    .execute();
+  const running = await runningRuns(snapshot).select(["run", "lease_hash"]).execute();
   const runIds = new Map(running.map(({ lease_hash, run }) => [lease_hash, run.id]));
-  const held = ({ id: issue_id, title, lease }: IssueRow): HeldIssue[] =>
-    lease
-      ? [
-          {
-            issue_id,
-            title,
-            account: lease.account,
-            agent: lease.agent,
-            expires_at: lease.expires_at,
-            run_id: runIds.get(lease.hash) ?? "",
-          },
-        ]
-      : [];
+  const toHeldIssue = ({ id, title, lease }: IssueRow): HeldIssue =>
+    HeldIssue.fromPartial({ ...lease, issue_id: id, title, run_id: runIds.get(lease?.hash ?? "") });
   const counts = await listedJobs(snapshot)
     .select(["listed_as", sql<number>`count(*)::int`.as("count")])
     .groupBy("listed_as")
     .execute();
-  const count = (state: string): number => counts.find(({ listed_as }) => listed_as === state)?.count ?? 0;
+  const count = (state: JobListing): number => counts.find(({ listed_as }) => listed_as === state)?.count ?? 0;
   return {
     pause: fleet.pause ?? undefined,
     limits: fleet.limits,
     spent_today: spentOn(fleet, now),
     held_back: heldBack(fleet, now),
     running: running.map(({ run }) => run).reverse(),
-    claims: (await claimedIssues(snapshot)).flatMap(held),
+    claims: (await claimedIssues(snapshot)).map(toHeldIssue),
     ready: repository.ready,
     stuck: count("stuck"),
     backing_off: count("backing_off"),

@@ -6,42 +6,47 @@ import { unlessUnavailable } from "../../../../libs/server/event-store/follower.
 import type { ServiceContext } from "../../../../libs/server/runtime/service.js";
 import { decideFinish } from "../../model/fleet/decide-finish.js";
 import { heldBackByOutage } from "../../model/fleet/decide-outage.js";
-import { canStart, decideStart, type Offer, readTerms, type Terms } from "../../model/fleet/decide-start.js";
+import {
+  type Candidate,
+  canStart,
+  decideStart,
+  readStartOptions,
+  type StartOptions,
+} from "../../model/fleet/decide-start.js";
 import { fleetOf, heldBack } from "../../model/fleet/limits.js";
-import { presentIssue } from "../../model/issues/messages.js";
 import type { TrackerSession, TrackerStore } from "../../store/tracker-view.js";
-import { bestToClaim, FOR_BEST } from "../claims/queries.js";
+import { bestToClaim, PREFETCH_CANDIDATES } from "../claims/queries.js";
 import { waitForWork } from "../claims/wait-for-work.js";
 import type { FleetHandlers } from "../handlers.js";
-import { actingOf } from "../issues/commands.js";
-import { jobOfIssue, offersOf, stateOf, withLog, workOf, workUnder } from "./queries.js";
+import { commandContext, readIssue } from "../issues/commands.js";
+import { candidatesFor, findRun, jobOfIssue, requireRunByLease, runAndJob, withLog } from "./queries.js";
 
-export function startHandlers(store: TrackerStore, context: ServiceContext): FleetHandlers<"startRun"> {
-  const triage = context.bus.client("triage", DispatchServiceDefinition);
+export function startHandlers(store: TrackerStore, service: ServiceContext): FleetHandlers<"startRun"> {
+  const triage = service.bus.client("triage", DispatchServiceDefinition);
 
-  /** Triage may have cancelled the dispatch since it was listed, or added to it. */
+  /** Reads the dispatch again after the run has started, since triage may have cancelled or changed it meanwhile. */
   const confirm = async (started: StartRunResponse, call: Call): Promise<StartRunResponse> => {
     const { run } = started;
     if (!run?.dispatch_id) return started;
     const { dispatch } = await triage.confirmDispatch({ id: run.dispatch_id }, call);
     if (dispatch?.run_ids.includes(run.id) && dispatch.role === run.role) return { ...started, dispatch };
     await store.systemCommand(call.repository, async ({ view, append, now }) => {
-      const work = await workOf(view, run.id);
-      const finish = { outcome: "released", summary: "Its dispatch changed as it started." } as const;
-      if (work?.run.outcome === "running") await append(...decideFinish(work, finish, now));
+      const rows = await findRun(view, run.id);
+      const result = { outcome: "released", summary: "Its dispatch changed as it started." } as const;
+      if (rows?.run.outcome === "running") await append(...decideFinish(rows, result, now));
     });
     return StartRunResponse.fromPartial({});
   };
 
   return {
     async startRun(request, call) {
-      const terms = readTerms(request);
-      const { roles, waitMs } = terms;
-      const asksTriage = roles.length > 0 && context.peers.includes("triage");
-      const services = asksTriage ? [context.name, "triage"] : [context.name];
+      const options = readStartOptions(request);
+      const { roles, waitMs } = options;
+      const asksTriage = roles.length > 0 && service.peers.includes("triage");
+      const services = asksTriage ? [service.name, "triage"] : [service.name];
       let held_back = "";
-      const started = await waitForWork(context, call, { waitMs, services }, async () => {
-        // Ready issues are still handed out while triage is down.
+      const started = await waitForWork(service, call, { waitMs, services }, async () => {
+        // Ready issues can still be started while triage is down.
         const listed = asksTriage ? await triage.listStartable({ roles }, call).catch(unlessUnavailable) : undefined;
         return store.command(
           call,
@@ -49,9 +54,9 @@ export function startHandlers(store: TrackerStore, context: ServiceContext): Fle
           async (session) => {
             const fleet = fleetOf(await session.view.repository());
             held_back = heldBack(fleet, session.now) || heldBackByOutage(fleet.outages ?? [], request, session.now);
-            return held_back ? undefined : start(session, call, terms, listed?.dispatches ?? []);
+            return held_back ? undefined : start(session, call, options, listed?.dispatches ?? []);
           },
-          terms.takesIssues ? FOR_BEST : {},
+          options.takesIssues ? PREFETCH_CANDIDATES : {},
         );
       });
       return started ? confirm(started, call) : StartRunResponse.fromPartial({ held_back });
@@ -59,32 +64,32 @@ export function startHandlers(store: TrackerStore, context: ServiceContext): Fle
   };
 }
 
-/** Dispatches come first, since a person waits for each. */
+/** Dispatches are started before ready issues, because a person is waiting for each dispatch. */
 async function start(
   session: TrackerSession,
   call: Call,
-  terms: Terms,
+  options: StartOptions,
   dispatches: readonly Dispatch[],
 ): Promise<StartRunResponse | undefined> {
   const { view } = session;
-  const acting = await actingOf(session, call);
-  let offer: Offer | undefined = (await offersOf(view, dispatches)).find(canStart);
-  if (!offer && terms.takesIssues) {
-    const issue = await bestToClaim(view, terms.filter, acting);
-    offer = issue && { issue, job: await jobOfIssue(view, issue), dispatch: undefined };
+  const context = await commandContext(session, call);
+  let candidate: Candidate | undefined = (await candidatesFor(view, dispatches)).find(canStart);
+  if (!candidate && options.takesIssues) {
+    const issue = await bestToClaim(view, options.filter, context);
+    candidate = issue && { issue, job: await jobOfIssue(view, issue), dispatch: undefined };
   }
-  if (!offer) return undefined;
+  if (!candidate) return undefined;
 
   const leaseId = randomUUID();
-  await session.append(...decideStart(offer, leaseId, terms, acting));
-  const { run, job } = stateOf(await workUnder(view, leaseId));
+  await session.append(...decideStart(candidate, leaseId, options, context));
+  const { run, job } = runAndJob(await requireRunByLease(view, leaseId));
   const failed = job.problem_run_id ? await view.runs.get(view.key(job.problem_run_id)) : undefined;
   return {
     run,
     lease: { id: leaseId, expires_at: run.expires_at },
     job,
-    issue: offer.issue && (await presentIssue(view, offer.issue.id)),
-    dispatch: offer.dispatch,
+    issue: candidate.issue && (await readIssue(view, candidate.issue.id)),
+    dispatch: candidate.dispatch,
     failed_run: failed && withLog(failed),
     held_back: "",
   };

@@ -1,19 +1,19 @@
 import { sql } from "kysely";
-import { decideFinish, decideReviewEnd, type Finish } from "../../model/fleet/decide-finish.js";
-import { isDue, type Work } from "../../model/fleet/run-lease.js";
-import type { EndingRow } from "../../store/tables.js";
-import { ENDING_COLUMNS } from "../../store/tables.js";
+import { decideFinish, decideReviewEnd, type RunResult } from "../../model/fleet/decide-finish.js";
+import { isDue, type RunRows } from "../../model/fleet/run-lease.js";
+import type { ClosedItemRow } from "../../model/rows/fleet.js";
+import { CLOSED_ITEM_COLUMNS } from "../../store/tables.js";
 import type { TrackerSession } from "../../store/tracker-view.js";
-import type { Chore } from "../background-jobs.js";
-import { workOf } from "./queries.js";
+import type { BackgroundJob } from "../background-jobs.js";
+import { findRun } from "./queries.js";
 
 const BATCH = 500;
 
 /**
- * Records what time and triage have done to jobs. A pull request's end is matched to its job here and not as it
- * arrives, since it may arrive before the run that opened it has said so.
+ * Ends the runs, back-offs and reviews that are due. A closed pull request is matched to its job here, and not when
+ * triage's event arrives, because that event may arrive before the run that opened the pull request has finished.
  */
-export const sweepJobs: Chore<{ key: string; repository_id: string }> = {
+export const sweepJobs: BackgroundJob<{ key: string; repository_id: string }> = {
   name: "end runs, back-offs and reviews",
 
   async find(db, now) {
@@ -33,41 +33,44 @@ export const sweepJobs: Chore<{ key: string; repository_id: string }> = {
   async perform(session, due) {
     await session.view.jobs.load(due.map(({ key }) => key));
     for (const { key } of due) {
-      // Each step sees what the one before it has done.
+      // The rows are read again for each step, since the step before may have changed them.
       for (const step of [endIfDue, endBackOff, endReview]) {
-        const work = await workOf(session.view, session.view.jobs.loaded(key)?.job.run_id ?? "");
-        if (work) await step(session, work);
+        const rows = await findRun(session.view, session.view.jobs.loaded(key)?.job.run_id ?? "");
+        if (rows) await step(session, rows);
       }
     }
   },
 };
 
-/** Ends a run whose lease has run out, whose issue has been taken from it, or whose dispatch has been cancelled. */
-export async function endIfDue(session: TrackerSession, work: Work): Promise<void> {
-  const { run, outcome, revocation } = work.run;
+/** Ends a run if its issue was taken away, its dispatch was cancelled, or its lease has expired. */
+export async function endIfDue(session: TrackerSession, rows: RunRows): Promise<void> {
+  const { run, outcome, revocation } = rows.run;
   if (outcome !== "running") return;
-  const end = (finish: Finish): Promise<void> => session.append(...decideFinish(work, finish, session.now));
+  const end = (result: RunResult): Promise<void> => session.append(...decideFinish(rows, result, session.now));
   if (revocation) return end({ outcome: "revoked", summary: revocation });
-  if (await endingOf(session, run.dispatch_id))
+  if (await findClosedItem(session, run.dispatch_id))
     return end({ outcome: "revoked", summary: "Its dispatch was cancelled." });
-  if (isDue(work.run, session.now))
+  if (isDue(rows.run, session.now))
     return end({ outcome: "expired", summary: "Its worker sent no heartbeat in time." });
 }
 
-async function endBackOff({ append, now }: TrackerSession, { job: { job, due_at } }: Work): Promise<void> {
+async function endBackOff({ append, now }: TrackerSession, { job: { job, due_at } }: RunRows): Promise<void> {
   if (due_at !== null && due_at <= now)
     await append({ $case: "back_off_ended", value: { job_id: job.id, issue_id: job.issue_id } });
 }
 
-/** A run that is under way finishes first, so that it is recorded as it went. */
-async function endReview(session: TrackerSession, work: Work): Promise<void> {
-  const { state, pull_request } = work.job.job;
-  const ending = state !== "running" && (await endingOf(session, pull_request?.thread_id));
-  if (ending) await session.append(...decideReviewEnd(work, ending));
+/** An active run is left to finish first, so that its real outcome is recorded. */
+async function endReview(session: TrackerSession, rows: RunRows): Promise<void> {
+  const { state, pull_request } = rows.job.job;
+  const closed = state !== "running" && (await findClosedItem(session, pull_request?.thread_id));
+  if (closed) await session.append(...decideReviewEnd(rows, closed));
 }
 
-async function endingOf({ trx, view }: TrackerSession, id: string | undefined): Promise<EndingRow | undefined> {
+async function findClosedItem(
+  { trx, view }: TrackerSession,
+  id: string | undefined,
+): Promise<ClosedItemRow | undefined> {
   return id
-    ? trx.selectFrom("endings").select(ENDING_COLUMNS).where("key", "=", view.key(id)).executeTakeFirst()
+    ? trx.selectFrom("endings").select(CLOSED_ITEM_COLUMNS).where("key", "=", view.key(id)).executeTakeFirst()
     : undefined;
 }

@@ -7,17 +7,17 @@ import { keyRange } from "../../model/rows/keys.js";
 import { readAt, resolveRef } from "../../store/snapshot.js";
 import type { TrackerStore } from "../../store/tracker-view.js";
 import type { TrackerHandlers } from "../handlers.js";
+import { historyToken, readHistoryPage } from "./issue-history.js";
 import { historyAt, readPage, toHistoryEntry } from "./queries.js";
-import { readHistoryPage, threadPlace } from "./thread.js";
 
-const changesPlace = z.object({ ref: z.string(), since: z.int(), position: z.int(), part: z.int32() });
+const changesToken = z.object({ ref: z.string(), since: z.int(), position: z.int(), part: z.int32() });
 
 export function historyHandlers(
   store: TrackerStore,
 ): TrackerHandlers<"listHistory" | "listChanges" | "createTag" | "listTags"> {
   return {
     listHistory(request, call) {
-      const [limit, before] = [pageLimit(request.limit), readPageToken(request.page_token, threadPlace)];
+      const [limit, before] = [pageLimit(request.limit), readPageToken(request.page_token, historyToken)];
       return readAt(store, call, before?.ref ?? request.ref, async (snapshot) => {
         const { rows, token } = await readHistoryPage(snapshot, await snapshot.issue(request.id), limit, before);
         return { ref: snapshot.ref, history: rows.map(toHistoryEntry), next_page_token: token };
@@ -25,11 +25,11 @@ export function historyHandlers(
     },
 
     listChanges(request, call) {
-      const [limit, after] = [pageLimit(request.limit), readPageToken(request.page_token, changesPlace)];
+      const [limit, after] = [pageLimit(request.limit), readPageToken(request.page_token, changesToken)];
       return readAt(store, call, after?.ref ?? request.ref, async (snapshot) => {
-        const { ref, repositoryId, reader } = snapshot;
+        const { ref, repositoryId, trx } = snapshot;
         const since =
-          after?.since ?? (await resolveRef(reader.trx, repositoryId, request.since.trim() || "0", snapshot.position));
+          after?.since ?? (await resolveRef(trx, repositoryId, request.since.trim() || "0", snapshot.position));
         const start = after ?? { position: since + 1, part: -1 };
         const query = historyAt(snapshot)
           .where("repository_id", "=", repositoryId)
@@ -63,12 +63,7 @@ export function historyHandlers(
         .limit(limit + 1)
         .execute();
       const { page, next_page_token } = toPage(rows, limit, ({ tag }) => tag);
-      const tags = page.map(({ tag, position, created_at, created_by }) => ({
-        tag,
-        ref: String(position),
-        created_at,
-        created_by,
-      }));
+      const tags = page.map(({ position, ...tag }) => ({ ...tag, ref: String(position) }));
       return { tags, next_page_token };
     },
   };

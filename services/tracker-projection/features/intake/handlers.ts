@@ -12,18 +12,17 @@ import { decideCreate } from "../../model/issues/decide.js";
 import { evolveIssue, textChanges } from "../../model/issues/evolve.js";
 import type { FieldContext } from "../../model/issues/fields.js";
 import { storedMatchKey } from "../../model/issues/match-key.js";
-import { presentIssue, toIssue } from "../../model/issues/messages.js";
-import { derive } from "../../model/readiness/ready.js";
+import { toIssue } from "../../model/issues/messages.js";
+import { withReadiness } from "../../model/readiness/ready.js";
+import { IssueRow, TextsRow } from "../../model/rows/issue.js";
 import { timeOfMs } from "../../model/time.js";
-import type { Fact } from "../../model/tracker-event.js";
-import { blankIssue, blankTexts } from "../../store/blank-rows.js";
+import type { TrackerEvent } from "../../model/tracker-event.js";
 import { nextIds } from "../../store/projections/ids.js";
-import { wholeRows } from "../../store/reader.js";
 import { readAt } from "../../store/snapshot.js";
-import type { IssueRow } from "../../store/tables.js";
 import type { TrackerState } from "../../store/tracker-state.js";
 import type { TrackerStore } from "../../store/tracker-view.js";
 import { commentsOf } from "../history/queries.js";
+import { readIssue } from "../issues/commands.js";
 
 export function intakeHandlers(store: TrackerStore): Handlers<typeof IntakeServiceDefinition> {
   return {
@@ -35,52 +34,42 @@ export function intakeHandlers(store: TrackerStore): Handlers<typeof IntakeServi
         const { settings } = await view.repository();
         const events = existing ? await join(view, existing, draft, call) : [creation(id, draft, { settings, now })];
         await append(...events);
-        return { created: !existing, changed: events.length > 0, issue: await presentIssue(view, id) };
+        return { created: !existing, changed: events.length > 0, issue: await readIssue(view, id) };
       });
     },
   };
 }
 
-/** The oldest issue that is not closed and has the sentence's match key. */
+/** Finds the oldest issue that is not closed and has the same match key as the sentence. */
 async function findMatch(state: TrackerState, sentence: string): Promise<IssueRow | undefined> {
   const key = storedMatchKey(state.repositoryId, sentence);
   if (key === null) return undefined;
-  const rows = await state.reader
-    .from("issues")
-    .$call(wholeRows("issues"))
-    .where(sql<boolean>`match_key = ${key} and live and category <> 'closed'`)
-    .orderBy(sql`substr(rank, 2)`)
-    .limit(sql.lit(1))
-    .execute();
-  state.issues.addLoaded(rows);
-  return rows[0];
+  const matches = state.from("issues").where(sql<boolean>`match_key = ${key} and live and category <> 'closed'`);
+  // Without its first character, which is the priority, the rank sorts by age.
+  return (await state.issues.fetch(matches.orderBy(sql`substr(rank, 2)`).limit(sql.lit(1))))[0];
 }
 
 function creation(id: string, { fields, sentence }: FileDraftRequest, context: FieldContext): EventBody {
   return decideCreate({ id, fields, labels: [], capturedSentence: sentence }, context);
 }
 
-async function join(
-  state: TrackerState,
-  issue: IssueRow,
-  { remarks }: FileDraftRequest,
-  call: Call,
-): Promise<EventBody[]> {
+async function join(state: TrackerState, issue: IssueRow, draft: FileDraftRequest, call: Call): Promise<EventBody[]> {
   const { description, design, acceptance_criteria, notes } = await state.textsOf(issue);
   const comments = (await commentsOf(state, [issue.key])).map(({ text }) => text);
-  return decideJoin(issue, [description, design, acceptance_criteria, notes, ...comments], remarks, call.actor.account);
+  const texts = [description, design, acceptance_criteria, notes, ...comments];
+  return decideJoin(issue, texts, draft.remarks, call.actor.account);
 }
 
 async function preview(state: TrackerState, draft: FileDraftRequest, call: Call): Promise<FileDraftResponse> {
   const existing = await findMatch(state, draft.sentence);
-  const issue = existing ? await presentIssue(state, existing.id) : await imagine(state, draft, call);
+  const issue = existing ? await readIssue(state, existing.id) : await previewNewIssue(state, draft, call);
   return { created: !existing, changed: false, issue };
 }
 
-/** The issue that a draft would become, by the same rules that would make it. It has no id. */
-async function imagine(state: TrackerState, draft: FileDraftRequest, { actor }: Call): Promise<Issue> {
+/** Returns the issue that a draft would become, without an id and without storing anything. */
+async function previewNewIssue(state: TrackerState, draft: FileDraftRequest, { actor }: Call): Promise<Issue> {
   const [{ settings }, now, issueKey] = [await state.repository(), Date.now(), state.key("")];
-  const fact: Fact = {
+  const event: TrackerEvent = {
     id: "",
     type: "IssueCreated",
     body: creation("", draft, { settings, now }),
@@ -91,7 +80,7 @@ async function imagine(state: TrackerState, draft: FileDraftRequest, { actor }: 
     agent: actor.label,
     issueKey,
   };
-  const before = blankIssue(issueKey);
-  const after = derive({ ...evolveIssue(before, fact, settings), created_at: fact.time });
-  return toIssue(after, { ...blankTexts(issueKey), ...textChanges(fact, before, after) });
+  const before = new IssueRow(issueKey);
+  const after = withReadiness({ ...evolveIssue(before, event, settings), created_at: event.time });
+  return toIssue(after, { ...new TextsRow(issueKey), ...textChanges(event, before, after) });
 }

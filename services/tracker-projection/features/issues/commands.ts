@@ -1,46 +1,57 @@
-import { Role } from "../../../../libs/contracts/index.js";
+import { type Issue, Role } from "../../../../libs/contracts/index.js";
+import type { Codec } from "../../../../libs/contracts/service-definition.js";
 import type { Call } from "../../../../libs/server/bus/call.js";
 import type { CommandOptions } from "../../../../libs/server/event-store/event-store.js";
-import { dueEvents } from "../../model/issues/decide-due.js";
-import type { FieldContext } from "../../model/issues/fields.js";
-import type { IssueRow } from "../../store/tables.js";
-import type { TrackerSession, TrackerView } from "../../store/tracker-view.js";
+import type { Locks } from "../../../../libs/server/event-store/session.js";
+import type { CommandContext } from "../../model/command-context.js";
+import { decideDue } from "../../model/issues/decide-due.js";
+import { toIssue } from "../../model/issues/messages.js";
+import type { IssueRow } from "../../model/rows/issue.js";
+import type { TrackerState } from "../../store/tracker-state.js";
+import type { TrackerSession, TrackerStore, TrackerView } from "../../store/tracker-view.js";
 
-/** Who gives a command, when, and under which settings: all that a decision needs beside the issue. */
-export interface Acting extends FieldContext {
-  readonly account: string;
-  readonly agent: string;
-  readonly isMaintainer: boolean;
-}
-
-export async function actingOf({ view, now }: TrackerSession, { actor, repository }: Call): Promise<Acting> {
+export async function commandContext({ view, now }: TrackerSession, call: Call): Promise<CommandContext> {
   const { settings } = await view.repository();
-  return {
-    account: actor.account,
-    agent: actor.label,
-    isMaintainer: repository.role >= Role.ROLE_MAINTAIN,
-    now,
-    settings,
-  };
+  const { account, label: agent } = call.actor;
+  return { account, agent, isMaintainer: call.repository.role >= Role.ROLE_MAINTAIN, now, settings };
 }
 
 /**
- * The issue that a command is about. If its lease or deferral has ended since the sweeper last looked, that is
- * recorded first, so no decision has to compare times.
+ * Loads the issue that a command changes. If its lease or deferral has ended and the sweeper has not recorded that yet,
+ * this appends the event first, so that no decision has to compare times.
  */
 export async function issueToChange(session: TrackerSession, id: string): Promise<IssueRow> {
-  await session.append(...dueEvents(await session.view.issue(id), session.now));
+  await session.append(...decideDue(await session.view.issue(id), session.now));
   return session.view.issue(id);
 }
 
-/** For a command that will change this issue. One that changes a text also reads the words that it is found by. */
-export function aboutIssue(id: string, { texts = false } = {}): CommandOptions<TrackerView> {
+/** Has an issue's rows loaded in the transaction's first query. A command that changes a text also needs `words`. */
+export function prefetchIssue(id: string, { words = false } = {}): CommandOptions<TrackerView> {
   return {
     expect(view) {
       const keys = [view.key(id.trim())];
       view.issues.expect(keys);
       view.texts.expect(keys);
-      if (texts) view.words.expect(keys);
+      if (words) view.words.expect(keys);
     },
   };
+}
+
+/** Runs a command that changes one existing issue. */
+export function issueCommand<Response>(
+  store: TrackerStore,
+  call: Call,
+  codec: Codec<Response>,
+  { id, locks }: { id: string; locks?: Locks },
+  work: (session: TrackerSession, issue: IssueRow, context: CommandContext) => Promise<Response>,
+): Promise<Response> {
+  const run = async (session: TrackerSession): Promise<Response> =>
+    work(session, await issueToChange(session, id), await commandContext(session, call));
+  return store.command(call, codec, run, { ...prefetchIssue(id, { words: true }), locks });
+}
+
+/** Returns an issue with its texts, as a response contains it. */
+export async function readIssue(state: TrackerState, id: string): Promise<Issue> {
+  const issue = await state.issue(id);
+  return toIssue(issue, await state.textsOf(issue));
 }

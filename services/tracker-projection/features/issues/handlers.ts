@@ -9,8 +9,8 @@ import {
   SetSubscriptionResponse,
   UpdateIssueResponse,
 } from "../../../../libs/contracts/index.js";
+import type { Codec } from "../../../../libs/contracts/service-definition.js";
 import type { Call } from "../../../../libs/server/bus/call.js";
-import type { Locks } from "../../../../libs/server/event-store/session.js";
 import { edgeRemoval } from "../../model/edges/decide.js";
 import {
   decideClose,
@@ -20,15 +20,15 @@ import {
   decideSubscription,
   decideUpdate,
 } from "../../model/issues/decide.js";
-import { presentIssue, toCard } from "../../model/issues/messages.js";
-import { unlessOwned } from "../../model/sources/ownership.js";
+import { toCard } from "../../model/issues/messages.js";
+import { checkOwnership } from "../../model/sources/ownership.js";
 import { timeOfMs } from "../../model/time.js";
-import type { TrackerStore } from "../../store/tracker-view.js";
-import { moveUnder } from "../edges/add-edge.js";
-import { Targets } from "../edges/targets.js";
+import type { TrackerSession, TrackerStore, TrackerView } from "../../store/tracker-view.js";
+import { setParent } from "../edges/add-edge.js";
+import { EdgeTargets } from "../edges/targets.js";
 import type { TrackerHandlers } from "../handlers.js";
-import { aboutIssue, actingOf, issueToChange } from "./commands.js";
-import { checkPlanSize, createPlanned, keysOf, plannedEdges } from "./plan.js";
+import { issueCommand, readIssue } from "./commands.js";
+import { checkPlanSize, createPlanned, idsByKey, plannedEdges } from "./plan.js";
 
 export function issueHandlers(
   store: TrackerStore,
@@ -42,113 +42,75 @@ export function issueHandlers(
   | "deleteIssue"
   | "setSubscription"
 > {
-  const prepare = async (call: Call, plan: readonly PlannedIssue[]): Promise<[Targets, Locks | undefined]> => {
-    const targets = await Targets.of(
-      store,
-      call,
-      plan.flatMap(plannedEdges).map(({ target }) => target),
-    );
-    // Nothing waits on a new issue, unless through its parent. Without one it can close no cycle with older issues.
-    return [targets, targets.locks({ ordersWork: plan.some(({ parent }) => parent !== "") })];
+  /** Creates the planned issues, and builds the response from their ids. */
+  const create = async <Response>(
+    call: Call,
+    codec: Codec<Response>,
+    { plan, alone }: { plan: readonly PlannedIssue[]; alone: boolean },
+    respond: (view: TrackerView, ids: string[]) => Promise<Response>,
+  ): Promise<Response> => {
+    const named = plan.flatMap(plannedEdges).map(({ target }) => target);
+    const targets = await EdgeTargets.of(store, call, named);
+    // An existing issue can wait for a new issue only through the new issue's parent. Without one there can be no cycle.
+    const locks = targets.locks({ ordersWork: plan.some(({ parent }) => parent !== "") });
+    const work = async (session: TrackerSession): Promise<Response> =>
+      respond(session.view, await createPlanned(session, call, plan, targets));
+    return store.command(call, codec, work, { locks, alone });
   };
 
   return {
-    async createIssue(request, call) {
-      const plan = [{ ...request, key: "" }];
-      const [targets, locks] = await prepare(call, plan);
-      return store.command(
-        call,
-        CreateIssueResponse,
-        async (session) => {
-          const [id = ""] = await createPlanned(session, call, plan, targets);
-          return { issue: await presentIssue(session.view, id) };
-        },
-        { locks },
-      );
-    },
+    createIssue: (request, call) =>
+      create(call, CreateIssueResponse, { plan: [{ ...request, key: "" }], alone: false }, async (view, [id = ""]) => ({
+        issue: await readIssue(view, id),
+      })),
 
     async createIssues({ issues: plan }, call) {
       checkPlanSize(plan);
-      const [targets, locks] = await prepare(call, plan);
-      return store.command(
-        call,
-        CreateIssuesResponse,
-        async (session) => {
-          const { view } = session;
-          const ids = await createPlanned(session, call, plan, targets);
-          return {
-            issues: ids.map((id) => toCard(view.node(view.key(id)))),
-            ids: Object.fromEntries(keysOf(plan, ids)),
-          };
-        },
-        { locks, alone: true },
-      );
+      return create(call, CreateIssuesResponse, { plan, alone: true }, async (view, ids) => ({
+        issues: ids.map((id) => toCard(view.node(view.key(id)))),
+        ids: Object.fromEntries(idsByKey(plan, ids)),
+      }));
     },
 
     async updateIssue(request, call) {
       const parent = request.parent?.trim();
-      const targets = await Targets.of(store, call, parent ? [parent] : []);
-      return store.command(
-        call,
-        UpdateIssueResponse,
-        async (session) => {
-          const { view } = session;
-          const issue = await issueToChange(session, request.id);
-          const events = decideUpdate(issue, await view.textsOf(issue), request, await actingOf(session, call));
-          await session.append(...unlessOwned(issue, events));
-          if (parent !== undefined)
-            await moveUnder(session, call, issue.key, parent ? await targets.find(view, parent) : undefined);
-          return { issue: await presentIssue(view, issue.id) };
-        },
-        { ...aboutIssue(request.id, { texts: true }), locks: targets.locks({ ordersWork: Boolean(parent) }) },
-      );
+      const targets = await EdgeTargets.of(store, call, parent ? [parent] : []);
+      const options = { id: request.id, locks: targets.locks({ ordersWork: Boolean(parent) }) };
+      return issueCommand(store, call, UpdateIssueResponse, options, async (session, issue, context) => {
+        const { view, append } = session;
+        await append(...checkOwnership(issue, decideUpdate(issue, await view.textsOf(issue), request, context)));
+        if (parent !== undefined)
+          await setParent(session, call, issue.key, parent ? await targets.find(view, parent) : undefined);
+        return { issue: await readIssue(view, issue.id) };
+      });
     },
 
     addComment: (request, call) =>
-      store.command(
-        call,
-        AddCommentResponse,
-        async (session) => {
-          const issue = await issueToChange(session, request.id);
-          await session.append(...decideComment(issue, request, session.now));
-          return {
-            issue_id: issue.id,
-            comment: { author: call.actor.account, text: request.text, created_at: timeOfMs(session.now) },
-          };
-        },
-        aboutIssue(request.id, { texts: true }),
-      ),
+      issueCommand(store, call, AddCommentResponse, request, async ({ append }, issue, { account, now }) => {
+        await append(...decideComment(issue, request, now));
+        return { issue_id: issue.id, comment: { author: account, text: request.text, created_at: timeOfMs(now) } };
+      }),
 
     closeIssue: (request, call) =>
-      store.command(
-        call,
-        CloseIssueResponse,
-        async (session) => {
-          const { view } = session;
-          const issue = await issueToChange(session, request.id);
-          const events = decideClose(issue, await view.textsOf(issue), request, await actingOf(session, call));
-          const unblocked = await view.readiedBy(() => session.append(...events));
-          return { issue: await presentIssue(view, issue.id), unblocked: unblocked.map(toCard) };
-        },
-        aboutIssue(request.id, { texts: true }),
-      ),
+      issueCommand(store, call, CloseIssueResponse, request, async ({ view, append }, issue, context) => {
+        const events = decideClose(issue, await view.textsOf(issue), request, context);
+        const unblocked = await view.madeReadyBy(() => append(...events));
+        return { issue: await readIssue(view, issue.id), unblocked: unblocked.map(toCard) };
+      }),
 
     reopenIssue: (request, call) =>
-      store.command(call, ReopenIssueResponse, async (session) => {
-        const issue = await issueToChange(session, request.id);
-        await session.append(...unlessOwned(issue, decideReopen(issue, request.reason)));
-        return { issue: await presentIssue(session.view, request.id) };
+      issueCommand(store, call, ReopenIssueResponse, request, async ({ view, append }, issue) => {
+        await append(...checkOwnership(issue, decideReopen(issue, request.reason)));
+        return { issue: await readIssue(view, issue.id) };
       }),
 
     deleteIssue: (request, call) =>
-      store.command(call, DeleteIssueResponse, async (session) => {
-        const { view } = session;
-        const issue = await issueToChange(session, request.id);
-        const deletion = unlessOwned(issue, [decideDelete(issue, request, await actingOf(session, call))]);
+      issueCommand(store, call, DeleteIssueResponse, request, async ({ view, append }, issue, context) => {
+        const deletion = checkOwnership(issue, [decideDelete(issue, request, context)]);
         const links = [...(await view.neighboursOf(issue, "out")), ...(await view.neighboursOf(issue, "in"))];
-        const unblocked = await view.readiedBy(async () => {
-          for (const edge of new Set(links.map((link) => link.edge))) await session.append(edgeRemoval(edge));
-          await session.append(...deletion);
+        const unblocked = await view.madeReadyBy(async () => {
+          for (const edge of new Set(links.map((link) => link.edge))) await append(edgeRemoval(edge));
+          await append(...deletion);
         });
         return { id: issue.id, unblocked: unblocked.map(toCard) };
       }),

@@ -3,18 +3,18 @@ import type { PlannedIssue } from "../../../../libs/contracts/index.js";
 import { quote, Refusal } from "../../../../libs/contracts/refusal.js";
 import { MAX_EDGES } from "../../../../libs/domain/issues/limits.js";
 import type { Call } from "../../../../libs/server/bus/call.js";
-import { tooMany } from "../../model/arguments.js";
+import { invalidField, tooMany } from "../../model/arguments.js";
 import { PARENT } from "../../model/edges/edge-types.js";
 import { decideCreate } from "../../model/issues/decide.js";
 import { nextIds } from "../../store/projections/ids.js";
 import type { TrackerSession } from "../../store/tracker-view.js";
 import { addEdge } from "../edges/add-edge.js";
-import type { Targets } from "../edges/targets.js";
-import { actingOf } from "./commands.js";
+import type { EdgeTargets } from "../edges/targets.js";
+import { commandContext } from "./commands.js";
 
 const MAX_PLANNED_ISSUES = 20_000;
 
-/** The edges that a planned issue asks for, each with its target as the caller wrote it. */
+/** The edges that a planned issue asks for. Each target is an id, or the key of another issue of the plan. */
 export function plannedEdges({
   parent,
   depends_on,
@@ -29,59 +29,58 @@ export function plannedEdges({
     .filter(({ target }) => target !== "");
 }
 
-/** Creates the issues and then their edges, and gives their ids in order. A key of the plan hides an id like it. */
+/** Creates the issues and then their edges, and returns the ids in order. A plan's key wins over an equal issue id. */
 export async function createPlanned(
   session: TrackerSession,
   call: Call,
   plan: readonly PlannedIssue[],
-  targets: Targets,
+  targets: EdgeTargets,
 ): Promise<string[]> {
   const { view } = session;
   const ids = await nextIds(view, call.repository.prefix, plan.length);
-  const acting = await actingOf(session, call);
-  const idOfKey = keysOf(plan, ids);
-  const entries = plan.map((planned, index) => ({ planned, id: ids[index] ?? "", place: placeOf(plan, index) }));
+  const context = await commandContext(session, call);
+  const idOfKey = idsByKey(plan, ids);
+  const entries = plan.map((planned, index) => ({ planned, id: ids[index] ?? "", prefix: errorPrefix(plan, index) }));
 
   const creations: EventBody[] = [];
-  for (const { planned, id, place } of entries) {
-    await at(place, () => checkEdgeCount(planned));
-    creations.push(await at(place, () => decideCreate({ id, fields: planned.fields, labels: planned.labels }, acting)));
+  for (const { planned, id, prefix } of entries) {
+    await withPrefix(prefix, () => checkEdgeCount(planned));
+    creations.push(await withPrefix(prefix, () => decideCreate({ ...planned, id }, context)));
   }
   const outside = plan.flatMap(plannedEdges).filter(({ target }) => !idOfKey.has(target));
   await view.issues.load([...ids, ...outside.map(({ target }) => target)].map((id) => view.key(id)));
-  // Targets are found before anything is created, so that a mistyped one cannot hit an id of this very plan.
-  for (const { planned, place } of entries) {
+  // Targets are looked up before anything is created, so that a mistyped id cannot match one of the new issues.
+  for (const { planned, prefix } of entries) {
     for (const { target } of plannedEdges(planned)) {
-      if (!idOfKey.has(target)) await at(place, () => targets.find(view, target));
+      if (!idOfKey.has(target)) await withPrefix(prefix, () => targets.find(view, target));
     }
   }
 
   for (const creation of creations) await session.append(creation);
   const keyOfId = new Map([...idOfKey].map(([key, id]) => [id, key]));
-  for (const { planned, id, place } of entries) {
+  for (const { planned, id, prefix } of entries) {
     for (const { target, type } of plannedEdges(planned)) {
       const to = await targets.find(view, idOfKey.get(target) ?? target);
-      await at(place, () => addEdge(session, call, { from: view.node(view.key(id)), to, type }, keyOfId));
+      await withPrefix(prefix, () => addEdge(session, call, { from: view.node(view.key(id)), to, type }, keyOfId));
     }
   }
   return ids;
 }
 
 export function checkPlanSize({ length }: readonly PlannedIssue[]): void {
-  if (length === 0)
-    throw new Refusal("invalid_argument", "The plan has no issues: give at least one.", { field: "issues" });
+  if (length === 0) throw invalidField("issues", "The plan has no issues: give at least one.");
   if (length > MAX_PLANNED_ISSUES) {
     const message = `The plan has over ${MAX_PLANNED_ISSUES.toLocaleString("en")} issues: split it, or import them.`;
     throw new Refusal("too_large", message, { field: "issues" });
   }
 }
 
-/** Each edge is checked as it is added too, but that comes after a look-up of every target. */
+/** `addEdge` checks this limit too, but only after every target has been looked up. */
 function checkEdgeCount(planned: PlannedIssue): void {
   if (new Set(plannedEdges(planned).map(({ target }) => target)).size > MAX_EDGES) throw tooMany("edges", "The issue");
 }
 
-export function keysOf(plan: readonly PlannedIssue[], ids: readonly string[]): Map<string, string> {
+export function idsByKey(plan: readonly PlannedIssue[], ids: readonly string[]): Map<string, string> {
   const idOfKey = new Map<string, string>();
   for (const [index, planned] of plan.entries()) {
     const key = planned.key.trim();
@@ -93,18 +92,18 @@ export function keysOf(plan: readonly PlannedIssue[], ids: readonly string[]): M
   return idOfKey;
 }
 
-function placeOf(plan: readonly PlannedIssue[], index: number): string {
+function errorPrefix(plan: readonly PlannedIssue[], index: number): string {
   if (plan.length === 1) return "";
   const key = plan[index]?.key;
   return `Issue ${key ? quote(key) : index + 1} of the plan: `;
 }
 
-/** Says in a refusal which issue of the plan it is about. */
-async function at<Result>(place: string, step: () => Result | Promise<Result>): Promise<Result> {
+/** Runs a step, and prefixes any refusal's message with the issue of the plan that it is about. */
+async function withPrefix<Result>(prefix: string, step: () => Result | Promise<Result>): Promise<Result> {
   try {
     return await step();
   } catch (error) {
-    if (!(error instanceof Refusal) || place === "") throw error;
-    throw new Refusal(error.reason, place + error.message, error.metadata, { cause: error.cause });
+    if (!(error instanceof Refusal) || prefix === "") throw error;
+    throw new Refusal(error.reason, prefix + error.message, error.metadata, { cause: error.cause });
   }
 }

@@ -1,10 +1,10 @@
-import { dueEvents } from "../../model/issues/decide-due.js";
-import type { Chore } from "../background-jobs.js";
+import { decideDue } from "../../model/issues/decide-due.js";
+import type { BackgroundJob } from "../background-jobs.js";
 
 const BATCH = 2_000;
 
-/** Records the leases and deferrals that have ended. */
-export const sweepDueIssues: Chore<{ key: string; repository_id: string }> = {
+/** Appends the events for leases and deferrals that have ended. */
+export const sweepDueIssues: BackgroundJob<{ key: string; repository_id: string }> = {
   name: "end leases and deferrals",
 
   find: (db, now) =>
@@ -18,6 +18,6 @@ export const sweepDueIssues: Chore<{ key: string; repository_id: string }> = {
 
   async perform({ view, append, now }, due) {
     await view.issues.load(due.map(({ key }) => key));
-    for (const { key } of due) await append(...dueEvents(view.node(key), now));
+    for (const { key } of due) await append(...decideDue(view.node(key), now));
   },
 };

@@ -10,7 +10,7 @@ import { eachMemory } from "./queries.js";
 
 const CHARACTERS_PER_PAGE = 2 * 1024 * 1024;
 
-const place = z.object({ ref: z.string(), offset: z.int().min(0) });
+const pageToken = z.object({ ref: z.string(), offset: z.int().min(0) });
 
 export function memoryHandlers(store: TrackerStore): TrackerHandlers<"remember" | "forget" | "listMemories"> {
   return {
@@ -30,7 +30,7 @@ export function memoryHandlers(store: TrackerStore): TrackerHandlers<"remember" 
       }),
 
     listMemories(request, call) {
-      const { ref, offset } = readPageToken(request.page_token, place) ?? { ref: request.ref, offset: 0 };
+      const { ref, offset } = readPageToken(request.page_token, pageToken) ?? { ref: request.ref, offset: 0 };
       const needle = fold(request.q.trim());
       return readAt(store, call, ref, async (snapshot) => {
         const { settings } = await snapshot.repository();
@@ -47,16 +47,8 @@ export function memoryHandlers(store: TrackerStore): TrackerHandlers<"remember" 
           }
           total += 1;
         }
-        const { stale_after_days } = settings;
-        return {
-          ref: snapshot.ref,
-          memories,
-          total,
-          stale_after_days,
-          walk_truncated: false,
-          walk_max: 0,
-          next_page_token,
-        };
+        const page = { ref: snapshot.ref, memories, total, next_page_token };
+        return { ...page, stale_after_days: settings.stale_after_days, walk_truncated: false, walk_max: 0 };
       });
     },
   };

@@ -1,19 +1,19 @@
-/** Part of a briefing. Earlier sections, and earlier items within one, matter more. */
+/** A part of a briefing. Earlier sections are more important, and so are the earlier items of a section. */
 export interface Section {
   readonly heading: string;
   readonly items: readonly Item[];
-  /** How many more items there are than were fetched. */
+  /** How many further items exist that were not fetched. */
   readonly unfetched?: number;
-  /** The tool that gives all of it. */
-  readonly source: string;
-  /** The most of the budget, from 0 to 1, that it gets before the later sections have had theirs. */
+  /** The MCP tool that returns the whole section. */
+  readonly tool: string;
+  /** The fraction of the budget, from 0 to 1, that this section may use before the later sections get their share. */
   readonly share: number;
 }
 
 export interface Item {
   /** One line, which is shown whole or not at all. */
   readonly line: string;
-  /** Users' text, which is quoted below the line and may be cut short. */
+  /** Text that a user wrote. It is quoted below the line, and may be truncated. */
   readonly body?: string;
 }
 
@@ -23,9 +23,9 @@ export interface Briefing {
   readonly omitted: string[];
 }
 
-/** No tokenizer is right for every model. Three bytes a token errs on the safe side for prose, code and CJK alike. */
+/** Tokenizers differ between models. Three bytes per token is a cautious estimate for prose, code and CJK text. */
 const BYTES_PER_TOKEN = 3;
-const SHORTEST_BODY = 90;
+const MIN_BODY_BYTES = 90;
 const CUT_MARK = " […]";
 
 const bytes = (text: string): number => Buffer.byteLength(text);
@@ -34,11 +34,11 @@ function estimateTokens(text: string): number {
   return Math.ceil(bytes(text) / BYTES_PER_TOKEN);
 }
 
-/** Writes as much of the sections as the budget holds, and says what it left out. */
+/** Renders as much of the sections as fits in the budget, and lists what was left out. */
 export function fitToBudget(intro: string, all: readonly Section[], budget: number): Briefing {
   const sections = all.filter(({ items }) => items.length > 0);
   const limit = budget * BYTES_PER_TOKEN;
-  // The closing line's length depends on what is left out, so the room shrinks until both fit.
+  // The length of the "Left out" line depends on what is left out, so the room is reduced until everything fits.
   for (let room = limit - bytes(intro); ; ) {
     const parts = fillSections(sections, room);
     const omitted = parts.flatMap(({ omission }) => omission ?? []);
@@ -59,7 +59,7 @@ interface Filled {
   readonly omission: string | undefined;
 }
 
-/** Each section first gets its share, and then the earliest get what the others did not need. */
+/** Each section first gets its share. Then the unused room goes to the sections in order. */
 function fillSections(sections: readonly Section[], room: number): Filled[] {
   let left = room;
   const parts = sections.map((section) => {
@@ -75,17 +75,17 @@ function fillSections(sections: readonly Section[], room: number): Filled[] {
   });
 }
 
-function fill({ heading, items, unfetched = 0, source }: Section, room: number): Filled {
+function fill({ heading, items, unfetched = 0, tool }: Section, room: number): Filled {
   let text = `\n## ${heading}\n`;
   let [shown, cut] = [0, 0];
   for (const { line, body = "" } of items) {
     const head = `${line.replace(/\s+/g, " ")}\n`;
     const left = room - bytes(text) - bytes(head);
     // One long text must not crowd out all that follows it.
-    const allowed = Math.min(left, Math.max(SHORTEST_BODY, left / Math.min(3, items.length - shown)));
+    const allowed = Math.min(left, Math.max(MIN_BODY_BYTES, left / Math.min(3, items.length - shown)));
     const whole = quoted(body.slice(0, Math.max(0, room) + 1));
     const fits = bytes(whole) <= allowed && body.length <= room;
-    if (!fits && allowed < SHORTEST_BODY) break;
+    if (!fits && allowed < MIN_BODY_BYTES) break;
     text += head + (fits ? whole : `${cutToBytes(whole, allowed - bytes(CUT_MARK) - 1).trimEnd()}${CUT_MARK}\n`);
     shown += 1;
     cut += Number(!fits);
@@ -94,17 +94,17 @@ function fill({ heading, items, unfetched = 0, source }: Section, room: number):
   const losses = [missing > 0 && `${missing}${shown > 0 ? " more" : ""}`, cut > 0 && `the end of ${cut}`].filter(
     Boolean,
   );
-  const omission = losses.length > 0 ? `${losses.join(" and ")} under "${heading}" (${source})` : undefined;
+  const omission = losses.length > 0 ? `${losses.join(" and ")} under "${heading}" (${tool})` : undefined;
   return { text: shown > 0 ? text : "", omission };
 }
 
-/** Every line gets the mark, so no text can end its own quotation. */
+/** Every line gets a `>`, so that a text cannot break out of its quotation. */
 function quoted(text: string): string {
   const lines = text.trim().split(/[\n\r\v\f\u0085\u2028\u2029]+/);
   return text.trim() === "" ? "" : lines.map((line) => `  > ${line}\n`).join("");
 }
 
-function cutToBytes(text: string, most: number): string {
-  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(Math.max(0, Math.floor(most))));
+function cutToBytes(text: string, max: number): string {
+  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(Math.max(0, Math.floor(max))));
   return text.slice(0, read);
 }

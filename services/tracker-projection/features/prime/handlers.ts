@@ -1,4 +1,4 @@
-import { Refusal } from "../../../../libs/contracts/refusal.js";
+import { invalid } from "../../../../libs/contracts/arguments.js";
 import { readAt } from "../../store/snapshot.js";
 import type { TrackerStore } from "../../store/tracker-view.js";
 import type { TrackerHandlers } from "../handlers.js";
@@ -11,8 +11,7 @@ export function primeHandlers(store: TrackerStore): TrackerHandlers<"prime"> {
   return {
     async prime({ ref, id, budget = DEFAULT_BUDGET }, call) {
       if (budget <= 0) {
-        const message = `budget is ${budget}: give a number of tokens, or leave it out for ${DEFAULT_BUDGET}.`;
-        throw new Refusal("invalid_argument", message, { field: "budget" });
+        throw invalid("budget", `is ${budget}: give a number of tokens, or leave it out for ${DEFAULT_BUDGET}`);
       }
       return readAt(store, call, ref, async (snapshot) => {
         const { open, in_progress, ready } = await snapshot.repository();

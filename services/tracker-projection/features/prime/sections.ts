@@ -5,25 +5,25 @@ import { agentLabelOf } from "../../../../libs/domain/runs/agent-label.js";
 import type { Call } from "../../../../libs/server/bus/call.js";
 import { isBlocking, isParent } from "../../model/edges/edge-types.js";
 import { isRateLimitEntry } from "../../model/fleet/history.js";
+import { readFilter } from "../../model/issues/filter.js";
 import type { CardRow } from "../../model/issues/messages.js";
 import { toMemory } from "../../model/memories/decide.js";
-import { reasonsNotReady } from "../../model/readiness/reasons.js";
+import { reasonsNotReady } from "../../model/readiness/ready.js";
+import type { IssueRow } from "../../model/rows/issue.js";
 import type { Snapshot } from "../../store/snapshot.js";
-import type { IssueRow } from "../../store/tables.js";
 import { claimedIssues } from "../claims/queries.js";
-import { Names } from "../edges/names.js";
+import { NodeNames } from "../edges/names.js";
 import { jobOfIssue } from "../fleet/queries.js";
-import { readHistoryPage } from "../history/thread.js";
+import { readHistoryPage } from "../history/issue-history.js";
 import { eachMemory } from "../memories/queries.js";
 import { readCards } from "../reading/cards.js";
-import { readFilter } from "../reading/filter.js";
 import type { Item, Section } from "./budget.js";
 
-const MOST_READY = 10;
-const MOST_BLOCKERS = 20;
-const MOST_ATTEMPTS = 10;
+const MAX_READY = 10;
+const MAX_BLOCKERS = 20;
+const MAX_ATTEMPTS = 10;
 
-/** The caller's claims, the best ready work, and the memories, those that bear on these first. */
+/** The sections for a whole repository: the caller's claims, the most urgent ready issues, and the related memories. */
 export async function overview(snapshot: Snapshot, { actor }: Call): Promise<Section[]> {
   const claims = (await claimedIssues(snapshot)).filter(
     ({ lease }) => lease?.account === actor.account && (actor.label === "" || lease.agent === actor.label),
@@ -31,33 +31,25 @@ export async function overview(snapshot: Snapshot, { actor }: Call): Promise<Sec
   const ready = await readCards(snapshot, {
     filter: readFilter({ ready: true }),
     grouping: "impact",
-    limit: MOST_READY,
+    limit: MAX_READY,
   });
   const unfetched = (await snapshot.repository()).ready - ready.length;
   const claimed = claims.map((issue) => ({
     line: `${lineOf(issue)}${issue.lease?.expires_at ? `, until ${issue.lease.expires_at}` : ""}`,
   }));
+  const items = ready.map((card) => ({ line: lineOf(card) }));
+  const topics = [...claims, ...ready].map(({ title, labels }) => `${title} ${labels.join(" ")}`);
   return [
-    { heading: "Your claims", items: claimed, source: "list_issues", share: 0.3 },
-    {
-      heading: "Ready work",
-      items: ready.map((card) => ({ line: lineOf(card) })),
-      unfetched,
-      source: "ready_work",
-      share: 0.35,
-    },
-    await memorySection(
-      snapshot,
-      [...claims, ...ready].map(({ title, labels }) => `${title} ${labels.join(" ")}`),
-      0.5,
-    ),
+    { heading: "Your claims", items: claimed, tool: "list_issues", share: 0.3 },
+    { heading: "Ready work", items, unfetched, tool: "ready_work", share: 0.35 },
+    await memorySection(snapshot, topics, 0.5),
   ];
 }
 
-/** One issue, its parents, and what its closed blockers and earlier attempts left behind. */
+/** The sections for one issue: its texts, its parents, and the notes from earlier attempts and from closed blockers. */
 export async function briefing(snapshot: Snapshot, issue: IssueRow, call: Call): Promise<Section[]> {
   const dependencies = await snapshot.neighboursOf(issue, "out");
-  const names = await Names.around(snapshot, call, dependencies);
+  const names = await NodeNames.ofNeighbours(snapshot, call, dependencies);
   const local = dependencies.filter((link) => link.issue.live);
   const parents = local.filter(({ edge }) => isParent(edge)).map((link) => link.issue);
   const done = local
@@ -87,7 +79,7 @@ export async function briefing(snapshot: Snapshot, issue: IssueRow, call: Call):
         kind === "comment" ||
         ["RunFinished", "IssueReleased", "LeaseExpired", "IssueClosed", "IssueReopened"].includes(event),
     )
-    // A provider's trouble, and a release with no reason, say nothing about the work.
+    // A rate limit, and a release without a reason, say nothing about the work.
     .filter(({ event, summary, text }) => (event === "IssueReleased" ? text !== "" : !isRateLimitEntry(event, summary)))
     .map(({ summary, text }) => ({ line: `- ${summary}`, body: text }))
     .reverse();
@@ -95,41 +87,33 @@ export async function briefing(snapshot: Snapshot, issue: IssueRow, call: Call):
   const parentItems: Item[] = [];
   for (const parent of parents) {
     const texts = await snapshot.textsOf(parent);
-    parentItems.push({
-      line: lineOf(parent),
-      body: [withoutEmptySections(texts.description), texts.design].join("\n"),
-    });
+    const body = `${withoutEmptySections(texts.description)}\n${texts.design}`;
+    parentItems.push({ line: lineOf(parent), body });
   }
   const blockerItems: Item[] = [];
-  for (const blocker of done.slice(0, MOST_BLOCKERS)) {
+  for (const blocker of done.slice(0, MAX_BLOCKERS)) {
     const texts = await snapshot.textsOf(blocker);
     const lastComment = (await readHistoryPage(snapshot, blocker, 10)).rows.findLast(({ kind }) => kind === "comment");
-    blockerItems.push({
-      line: lineOf(blocker),
-      body: [texts.close_reason, texts.notes, lastComment?.text ?? ""].join("\n"),
-    });
+    const body = `${texts.close_reason}\n${texts.notes}\n${lastComment?.text ?? ""}`;
+    blockerItems.push({ line: lineOf(blocker), body });
   }
+  const section = (heading: string, items: Item[], share: number, total = items.length): Section => ({
+    heading,
+    items,
+    unfetched: total - items.length,
+    tool: "get_issue",
+    share,
+  });
   return [
-    { heading: "The issue", items: own, source: "get_issue", share: 0.4 },
-    {
-      heading: "Earlier attempts and comments, newest first",
-      ...firstOf(attempts, MOST_ATTEMPTS),
-      source: "get_issue",
-      share: 0.15,
-    },
-    { heading: "Its parent", items: parentItems, source: "get_issue", share: 0.12 },
-    {
-      heading: "What its closed blockers left",
-      items: blockerItems,
-      unfetched: done.length - blockerItems.length,
-      source: "get_issue",
-      share: 0.18,
-    },
+    section("The issue", own, 0.4),
+    section("Earlier attempts and comments, newest first", attempts.slice(0, MAX_ATTEMPTS), 0.15, attempts.length),
+    section("Its parent", parentItems, 0.12),
+    section("What its closed blockers left", blockerItems, 0.18, done.length),
     await memorySection(snapshot, [issue.title, issue.labels.join(" "), description], 0.15),
   ];
 }
 
-/** Whether the caller is the worker that has a run on the issue, or that worker's agent. */
+/** Whether the caller is the worker that is running this issue now, or that worker's agent. */
 async function isWorkOf(snapshot: Snapshot, issue: IssueRow, { actor }: Call): Promise<boolean> {
   if (issue.job?.state !== "running") return false;
   const { job } = await jobOfIssue(snapshot, issue);
@@ -137,16 +121,12 @@ async function isWorkOf(snapshot: Snapshot, issue: IssueRow, { actor }: Call): P
   return run?.account === actor.account && [run.agent, agentLabelOf(run.agent)].includes(actor.label);
 }
 
-function firstOf(items: readonly Item[], most: number): Pick<Section, "items" | "unfetched"> {
-  return { items: items.slice(0, most), unfetched: Math.max(0, items.length - most) };
-}
-
 function lineOf({ id, priority, issue_type, title, assignee }: CardRow): string {
   const short = title.length > 120 ? `${title.slice(0, 120).toWellFormed()}…` : title;
   return `- ${id} [P${priority} ${issue_type}] ${JSON.stringify(short)}${assignee && ` (${assignee})`}`;
 }
 
-/** Memories that share words with the topics come first, and then the newest. */
+/** Sorts memories by how many words they share with the topics, and then newest first. */
 async function memorySection(snapshot: Snapshot, topics: readonly string[], share: number): Promise<Section> {
   const { settings } = await snapshot.repository();
   const topical = new Set(topics.flatMap(wordsOf));
@@ -162,5 +142,5 @@ async function memorySection(snapshot: Snapshot, topics: readonly string[], shar
       line: `- ${memory.slug}${memory.stale ? ` (${memory.age_days} days old)` : ""}:`,
       body: memory.text,
     }));
-  return { heading: "Memories", items, source: "list_memories", share };
+  return { heading: "Memories", items, tool: "list_memories", share };
 }

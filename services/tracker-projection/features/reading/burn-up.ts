@@ -1,18 +1,17 @@
+import { invalid } from "../../../../libs/contracts/arguments.js";
 import type { BurnUpDay, GetBurnUpResponse } from "../../../../libs/contracts/index.js";
-import { Refusal } from "../../../../libs/contracts/refusal.js";
 import { ZERO_TIME } from "../../../../libs/domain/issues/read-time.js";
 import { REPLAN } from "../../../../libs/server/sql/compiler.js";
+import { readFilter } from "../../model/issues/filter.js";
+import type { IssueRow } from "../../model/rows/issue.js";
+import { matching } from "../../store/issue-filter.js";
 import type { Snapshot } from "../../store/snapshot.js";
-import type { IssueRow } from "../../store/tables.js";
-import { matching, readFilter } from "./filter.js";
 
 type Lifetime = Pick<IssueRow, "category" | "created_at" | "closed_at" | "updated_at">;
 
-/** Goes by the issues' own dates and not by the log, where all that was imported happened on one day. */
+/** Uses the issues' own dates and not those of their events, because all imported issues share the import's date. */
 export async function getBurnUp(snapshot: Snapshot, label: string): Promise<GetBurnUpResponse> {
-  if (label === "") {
-    throw new Refusal("invalid_argument", "label is empty: give one, such as milestone:v1.", { field: "label" });
-  }
+  if (label === "") throw invalid("label", "is empty: give one, such as milestone:v1");
   const issues = await matching(snapshot, readFilter({ label }))
     .select(["category", "created_at", "closed_at", "updated_at"])
     .modifyEnd(REPLAN)
@@ -20,7 +19,7 @@ export async function getBurnUp(snapshot: Snapshot, label: string): Promise<GetB
   return { ref: snapshot.ref, days: burnUp(issues) };
 }
 
-/** An imported issue may lack dates. It then counts from the first day that is known. */
+/** An imported issue may have no dates. It is then counted from the earliest known day. */
 export function burnUp(issues: readonly Lifetime[]): BurnUpDay[] {
   const steps = new Map<string, { created: number; closed: number }>();
   const stepOn = (day: string): { created: number; closed: number } => {

@@ -1,30 +1,27 @@
 import { sql } from "kysely";
 import { REPLAN } from "../../../../libs/server/sql/compiler.js";
+import { type Filter, isNarrowed, lanesOf } from "../../model/issues/filter.js";
 import { CARD_COLUMNS, type CardRow } from "../../model/issues/messages.js";
-import type { Query } from "../../store/reader.js";
+import type { Query } from "../../store/caches/reader.js";
+import { matching } from "../../store/issue-filter.js";
 import type { TrackerState } from "../../store/tracker-state.js";
-import { type Filter, isNarrowed, lanesOf, matching } from "./filter.js";
 
-/** Cards are sorted by one of these, or by neither, and then by their rank. */
+/** The column by which cards are sorted before their rank, if any. */
 export type Grouping = "lane" | "impact" | undefined;
 
-/** The last card of the page before. */
+/** The last card of the previous page. */
 export interface After {
   readonly group: number;
   readonly rank: string;
-  /** A card with this very rank is still to come, as it can be in another repository. */
+  /** Also return a card with exactly this rank, which is possible when the last card was from another repository. */
   readonly inclusive?: boolean;
 }
 
 export interface CardsQuery {
   readonly filter: Filter;
-  readonly grouping: Grouping;
+  readonly grouping?: Grouping;
   readonly after?: After | undefined;
   readonly limit: number;
-}
-
-export function groupOf(card: CardRow, grouping: Grouping): number {
-  return grouping ? card[grouping] : 0;
 }
 
 export async function readCards(state: TrackerState, query: CardsQuery): Promise<CardRow[]> {
@@ -32,17 +29,13 @@ export async function readCards(state: TrackerState, query: CardsQuery): Promise
   const goesByRank = (filter.ready || filter.priority !== undefined) && !isNarrowed({ ...filter, priority: undefined });
   if (grouping !== "lane" || !goesByRank) return sortedCards(matching(state, filter), query);
 
-  // These two are found through an index on rank, which helps only within one lane.
+  // The filters on readiness and priority use an index that is sorted by rank only within a lane, so query each lane.
   const cards: CardRow[] = [];
   for (const lane of lanesOf(filter)) {
     if (cards.length === limit || lane < (after?.group ?? 0)) continue;
-    const rest = {
-      filter,
-      grouping: undefined,
-      after: after?.group === lane ? after : undefined,
-      limit: limit - cards.length,
-    };
-    cards.push(...(await sortedCards(matching(state, filter).where("lane", "=", sql.lit(lane)), rest)));
+    const inLane = matching(state, filter).where("lane", "=", sql.lit(lane));
+    const start = after?.group === lane ? after : undefined;
+    cards.push(...(await sortedCards(inLane, { filter, after: start, limit: limit - cards.length })));
   }
   return cards;
 }

@@ -3,32 +3,30 @@ import type { ExplainIssueResponse } from "../../../../libs/contracts/index.js";
 import type { Call } from "../../../../libs/server/bus/call.js";
 import { isParent, isWait, ORDERING_TYPES } from "../../model/edges/edge-types.js";
 import { toCard } from "../../model/issues/messages.js";
-import { reasonsNotReady, reasonsPassedOver } from "../../model/readiness/reasons.js";
-import { holdsBack, signalsOf } from "../../model/readiness/signals.js";
+import { isBlocker, reasonsNotClaimable, reasonsNotReady, signalsOf } from "../../model/readiness/ready.js";
+import type { Neighbour } from "../../model/rows/edge.js";
+import type { IssueRow } from "../../model/rows/issue.js";
 import type { Snapshot } from "../../store/snapshot.js";
-import type { IssueRow } from "../../store/tables.js";
-import type { Neighbour } from "../../store/tracker-state.js";
-import { Names } from "../edges/names.js";
+import { NodeNames } from "../edges/names.js";
 import { runsOfIssue } from "../fleet/queries.js";
-import { readStory } from "../history/thread.js";
-import { toTreeNode } from "./get-issue.js";
-import { type Branch, preOrder } from "./trees.js";
+import { readStory } from "../history/issue-history.js";
+import { type Branch, preOrder, toTreeNode } from "./trees.js";
 
-const MOST_SHOWN = 200;
-/** Up to here, two queries a level are cheaper than one that looks ahead. */
-const SHALLOW = 8;
+const MAX_SHOWN = 200;
+/** Down to this depth, two queries for each level are cheaper than one recursive query. */
+const PRELOAD_DEPTH = 8;
 
 export async function explainIssue(snapshot: Snapshot, id: string, call: Call): Promise<ExplainIssueResponse> {
   const issue = await snapshot.issue(id);
   const dependencies = await snapshot.neighboursOf(issue, "out");
   const { tree, roots, isCyclic } = await traceBlockers(snapshot, issue);
-  const { branches, truncated } = preOrder(tree, issue.key, MOST_SHOWN);
-  const shownRoots = roots.slice(0, MOST_SHOWN);
-  const names = await Names.around(snapshot, call, [...dependencies, ...branches, ...shownRoots]);
+  const { branches, truncated } = preOrder(tree, issue.key, MAX_SHOWN);
+  const shownRoots = roots.slice(0, MAX_SHOWN);
+  const names = await NodeNames.ofNeighbours(snapshot, call, [...dependencies, ...branches, ...shownRoots]);
 
   const { settings } = await snapshot.repository();
   const reasons = issue.ready
-    ? reasonsPassedOver(issue, settings)
+    ? reasonsNotClaimable(issue, settings)
     : reasonsNotReady(issue, dependencies, (node) => names.name(node));
   if (isCyclic) reasons.push("Its blockers wait on each other in a cycle: remove one of their edges.");
   for (const { issue: root } of shownRoots) {
@@ -42,13 +40,13 @@ export async function explainIssue(snapshot: Snapshot, id: string, call: Call): 
     reasons,
     blockers: branches.map((branch) => toTreeNode(branch, names)),
     root_blockers: shownRoots.map((branch) => toTreeNode(branch, names)),
-    blockers_truncated: truncated || roots.length > MOST_SHOWN,
+    blockers_truncated: truncated || roots.length > MAX_SHOWN,
     story: await readStory(snapshot, issue),
     runs: await runsOfIssue(snapshot, issue),
   };
 }
 
-/** Follows what holds an issue back to its ends, however far away they are. */
+/** Follows an issue's blockers, to any depth, down to the root blockers, which nothing else blocks. */
 async function traceBlockers(
   snapshot: Snapshot,
   start: IssueRow,
@@ -58,20 +56,14 @@ async function traceBlockers(
   const seen = new Set([start.key]);
   let level: { issue: IssueRow; branch?: Branch }[] = [{ issue: start }];
   for (let depth = 0; level.length > 0; depth++) {
-    if (depth === SHALLOW)
-      await loadBlockers(
-        snapshot,
-        level.map(({ issue }) => issue.key),
-      );
-    const dependencies = await snapshot.neighbours(
-      level.map(({ issue }) => issue).filter(({ blocked }) => blocked),
-      "out",
-    );
+    const blocked = level.map(({ issue }) => issue).filter((issue) => issue.blocked);
+    if (depth === PRELOAD_DEPTH) await loadBlockers(snapshot, blocked);
+    const dependencies = await snapshot.neighbours(blocked, "out");
     const next: typeof level = [];
     for (const { issue, branch } of level) {
-      const holding = (dependencies.get(issue.key) ?? []).filter((link) => holdsBack(link.edge, link.issue));
+      const blocking = (dependencies.get(issue.key) ?? []).filter(isBlocker);
       const causes: Neighbour[] = [];
-      for (const link of holding) for (const cause of await causesBehind(snapshot, link)) causes.push(cause);
+      for (const link of blocking) for (const cause of await causesBehind(snapshot, link)) causes.push(cause);
       if (branch && causes.length === 0) roots.push(branch);
       const fresh = causes
         .filter((link) => !seen.has(link.issue.key) && seen.add(link.issue.key))
@@ -84,30 +76,28 @@ async function traceBlockers(
   return { tree, roots, isCyclic: start.blocked && roots.length === 0 };
 }
 
-/** Loads all that these issues wait on, however far away, in three queries. */
-async function loadBlockers(snapshot: Snapshot, keys: readonly string[]): Promise<void> {
-  const { reader } = snapshot;
-  // `offset 0` keeps each step an index lookup, where a join could scan all edges once a level.
+/** Loads everything that these issues wait for, to any depth, in three queries. */
+async function loadBlockers(snapshot: Snapshot, issues: readonly IssueRow[]): Promise<void> {
+  // `offset 0` keeps each step an index lookup. Otherwise the planner may choose a join that scans all edges at each
+  // level.
   const { rows } = await sql<{ key: string }>`
     with recursive reached (key) as (
-      select unnest(${keys}::text[]) collate "C"
+      select unnest(${issues.map(({ key }) => key)}::text[]) collate "C"
       union
       select next.to_key from reached, lateral (
-        select to_key from ${reader.table("edges")}
+        select to_key from ${snapshot.table("edges")}
         where from_key = reached.key and type = any(${ORDERING_TYPES})
-          and (select blocked from ${reader.table("issues")} where issues.key = reached.key limit 1)
+          and (select blocked from ${snapshot.table("issues")} where issues.key = reached.key limit 1)
         offset 0
       ) as next
     )
-    select key from reached`.execute(reader.trx);
+    select key from reached`.execute(snapshot.trx);
   await snapshot.issues.load(rows.map(({ key }) => key));
-  await snapshot.edges.loadAround(
-    rows.map(({ key }) => snapshot.node(key)).filter(({ blocked }) => blocked),
-    "out",
-  );
+  const blocked = rows.map(({ key }) => snapshot.node(key)).filter((issue) => issue.blocked);
+  await snapshot.edges.loadAround(blocked, "out");
 }
 
-/** A `waits-for` edge is held by its target's active children, and any other by the target itself. */
+/** A `waits-for` edge is blocked by its target's active children, and any other edge by the target itself. */
 async function causesBehind(snapshot: Snapshot, link: Neighbour): Promise<Neighbour[]> {
   if (!isWait(link.edge) || link.issue.far_key) return [link];
   const children = await snapshot.neighboursOf(link.issue, "in", isParent);

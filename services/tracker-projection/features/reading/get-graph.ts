@@ -1,14 +1,15 @@
+import { sql } from "kysely";
 import type { GetGraphRequest, GetGraphResponse, GraphEdge, GraphNode } from "../../../../libs/contracts/index.js";
 import { pageLimit } from "../../../../libs/contracts/paging.js";
 import type { Call } from "../../../../libs/server/bus/call.js";
 import { isParent, ordersWork } from "../../model/edges/edge-types.js";
 import { LANES_OF_CATEGORY } from "../../model/issues/statuses.js";
-import { signalsOf } from "../../model/readiness/signals.js";
-import { wholeRows } from "../../store/reader.js";
+import { signalsOf } from "../../model/readiness/ready.js";
+import type { Direction } from "../../model/rows/edge.js";
+import type { IssueRow } from "../../model/rows/issue.js";
+import { matching } from "../../store/issue-filter.js";
 import type { Snapshot } from "../../store/snapshot.js";
-import type { EdgeRow, IssueRow } from "../../store/tables.js";
-import { Names } from "../edges/names.js";
-import { matching, readFilter } from "./filter.js";
+import { NodeNames } from "../edges/names.js";
 
 export async function getGraph(snapshot: Snapshot, request: GetGraphRequest, call: Call): Promise<GetGraphResponse> {
   const limit = pageLimit(request.limit, { defaultLimit: 500, max: 10_000 });
@@ -17,10 +18,10 @@ export async function getGraph(snapshot: Snapshot, request: GetGraphRequest, cal
     : await unfinished(snapshot, limit);
   const issues = found.slice(0, limit);
   const keys = new Set(issues.map(({ key }) => key));
-  const names = await Names.of(snapshot, call, [...keys]);
+  const names = await NodeNames.of(snapshot, call, issues);
   await snapshot.edges.loadAround(issues, "out");
 
-  // Hidden issues all have one name, and so become one node.
+  // All hidden issues have the same name, so they are merged into one node.
   const nodes = new Map<string, GraphNode>();
   const edges = new Map<string, GraphEdge>();
   for (const issue of issues) {
@@ -34,28 +35,18 @@ export async function getGraph(snapshot: Snapshot, request: GetGraphRequest, cal
   return { ref: snapshot.ref, nodes: [...nodes.values()], edges: [...edges.values()], truncated: found.length > limit };
 }
 
-/** Every issue that is not closed, and the far ends that they point at. It stops soon after `limit`. */
+/** Returns the issues that are not closed, and the mirrors that they point at. It stops soon after `limit`. */
 async function unfinished(snapshot: Snapshot, limit: number): Promise<IssueRow[]> {
-  const issues = await matching(snapshot, readFilter())
-    .$call(wholeRows("issues"))
-    .where("lane", "<", Math.min(...LANES_OF_CATEGORY.closed))
-    .orderBy("lane")
-    .orderBy("rank")
-    .limit(limit + 1)
-    .execute();
-  snapshot.issues.addLoaded(issues);
+  const notClosed = matching(snapshot).where("lane", "<", Math.min(...LANES_OF_CATEGORY.closed));
+  const issues = await snapshot.issues.fetch(notClosed.orderBy(sql`lane, rank`).limit(limit + 1));
   const links = [...(await snapshot.neighbours(issues, "out")).values()].flat();
   return [...issues, ...new Set(links.map(({ issue }) => issue).filter(({ far_key }) => far_key))];
 }
 
-/** The issue, its parts, what waits on it, what all of these wait on, and its other direct neighbours. */
+/** Returns the issue, its descendants, all that these wait for, all that waits for them, and its direct neighbours. */
 async function around(snapshot: Snapshot, root: IssueRow, limit: number): Promise<IssueRow[]> {
   const found = new Map([[root.key, root]]);
-  const spread = async (
-    start: readonly IssueRow[],
-    direction: "out" | "in",
-    follows: (edge: EdgeRow) => boolean,
-  ): Promise<void> => {
+  const spread = async (start: IssueRow[], direction: Direction, follows: typeof isParent): Promise<void> => {
     for (let level = start; level.length > 0 && found.size <= limit; ) {
       const links = [...(await snapshot.neighbours(level, direction, follows)).values()].flat();
       level = links.map(({ issue }) => issue).filter((issue) => !found.has(issue.key) && found.set(issue.key, issue));
@@ -71,7 +62,7 @@ async function around(snapshot: Snapshot, root: IssueRow, limit: number): Promis
   return [...found.values()];
 }
 
-function toGraphNode(issue: IssueRow, names: Names): GraphNode {
+function toGraphNode(issue: IssueRow, names: NodeNames): GraphNode {
   const { closed, ...described } = names.describe(issue);
   if (issue.live) {
     const { issue_type: type, category, priority, ready, blocked } = issue;
@@ -79,12 +70,6 @@ function toGraphNode(issue: IssueRow, names: Names): GraphNode {
   }
   const isKnown = issue.far_state?.live && !names.isHidden(issue);
   const category = isKnown ? issue.far_state.category : closed ? "closed" : "";
-  return {
-    ...described,
-    type: "",
-    category,
-    priority: "",
-    ready: false,
-    blocked: Boolean(isKnown) && signalsOf(issue).blocked,
-  };
+  const blocked = Boolean(isKnown) && signalsOf(issue).blocked;
+  return { ...described, type: "", category, priority: "", ready: false, blocked };
 }

@@ -1,25 +1,21 @@
-import type { GetIssueResponse, Subtask, TreeNode } from "../../../../libs/contracts/index.js";
+import type { GetIssueResponse, Subtask } from "../../../../libs/contracts/index.js";
 import type { Call } from "../../../../libs/server/bus/call.js";
 import { isParent } from "../../model/edges/edge-types.js";
 import { toIssue } from "../../model/issues/messages.js";
-import type { Direction } from "../../store/caches/edge-cache.js";
+import type { IssueRow } from "../../model/rows/issue.js";
 import type { Snapshot } from "../../store/snapshot.js";
-import type { IssueRow } from "../../store/tables.js";
-import type { Neighbour } from "../../store/tracker-state.js";
-import { Names } from "../edges/names.js";
-import { readThread } from "../history/thread.js";
-import { totalOf } from "./filter.js";
-import { type Branch, type Tree, walkTree } from "./trees.js";
-
-const TREE_LIMITS = { levels: 6, nodes: 200 };
+import { NodeNames } from "../edges/names.js";
+import { readRecentHistory } from "../history/issue-history.js";
+import { totalOf } from "./counts.js";
+import { dependencyTree, toTreeNode } from "./trees.js";
 
 export async function getIssue(snapshot: Snapshot, id: string, call: Call): Promise<GetIssueResponse> {
   const issue = await snapshot.issue(id);
   const dependencies = await snapshot.neighboursOf(issue, "out");
   const dependents = await snapshot.neighboursOf(issue, "in");
-  const below = await closure(snapshot, issue, "out", dependencies);
-  const above = await closure(snapshot, issue, "in", dependents);
-  const names = await Names.around(snapshot, call, [...dependencies, ...below.branches]);
+  const below = await dependencyTree(snapshot, issue, "out");
+  const above = await dependencyTree(snapshot, issue, "in");
+  const names = await NodeNames.ofNeighbours(snapshot, call, [...dependencies, ...below.branches]);
   const children = dependents
     .filter((link) => isParent(link.edge) && link.issue.live)
     .map((link) => link.issue)
@@ -39,30 +35,10 @@ export async function getIssue(snapshot: Snapshot, id: string, call: Call): Prom
     subtasks: children.map(toSubtask),
     subtask_done: children.filter(({ category }) => category === "closed").length,
     subtask_total: children.length,
-    ...(await readThread(snapshot, issue)),
+    ...(await readRecentHistory(snapshot, issue)),
     claim: lease ? { account: lease.account, agent: lease.agent, expires_at: lease.expires_at } : undefined,
     subscribers: [...issue.subscribers],
   };
-}
-
-/** Empty when it would only repeat the direct edges. */
-async function closure(
-  snapshot: Snapshot,
-  issue: IssueRow,
-  direction: Direction,
-  direct: readonly Neighbour[],
-): Promise<Tree> {
-  const near = new Set([issue.key, ...direct.map((link) => link.issue.key)]);
-  const beyond = await snapshot.neighbours(
-    direct.map((link) => link.issue),
-    direction,
-  );
-  const goesFurther = [...beyond.values()].some((links) => links.some((link) => !near.has(link.issue.key)));
-  return goesFurther ? walkTree(snapshot, issue, direction, TREE_LIMITS) : { branches: [], truncated: false };
-}
-
-export function toTreeNode({ edge, issue, depth }: Branch, names: Names): TreeNode {
-  return { ...names.describe(issue, edge), type: edge.type, depth };
 }
 
 function toSubtask({ id, title, status, category, priority, assignee, blocked }: IssueRow): Subtask {

@@ -2,18 +2,19 @@ import { z } from "zod";
 import type { ListIssuesRequest, ListIssuesResponse } from "../../../../libs/contracts/index.js";
 import { pageLimit, readPageToken, writePageToken } from "../../../../libs/contracts/paging.js";
 import type { Call } from "../../../../libs/server/bus/call.js";
+import { readFilter } from "../../model/issues/filter.js";
 import { toCard } from "../../model/issues/messages.js";
 import { readAt } from "../../store/snapshot.js";
 import type { TrackerStore } from "../../store/tracker-view.js";
 import { readCards } from "./cards.js";
-import { countMatching, readFilter, totalOf } from "./filter.js";
+import { countMatching, totalOf } from "./counts.js";
 
-const place = z.object({ ref: z.string(), group: z.int().min(0).max(9), rank: z.string() });
+const pageToken = z.object({ ref: z.string(), group: z.int().min(0).max(9), rank: z.string() });
 
-/** Later pages read the position of the first, so no issue is skipped or repeated while others write. */
+/** Later pages are read at the first page's position, so concurrent writes cannot make them skip or repeat an issue. */
 export function listIssues(store: TrackerStore, request: ListIssuesRequest, call: Call): Promise<ListIssuesResponse> {
   const [filter, limit] = [readFilter(request.filter, request.lane), pageLimit(request.limit)];
-  const after = readPageToken(request.page_token, place);
+  const after = readPageToken(request.page_token, pageToken);
   return readAt(store, call, after?.ref ?? request.ref, async (snapshot) => {
     const cards = await readCards(snapshot, { filter, grouping: "lane", after, limit: limit + 1 });
     const last = cards.length > limit ? cards[limit - 1] : undefined;

@@ -1,16 +1,17 @@
 import { sql } from "kysely";
 import type { ListMilestonesResponse, Milestone, MilestoneMember } from "../../../../libs/contracts/index.js";
+import type { Category } from "../../../../libs/domain/issues/vocabulary.js";
 import { isParent } from "../../model/edges/edge-types.js";
-import { wholeRows } from "../../store/reader.js";
+import type { IssueRow } from "../../model/rows/issue.js";
+import { wholeRows } from "../../store/caches/reader.js";
+import { matching } from "../../store/issue-filter.js";
 import type { Snapshot } from "../../store/snapshot.js";
-import type { Category, IssueRow } from "../../store/tables.js";
-import { matching, readFilter, totalOf } from "./filter.js";
+import { totalOf } from "./counts.js";
 
 const PREFIX = "milestone:";
 
 export async function listMilestones(snapshot: Snapshot): Promise<ListMilestonesResponse> {
-  const members = await matching(snapshot, readFilter())
-    .$call(wholeRows("issues"))
+  const members = await wholeRows("issues", matching(snapshot))
     .where(sql<boolean>`labels <> '{}' and exists (select from unnest(labels) label where label like ${`${PREFIX}_%`})`)
     .orderBy("rank")
     .execute();
@@ -24,9 +25,8 @@ export async function listMilestones(snapshot: Snapshot): Promise<ListMilestones
   const byLabel = new Map<string, IssueRow[]>();
   for (const member of members) {
     for (const label of member.labels.filter((name) => name.startsWith(PREFIX) && name !== PREFIX)) {
-      const known = byLabel.get(label);
-      if (known) known.push(member);
-      else byLabel.set(label, [member]);
+      if (!byLabel.has(label)) byLabel.set(label, []);
+      byLabel.get(label)?.push(member);
     }
   }
   const total = totalOf(await snapshot.repository());
@@ -42,7 +42,7 @@ export async function listMilestones(snapshot: Snapshot): Promise<ListMilestones
   };
 }
 
-/** Puts each member in exactly one place. A child with two epics in the milestone goes under its first. */
+/** Lists each issue of a milestone exactly once. A child of two of the milestone's epics goes under the first. */
 function rollUp(label: string, members: readonly IssueRow[], parentsOf: (key: string) => readonly string[]): Milestone {
   const epics = new Map(
     members

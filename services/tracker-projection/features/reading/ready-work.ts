@@ -2,21 +2,23 @@ import type { Transaction } from "kysely";
 import { z } from "zod";
 import type { ReadyWorkRequest, ReadyWorkResponse } from "../../../../libs/contracts/index.js";
 import { pageLimit, readPageToken, writePageToken } from "../../../../libs/contracts/paging.js";
-import { quote, Refusal } from "../../../../libs/contracts/refusal.js";
+import { quote } from "../../../../libs/contracts/refusal.js";
 import { readTimeOrDate } from "../../../../libs/domain/issues/read-time.js";
 import type { Call } from "../../../../libs/server/bus/call.js";
 import { asLog } from "../../../../libs/server/event-store/event-store.js";
+import { invalidField } from "../../model/arguments.js";
+import { readFilter } from "../../model/issues/filter.js";
 import { type CardRow, toCard } from "../../model/issues/messages.js";
 import { timeOfMs } from "../../model/time.js";
 import { consistentRead, Snapshot } from "../../store/snapshot.js";
 import type { TrackerTables } from "../../store/tables.js";
 import type { TrackerStore } from "../../store/tracker-view.js";
-import { type Grouping, groupOf, readCards } from "./cards.js";
-import { countMatching, readFilter } from "./filter.js";
+import { type Grouping, readCards } from "./cards.js";
+import { countMatching } from "./counts.js";
 
-const place = z.object({ ref: z.string(), group: z.int().min(0).max(9), rank: z.string(), repository: z.string() });
+const pageToken = z.object({ ref: z.string(), group: z.int().min(0).max(9), rank: z.string(), repository: z.string() });
 
-/** The repositories that one answer covers, and the ref that gives it again. */
+/** The repositories that a response covers, and the ref with which the same response can be read again. */
 interface Scope {
   readonly ref: string;
   readonly repositories: readonly { name: string; snapshot: Snapshot }[];
@@ -25,14 +27,11 @@ interface Scope {
 export function readyWork(store: TrackerStore, request: ReadyWorkRequest, call: Call): Promise<ReadyWorkResponse> {
   const filter = { ...readFilter(request.filter), ready: true };
   const [grouping, limit] = [readOrder(request.order), pageLimit(request.limit)];
-  const last = readPageToken(request.page_token, place);
+  const last = readPageToken(request.page_token, pageToken);
 
   return consistentRead(store, async (trx) => {
-    const scope = await (call.context.repository ? oneRepository : allRepositories)(
-      trx,
-      call,
-      last?.ref ?? request.ref,
-    );
+    const openScope = call.context.repository ? oneRepository : allRepositories;
+    const scope = await openScope(trx, call, last?.ref ?? request.ref);
     const found: { card: CardRow; group: number; rank: string; repository: string }[] = [];
     let total = 0;
     for (const { name: repository, snapshot } of scope.repositories) {
@@ -41,7 +40,7 @@ export function readyWork(store: TrackerStore, request: ReadyWorkRequest, call: 
       total += count;
       const after = last && { ...last, inclusive: byBytes(repository, last.repository) > 0 };
       for (const card of await readCards(snapshot, { filter, grouping, after, limit: limit + 1 })) {
-        found.push({ card, group: groupOf(card, grouping), rank: card.rank, repository });
+        found.push({ card, group: grouping ? card[grouping] : 0, rank: card.rank, repository });
       }
     }
     if (scope.repositories.length > 1) {
@@ -63,13 +62,11 @@ function readOrder(text: string): Grouping {
   const order = text.trim().toLowerCase();
   if (order === "impact") return order;
   if (order === "" || order === "priority") return undefined;
-  throw new Refusal("invalid_argument", `The order ${quote(text)} is unknown: use priority or impact.`, {
-    field: "order",
-  });
+  throw invalidField("order", `The order ${quote(text)} is unknown: use priority or impact.`);
 }
 
 async function oneRepository(trx: Transaction<TrackerTables>, { repository }: Call, ref: string): Promise<Scope> {
-  const snapshot = await Snapshot.at(trx, repository.id, ref);
+  const snapshot = await Snapshot.open(trx, repository.id, ref);
   return { ref: snapshot.ref, repositories: [{ name: repository.full_name, snapshot }] };
 }
 
@@ -77,21 +74,21 @@ async function allRepositories(trx: Transaction<TrackerTables>, call: Call, ref:
   const time = readTimeOrDate(ref.trim());
   if (ref.trim() !== "" && !time) {
     const message = `The ref ${quote(ref)} belongs to one repository: across repositories, give an RFC 3339 time.`;
-    throw new Refusal("invalid_argument", message, { field: "ref" });
+    throw invalidField("ref", message);
   }
   const streams = (
     await asLog(trx).selectFrom("streams").select(["id", "repository", "head", "head_time"]).execute()
   ).filter(({ id }) => call.canSee(id));
   const repositories = [];
   for (const { id, repository } of streams)
-    repositories.push({ name: repository, snapshot: await Snapshot.at(trx, id, time ?? "") });
+    repositories.push({ name: repository, snapshot: await Snapshot.open(trx, id, time ?? "") });
   return {
     ref: time ?? timeOfMs(streams.reduce((newest, { head_time }) => Math.max(newest, head_time), 0)),
     repositories,
   };
 }
 
-/** The order that the database has for these columns. */
+/** Compares texts in the same way as PostgreSQL's "C" collation. */
 function byBytes(a: string, b: string): number {
   return Buffer.compare(Buffer.from(a), Buffer.from(b));
 }

@@ -1,14 +1,4 @@
 import { type RawBuilder, sql } from "kysely";
-import { fold } from "../../../../libs/common/text/fold.js";
-import { trigramsOf } from "../../store/trigrams.js";
-
-/** True of a row of `issue_words` whose id or title holds this text, in any letter case. No character is special. */
-export function holdsText(text: string): RawBuilder<boolean> {
-  const needle = fold(text);
-  const trigrams = trigramsOf(needle);
-  const exact = sql<boolean>`strpos(issue_words.needle, ${needle}) > 0`;
-  return trigrams.length > 0 ? sql<boolean>`issue_words.trigrams @> ${trigrams}::integer[] and ${exact}` : exact;
-}
 
 export function hasAllWords(words: readonly string[]): RawBuilder<boolean> {
   return sql<boolean>`issue_words.words @> ${words}::text[]`;
@@ -19,8 +9,8 @@ export function hasAnyWord(words: readonly string[]): RawBuilder<boolean> {
 }
 
 /**
- * Each word counts for most in the title, and for more where the texts repeat it. A long title or text dilutes it, as
- * in BM25. The first term puts an issue that has more of the words ahead of any that has fewer.
+ * Scores a row of `issue_words`. A word scores more if it is in the title or is repeated in the texts, and less if
+ * those are long, as in BM25. The constant 10 ranks an issue that has more of the words above any that has fewer.
  */
 export function relevance(words: readonly string[]): RawBuilder<number> {
   const terms = words.map(

@@ -3,7 +3,7 @@ import { indexOfAnyWord } from "../../../../libs/common/text/words.js";
 const BEFORE = 50;
 const LENGTH = 180;
 
-/** One short line around the first of the words, from the first text that has one. Else, the start of the first text. */
+/** Returns a short line around the first match in the first text that has one, or else the start of the first text. */
 export function excerptOf(texts: readonly string[], words: ReadonlySet<string>): string {
   for (const text of texts) {
     const index = indexOfAnyWord(text, words);
@@ -14,7 +14,7 @@ export function excerptOf(texts: readonly string[], words: ReadonlySet<string>):
 
 function cut(text: string, start: number): string {
   const end = start + LENGTH;
-  // Half of a surrogate pair at either end goes.
+  // A surrogate pair that the slice has cut in half is removed.
   const part = text
     .slice(start, end)
     .replace(/^\p{Cs}|\p{Cs}$/gu, "")

@@ -5,41 +5,43 @@ import type { SearchHit } from "../../../../libs/contracts/index.js";
 import { pageLimit, readPageToken, writePageToken } from "../../../../libs/contracts/paging.js";
 import { Refusal } from "../../../../libs/contracts/refusal.js";
 import { REPLAN } from "../../../../libs/server/sql/compiler.js";
+import { invalidField } from "../../model/arguments.js";
+import { type Filter, readFilter } from "../../model/issues/filter.js";
 import { toCard } from "../../model/issues/messages.js";
+import { containsText, matching } from "../../store/issue-filter.js";
+import { searchableTexts } from "../../store/projections/words.js";
 import { readAt, type Snapshot } from "../../store/snapshot.js";
 import type { TrackerStore } from "../../store/tracker-view.js";
 import type { TrackerHandlers } from "../handlers.js";
 import { commentsOf } from "../history/queries.js";
-import { type Filter, matching, readFilter } from "../reading/filter.js";
-import { hasAllWords, hasAnyWord, holdsText, relevance } from "./conditions.js";
+import { hasAllWords, hasAnyWord, relevance } from "./conditions.js";
 import { excerptOf } from "./excerpt.js";
 
 const MAX_QUERY_WORDS = 64;
 
-const place = z.object({ ref: z.string(), offset: z.int().min(0) });
+const pageToken = z.object({ ref: z.string(), offset: z.int().min(0) });
 
 export function searchHandlers(store: TrackerStore): TrackerHandlers<"searchIssues"> {
   return {
     searchIssues(request, call) {
       const [filter, limit] = [readFilter(request.filter), pageLimit(request.limit, { defaultLimit: 20 })];
       const { q, words } = readQuery(request.q);
-      const { ref, offset } = readPageToken(request.page_token, place) ?? { ref: request.ref, offset: 0 };
-      // The closest reading that finds anything wins: all of the words, then a part of an id or title, then any word.
-      const readings = words.length > 0 ? [hasAllWords(words), holdsText(q), hasAnyWord(words)] : [holdsText(q)];
+      const { ref, offset } = readPageToken(request.page_token, pageToken) ?? { ref: request.ref, offset: 0 };
+      // The first condition that matches anything is used: all words, then a substring of the id or title, then any
+      // word.
+      const conditions =
+        words.length > 0 ? [hasAllWords(words), containsText(q), hasAnyWord(words)] : [containsText(q)];
 
       return readAt(store, call, ref, async (snapshot) => {
         let found: { key: string; total: number }[] = [];
-        for (const reading of readings) {
-          if (found.length === 0) found = await rank(snapshot, filter, reading, words, offset + limit);
+        for (const condition of conditions) {
+          if (found.length === 0) found = await rank(snapshot, filter, condition, words, offset + limit);
         }
         const total = found[0]?.total ?? 0;
         const truncated = total > offset + limit;
         const next_page_token = truncated ? writePageToken({ ref: snapshot.ref, offset: offset + limit }) : "";
-        const issues = await hitsOf(
-          snapshot,
-          found.slice(offset).map(({ key }) => key),
-          new Set(words),
-        );
+        const keys = found.slice(offset).map(({ key }) => key);
+        const issues = await hitsOf(snapshot, keys, new Set(words));
         return { ref: snapshot.ref, issues, total, limit, truncated, next_page_token };
       });
     },
@@ -48,8 +50,7 @@ export function searchHandlers(store: TrackerStore): TrackerHandlers<"searchIssu
 
 function readQuery(text: string): { q: string; words: string[] } {
   const q = text.trim();
-  if (q === "")
-    throw new Refusal("invalid_argument", "The search is blank: give some words to look for.", { field: "q" });
+  if (q === "") throw invalidField("q", "The search is blank: give some words to look for.");
   const words = [...new Set(wordsOf(q))];
   if (words.length > MAX_QUERY_WORDS) {
     const message = `The search has over ${MAX_QUERY_WORDS} different words: use fewer, or ask for similar issues.`;
@@ -61,13 +62,13 @@ function readQuery(text: string): { q: string; words: string[] } {
 function rank(
   snapshot: Snapshot,
   filter: Filter,
-  reading: RawBuilder<boolean>,
+  condition: RawBuilder<boolean>,
   words: readonly string[],
   count: number,
 ): Promise<{ key: string; total: number }[]> {
   return matching(snapshot, filter)
-    .innerJoin(snapshot.reader.table("issue_words"), "issue_words.key", "issues.key")
-    .where(reading)
+    .innerJoin(snapshot.table("issue_words"), "issue_words.key", "issues.key")
+    .where(condition)
     .select(["issues.key", sql<number>`count(*) over ()`.as("total")])
     .orderBy(relevance(words), "desc")
     .orderBy(sql`issues.category = 'closed'`)
@@ -85,9 +86,8 @@ async function hitsOf(snapshot: Snapshot, keys: readonly string[], words: Readon
   const comments = await commentsOf(snapshot, inComments);
   const hits: SearchHit[] = [];
   for (const issue of keys.map((key) => snapshot.node(key))) {
-    const { description, design, acceptance_criteria, notes, close_reason } = await snapshot.textsOf(issue);
     const own = comments.filter(({ issue_key }) => issue_key === issue.key).map(({ text }) => text);
-    const texts = [description, design, acceptance_criteria, notes, close_reason, ...own, issue.title];
+    const texts = [...searchableTexts(await snapshot.textsOf(issue)), ...own, issue.title];
     hits.push({ ...toCard(issue), excerpt: excerptOf(texts, words) });
   }
   return hits;

@@ -7,7 +7,13 @@ import {
 import type { Handlers } from "../../../../libs/server/bus/call.js";
 import { toEdge } from "../../model/edges/decide.js";
 import { targetKeyOf } from "../../model/rows/keys.js";
-import { decideRemoval, decideSync, faultOf, type Held, type Stated } from "../../model/sources/decide.js";
+import {
+  decideRemoval,
+  decideSync,
+  problemWith,
+  type SourceItem,
+  type SyncedIssue,
+} from "../../model/sources/decide.js";
 import type { TrackerSession, TrackerStore, TrackerView } from "../../store/tracker-view.js";
 import { refreshMirrors } from "../edges/mirrors.js";
 import { GRAPH_LOCK } from "../edges/targets.js";
@@ -17,48 +23,43 @@ export function sourcedIssueHandlers(store: TrackerStore): Handlers<typeof Sourc
     async syncIssues({ issues, deleted_ids }, call) {
       const farEdges = issues.flatMap(({ edges }) => edges).filter(({ far_repository_id }) => far_repository_id);
       const far = new Map(farEdges.map((edge) => [edge.far_repository_id, edge.far_repository]));
-      // Only a stream that exists can be locked, and named to a reader.
+      // An empty command creates the other repository's stream, which must exist before it can be locked or its name
+      // shown.
       for (const [id, full_name] of far) await store.systemCommand({ id, full_name }, async () => {});
-      const locks = far.size > 0 ? { named: [GRAPH_LOCK], streams: [...far.keys()] } : undefined;
-      return store.command(
-        call,
-        SyncIssuesResponse,
-        (session) => sync(session, issues.filter(hasOrigin), deleted_ids),
-        {
-          locks,
-          alone: true,
-        },
-      );
+      const options = {
+        alone: true,
+        locks: far.size > 0 ? { named: [GRAPH_LOCK], streams: [...far.keys()] } : undefined,
+      };
+      const items = issues.filter(hasOrigin);
+      return store.command(call, SyncIssuesResponse, (session) => sync(session, items, deleted_ids), options);
     },
   };
 }
 
-function hasOrigin(issue: SourcedIssue): issue is Stated {
+function hasOrigin(issue: SourcedIssue): issue is SourceItem {
   return issue.origin !== undefined;
 }
 
 async function sync(
   session: TrackerSession,
-  issues: readonly Stated[],
+  issues: readonly SourceItem[],
   deletedIds: readonly string[],
 ): Promise<SyncIssuesResponse> {
   const { view, now } = session;
   const keys = [...issues.map(({ id }) => id), ...deletedIds].map((id) => view.key(id));
   await view.prefetch(keys, []);
-  await view.edges.loadAround(
-    keys.map((key) => view.node(key)),
-    "out",
-  );
+  const nodes = keys.map((key) => view.node(key));
+  await view.edges.loadAround(nodes, "out");
 
   const faults: Record<string, string> = {};
   const events: EventBody[] = [];
-  for (const stated of issues) {
-    const held = await heldUnder(view, stated.id);
-    const fault = faultOf(stated, held.issue);
-    if (fault) faults[stated.id] = fault;
-    else events.push(...decideSync(stated, held, now));
+  for (const item of issues) {
+    const current = await syncedIssue(view, item.id);
+    const problem = problemWith(item, current.issue);
+    if (problem) faults[item.id] = problem;
+    else events.push(...decideSync(item, current, now));
   }
-  for (const id of deletedIds) events.push(...decideRemoval(await heldUnder(view, id), now));
+  for (const id of deletedIds) events.push(...decideRemoval(await syncedIssue(view, id), now));
 
   const added = events.flatMap((event) => (event.$case === "issue_synced" ? event.value.added_edges : []));
   await view.prefetch([], added);
@@ -68,7 +69,7 @@ async function sync(
   return { faults };
 }
 
-async function heldUnder(view: TrackerView, id: string): Promise<Held> {
+async function syncedIssue(view: TrackerView, id: string): Promise<SyncedIssue> {
   const issue = view.node(view.key(id));
   return { issue, texts: await view.textsOf(issue), edges: view.edges.around(issue.key, "out").map(toEdge) };
 }

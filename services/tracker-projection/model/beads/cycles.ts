@@ -1,6 +1,6 @@
 /**
- * Finds one cycle in each group of nodes that wait on each other, as the nodes along it.
- * `next[n]` lists the nodes that node `n` points at. Nothing here recurses, since a chain can be very long.
+ * Returns one cycle, as a list of nodes, from each strongly connected component that has one. `next[n]` lists the nodes
+ * that node `n` points at. Nothing here recurses, since a long chain would overflow the stack.
  */
 export function findCycles(next: readonly (readonly number[] | undefined)[]): number[][] {
   const group = groupsOf(next);
@@ -10,7 +10,7 @@ export function findCycles(next: readonly (readonly number[] | undefined)[]): nu
     const within = (node: number): number | undefined => next[node]?.find((other) => group[other] === own);
     if (done.has(own) || within(start) === undefined) continue;
     done.add(own);
-    // Every node of the group has a successor in it, so this walk has to meet itself.
+    // Every node of the component has a successor in it, so this walk must reach a node that it has already visited.
     const path = new Set<number>();
     let node = start;
     for (; !path.has(node); node = within(node) ?? start) path.add(node);
@@ -19,14 +19,11 @@ export function findCycles(next: readonly (readonly number[] | undefined)[]): nu
   return cycles;
 }
 
-/** Tarjan's strongly connected components: two nodes get the same number exactly when each leads to the other. */
+/** Tarjan's algorithm for strongly connected components. Two nodes get the same number if each can reach the other. */
 function groupsOf(next: readonly (readonly number[] | undefined)[]): Int32Array {
   const UNSET = -1;
-  const [order, lowest, group] = [0, 1, 2].map(() => new Int32Array(next.length).fill(UNSET)) as [
-    Int32Array,
-    Int32Array,
-    Int32Array,
-  ];
+  const order = new Int32Array(next.length).fill(UNSET);
+  const [lowest, group] = [order.slice(), order.slice()];
   const open: number[] = [];
   let count = 0;
   const lower = (node: number, value = UNSET): void => {

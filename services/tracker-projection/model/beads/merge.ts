@@ -9,24 +9,26 @@ import { quote } from "../../../../libs/contracts/refusal.js";
 import type { IssueRecord, RecordField } from "../../../../libs/domain/beads/issue-record.js";
 import { parseIssue } from "../../../../libs/domain/beads/parse-line.js";
 import { TOMBSTONE } from "../../../../libs/domain/issues/vocabulary.js";
-import type { IssueRow, RecordRow } from "../../store/tables.js";
+import type { IssueRow, RecordRow } from "../rows/issue.js";
 import { sortableTime } from "../time.js";
 import { edgePart, FOLLOW_STATUS, isField, labelPart } from "./parts.js";
 import { commentIdentity, emptyRecord, missingFrom, sameJson, sameValue } from "./record.js";
-import { decideParts, isDeleted, type Sides, type Verdict } from "./three-way.js";
+import { decideParts, isDeleted, type MergeDecision, type Sides } from "./three-way.js";
 import { type CurrentIssue, writeLine } from "./write-line.js";
 
 export interface Merge {
-  /** `uncounted` is for a record that is wholly in conflict, and for the tombstone of an issue that is not there. */
+  /**
+   * `uncounted` is for a line whose changes all conflict, and for the tombstone of an issue that Muster does not have.
+   */
   readonly outcome: "created" | "updated" | "unchanged" | "uncounted";
   readonly conflicts: readonly ImportConflict[];
   readonly event?: EventBody;
 }
 
-/** What Muster has under a line's id. */
-export interface Held {
+/** Muster's side of the merge: the issue that has a line's id. */
+export interface LocalIssue {
   readonly issue: CurrentIssue;
-  /** Undefined for an issue that was made in Muster. */
+  /** The line that was last imported. Undefined for an issue that was created in Muster. */
   readonly stored: Pick<RecordRow, "record" | "contested_fields"> | undefined;
   readonly ownEdits: IssueRow["own_edits"];
 }
@@ -37,31 +39,37 @@ type Lists = Pick<
   "added_labels" | "removed_labels" | "added_edges" | "removed_edges" | "added_comments"
 >;
 
-/** Merges a line three ways: what the file says now, what it said at the last import, and what Muster says. */
-export function mergeIssue(line: string, held: Held | undefined, overwrite: boolean): Merge {
+/** Merges three ways: the line ("theirs"), the line of the last import ("base"), and the issue in Muster ("ours"). */
+export function mergeIssue(line: string, local: LocalIssue | undefined, overwrite: boolean): Merge {
   const theirs = parseIssue(line);
   const { id } = theirs;
-  const [ours, stored] = [held?.issue ?? emptyRecord(id), held?.stored];
+  const [ours, stored] = [local?.issue ?? emptyRecord(id), local?.stored];
   const base = stored ? parseIssue(stored.record) : ours;
-  const isGone = isDeleted(theirs) && (!held || isDeleted(ours));
+  const isGone = isDeleted(theirs) && (!local || isDeleted(ours));
   const unchanged = isGone ? "uncounted" : "unchanged";
-  const saysWhatWeSay = (): boolean => held !== undefined && sameJson(line, writeLine(held.issue, stored?.record));
+  const matchesExport = (): boolean => local !== undefined && sameJson(line, writeLine(local.issue, stored?.record));
 
-  if (held && !stored) {
-    if (saysWhatWeSay()) return { outcome: unchanged, conflicts: [] };
-    if (!overwrite) return passOver(id, "made_in_muster", "is the id of an issue that was made in Muster");
+  if (local && !stored) {
+    if (matchesExport()) return { outcome: unchanged, conflicts: [] };
+    if (!overwrite) return skipLine(id, "made_in_muster", "is the id of an issue that was made in Muster");
   }
   if (stored && !overwrite && sortableTime(theirs.values.updated_at) < sortableTime(base.values.updated_at)) {
-    return passOver(id, "older_record", "is older in this file than in the one imported before");
+    return skipLine(id, "older_record", "is older in this file than in the one imported before");
   }
 
-  const sides: Sides = { base, ours, theirs, disputed: stored?.contested_fields ?? [], ownEdits: held?.ownEdits ?? {} };
-  const verdict = decideParts(sides, overwrite);
-  const [taken, lists] = [takenValues(sides, verdict, overwrite), takenLists(sides, verdict)];
-  const conflicts = verdict.contested.map((part) => conflictOver(part, sides));
+  const sides: Sides = {
+    base,
+    ours,
+    theirs,
+    contestedBefore: stored?.contested_fields ?? [],
+    ownEdits: local?.ownEdits ?? {},
+  };
+  const decision = decideParts(sides, overwrite);
+  const [taken, lists] = [takenValues(sides, decision, overwrite), takenLists(sides, decision)];
+  const conflicts = decision.contested.map((part) => describeConflict(part, sides));
   const applies = Object.keys(taken).length > 0 || Object.values(lists).some((list) => list.length > 0);
   const isSameLine =
-    stored && sameJson(stored.record, line) && stored.contested_fields.join() === verdict.contested.join();
+    stored && sameJson(stored.record, line) && stored.contested_fields.join() === decision.contested.join();
   if (!applies && isSameLine) return { outcome: conflicts.length > 0 ? "uncounted" : unchanged, conflicts };
 
   const values = { ...taken, updated_at: takenUpdateTime(sides) };
@@ -70,16 +78,16 @@ export function mergeIssue(line: string, held: Held | undefined, overwrite: bool
     fields: IssueFields.fromPartial(values),
     imported_fields: ImportedFields.fromPartial({ ...values, deleted }),
   };
-  const value = { issue_id: id, record: line, ...fields, ...lists, contested_fields: [...verdict.contested] };
+  const value = { issue_id: id, record: line, ...fields, ...lists, contested_fields: [...decision.contested] };
   const event: EventBody = { $case: "issue_imported", value };
 
   if (isGone) return { outcome: "uncounted", conflicts, event };
-  if (!held || (isDeleted(ours) && applies)) return { outcome: "created", conflicts, event };
+  if (!local || (isDeleted(ours) && applies)) return { outcome: "created", conflicts, event };
   if (applies) return { outcome: "updated", conflicts, event };
-  return { outcome: conflicts.length > 0 ? "uncounted" : saysWhatWeSay() ? "unchanged" : "updated", conflicts, event };
+  return { outcome: conflicts.length > 0 ? "uncounted" : matchesExport() ? "unchanged" : "updated", conflicts, event };
 }
 
-function takenValues({ base, ours, theirs }: Sides, { taken }: Verdict, overwrite: boolean): Values {
+function takenValues({ base, ours, theirs }: Sides, { taken }: MergeDecision, overwrite: boolean): Values {
   const differ = (field: RecordField, a: IssueRecord, b: IssueRecord): boolean =>
     !sameValue(field, a.values[field], b.values[field]);
   const isOnlyTheirs = (field: RecordField): boolean =>
@@ -92,7 +100,7 @@ function takenValues({ base, ours, theirs }: Sides, { taken }: Verdict, overwrit
   );
 }
 
-/** An issue that has been edited in Muster keeps the later of the two times. */
+/** Returns the file's `updated_at` if it should be taken. An issue that was edited in Muster keeps the later time. */
 function takenUpdateTime({ base, ours, theirs }: Sides): string | undefined {
   const [was, our, their] = [base, ours, theirs].map(({ values }) => sortableTime(values.updated_at));
   const takes = our === was || (their ?? "") > (our ?? "");
@@ -101,9 +109,9 @@ function takenUpdateTime({ base, ours, theirs }: Sides): string | undefined {
     : undefined;
 }
 
-function takenLists({ ours, theirs }: Sides, { taken }: Verdict): Lists {
+function takenLists({ ours, theirs }: Sides, { taken }: MergeDecision): Lists {
   const endsDeleted = isDeleted(taken.has("status") ? theirs : ours);
-  // A file cannot make an edge into another repository, so it removes none either, unless the whole issue goes.
+  // A file cannot express an edge to another repository, so an import removes one only when it deletes the issue.
   const kept = new Set(ours.edges.filter(({ far_repository_id }) => far_repository_id && !endsDeleted).map(edgePart));
   const isTaken = (edge: IssueRecord["edges"][number]): boolean =>
     taken.has(edgePart(edge)) && !kept.has(edgePart(edge));
@@ -116,22 +124,22 @@ function takenLists({ ours, theirs }: Sides, { taken }: Verdict): Lists {
   };
 }
 
-function passOver(id: string, reason: string, why: string): Merge {
-  const message = `${id} ${why}, so its line was passed over: use --overwrite to take it.`;
+function skipLine(id: string, reason: string, why: string): Merge {
+  const message = `${id} ${why}, so its line was skipped: use --overwrite to take it.`;
   return { outcome: "uncounted", conflicts: [{ id, field: "", reason, message }] };
 }
 
-/** Not even `--overwrite` takes a line for an issue that stands for a source's item. */
+/** The line of an issue that is synced from a source is always skipped, even with `--overwrite`. */
 export function ownedBySource(id: string, source: string): Merge {
-  const message = `${id} is an item of the source ${source}, so its line was passed over: change it there.`;
+  const message = `${id} is an item of the source ${source}, so its line was skipped: change it there.`;
   return { outcome: "uncounted", conflicts: [{ id, field: "", reason: "owned_by_source", message }] };
 }
 
-function conflictOver(part: string, { ours, theirs }: Sides): ImportConflict {
+function describeConflict(part: string, { ours, theirs }: Sides): ImportConflict {
   const { id } = theirs;
   if (isDeleted(theirs)) return bothChanged(id, part, "the file deletes it, and it was edited in Muster");
   if (isDeleted(ours)) return bothChanged(id, part, "the file changes it, and it was deleted in Muster");
-  if (isField(part)) return bothChanged(id, part, valuesApart(part, ours.values[part], theirs.values[part]));
+  if (isField(part)) return bothChanged(id, part, describeDifference(part, ours.values[part], theirs.values[part]));
   const edge = [...theirs.edges, ...ours.edges].find((some) => edgePart(some) === part);
   const [field = ""] = part.split(" ", 1);
   const thing = edge ? `its ${edge.type} edge` : `the label ${quote(part.slice(field.length + 1))}`;
@@ -139,15 +147,11 @@ function conflictOver(part: string, { ours, theirs }: Sides): ImportConflict {
   return bothChanged(id, field, `the file and Muster have both changed ${thing}${target}`);
 }
 
-export function valuesApart(field: string, ours: string, theirs: string): string {
+export function describeDifference(field: string, ours: string, theirs: string): string {
   return `the file has ${quote(theirs)} for ${field}, which was changed to ${quote(ours)} in Muster`;
 }
 
 export function bothChanged(id: string, field: string, what: string): ImportConflict {
-  return {
-    id,
-    field,
-    reason: "both_changed",
-    message: `${id}: ${what}. Muster's stays: use --overwrite to take the file's.`,
-  };
+  const message = `${id}: ${what}. Muster's version was kept: use --overwrite to take the file's.`;
+  return { id, field, reason: "both_changed", message };
 }

@@ -1,13 +1,13 @@
-import type { IssueRow } from "../../store/tables.js";
 import { namedFields } from "../issues/fields.js";
-import type { Fact } from "../tracker-event.js";
+import type { IssueRow } from "../rows/issue.js";
+import type { TrackerEvent } from "../tracker-event.js";
 import { edgePart, labelPart } from "./parts.js";
 
 /**
- * Notes when each part of an imported issue was last changed in Muster. Comparing values would not do: an issue that
- * was closed and reopened looks untouched, and an export from in between would close it again.
+ * Records when each part of an imported issue was last changed in Muster. Comparing values is not enough: an issue that
+ * was closed and reopened looks unchanged, so importing a file that was exported in between would close it again.
  */
-export function withOwnEdits(before: IssueRow, after: IssueRow, { body, time }: Fact): IssueRow {
+export function withOwnEdits(before: IssueRow, after: IssueRow, { body, time }: TrackerEvent): IssueRow {
   if (body.$case === "issue_imported") return { ...after, own_edits: {} };
   if (before.own_edits === null) return after;
   const parts: string[] = (["status", "assignee"] as const).filter((field) => before[field] !== after[field]);

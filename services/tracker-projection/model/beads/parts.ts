@@ -2,9 +2,9 @@ import type { Edge } from "../../../../libs/contracts/index.js";
 import { edgeIdentity, type IssueRecord, type RecordField } from "../../../../libs/domain/beads/issue-record.js";
 import { RECORD_FIELDS, sameValue } from "./record.js";
 
-/** A part is what merges by itself: a field, one label or one edge. These are the names that parts go by. */
+/** An import merges each part of an issue separately. A part is one field, one label or one edge, and has a name. */
 
-/** These tell how an issue came by its status, so they go whichever way the status goes. */
+/** These fields describe the last status change, so they are taken from the file whenever the status is. */
 export const FOLLOW_STATUS: readonly RecordField[] = ["started_at", "closed_at", "close_reason"];
 
 const FIELD_PARTS = RECORD_FIELDS.filter((field) => field !== "updated_at" && !FOLLOW_STATUS.includes(field));
@@ -16,7 +16,9 @@ export function isField(part: string): part is RecordField {
   return !part.includes(" ");
 }
 
-/** Each part's value. A label or an edge that the record lacks has none. */
+/**
+ * Maps the name of each part that a record has to its value. A label or an edge only has a placeholder as its value.
+ */
 export function partsOfRecord({ values, labels, edges }: IssueRecord): Map<string, string> {
   return new Map([
     ...FIELD_PARTS.map((field) => [field, values[field]] as const),

@@ -7,8 +7,8 @@ import {
   type RecordField,
   type RecordValues,
 } from "../../../../libs/domain/beads/issue-record.js";
-import type { IssueRow, TextsRow } from "../../store/tables.js";
 import { FIELD_NAMES, fieldValuesOf } from "../issues/fields.js";
+import type { IssueRow, TextsRow } from "../rows/issue.js";
 import { sortableTime } from "../time.js";
 
 export const RECORD_FIELDS: readonly RecordField[] = [...FIELD_NAMES, ...IMPORT_ONLY_FIELDS];
@@ -27,14 +27,14 @@ export function emptyRecord(id: string): IssueRecord {
   return { id, values, labels: [], edges: [], comments: [] };
 }
 
-/** Whether two spellings of a field mean the same. */
+/** Whether two values of a field are equal, ignoring how a time or JSON is formatted. */
 export function sameValue(field: RecordField, a: string, b: string): boolean {
   if (a === b || a === "" || b === "") return a === b;
   if (TIME_FIELDS.includes(field)) return sortableTime(a) === sortableTime(b);
   return field === "metadata" && sameJson(a, b);
 }
 
-/** Whether two texts are the same JSON value, to the last digit. */
+/** Whether two texts are the same JSON value. Numbers that are too long for a double are compared exactly. */
 export function sameJson(a: string, b: string): boolean {
   if (a === b) return true;
   if (!isDeepStrictEqual(JSON.parse(a), JSON.parse(b))) return false;
@@ -42,12 +42,14 @@ export function sameJson(a: string, b: string): boolean {
   return !/\d{16}/.test(a + b) || isDeepStrictEqual(parseLossless(a, null, options), parseLossless(b, null, options));
 }
 
-/** Comment ids differ between copies of a tracker, and beads may drop the decimals of a time, so neither is part of it. */
+/**
+ * Ignores the comment's id, which differs between copies of a tracker, and fractions of a second, which beads may drop.
+ */
 export function commentIdentity({ author, created_at, text }: Comment): string {
   return JSON.stringify([author, created_at.slice(0, 19), text]);
 }
 
-/** The items of `some` that `others` lacks. An item that is there twice has to be matched twice. */
+/** Returns the items of `some` that are not in `others`. Each item of `others` matches only once. */
 export function missingFrom<Item>(
   some: readonly Item[],
   others: readonly Item[],

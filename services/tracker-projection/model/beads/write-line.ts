@@ -11,39 +11,27 @@ import { edgeOf, parseIssue } from "../../../../libs/domain/beads/parse-line.js"
 import { TOMBSTONE } from "../../../../libs/domain/issues/vocabulary.js";
 import { commentIdentity, emptyRecord, missingFrom, RECORD_FIELDS, sameValue } from "./record.js";
 
-/** An issue as it stands in Muster. */
+/** An issue as it is in Muster now. */
 export interface CurrentIssue extends IssueRecord {
-  /** Those of its comments that were written in Muster. */
+  /** The comments that were written in Muster, as opposed to imported. */
   readonly ownComments: readonly (Comment & { id: string })[];
 }
 
-/** The order in which beads writes fields, for those that a line gains. */
-const FIELD_ORDER: readonly RecordField[] = [
-  ...new Set<RecordField>([
-    "title",
-    "description",
-    "design",
-    "acceptance_criteria",
-    "notes",
-    "spec_id",
-    "status",
-    "priority",
-    "issue_type",
-    ...RECORD_FIELDS,
-  ]),
-];
+/** The order in which beads writes fields. Fields that are added to a line follow it. */
+const FIRST_FIELDS = ["title", "description", "design", "acceptance_criteria", "notes", "spec_id", "status"] as const;
+const FIELD_ORDER = [...new Set<RecordField>([...FIRST_FIELDS, "priority", "issue_type", ...RECORD_FIELDS])];
 
 /**
- * An issue's line in an export: the line that was imported, with only what has changed since written over it.
- * An issue made in Muster starts from an empty one.
+ * Returns an issue's line for an export: the imported line, with only the changed fields rewritten. An issue that was
+ * created in Muster starts from an empty line.
  */
 export function writeLine(issue: CurrentIssue, imported: string | undefined): string {
   const base = imported === undefined ? emptyRecord(issue.id) : parseIssue(imported);
   const fields = FIELD_ORDER.filter((field) => !sameValue(field, base.values[field], issue.values[field]));
   const isDeleted = issue.values.status === TOMBSTONE;
-  // A tombstone's labels, edges and comments are never read, so they stay as they were.
+  // An import ignores a deleted issue's labels, edges and comments, so they are left as they were.
   const labelsDiffer = !isDeleted && differ(base.labels, issue.labels, String);
-  const edgesDiffer = !isDeleted && differ(base.edges, issue.edges, edgeAndGate);
+  const edgesDiffer = !isDeleted && differ(base.edges, issue.edges, edgeWithCondition);
   const comments = isDeleted ? [] : missingFrom<Comment>(issue.ownComments, base.comments, commentIdentity);
   if (imported !== undefined && fields.length + comments.length === 0 && !labelsDiffer && !edgesDiffer) return imported;
 
@@ -59,17 +47,13 @@ export function writeLine(issue: CurrentIssue, imported: string | undefined): st
     else set(field, value === "" ? undefined : isJsonAlready(field) ? value : JSON.stringify(value));
   }
   if (isDeleted && fields.includes("status")) set("deleted_at", JSON.stringify(issue.values.updated_at));
-  if (labelsDiffer)
-    setList(
-      "labels",
-      issue.labels.map((label) => JSON.stringify(label)),
-    );
+  if (labelsDiffer) set("labels", issue.labels.length > 0 ? JSON.stringify(issue.labels) : undefined);
   if (edgesDiffer) {
-    const current = new Set(issue.edges.map(edgeAndGate));
+    const current = new Set(issue.edges.map(edgeWithCondition));
     const kept = elementsOf(members.get("dependencies") ?? "[]").filter((item) =>
-      current.has(edgeAndGate(edgeOf(JSON.parse(item), issue.id))),
+      current.has(edgeWithCondition(edgeOf(JSON.parse(item), issue.id))),
     );
-    setList("dependencies", [...kept, ...missingFrom(issue.edges, base.edges, edgeAndGate).map(writeEdge)]);
+    setList("dependencies", [...kept, ...missingFrom(issue.edges, base.edges, edgeWithCondition).map(writeEdge)]);
   }
   if (comments.length > 0) {
     const added = comments.map((comment) => JSON.stringify({ issue_id: issue.id, ...comment }));
@@ -84,7 +68,7 @@ export function writeMemoryLine(slug: string, text: string, imported: string): s
   return objectOf(membersOf(imported).set("value", JSON.stringify(text)));
 }
 
-function edgeAndGate(edge: Edge): string {
+function edgeWithCondition(edge: Edge): string {
   return `${edgeIdentity(edge)}${edge.any_children}`;
 }
 

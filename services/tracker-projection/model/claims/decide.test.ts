@@ -1,58 +1,59 @@
-import { expect, test } from "vitest";
-import type { EventBody } from "../../../../libs/contracts/event-body.js";
-import { blankIssue, blankRepository, blankTexts } from "../../store/blank-rows.js";
-import type { IssueRow } from "../../store/tables.js";
-import { decideClose, decideCreate } from "../issues/decide.js";
-import { dueEvents } from "../issues/decide-due.js";
-import { evolveIssue } from "../issues/evolve.js";
-import { derive } from "../readiness/ready.js";
-import type { Fact } from "../tracker-event.js";
-import { decideClaim, decideExtension } from "./decide.js";
+import { test } from "vitest";
+import { ReleaseIssueRequest } from "../../../../libs/contracts/index.js";
+import { caller, claimed, created, given, linked, START, timeAt } from "../../../../test/tracker/given.js";
+import { hashLease } from "../issues/lease.js";
+import { decideExtension, decideRelease } from "./decide.js";
 
-const { settings } = blankRepository("r");
-const acting = { account: "fleet", agent: "one", isMaintainer: false, now: 0, settings };
-const terms = { leaseId: "secret", ttlMs: 1_000, reasonsNotReady: [] };
+const open = created("t-1");
+const release =
+  (request = {}) =>
+  ({ issue, texts, context }) =>
+    decideRelease(issue, texts, ReleaseIssueRequest.fromPartial(request), context);
 
-const after = (issue: IssueRow, ...events: EventBody[]) =>
-  events.reduce(
-    (state, body) =>
-      derive(evolveIssue(state, { ...acting, body, time: new Date(0).toISOString() } as unknown as Fact, settings)),
-    issue,
-  );
+test("a claim stores only the lease's hash, and assigns the account", () =>
+  given(open, caller("fleet", { agent: "one" }))
+    .when(claimed(1_000))
+    .thenEvents({ issue_claimed: { lease_hash: hashLease("secret"), assignee: "fleet", expires_at: timeAt(1_000) } }));
 
-const open = after(
-  blankIssue("r/t-1"),
-  decideCreate({ id: "t-1", fields: { title: "Task", assignee: "robin" }, labels: [] }, acting),
-);
-const claimed = after(open, decideClaim(open, terms, acting));
+test("an issue that is assigned to the agent stays so", () =>
+  given(created("t-1", { assignee: "one" }), caller("fleet", { agent: "one" }))
+    .when(claimed())
+    .thenEvents({ issue_claimed: { assignee: "one" } }));
 
-test("a live claim keeps out even its own agent", () => {
-  expect(() => decideClaim(claimed, terms, acting)).toThrow(expect.objectContaining({ reason: "issue_claimed" }));
+test("a live claim keeps out even its own agent", () =>
+  given(open, claimed()).when(claimed()).thenRefused("issue_claimed", "claimed by robin"));
+
+test("work in progress without a lease cannot be claimed", () =>
+  given(created("t-1", { status: "in_progress" }))
+    .when(claimed())
+    .thenRefused("issue_claimed", "without a lease"));
+
+test("an issue that is not ready is refused with the reasons", () =>
+  given(open, created("t-2"), linked("t-1", "blocks", "t-2"))
+    .when(claimed())
+    .thenRefused("issue_not_ready", "Why not."));
+
+test("a release needs the lease, and makes the issue ready again", async () => {
+  await given(open, claimed()).when(release()).thenRefused("issue_claimed");
+  await given(open, claimed())
+    .when(release({ lease: "secret" }))
+    .thenState({ issue: { ready: true, assignee: "" } });
 });
 
-test("a lease ends at the instant that it names, and gives the issue back as it was", () => {
-  expect(dueEvents(claimed, 999)).toEqual([]);
-  expect(after(claimed, ...dueEvents(claimed, 1_000))).toMatchObject({
-    ready: true,
-    assignee: "robin",
-    lease: null,
-    due_at: null,
-  });
-});
+test("work in progress without a lease can be released", () =>
+  given(created("t-1", { status: "in_progress" }))
+    .when(release({ reason: "Stale" }))
+    .thenEvents({ issue_released: { reason: "Stale", forced: false, status: "open" } }));
 
-test("an assignee chosen during a claim outlasts it", () => {
-  const reassigned = { ...claimed, assignee: "sam" };
-  expect(after(reassigned, ...dueEvents(reassigned, 1_000)).assignee).toBe("sam");
-});
+test("releasing an open issue only adds the notes", () =>
+  given(open)
+    .when(release({ append_notes: "Tried" }))
+    .thenEvents("issue_updated"));
 
-test("a lease with a ttl of 0 is never due, and needs no extension", () => {
-  const forever = after(open, decideClaim(open, { ...terms, ttlMs: 0 }, acting));
-  expect([forever.due_at, dueEvents(forever, 1e15), decideExtension(forever, 5_000)]).toEqual([null, [], []]);
-  expect(after(claimed, ...decideExtension(claimed, 5_000)).due_at).toBe(6_000);
-});
-
-test("force is recorded only when the lease was not shown", () => {
-  const close = (lease: string) =>
-    decideClose(claimed, blankTexts(claimed.key), { lease, force: true, reason: "", append_notes: "" }, acting);
-  expect([close("secret"), close("")]).toMatchObject([[{ value: { forced: false } }], [{ value: { forced: true } }]]);
+test("an extension adds to the expiry, if there is one", async () => {
+  const extend = ({ issue }) => decideExtension(issue, 5_000);
+  await given(open, claimed(1_000))
+    .when(extend)
+    .thenState({ issue: { due_at: START + 6_000, lease: { ttl_ms: 1_000 } } });
+  await given(open, claimed(0)).when(extend).thenEvents();
 });

@@ -1,22 +1,17 @@
 import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import type { Edge } from "../../../../libs/contracts/index.js";
-import { quote, Refusal } from "../../../../libs/contracts/refusal.js";
-import type { EdgeRow } from "../../store/tables.js";
+import { quote } from "../../../../libs/contracts/refusal.js";
+import { invalidField } from "../arguments.js";
+import type { EdgeRow } from "../rows/edge.js";
 import { partsOf } from "../rows/keys.js";
 import { EDGE_TYPES, PARENT } from "./edge-types.js";
 
 /** A mistyped `blocks` would silently block nothing, so only the known types can be added. */
 export function readEdgeType(text: string): string {
-  const spelled = text.trim().toLowerCase().replaceAll("_", "-") || "blocks";
-  const type = spelled === "parent" ? PARENT : spelled;
+  const normalized = text.trim().toLowerCase().replaceAll("_", "-") || "blocks";
+  const type = normalized === "parent" ? PARENT : normalized;
   if (EDGE_TYPES.includes(type)) return type;
-  throw new Refusal(
-    "invalid_argument",
-    `The edge type ${quote(text)} is unknown: use one of ${EDGE_TYPES.join(", ")}.`,
-    {
-      field: "type",
-    },
-  );
+  throw invalidField("type", `The edge type ${quote(text)} is unknown: use one of ${EDGE_TYPES.join(", ")}.`);
 }
 
 export function toEdge(edge: EdgeRow): Edge {

@@ -2,8 +2,8 @@ type Typed = { readonly type: string };
 
 export const PARENT = "parent-child";
 
-/** The types that only inform. An import may bring any other too. */
-const INFORMING_TYPES = [
+/** The types that do not affect readiness. An import may bring unknown types, which do not affect it either. */
+const INFORMATIONAL_TYPES = [
   "related",
   "relates-to",
   "discovered-from",
@@ -21,9 +21,10 @@ const INFORMING_TYPES = [
   "delegated-from",
 ];
 
+/** The types that make one issue wait for another, and so must not form a cycle. */
 export const ORDERING_TYPES: readonly string[] = ["blocks", PARENT, "conditional-blocks", "waits-for"];
 
-export const EDGE_TYPES: readonly string[] = [...ORDERING_TYPES, ...INFORMING_TYPES];
+export const EDGE_TYPES: readonly string[] = [...ORDERING_TYPES, ...INFORMATIONAL_TYPES];
 
 /** The issue waits until the target is closed. */
 export function isBlocking({ type }: Typed): boolean {

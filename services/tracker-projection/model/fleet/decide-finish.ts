@@ -5,13 +5,14 @@ import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import { type FinishRunRequest, type PullRequestLink, RunFinished } from "../../../../libs/contracts/index.js";
 import { quote } from "../../../../libs/contracts/refusal.js";
 import { type Outcome, WORKER_OUTCOMES } from "../../../../libs/domain/runs/outcomes.js";
-import type { EndingRow, IssueRow } from "../../store/tables.js";
+import type { ClosedItemRow } from "../rows/fleet.js";
+import type { IssueRow } from "../rows/issue.js";
 import { timeOfMs } from "../time.js";
 import { readBranch } from "./decide-report.js";
-import { holdsIssue, type Work } from "./run-lease.js";
+import { holdsIssue, type RunRows } from "./run-lease.js";
 
-/** How a run ends. */
-export interface Finish {
+/** A validated `FinishRunRequest`, or the result that the server gives a run that it ends itself. */
+export interface RunResult {
   readonly outcome: Outcome;
   readonly summary: string;
   readonly commit?: string;
@@ -20,27 +21,27 @@ export interface Finish {
   readonly retryAfterMs?: number | undefined;
 }
 
-const LONGEST_BACK_OFF_MS = 5 * 60_000;
-const USUAL_RATE_LIMIT_MS = 60_000;
-const LONGEST_SUMMARY = 8_000;
-const LOG_IN_INBOX = 2_000;
+const MAX_BACK_OFF_MS = 5 * 60_000;
+const DEFAULT_RATE_LIMIT_MS = 60_000;
+const MAX_SUMMARY_LENGTH = 8_000;
+const MAX_INBOX_LOG_LENGTH = 2_000;
 
-/** A worker that dies is no fault of the job's, unless the job kills every worker that takes it. */
-const MOST_EXPIRED_RUNS = 5;
+/**
+ * An expired run does not count as a failed attempt. This limit stops a job that crashes every worker that takes it.
+ */
+const MAX_EXPIRED_RUNS = 5;
 
-export function readFinish({ run: { run }, job: { job } }: Work, request: FinishRunRequest): Finish {
+export function readRunResult({ run: { run }, job: { job } }: RunRows, request: FinishRunRequest): RunResult {
   const outcome = oneOf("outcome", request.outcome, WORKER_OUTCOMES);
-  const summary = clipEnd(request.summary, LONGEST_SUMMARY);
+  const summary = clipEnd(request.summary, MAX_SUMMARY_LENGTH);
   if (outcome === "answered" && !run.dispatch_id)
     throw invalid("outcome", "is answered, which is for a dispatch: an issue with no change has failed");
   if (request.runner_trouble && outcome !== "rate_limited")
     throw invalid("runner_trouble", `comes with the outcome ${outcome}: give it only with rate_limited`);
-  if (outcome === "rate_limited")
-    return {
-      outcome,
-      summary,
-      retryAfterMs: durationArgument("retry_after", request.retry_after) ?? USUAL_RATE_LIMIT_MS,
-    };
+  if (outcome === "rate_limited") {
+    const retryAfterMs = durationArgument("retry_after", request.retry_after) ?? DEFAULT_RATE_LIMIT_MS;
+    return { outcome, summary, retryAfterMs };
+  }
   if (outcome !== "landed" && outcome !== "in_review") return { outcome, summary };
 
   if (run.role === "reviewer") throw invalid("outcome", `is ${outcome}, and a reviewer changes nothing: use answered`);
@@ -53,7 +54,8 @@ export function readFinish({ run: { run }, job: { job } }: Work, request: Finish
 
 function readLink(link: PullRequestLink | undefined): PullRequestLink | undefined {
   if (!link?.thread_id && !link?.url) return undefined;
-  if (!/^https?:\/\/\S+$/.test(link.url)) throw invalid("pull_request.url", `is ${quote(link.url)}: give its address`);
+  if (!/^https?:\/\/\S+$/.test(link.url))
+    throw invalid("pull_request.url", `is ${quote(link.url)}: give an http or https URL`);
   return {
     thread_id: within("pull_request.thread_id", link.thread_id, 500),
     url: within("pull_request.url", link.url, 2_000),
@@ -62,61 +64,60 @@ function readLink(link: PullRequestLink | undefined): PullRequestLink | undefine
 
 /** The wait after the `attempt`th failure. */
 function backOffMs(firstMs: number, attempt: number): number {
-  return Math.min(firstMs * 2 ** Math.min(attempt - 1, 30), Math.max(firstMs, LONGEST_BACK_OFF_MS));
+  return Math.min(firstMs * 2 ** Math.min(attempt - 1, 30), Math.max(firstMs, MAX_BACK_OFF_MS));
 }
 
-/** Ends a run, and moves its job and its issue on. */
-export function decideFinish(work: Work, finish: Finish, now: number): EventBody[] {
-  const { run, back_off_ms } = work.run;
-  // Whoever closed the issue meanwhile has no use for a retry, nor for an item in their inbox.
-  const isWanted = run.dispatch_id !== "" || (work.issue !== undefined && work.issue.category !== "closed");
-  const stuckReason = isWanted ? reasonStuck(work, finish) : undefined;
-  const waitMs = finish.outcome === "failed" ? backOffMs(back_off_ms, run.attempt) : (finish.retryAfterMs ?? 0);
+/** Ends a run. Depending on the outcome, this also closes or releases the issue, and marks the job as stuck. */
+export function decideFinish(rows: RunRows, result: RunResult, now: number): EventBody[] {
+  const { run, back_off_ms } = rows.run;
+  // If the issue was closed during the run, nobody needs a retry or an inbox item.
+  const isWanted = run.dispatch_id !== "" || (rows.issue !== undefined && rows.issue.category !== "closed");
+  const stuckReason = isWanted ? reasonStuck(rows, result) : undefined;
+  const waitMs = result.outcome === "failed" ? backOffMs(back_off_ms, run.attempt) : (result.retryAfterMs ?? 0);
   const value = RunFinished.fromPartial({
-    ...finish,
+    ...result,
     run_id: run.id,
-    issue_id: work.job.job.issue_id,
+    issue_id: rows.job.job.issue_id,
     dispatch_id: run.dispatch_id,
     session: run.role === "implementer" ? run.session : "",
     retry_at: isWanted && !stuckReason && waitMs > 0 ? timeOfMs(now + waitMs) : "",
   });
   return [
     { $case: "run_finished", value },
-    ...moveIssue(work, finish),
-    ...(stuckReason ? [stuck(work, stuckReason, finish.summary)] : []),
+    ...decideIssueChange(rows, result),
+    ...(stuckReason ? [stuck(rows, stuckReason, result.summary)] : []),
   ];
 }
 
-function reasonStuck({ run: { run }, job }: Work, { outcome }: Finish): string | undefined {
+function reasonStuck({ run: { run }, job }: RunRows, { outcome }: RunResult): string | undefined {
   if (outcome === "needs_person") return "Its agent needs a person.";
   if (outcome === "failed" && run.attempt >= run.max_attempts)
     return run.attempt === 1 ? "Its one attempt failed." : `All ${run.attempt} attempts failed.`;
-  if (outcome === "expired" && job.expired_runs + 1 >= MOST_EXPIRED_RUNS)
-    return `Its last ${MOST_EXPIRED_RUNS} workers all stopped answering.`;
+  if (outcome === "expired" && job.expired_runs + 1 >= MAX_EXPIRED_RUNS)
+    return `Its last ${MAX_EXPIRED_RUNS} workers all stopped answering.`;
   return undefined;
 }
 
-function moveIssue(work: Work, { outcome, commit, branch, pull_request }: Finish): EventBody[] {
-  const { issue } = work;
+function decideIssueChange(rows: RunRows, { outcome, commit, branch, pull_request }: RunResult): EventBody[] {
+  const { issue } = rows;
   if (!issue || issue.category === "closed") return [];
   if (outcome === "landed") return [close(issue, `Landed as ${commit}${branch && ` on ${branch}`}.`)];
   if (outcome === "in_review" && issue.status !== "in_review")
     return [release(issue, "in_review", `It waits for ${pull_request?.url ?? (branch || commit)} to be merged.`)];
-  if (!holdsIssue(work)) return [];
-  return [
-    outcome === "expired" ? { $case: "lease_expired", value: { issue_id: issue.id } } : release(issue, "open", ""),
-  ];
+  if (!holdsIssue(rows)) return [];
+  if (outcome === "expired") return [{ $case: "lease_expired", value: { issue_id: issue.id } }];
+  return [release(issue, "open", "")];
 }
 
 /**
- * Follows a job's pull request to its end. One that was closed unmerged was turned down, so its issue goes to a person
- * and not straight back to a worker, which would only open it again.
+ * Handles the close of a job's pull request. One that was not merged was rejected, so the job becomes stuck and waits
+ * for a person. A worker would only open the same pull request again.
  *
- * @param work With the job's last run.
+ * @param rows The job with its last run.
  */
-export function decideReviewEnd(work: Work, { merged, merge_commit }: EndingRow): EventBody[] {
-  const { issue } = work;
-  const { id: job_id, issue_id, pull_request, in_review } = work.job.job;
+export function decideReviewEnd(rows: RunRows, { merged, merge_commit }: ClosedItemRow): EventBody[] {
+  const { issue } = rows;
+  const { id: job_id, issue_id, pull_request, in_review } = rows.job.job;
   const ended: EventBody = {
     $case: "job_review_ended",
     value: { job_id, issue_id, pull_request, merged, merge_commit },
@@ -128,7 +129,7 @@ export function decideReviewEnd(work: Work, { merged, merge_commit }: EndingRow)
   }
   if (!in_review || issue.lease) return [ended];
   const reason = `Its pull request ${pull_request?.url} was closed without being merged.`;
-  return [ended, ...(issue.category === "open" ? [] : [release(issue, "open", "")]), stuck(work, reason, "")];
+  return [ended, ...(issue.category === "open" ? [] : [release(issue, "open", "")]), stuck(rows, reason, "")];
 }
 
 function close({ id }: IssueRow, reason: string, forced = false): EventBody {
@@ -139,7 +140,7 @@ function release({ id }: IssueRow, status: string, reason: string): EventBody {
   return { $case: "issue_released", value: { issue_id: id, reason, forced: false, status } };
 }
 
-function stuck({ run, job: { job }, issue }: Work, reason: string, summary: string): EventBody {
+function stuck({ run, job: { job }, issue }: RunRows, reason: string, summary: string): EventBody {
   const value = {
     job_id: job.id,
     issue_id: job.issue_id,
@@ -147,7 +148,7 @@ function stuck({ run, job: { job }, issue }: Work, reason: string, summary: stri
     reason,
     run_id: run.run.id,
     summary,
-    log: clipStart(run.log, LOG_IN_INBOX),
+    log: clipStart(run.log, MAX_INBOX_LOG_LENGTH),
     subscribers: [...(issue?.subscribers ?? [])],
   };
   return { $case: "job_stuck", value };

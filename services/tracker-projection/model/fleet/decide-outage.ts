@@ -4,7 +4,7 @@ import { durationArgument } from "../../../../libs/contracts/duration.js";
 import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import type { FinishRunRequest, RunnerOutage, RunnerTrouble } from "../../../../libs/contracts/index.js";
 import { describeOutage, isPermanent, PROVIDER_ERROR_KINDS } from "../../../../libs/domain/runs/provider-errors.js";
-import type { RunRow } from "../../store/tables.js";
+import type { RunRow } from "../rows/fleet.js";
 import { timeOfMs } from "../time.js";
 
 /** Passing trouble that comes this often in a row counts as lasting. */

@@ -3,17 +3,18 @@ import { durationArgument } from "../../../../libs/contracts/duration.js";
 import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import type { Dispatch, DispatchCause, StartRunRequest } from "../../../../libs/contracts/index.js";
 import { AGENT_ROLES } from "../../../../libs/domain/triage/classify.js";
-import type { Acting } from "../../features/issues/commands.js";
-import { type Filter, readFilter } from "../../features/reading/filter.js";
-import type { IssueRow, JobRow } from "../../store/tables.js";
 import { claimOf } from "../claims/decide.js";
+import type { CommandContext } from "../command-context.js";
+import { type Filter, readFilter } from "../issues/filter.js";
 import { expiryOf, hashLease, readTtl } from "../issues/lease.js";
+import type { JobRow } from "../rows/fleet.js";
+import type { IssueRow } from "../rows/issue.js";
 import { runIdOf } from "./run-lease.js";
 
-/** A worker's request, checked. */
-export interface Terms {
+/** A validated `StartRunRequest`. */
+export interface StartOptions {
   readonly takesIssues: boolean;
-  /** Of the dispatches that it takes. */
+  /** The roles of the dispatches that the worker accepts. */
   readonly roles: string[];
   readonly filter: Filter;
   readonly waitMs: number;
@@ -23,17 +24,17 @@ export interface Terms {
   readonly runner: string;
 }
 
-/** Work that a run could start on: a dispatch, or else a ready issue. */
-export interface Offer {
+/** A job that a run could start on, because of a dispatch or because its issue is ready. */
+export interface Candidate {
   readonly job: JobRow;
   readonly issue: IssueRow | undefined;
   readonly dispatch: Dispatch | undefined;
 }
 
 const TAKES = ["issue", ...AGENT_ROLES] as const;
-const MOST_MARKS = 20;
+const MAX_MARKS = 20;
 
-export function readTerms(request: StartRunRequest): Terms {
+export function readStartOptions(request: StartRunRequest): StartOptions {
   const takes = request.takes.length > 0 ? request.takes.map((kind) => oneOf("takes", kind, TAKES)) : TAKES;
   const ttlMs = readTtl(request.ttl) ?? 60_000;
   if (ttlMs === 0) throw invalid("ttl", "is 0, and a worker that died would keep its work: give a second or more");
@@ -50,37 +51,43 @@ export function readTerms(request: StartRunRequest): Terms {
   };
 }
 
-/** Differs for another dispatch, and whenever something more has arrived for this one. */
+/** Identifies a dispatch and its number of notifications, so the mark changes when another notification arrives. */
 function markOf(dispatchId: string, causes: readonly DispatchCause[]): string {
   return `${dispatchId} ${causes.reduce((sum, { count }) => sum + count, 0)}`;
 }
 
 /**
- * Adds to what a job's runs have been given, a line for each dispatch. An issue and its pull request can each have one
- * waiting, and with only the last in mind the two would take turns at being news for ever.
+ * Records which notifications a run was given, in one line for each dispatch. A job can have two dispatches at once,
+ * for its issue and for its pull request. If only the last were remembered, each would always look new after the other.
  */
-export function withMark(marks: string, dispatchId: string, causes: readonly DispatchCause[]): string {
+export function withDispatchMark(marks: string, dispatchId: string, causes: readonly DispatchCause[]): string {
   const others = marks.split("\n").filter((mark) => mark !== "" && !mark.startsWith(`${dispatchId} `));
-  return [...others, markOf(dispatchId, causes)].slice(-MOST_MARKS).join("\n");
+  return [...others, markOf(dispatchId, causes)].slice(-MAX_MARKS).join("\n");
 }
 
-/** A job that is stuck starts again when its thread has news, since that is a person's answer. */
-export function canStart({ job: row, issue, dispatch }: Offer): boolean {
+/** Whether a dispatch can start a run. A new notification restarts a stuck job, since it may be a person's answer. */
+export function canStart({ job: row, issue, dispatch }: Candidate): boolean {
   const { id = "", causes = [] } = dispatch ?? {};
   if (issue?.lease || row.done_dispatch === id) return false;
   if (row.job.state === "stuck") return !row.dispatch_mark.split("\n").includes(markOf(id, causes));
   return row.job.state === "idle";
 }
 
-export function decideStart(offer: Offer, leaseId: string, terms: Terms, acting: Acting): EventBody[] {
-  const { issue, dispatch } = offer;
-  const { job } = offer.job;
+export function decideStart(
+  candidate: Candidate,
+  leaseId: string,
+  options: StartOptions,
+  context: CommandContext,
+): EventBody[] {
+  const { issue, dispatch } = candidate;
+  const { job } = candidate.job;
   const names = { job_id: job.id, issue_id: issue?.id ?? "" };
   const role = dispatch?.role ?? "implementer";
   const isStuck = job.state === "stuck";
   const events: EventBody[] = isStuck ? [{ $case: "job_retried", value: names }] : [];
-  // Only an open issue is claimed: one that waits for its pull request must not turn ready if this lease runs out.
-  if (issue?.category === "open" && role === "implementer") events.push(claimOf(issue, { leaseId, ...terms }, acting));
+  // Only an open issue is claimed. An issue in review must not become ready again if this lease expires.
+  if (issue?.category === "open" && role === "implementer")
+    events.push(claimOf(issue, { leaseId, ...options }, context));
   const value = {
     ...names,
     run_id: runIdOf(leaseId),
@@ -90,13 +97,13 @@ export function decideStart(offer: Offer, leaseId: string, terms: Terms, acting:
     causes: dispatch?.causes ?? [],
     title: issue?.title ?? dispatch?.thread?.title ?? "",
     role,
-    runner: terms.runner,
+    runner: options.runner,
     attempt: isStuck ? 1 : job.failed_attempts + 1,
-    max_attempts: terms.maxAttempts,
-    back_off_ms: terms.backOffMs,
+    max_attempts: options.maxAttempts,
+    back_off_ms: options.backOffMs,
     lease_hash: hashLease(leaseId),
-    ttl_ms: terms.ttlMs,
-    expires_at: expiryOf(terms.ttlMs, acting.now),
+    ttl_ms: options.ttlMs,
+    expires_at: expiryOf(options.ttlMs, context.now),
   };
   return [...events, { $case: "run_started", value }];
 }

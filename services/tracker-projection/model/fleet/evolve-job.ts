@@ -1,28 +1,33 @@
 import type { Job, Run, RunFinished } from "../../../../libs/contracts/index.js";
 import { endsDispatch, isSuccess } from "../../../../libs/domain/runs/outcomes.js";
-import type { IssueRow, JobRow } from "../../store/tables.js";
+import type { JobRow } from "../rows/fleet.js";
+import type { IssueRow } from "../rows/issue.js";
 import { keyOf } from "../rows/keys.js";
-import type { Fact } from "../tracker-event.js";
-import { withMark } from "./decide-start.js";
+import type { TrackerEvent } from "../tracker-event.js";
+import { withDispatchMark } from "./decide-start.js";
 
-const MOST_COMMITS = 50;
+const MAX_COMMITS = 50;
 
-const IDLE = { state: "idle", retry_at: "" };
+const IDLE = { state: "idle", retry_at: "" } as const;
 const NO_PROBLEM = { failed_attempts: 0, problem: "", problem_run_id: "" };
 const NOT_IN_REVIEW = { in_review: false, branch: "" };
 
 /**
- * What an event does to the job that it is about.
+ * Applies an event to the job that it is about.
  *
- * @param run The run that the event names, if any, as the event has left it.
+ * @param run The run that the event names, if any, with the event already applied.
  */
-export function evolveJob(row: JobRow, { body }: Fact, run: Run | undefined): JobRow {
+export function evolveJob(row: JobRow, { body }: TrackerEvent, run: Run | undefined): JobRow {
   const { job } = row;
   switch (body.$case) {
     case "run_started": {
       const { run_id, issue_id, title, url, dispatch_id, causes } = body.value;
       const running = change(row, { ...IDLE, state: "running", run_id, issue_id, title });
-      return { ...running, url: row.url || url, dispatch_mark: withMark(row.dispatch_mark, dispatch_id, causes) };
+      return {
+        ...running,
+        url: row.url || url,
+        dispatch_mark: withDispatchMark(row.dispatch_mark, dispatch_id, causes),
+      };
     }
     case "run_reported": {
       const session = body.value.report?.session;
@@ -32,12 +37,12 @@ export function evolveJob(row: JobRow, { body }: Fact, run: Run | undefined): Jo
     case "commit_recorded": {
       const { commit, branch } = body.value;
       const others = job.commits.filter((known) => known.commit !== commit || known.branch !== branch);
-      return change(row, { commits: [...others, { commit, branch }].slice(-MOST_COMMITS) });
+      return change(row, { commits: [...others, { commit, branch }].slice(-MAX_COMMITS) });
     }
     case "run_finished": {
       const { outcome, dispatch_id, retry_at } = body.value;
       return {
-        ...change(row, { state: retry_at ? "backing_off" : "idle", retry_at, ...resultOf(job, body.value) }),
+        ...change(row, { state: retry_at ? "backing_off" : "idle", retry_at, ...changesAfterRun(job, body.value) }),
         expired_runs: outcome === "expired" ? row.expired_runs + 1 : 0,
         done_dispatch: endsDispatch(outcome) ? dispatch_id : row.done_dispatch,
       };
@@ -57,7 +62,10 @@ export function evolveJob(row: JobRow, { body }: Fact, run: Run | undefined): Jo
   }
 }
 
-function resultOf(job: Job, { run_id, outcome, summary, branch, pull_request }: RunFinished): Partial<Job> {
+function changesAfterRun(
+  job: Job,
+  { run_id, outcome, summary, branch, pull_request }: RunFinished,
+): Partial<JobRow["job"]> {
   if (outcome === "landed") return { ...NO_PROBLEM, ...NOT_IN_REVIEW, commits: [] };
   if (outcome === "in_review") return { ...NO_PROBLEM, in_review: true, branch, pull_request };
   if (isSuccess(outcome)) return NO_PROBLEM;
@@ -65,18 +73,18 @@ function resultOf(job: Job, { run_id, outcome, summary, branch, pull_request }: 
   return { failed_attempts: job.failed_attempts + 1, problem: summary, problem_run_id: run_id };
 }
 
-/** Closing an issue settles its job, and opening one that waited to be merged ends that wait. */
+/** Closing or deleting an issue resets its job. Setting an issue in review back to open ends the wait for the merge. */
 export function followIssue(row: JobRow, before: IssueRow, after: IssueRow): JobRow {
   const isOver = ({ live, category }: IssueRow): boolean => !live || category === "closed";
   if (isOver(after) && !isOver(before)) {
     const state = row.job.state === "running" ? {} : IDLE;
     return { ...change(row, { ...state, ...NO_PROBLEM, ...NOT_IN_REVIEW, commits: [] }), expired_runs: 0 };
   }
-  const isTakenBack = after.category === "open" && before.category !== "open" && !before.lease;
-  return isTakenBack && row.job.in_review ? change(row, NOT_IN_REVIEW) : row;
+  const isReopened = after.category === "open" && before.category !== "open" && !before.lease;
+  return isReopened && row.job.in_review ? change(row, NOT_IN_REVIEW) : row;
 }
 
-/** Fills in the columns that follow from a job. */
+/** Computes the indexed columns of a job's row. */
 export function deriveJob(row: JobRow, time: string): JobRow {
   const { state, in_review, pull_request, retry_at } = row.job;
   return {
@@ -87,6 +95,6 @@ export function deriveJob(row: JobRow, time: string): JobRow {
   };
 }
 
-function change(row: JobRow, changes: Partial<Job>): JobRow {
+function change(row: JobRow, changes: Partial<JobRow["job"]>): JobRow {
   return { ...row, job: { ...row.job, ...changes } };
 }

@@ -1,18 +1,20 @@
 import { Run, type RunReport } from "../../../../libs/contracts/index.js";
-import type { IssueRow, RunRow } from "../../store/tables.js";
+import type { Outcome } from "../../../../libs/domain/runs/outcomes.js";
+import type { RunRow } from "../rows/fleet.js";
+import type { IssueRow } from "../rows/issue.js";
 import { keyOf } from "../rows/keys.js";
-import type { Fact } from "../tracker-event.js";
+import type { TrackerEvent } from "../tracker-event.js";
 
-/** What an event does to the run that it names. */
-export function evolveRun(row: RunRow, { body, time, account, agent, position, repositoryId }: Fact): RunRow {
+/** Applies an event to the run that it names. */
+export function evolveRun(row: RunRow, { body, time, account, agent, position, repositoryId }: TrackerEvent): RunRow {
   const { run } = row;
   switch (body.$case) {
     case "run_started": {
       const { job_id, lease_hash, ttl_ms, back_off_ms, expires_at } = body.value;
-      const outcome = "running";
+      const outcome: Outcome = "running";
       const started = Run.fromPartial({ ...body.value, id: run.id, account, agent, started_at: time, outcome });
-      const terms = { job_key: keyOf(repositoryId, job_id), position, outcome, lease_hash, ttl_ms, back_off_ms };
-      return withExpiry({ ...row, ...terms, run: started }, expires_at);
+      const columns = { job_key: keyOf(repositoryId, job_id), position, outcome, lease_hash, ttl_ms, back_off_ms };
+      return withExpiry({ ...row, ...columns, run: started }, expires_at);
     }
     case "run_renewed":
       return withExpiry(row, body.value.expires_at);
@@ -26,19 +28,19 @@ export function evolveRun(row: RunRow, { body, time, account, agent, position, r
       const { issue_id, outcome, summary, pull_request, commit, branch } = body.value;
       const times = { ended_at: time, duration_ms: Date.parse(time) - Date.parse(run.started_at) };
       const result = { outcome, summary, pull_request, ...(commit && { commit, branch }) };
-      return withExpiry({ ...row, outcome, run: { ...run, ...times, ...result, issue_id } }, "");
+      return withExpiry({ ...row, outcome: outcome as Outcome, run: { ...run, ...times, ...result, issue_id } }, "");
     }
     default:
       return row;
   }
 }
 
-/** A run that holds its issue lives as long as the issue's lease does, whoever renews or ends that. */
-export function followLease(row: RunRow, { lease }: IssueRow, { body, time, account }: Fact): RunRow {
+/** A run that claimed its issue shares the issue's lease, so the run is renewed or revoked whenever that lease is. */
+export function followLease(row: RunRow, { lease }: IssueRow, { body, time, account }: TrackerEvent): RunRow {
   if (lease?.hash === row.lease_hash) return withExpiry(row, lease.expires_at);
   if (body.$case === "lease_expired") return row;
-  const deed = body.$case === "issue_closed" ? "closed" : body.$case === "issue_deleted" ? "deleted" : "taken back";
-  return { ...row, revocation: `Its issue was ${deed}${account && ` by ${account}`}.`, due_at: Date.parse(time) };
+  const action = body.$case === "issue_closed" ? "closed" : body.$case === "issue_deleted" ? "deleted" : "taken back";
+  return { ...row, revocation: `Its issue was ${action}${account && ` by ${account}`}.`, due_at: Date.parse(time) };
 }
 
 function withExpiry(row: RunRow, expires_at: string): RunRow {

@@ -1,13 +1,45 @@
 import { expect, test } from "vitest";
-import { heldBack } from "./limits.js";
+import { created, finished, given, reported, started, wait } from "../../../../test/tracker/given.js";
+import { decideLimits, decidePause } from "./decide-control.js";
+import { heldBack, requireUnpaused } from "./limits.js";
 
-test("a budget that is spent holds runs back until midnight UTC", () => {
-  const fleet = {
-    pause: null,
-    running: 0,
-    limits: { max_running: 0, daily_tokens: 100, daily_cost_usd: 0 },
-    spent: { day: "2030-01-01", tokens: 100, cost_usd: 0 },
-  };
-  expect(heldBack(fleet, Date.parse("2030-01-01T23:59:59.999Z"))).toContain("100 tokens is spent");
-  expect(heldBack(fleet, Date.parse("2030-01-02T00:00:00Z"))).toBe("");
+const limit =
+  (request) =>
+  ({ fleet }) =>
+    decideLimits(fleet, request);
+const why = ({ fleet, now }) => heldBack(fleet, now);
+const running = [created("t-1"), started()];
+const DAY_MS = 86_400_000;
+
+test("a budget that is spent stops new runs until midnight UTC", async () => {
+  const spent = [limit({ daily_tokens: 100 }), running, reported({ input_tokens: 60, output_tokens: 40 })];
+  await given(spent, wait(DAY_MS - 1))
+    .when(why)
+    .thenResult(expect.stringContaining("100 tokens is spent"));
+  await given(spent, wait(DAY_MS)).when(why).thenResult("");
+});
+
+test("costs add up exactly", async () => {
+  const first = [limit({ daily_cost_usd: 0.8 }), running, reported({ cost_usd: 0.7 }), finished("released")];
+  await given(first).when(why).thenResult("");
+  await given(first, started({ lease: "second" }), reported({ cost_usd: 0.1 }))
+    .when(why)
+    .thenResult(expect.stringContaining("$0.8 is spent"));
+});
+
+test("the cap counts the runs that are active", async () => {
+  await given(limit({ max_running: 1 }), running)
+    .when(why)
+    .thenResult(expect.stringContaining("cap of 1"));
+  await given(limit({ max_running: 1 }), running, finished("released"))
+    .when(why)
+    .thenResult("");
+});
+
+test("a pause stops runs and claims", async () => {
+  const paused = ({ fleet }) => decidePause(fleet, "Release");
+  await given(paused).when(why).thenResult(expect.stringContaining('paused by robin ("Release")'));
+  await given(paused)
+    .when(({ fleet }) => requireUnpaused(fleet))
+    .thenRefused("paused");
 });

@@ -1,8 +1,7 @@
-import { invalid } from "../../../../libs/contracts/arguments.js";
-import type { EventBody } from "../../../../libs/contracts/event-body.js";
-import type { Pause, Spending, UpdateFleetLimitsRequest } from "../../../../libs/contracts/index.js";
+import type { Pause, Spending } from "../../../../libs/contracts/index.js";
 import { quote, Refusal } from "../../../../libs/contracts/refusal.js";
-import type { FleetState, RepositoryRow } from "../../store/tables.js";
+import type { FleetState } from "../rows/fleet.js";
+import type { RepositoryRow } from "../rows/repository.js";
 import { timeOfMs } from "../time.js";
 
 const UNLIMITED: FleetState = {
@@ -16,13 +15,13 @@ export function fleetOf({ fleet }: RepositoryRow): FleetState {
   return fleet ?? UNLIMITED;
 }
 
-/** What has been spent on the UTC day of `now`. */
+/** The tokens and the cost that have been reported on the UTC day of `now`. */
 export function spentOn({ spent }: FleetState, now: number): Spending {
   const day = timeOfMs(now).slice(0, 10);
   return spent.day === day ? spent : { day, tokens: 0, cost_usd: 0 };
 }
 
-/** Why no run can start, in a sentence. Empty if one can. */
+/** Returns a sentence that says which limit stops new runs, or an empty string if none does. */
 export function heldBack(fleet: FleetState, now: number): string {
   const { max_running, daily_tokens, daily_cost_usd } = fleet.limits;
   const { tokens, cost_usd } = spentOn(fleet, now);
@@ -41,17 +40,5 @@ export function requireUnpaused({ pause }: FleetState): void {
 }
 
 function pauseMessage({ by, reason }: Pause): string {
-  return `The repository is paused by ${by}${reason && ` (${quote(reason)})`}: "muster resume" lifts that.`;
-}
-
-export function decideLimits({ limits: before }: FleetState, request: UpdateFleetLimitsRequest): EventBody[] {
-  const limits = { ...before };
-  const fields = ["max_running", "daily_tokens", "daily_cost_usd"] as const;
-  for (const field of fields) {
-    limits[field] = request[field] ?? before[field];
-    if (!(Number.isFinite(limits[field]) && limits[field] >= 0))
-      throw invalid(field, `is ${limits[field]}: give a number above 0, or 0 for no limit`);
-  }
-  const isSame = fields.every((field) => limits[field] === before[field]);
-  return isSame ? [] : [{ $case: "fleet_limits_changed", value: { limits } }];
+  return `The repository is paused by ${by}${reason && ` (${quote(reason)})`}: run "muster resume" to continue.`;
 }

@@ -1,22 +1,23 @@
 import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import { Refusal } from "../../../../libs/contracts/refusal.js";
-import type { IssueRow, JobRow, RunRow } from "../../store/tables.js";
-import { expiryOf, hashLease, renewalBy } from "../issues/lease.js";
+import { decideLeaseRenewal, expiryOf, hashLease } from "../issues/lease.js";
+import type { JobRow, RunRow } from "../rows/fleet.js";
+import type { IssueRow } from "../rows/issue.js";
 
-/** A run, and what it works on. */
-export interface Work {
+/** A run, with its job and its issue. */
+export interface RunRows {
   readonly run: RunRow;
   readonly job: JobRow;
-  /** Undefined if the job has none, or that has been deleted. */
+  /** Undefined if the job has no issue, or the issue has been deleted. */
   readonly issue: IssueRow | undefined;
 }
 
-/** A run is named for its lease, so that the lease alone finds it. */
+/** A run's id is derived from its lease id, so a worker only has to send the lease. */
 export function runIdOf(leaseId: string): string {
   return `r-${Buffer.from(hashLease(leaseId), "base64url").toString("hex").slice(0, 16)}`;
 }
 
-export function holdsIssue({ run, issue }: Work): boolean {
+export function holdsIssue({ run, issue }: RunRows): boolean {
   return issue?.lease?.hash === run.lease_hash;
 }
 
@@ -24,17 +25,17 @@ export function isDue({ due_at }: RunRow, now: number): boolean {
   return due_at !== null && due_at <= now;
 }
 
-/** Refuses a run that has ended. */
-export function decideRenewal(work: Work, lease: string, now: number): EventBody[] {
-  const { run, issue } = work;
+/** Renews a run's lease, or throws `lease_lost` if the run has ended. */
+export function decideRenewal(rows: RunRows, lease: string, now: number): EventBody[] {
+  const { run, issue } = rows;
   if (run.outcome !== "running" || isDue(run, now)) throw runLost(run.run.id);
-  if (issue && holdsIssue(work)) return renewalBy(issue, { lease, force: false }, now);
+  if (issue && holdsIssue(rows)) return decideLeaseRenewal(issue, { lease, force: false }, now);
   return [{ $case: "run_renewed", value: { run_id: run.run.id, expires_at: expiryOf(run.ttl_ms, now) } }];
 }
 
-/** For a run that holds no issue, what `decideExtension` is for a claim. */
-export function decideRunExtension({ run }: RunRow, heldMs: number): EventBody {
-  return { $case: "run_renewed", value: { run_id: run.id, expires_at: expiryOf(heldMs, Date.parse(run.expires_at)) } };
+/** Like `decideExtension`, for a run that has not claimed an issue. */
+export function decideRunExtension({ run }: RunRow, delayMs: number): EventBody {
+  return { $case: "run_renewed", value: { run_id: run.id, expires_at: expiryOf(delayMs, Date.parse(run.expires_at)) } };
 }
 
 export function runLost(id: string): Refusal {

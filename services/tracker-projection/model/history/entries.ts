@@ -1,46 +1,39 @@
-import type { Edge, IssueFields, IssueImported, IssueSynced } from "../../../../libs/contracts/index.js";
+import type { Edge, IssueImported, IssueSynced, IssueUpdated } from "../../../../libs/contracts/index.js";
 import { quote } from "../../../../libs/contracts/refusal.js";
 import { edgeIdentity } from "../../../../libs/domain/beads/issue-record.js";
 import { TOMBSTONE } from "../../../../libs/domain/issues/vocabulary.js";
-import type { HistoryRow, IssueRow } from "../../store/tables.js";
 import { missingFrom } from "../beads/record.js";
 import { isBlocking, isParent } from "../edges/edge-types.js";
-import { fleetDeeds } from "../fleet/history.js";
+import { fleetEntries } from "../fleet/history.js";
 import { namedFields } from "../issues/fields.js";
+import { BY_MUSTER, type HistoryRow, type NewHistoryEntry } from "../rows/history.js";
+import type { IssueRow } from "../rows/issue.js";
 import { keyOf } from "../rows/keys.js";
 import { sortableTime } from "../time.js";
-import type { Fact } from "../tracker-event.js";
-
-/** One thing that happened. What is left out is the event's own. */
-type Entry = Pick<HistoryRow, "kind"> &
-  Partial<Pick<HistoryRow, "actor" | "agent" | "text" | "created_at" | "issue_key" | "echo">> & {
-    /** Completes a sentence that starts with the actor, or is one by itself if it starts with a capital. */
-    readonly deed: string;
-  };
-
-const BY_MUSTER = { actor: "muster", agent: "" };
+import type { TrackerEvent } from "../tracker-event.js";
 
 /**
- * An event in plain sentences. It names no far end, since whoever reads it later may not be allowed to see that.
+ * Describes an event in sentences. An issue of another repository is never named, since a later reader may not be
+ * allowed to see it. A rebuild writes these texts again for old events, so their wording must not change.
  *
- * @param before The issue that it is about, as it stood.
+ * @param before The event's issue, as it was before the event.
  */
-export function historyOf(fact: Fact, before: IssueRow | undefined): HistoryRow[] {
-  return entriesOf(fact, before).map(({ deed, ...entry }, part) => {
-    const { actor = fact.account, agent = fact.agent, created_at = fact.time } = entry;
+export function historyOf(event: TrackerEvent, before: IssueRow | undefined): HistoryRow[] {
+  return entriesOf(event, before).map(({ phrase, ...entry }, part) => {
+    const { actor = event.account, agent = event.agent, created_at = event.time } = entry;
     const who = agent ? `${actor} (${agent})` : actor || "Someone";
     return {
-      repository_id: fact.repositoryId,
-      position: fact.position,
+      repository_id: event.repositoryId,
+      position: event.position,
       part,
-      issue_key: entry.issue_key ?? fact.issueKey ?? "",
+      issue_key: entry.issue_key ?? event.issueKey ?? "",
       at: sortableTime(created_at),
-      kind: entry.kind,
-      event: fact.type,
-      event_id: fact.id,
+      kind: entry.kind ?? "change",
+      event: event.type,
+      event_id: event.id,
       actor,
       agent,
-      summary: /^[A-Z]/.test(deed) ? `${deed}.` : `${who} ${deed}.`,
+      summary: /^[A-Z]/.test(phrase) ? `${phrase}.` : `${who} ${phrase}.`,
       text: entry.text ?? "",
       created_at,
       echo: entry.echo ?? false,
@@ -48,19 +41,19 @@ export function historyOf(fact: Fact, before: IssueRow | undefined): HistoryRow[
   });
 }
 
-function entriesOf(fact: Fact, before: IssueRow | undefined): Entry[] {
-  const { body } = fact;
-  const change = (deed: string, more: Partial<Entry> = {}): Entry[] => [{ kind: "change", deed, ...more }];
+function entriesOf(event: TrackerEvent, before: IssueRow | undefined): NewHistoryEntry[] {
+  const { body } = event;
+  const change = (phrase: string, more?: Partial<NewHistoryEntry>): NewHistoryEntry[] => [{ phrase, ...more }];
   const holder = before?.lease && `${before.lease.account}${before.lease.agent && ` (${before.lease.agent})`}`;
   const byForce = (forced: boolean): string => (forced ? `, by force over the claim of ${holder}` : "");
 
   switch (body.$case) {
-    case "issue_created":
-      return change(`${body.value.captured_sentence ? "captured" : "created"} it`, {
-        text: body.value.captured_sentence,
-      });
+    case "issue_created": {
+      const text = body.value.captured_sentence;
+      return change(`${text ? "captured" : "created"} it`, { text });
+    }
     case "issue_updated":
-      return change(edits(body.value, before));
+      return change(describeEdits(body.value, before));
     case "issue_closed": {
       const { status, forced, reason } = body.value;
       return change(`closed it${status === "closed" ? "" : ` as ${status}`}${byForce(forced)}`, { text: reason });
@@ -70,10 +63,10 @@ function entriesOf(fact: Fact, before: IssueRow | undefined): Entry[] {
     case "issue_deleted":
       return change(`deleted it${byForce(body.value.forced)}`, { text: body.value.reason });
     case "comment_added":
-      return [{ kind: "comment", deed: "commented", text: body.value.text }];
+      return [{ kind: "comment", phrase: "commented", text: body.value.text }];
     case "edge_added":
     case "edge_removed":
-      return body.value.edge ? links(fact, body.value.edge, body.$case === "edge_added") : [];
+      return body.value.edge ? edgeEntries(event, body.value.edge, body.$case === "edge_added") : [];
     case "issue_claimed":
       return change(`claimed it${body.value.expires_at && ` until ${body.value.expires_at}`}`);
     case "lease_expired":
@@ -85,9 +78,9 @@ function entriesOf(fact: Fact, before: IssueRow | undefined): Entry[] {
     case "deferral_ended":
       return change("Its deferral ended", BY_MUSTER);
     case "issue_imported":
-      return importEntries(fact, body.value, before);
+      return importEntries(event, body.value, before);
     case "issue_synced":
-      return syncEntries(fact, body.value, before);
+      return syncEntries(body.value, before);
     case "memory_recorded":
       return change(`remembered ${quote(body.value.slug)}`);
     case "memory_imported":
@@ -99,71 +92,60 @@ function entriesOf(fact: Fact, before: IssueRow | undefined): Entry[] {
     case "tracker_settings_changed":
       return change("changed the repository's settings");
     default:
-      return fleetDeeds(fact).map((deed) => ({ kind: "change", ...deed }));
+      return fleetEntries(event);
   }
 }
 
-/** A new issue's own past is told with its own people and times. */
-function importEntries(fact: Fact, imported: IssueImported, before: IssueRow | undefined): Entry[] {
+/** The history of a newly imported issue uses the authors and times from the file. */
+function importEntries(event: TrackerEvent, imported: IssueImported, before: IssueRow | undefined): NewHistoryEntry[] {
   const { fields, imported_fields: past, added_edges, removed_edges, added_comments } = imported;
-  const by = (actor = "", created_at = ""): Partial<Entry> => ({ actor, agent: "", created_at });
+  const by = (actor = "", created_at = ""): Partial<NewHistoryEntry> => ({ actor, agent: "", created_at });
   const comments = added_comments.map(
-    ({ author, text, created_at }): Entry => ({ kind: "comment", deed: "commented", text, ...by(author, created_at) }),
+    ({ author, text, created_at }): NewHistoryEntry => ({
+      kind: "comment",
+      phrase: "commented",
+      text,
+      ...by(author, created_at),
+    }),
   );
-  // beads can date an edge a moment before its issue.
-  const born = past?.created_at ?? before?.created_at ?? "";
-  const added = added_edges.flatMap((edge) => {
-    const time = edge.created_at || fact.time;
-    return links(fact, edge, true, by(edge.created_by, sortableTime(time) < sortableTime(born) ? born : time)).slice(
-      0,
-      1,
-    );
+  // beads can date an edge slightly before its issue, which would put the edge first in the history.
+  const createdAt = past?.created_at ?? before?.created_at ?? "";
+  const added = added_edges.map((edge) => {
+    const time = edge.created_at || event.time;
+    return edgeEntry(edge, true, by(edge.created_by, sortableTime(time) < sortableTime(createdAt) ? createdAt : time));
   });
   if (before?.version) {
-    const removed = removed_edges.flatMap((edge) => links(fact, edge, false).slice(0, 1));
-    const changes = fields?.status === TOMBSTONE ? "deleted it" : edits(imported, before);
-    return [
-      ...added,
-      ...removed,
-      ...comments,
-      ...(changes ? [{ kind: "change", deed: `${changes}, by an import` } as const] : []),
-    ];
+    const removed = removed_edges.map((edge) => edgeEntry(edge, false));
+    const changes = fields?.status === TOMBSTONE ? "deleted it" : describeEdits(imported, before);
+    return [...added, ...removed, ...comments, ...(changes ? [{ phrase: `${changes}, by an import` }] : [])];
   }
   if (fields?.status === TOMBSTONE) return [];
-  const created: Entry[] = past?.created_at
-    ? [{ kind: "change", deed: "created it", ...by(past.created_by, past.created_at) }]
+  const created = past?.created_at ? [{ phrase: "created it", ...by(past.created_by, past.created_at) }] : [];
+  const closed = past?.closed_at
+    ? [{ phrase: "It was closed", text: past.close_reason, ...by("", past.closed_at) }]
     : [];
-  const closed: Entry[] = past?.closed_at
-    ? [{ kind: "change", deed: "It was closed", text: past.close_reason ?? "", ...by("", past.closed_at) }]
-    : [];
-  return [...created, ...added, ...comments, ...closed, { kind: "change", deed: "imported it from a beads file" }];
+  return [...created, ...added, ...comments, ...closed, { phrase: "imported it from a beads file" }];
 }
 
-/** The source stands as the actor, since no account did it. */
-function syncEntries(fact: Fact, synced: IssueSynced, before: IssueRow | undefined): Entry[] {
+/** The source's name is recorded as the actor, since no account made the change. */
+function syncEntries(synced: IssueSynced, before: IssueRow | undefined): NewHistoryEntry[] {
   const { origin, imported_fields, added_edges, removed_edges } = synced;
   const by = { actor: origin?.source ?? "", agent: "" };
-  const change = (deed: string): Entry[] => (deed ? [{ kind: "change", deed, ...by }] : []);
+  const change = (phrase: string): NewHistoryEntry[] => (phrase ? [{ phrase, ...by }] : []);
   if (imported_fields?.deleted) return change(`It is gone from the source ${by.actor}`);
-  // An edge that is in both lists has only changed hands.
-  const linked = (some: Edge[], others: Edge[], added: boolean): Entry[] =>
-    missingFrom(some, others, edgeIdentity).flatMap((edge) => links(fact, edge, added, by).slice(0, 1));
+  // An edge that is both removed and added has only changed its owner, and gets no entry.
+  const linked = (some: Edge[], others: Edge[], added: boolean): NewHistoryEntry[] =>
+    missingFrom(some, others, edgeIdentity).map((edge) => edgeEntry(edge, added, by));
   return [
-    ...change(before?.live ? edits(synced, before) : `It came from the source ${by.actor}`),
+    ...change(before?.live ? describeEdits(synced, before) : `It came from the source ${by.actor}`),
     ...linked(added_edges, removed_edges, true),
     ...linked(removed_edges, added_edges, false),
   ];
 }
 
-function edits(
-  {
-    fields = {},
-    added_labels,
-    removed_labels,
-  }: { fields: IssueFields | undefined; added_labels: string[]; removed_labels: string[] },
-  before: IssueRow | undefined,
-): string {
-  const deeds = namedFields(fields).map((name) => {
+function describeEdits(update: Omit<IssueUpdated, "issue_id">, before: IssueRow | undefined): string {
+  const { fields = {}, added_labels, removed_labels } = update;
+  const phrases = namedFields(fields).map((name) => {
     const [value = "", label] = [fields[name], name.replace("issue_", "").replaceAll("_", " ")];
     if (value === "") return `cleared the ${label}`;
     if (name === "title") return `retitled it to ${quote(value)}`;
@@ -177,23 +159,24 @@ function edits(
     ["added", added_labels],
     ["removed", removed_labels],
   ] as const) {
-    if (labels.length > 5) deeds.push(`${verb} ${labels.length} labels`);
+    if (labels.length > 5) phrases.push(`${verb} ${labels.length} labels`);
     else if (labels.length > 0)
-      deeds.push(`${verb} the label${labels.length > 1 ? "s" : ""} ${labels.map(quote).join(", ")}`);
+      phrases.push(`${verb} the label${labels.length > 1 ? "s" : ""} ${labels.map(quote).join(", ")}`);
   }
-  return deeds.length > 1 ? `${deeds.slice(0, -1).join(", ")} and ${deeds.at(-1)}` : (deeds[0] ?? "");
+  return phrases.length > 1 ? `${phrases.slice(0, -1).join(", ")} and ${phrases.at(-1)}` : (phrases[0] ?? "");
 }
 
-/** An entry for the issue that depends and then, within the repository, one for its target. */
-function links({ repositoryId }: Fact, edge: Edge, added: boolean, more: Partial<Entry> = {}): Entry[] {
-  const [from, to] = [edge.issue_id, edge.far_repository_id ? "an issue in another repository" : edge.depends_on_id];
-  const verb = added ? "added" : "removed";
-  const [own, echoed] = isParent(edge)
-    ? [`${verb} the parent ${to}`, `${verb} the child ${from}`]
-    : isBlocking(edge)
-      ? [`${verb} the dependency on ${to}`, `${verb} the dependent ${from}`]
-      : [`${verb} the ${edge.type} link to ${to}`, `${verb} the ${edge.type} link from ${from}`];
-  const entries: Entry[] = [{ kind: "link", deed: own, ...more }];
-  if (edge.far_repository_id) return entries;
-  return [...entries, { kind: "link", deed: echoed, issue_key: keyOf(repositoryId, edge.depends_on_id), echo: true }];
+/** Returns an entry for the dependent issue, and another for the edge's target if that is in the same repository. */
+function edgeEntries({ repositoryId }: TrackerEvent, edge: Edge, added: boolean): NewHistoryEntry[] {
+  if (edge.far_repository_id) return [edgeEntry(edge, added)];
+  const relation = isParent(edge) ? "child" : isBlocking(edge) ? "dependent" : `${edge.type} link from`;
+  const phrase = `${added ? "added" : "removed"} the ${relation} ${edge.issue_id}`;
+  const issue_key = keyOf(repositoryId, edge.depends_on_id);
+  return [edgeEntry(edge, added), { kind: "link", phrase, issue_key, echo: true }];
+}
+
+function edgeEntry(edge: Edge, added: boolean, more?: Partial<NewHistoryEntry>): NewHistoryEntry {
+  const target = edge.far_repository_id ? "an issue in another repository" : edge.depends_on_id;
+  const relation = isParent(edge) ? "parent" : isBlocking(edge) ? "dependency on" : `${edge.type} link to`;
+  return { kind: "link", phrase: `${added ? "added" : "removed"} the ${relation} ${target}`, ...more };
 }

@@ -1,33 +1,33 @@
 import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import type { Remark } from "../../../../libs/contracts/internal.js";
-import type { IssueRow } from "../../store/tables.js";
 import { commentOn, decideSubscription } from "../issues/decide.js";
 import { matchKey } from "../issues/match-key.js";
+import type { IssueRow } from "../rows/issue.js";
 
 /**
- * Joins a capture to the issue that says the same. The caller is subscribed, and what they said that the issue does not
- * hold yet becomes one comment.
+ * Adds a capture to the existing issue that it duplicates. The caller is subscribed, and the remarks that the issue
+ * does not contain yet become one comment.
  *
- * @param held The issue's texts and comments.
+ * @param existing The issue's texts and comments.
  */
 export function decideJoin(
   issue: IssueRow,
-  held: readonly string[],
+  existing: readonly string[],
   remarks: readonly Remark[],
   account: string,
 ): EventBody[] {
-  // Only a whole sentence counts: "never works offline" does not hold "works offline".
-  const texts = [issue.title, ...held];
-  const said = new Set([
+  // Whole sentences are compared, because "never works offline" must not count as containing "works offline".
+  const texts = [issue.title, ...existing];
+  const known = new Set([
     ...texts.flatMap(sentencesOf),
     ...texts.flatMap((text) => text.split("\n")).flatMap(sentencesOf),
   ]);
-  const isHeld = ({ text }: Remark): boolean => sentencesOf(text).every((sentence) => said.has(sentence));
-  const news = remarks.filter((remark) => !isHeld(remark));
-  return news.length > 0 ? [commentOn(issue, commentOf(news))] : decideSubscription(issue, account, true);
+  const isKnown = ({ text }: Remark): boolean => sentencesOf(text).every((sentence) => known.has(sentence));
+  const added = remarks.filter((remark) => !isKnown(remark));
+  return added.length > 0 ? [commentOn(issue, commentOf(added))] : decideSubscription(issue, account, true);
 }
 
-/** The match key of each sentence. One that has no key, such as `?!`, stands for itself. */
+/** Returns the match key of each sentence. A sentence with an empty key, such as `?!`, is returned as it is. */
 function sentencesOf(text: string): string[] {
   return text
     .replace(/^ *[-*] \[[ xX]\] /gm, "")

@@ -1,8 +1,8 @@
 import type { EventBody } from "../../../../libs/contracts/event-body.js";
-import type { IssueRow } from "../../store/tables.js";
+import type { IssueRow } from "../rows/issue.js";
 
-/** What time has done to an issue by `now`, and no event records yet. */
-export function dueEvents({ id, lease, deferring, defer_until }: IssueRow, now: number): EventBody[] {
+/** Returns the events for a lease or a deferral that has ended by `now`. */
+export function decideDue({ id, lease, deferring, defer_until }: IssueRow, now: number): EventBody[] {
   const events: EventBody[] = [];
   if (lease?.expires_at && Date.parse(lease.expires_at) <= now)
     events.push({ $case: "lease_expired", value: { issue_id: id } });

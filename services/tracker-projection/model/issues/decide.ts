@@ -2,11 +2,11 @@ import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import type { CloseIssueRequest, IssueFields, UpdateIssueRequest } from "../../../../libs/contracts/index.js";
 import { Refusal } from "../../../../libs/contracts/refusal.js";
 import { MAX_LABELS } from "../../../../libs/domain/issues/limits.js";
-import type { Acting } from "../../features/issues/commands.js";
-import type { IssueRow, TextsRow } from "../../store/tables.js";
-import { tooMany, withinLimit } from "../arguments.js";
+import { invalidField, tooMany, withinLimit } from "../arguments.js";
+import type { CommandContext } from "../command-context.js";
+import type { IssueRow, TextsRow } from "../rows/issue.js";
 import { type FieldContext, fieldValuesOf, namedFields, readFields, readLabels } from "./fields.js";
-import { type Proof, renewalBy, takeFromHolder } from "./lease.js";
+import { decideLeaseRenewal, type LeaseOptions, requireRightToEndClaim } from "./lease.js";
 import { categoryOf } from "./statuses.js";
 
 export interface NewIssue {
@@ -39,8 +39,8 @@ export function decideCreate(
 
 export type Update = Omit<UpdateIssueRequest, "owner" | "name" | "request_id" | "id" | "parent">;
 
-export function decideUpdate(issue: IssueRow, texts: TextsRow, update: Update, acting: Acting): EventBody[] {
-  const renewal = renewalBy(issue, update, acting.now);
+export function decideUpdate(issue: IssueRow, texts: TextsRow, update: Update, context: CommandContext): EventBody[] {
+  const renewal = decideLeaseRenewal(issue, update, context.now);
   if (update.version !== undefined && update.version !== issue.version) {
     throw new Refusal(
       "version_conflict",
@@ -51,7 +51,7 @@ export function decideUpdate(issue: IssueRow, texts: TextsRow, update: Update, a
   const notes = update.append_notes
     ? appendLine(update.fields?.notes ?? texts.notes, update.append_notes)
     : update.fields?.notes;
-  const { status, ...fields } = readFields({ ...update.fields, notes }, acting, fieldValuesOf(issue, texts));
+  const { status, ...fields } = readFields({ ...update.fields, notes }, context, fieldValuesOf(issue, texts));
   const labels = labelChanges(issue, update);
 
   const edited = namedFields(fields).length + labels.added_labels.length + labels.removed_labels.length > 0;
@@ -60,19 +60,16 @@ export function decideUpdate(issue: IssueRow, texts: TextsRow, update: Update, a
     : [];
   const comment = update.comment.trim() ? [commentOn(issue, update.comment)] : [];
   if (status === undefined) return [...edits, ...comment, ...renewal];
-  // The status goes first: a claim that ends hands the assignee back, and this update may name a new one.
-  return [...decideStatus(issue, status, update, acting), ...edits, ...comment];
+  // The status event is first, because ending a claim resets the assignee, and this update may set a new one.
+  return [...decideStatus(issue, status, update, context), ...edits, ...comment];
 }
 
-/** A new status is the same fact, under the same rule for claims, as the command that is made for it. */
-function decideStatus(issue: IssueRow, status: string, proof: Proof, acting: Acting): EventBody[] {
+/** Setting a status has the same events and lease checks as the matching close, reopen or release command. */
+function decideStatus(issue: IssueRow, status: string, request: LeaseOptions, context: CommandContext): EventBody[] {
   const issue_id = issue.id;
-  const forced = takeFromHolder(issue, proof, acting);
-  const set: EventBody = {
-    $case: "issue_updated",
-    value: { issue_id, fields: { status }, added_labels: [], removed_labels: [] },
-  };
-  const closes = categoryOf(status, acting.settings) === "closed";
+  const forced = requireRightToEndClaim(issue, request, context);
+  const set = fieldsUpdated(issue, { status });
+  const closes = categoryOf(status, context.settings) === "closed";
   if (issue.category === "closed") {
     const reopen: EventBody = { $case: "issue_reopened", value: { issue_id, reason: "" } };
     return closes ? [set] : status === "open" ? [reopen] : [reopen, set];
@@ -97,20 +94,24 @@ export function decideComment(
   { text, lease }: { text: string; lease: string },
   now: number,
 ): EventBody[] {
-  const renewal = renewalBy(issue, { lease, force: false }, now);
-  if (text.trim() === "")
-    throw new Refusal("invalid_argument", "The comment is blank: write something.", { field: "text" });
+  const renewal = decideLeaseRenewal(issue, { lease, force: false }, now);
+  if (text.trim() === "") throw invalidField("text", "The comment is blank: write something.");
   return [commentOn(issue, text), ...renewal];
 }
 
-export type Finish = Pick<CloseIssueRequest, "reason" | "lease" | "force" | "append_notes">;
+export type CloseOrRelease = Pick<CloseIssueRequest, "reason" | "lease" | "force" | "append_notes">;
 
 /** Closing a closed issue changes nothing but its notes. */
-export function decideClose(issue: IssueRow, texts: TextsRow, finish: Finish, acting: Acting): EventBody[] {
-  const forced = takeFromHolder(issue, finish, acting);
-  const notes = addToNotes(issue, texts, finish.append_notes);
+export function decideClose(
+  issue: IssueRow,
+  texts: TextsRow,
+  request: CloseOrRelease,
+  context: CommandContext,
+): EventBody[] {
+  const forced = requireRightToEndClaim(issue, request, context);
+  const notes = addToNotes(issue, texts, request.append_notes);
   if (issue.category === "closed") return notes;
-  const reason = withinLimit("reason", finish.reason);
+  const reason = withinLimit("reason", request.reason);
   return [...notes, { $case: "issue_closed", value: { issue_id: issue.id, reason, forced, status: "closed" } }];
 }
 
@@ -119,8 +120,12 @@ export function decideReopen(issue: IssueRow, reason: string): EventBody[] {
   return [{ $case: "issue_reopened", value: { issue_id: issue.id, reason: withinLimit("reason", reason) } }];
 }
 
-export function decideDelete(issue: IssueRow, request: Proof & { reason: string }, acting: Acting): EventBody {
-  const forced = takeFromHolder(issue, request, acting);
+export function decideDelete(
+  issue: IssueRow,
+  request: LeaseOptions & { reason: string },
+  context: CommandContext,
+): EventBody {
+  const forced = requireRightToEndClaim(issue, request, context);
   return {
     $case: "issue_deleted",
     value: { issue_id: issue.id, reason: withinLimit("reason", request.reason), forced },
@@ -134,8 +139,11 @@ export function decideSubscription(issue: IssueRow, account: string, subscribed:
 
 export function addToNotes(issue: IssueRow, texts: TextsRow, addition: string): EventBody[] {
   if (addition.trim() === "") return [];
-  const fields = { notes: withinLimit("notes", appendLine(texts.notes, addition)) };
-  return [{ $case: "issue_updated", value: { issue_id: issue.id, fields, added_labels: [], removed_labels: [] } }];
+  return [fieldsUpdated(issue, { notes: withinLimit("notes", appendLine(texts.notes, addition)) })];
+}
+
+function fieldsUpdated({ id }: IssueRow, fields: IssueFields): EventBody {
+  return { $case: "issue_updated", value: { issue_id: id, fields, added_labels: [], removed_labels: [] } };
 }
 
 export function commentOn(issue: IssueRow, text: string): EventBody {

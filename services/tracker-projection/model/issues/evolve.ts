@@ -6,18 +6,17 @@ import type {
   TrackerSettings,
 } from "../../../../libs/contracts/index.js";
 import { TOMBSTONE } from "../../../../libs/domain/issues/vocabulary.js";
-import type { IssueRow, TextsRow } from "../../store/tables.js";
-import type { Fact } from "../tracker-event.js";
-import { withOrigin } from "./evolve-origin.js";
+import type { IssueRow, TextsRow } from "../rows/issue.js";
+import type { TrackerEvent } from "../tracker-event.js";
 import { storedMatchKey } from "./match-key.js";
-import { withSourceStatus } from "./origin.js";
+import { withOrigin, withSourceStatus } from "./origin.js";
 import { categoryOf } from "./statuses.js";
 
-/** What an event does to the issue that it is about. What follows for its neighbours is `readiness/`'s job. */
-export function evolveIssue(issue: IssueRow, fact: Fact, settings: TrackerSettings): IssueRow {
-  const { body, time, account } = fact;
+/** Applies an event to the issue that it is about. `GraphChange` then updates the issue's neighbours. */
+export function evolveIssue(issue: IssueRow, event: TrackerEvent, settings: TrackerSettings): IssueRow {
+  const { body, time, account, agent } = event;
   const edit = (fields: IssueFields | undefined, from = issue): IssueRow => {
-    const changed = withFields(from, fields ?? {}, fact, settings);
+    const changed = withFields(from, fields ?? {}, event, settings);
     const edited = fields?.status === undefined ? changed : withSourceStatus(changed);
     const subscribed = fields?.assignee ? subscribe(edited, fields.assignee) : edited;
     return { ...withStatusTimes(from, subscribed, time), updated_at: time, version: from.version + 1 };
@@ -28,7 +27,7 @@ export function evolveIssue(issue: IssueRow, fact: Fact, settings: TrackerSettin
       const { fields, labels, captured_sentence } = body.value;
       const created = edit(fields, subscribe({ ...issue, labels, created_by: account }, account));
       return captured_sentence
-        ? { ...created, match_key: storedMatchKey(fact.repositoryId, captured_sentence) }
+        ? { ...created, match_key: storedMatchKey(event.repositoryId, captured_sentence) }
         : created;
     }
     case "issue_updated":
@@ -41,15 +40,7 @@ export function evolveIssue(issue: IssueRow, fact: Fact, settings: TrackerSettin
       return { ...edit({ status: TOMBSTONE }), lease: null };
     case "issue_claimed": {
       const { lease_hash: hash, assignee, ttl_ms, expires_at } = body.value;
-      const lease = {
-        hash,
-        account,
-        agent: fact.agent,
-        ttl_ms,
-        expires_at,
-        assignee,
-        previous_assignee: issue.assignee,
-      };
+      const lease = { hash, account, agent, ttl_ms, expires_at, assignee, previous_assignee: issue.assignee };
       return { ...edit({ status: "in_progress", assignee }), lease };
     }
     case "lease_renewed": {
@@ -57,10 +48,13 @@ export function evolveIssue(issue: IssueRow, fact: Fact, settings: TrackerSettin
       return { ...issue, lease: issue.lease && { ...issue.lease, ttl_ms, expires_at } };
     }
     case "lease_expired":
-      return edit({ status: "open" }, handBack(issue));
+      return edit({ status: "open" }, withoutClaim(issue));
     case "issue_released": {
       const { status } = body.value;
-      return edit({ status }, categoryOf(status, settings) === "open" ? handBack(issue) : { ...issue, lease: null });
+      return edit(
+        { status },
+        categoryOf(status, settings) === "open" ? withoutClaim(issue) : { ...issue, lease: null },
+      );
     }
     case "deferral_ended":
       return { ...issue, deferring: false };
@@ -71,9 +65,9 @@ export function evolveIssue(issue: IssueRow, fact: Fact, settings: TrackerSettin
     case "issue_unsubscribed":
       return { ...issue, subscribers: issue.subscribers.filter((name) => name !== body.value.account) };
     case "issue_imported":
-      return withImport(issue, body.value, fact, settings);
+      return withImport(issue, body.value, event, settings);
     case "issue_synced": {
-      const edited = { ...withImport(issue, body.value, fact, settings), version: issue.version + 1 };
+      const edited = { ...withImport(issue, body.value, event, settings), version: issue.version + 1 };
       return withStatusTimes(issue, withOrigin(issue, edited, body.value), edited.updated_at);
     }
     default:
@@ -81,28 +75,28 @@ export function evolveIssue(issue: IssueRow, fact: Fact, settings: TrackerSettin
   }
 }
 
-/** The long texts that an event sets. It gives undefined for one that sets none, so that they need not be loaded. */
-export function textChanges({ body }: Fact, before: IssueRow, after: IssueRow): Partial<TextsRow> | undefined {
+/** Returns the long texts that an event sets, or undefined if it sets none, so that their row need not be loaded. */
+export function textChanges({ body }: TrackerEvent, before: IssueRow, after: IssueRow): Partial<TextsRow> | undefined {
   const fields = "fields" in body.value ? body.value.fields : undefined;
   const { description, design, acceptance_criteria, notes, metadata } = fields ?? {};
   let close_reason: string | undefined;
   if (body.$case === "issue_imported") close_reason = body.value.imported_fields?.close_reason;
   else if (body.$case === "issue_closed") close_reason = body.value.reason;
   else if (before.category === "closed" && after.category !== "closed") close_reason = "";
-  const changes = present({ description, design, acceptance_criteria, notes, metadata, close_reason });
+  const changes = withoutUndefined({ description, design, acceptance_criteria, notes, metadata, close_reason });
   return Object.keys(changes).length > 0 ? changes : undefined;
 }
 
-function withFields(issue: IssueRow, fields: IssueFields, fact: Fact, settings: TrackerSettings): IssueRow {
+function withFields(issue: IssueRow, fields: IssueFields, event: TrackerEvent, settings: TrackerSettings): IssueRow {
   const { title, status, issue_type, priority, assignee, owner, estimated_minutes, external_ref, spec_id } = fields;
   const { defer_until, acceptance_criteria } = fields;
   return {
     ...issue,
-    ...present({ issue_type, assignee, owner, estimated_minutes, external_ref, spec_id }),
-    ...(title !== undefined && { title, match_key: storedMatchKey(fact.repositoryId, title) }),
+    ...withoutUndefined({ issue_type, assignee, owner, estimated_minutes, external_ref, spec_id }),
+    ...(title !== undefined && { title, match_key: storedMatchKey(event.repositoryId, title) }),
     ...(status !== undefined && { status, category: categoryOf(status, settings), live: status !== TOMBSTONE }),
     ...(priority !== undefined && { priority: Number(priority) }),
-    ...(defer_until !== undefined && { defer_until, deferring: Date.parse(defer_until) > Date.parse(fact.time) }),
+    ...(defer_until !== undefined && { defer_until, deferring: Date.parse(defer_until) > Date.parse(event.time) }),
     ...(acceptance_criteria !== undefined && { has_criteria: acceptance_criteria.trim() !== "" }),
   };
 }
@@ -118,28 +112,30 @@ function withLabels(issue: IssueRow, change: { added_labels: string[]; removed_l
   return { ...issue, labels: [...kept, ...change.added_labels] };
 }
 
-/** An import states its own times, and a status that it sets ends any lease. */
+/** An import brings its own timestamps. If it sets the status, it also ends any lease. */
 function withImport(
   issue: IssueRow,
   imported: IssueImported | IssueSynced,
-  fact: Fact,
+  event: TrackerEvent,
   settings: TrackerSettings,
 ): IssueRow {
   const { fields = {}, imported_fields = {} as ImportedFields, added_labels, removed_labels } = imported;
   const { created_by, created_at, started_at, updated_at, closed_at, flags } = imported_fields;
   const edits =
-    Object.keys(present({ ...fields, ...imported_fields })).length + added_labels.length + removed_labels.length;
+    Object.keys(withoutUndefined({ ...fields, ...imported_fields })).length +
+    added_labels.length +
+    removed_labels.length;
   return {
-    ...withLabels(withFields(issue, fields, fact, settings), imported),
-    ...present({ created_by, created_at, started_at, updated_at, closed_at }),
+    ...withLabels(withFields(issue, fields, event, settings), imported),
+    ...withoutUndefined({ created_by, created_at, started_at, updated_at, closed_at }),
     ...(flags !== undefined && { flags: flags === "" ? [] : flags.split(",") }),
     ...(fields.status !== undefined && { lease: null }),
     version: issue.version + (edits > 0 ? 1 : 0),
   };
 }
 
-/** Ends a claim. The assignee from before it comes back, unless somebody has chosen another meanwhile. */
-function handBack(issue: IssueRow): IssueRow {
+/** Ends a claim and restores the previous assignee, unless someone changed the assignee during the claim. */
+function withoutClaim(issue: IssueRow): IssueRow {
   const { lease, assignee } = issue;
   if (!lease) return { ...issue, assignee: "" };
   return { ...issue, lease: null, assignee: assignee === lease.assignee ? lease.previous_assignee : assignee };
@@ -149,6 +145,8 @@ function subscribe(issue: IssueRow, account: string): IssueRow {
   return issue.subscribers.includes(account) ? issue : { ...issue, subscribers: [...issue.subscribers, account] };
 }
 
-function present<Values extends object>(values: Values): { [Name in keyof Values]?: NonNullable<Values[Name]> } {
+function withoutUndefined<Values extends object>(
+  values: Values,
+): { [Name in keyof Values]?: NonNullable<Values[Name]> } {
   return Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined)) as object;
 }

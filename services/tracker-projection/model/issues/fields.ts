@@ -1,65 +1,63 @@
 import { readDuration } from "../../../../libs/contracts/duration.js";
-import type { IssueFields, TrackerSettings } from "../../../../libs/contracts/index.js";
+import type { IssueFields } from "../../../../libs/contracts/index.js";
 import { compactJson } from "../../../../libs/contracts/json-text.js";
 import { quote, Refusal } from "../../../../libs/contracts/refusal.js";
 import { readTimeOrDate } from "../../../../libs/domain/issues/read-time.js";
 import { readPriority, WORK_TYPES } from "../../../../libs/domain/issues/vocabulary.js";
-import type { IssueRow, TextsRow } from "../../store/tables.js";
 import { withinLimit } from "../arguments.js";
+import type { CommandContext } from "../command-context.js";
+import type { IssueRow, TextsRow } from "../rows/issue.js";
 import { timeOfMs } from "../time.js";
-import { BUILT_IN_STATUSES, BUILT_IN_TYPES, knownCategory, statusSpelling } from "./statuses.js";
+import { BUILT_IN_STATUSES, BUILT_IN_TYPES, knownCategory, normalizeStatus } from "./statuses.js";
 
 export type FieldName = keyof IssueFields;
 export type FieldValues = { readonly [Name in FieldName]-?: string };
 
-export interface FieldContext {
-  readonly settings: TrackerSettings;
-  readonly now: number;
-}
+export type FieldContext = Pick<CommandContext, "settings" | "now">;
 
-/** Gives a field's value as it is stored, or what is wrong with it. */
-type Reader = (text: string, context: FieldContext) => string | { fault: string };
+/** Returns a field's value as it will be stored, or what is wrong with the text. */
+type FieldParser = (text: string, context: FieldContext) => string | { problem: string };
 
-const asGiven: Reader = (text) => text;
-const trimmed: Reader = (text) => text.trim();
+const unchanged: FieldParser = (text) => text;
+const trimmed: FieldParser = (text) => text.trim();
 
-const READERS: Readonly<Record<FieldName, Reader>> = {
-  title: (text) => text.trim() || { fault: "title is blank: say in one line what the issue is about" },
-  description: asGiven,
-  design: asGiven,
-  acceptance_criteria: asGiven,
-  notes: asGiven,
+const PARSERS: Readonly<Record<FieldName, FieldParser>> = {
+  title: (text) => text.trim() || { problem: "title is blank: say in one line what the issue is about" },
+  description: unchanged,
+  design: unchanged,
+  acceptance_criteria: unchanged,
+  notes: unchanged,
   status: (text, { settings }) =>
-    [text.trim(), statusSpelling(text)].find((status) => knownCategory(status, settings)) ?? {
-      fault: `status ${quote(text)} is unknown: use one of ${[...BUILT_IN_STATUSES.keys(), ...Object.keys(settings.statuses)].join(", ")}, or add it with "muster config status"`,
+    [text.trim(), normalizeStatus(text)].find((status) => knownCategory(status, settings)) ?? {
+      problem: `status ${quote(text)} is unknown: use one of ${[...BUILT_IN_STATUSES.keys(), ...Object.keys(settings.statuses)].join(", ")}, or add it with "muster config status"`,
     },
   issue_type: (text, { settings }) =>
     [text.trim(), text.trim().toLowerCase()].find(
       (type) => settings.types.includes(type) || BUILT_IN_TYPES.includes(type),
     ) ?? {
-      fault: `type ${quote(text)} is unknown: use one of ${[...WORK_TYPES, ...settings.types].join(", ")}, or add it with "muster config type"`,
+      problem: `type ${quote(text)} is unknown: use one of ${[...WORK_TYPES, ...settings.types].join(", ")}, or add it with "muster config type"`,
     },
   priority: (text) =>
     readPriority(text)?.toString() ?? {
-      fault: `priority ${quote(text)} is unknown: use 0 (the highest) to 4, or P0 to P4`,
+      problem: `priority ${quote(text)} is unknown: use 0 (the highest) to 4, or P0 to P4`,
     },
   assignee: trimmed,
   owner: trimmed,
   estimated_minutes: (text) =>
     /^\d{0,9}$/.test(text.trim())
       ? text.trim().replace(/^0+(?=\d)/, "")
-      : { fault: `estimated_minutes ${quote(text)} is no estimate: give a whole number of minutes` },
+      : { problem: `estimated_minutes ${quote(text)} is invalid: give a whole number of minutes` },
   external_ref: trimmed,
   spec_id: trimmed,
   defer_until: (text, { now }) => {
-    const spelled = text.trim();
-    if (spelled === "") return "";
-    // A bare number could as well be a year, so a duration needs its unit or its sign.
-    const delay = /^\d+$/.test(spelled) ? undefined : readDuration(spelled.replace(/^\+/, ""));
+    const input = text.trim();
+    if (input === "") return "";
+    // A bare number could be a year, so a duration needs a unit or a `+`.
+    const delay = /^\d+$/.test(input) ? undefined : readDuration(input.replace(/^\+/, ""));
     if (delay !== undefined) return timeOfMs(now + delay);
     return (
-      readTimeOrDate(spelled) ?? {
-        fault: `defer_until ${quote(text)} is no time: write it like 2030-01-31, 2030-01-31T09:00:00Z or +2h`,
+      readTimeOrDate(input) ?? {
+        problem: `defer_until ${quote(text)} is not a time: write it like 2030-01-31, 2030-01-31T09:00:00Z or +2h`,
       }
     );
   },
@@ -67,35 +65,35 @@ const READERS: Readonly<Record<FieldName, Reader>> = {
     try {
       return text.trim() === "" || JSON.parse(text) === null ? "" : compactJson(text);
     } catch {
-      return { fault: "metadata is not JSON: give any JSON value" };
+      return { problem: "metadata is not JSON: give any JSON value" };
     }
   },
 };
 
-export const FIELD_NAMES = Object.keys(READERS) as FieldName[];
+export const FIELD_NAMES = Object.keys(PARSERS) as FieldName[];
 
 /**
- * Checks and normalises the fields that a caller gave, and drops those that would change nothing.
- * All that are at fault are named in one refusal.
+ * Validates and normalizes the fields that a caller gave, and drops those that equal their `current` value. All invalid
+ * fields are reported in one error.
  */
 export function readFields(given: IssueFields | undefined, context: FieldContext, current?: FieldValues): IssueFields {
   const fields: IssueFields = {};
-  const faults = new Map<FieldName, string>();
+  const problems = new Map<FieldName, string>();
   for (const name of FIELD_NAMES) {
     const text = given?.[name];
-    // An imported value stays acceptable as it is, even one that a caller could not have set.
+    // An unchanged value is not validated, because an import may have set one that a caller could not.
     if (text === undefined || text === current?.[name]) continue;
-    const value = READERS[name](withinLimit(name, text), context);
-    if (typeof value !== "string") faults.set(name, value.fault);
+    const value = PARSERS[name](withinLimit(name, text), context);
+    if (typeof value !== "string") problems.set(name, value.problem);
     else if (value !== (current?.[name] ?? "")) fields[name] = value;
   }
-  if (faults.size === 0) return fields;
-  throw new Refusal("invalid_issue", `The ${[...faults.values()].join("; and the ")}.`, {
-    fields: [...faults.keys()].join(","),
+  if (problems.size === 0) return fields;
+  throw new Refusal("invalid_issue", `The ${[...problems.values()].join("; and the ")}.`, {
+    fields: [...problems.keys()].join(","),
   });
 }
 
-/** Trims labels and drops repeats. */
+/** Trims labels and removes duplicates. */
 export function readLabels(given: readonly string[]): string[] {
   const labels = [...new Set(given.map((label) => withinLimit("label", label.trim())))];
   if (!labels.includes("")) return labels;
@@ -124,7 +122,7 @@ export function fieldValuesOf(issue: IssueRow, texts: TextsRow): FieldValues {
   };
 }
 
-/** The names of the fields that are present. */
+/** The names of the fields that are not undefined. */
 export function namedFields<Fields extends object>(fields: Fields | undefined): (keyof Fields & string)[] {
   return Object.entries(fields ?? {}).flatMap(([name, value]) =>
     value === undefined ? [] : (name as keyof Fields & string),

@@ -1,35 +1,30 @@
 import { createHash } from "node:crypto";
+import { invalid } from "../../../../libs/contracts/arguments.js";
 import { durationArgument } from "../../../../libs/contracts/duration.js";
 import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import { quote, Refusal } from "../../../../libs/contracts/refusal.js";
-import type { Acting } from "../../features/issues/commands.js";
-import type { IssueRow, LeaseState } from "../../store/tables.js";
+import type { CommandContext } from "../command-context.js";
+import type { IssueRow, LeaseState } from "../rows/issue.js";
 import { timeOfMs } from "../time.js";
 
-/** What a caller offers as their right to a claimed issue. */
-export interface Proof {
+/** The two ways in which a request can get access to a claimed issue. */
+export interface LeaseOptions {
   readonly lease: string;
   readonly force: boolean;
 }
 
-export const USUAL_TTL_MS = 3600_000;
+export const DEFAULT_TTL_MS = 3600_000;
 
-/** Events and rows hold only this, so that reading them does not let anyone act as the holder. */
+/** Only this hash is stored, so that someone who reads events or rows cannot use the lease. */
 export function hashLease(leaseId: string): string {
   return createHash("sha256").update(leaseId.trim()).digest("base64url");
 }
 
-/** Milliseconds, 0 for ever, or undefined if the caller gave none. */
+/** Returns the ttl in milliseconds, 0 for a lease that never expires, or undefined if the caller gave none. */
 export function readTtl(text: string): number | undefined {
   const ttl = durationArgument("ttl", text);
   if (ttl === undefined || ttl === 0 || ttl >= 1000) return ttl;
-  throw new Refusal(
-    "invalid_argument",
-    `ttl is ${quote(text)}: give a second or more, or 0 for a lease that never ends.`,
-    {
-      field: "ttl",
-    },
-  );
+  throw invalid("ttl", `is ${quote(text)}: give a second or more, or 0 for a lease that never expires`);
 }
 
 export function expiryOf(ttlMs: number, now: number): string {
@@ -54,17 +49,22 @@ export function issueClaimed(issue: IssueRow, lease: LeaseState, advice: string)
   });
 }
 
-/** The issue's lease if the caller has shown it. One that has ended is refused, unless they insist by `force`. */
-function shownLease(issue: IssueRow, { lease, force }: Proof): LeaseState | undefined {
+/** Returns the issue's lease if the caller passed its id. Any other id throws `lease_lost`, unless `force` is set. */
+function matchingLease(issue: IssueRow, { lease, force }: LeaseOptions): LeaseState | undefined {
   if (lease === "") return undefined;
   if (issue.lease?.hash === hashLease(lease)) return issue.lease;
   if (force) return undefined;
   throw leaseLost(issue.id);
 }
 
-/** Any write that carries the lease renews it. */
-export function renewalBy(issue: IssueRow, proof: Proof, now: number, newTtlMs?: number): EventBody[] {
-  const lease = shownLease(issue, proof);
+/** Renews the lease if the request passed it. Every write that passes the lease counts as a heartbeat. */
+export function decideLeaseRenewal(
+  issue: IssueRow,
+  request: LeaseOptions,
+  now: number,
+  newTtlMs?: number,
+): EventBody[] {
+  const lease = matchingLease(issue, request);
   if (!lease) return [];
   const ttl_ms = newTtlMs ?? lease.ttl_ms;
   const expires_at = expiryOf(ttl_ms, now);
@@ -74,12 +74,16 @@ export function renewalBy(issue: IssueRow, proof: Proof, now: number, newTtlMs?:
 }
 
 /**
- * Checks that the caller may end whatever claim an issue has, and gives true if that takes force.
- * Agents share accounts, so the holder's own account needs the lease as much as any other.
+ * Throws unless the caller may end the issue's claim, if it has one. Returns true if that needed `force`. Agents share
+ * accounts, so even the holder's account must pass the lease or use force.
  */
-export function takeFromHolder(issue: IssueRow, proof: Proof, { account, isMaintainer }: Acting): boolean {
-  if (shownLease(issue, proof) || !issue.lease) return false;
-  if (!proof.force) throw issueClaimed(issue, issue.lease, "pass its lease, or use force");
+export function requireRightToEndClaim(
+  issue: IssueRow,
+  request: LeaseOptions,
+  { account, isMaintainer }: CommandContext,
+): boolean {
+  if (matchingLease(issue, request) || !issue.lease) return false;
+  if (!request.force) throw issueClaimed(issue, issue.lease, "pass its lease, or use force");
   if (isMaintainer || issue.lease.account === account) return true;
   throw new Refusal(
     "permission_denied",

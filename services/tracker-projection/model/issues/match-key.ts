@@ -2,11 +2,11 @@ import { createHash } from "node:crypto";
 import { fold } from "../../../../libs/common/text/fold.js";
 
 const KEPT = [
-  // The backtick is a symbol to Unicode, and a quotation mark to people.
+  // Letters, numbers and symbols. Unicode counts the backtick as a symbol, but people use it as a quotation mark.
   "(?![`´])[\\p{L}\\p{N}\\p{M}\\p{S}]",
   // Punctuation that is part of a name or a formula: C#, 5%, a && b, @types, *.ts
   "[#%&@*\\\\]",
-  // x != 0, a / b, -5, --force, and 1.5 beside 1-5
+  // Punctuation that matters only in context: x != 0, a / b, -5, --force, and 1.5 versus 1-5
   "!(?==)",
   "(?<= )/(?= )",
   "(?<![\\p{L}\\p{N}\\p{M}-])--?(?=[\\p{L}\\p{N}])",
@@ -15,8 +15,8 @@ const KEPT = [
 const KEPT_OR_OTHER = new RegExp(`(${KEPT.join("|")})|.`, "gsu");
 
 /**
- * What two requests must share, exactly, to be one issue. A wrong merge loses a request and a missed one costs a click,
- * so all that could carry meaning stays. An empty key matches nothing.
+ * Normalizes a sentence. Two captured sentences with the same key become one issue, and an empty key matches nothing. A
+ * wrong match loses a request while a missed one only leaves a duplicate, so anything that could carry meaning is kept.
  */
 export function matchKey(sentence: string): string {
   return fold(sentence)
@@ -27,7 +27,7 @@ export function matchKey(sentence: string): string {
     .trim();
 }
 
-/** A key can be too long for an index, so its hash is what is stored. */
+/** Hashes the match key, because the key itself can be too long for an index. */
 export function storedMatchKey(repositoryId: string, sentence: string): string | null {
   const key = matchKey(sentence);
   return key === "" ? null : createHash("sha256").update(`${repositoryId} ${key}`).digest("base64url");

@@ -1,10 +1,9 @@
 import type { Card, Issue } from "../../../../libs/contracts/index.js";
-import type { IssueRow, TextsRow } from "../../store/tables.js";
-import type { TrackerState } from "../../store/tracker-state.js";
+import { LANES } from "../../../../libs/domain/issues/vocabulary.js";
+import type { IssueRow, TextsRow } from "../rows/issue.js";
 import { fieldValuesOf } from "./fields.js";
-import { LANES } from "./statuses.js";
 
-/** What a listing reads of each row: enough for its card, and for the page token. */
+/** The columns that a listing reads: those of a `Card` message, and those that a page token needs. */
 export const CARD_COLUMNS = [
   "id",
   "title",
@@ -57,10 +56,4 @@ export function toIssue(row: IssueRow, texts: TextsRow): Issue {
     ready,
     lane: LANES[row.lane] ?? "",
   };
-}
-
-/** The whole issue as it now stands. */
-export async function presentIssue(state: TrackerState, id: string): Promise<Issue> {
-  const issue = await state.issue(id);
-  return toIssue(issue, await state.textsOf(issue));
 }

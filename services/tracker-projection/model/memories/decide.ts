@@ -1,26 +1,20 @@
 import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import type { Memory, TrackerSettings } from "../../../../libs/contracts/index.js";
 import { quote, Refusal } from "../../../../libs/contracts/refusal.js";
-import type { MemoryRow } from "../../store/tables.js";
-import { withinLimit } from "../arguments.js";
+import { invalidField, withinLimit } from "../arguments.js";
+import type { MemoryRow } from "../rows/repository.js";
 
 const DAY_MS = 86_400_000;
 
 export function readSlug(text: string): string {
   const slug = withinLimit("slug", text.trim());
   if (slug !== "") return slug;
-  throw new Refusal("invalid_argument", "The slug is blank: give the memory a short name, such as test-setup.", {
-    field: "slug",
-  });
+  throw invalidField("slug", "The slug is blank: give the memory a short name, such as test-setup.");
 }
 
-/** Saying the same again is no revision. */
+/** Recording the same text again appends no event, so the memory keeps its age. */
 export function decideRemember(slug: string, text: string, memory: MemoryRow | undefined): EventBody[] {
-  if (text.trim() === "") {
-    throw new Refusal("invalid_argument", "The memory is blank: write something, or forget it instead.", {
-      field: "text",
-    });
-  }
+  if (text.trim() === "") throw invalidField("text", "The memory is blank: write something, or forget it instead.");
   if (memory?.live && readableText(memory.text) === readableText(text)) return [];
   return [{ $case: "memory_recorded", value: { slug, text: withinLimit("text", text) } }];
 }
@@ -30,7 +24,9 @@ export function decideForget(slug: string, memory: MemoryRow | undefined): Event
   throw new Refusal("not_found", `There is no memory ${quote(slug)}: find its slug by listing the memories.`, { slug });
 }
 
-/** A shell leaves a typed `\n` as two characters. The stored text keeps them, so that export gives back what came in. */
+/**
+ * A shell passes a typed `\n` on as two characters. They are stored that way, so that export returns the same bytes.
+ */
 function readableText(text: string): string {
   return text.replaceAll("\\n", "\n");
 }

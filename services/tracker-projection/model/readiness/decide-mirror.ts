@@ -1,26 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
 import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import type { FarEndState } from "../../../../libs/contracts/index.js";
-import type { IssueRow } from "../../store/tables.js";
-import { signalsOf } from "./signals.js";
+import type { IssueRow } from "../rows/issue.js";
+import { signalsOf } from "./ready.js";
 
-/** What other repositories mirror of an issue. */
+/** The part of an issue's state that is copied to its mirrors in other repositories. */
 export function farStateOf(issue: IssueRow): FarEndState {
   const { live, title, status, category } = issue;
-  const { blocked, deferred, hasActiveChild, hasClosedChild } = signalsOf(issue);
-  return {
-    live,
-    title,
-    status,
-    category,
-    blocked,
-    deferred,
-    has_active_child: hasActiveChild,
-    has_closed_child: hasClosedChild,
-  };
+  const { blocked, deferred, hasActiveChild: has_active_child, hasClosedChild: has_closed_child } = signalsOf(issue);
+  return { live, title, status, category, blocked, deferred, has_active_child, has_closed_child };
 }
 
-/** Brings a mirror up to date with the issue that it stands for, as read at `farPosition` of that issue's stream. */
+/** Updates a mirror if it differs from `far`, the real issue as read at `farPosition` of that issue's own log. */
 export function decideMirror(mirror: IssueRow, far: IssueRow, farPosition: number): EventBody[] {
   const state = farStateOf(far);
   if (isDeepStrictEqual(mirror.far_state, state)) return [];

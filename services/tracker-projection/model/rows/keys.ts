@@ -1,26 +1,31 @@
 /**
- * Rows are found by one text key that starts with their repository's id. With a single column there is one index that
- * a lookup can use, so its plan does not depend on statistics, which a table in the middle of an import lacks.
+ * Every row has one text key, which starts with its repository's id. A lookup by a single column can use only one
+ * index, so its query plan does not depend on table statistics, which are missing in the middle of an import.
  */
 
-/** The key of an issue, a memory or a tag. */
+/** The key of an issue, a memory, a tag, a job or a run. */
 export function keyOf(repositoryId: string, id: string): string {
   return `${repositoryId}/${id}`;
 }
 
-/** All of a repository's keys lie between these, since `0` follows `/`. */
+/** The bounds of all keys that `keyOf` returns for a repository. In ASCII, `0` comes right after `/`. */
 export function keyRange(repositoryId: string): { after: string; before: string } {
   return { after: `${repositoryId}/`, before: `${repositoryId}0` };
 }
 
-/** The key of the row that mirrors, in one repository, an issue of another. */
+/** The key of a mirror: a local copy of a far end, which is an issue of another repository that an edge points at. */
 export function mirrorKeyOf(repositoryId: string, farKey: string): string {
   return `${repositoryId}>${farKey}`;
 }
 
+/** The id of the repository that stores the row with this key. */
+export function repositoryOf(key: string): string {
+  return key.slice(0, key.search(/[/>]|$/));
+}
+
 export interface KeyParts {
   readonly repositoryId: string;
-  /** Empty unless the key is a mirror's. */
+  /** For a mirror, the repository of the real issue. Otherwise empty. */
   readonly farRepositoryId: string;
   readonly id: string;
 }
@@ -38,6 +43,6 @@ export function targetKeyOf(repositoryId: string, edge: { depends_on_id: string;
 }
 
 export function edgeKeyOf(fromKey: string, toKey: string, type: string): string {
-  // An id may hold any character, so lengths keep the parts apart.
+  // An id may contain spaces, so the lengths are needed to make the key unambiguous.
   return `${fromKey} ${toKey} ${type} ${fromKey.length} ${toKey.length}`;
 }

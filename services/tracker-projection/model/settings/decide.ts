@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
+import { invalid } from "../../../../libs/contracts/arguments.js";
 import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import type { TrackerSettings, UpdateSettingsRequest } from "../../../../libs/contracts/index.js";
 import { quote, Refusal } from "../../../../libs/contracts/refusal.js";
 import { TOMBSTONE } from "../../../../libs/domain/issues/vocabulary.js";
-import { withinLimit } from "../arguments.js";
+import { invalidField, withinLimit } from "../arguments.js";
 import { BUILT_IN_STATUSES, BUILT_IN_TYPES, readCategory } from "../issues/statuses.js";
 
 export type SettingsChange = Pick<
@@ -15,8 +16,7 @@ const MAX_ADDED = 200;
 
 export function decideSettings(current: TrackerSettings, change: SettingsChange): EventBody[] {
   const { require_criteria = current.require_criteria, stale_after_days = current.stale_after_days } = change;
-  if (stale_after_days < 1)
-    throw invalid("stale_after_days", `stale_after_days is ${stale_after_days}: give 1 or more`);
+  if (stale_after_days < 1) throw invalid("stale_after_days", `is ${stale_after_days}: give 1 or more`);
   const added = Object.entries(change.statuses).flatMap(([name, category]) => readStatus(name, category));
   const statuses = { ...current.statuses, ...Object.fromEntries(added) };
   const types = [...new Set([...current.types, ...change.types.map((type) => readName("issue_type", type))])].filter(
@@ -31,20 +31,17 @@ export function decideSettings(current: TrackerSettings, change: SettingsChange)
 
 function readStatus(name: string, categoryName: string): [string, string][] {
   const [status, category] = [readName("status", name), readCategory(categoryName)];
-  if (!category) throw invalid("statuses", `${quote(categoryName)} is not a category: use open, in_progress or closed`);
+  if (!category)
+    throw invalidField("statuses", `${quote(categoryName)} is not a category: use open, in_progress or closed.`);
   if (BUILT_IN_STATUSES.get(status) === category) return [];
   if (BUILT_IN_STATUSES.has(status) || status === TOMBSTONE) {
-    throw invalid("statuses", `The status ${status} is built in and cannot be moved: add one with another name`);
+    throw invalidField("statuses", `The status ${status} is built in and cannot be moved: add one with another name.`);
   }
   return [[status, category]];
 }
 
 function readName(field: "status" | "issue_type", text: string): string {
   const name = withinLimit(field, text.trim());
-  if (name === "") throw invalid(field, `The ${field === "status" ? "status" : "type"} is blank: give it a name`);
+  if (name === "") throw invalidField(field, `The ${field.replace("issue_", "")} is blank: give it a name.`);
   return name;
-}
-
-function invalid(field: string, problem: string): Refusal {
-  return new Refusal("invalid_argument", `${problem}.`, { field });
 }

@@ -2,24 +2,27 @@ import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import { Edge, type IssueFields, type IssueOrigin, IssueSynced } from "../../../../libs/contracts/index.js";
 import type { SourcedIssue } from "../../../../libs/contracts/internal.js";
 import { describeOverLimit, MAX_EDGES, MAX_LABELS } from "../../../../libs/domain/issues/limits.js";
-import type { IssueRow, TextsRow } from "../../store/tables.js";
 import { fieldValuesOf, namedFields } from "../issues/fields.js";
-import { categoryAt, isOverridden } from "../issues/origin.js";
+import { categoryOfOrigin, isOverridden } from "../issues/origin.js";
+import type { IssueRow, TextsRow } from "../rows/issue.js";
 import { timeOfMs } from "../time.js";
 
-/** What the tracker has under an item's id. */
-export interface Held {
+/** The tracker's current copy of a source's item. `issue.version` is 0 if there is none yet. */
+export interface SyncedIssue {
   readonly issue: IssueRow;
   readonly texts: TextsRow;
   readonly edges: readonly Edge[];
 }
 
-export type Stated = SourcedIssue & { readonly origin: IssueOrigin };
+export type SourceItem = SourcedIssue & { readonly origin: IssueOrigin };
 
-const USUAL_PRIORITY = "2";
+const DEFAULT_PRIORITY = "2";
 
-/** Why an item cannot be an issue, if it cannot. */
-export function faultOf({ id, origin, fields = {}, labels, edges }: Stated, issue: IssueRow): string | undefined {
+/** Returns why an item cannot be stored as an issue, or undefined if it can. */
+export function problemWith(
+  { id, origin, fields = {}, labels, edges }: SourceItem,
+  issue: IssueRow,
+): string | undefined {
   if (issue.version > 0 && !issue.origin) return "an imported issue has its id: rename the source";
   if (id !== id.trim()) return "its id ends in white space: rename it";
   if (labels.length > MAX_LABELS) return `it has over ${MAX_LABELS.toLocaleString("en")} labels: remove some`;
@@ -34,14 +37,17 @@ export function faultOf({ id, origin, fields = {}, labels, edges }: Stated, issu
   return problem && `its ${problem}: shorten it`;
 }
 
-/** Makes an issue say what its item says. What is Muster's stays, and a new `updated_at` alone is no change. */
-export function decideSync(stated: Stated, { issue, texts, edges }: Held, now: number): EventBody[] {
-  const origin = originToKeep(stated.origin, issue);
+/**
+ * Updates an issue to match its item. Fields that the source does not own are kept, and a newer `updated_at` alone
+ * appends no event.
+ */
+export function decideSync(item: SourceItem, { issue, texts, edges }: SyncedIssue, now: number): EventBody[] {
+  const origin = originToKeep(item.origin, issue);
   const current = fieldValuesOf(issue, texts);
-  const losesPriority = issue.version === 0 || issue.origin?.has_priority;
+  const resetsPriority = issue.version === 0 || issue.origin?.has_priority;
   const wanted: IssueFields = {
-    ...stated.fields,
-    priority: stated.fields?.priority ?? (losesPriority ? USUAL_PRIORITY : undefined),
+    ...item.fields,
+    priority: item.fields?.priority ?? (resetsPriority ? DEFAULT_PRIORITY : undefined),
   };
   const fields: IssueFields = Object.fromEntries(
     namedFields(wanted).flatMap((name) =>
@@ -50,9 +56,9 @@ export function decideSync(stated: Stated, { issue, texts, edges }: Held, now: n
   );
   if (takesStatus(origin, issue)) fields.status = origin.status;
   const lists = {
-    added_labels: stated.labels.filter((label) => !issue.labels.includes(label)),
-    removed_labels: issue.labels.filter((label) => !stated.labels.includes(label)),
-    ...edgeChanges(stated, edges),
+    added_labels: item.labels.filter((label) => !issue.labels.includes(label)),
+    removed_labels: issue.labels.filter((label) => !item.labels.includes(label)),
+    ...edgeChanges(item, edges),
   };
   const isSame =
     namedFields(fields).length === 0 &&
@@ -60,55 +66,56 @@ export function decideSync(stated: Stated, { issue, texts, edges }: Held, now: n
     namedFields(origin).every((name) => origin[name] === issue.origin?.[name]);
   if (isSame) return [];
 
-  const updated_at = stated.updated_at || timeOfMs(now);
+  const updated_at = item.updated_at || timeOfMs(now);
   const imported_fields = {
     updated_at,
-    ...(issue.version === 0 && { created_at: stated.created_at || updated_at }),
+    ...(issue.version === 0 && { created_at: item.created_at || updated_at }),
     ...(!issue.live && { deleted: false }),
   };
-  return [synced({ issue_id: stated.id, origin, fields, imported_fields, ...lists })];
+  return [synced({ issue_id: item.id, origin, fields, imported_fields, ...lists })];
 }
 
-/** The edges that were added in Muster stay, for the day that the item comes back. */
-export function decideRemoval({ issue, edges }: Held, now: number): EventBody[] {
+/** Deletes the issue of an item that is gone. Edges that were added in Muster are kept, in case the item returns. */
+export function decideRemoval({ issue, edges }: SyncedIssue, now: number): EventBody[] {
   if (!issue.live || !issue.origin) return [];
   const { id, origin } = issue;
   const imported_fields = { deleted: true, updated_at: timeOfMs(now) };
   return [synced({ issue_id: id, origin, imported_fields, ...edgeChanges({ id, origin, edges: [] }, edges) })];
 }
 
-/** A status that only echoes Muster's own claim or close is left unrecorded. */
-function originToKeep(stated: IssueOrigin, issue: IssueRow): IssueOrigin {
+/**
+ * Muster writes its claims and closes back to the source. When such a status is synced back, the earlier one is kept.
+ */
+function originToKeep(item: IssueOrigin, issue: IssueRow): IssueOrigin {
   const { origin } = issue;
-  if (!origin || !issue.live || !isOverridden(issue) || stated.status_revision !== origin.status_revision)
-    return stated;
-  return { ...stated, status: origin.status, category: origin.category };
+  if (!origin || !issue.live || !isOverridden(issue) || item.status_revision !== origin.status_revision) return item;
+  return { ...item, status: origin.status, category: origin.category };
 }
 
 function takesStatus(origin: IssueOrigin, issue: IssueRow): boolean {
   if (!issue.live) return true;
-  if (origin.status === issue.status && categoryAt(origin) === issue.category) return false;
-  // A claim outlasts every status but one that ends the work.
-  if (issue.lease && categoryAt(origin) === "open") return false;
+  if (origin.status === issue.status && categoryOfOrigin(origin) === issue.category) return false;
+  // An active claim is not affected by an open status in the source.
+  if (issue.lease && categoryOfOrigin(origin) === "open") return false;
   return !isOverridden(issue) || origin.status_revision !== issue.origin?.status_revision;
 }
 
-/** An edge that someone also added in Muster has its `created_by`, and is still there when the source drops it. */
+/** An edge that a user also added in Muster has a `created_by`, and is kept when the source removes it. */
 function edgeChanges(
-  { id, origin, edges }: Pick<Stated, "id" | "origin" | "edges">,
-  held: readonly Edge[],
+  { id, origin, edges }: Pick<SourceItem, "id" | "origin" | "edges">,
+  current: readonly Edge[],
 ): Pick<IssueSynced, "added_edges" | "removed_edges"> {
   const identity = (edge: Pick<Edge, "far_repository_id" | "type" | "depends_on_id">): string =>
     `${edge.far_repository_id} ${edge.type} ${edge.depends_on_id}`;
   const fresh = new Map(edges.map((edge) => [identity(edge), edge]));
   const [added_edges, removed_edges]: [Edge[], Edge[]] = [[], []];
-  for (const edge of held) {
-    const stated = fresh.get(identity(edge));
+  for (const edge of current) {
+    const item = fresh.get(identity(edge));
     fresh.delete(identity(edge));
-    const rule = { source: stated ? origin.source : "", expects_target: stated?.expects_target ?? false };
+    const rule = { source: item ? origin.source : "", expects_target: item?.expects_target ?? false };
     if (rule.source === edge.source && rule.expects_target === edge.expects_target) continue;
     removed_edges.push(edge);
-    if (stated || edge.created_by) added_edges.push({ ...edge, ...rule });
+    if (item || edge.created_by) added_edges.push({ ...edge, ...rule });
   }
   for (const edge of fresh.values())
     added_edges.push(Edge.fromPartial({ ...edge, issue_id: id, source: origin.source }));

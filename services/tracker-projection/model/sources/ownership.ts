@@ -1,23 +1,22 @@
 import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import type { IssueOrigin } from "../../../../libs/contracts/index.js";
 import { Refusal } from "../../../../libs/contracts/refusal.js";
-import type { IssueRow } from "../../store/tables.js";
 import { type FieldName, namedFields } from "../issues/fields.js";
-import { categoryAt } from "../issues/origin.js";
+import { categoryOfOrigin } from "../issues/origin.js";
+import type { IssueRow } from "../rows/issue.js";
 
 const OWNED_FIELDS: readonly FieldName[] = ["title", "description", "status", "issue_type", "external_ref", "metadata"];
 
-/** Gives a command's events back, unless one would change what the issue's source owns. */
-export function unlessOwned(issue: IssueRow, events: readonly EventBody[]): readonly EventBody[] {
+/**
+ * Returns a command's events, or throws `owned_by_source` if one would change something that the issue's source owns.
+ */
+export function checkOwnership(issue: IssueRow, events: readonly EventBody[]): readonly EventBody[] {
   const { id, origin } = issue;
   const owned = origin ? events.flatMap((event) => ownedIn(event, issue, origin)) : [];
   if (!origin || owned.length === 0) return events;
   const { source, location } = origin;
-  throw new Refusal(
-    "owned_by_source",
-    `The source ${source} owns the ${[...new Set(owned)].join(" and ")} of ${id}: make the change at ${location}`,
-    { id, source, location },
-  );
+  const message = `The source ${source} owns the ${[...new Set(owned)].join(" and ")} of ${id}: make the change at ${location}`;
+  throw new Refusal("owned_by_source", message, { id, source, location });
 }
 
 function ownedIn({ $case, value }: EventBody, { lease }: IssueRow, origin: IssueOrigin): string[] {
@@ -28,9 +27,9 @@ function ownedIn({ $case, value }: EventBody, { lease }: IssueRow, origin: Issue
       );
       return value.added_labels.length + value.removed_labels.length > 0 ? [...fields, "labels"] : fields;
     }
-    // Muster can take back its own close and its own claim, and not the source's.
+    // A user can undo a close or a claim that was made in Muster, but not one that was made in the source.
     case "issue_reopened":
-      return categoryAt(origin) === "closed" ? ["status"] : [];
+      return categoryOfOrigin(origin) === "closed" ? ["status"] : [];
     case "issue_released":
       return lease && value.status === "open" ? [] : ["status"];
     case "edge_removed":

@@ -1,14 +1,14 @@
-import type { IssueRow } from "../tables.js";
+import type { IssueRow } from "../../model/rows/issue.js";
 
-/** The head of the order of claims, read once for all the claims that share a transaction. */
-export class Shortlist {
-  /** How many claims of this transaction have yet to choose. */
-  expected = 0;
-  /** Some may have been taken since. Undefined when the order has to be read again. */
+/** The first few issues in claim order. They are read once for all the claims that share a transaction. */
+export class ClaimCandidates {
+  /** How many of this transaction's claims have not chosen an issue yet. */
+  pendingClaims = 0;
+  /** Undefined if the list must be read again. Some of these issues may have been claimed since it was read. */
   keys: readonly string[] | undefined;
 
-  /** An issue that cannot be claimed is passed over. Any other that changes may have a new place in the order. */
-  note(changed: IssueRow): void {
-    if (changed.claimable) this.keys = undefined;
+  /** A change to a claimable issue may change the order. Any other issue is simply skipped by the next claim. */
+  onChange(issue: IssueRow): void {
+    if (issue.claimable) this.keys = undefined;
   }
 }

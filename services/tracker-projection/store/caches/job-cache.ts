@@ -1,28 +1,26 @@
 import { FOR_CACHE } from "../../../../libs/server/sql/compiler.js";
-import type { Reader } from "../reader.js";
-import { wholeRows } from "../reader.js";
-import type { JobRow } from "../tables.js";
-import { VersionedRows } from "./versioned-cache.js";
+import type { JobRow } from "../../model/rows/fleet.js";
+import type { Reader } from "./reader.js";
+import { VersionedCache } from "./versioned-cache.js";
 
-/** Jobs, of which those that no issue stands for can also be found by their thread's address. */
-export class JobRows extends VersionedRows<"jobs"> {
+/** A cache of jobs that is also indexed by the URL of their forge thread. */
+export class JobCache extends VersionedCache<"jobs"> {
   readonly #keysByUrl = new Map<string, string>();
-  #hasUnfinished = false;
+  #hasLoadedUnfinished = false;
 
   constructor(reader: Reader) {
     super(reader, "jobs");
   }
 
-  /** The unfinished job of a thread that has no issue yet. A sync of any number of issues costs one query. */
-  async withoutIssue(repositoryId: string, url: string): Promise<JobRow | undefined> {
-    if (!this.#hasUnfinished) {
-      const unfinished = this.reader
-        .from("jobs")
-        .$call(wholeRows("jobs"))
-        .where("repository_id", "=", repositoryId)
-        .where("listed_as", "is not", null);
-      this.addLoaded(await unfinished.where("url", "<>", "").modifyEnd(FOR_CACHE).execute());
-      this.#hasUnfinished = true;
+  /**
+   * Finds a thread's unfinished job, if it has no issue yet. Only the first call runs a query, so large syncs stay
+   * fast.
+   */
+  async withoutIssue(url: string): Promise<JobRow | undefined> {
+    if (!this.#hasLoadedUnfinished) {
+      const unfinished = this.reader.inRepository("jobs").where("listed_as", "is not", null).where("url", "<>", "");
+      await this.fetch(unfinished.modifyEnd(FOR_CACHE));
+      this.#hasLoadedUnfinished = true;
     }
     const key = this.#keysByUrl.get(url);
     const row = key === undefined ? undefined : this.loaded(key);

@@ -1,22 +1,28 @@
 import type { RawBuilder } from "kysely";
 import { RowCache } from "../../../../libs/server/sql/row-cache.js";
 import { insertRows } from "../../../../libs/server/sql/row-statements.js";
-import { TABLES } from "../blank-rows.js";
-import type { Reader } from "../reader.js";
-import type { VersionedTables } from "../tables.js";
+import { TABLES, type VersionedName, type VersionedTables } from "../tables.js";
+import { type Query, type Reader, wholeRows } from "./reader.js";
 
-/** The cache of a table that keeps its past: each version that a change replaces moves to `<table>_past`. */
-export class VersionedRows<
-  Name extends keyof VersionedTables,
+/** The row cache of a table that keeps its old versions. Each version that a change replaces goes to `<table>_past`. */
+export class VersionedCache<
+  Name extends VersionedName,
   Row extends VersionedTables[Name] = VersionedTables[Name],
 > extends RowCache<Row> {
   #replaced: (Row & { until: number })[] = [];
 
   constructor(
     protected readonly reader: Reader,
-    name: Name,
+    private readonly name: Name,
   ) {
     super(reader.loader, TABLES[name]);
+  }
+
+  /** Runs a query for whole rows, and caches them. */
+  async fetch(query: Query<Name>): Promise<Row[]> {
+    const rows = (await wholeRows(this.name, query).execute()) as Row[];
+    this.addLoaded(rows);
+    return rows;
   }
 
   /** Sets a row from `position` on. It throws if the key has not been loaded, since the old version would be lost. */

@@ -1,33 +1,36 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Run } from "../../../../libs/contracts/index.js";
-import { evolveOutages } from "../../model/fleet/decide-outage.js";
+import { evolveFleet, withRunTotals } from "../../model/fleet/evolve-fleet.js";
 import { deriveJob, evolveJob, followIssue } from "../../model/fleet/evolve-job.js";
 import { evolveRun, followLease } from "../../model/fleet/evolve-run.js";
-import { fleetOf, spentOn } from "../../model/fleet/limits.js";
-import type { Fact } from "../../model/tracker-event.js";
-import { blankJob, blankRun } from "../blank-rows.js";
-import type { FleetState, IssueRow, JobRow, RunRow } from "../tables.js";
+import { fleetOf } from "../../model/fleet/limits.js";
+import { JobRow, RunRow } from "../../model/rows/fleet.js";
+import type { IssueRow } from "../../model/rows/issue.js";
+import type { TrackerEvent } from "../../model/tracker-event.js";
 import type { TrackerState } from "../tracker-state.js";
 
 /**
- * Brings runs, jobs and the repository's counts up to date. Gives the event's issue if what it knows of its job changes.
+ * Applies an event to its run, its job and the fleet's state. If the issue's copy of the job changes, this returns the
+ * issue with the new copy, for the caller to store.
  *
- * @param before The issue that the event is about, as it stood.
+ * @param before The event's issue, as it was before the event.
  */
 export async function projectFleet(
   state: TrackerState,
-  fact: Fact,
+  event: TrackerEvent,
   before: IssueRow | undefined,
 ): Promise<IssueRow | undefined> {
-  const { body, position, time, issueKey } = fact;
+  const { body, position, time, issueKey } = event;
   const issue = issueKey ? state.node(issueKey) : undefined;
-  const run = "run_id" in body.value ? await projectRun(state, fact, body.value.run_id) : undefined;
-  if (/^(fleet|runner)_/.test(body.$case)) await changeFleet(state, fact, (fleet) => evolveFleet(fleet, fact));
+  const run = "run_id" in body.value ? await projectRun(state, event, body.value.run_id) : undefined;
+  if (/^(fleet|runner)_/.test(body.$case)) {
+    const repository = await state.repository();
+    state.repositories.put({ ...repository, fleet: evolveFleet(fleetOf(repository), event) }, position);
+  }
 
   const jobKey = run?.job_key ?? ("job_id" in body.value ? state.key(body.value.job_id) : undefined);
   const changed = jobKey
-    ? evolveJob((await state.jobs.get(jobKey)) ?? blankJob(jobKey), fact, run?.run)
-    : issue && (await projectIssueChange(state, fact, before, issue));
+    ? evolveJob((await state.jobs.get(jobKey)) ?? new JobRow(jobKey), event, run?.run)
+    : issue && (await projectIssueChange(state, event, before, issue));
   if (!changed) return undefined;
   if (changed !== state.jobs.loaded(changed.key)) state.jobs.put(deriveJob(changed, time), position);
 
@@ -36,63 +39,34 @@ export async function projectFleet(
   return issue && !isDeepStrictEqual(issue.job, job) ? { ...issue, job } : undefined;
 }
 
-async function projectRun(state: TrackerState, fact: Fact, id: string): Promise<RunRow> {
-  const before = (await state.runs.get(state.key(id))) ?? blankRun(state.key(id));
-  const after = evolveRun(before, fact);
+async function projectRun(state: TrackerState, event: TrackerEvent, id: string): Promise<RunRow> {
+  const before = (await state.runs.get(state.key(id))) ?? new RunRow(state.key(id));
+  const after = evolveRun(before, event);
   if (after === before) return after;
-  state.runs.put(after, fact.position);
+  state.runs.put(after, event.position);
 
-  const growth = (measure: (run: Run) => number): number => measure(after.run) - measure(before.run);
-  const running = growth(({ outcome }) => Number(outcome === "running"));
-  const tokens = growth((run) => run.input_tokens + run.output_tokens);
-  const cost = growth((run) => run.cost_usd);
-  if (running === 0 && tokens === 0 && cost === 0) return after;
-  await changeFleet(state, fact, (fleet) => {
-    const spent = spentOn(fleet, Date.parse(fact.time));
-    // Sums of cents would otherwise fall a hair short of the budget that they have reached.
-    const cost_usd = Number((spent.cost_usd + cost).toFixed(9));
-    return { ...fleet, running: fleet.running + running, spent: { ...spent, tokens: spent.tokens + tokens, cost_usd } };
-  });
+  const repository = await state.repository();
+  const fleet = withRunTotals(fleetOf(repository), before.run, after.run, event.time);
+  if (fleet) state.repositories.put({ ...repository, fleet }, event.position);
   return after;
 }
 
-/** The job of an issue that something other than a run has changed. */
+/** Returns an issue's updated job, after an event that is about the issue and not about a run. */
 async function projectIssueChange(
   state: TrackerState,
-  fact: Fact,
+  event: TrackerEvent,
   before: IssueRow | undefined,
   issue: IssueRow,
 ): Promise<JobRow | undefined> {
   if (!before?.job) {
-    // Triage often hears of a thread before a source has mirrored it. Its issue must not then go to a second agent.
-    const isNewMirror = issue.live && issue.origin && !before?.live;
-    const row = isNewMirror ? await state.jobs.withoutIssue(state.repositoryId, issue.external_ref) : undefined;
+    // A thread often gets a job before a source syncs it as an issue. Linking the two keeps a second agent off it.
+    const isNewlySynced = issue.live && issue.origin && !before?.live;
+    const row = isNewlySynced ? await state.jobs.withoutIssue(issue.external_ref) : undefined;
     return row && { ...row, job: { ...row.job, issue_id: issue.id } };
   }
   const row = await state.jobs.get(state.key(before.job.id));
   const run = row?.job.state === "running" ? await state.runs.get(state.key(row.job.run_id)) : undefined;
   if (run && run.lease_hash === before.lease?.hash && issue.lease !== before.lease)
-    state.runs.put(followLease(run, issue, fact), fact.position);
+    state.runs.put(followLease(run, issue, event), event.position);
   return row && followIssue(row, before, issue);
-}
-
-function evolveFleet(fleet: FleetState, { body, account, time }: Fact): FleetState {
-  switch (body.$case) {
-    case "fleet_paused":
-      return { ...fleet, pause: { by: account, at: time, reason: body.value.reason } };
-    case "fleet_resumed":
-      return { ...fleet, pause: null };
-    case "fleet_limits_changed":
-      return { ...fleet, limits: body.value.limits ?? fleet.limits };
-    case "runner_failed":
-    case "runner_resumed":
-      return { ...fleet, outages: evolveOutages(fleet.outages ?? [], body) };
-    default:
-      return fleet;
-  }
-}
-
-async function changeFleet(state: TrackerState, fact: Fact, change: (fleet: FleetState) => FleetState): Promise<void> {
-  const repository = await state.repository();
-  state.repositories.put({ ...repository, fleet: change(fleetOf(repository)) }, fact.position);
 }

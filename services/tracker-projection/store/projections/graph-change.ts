@@ -1,16 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
-import { derive } from "../../model/readiness/ready.js";
 import {
-  FLOWS,
-  type Flow,
-  type Level,
-  RELAYED_TALLIES,
-  SILENT,
+  FORWARDED_TALLIES,
+  SIGNAL_RULES,
+  type SignalRule,
   signalsOf,
-  strongest,
-} from "../../model/readiness/signals.js";
-import { otherEnd } from "../caches/edge-cache.js";
-import type { EdgeRow, IssueRow, TallyName } from "../tables.js";
+  withReadiness,
+} from "../../model/readiness/ready.js";
+import { type Level, NO_SIGNAL, strongest, withSignalChange } from "../../model/readiness/signals.js";
+import { type EdgeRow, otherEnd } from "../../model/rows/edge.js";
+import type { IssueRow, TallyName } from "../../model/rows/issue.js";
 import type { TrackerState } from "../tracker-state.js";
 
 export interface NodeChange {
@@ -21,26 +19,27 @@ export interface NodeChange {
 interface Draft {
   readonly before: IssueRow;
   issue: IssueRow;
-  /** The level of each flow as its receivers have counted it. */
+  /** For each of `SIGNAL_RULES`, the level at which the receivers have counted this node's signal. */
   readonly sent: Level[];
-  /** Relayed tallies that may hold nothing but this issue's own signal, come back around a cycle. */
-  readonly doubted: Set<TallyName>;
+  /** Forwarded tallies that are ignored for now, because they may only hold this node's own signal from a cycle. */
+  readonly ignored: Set<TallyName>;
 }
 
-/** A flow whose level has changed, and whose receivers have yet to hear of it. */
-interface Notice {
+/** A signal whose level has changed, and whose receivers have not been updated yet. */
+interface SignalChange {
   readonly sender: Draft;
-  readonly flow: Flow;
+  readonly rule: SignalRule;
   readonly from: Level;
   readonly to: Level;
 }
 
 /**
- * One event's effect on the graph: its direct changes, and then all that follows from them.
+ * Applies one event's changes to the dependency graph, and propagates the signals that they change.
  *
- * Imports may hold cycles, in which issues would keep each other blocked or urgent after the cause has gone. So when
- * a relayed signal weakens, its receivers first stop trusting that tally, which withdraws the signal from everything
- * downstream. What is left in the tallies then has real grounds, and is passed on again.
+ * An import can create cycles, in which issues would keep each other blocked or urgent after the cause is gone. So
+ * propagation has two passes. In the first, a node whose forwarded signal weakens ignores that whole tally, which
+ * withdraws the signal from everything downstream. Whatever is still counted after that has a real cause, and the
+ * second pass forwards it again.
  */
 export class GraphChange {
   readonly #state: TrackerState;
@@ -53,12 +52,12 @@ export class GraphChange {
     this.#position = position;
   }
 
-  /** Replaces a loaded node's own fields. It comes before any change to that node's edges. */
+  /** Replaces a loaded node's own fields. Call this before adding or removing any of that node's edges. */
   update(issue: IssueRow): void {
     this.#change(this.#draft(issue.key), issue);
   }
 
-  /** Both ends have been loaded. */
+  /** The nodes at both ends must have been loaded. */
   addEdge(edge: EdgeRow): void {
     this.#state.edges.put(edge, this.#position);
     this.#connect(edge, 1);
@@ -69,41 +68,41 @@ export class GraphChange {
     this.#connect(edge, -1);
   }
 
-  /** Passes signals on until none changes, stores the nodes that differ, and gives those. */
+  /** Propagates signals until none changes. Then it stores and returns the nodes that have changed. */
   async settle(): Promise<NodeChange[]> {
-    await this.#spread();
+    await this.#propagate();
     for (const draft of this.#drafts.values()) {
-      if (draft.doubted.size > 0) this.#unsettled.add(draft);
-      draft.doubted.clear();
+      if (draft.ignored.size > 0) this.#unsettled.add(draft);
+      draft.ignored.clear();
     }
-    await this.#spread();
+    await this.#propagate();
 
     const changes = [...this.#drafts.values()]
-      .map(({ before, issue }) => ({ before, after: derive(issue) }))
+      .map(({ before, issue }) => ({ before, after: withReadiness(issue) }))
       .filter(({ before, after }) => before.version !== after.version || !isDeepStrictEqual(before, after));
     for (const { after } of changes) this.#state.issues.put(after, this.#position);
     return changes;
   }
 
-  /** Works in waves, so that each step away from the change costs a few queries however wide it is. */
-  async #spread(): Promise<void> {
+  /** Propagates breadth first, so that each level of the graph costs a few queries however many nodes it has. */
+  async #propagate(): Promise<void> {
     const { edges, issues } = this.#state;
     while (this.#unsettled.size > 0) {
-      const notices = [...this.#unsettled].flatMap(noticesOf);
+      const changes = [...this.#unsettled].flatMap(takeSignalChanges);
       this.#unsettled.clear();
       for (const direction of ["out", "in"] as const) {
-        const senders = notices.filter(({ flow }) => flow.direction === direction).map(({ sender }) => sender.issue);
+        const senders = changes.filter(({ rule }) => rule.direction === direction).map(({ sender }) => sender.issue);
         await edges.loadAround(senders, direction);
       }
-      const deliveries = notices.map((notice) => ({ notice, receivers: this.#receivers(notice) }));
+      const deliveries = changes.map((change) => ({ change, receivers: this.#receivers(change) }));
       await issues.load(deliveries.flatMap(({ receivers }) => receivers));
-      for (const { notice, receivers } of deliveries) {
-        for (const key of receivers) this.#recount(this.#draft(key), notice.flow.into, notice.from, notice.to);
+      for (const { change, receivers } of deliveries) {
+        for (const key of receivers) this.#recount(this.#draft(key), change.rule.into, change.from, change.to);
       }
     }
   }
 
-  #receivers({ sender, flow: { direction, along } }: Notice): string[] {
+  #receivers({ sender, rule: { direction, along } }: SignalChange): string[] {
     if (direction === "self") return [sender.issue.key];
     return this.#state.edges
       .around(sender.issue.key, direction)
@@ -115,33 +114,25 @@ export class GraphChange {
     const [from, to] = [this.#draft(edge.from_key), this.#draft(edge.to_key)];
     from.issue = { ...from.issue, edges_out: from.issue.edges_out + step };
     to.issue = { ...to.issue, edges_in: to.issue.edges_in + step };
-    for (const [index, flow] of FLOWS.entries()) {
-      if (flow.direction === "self" || !flow.along(edge)) continue;
-      const [sender, receiver] = flow.direction === "out" ? [from, to] : [to, from];
-      const level = sender.sent[index] ?? SILENT;
-      if (level !== SILENT) this.#recount(receiver, flow.into, step > 0 ? SILENT : level, step > 0 ? level : SILENT);
+    for (const [index, rule] of SIGNAL_RULES.entries()) {
+      if (rule.direction === "self" || !rule.along(edge)) continue;
+      const [sender, receiver] = rule.direction === "out" ? [from, to] : [to, from];
+      const level = sender.sent[index] ?? NO_SIGNAL;
+      if (level !== NO_SIGNAL)
+        this.#recount(receiver, rule.into, step > 0 ? NO_SIGNAL : level, step > 0 ? level : NO_SIGNAL);
     }
   }
 
-  /** One sender's signal has moved from one level to another. */
+  /** Updates a receiver after one sender's signal has changed from one level to another. */
   #recount(receiver: Draft, tally: TallyName, from: Level, to: Level): void {
     const { issue } = receiver;
-    if (RELAYED_TALLIES.has(tally) && to > from && from === strongest(issue, tally)) receiver.doubted.add(tally);
-    const counts = Array.from(
-      { length: SILENT },
-      (_, level) => (issue.tallies[tally]?.[level] ?? 0) + Number(level === to) - Number(level === from),
-    );
-    const { [tally]: _old, ...others } = issue.tallies;
-    const length = counts.findLastIndex((count) => count > 0) + 1;
-    this.#change(receiver, {
-      ...issue,
-      tallies: length > 0 ? { ...others, [tally]: counts.slice(0, length) } : others,
-    });
+    if (FORWARDED_TALLIES.has(tally) && to > from && from === strongest(issue, tally)) receiver.ignored.add(tally);
+    this.#change(receiver, withSignalChange(issue, tally, from, to));
   }
 
   #change(draft: Draft, issue: IssueRow): void {
-    for (const [tally, ownLevel] of RELAYED_TALLIES) {
-      if (ownLevel(issue) > ownLevel(draft.issue)) draft.doubted.add(tally);
+    for (const [tally, ownLevel] of FORWARDED_TALLIES) {
+      if (ownLevel(issue) > ownLevel(draft.issue)) draft.ignored.add(tally);
     }
     draft.issue = issue;
     this.#unsettled.add(draft);
@@ -152,18 +143,18 @@ export class GraphChange {
     if (!draft) {
       const issue = this.#state.node(key);
       const signals = signalsOf(issue);
-      draft = { before: issue, issue, sent: FLOWS.map((flow) => flow.level(signals)), doubted: new Set() };
+      draft = { before: issue, issue, sent: SIGNAL_RULES.map((rule) => rule.level(signals)), ignored: new Set() };
       this.#drafts.set(key, draft);
     }
     return draft;
   }
 }
 
-function noticesOf(sender: Draft): Notice[] {
-  const signals = signalsOf(sender.issue, sender.doubted);
-  return FLOWS.flatMap((flow, index) => {
-    const [from = SILENT, to] = [sender.sent[index], flow.level(signals)];
+function takeSignalChanges(sender: Draft): SignalChange[] {
+  const signals = signalsOf(sender.issue, sender.ignored);
+  return SIGNAL_RULES.flatMap((rule, index) => {
+    const [from = NO_SIGNAL, to] = [sender.sent[index], rule.level(signals)];
     sender.sent[index] = to;
-    return from === to ? [] : { sender, flow, from, to };
+    return from === to ? [] : { sender, rule, from, to };
   });
 }

@@ -1,23 +1,23 @@
 import { withOwnEdits } from "../../model/beads/own-edits.js";
 import { evolveIssue, textChanges } from "../../model/issues/evolve.js";
+import { RecordRow } from "../../model/rows/issue.js";
 import { timeOfMicroseconds } from "../../model/time.js";
-import type { Fact } from "../../model/tracker-event.js";
-import { rowOf } from "../blank-rows.js";
+import type { TrackerEvent } from "../../model/tracker-event.js";
 import type { TrackerState } from "../tracker-state.js";
 import type { GraphChange } from "./graph-change.js";
 import { projectId } from "./ids.js";
 import { projectWords } from "./words.js";
 
-/** Brings the rows of the issue that an event is about up to date. */
-export async function projectIssue(state: TrackerState, graph: GraphChange, fact: Fact): Promise<void> {
-  const { issueKey, body, position } = fact;
+/** Applies an event to the rows of the issue that it is about. */
+export async function projectIssue(state: TrackerState, graph: GraphChange, event: TrackerEvent): Promise<void> {
+  const { issueKey, body, position } = event;
   if (!issueKey) return;
   const before = state.node(issueKey);
   const { settings } = await state.repository();
-  let after = withOwnEdits(before, evolveIssue(before, fact, settings), fact);
+  let after = withOwnEdits(before, evolveIssue(before, event, settings), event);
   if (after === before && body.$case !== "comment_added") return;
   if (body.$case === "issue_created") {
-    const created_at = await creationTime(state, fact);
+    const created_at = await creationTime(state, event);
     after = { ...after, created_at, updated_at: created_at };
   }
   graph.update(after);
@@ -25,18 +25,20 @@ export async function projectIssue(state: TrackerState, graph: GraphChange, fact
   const isNew = before.version === 0;
   if (isNew) for (const rows of [state.texts, state.words, state.records]) rows.markAbsent([issueKey]);
   if (isNew && !after.origin) await projectId(state, after.id, position);
-  const changes = textChanges(fact, before, after);
+  const changes = textChanges(event, before, after);
   if (changes || isNew) state.texts.put({ ...(await state.textsOf(before)), ...changes }, position);
   if (body.$case === "issue_imported") {
     const { record, contested_fields } = body.value;
     await state.records.load([issueKey]);
-    state.records.put({ ...rowOf(issueKey), record, contested_fields }, position);
+    state.records.put({ ...new RecordRow(issueKey), record, contested_fields }, position);
   }
-  await projectWords(state, fact, { before, after, textsChanged: changes !== undefined });
+  await projectWords(state, event, before, after, changes !== undefined);
 }
 
-/** Issues made in one millisecond, as a plan's are, get a microsecond each. Age then keeps them in their order. */
-async function creationTime(state: TrackerState, { time, position }: Fact): Promise<string> {
+/**
+ * Issues that are created in the same millisecond get one microsecond each, so that sorting by age keeps their order.
+ */
+async function creationTime(state: TrackerState, { time, position }: TrackerEvent): Promise<string> {
   const repository = await state.repository();
   const last_created = Math.max(Date.parse(time) * 1000, repository.last_created + 1);
   state.repositories.put({ ...repository, last_created }, position);

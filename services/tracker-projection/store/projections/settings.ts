@@ -1,26 +1,24 @@
 import { sql } from "kysely";
-import { matching, readFilter } from "../../features/reading/filter.js";
 import { categoryOf } from "../../model/issues/statuses.js";
-import type { Fact } from "../../model/tracker-event.js";
-import { wholeRows } from "../reader.js";
-import type { TrackerView } from "../tracker-view.js";
+import type { TrackerEvent } from "../../model/tracker-event.js";
+import { matching } from "../issue-filter.js";
+import type { TrackerState } from "../tracker-state.js";
 import type { GraphChange } from "./graph-change.js";
 
-/** A status that moves to another category takes its issues along. */
-export async function projectSettings(view: TrackerView, graph: GraphChange, { body, position }: Fact): Promise<void> {
+/** Stores new settings. If a status has moved to another category, the issues with that status move too. */
+export async function projectSettings(state: TrackerState, graph: GraphChange, event: TrackerEvent): Promise<void> {
+  const { body, position } = event;
   if (body.$case !== "tracker_settings_changed" || !body.value.settings) return;
   const { settings } = body.value;
-  const repository = await view.repository();
-  view.repositories.put({ ...repository, settings }, position);
+  const repository = await state.repository();
+  state.repositories.put({ ...repository, settings }, position);
 
   const moved = Object.keys(settings.statuses).filter(
     (status) => categoryOf(status, settings) !== categoryOf(status, repository.settings),
   );
   if (moved.length === 0) return;
-  const issues = await matching(view, readFilter())
-    .$call(wholeRows("issues"))
-    .where(sql<boolean>`status = any(${moved}) and origin is null`)
-    .execute();
-  view.issues.addLoaded(issues);
+  const issues = await state.issues.fetch(
+    matching(state).where(sql<boolean>`status = any(${moved}) and origin is null`),
+  );
   for (const issue of issues) graph.update({ ...issue, category: categoryOf(issue.status, settings) });
 }

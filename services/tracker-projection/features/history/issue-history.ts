@@ -2,30 +2,31 @@ import { sql } from "kysely";
 import { z } from "zod";
 import type { GetIssueResponse, HistoryEntry } from "../../../../libs/contracts/index.js";
 import { writePageToken } from "../../../../libs/contracts/paging.js";
+import type { HistoryRow } from "../../model/rows/history.js";
+import type { IssueRow } from "../../model/rows/issue.js";
 import type { Snapshot } from "../../store/snapshot.js";
-import type { HistoryRow, IssueRow } from "../../store/tables.js";
-import { type HistoryQuery, historyAt, readPage, toHistoryEntry } from "./queries.js";
+import { type HistoryQuery, historyAt, readPage, toComment, toHistoryEntry } from "./queries.js";
 
-/** The oldest entry of the page before. */
-export const threadPlace = z.object({ ref: z.string(), at: z.string(), position: z.int(), part: z.int32() });
+/** The page token, which identifies the oldest entry of the previous page. */
+export const historyToken = z.object({ ref: z.string(), at: z.string(), position: z.int(), part: z.int32() });
 
-type Thread = Pick<
+type RecentHistory = Pick<
   GetIssueResponse,
   "comments" | "comments_truncated" | "history" | "history_truncated" | "history_page_token"
 >;
 
 const NEWEST_FIRST = "at desc, position desc, part desc";
-const THREAD_LENGTH = 200;
+const MAX_RECENT = 200;
 
 const ofIssue = (snapshot: Snapshot, { key }: IssueRow): HistoryQuery =>
   historyAt(snapshot).where("issue_key", "=", key);
 
-/** The newest entries before a place, oldest first, and the token for those before them. */
+/** Returns the newest entries that are older than `before`, oldest first, and the token for the next older page. */
 export async function readHistoryPage(
   snapshot: Snapshot,
   issue: IssueRow,
   limit: number,
-  before?: z.infer<typeof threadPlace>,
+  before?: z.infer<typeof historyToken>,
 ): Promise<{ rows: HistoryRow[]; token: string }> {
   const all = ofIssue(snapshot, issue);
   const query = before
@@ -36,14 +37,14 @@ export async function readHistoryPage(
   return { rows: rows.reverse(), token: hasMore ? writePageToken({ ref: snapshot.ref, at, position, part }) : "" };
 }
 
-/** The newest part of an issue's history and of its comments. */
-export async function readThread(snapshot: Snapshot, issue: IssueRow): Promise<Thread> {
-  const { rows, token } = await readHistoryPage(snapshot, issue, THREAD_LENGTH);
+/** Returns an issue's most recent history entries and comments. */
+export async function readRecentHistory(snapshot: Snapshot, issue: IssueRow): Promise<RecentHistory> {
+  const { rows, token } = await readHistoryPage(snapshot, issue, MAX_RECENT);
   const comments = token
-    ? await readPage(snapshot, ofIssue(snapshot, issue).where("kind", "=", "comment"), NEWEST_FIRST, THREAD_LENGTH)
+    ? await readPage(snapshot, ofIssue(snapshot, issue).where("kind", "=", "comment"), NEWEST_FIRST, MAX_RECENT)
     : { rows: rows.filter(({ kind }) => kind === "comment").reverse(), hasMore: false };
   return {
-    comments: comments.rows.reverse().map(({ actor, text, created_at }) => ({ author: actor, text, created_at })),
+    comments: comments.rows.reverse().map(toComment),
     comments_truncated: comments.hasMore,
     history: rows.map(toHistoryEntry),
     history_truncated: token !== "",
@@ -51,10 +52,10 @@ export async function readThread(snapshot: Snapshot, issue: IssueRow): Promise<T
   };
 }
 
-/** How an issue came to be, and its latest changes. */
+/** Returns an issue's first change and its most recent changes. */
 export async function readStory(snapshot: Snapshot, issue: IssueRow): Promise<HistoryEntry[]> {
   const changes = ofIssue(snapshot, issue).where("kind", "=", "change");
   const { rows, hasMore } = await readPage(snapshot, changes, NEWEST_FIRST, 50);
-  const origin = hasMore ? (await readPage(snapshot, changes, "at, position, part", 1)).rows : [];
-  return [...origin, ...rows.reverse()].map(toHistoryEntry);
+  const first = hasMore ? (await readPage(snapshot, changes, "at, position, part", 1)).rows : [];
+  return [...first, ...rows.reverse()].map(toHistoryEntry);
 }
