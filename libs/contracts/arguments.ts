@@ -1,7 +1,13 @@
 import { quote, Refusal } from "./refusal.js";
 
+/** Returns an `invalid_argument` refusal for a field. The message is a whole sentence. */
+export function invalidArgument(field: string, message: string): Refusal {
+  return new Refusal("invalid_argument", message, { field });
+}
+
+/** Like `invalidArgument`, with a message that is the field's name followed by `problem`. */
 export function invalid(field: string, problem: string): Refusal {
-  return new Refusal("invalid_argument", `${field} ${problem}.`, { field });
+  return invalidArgument(field, `${field} ${problem}.`);
 }
 
 /** Returns `given` if it is one of `choices`, and otherwise throws `invalid_argument`. */

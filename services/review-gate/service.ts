@@ -1,27 +1,29 @@
 import { ReviewGateServiceDefinition } from "../../libs/contracts/index.js";
 import { openEventStore } from "../../libs/server/event-store/open-event-store.js";
 import type { Service } from "../../libs/server/runtime/service.js";
-import { reviewViews } from "./review-view.js";
-import { listingHandlers } from "./rounds/listing.js";
-import { reviewMigrations } from "./tables.js";
-import { taskHandlers } from "./tasks/handlers.js";
-import { pruneTasks } from "./tasks/task-table.js";
-import { verdictHandlers } from "./verdicts/handlers.js";
-import { Signer } from "./verdicts/signer.js";
+import { keyHandlers } from "./features/keys/handlers.js";
+import { roundHandlers } from "./features/rounds/handlers.js";
+import { taskHandlers } from "./features/tasks/handlers.js";
+import { verdictHandlers } from "./features/verdicts/handlers.js";
+import { reviewViews } from "./store/review-view.js";
+import { ensureKey } from "./store/signing-keys.js";
+import { reviewMigrations } from "./store/tables.js";
+import { pruneTasks } from "./store/task-table.js";
 
 const PRUNE_MS = 3600_000;
 
-/** Builds the prompts, reads the replies, keeps the rounds and signs. It runs no model: its clients do. */
+/** Builds the prompts, parses the replies, counts the rounds and signs verdicts. Its clients run the models. */
 export const reviewGateService: Service = {
   name: "review-gate",
   async start(context) {
     const store = await openEventStore(context, { migrations: reviewMigrations, views: reviewViews });
-    const signer = await Signer.open(store.db);
-    context.every(PRUNE_MS, "prune forsaken tasks", () => pruneTasks(store.db, Date.now()));
+    await ensureKey(store.db);
+    context.every(PRUNE_MS, "prune abandoned tasks", () => pruneTasks(store.db, Date.now()));
     context.bus.serve(ReviewGateServiceDefinition, {
-      ...listingHandlers(store),
-      ...taskHandlers(store, signer, context.closing),
-      ...verdictHandlers(store, signer),
+      ...roundHandlers(store),
+      ...taskHandlers(store, context.closing),
+      ...verdictHandlers(store),
+      ...keyHandlers(store.db),
     });
   },
 };

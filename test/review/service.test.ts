@@ -159,7 +159,7 @@ test("a fix may touch reviewed files, files that findings name and new tests, an
     '"src/new.ts" was not reviewed',
   );
   expect(await refused({ ...reviewed, "src/old.test.ts": "x" }, [{ path: "src/old.test.ts", lines: 1 }])).toContain(
-    "is no new test",
+    "is not a new test",
   );
   expect(await refused({ "src/a.ts": "unmentioned" }, [{ path: "docs/a.md", lines: 1 }])).toContain(
     "is not in the fix",

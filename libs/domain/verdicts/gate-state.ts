@@ -5,3 +5,8 @@ export type ReviewedState = (typeof REVIEWED_STATES)[number];
 
 /** A gate is `skipped` if it has nothing to review, or if it is advisory and could not run. */
 export type GateState = ReviewedState | "skipped";
+
+/** The grades of a finding, worst first. */
+export const GRADES = ["MAJOR", "MODERATE", "MINOR"] as const;
+
+export type Grade = (typeof GRADES)[number];

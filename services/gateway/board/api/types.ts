@@ -3,6 +3,7 @@ import type * as Api from "../../../../libs/contracts/index.js";
 import type { Category, HistoryKind, Lane } from "../../../../libs/domain/issues/vocabulary.js";
 import type { JobState, Outcome } from "../../../../libs/domain/runs/outcomes.js";
 import type { InboxKind, InboxState } from "../../../../libs/domain/triage/states.js";
+import type { Grade, ReviewedState } from "../../../../libs/domain/verdicts/gate-state.js";
 
 export type { JsonRequest as ApiRequest } from "../../../../libs/client/json-methods.js";
 export type { BurnUpDay, Claim, GraphEdge, IssueFilter, RunnerOutage } from "../../../../libs/contracts/index.js";
@@ -13,13 +14,13 @@ type StateFields =
   | [{ category: string }, "category", Category]
   | [{ lane: string }, "lane", Lane]
   | [Api.CaptureIssueResponse, "outcome", "created" | "existing"]
-  | [Api.Finding, "grade", "MAJOR" | "MODERATE" | "MINOR"]
   | [Api.HistoryEntry, "kind", HistoryKind]
+  | [Api.Finding, "grade", Grade]
   | [Api.InboxItem, "kind", InboxKind]
   | [Api.InboxItem, "state", InboxState]
   | [Api.Job, "state", JobState]
   | [Api.Repository, "role", "read" | "write" | "review" | "maintain"]
-  | [Api.Round, "state", "passed" | "fixes_required" | "blocked"]
+  | [Api.Round, "state", ReviewedState]
   | [Api.Run, "outcome", Outcome];
 
 /** The rows of `StateFields` that apply to a message. */

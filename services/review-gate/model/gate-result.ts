@@ -1,0 +1,34 @@
+import { createPublicKey, type KeyObject } from "node:crypto";
+import { GateResult, type Verdict } from "../../../libs/contracts/index.js";
+import type { GateState, Grade } from "../../../libs/domain/verdicts/gate-state.js";
+import { type PublicKey, publicKeyFor } from "../../../libs/domain/verdicts/public-key.js";
+import { writeTrailer } from "../../../libs/domain/verdicts/trailer.js";
+import type { Submission } from "./submission.js";
+import { type GateOutcome, stateOf } from "./verdict.js";
+
+export function publicKeyOf(repository: string, privateKey: KeyObject): PublicKey {
+  return publicKeyFor(repository, createPublicKey(privateKey));
+}
+
+export function resultOf(submission: Submission, { verdict, ...outcome }: GateOutcome, key: KeyObject): GateResult {
+  const result = verdict ? signedResult(submission.repository, verdict, key) : resultWithoutVerdict(submission);
+  return GateResult.fromPartial({ ...result, ...outcome });
+}
+
+export function resultWithoutVerdict({ gate: { name, advisory }, digest, files }: Submission): GateResult {
+  const state: GateState = advisory || files.length === 0 ? "skipped" : "blocked";
+  return GateResult.fromPartial({ gate: name, state, advisory, digest });
+}
+
+/** A passing result gets a trailer. Ed25519 signatures are deterministic, so trailers need not be stored. */
+export function signedResult(repository: string, verdict: Verdict, key: KeyObject): GateResult {
+  const { findings } = verdict;
+  const count = (grade: Grade): number => findings.filter((finding) => finding.grade === grade).length;
+  const counts = { major: count("MAJOR"), moderate: count("MODERATE"), minor: count("MINOR") };
+  const waived = findings.filter(({ waived_by }) => waived_by).length;
+  const unreviewedFix = verdict.unreviewed_fix !== undefined;
+  const state = stateOf(verdict);
+  const statement = { ...verdict, ...counts, waived, unreviewedFix };
+  const trailer = state === "passed" ? writeTrailer(statement, verdict, publicKeyOf(repository, key), key) : "";
+  return GateResult.fromPartial({ ...verdict, ...counts, state, trailer, unreviewed_fix: unreviewedFix });
+}
