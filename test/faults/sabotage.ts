@@ -57,8 +57,8 @@ export const SABOTAGES: Readonly<Record<string, Sabotage>> = {
     causes: "stale far end",
   },
   "forget-readings": {
-    file: "services/sources/sync/decide.ts",
-    find: "!hasMoved && digestOf(item) === held.digest",
+    file: "services/sources/model/decide-sync.ts",
+    find: "!hasNewStatus && digestOf(item) === stored.digest",
     put: "false",
     causes: "applied twice",
   },

@@ -1,14 +1,14 @@
 const COMMENT = "<!-- onetaskgraph.metadata";
 const SECTION = "+++ onetaskgraph metadata";
 
-/** Each form's start, and how to find the JSON in the rest. Linear may escape the end of a comment. */
+/** Each footer format's start, and a function that finds the JSON after it. Linear may escape the end of a comment. */
 const FORMS: readonly (readonly [string, (rest: string) => string | undefined])[] = [
   [COMMENT, (rest) => /^\r?\n([^\r\n]*)\r?\n\\?-->$/.exec(rest)?.[1]],
   [COMMENT, (rest) => /^ `([^\r\n]*)` \\?-->$/.exec(rest)?.[1]],
   [SECTION, (rest) => (rest.endsWith("\n+++") ? [...rest.matchAll(/^`+ ?(\{.*\}) ?`+\r?$/gm)].at(-1)?.[1] : undefined)],
 ];
 
-/** Takes apart the text of an issue and the metadata that ends it. The same block anywhere else is content. */
+/** Splits an issue's text from the metadata block at its end. Such a block anywhere else is ordinary content. */
 export function splitFooter(body: string | null | undefined): { content: string; json: string } {
   const text = `\n${body ?? ""}`.trimEnd();
   for (const [start, jsonIn] of FORMS) {

@@ -1,8 +1,10 @@
+import { createHash } from "node:crypto";
+import { SourceItem } from "../../../libs/contracts/index.js";
 import type { Category } from "../../../libs/server/config/source-categories.js";
 
 export type Kind = "task" | "project";
 
-/** Names an item within its source. */
+/** Identifies an item within its source. */
 export interface Ref {
   readonly kind: Kind;
   readonly id: string;
@@ -38,26 +40,21 @@ export interface Item extends Ref {
   readonly depends_on: Dependency[];
   readonly repositories: string[];
   readonly metadata: string;
-  readonly project?: string | undefined;
-  readonly url?: string | undefined;
-  readonly created_at?: string | undefined;
-  readonly updated_at?: string | undefined;
-  readonly priority?: string | undefined;
-  readonly other_keys?: string | undefined;
-  readonly handle?: string | undefined;
+  readonly project?: string;
+  readonly url?: string;
+  readonly created_at?: string;
+  readonly updated_at?: string;
+  readonly priority?: string;
+  readonly other_keys?: string;
+  readonly handle?: string;
 }
 
-/** What is wrong with one item, as a clause with the way out. The other items of its source go on. */
-export class ItemFault extends Error {
-  override readonly name = "ItemFault";
-}
-
-/** Tells the items of one source apart. */
+/** Returns a key that is unique within one source. */
 export function keyOf({ kind, id }: { kind: string; id: string }): string {
   return `${kind} ${id}`;
 }
 
-/** An item's id in the tracker. A task and a project may share a native id, so a project's says what it is. */
+/** Returns an item's id in the tracker. A task and a project may have the same id, so a project's is marked. */
 export function issueIdOf({ source, kind, id }: { source: string; kind: string; id: string }): string {
   return `${source}${kind === "project" ? "/project" : ""}:${id}`;
 }
@@ -66,4 +63,8 @@ export function issueIdOf({ source, kind, id }: { source: string; kind: string; 
 export function endpointOfIssue(issueId: string): Endpoint | undefined {
   const [, source, project, id] = /^([^:/]+)(\/project)?:(.+)$/s.exec(issueId) ?? [];
   return source && id ? { source, kind: project ? "project" : "task", id } : undefined;
+}
+
+export function digestOf(item: SourceItem): string {
+  return createHash("sha256").update(SourceItem.encode(item).finish()).digest("base64url");
 }

@@ -2,14 +2,14 @@ import { expect, test } from "vitest";
 import { splitFooter } from "./footer.js";
 import { readMetadata } from "./metadata.js";
 
-const holder = { source: "here", wayToRelate: ({ kind }) => (kind === "task" ? "link the two" : undefined) };
+const holder = { source: "here", nativeAdvice: ({ kind }) => (kind === "task" ? "link the two" : undefined) };
 const read = (keys: object) => readMetadata(JSON.stringify(keys), holder);
 const origins = (...list: unknown[]) => read({ "onetaskgraph.repositories": list }).repositories;
 const ends = (...list: unknown[]) => read({ "onetaskgraph.depends_on": list }).depends_on;
 
 test("metadata keeps its types, digits and reserved keys", () => {
   const json = '{"a":1.0,"b":"1","c":[null,true],"d":9007199254740993,"onepipeline.x":{},"onetaskgraph.new":" y "}';
-  expect(readMetadata(json, holder)).toEqual({ metadata: json, depends_on: [] });
+  expect(readMetadata(json, holder)).toEqual({ metadata: json, repositories: [], depends_on: [] });
   expect(readMetadata("[1]", holder).metadata).toBe("[1]");
   expect(() => readMetadata("{", holder)).toThrow("is not valid JSON");
   expect(() => readMetadata("[".repeat(65) + "]".repeat(65), holder)).toThrow("nested over 64");
@@ -48,7 +48,7 @@ test("an endpoint is split at its first colon, and each entry blocks", () => {
 test("a bare endpoint is a task of the same source, even with a colon", () => {
   const { depends_on } = readMetadata('{"onetaskgraph.depends_on":["there:a"]}', {
     source: "here",
-    wayToRelate: () => undefined,
+    nativeAdvice: () => undefined,
   });
   expect(depends_on[0].to).toEqual({ source: "here", kind: "task", id: "there:a" });
 });
@@ -58,7 +58,7 @@ test.each([
   [{ id: "", kind: "task" }, "the id is empty"],
   [{ id: ":a", kind: "task" }, "an empty source"],
   [{ id: "there:", kind: "task" }, "an empty native part"],
-  [{ id: "There/x:a", kind: "task" }, "no source's name"],
+  [{ id: "There/x:a", kind: "task" }, "an invalid source name"],
   [{ id: "there:a" }, "exactly {id, kind}"],
   [{ id: "there:a", kind: "epic" }, "exactly {id, kind}"],
   [{ id: "there:a", kind: "task", note: "" }, "exactly {id, kind}"],

@@ -8,25 +8,28 @@ import {
 } from "../../../libs/contracts/json-text.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
 import { endpoint } from "./endpoints.js";
-import { type Dependency, ItemFault, type Ref } from "./item.js";
+import { ItemFault } from "./fault.js";
+import { splitFooter } from "./footer.js";
+import type { Dependency, Item, Ref } from "./item.js";
 import { origins } from "./origins.js";
 
-/** What the rules for an item's reserved keys need to know of its backend. */
-export interface Holder {
+interface MetadataOptions {
   readonly source: string;
-  /** How the backend itself would relate the item to this one, as an order, or undefined if it cannot. */
-  wayToRelate(target: Ref): string | undefined;
+  /** Says how to add a dependency on `target` in the source itself. Returns undefined if the source has no way to. */
+  nativeAdvice?(target: Ref): string | undefined;
+  /** The dependencies that the source itself records. */
+  readonly native?: readonly Dependency[];
+  /** The item's repository, unless the metadata lists others. */
+  readonly origin?: string;
 }
 
-/** What the reserved keys say. They stay in the metadata too. */
-export interface Reserved {
-  readonly repositories: string[] | undefined;
-  readonly depends_on: Dependency[];
-}
+type MetadataFields = Pick<Item, "metadata" | "repositories" | "depends_on">;
+type ReservedKeys = { repositories: string[] | undefined; depends_on: Dependency[] };
 
-export function reservedKeys({ source, wayToRelate }: Holder): z.ZodType<Reserved> {
+/** The schema of the metadata keys that onetaskgraph reserves. The keys also stay in the metadata. */
+export function reservedKeys({ source, nativeAdvice }: MetadataOptions): z.ZodType<ReservedKeys> {
   const recorded = endpoint(source).superRefine((to, context) => {
-    const way = to.source === source ? wayToRelate(to) : undefined;
+    const way = to.source === source ? nativeAdvice?.(to) : undefined;
     if (way) context.addIssue(`the ${to.kind} ${quote(to.id)} is in this same source: remove the entry, and ${way}`);
   });
   return z
@@ -40,12 +43,20 @@ export function reservedKeys({ source, wayToRelate }: Holder): z.ZodType<Reserve
     }));
 }
 
-/** Reads metadata that a backend holds as JSON text, or as the empty text. */
-export function readMetadata(json: string, holder: Holder): Reserved & { metadata: string } {
+/** Parses an item's metadata, which is JSON text or empty. */
+export function readMetadata(json: string, options: MetadataOptions): MetadataFields {
+  const { native = [], origin } = options;
   const value = json === "" ? {} : parseMetadata(json);
-  const { data, error } = reservedKeys(holder).safeParse(isJsonObject(value) ? value : {});
-  if (data) return { ...data, metadata: compactJson(json) };
-  throw new ItemFault(error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`)[0]);
+  const { data, error } = reservedKeys(options).safeParse(isJsonObject(value) ? value : {});
+  if (!data) throw new ItemFault(error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`)[0]);
+  const repositories = data.repositories ?? (origin ? [origin] : []);
+  return { metadata: compactJson(json), repositories, depends_on: [...native, ...data.depends_on] };
+}
+
+/** Parses the text of an issue or a project, which may end with a block of metadata. */
+export function readBody(body: string | null, options: MetadataOptions): MetadataFields & { content: string } {
+  const { content, json } = splitFooter(body);
+  return { content, ...readMetadata(json, options) };
 }
 
 function parseMetadata(json: string): unknown {

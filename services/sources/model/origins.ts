@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { quote } from "../../../libs/contracts/refusal.js";
 
-/** What keeps a text from being `host/owner/name`, if anything does. */
+/** Returns why a text is not of the form `host/owner/name`, or undefined if it is. */
 function originFault(origin: string): string | undefined {
   const parts = origin.split("/");
   if (origin.includes("://")) return "has a scheme";
@@ -13,7 +13,7 @@ function originFault(origin: string): string | undefined {
 
 const FORM = "write it as host/owner/name";
 
-/** A list of repository origins, which keeps its order. */
+/** The schema of an ordered list of repository origins. */
 export const origins = z.array(z.string(FORM), "give a list of host/owner/name").superRefine((list, context) => {
   const seen = new Set<string>();
   for (const [index, origin] of list.entries()) {

@@ -5,7 +5,7 @@ export function ofSource({ repository_id, source }: SourceKey): RawBuilder<boole
   return sql`source = ${source} and repository_id = ${repository_id}`;
 }
 
-/** These items of one source. Each kind has a list of its own, which keeps every lookup on the index. */
+/** Matches these items of one source. Each kind has its own list of ids, so that every lookup can use the index. */
 export function ofItems(key: SourceKey, refs: readonly { kind: string; id: string }[]): RawBuilder<boolean> {
   const ids = (kind: string): string[] => refs.filter((ref) => ref.kind === kind).map(({ id }) => id);
   return sql`(

@@ -2,17 +2,17 @@ import type { Generated, Kysely } from "kysely";
 import type { SourceItem, SourceLabel } from "../../../libs/contracts/index.js";
 import type { Migrations } from "../../../libs/server/sql/migrate.js";
 import { allColumns } from "../../../libs/server/sql/row-statements.js";
-import type { Fault } from "../backend.js";
+import type { Write } from "../model/decide-write-back.js";
+import type { Fault } from "../model/fault.js";
 import type { Kind } from "../model/item.js";
-import type { Move } from "../model/status.js";
 
-/** Names a source. One that moves to another repository starts afresh there. */
+/** Identifies a source. A source that is moved to another repository starts from scratch there. */
 export interface SourceKey {
   readonly repository_id: string;
   readonly source: string;
 }
 
-export interface ItemKey extends SourceKey {
+interface ItemKey extends SourceKey {
   readonly kind: Kind;
   readonly id: string;
 }
@@ -21,13 +21,13 @@ export interface ItemKey extends SourceKey {
 export interface ItemRow extends ItemKey {
   readonly item: SourceItem;
   readonly digest: string;
-  /** The name of the status that it was last read in, or that Muster has written since. */
+  /** The name of the status that was last read, or that Muster has written since. */
   readonly status: string;
   readonly status_revision: number;
-  /** It is in progress at the source because of a claim in Muster, and so a release may take that back. */
+  /** True if a claim in Muster put the item in progress at the source. Only then may a release undo that. */
   readonly claimed: boolean;
 
-  // The rest follows from `item`, and is stored for the filters' sake.
+  // The remaining columns are derived from `item`, for use in filters.
   readonly category: string;
   readonly project: string;
   readonly labels: readonly SourceLabel[];
@@ -43,8 +43,8 @@ export interface EdgeRow extends ItemKey {
   readonly type: string;
 }
 
-/** A read that was cut short, and that the next one goes on with. */
-export interface Progress {
+/** The progress of an interrupted read, which the next read continues. */
+export interface ReadProgress {
   readonly started_at: number;
   readonly since: number | undefined;
   readonly resume: string;
@@ -52,38 +52,31 @@ export interface Progress {
   readonly faults: readonly Fault[];
 }
 
-/** Where the syncing of one source stands. Times are milliseconds since 1970, and 0 for never. */
+/** The sync state of one source. Times are milliseconds since 1970, and 0 means never. */
 export interface SourceRow extends SourceKey {
   readonly repository: string;
   readonly kind: string;
-  /** Of the settings that decide what is read. When it changes, everything is read again. */
+  /** A hash of the settings that decide what is read. When it changes, everything is read again. */
   readonly fingerprint: string;
-  /** Of which source feeds which repository. When it changes, edges between sources are handed over again. */
+  /** A hash of which source syncs into which repository. When it changes, edges between sources are delivered again. */
   readonly routes: string;
-  /** What was done in Muster before this time is not written back. Null while write_back is off. */
+  /** Actions in Muster from before this time are not written back. Null while `write_back` is off. */
   readonly write_back_since: number | null;
-  /** When the last read that ran to its end started, and the last full one. */
+  /** The start times of the last finished read, and of the last finished full read. */
   readonly read_at: number;
   readonly full_read_at: number;
-  readonly progress: Progress | null;
+  readonly progress: ReadProgress | null;
   readonly faults: readonly Fault[];
   readonly succeeded_at: number;
   readonly failed_at: number;
   readonly error: string;
-  /** The source has asked to be left alone until then. */
+  /** The source's rate limit allows no calls until this time. */
   readonly paused_until: number;
 }
 
-export interface WriteRow extends ItemKey {
+export interface WriteRow extends Write, SourceKey {
   readonly number: Generated<number>;
-  readonly action: Move | "comment";
-  /** Of the tracker's event. */
-  readonly event_id: string;
-  readonly correlation_id: string;
-  readonly author: string;
-  readonly text: string;
-  readonly created_at: string;
-  /** Set ahead of each attempt, so that one which a crash has cut short is known of. */
+  /** Set before each attempt, so that a retry knows of an attempt that a crash interrupted. */
   readonly attempted_at: Generated<number>;
   readonly error: Generated<string>;
 }
@@ -138,9 +131,9 @@ export const SOURCE_COLUMNS = allColumns<SourceRow>()(
 export interface SourceTables {
   items: ItemRow;
   edges: EdgeRow;
-  // These three hold work in hand. They are no views, and a rebuild leaves them alone.
+  // The remaining tables hold work in progress. They are not views, so a rebuild leaves them alone.
   sources: SourceRow;
-  /** The items whose last change the tracker has yet to take. One with a `fault` it would not take. */
+  /** The items whose last change has not reached the tracker. `fault` is set if the tracker refused the item. */
   undelivered: ItemKey & { fault: Generated<string> };
   pending_writes: WriteRow;
 }

@@ -1,33 +1,25 @@
-import { createHash } from "node:crypto";
 import { type RawBuilder, sql, type Transaction } from "kysely";
 import { fold } from "../../../libs/common/text/fold.js";
-import { type Event, type SourceEndpoint, SourceItem, type SourceItemWritten } from "../../../libs/contracts/index.js";
+import type { Event, SourceEndpoint, SourceItem, SourceItemWritten } from "../../../libs/contracts/index.js";
 import type { EventStore } from "../../../libs/server/event-store/event-store.js";
 import type { View, Views } from "../../../libs/server/event-store/views.js";
 import { asOneStatement, insertRows, takeNewValues } from "../../../libs/server/sql/row-statements.js";
-import { type Kind, keyOf } from "../model/item.js";
+import { digestOf, type Kind, keyOf } from "../model/item.js";
 import { ofItems } from "./conditions.js";
-import type { EdgeRow, ItemRow, SourceTables } from "./tables.js";
-import { EDGE_COLUMNS, ITEM_COLUMNS } from "./tables.js";
+import { EDGE_COLUMNS, type EdgeRow, ITEM_COLUMNS, type ItemRow, type SourceTables } from "./tables.js";
 
 export type SourceStore = EventStore<SourceTables, ItemsView>;
 
-export function digestOf(item: SourceItem): string {
-  return createHash("sha256").update(SourceItem.encode(item).finish()).digest("base64url");
-}
-
-/** One repository's items. Changes gather here, so that a page of them costs a few statements. */
+/** One repository's items. Changes are buffered, so that a whole page of items costs only a few statements. */
 class ItemsView implements View {
-  readonly #trx: Transaction<SourceTables>;
-  readonly #repositoryId: string;
-  /** By key, all of one source. A row is undefined for an item that is gone. */
+  /** The buffered changes by key, all from one source. `row` is undefined for a deleted item. */
   readonly #changes = new Map<string, { ref: SourceEndpoint; row: ItemRow | undefined }>();
   #writes: RawBuilder<unknown>[] = [];
 
-  constructor(trx: Transaction<SourceTables>, repositoryId: string) {
-    this.#trx = trx;
-    this.#repositoryId = repositoryId;
-  }
+  constructor(
+    private readonly trx: Transaction<SourceTables>,
+    private readonly repositoryId: string,
+  ) {}
 
   async apply({ body }: Event): Promise<void> {
     if (body?.$case === "source_item_changed" && body.value.item) {
@@ -54,14 +46,14 @@ class ItemsView implements View {
     const changes = [...this.#changes.values()];
     this.#changes.clear();
     if (!changes[0]) return [];
-    const key = { repository_id: this.#repositoryId, source: changes[0].ref.source };
+    const key = { repository_id: this.repositoryId, source: changes[0].ref.source };
     const rows = changes.flatMap(({ row }) => row ?? []);
     const touched = changes.map(({ ref }) => ref);
     const removed = changes.flatMap(({ ref, row }) => (row ? [] : ref));
     return asOneStatement([
       sql`delete from edges where ${ofItems(key, touched)}`,
       sql`delete from items where ${ofItems(key, removed)}`,
-      // A change of status by anyone else ends what Muster's claim had done there.
+      // `claimed` is cleared when anyone else changes the item's status.
       sql`${insertRows({ name: "items", columns: ITEM_COLUMNS }, rows)}
         on conflict (source, kind, id, repository_id) do update set
           ${takeNewValues(ITEM_COLUMNS.filter((column) => column !== "claimed"))},
@@ -72,17 +64,17 @@ class ItemsView implements View {
 
   async #written({ item, action, status }: SourceItemWritten): Promise<void> {
     if (!item || action === "comment") return;
-    await this.#trx
+    await this.trx
       .updateTable("items")
       .set({ claimed: action === "claim", ...(status && { status }) })
-      .where(ofItems({ repository_id: this.#repositoryId, source: item.source }, [item]))
+      .where(ofItems({ repository_id: this.repositoryId, source: item.source }, [item]))
       .execute();
   }
 
   #rowOf(item: SourceItem, status_revision: number): ItemRow {
     const { source, id, status, project, labels, repositories, title, content } = item;
     return {
-      repository_id: this.#repositoryId,
+      repository_id: this.repositoryId,
       source,
       kind: item.kind as Kind,
       id,

@@ -1,0 +1,74 @@
+import { sql } from "kysely";
+import { Source } from "../../../../libs/contracts/index.js";
+import type { Call } from "../../../../libs/server/bus/call.js";
+import { inScope } from "../../../../libs/server/sql/scope.js";
+import { issueIdOf } from "../../model/item.js";
+import { ofSource } from "../../store/conditions.js";
+import { type Database, SOURCE_COLUMNS, type SourceRow } from "../../store/tables.js";
+import type { SourcesContext } from "../context.js";
+
+const MAX_FAULTS = 100;
+
+const timeOf = (ms: number): string => (ms > 0 ? new Date(ms).toISOString() : "");
+
+/** Lists the configured sources, and removed ones that still have items. A missing repository shows only to admins. */
+export async function listSources({ store, config, findRepository }: SourcesContext, call: Call): Promise<Source[]> {
+  const { db } = store;
+  const rows = new Set(await db.selectFrom("sources").select(SOURCE_COLUMNS).where(inScope(call)).execute());
+  const named = call.context.repository;
+  const sources: Source[] = [];
+  for (const [name, { kind, repository, write_back }] of Object.entries(config.sources)) {
+    const stream = await findRepository(repository);
+    if (named ? stream?.id !== named.id : !(stream ? call.canSee(stream.id) : call.context.admin)) continue;
+    const row = [...rows].find(({ source, repository_id }) => source === name && repository_id === stream?.id);
+    if (row) rows.delete(row);
+    const error = stream ? "" : `There is no repository ${repository}: create it with "muster init ${repository}".`;
+    const state = row
+      ? await describe(db, row)
+      : Source.fromPartial({ repository: stream?.full_name ?? repository, error });
+    sources.push({ ...state, name, kind, write_back, configured: true });
+  }
+  for (const row of rows) sources.push(await describe(db, row));
+  return sources.sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+async function describe(db: Database, row: SourceRow): Promise<Source> {
+  const counts = await db
+    .selectFrom("items")
+    .select(["kind", sql<number>`count(*)`.as("count")])
+    .where(ofSource(row))
+    .groupBy("kind")
+    .execute();
+  const refused = await db
+    .selectFrom("undelivered")
+    .select("fault")
+    .where(ofSource(row))
+    .where("fault", "<>", "")
+    .limit(MAX_FAULTS)
+    .execute();
+  const writes = await db
+    .selectFrom("pending_writes")
+    .select(["source", "kind", "id", "action", "error"])
+    .where(ofSource(row))
+    .orderBy("number")
+    .execute();
+  const failed = writes.filter(({ error }) => error).slice(0, MAX_FAULTS);
+  return Source.fromPartial({
+    name: row.source,
+    kind: row.kind,
+    repository: row.repository,
+    tasks: counts.find(({ kind }) => kind === "task")?.count,
+    projects: counts.find(({ kind }) => kind === "project")?.count,
+    last_success_at: timeOf(row.succeeded_at),
+    error: row.error && `${row.source} cannot be synced: ${row.error}.`,
+    error_at: row.error && timeOf(row.failed_at),
+    faults: [
+      ...[...new Set(row.faults.map(({ fault }) => fault))].slice(0, MAX_FAULTS),
+      ...refused.map(({ fault }) => fault),
+      ...failed.map(
+        (write) => `The ${write.action} of ${issueIdOf(write)} has not reached the source: ${write.error}.`,
+      ),
+    ],
+    pending_writes: writes.length,
+  });
+}

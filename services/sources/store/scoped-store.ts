@@ -1,0 +1,65 @@
+import { sql } from "kysely";
+import type { EventBody } from "../../../libs/contracts/event-body.js";
+import type { StreamName } from "../../../libs/server/event-store/session.js";
+import { json } from "../../../libs/server/sql/stored-text.js";
+import type { Ref } from "../model/item.js";
+import { ofSource } from "./conditions.js";
+import { SOURCE_COLUMNS, type SourceKey, type SourceRow } from "./tables.js";
+import type { SourceStore } from "./view.js";
+
+/** The store, limited to one source. Use it only while holding that source's lock. */
+export interface ScopedStore extends SourceKey {
+  readonly store: SourceStore;
+  readonly stream: StreamName;
+}
+
+const EVENTS_PER_COMMIT = 500;
+
+/** Appends changes and removals. The same transaction queues those items for delivery to the tracker. */
+export async function record({ store, stream, source }: ScopedStore, events: readonly EventBody[]): Promise<void> {
+  for (let start = 0; start < events.length; start += EVENTS_PER_COMMIT) {
+    const some = events.slice(start, start + EVENTS_PER_COMMIT);
+    const refs = some.flatMap(({ $case, value }) =>
+      $case === "source_item_changed" || $case === "source_item_removed" ? (value.item ?? []) : [],
+    );
+    await store.systemCommand(stream, async ({ trx, append }) => {
+      await append(...some);
+      await sql`
+        insert into undelivered (repository_id, source, kind, id)
+        select distinct ${stream.id}, ${source}, kind, id
+        from unnest(${refs.map(({ kind }) => kind)}::text[], ${refs.map(({ id }) => id)}::text[]) as refs (kind, id)
+        on conflict (source, kind, id, repository_id) do update set fault = ''`.execute(trx);
+    });
+  }
+}
+
+export async function updateState(
+  scope: ScopedStore,
+  { progress, faults, ...plain }: Partial<SourceRow>,
+): Promise<void> {
+  await scope.store.db
+    .updateTable("sources")
+    .set({
+      ...plain,
+      ...(progress !== undefined && { progress: progress && sql`${json(progress)}` }),
+      ...(faults && { faults: sql`${json(faults)}` }),
+    })
+    .where(ofSource(scope))
+    .execute();
+}
+
+export function storedRefs(scope: ScopedStore): Promise<Ref[]> {
+  return scope.store.db.selectFrom("items").select(["kind", "id"]).where(ofSource(scope)).execute();
+}
+
+export function recordRemovals(scope: ScopedStore, refs: readonly Ref[]): Promise<void> {
+  const items = refs.map(({ kind, id }) => ({ source: scope.source, kind, id }));
+  return record(
+    scope,
+    items.map((item) => ({ $case: "source_item_removed", value: { item } })),
+  );
+}
+
+export function readState(scope: ScopedStore): Promise<SourceRow | undefined> {
+  return scope.store.db.selectFrom("sources").select(SOURCE_COLUMNS).where(ofSource(scope)).executeTakeFirst();
+}
