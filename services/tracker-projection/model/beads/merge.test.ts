@@ -1,4 +1,5 @@
 import { test } from "vitest";
+import { targetInFile } from "../../../../libs/domain/beads/issue-record.js";
 import { created, given, imported, linked, timeAt, updated, wait } from "../../../../test/tracker/given.js";
 
 const later = { updated_at: timeAt(60_000) };
@@ -65,10 +66,11 @@ test("a tombstone deletes an issue, and is not counted if there is none", async 
     .thenState({ merge: { outcome: "uncounted", conflicts: [] } });
 });
 
-test("a file removes its own edges, and keeps one to another repository", () =>
-  given(
-    imported({ dependencies: [{ issue_id: "t-1", depends_on_id: "t-2", type: "blocks" }] }),
-    linked("t-1", "blocks", "x-1", { far_repository_id: "other" }),
-  )
-    .when(imported(later, { overwrite: true }))
-    .thenEvents({ issue_imported: { removed_edges: [{ depends_on_id: "t-2" }] } }));
+test("a file removes its own edges, but never one to another repository", () => {
+  const far = linked("t-1", "blocks", "x-1", { far_repository_id: "other" });
+  const targets = ["t-2", targetInFile(far.value.edge)];
+  const dependencies = targets.map((depends_on_id) => ({ issue_id: "t-1", depends_on_id, type: "blocks" }));
+  return given(imported(), far, imported({ dependencies }))
+    .when(imported(later))
+    .thenEvents({ issue_imported: { removed_edges: [{ depends_on_id: "t-2" }] } });
+});
