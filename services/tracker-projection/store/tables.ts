@@ -62,6 +62,7 @@ export const STAGED_COLUMNS = allColumns<StagedRecord>()(
 
 export interface TrackerTables extends VersionedTables {
   history: HistoryRow;
+  /** Filled from triage's events by `followTriage`. */
   endings: ClosedItemRow;
   // These three tables hold pending work. They are not built from events, so a rebuild does not touch them.
   stale_mirrors: { id: Generated<number>; mirror_key: string };

@@ -51,7 +51,7 @@ export function issueHandlers(
   ): Promise<Response> => {
     const named = plan.flatMap(plannedEdges).map(({ target }) => target);
     const targets = await EdgeTargets.of(store, call, named);
-    // An existing issue can wait for a new issue only through the new issue's parent. Without one there can be no cycle.
+    // An existing issue can only wait for a new issue through its parent edge, so only that edge can create a cycle.
     const locks = targets.locks({ ordersWork: plan.some(({ parent }) => parent !== "") });
     const work = async (session: TrackerSession): Promise<Response> =>
       respond(session.view, await createPlanned(session, call, plan, targets));

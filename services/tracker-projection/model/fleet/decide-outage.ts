@@ -7,35 +7,38 @@ import { describeOutage, isPermanent, PROVIDER_ERROR_KINDS } from "../../../../l
 import type { RunRow } from "../rows/fleet.js";
 import { timeOfMs } from "../time.js";
 
-/** Passing trouble that comes this often in a row counts as lasting. */
-const MOST_FAILURES = 5;
-/** A stopped runner is still tried this often, so that work goes on by itself when a quota comes back at night. */
-const STOPPED_MS = 15 * 60_000;
-const LONGEST_WAIT_MS = 24 * 3600_000;
-/** With no try for this long after one was due, an outage's workers are taken to be gone. */
+/** After this many transient errors in a row, a runner is stopped as if the error were permanent. */
+const MAX_FAILURES = 5;
+/** A stopped runner is still retried this often, so that work resumes without a person when a quota is reset. */
+const STOPPED_RETRY_MS = 15 * 60_000;
+const MAX_WAIT_MS = 24 * 3600_000;
+/** If a retry is overdue by this long, the workers on that outage's host are assumed to be gone. */
 const ABANDONED_MS = 3600_000;
-const LONGEST_NAME = 255;
-const LONGEST_REASON = 1_000;
+const MAX_NAME_LENGTH = 255;
+const MAX_REASON_LENGTH = 1_000;
 
 export type RunnerReport = Pick<FinishRunRequest, "host" | "runner_trouble" | "working_runners">;
 
 export interface OutageDecision {
   readonly events: EventBody[];
-  /** How long the run's job waits. Undefined if the run met no trouble. */
+  /** How long the run's job waits before its next attempt. Undefined if no runner failed. */
   readonly jobWaitMs?: number;
 }
 
-/** What a run that ends says about its runners: which have answered, and which one has failed it. */
+/**
+ * Decides what a finished run's report means for its runners. An outage is a period in which a runner's provider fails
+ * on one host. A runner that answered ends its outage, and a runner that failed starts or extends one.
+ */
 export function decideOutages(
   outages: readonly RunnerOutage[],
   row: Pick<RunRow, "run" | "back_off_ms">,
   { host, runner_trouble: trouble, working_runners }: RunnerReport,
   now: number,
 ): OutageDecision {
-  within("host", host, LONGEST_NAME);
-  // A run that started before the last failure may have got its answers before that, too.
+  within("host", host, MAX_NAME_LENGTH);
+  // A run that started before the last failure says nothing new, since it may have called the provider before then.
   const isLater = ({ failed_at }: RunnerOutage): boolean => Date.parse(row.run.started_at) >= Date.parse(failed_at);
-  // A runner that answers the implementer and then fails the reviewer is not working.
+  // A runner that answered the implementer and then failed for the reviewer does not count as working.
   const working = working_runners.filter((runner) => runner !== trouble?.runner);
   const over = outages.filter((one) => one.host === host && working.includes(one.runner) && isLater(one));
   const resumed = over.map(resumeEvent);
@@ -51,7 +54,7 @@ export function decideOutages(
   const stopped: EventBody[] = outage.stopped && !isKnown ? [{ $case: "runner_stopped", value: { outage } }] : [];
   return {
     events: [...resumed, { $case: "runner_failed", value: { outage } }, ...stopped],
-    // The job need not wait for a person: a worker elsewhere may take it.
+    // If the runner is stopped, the job is free at once, because a worker on another host may take it.
     jobWaitMs: outage.stopped ? 0 : Date.parse(outage.retry_at) - now,
   };
 }
@@ -65,22 +68,22 @@ function outageOf(
 ): RunnerOutage {
   const kind = oneOf("runner_trouble.kind", trouble.kind, PROVIDER_ERROR_KINDS);
   const askedMs = durationArgument("runner_trouble.retry_after", trouble.retry_after) ?? 0;
-  const stopped = isPermanent(kind) || place.failures >= MOST_FAILURES || Boolean(before?.stopped);
+  const stopped = isPermanent(kind) || place.failures >= MAX_FAILURES || Boolean(before?.stopped);
   const firstMs = Math.max(1_000, 6 * backOffMs);
-  const usualMs = stopped ? STOPPED_MS : firstMs * 2 ** (place.failures - 1);
-  const waitMs = Math.max(askedMs, kind === "no_quota" && askedMs > 0 ? firstMs : usualMs);
+  const defaultMs = stopped ? STOPPED_RETRY_MS : firstMs * 2 ** (place.failures - 1);
+  const waitMs = Math.max(askedMs, kind === "no_quota" && askedMs > 0 ? firstMs : defaultMs);
   return {
     ...place,
-    runner: within("runner_trouble.runner", trouble.runner, LONGEST_NAME),
+    runner: within("runner_trouble.runner", trouble.runner, MAX_NAME_LENGTH),
     kind,
-    reason: clipEnd(trouble.reason, LONGEST_REASON),
+    reason: clipEnd(trouble.reason, MAX_REASON_LENGTH),
     stopped,
     failed_at: timeOfMs(now),
-    retry_at: timeOfMs(now + Math.min(waitMs, LONGEST_WAIT_MS)),
+    retry_at: timeOfMs(now + Math.min(waitMs, MAX_WAIT_MS)),
   };
 }
 
-/** A person's word that the trouble is over: for one runner, or with no name for all. */
+/** Ends the outages of one runner on a person's request, or those of all runners if `runner` is empty. */
 export function decideResumeRunners(outages: readonly RunnerOutage[], runner: string): EventBody[] {
   return outages.filter((one) => runner === "" || one.runner === runner).map(resumeEvent);
 }
@@ -89,7 +92,7 @@ function resumeEvent({ runner, host }: RunnerOutage): EventBody {
   return { $case: "runner_resumed", value: { runner, host } };
 }
 
-/** Why a worker gets no work now, in a sentence. Empty if none of its runners is out. */
+/** Returns a sentence about the outage that keeps a worker from starting a run, or an empty string if there is none. */
 export function heldBackByOutage(
   outages: readonly RunnerOutage[],
   { runner, host }: Readonly<{ runner: string; host: string }>,
