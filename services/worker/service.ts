@@ -1,10 +1,10 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { openWorkerContext, type WorkerContext, type WorkerOptions } from "./context.js";
-import { closeMergedBranches } from "./runs/merged-branches.js";
-import { performRun } from "./runs/perform-run.js";
-import { restMs } from "./runs/rest.js";
+import { workerDelayMs } from "./model/backoff.js";
+import { openWorkerContext, type WorkerContext, type WorkerOptions } from "./runs/context.js";
 import { type Run, takeWork } from "./runs/take-work.js";
+import { closeMergedBranches } from "./tasks/merged-branches.js";
+import { performRun } from "./tasks/perform-run.js";
 
 /** Runs beside the code, as a client of the gateway. When its signal fires it stops its agents and gives their work back. */
 export interface Worker {
@@ -17,7 +17,7 @@ export interface Worker {
 /** Refuses a set-up that cannot work, before any work is taken. */
 export async function startWorker(options: WorkerOptions): Promise<Worker> {
   const context = await openWorkerContext(options);
-  for (const path of await context.worktrees.sweep()) context.terminal.note(`Unsaved work is kept in ${path}`);
+  for (const path of await context.worktrees.removeUnused()) context.terminal.note(`Unsaved work is kept in ${path}`);
   return {
     async workOnce(signal) {
       await closeMergedBranches(context);
@@ -27,16 +27,16 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
     },
     async keepWorking(concurrency, stop) {
       context.terminal.note(`Waiting for work as ${context.name}. Changes land by ${context.land}. Ctrl-C stops.`);
-      // What ends one lane, such as a revoked token, ends all.
+      // What ends one loop, such as a revoked token, ends all.
       const failure = new AbortController();
       const signal = AbortSignal.any([stop, failure.signal]);
       setMaxListeners(0, signal);
-      const lane = (): Promise<number> =>
+      const loop = (): Promise<number> =>
         workUntil(context, signal).catch((error: unknown) => {
           failure.abort(error);
           return 0;
         });
-      const counts = await Promise.all(Array.from({ length: concurrency }, lane));
+      const counts = await Promise.all(Array.from({ length: concurrency }, loop));
       failure.signal.throwIfAborted();
       return counts.reduce((sum, count) => sum + count);
     },
@@ -52,13 +52,13 @@ async function workUntil(context: WorkerContext, signal: AbortSignal): Promise<n
     if (heldBack && heldBack !== told) context.terminal.note(heldBack);
     told = heldBack;
     if (!work) continue;
-    const { run, ending } = await performRun(context, work, signal);
+    const { run, result } = await performRun(context, work, signal);
     awaitsMerge ||= run.outcome === "in_review";
     runs += 1;
     // The server holds this worker back for as long as a runner is out.
-    if (ending.runner_trouble) continue;
+    if (result.runner_trouble) continue;
     streak = ["failed", "rate_limited"].includes(run.outcome) ? [...streak, run] : [];
-    const rest = restMs(streak, context.settings.back_off);
+    const rest = workerDelayMs(streak, context.settings.back_off);
     if (rest === 0 || signal.aborted) continue;
     const cause = run.outcome === "failed" ? `${streak.length} runs in a row have failed` : "A rate limit was hit";
     context.terminal.warn(`${cause}. This worker takes no work for ${rest / 1000} s.`);

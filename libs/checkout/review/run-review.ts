@@ -1,6 +1,6 @@
 import type { ReviewTask } from "../../contracts/index.js";
+import { needsNewConversation, RunnerFailure } from "../runners/errors.js";
 import type { AgentEvent } from "../runners/events.js";
-import { needsNewConversation, RunnerFailure } from "../runners/failure.js";
 import { eachGate, type Review, type ReviewOutcome } from "./outcome.js";
 import type { Gate } from "./policy.js";
 import { ReviewWorkspace } from "./workspace.js";

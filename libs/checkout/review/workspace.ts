@@ -8,10 +8,10 @@ import type { Comparison } from "../git/changes.js";
 import { withoutGitLocation } from "../git/git.js";
 import { writeSnapshot } from "../git/snapshot.js";
 import { readTreeFiles } from "../git/tree-files.js";
-import { RunnerFailure } from "../runners/failure.js";
+import { RunnerFailure } from "../runners/errors.js";
 import { disableIgnoreFiles, obeysIgnoreFiles } from "../runners/ignore-files.js";
 import { runTurn } from "../runners/run-turn.js";
-import type { Reply, Turn } from "../runners/runner.js";
+import type { Reply, Turn } from "../runners/turn.js";
 import { commandOf } from "./policy.js";
 import type { ReviewTarget } from "./target.js";
 

@@ -1,4 +1,4 @@
-import type { Fault } from "./failure.js";
+import type { TurnError } from "./errors.js";
 
 export interface Usage {
   /** Cached ones included. */
@@ -25,7 +25,7 @@ export type AgentEvent =
   /** A sign of life with nothing to show, such as thinking. */
   | Readonly<{ type: "progress" }>
   /** The provider refused a request, and the program will send it again. */
-  | Readonly<{ type: "retry"; fault: Fault }>
+  | Readonly<{ type: "retry"; error: TurnError }>
   /** Something that does not stop the turn, and that a person should know. */
   | Readonly<{ type: "warning"; text: string }>;
 

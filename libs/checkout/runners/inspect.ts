@@ -3,14 +3,14 @@ import type { CommandSettings } from "../../domain/settings/runner-settings.js";
 import { withAcpAgent } from "./acp/client.js";
 import { chooseModel } from "./acp/prompt.js";
 import { inspectCodex } from "./codex/inspect.js";
-import { Fault } from "./failure.js";
-import { untrustingEnvironment } from "./gemini/restrictions.js";
+import { TurnError } from "./errors.js";
+import { untrustedEnvironment } from "./gemini/restrictions.js";
+import { readJson } from "./json.js";
 import type { ProgramSettings } from "./locate.js";
 import { inspectOpencode } from "./opencode/inspect.js";
 import { isOpencode } from "./opencode/opencode.js";
 import { type ProgramOptions, runProgram } from "./program.js";
 import { TESTED, type TestedProgram } from "./tested-versions.js";
-import { readJson } from "./wire.js";
 
 export interface Inspection {
   readonly title: string;
@@ -36,7 +36,7 @@ export async function inspectAgent(
     return { ...found, missing, tested: TESTED.opencode };
   }
   const { stdout, failure } = await runProgram([...command, "--version"], "", options);
-  if (failure) throw new Fault(failure);
+  if (failure) throw new TurnError(failure);
   const version = /\d+\.\d+\.\d+\S*/.exec(stdout)?.[0] ?? "";
   const missing = await { claude: inspectClaude, codex: inspectCodex, gemini: inspectGemini }[kind](command, options);
   return { title: TESTED[kind].title, version, tested: TESTED[kind], missing };
@@ -49,7 +49,7 @@ async function inspectClaude(command: readonly string[], options: ProgramOptions
 }
 
 async function inspectGemini(command: readonly string[], options: ProgramOptions): Promise<readonly string[]> {
-  const env = untrustingEnvironment(options.env);
+  const env = untrustedEnvironment(options.env);
   return (await inspectAcp([...command, "--acp"], undefined, { ...options, env })).missing;
 }
 
@@ -59,7 +59,7 @@ function inspectAcp(
   options: ProgramOptions,
 ): Promise<Omit<Inspection, "tested"> & { readonly sessionModel: string }> {
   return withAcpAgent(command, options, async (connection) => {
-    const { agentInfo, agentCapabilities: can } = connection.about;
+    const { agentInfo, agentCapabilities: can } = connection.initialized;
     const missing: string[] = [];
     let sessionModel = "";
     try {

@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
 import { startProcess } from "../../common/process.js";
-import { Fault } from "./failure.js";
+import { TurnError } from "./errors.js";
 import { startWatchdog } from "./watchdog.js";
 
 export interface ProgramOptions {
@@ -25,8 +25,8 @@ export interface RunningProgram {
   readonly stdout: Readable;
   /** Resolves once it has ended, and all that it printed has been read. */
   readonly exit: Promise<Exit>;
-  /** Kills it, and has `withProgram` throw `fault`. */
-  fail(fault: Fault): void;
+  /** Kills it, and has `withProgram` throw `error`. */
+  fail(error: TurnError): void;
 }
 
 /** Time for an agent that is interrupted to save its conversation and report what it has used. */
@@ -48,11 +48,11 @@ export async function withProgram<Value>(
   signal?.throwIfAborted();
   const watchdog = startWatchdog();
   const timers: NodeJS.Timeout[] = [];
-  const killSoon = (): void => void timers.push(setTimeout(watchdog.release, graceMs));
-  let fault: Fault | undefined;
-  const fail = (cause: Fault): void => {
-    fault ??= cause;
-    void watchdog.release();
+  const killSoon = (): void => void timers.push(setTimeout(watchdog.killAll, graceMs));
+  let killReason: TurnError | undefined;
+  const fail = (cause: TurnError): void => {
+    killReason ??= cause;
+    void watchdog.killAll();
   };
   try {
     const options = { cwd, env: { ...env, ...watchdog.mark, PWD: cwd }, detached: true, onStderr };
@@ -60,11 +60,11 @@ export async function withProgram<Value>(
     if (child.pid) watchdog.watch(child.pid);
     signal?.addEventListener("abort", killSoon);
     child.on("exit", () => {
-      void watchdog.release();
+      void watchdog.killAll();
       timers.push(setTimeout(() => [child.stdout, child.stderr].map((pipe) => pipe.destroy()), DRAIN_MS));
     });
     const exit = closed.then(({ code, signal: killedBy, stderr, error }): Exit => {
-      if (error) fail(new Fault(`${program} cannot be started: ${error.code}`));
+      if (error) fail(new TurnError(`${program} cannot be started: ${error.code}`));
       const how = killedBy ? `it was ended by ${killedBy}` : `it exited with ${code}`;
       return { code, failure: code === 0 ? undefined : [how, stderr.trim()].filter(Boolean).join(": ") };
     });
@@ -76,12 +76,12 @@ export async function withProgram<Value>(
     killSoon();
     await exit;
     signal?.throwIfAborted();
-    if (fault) throw fault;
+    if (killReason) throw killReason;
     return await used;
   } finally {
     for (const timer of timers) clearTimeout(timer);
     signal?.removeEventListener("abort", killSoon);
-    await watchdog.release();
+    await watchdog.killAll();
   }
 }
 
@@ -98,7 +98,7 @@ export function runProgram(
     stdout.on("data", (chunk: Buffer) => {
       options.onStdout?.();
       size += chunk.length;
-      if (size > MAX_OUTPUT_BYTES) fail(new Fault("it printed over 64 MiB"));
+      if (size > MAX_OUTPUT_BYTES) fail(new TurnError("it printed over 64 MiB"));
       else chunks.push(chunk);
     });
     return { ...(await exit), stdout: Buffer.concat(chunks).toString() };
@@ -110,7 +110,7 @@ export function readLines({ stdout, fail }: RunningProgram, onLine: (line: strin
   let size = 0;
   stdout.on("data", (chunk: Buffer) => {
     size += chunk.length;
-    if (size > MAX_OUTPUT_BYTES) fail(new Fault("it printed a line of over 64 MiB"));
+    if (size > MAX_OUTPUT_BYTES) fail(new TurnError("it printed a line of over 64 MiB"));
   });
   createInterface(stdout).on("line", (line) => {
     size = 0;
@@ -130,6 +130,6 @@ export function byLine(onLine: (line: string) => void): (text: string) => void {
 
 /** A flag with its value, or nothing without one. A value that could pass for another flag is refused. */
 export function flag(name: string, value: string | undefined): string[] {
-  if (value?.startsWith("-")) throw new Fault(`the value of ${name} starts with a dash`);
+  if (value?.startsWith("-")) throw new TurnError(`the value of ${name} starts with a dash`);
   return value ? [name, value] : [];
 }

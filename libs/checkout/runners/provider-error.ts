@@ -1,7 +1,7 @@
-import { type FailureKind, Fault } from "./failure.js";
+import { type FailureKind, TurnError } from "./errors.js";
 
 /** What is known of a failed request to a model. */
-export interface ProviderError {
+export interface FailedRequest {
   readonly message: string;
   /** The HTTP status. */
   readonly status?: number | null | undefined;
@@ -50,12 +50,12 @@ const RULES: readonly Rule[] = [
   },
 ];
 
-const ASKED_WAIT = /(?:retry (?:after|in)|try again in|"retryDelay": ?")\s*([\d.]+) ?s/i;
+const RETRY_DELAY = /(?:retry (?:after|in)|try again in|"retryDelay": ?")\s*([\d.]+) ?s/i;
 
-/** Says whose fault a failed request is. Give it only a provider's errors: a crash may print any of these words. */
-export function providerFault({ message, status, details = "", retryAfterMs }: ProviderError): Fault {
+/** Says whose error a failed request is. Give it only a provider's errors: a crash may print any of these words. */
+export function classifyError({ message, status, details = "", retryAfterMs }: FailedRequest): TurnError {
   const text = `${message}\n${details}`;
   const rule = RULES.find(({ statuses, words }) => statuses.includes(status ?? 0) || words.test(text));
-  const askedMs = Number(ASKED_WAIT.exec(text)?.[1]) * 1000;
-  return new Fault(message, rule?.kind, retryAfterMs ?? (askedMs || undefined));
+  const delayMs = Number(RETRY_DELAY.exec(text)?.[1]) * 1000;
+  return new TurnError(message, rule?.kind, retryAfterMs ?? (delayMs || undefined));
 }

@@ -6,18 +6,18 @@ import { askOpenAi } from "./api/openai.js";
 import { askClaude } from "./claude/claude.js";
 import { askCodex } from "./codex/codex.js";
 import { askCommand } from "./command.js";
+import { type FailureKind, RunnerFailure, SilenceError, TurnError } from "./errors.js";
 import type { AgentEvent } from "./events.js";
-import { type FailureKind, Fault, RunnerFailure, Silence } from "./failure.js";
 import { askGemini } from "./gemini/gemini.js";
 import { askOpencode, isOpencode } from "./opencode/opencode.js";
-import { type ActiveTurn, type Reply, type Turn, trustsFolder } from "./runner.js";
+import { type ActiveTurn, type Reply, type Turn, trustsFolder } from "./turn.js";
 import { TurnMonitor } from "./turn-monitor.js";
 
-const USUAL_TIMEOUT_MS = 10 * 60_000;
-const LONGEST_CAUSE = 500;
+const DEFAULT_TIMEOUT_MS = 10 * 60_000;
+const MAX_CAUSE_LENGTH = 500;
 
-const SILENCE_REMEDY = "if it needs longer, such as to write a large file, raise worker.silence in muster.yaml";
-const REMEDIES: Readonly<Record<FailureKind, string>> = {
+const SILENCE_ADVICE = "if it needs longer, such as to write a large file, raise worker.silence in muster.yaml";
+const ADVICE: Readonly<Record<FailureKind, string>> = {
   failed: "check it and its entry in muster.yaml, then run this again",
   timed_out: "run this again, or raise its timeout in muster.yaml",
   cut_off: "run this again, or allow it a longer answer",
@@ -36,7 +36,7 @@ const REMEDIES: Readonly<Record<FailureKind, string>> = {
  * const { text, session } = await runTurn({ kind: "claude" }, { task: "review", system, prompt, session: "", cwd, env });
  */
 export async function runTurn(settings: RunnerSettings, turn: Turn): Promise<Reply> {
-  const monitor = new TurnMonitor(settings.timeout ?? USUAL_TIMEOUT_MS, turn.silenceMs);
+  const monitor = new TurnMonitor(settings.timeout ?? DEFAULT_TIMEOUT_MS, turn.silenceMs);
   const signal = turn.signal ? AbortSignal.any([turn.signal, monitor.signal]) : monitor.signal;
   // A model reads text that strangers wrote, and must not be able to act as the caller.
   const env = { ...turn.env, MUSTER_TOKEN: turn.tools?.token };
@@ -50,14 +50,14 @@ export async function runTurn(settings: RunnerSettings, turn: Turn): Promise<Rep
     signal.throwIfAborted();
     const reply = await ask(settings, { ...turn, env, signal, emit, allowSilence: () => monitor.allowSilence() });
     return { ...reply, text: mask(reply.text), model: reply.model || settings.model || settings.kind };
-  } catch (error) {
+  } catch (thrown) {
     turn.signal?.throwIfAborted();
-    const fault: unknown = monitor.signal.aborted ? monitor.signal.reason : error;
-    if (!(fault instanceof Fault)) throw error;
-    const cause = shorten(mask(fault.message).replace(/\s+/g, " ").trim());
-    const remedy = fault instanceof Silence ? SILENCE_REMEDY : undefined;
-    const message = `The ${settings.kind} runner failed (${cause}): ${remedy ?? REMEDIES[fault.kind]}.`;
-    throw new RunnerFailure(fault.kind, message, cause, fault.retryAfterMs);
+    const error: unknown = monitor.signal.aborted ? monitor.signal.reason : thrown;
+    if (!(error instanceof TurnError)) throw thrown;
+    const cause = shorten(mask(error.message).replace(/\s+/g, " ").trim());
+    const advice = error instanceof SilenceError ? SILENCE_ADVICE : undefined;
+    const message = `The ${settings.kind} runner failed (${cause}): ${advice ?? ADVICE[error.kind]}.`;
+    throw new RunnerFailure(error.kind, message, cause, error.retryAfterMs);
   } finally {
     monitor.close();
   }
@@ -65,10 +65,10 @@ export async function runTurn(settings: RunnerSettings, turn: Turn): Promise<Rep
 
 /** A program's last words tend to say the most. */
 function shorten(cause: string): string {
-  const head = LONGEST_CAUSE / 4;
-  return cause.length <= LONGEST_CAUSE
+  const head = MAX_CAUSE_LENGTH / 4;
+  return cause.length <= MAX_CAUSE_LENGTH
     ? cause
-    : `${cause.slice(0, head)} … ${cause.slice(head - LONGEST_CAUSE)}`.toWellFormed();
+    : `${cause.slice(0, head)} … ${cause.slice(head - MAX_CAUSE_LENGTH)}`.toWellFormed();
 }
 
 function ask(settings: RunnerSettings, turn: ActiveTurn): Promise<Reply> {
@@ -82,7 +82,7 @@ function ask(settings: RunnerSettings, turn: ActiveTurn): Promise<Reply> {
     case "acp":
       // The protocol has no way to take a tool away from an agent.
       if (!trustsFolder(turn))
-        throw new Fault("it cannot be kept from running the code and loading the settings that it finds");
+        throw new TurnError("it cannot be kept from running the code and loading the settings that it finds");
       return isOpencode(settings.command) ? askOpencode(settings, turn) : askAcp(settings, turn);
     case "anthropic":
       return askAnthropic(settings, turn);

@@ -1,5 +1,5 @@
 import type { Usage } from "./events.js";
-import type { ActiveTurn } from "./runner.js";
+import type { ActiveTurn } from "./turn.js";
 
 const NOTHING: Usage = { inputTokens: 0, outputTokens: 0 };
 

@@ -1,6 +1,6 @@
 import { isPermanent } from "../../domain/runs/provider-errors.js";
+import { SilenceError, TurnError } from "./errors.js";
 import type { AgentEvent } from "./events.js";
-import { Fault, Silence } from "./failure.js";
 
 /** Gemini CLI takes half a minute to start on a busy machine. */
 const START_OR_END_MS = 120_000;
@@ -15,7 +15,7 @@ export class TurnMonitor {
   readonly #deadline: NodeJS.Timeout;
   #silence: NodeJS.Timeout | undefined;
   /** Set while the provider refuses one request after another. */
-  #retrying: Readonly<{ since: number; fault: Fault }> | undefined;
+  #retrying: Readonly<{ since: number; error: TurnError }> | undefined;
 
   constructor(
     timeoutMs: number,
@@ -23,15 +23,15 @@ export class TurnMonitor {
   ) {
     this.#deadline = setTimeout(() => {
       const note = this.#runningTools.size > 0 ? ", and a tool call had not finished" : "";
-      const timedOut = new Fault(`no answer came in ${timeoutMs / 1000} s${note}`, "timed_out");
-      this.#abort.abort(this.#retrying?.fault ?? timedOut);
+      const timedOut = new TurnError(`no answer came in ${timeoutMs / 1000} s${note}`, "timed_out");
+      this.#abort.abort(this.#retrying?.error ?? timedOut);
     }, timeoutMs);
     this.#restartSilence();
   }
 
   observe(event: AgentEvent): void {
     if (event.type === "retry") {
-      this.#observeRetry(event.fault);
+      this.#observeRetry(event.error);
     } else if (event.type !== "warning") {
       if (event.type === "tool_call") this.#runningTools.add(event.id);
       if (event.type === "tool_result") this.#runningTools.delete(event.id);
@@ -52,11 +52,11 @@ export class TurnMonitor {
   }
 
   /** One more try after a refused key lets a program refresh its sign-in. */
-  #observeRetry(fault: Fault): void {
+  #observeRetry(error: TurnError): void {
     const since = this.#retrying?.since ?? Date.now();
-    const isHopeless = isPermanent(fault.kind) && this.#retrying !== undefined;
-    this.#retrying = { since, fault };
-    if (isHopeless || Date.now() + (fault.retryAfterMs ?? 0) - since > RETRYING_MS) this.#abort.abort(fault);
+    const cannotRecover = isPermanent(error.kind) && this.#retrying !== undefined;
+    this.#retrying = { since, error };
+    if (cannotRecover || Date.now() + (error.retryAfterMs ?? 0) - since > RETRYING_MS) this.#abort.abort(error);
   }
 
   /** Most programs show nothing of a command until it ends. They have their own time limit on commands. */
@@ -65,8 +65,8 @@ export class TurnMonitor {
     if (!this.silenceMs) return;
     const ms = Math.max(this.silenceMs, atLeastMs);
     this.#silence = setTimeout(() => {
-      if (this.#retrying) this.#abort.abort(this.#retrying.fault);
-      else if (this.#runningTools.size === 0) this.#abort.abort(new Silence(ms));
+      if (this.#retrying) this.#abort.abort(this.#retrying.error);
+      else if (this.#runningTools.size === 0) this.#abort.abort(new SilenceError(ms));
     }, ms);
   }
 }

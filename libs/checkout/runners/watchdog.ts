@@ -7,7 +7,7 @@ export interface Watchdog {
   readonly mark: Readonly<Record<string, string>>;
   watch(group: number): void;
   /** Ends them all, and resolves once that is done. */
-  release(): Promise<void>;
+  killAll(): Promise<void>;
 }
 
 /**
@@ -39,7 +39,7 @@ export function startWatchdog(): Watchdog {
       watched = group;
       child.stdin?.write(`${group}\n`);
     },
-    async release() {
+    async killAll() {
       try {
         // The program may have killed the watchdog's shell.
         if (watched) process.kill(-watched, "SIGKILL");

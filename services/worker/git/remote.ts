@@ -2,12 +2,12 @@ import { isAncestor } from "../../../libs/checkout/git/history.js";
 import { findCommit, type Repository, requireCommit } from "../../../libs/checkout/git/repository.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
 import { withDeadline } from "../deadline.js";
-import { LANDED_BRANCH } from "./names.js";
+import { LANDED_BRANCH } from "../model/names.js";
 import { retryGit } from "./retry-git.js";
 
 const FETCH = ["fetch", "--quiet", "--no-write-fetch-head", "--no-tags", "--no-recurse-submodules", "--refmap="];
 const PUSH = ["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no"];
-const STALL_MS = 10 * 60_000;
+const TIMEOUT_MS = 10 * 60_000;
 
 /** Where work comes from and goes to. A repository with no remote is its own. */
 export class Remote {
@@ -48,8 +48,8 @@ export class Remote {
     const base = await this.fetchBranch(this.baseBranch, signal);
     if (base) return base;
     const place = this.isLocal ? "This repository" : `The remote ${this.name}`;
-    const remedy = "give it a commit, or name another as worker.base in muster.yaml";
-    throw new Refusal("invalid_argument", `${place} has no branch ${quote(this.baseBranch)}: ${remedy}.`);
+    const advice = "give it a commit, or name another as worker.base in muster.yaml";
+    throw new Refusal("invalid_argument", `${place} has no branch ${quote(this.baseBranch)}: ${advice}.`);
   }
 
   /** The commit that a merge goes on top of. `muster/landed` follows the user's branch once that has taken it in. */
@@ -78,23 +78,23 @@ export class Remote {
   }
 
   /** Whether a branch has a commit, which this machine may never have seen. */
-  async holds(branch: string, commit: string, signal?: AbortSignal): Promise<boolean> {
+  async branchContains(branch: string, commit: string, signal?: AbortSignal): Promise<boolean> {
     return contains(this.checkout, await this.fetchBranch(branch, signal), commit);
   }
 
   /**
    * Moves a branch on to `commit`, never by force, and says whether it is there now. It is not if the branch has moved
-   * away from `parent`. `askLeave` runs before each try, and throws to forbid it.
+   * away from `parent`. `beforePush` runs before each try, and throws to forbid it.
    */
   push(
     commit: string,
     parent: string,
     branch: string,
-    askLeave: () => Promise<void>,
+    beforePush: () => Promise<void>,
     signal?: AbortSignal,
   ): Promise<boolean> {
     return retryGit(async () => {
-      await askLeave();
+      await beforePush();
       try {
         await this.#call([...PUSH, "--", this.name, `${commit}:refs/heads/${branch}`], signal);
         return true;
@@ -109,11 +109,11 @@ export class Remote {
   }
 
   #call(args: readonly string[], signal: AbortSignal | undefined): Promise<string> {
-    const stalled = new Refusal(
+    const timedOut = new Refusal(
       "unavailable",
-      `The remote ${this.name} has not answered in ${STALL_MS / 60_000} minutes.`,
+      `The remote ${this.name} has not answered in ${TIMEOUT_MS / 60_000} minutes.`,
     );
-    return withDeadline(STALL_MS, stalled, signal, (either) => this.checkout.git.text(args, { signal: either }));
+    return withDeadline(TIMEOUT_MS, timedOut, signal, (either) => this.checkout.git.text(args, { signal: either }));
   }
 }
 

@@ -6,7 +6,7 @@ import { replaceFile } from "../../../libs/common/files/replace-file.js";
 import type { ChangedFile } from "../../../libs/contracts/index.js";
 
 /** What a worker that takes over a worktree has to know of it. */
-export const notesShape = z.object({
+export const stateSchema = z.object({
   /** How many of its job's runs had succeeded when it was made. After one more, its work is out of date. */
   successes: z.number(),
   /** The commit that the work is on top of. */
@@ -21,18 +21,18 @@ export const notesShape = z.object({
   conflicts: z.array(z.string()),
 });
 
-export type Notes = z.output<typeof notesShape>;
+export type WorktreeState = z.output<typeof stateSchema>;
 
-const LINK = "160000";
-const NOBODY = { name: "Muster worker", email: "worker@muster.invalid" };
+const GITLINK = "160000";
+const FALLBACK_AUTHOR = { name: "Muster worker", email: "worker@muster.invalid" };
 
 /** One piece of work. Its branch is its base and at most one commit, whatever the agent has done to the history. */
 export class Worktree {
   constructor(
     private readonly repository: Repository,
     private readonly branch: string,
-    private readonly notesFile: string,
-    public notes: Notes,
+    private readonly stateFile: string,
+    public state: WorktreeState,
   ) {}
 
   get path(): string {
@@ -40,25 +40,25 @@ export class Worktree {
   }
 
   get base(): string {
-    return this.notes.base;
+    return this.state.base;
   }
 
   get conflicts(): readonly string[] {
-    return this.notes.conflicts;
+    return this.state.conflicts;
   }
 
-  note(news: Partial<Notes>): void {
-    this.notes = { ...this.notes, ...news };
-    replaceFile(this.notesFile, JSON.stringify(this.notes), 0o600);
+  saveState(changes: Partial<WorktreeState>): void {
+    this.state = { ...this.state, ...changes };
+    replaceFile(this.stateFile, JSON.stringify(this.state), 0o600);
   }
 
   /** The work as it stands, committed or not. */
   async tree(): Promise<string> {
     const { git } = this.repository;
-    await this.#tidy();
+    await this.#undoCommandOutput();
     const tree = await this.#stageAll();
-    if (this.notes.litter.length === 0) return tree;
-    const litter = new Map(this.notes.litter);
+    if (this.state.litter.length === 0) return tree;
+    const litter = new Map(this.state.litter);
     const files = await changedFiles(this.repository, { base: this.base, tree });
     const paths = files.filter(({ path, new_blob }) => litter.get(path) === new_blob).map(({ path }) => literal(path));
     if (paths.length === 0) return tree;
@@ -79,12 +79,12 @@ export class Worktree {
   }
 
   /** Runs `setup` or `check` on the work `tree`, and keeps what that writes out of the work. */
-  async withoutLitter<Value>(tree: string, step: () => Promise<Value>): Promise<Value> {
-    this.note({ commandOn: tree });
+  async excludingOutput<Value>(tree: string, step: () => Promise<Value>): Promise<Value> {
+    this.saveState({ commandOn: tree });
     try {
       return await step();
     } finally {
-      await this.#tidy();
+      await this.#undoCommandOutput();
     }
   }
 
@@ -99,8 +99,8 @@ export class Worktree {
     await git.run(["read-tree", "--reset", "-u", "--no-recurse-submodules", merged]);
     // A submodule's folder stays where it was, which must not pass for the agent's moving it back.
     const behind = (await changedFiles(this.repository, { base: merged, tree })).filter(isMovedLink);
-    const litter = [...behind.map(asLitter), ...this.notes.litter];
-    this.note({ base, isSetUp: false, litter, conflicts: [...new Set([...this.conflicts, ...conflicts])] });
+    const litter = [...behind.map(pathAndBlob), ...this.state.litter];
+    this.saveState({ base, isSetUp: false, litter, conflicts: [...new Set([...this.conflicts, ...conflicts])] });
     await this.#pointAt(commit);
     return merged;
   }
@@ -122,7 +122,7 @@ export class Worktree {
   }
 
   /** The files that hold one of `words` in `tree`, and none on the base. The words stay off the command line. */
-  async newlyHolding(tree: string, words: readonly string[]): Promise<string[]> {
+  async findNewlyContaining(tree: string, words: readonly string[]): Promise<string[]> {
     if (words.length === 0) return [];
     const holding = async (source: string): Promise<string[]> => {
       const args = ["grep", "-lzF", "--no-color", "--no-recurse-submodules", "-f", "-", source];
@@ -145,15 +145,15 @@ export class Worktree {
   }
 
   /** A file that git tracks goes back to what it was. A new one stays as litter, since the next command may need it. */
-  async #tidy(): Promise<void> {
+  async #undoCommandOutput(): Promise<void> {
     const { git } = this.repository;
-    const { commandOn: tree } = this.notes;
+    const { commandOn: tree } = this.state;
     if (!tree) return;
     const files = await changedFiles(this.repository, { base: tree, tree: await this.#stageAll() });
     const added = files.filter(({ old_mode }) => old_mode === "000000");
     if (files.length > 0) await git.run(["read-tree", tree]);
     if (files.length > added.length) await git.run(["checkout-index", "--all", "--force"]);
-    this.note({ commandOn: "", litter: [...added, ...files.filter(isMovedLink)].map(asLitter) });
+    this.saveState({ commandOn: "", litter: [...added, ...files.filter(isMovedLink)].map(pathAndBlob) });
   }
 
   async #stageAll(): Promise<string> {
@@ -162,7 +162,7 @@ export class Worktree {
     rmSync(`${indexFile}.lock`, { force: true });
     const tree = await this.#stageFiles();
     const files = await changedFiles(this.repository, { base: this.base, tree });
-    const links = files.filter(({ old_mode, new_mode }) => new_mode === LINK && old_mode !== LINK);
+    const links = files.filter(({ old_mode, new_mode }) => new_mode === GITLINK && old_mode !== GITLINK);
     // The agent's own `git add` makes a link of a repository inside, and only .gitmodules makes that a submodule.
     if (links.length === 0 || files.some(({ path }) => path === ".gitmodules")) return tree;
     const input = links.map(({ path }) => `${path}\0`).join("");
@@ -204,19 +204,19 @@ export class Worktree {
     const { git } = this.repository;
     const args = ["commit-tree", "-p", parent, tree];
     const env = {
-      GIT_AUTHOR_NAME: NOBODY.name,
-      GIT_AUTHOR_EMAIL: NOBODY.email,
-      GIT_COMMITTER_NAME: NOBODY.name,
-      GIT_COMMITTER_EMAIL: NOBODY.email,
+      GIT_AUTHOR_NAME: FALLBACK_AUTHOR.name,
+      GIT_AUTHOR_EMAIL: FALLBACK_AUTHOR.email,
+      GIT_COMMITTER_NAME: FALLBACK_AUTHOR.name,
+      GIT_COMMITTER_EMAIL: FALLBACK_AUTHOR.email,
     };
     return git.text(args, { input }).catch(() => git.text(args, { input, env }));
   }
 }
 
 function isMovedLink({ old_mode, new_mode }: ChangedFile): boolean {
-  return old_mode === LINK && new_mode === LINK;
+  return old_mode === GITLINK && new_mode === GITLINK;
 }
 
-function asLitter({ path, new_blob }: ChangedFile): [string, string] {
+function pathAndBlob({ path, new_blob }: ChangedFile): [string, string] {
   return [path, new_blob];
 }

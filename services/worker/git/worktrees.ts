@@ -2,15 +2,15 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync 
 import { rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { findCommit, type Repository } from "../../../libs/checkout/git/repository.js";
-import { readJson } from "../../../libs/checkout/runners/wire.js";
+import { readJson } from "../../../libs/checkout/runners/json.js";
+import { hashedName, safeName, variantsOf, WORK_BRANCHES } from "../model/names.js";
 import { openWorktree } from "./checkout.js";
-import { hold } from "./holders.js";
-import { hashedName, safeName, variantsOf, WORK_BRANCHES } from "./names.js";
+import { tryLock } from "./locks.js";
 import { retryGit } from "./retry-git.js";
-import { notesShape, Worktree } from "./worktree.js";
+import { stateSchema, Worktree } from "./worktree.js";
 
 /** A worktree that this process has to itself. */
-export interface HeldWorktree {
+export interface LockedWorktree {
   readonly worktree: Worktree;
   /** An empty folder, for the agent's MUSTER_HOME. */
   readonly home: string;
@@ -32,42 +32,42 @@ export class Worktrees {
   }
 
   /** The worktree that an earlier attempt has left, or else a new one on `base`. Agents can resume only under the same path. */
-  async take(id: string, base: string, successes: number): Promise<HeldWorktree> {
+  async acquire(id: string, base: string, successes: number): Promise<LockedWorktree> {
     for (const names = variantsOf(safeName(id)); ; ) {
       const name = names.next().value;
-      const letGo = hold(join(this.folder, ".holders"), name);
-      if (!letGo) continue;
+      const unlock = tryLock(join(this.folder, ".holders"), name);
+      if (!unlock) continue;
       try {
-        const isThere = existsSync(this.#notesFile(name)) && existsSync(join(this.folder, name));
-        const worktree = isThere ? await this.#reopen(name) : await this.#create(name, base, successes);
-        if (worktree?.notes.successes === successes) return await this.#held(name, worktree, letGo);
-        letGo();
+        const exists = existsSync(this.#stateFile(name)) && existsSync(join(this.folder, name));
+        const worktree = exists ? await this.#reopen(name) : await this.#create(name, base, successes);
+        if (worktree?.state.successes === successes) return await this.#handOut(name, worktree, unlock);
+        unlock();
       } catch (error) {
-        letGo();
+        unlock();
         throw error;
       }
     }
   }
 
   /** Removes what killed workers have left, and gives the paths of the worktrees that stay for their unsaved work. */
-  async sweep(delivered?: string): Promise<string[]> {
+  async removeUnused(delivered?: string): Promise<string[]> {
     const kept: string[] = [];
     for (const name of readdirSync(this.folder).filter((entry) => !entry.startsWith("."))) {
-      const letGo = hold(join(this.folder, ".holders"), name);
-      if (!letGo) continue;
+      const unlock = tryLock(join(this.folder, ".holders"), name);
+      if (!unlock) continue;
       try {
-        const isHalfMade = !existsSync(this.#notesFile(name));
-        if (isHalfMade || (await (await this.#reopen(name))?.isSaved(delivered).catch(() => false)))
+        const isIncomplete = !existsSync(this.#stateFile(name));
+        if (isIncomplete || (await (await this.#reopen(name))?.isSaved(delivered).catch(() => false)))
           await this.#remove(name);
         else kept.push(join(this.folder, name));
       } finally {
-        letGo();
+        unlock();
       }
     }
     return kept;
   }
 
-  async #held(name: string, worktree: Worktree, letGo: () => void): Promise<HeldWorktree> {
+  async #handOut(name: string, worktree: Worktree, unlock: () => void): Promise<LockedWorktree> {
     const home = this.#homeOf(name);
     await removeFolder(home);
     mkdirSync(home, { recursive: true, mode: 0o700 });
@@ -80,7 +80,7 @@ export class Worktrees {
           await (isSaved ? this.#remove(name) : removeFolder(home));
           return !isSaved;
         } finally {
-          letGo();
+          unlock();
         }
       },
     };
@@ -95,26 +95,26 @@ export class Worktrees {
       await git.run(["worktree", "add", "--quiet", "--force", "--force", "--no-track", "-B", branch, path, base]);
     });
     const notes = { successes, base, isSetUp: false, litter: [], commandOn: "", conflicts: [] };
-    const worktree = new Worktree(await openWorktree(this.checkout, path), branch, this.#notesFile(name), notes);
-    worktree.note(notes);
+    const worktree = new Worktree(await openWorktree(this.checkout, path), branch, this.#stateFile(name), notes);
+    worktree.saveState(notes);
     return worktree;
   }
 
   /** Undefined if it is damaged. It is then left for a person to look at. */
   async #reopen(name: string): Promise<Worktree | undefined> {
-    const [path, notesFile] = [join(this.folder, name), this.#notesFile(name)];
-    const notes = readJson(readFileSync(notesFile, "utf8"), notesShape);
+    const [path, stateFile] = [join(this.folder, name), this.#stateFile(name)];
+    const notes = readJson(readFileSync(stateFile, "utf8"), stateSchema);
     const repository = await openWorktree(this.checkout, path).catch(() => undefined);
     const isOwn = repository?.root === path && repository.commonDir === this.checkout.commonDir;
     if (!notes || !isOwn || !(await findCommit(repository, notes.base))) return undefined;
-    return new Worktree(repository, WORK_BRANCHES + name, notesFile, notes);
+    return new Worktree(repository, WORK_BRANCHES + name, stateFile, notes);
   }
 
   /** The notes go first, so that a half-removed worktree is never taken for one whose agent deleted files. */
   async #remove(name: string): Promise<void> {
     const { git } = this.checkout;
     const path = join(this.folder, name);
-    rmSync(this.#notesFile(name), { force: true });
+    rmSync(this.#stateFile(name), { force: true });
     await Promise.all([removeFolder(path), removeFolder(this.#homeOf(name))]);
     await retryGit(async () => {
       const listed = (await git.text(["worktree", "list", "--porcelain", "-z"])).split("\0");
@@ -123,7 +123,7 @@ export class Worktrees {
     await retryGit(() => git.run(["update-ref", "-d", `refs/heads/${WORK_BRANCHES}${name}`]));
   }
 
-  #notesFile(name: string): string {
+  #stateFile(name: string): string {
     return join(this.folder, ".notes", name);
   }
 

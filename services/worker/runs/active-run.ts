@@ -4,18 +4,18 @@ import type { JsonClient } from "../../../libs/client/json-client.js";
 import type { RepositoryName } from "../../../libs/client/repository.js";
 import type { RunReport } from "../../../libs/contracts/index.js";
 import { isTransient, Refusal } from "../../../libs/contracts/refusal.js";
-import { Log } from "../agent/log.js";
-import { Meter } from "../agent/meter.js";
-import type { WorkerContext } from "../context.js";
 import { withDeadline } from "../deadline.js";
-import type { Ending } from "./ending.js";
-import { rateLimitMs } from "./rest.js";
+import { rateLimitMs } from "../model/backoff.js";
+import { LogTail } from "../model/log-tail.js";
+import type { RunResult } from "../model/run-result.js";
+import { UsageMeter } from "../model/usage-meter.js";
+import type { WorkerContext } from "./context.js";
 import { retryingClient } from "./retrying-client.js";
 import type { Run, Work } from "./take-work.js";
 
 const MAX_OUTAGE_MS = 5 * 60_000;
 /** A worker that wakes up past its deadline still asks, since the lease may have been extended. */
-const LAST_CHANCE_MS = 10_000;
+const MIN_RENEWAL_TIMEOUT_MS = 10_000;
 
 /** A run in this process: it keeps the lease alive, and tells the tracker what happens. */
 export class ActiveRun {
@@ -24,13 +24,13 @@ export class ActiveRun {
   /** Its calls outlast an outage, and end with `signal`. */
   readonly client: JsonClient;
   /** The start of a request that is made under the lease. */
-  readonly leased: RepositoryName & { readonly lease: string };
-  readonly log: Log;
+  readonly underLease: RepositoryName & { readonly lease: string };
+  readonly log: LogTail;
   /** The names of the runners that have answered. */
   readonly workingRunners = new Set<string>();
-  readonly #meter = new Meter();
+  readonly #meter = new UsageMeter();
   readonly #end = new AbortController();
-  #unsent: Partial<RunReport> = {};
+  #pendingReport: Partial<RunReport> = {};
   #renewedAt = Date.now();
 
   constructor(
@@ -40,9 +40,9 @@ export class ActiveRun {
   ) {
     this.signal = AbortSignal.any([stop, this.#end.signal]);
     this.client = this.retrying(context.client);
-    this.leased = { ...context.repository, lease: work.lease.id };
-    this.log = new Log(context.mask);
-    void this.#keepLease();
+    this.underLease = { ...context.repository, lease: work.lease.id };
+    this.log = new LogTail(context.mask);
+    void this.#renewLease();
   }
 
   retrying(client: JsonClient): JsonClient {
@@ -50,47 +50,47 @@ export class ActiveRun {
   }
 
   /** Tells whoever watches the worker, and the log. */
-  say(line: string): void {
+  print(line: string): void {
     this.context.terminal.note(`${this.work.job.id}: ${this.context.mask(line)}`);
-    this.log.say(line);
+    this.log.addNote(line);
   }
 
   /** Takes every event of the run's agent and reviewers. */
   readonly observe = (event: AgentEvent): void => {
     this.#meter.observe(event);
-    if (event.type === "warning") this.say(event.text);
+    if (event.type === "warning") this.print(event.text);
   };
 
   /** Goes to the tracker with the next step, or with the end. */
-  note(news: Partial<RunReport>): void {
-    const findings = [...(this.#unsent.findings ?? []), ...(news.findings ?? [])];
-    this.#unsent = { ...this.#unsent, ...news, findings };
+  addToReport(changes: Partial<RunReport>): void {
+    const findings = [...(this.#pendingReport.findings ?? []), ...(changes.findings ?? [])];
+    this.#pendingReport = { ...this.#pendingReport, ...changes, findings };
   }
 
-  async step(step: string): Promise<void> {
-    this.say(step);
-    await this.#renewing(
-      this.client.call("FleetService/ReportRun", { ...this.leased, report: { ...this.#report(), step } }),
+  async startStep(step: string): Promise<void> {
+    this.print(step);
+    await this.#trackRenewal(
+      this.client.call("FleetService/ReportRun", { ...this.underLease, report: { ...this.#report(), step } }),
     );
-    this.#unsent = {};
+    this.#pendingReport = {};
   }
 
   /** Resolves only if the lease holds, and the next taker will know of the commit. */
   async recordCommit(commit: string, branch: string): Promise<void> {
     // An answer that has been lying unread for as long as a lease proves nothing.
-    do await this.#renewing(this.client.call("FleetService/RecordCommit", { ...this.leased, commit, branch }));
-    while (this.#leftMs() <= 0);
+    do await this.#trackRenewal(this.client.call("FleetService/RecordCommit", { ...this.underLease, commit, branch }));
+    while (this.#leaseLeftMs() <= 0);
   }
 
   /** Gives the run as it is on record. If the lease was lost, only the log and the usage still get there. */
-  async finish({ summary, ...ending }: Ending): Promise<Run> {
+  async finish({ summary, ...result }: RunResult): Promise<Run> {
     const { client, settings, mask, host } = this.context;
     const request = {
-      ...this.leased,
-      ...ending,
+      ...this.underLease,
+      ...result,
       summary: mask(summary).toWellFormed(),
       report: this.#report(),
-      log: this.log.end(),
+      log: this.log.read(),
       retry_after: `${rateLimitMs(settings.back_off)}ms`,
       host,
       working_runners: [...this.workingRunners],
@@ -104,7 +104,7 @@ export class ActiveRun {
   }
 
   #report(): Partial<RunReport> {
-    return { ...this.#unsent, ...this.#usage() };
+    return { ...this.#pendingReport, ...this.#usage() };
   }
 
   #usage(): Partial<RunReport> {
@@ -112,11 +112,11 @@ export class ActiveRun {
     return { input_tokens: inputTokens, output_tokens: outputTokens, cost_usd: costUsd };
   }
 
-  #leftMs(): number {
+  #leaseLeftMs(): number {
     return this.#renewedAt + this.context.settings.lease - Date.now();
   }
 
-  async #renewing(call: Promise<unknown>): Promise<void> {
+  async #trackRenewal(call: Promise<unknown>): Promise<void> {
     const sentAt = Date.now();
     try {
       await call;
@@ -127,20 +127,20 @@ export class ActiveRun {
     }
   }
 
-  async #keepLease(): Promise<void> {
+  async #renewLease(): Promise<void> {
     const { signal } = this;
     while (!signal.aborted) {
       await sleep(this.context.settings.lease / 4, undefined, { signal }).catch(() => {});
-      const ranOut = new Refusal("lease_lost", "The lease ran out while the server was away.");
+      const expired = new Refusal("lease_lost", "The lease ran out while the server was away.");
       try {
         // With the usage so far, which is then on record even if this process is killed.
-        const request = { ...this.leased, report: this.#usage() };
-        await withDeadline(Math.max(this.#leftMs(), LAST_CHANCE_MS), ranOut, signal, (either) =>
-          this.#renewing(this.client.call("FleetService/ReportRun", request, { signal: either })),
+        const request = { ...this.underLease, report: this.#usage() };
+        await withDeadline(Math.max(this.#leaseLeftMs(), MIN_RENEWAL_TIMEOUT_MS), expired, signal, (either) =>
+          this.#trackRenewal(this.client.call("FleetService/ReportRun", request, { signal: either })),
         );
       } catch (cause) {
         const isFinal = cause instanceof Refusal && cause.reason !== "internal" && !isTransient(cause);
-        if (isFinal || this.#leftMs() <= 0) this.#end.abort(isFinal ? cause : ranOut);
+        if (isFinal || this.#leaseLeftMs() <= 0) this.#end.abort(isFinal ? cause : expired);
       }
     }
   }

@@ -1,13 +1,13 @@
 import type { JsonResponse } from "../../../libs/client/json-methods.js";
 import type { ThreadText } from "../../../libs/contracts/index.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import type { WorkerContext } from "../context.js";
 import type { ActiveRun } from "./active-run.js";
+import type { WorkerContext } from "./context.js";
 
 export type ForgeThread = JsonResponse<"ForgeService/ReadThread">;
 
 /** GitHub takes 65,536 characters. */
-const LONGEST_POST = 50_000;
+const MAX_POST_LENGTH = 50_000;
 
 /** The run's thread as its forge has it now. Undefined for an issue, and for a notification that no forge stands behind. */
 export async function readThread(
@@ -17,7 +17,11 @@ export async function readThread(
   const thread = run.work.dispatch?.thread;
   if (!thread) return undefined;
   const { repositories } = await run.client.call("ForgeService/ListForgeRepositories", repository);
-  if (!repositories.some((tied) => tied.forge === thread.forge && tied.repository === thread.repository.toLowerCase()))
+  if (
+    !repositories.some(
+      (linked) => linked.forge === thread.forge && linked.repository === thread.repository.toLowerCase(),
+    )
+  )
     return undefined;
   // With one repository on the forge, the remote may well be a mirror under another name.
   if (remote.isLocal || (repositories.length > 1 && !(await remote.isAt(thread.repository)))) {
@@ -40,16 +44,16 @@ export async function readTexts({ repository }: WorkerContext, { client, work }:
 }
 
 /** A model's words as they may be posted: without secrets, and not too long. */
-export function forForge({ mask }: WorkerContext, text: string): string {
+export function sanitizeForForge({ mask }: WorkerContext, text: string): string {
   const masked = mask(text);
   const cut =
-    masked.length > LONGEST_POST
-      ? `${masked.slice(0, LONGEST_POST)}\n\n(The rest is left out for its length.)`
+    masked.length > MAX_POST_LENGTH
+      ? `${masked.slice(0, MAX_POST_LENGTH)}\n\n(The rest is left out for its length.)`
       : masked;
   return cut.toWellFormed();
 }
 
 /** Answers in the run's thread, once for each `key`. */
-export async function reply(context: WorkerContext, run: ActiveRun, key: string, text: string): Promise<void> {
-  await run.client.call("ForgeService/PostComment", { ...run.leased, key, text: forForge(context, text) });
+export async function postReply(context: WorkerContext, run: ActiveRun, key: string, text: string): Promise<void> {
+  await run.client.call("ForgeService/PostComment", { ...run.underLease, key, text: sanitizeForForge(context, text) });
 }

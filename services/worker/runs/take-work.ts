@@ -1,5 +1,5 @@
 import type { JsonResponse } from "../../../libs/client/json-methods.js";
-import type { WorkerContext } from "../context.js";
+import type { WorkerContext } from "./context.js";
 import { retryingClient } from "./retrying-client.js";
 
 type Started = JsonResponse<"FleetService/StartRun">;

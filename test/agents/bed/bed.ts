@@ -4,7 +4,7 @@ import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { runTurn } from "../../../libs/checkout/runners/run-turn.js";
-import { Meter } from "../../../services/worker/agent/meter.js";
+import { UsageMeter } from "../../../services/worker/model/usage-meter.js";
 import type { Json } from "../../support/call.js";
 import { type Files, newFolder, writeFiles } from "../../support/folder.js";
 import type { Stack } from "../../support/stack.js";
@@ -40,7 +40,7 @@ export async function newTurns(program: AgentProgram, script: Script = {}, files
   const bed = await newBed(program, script);
   const cwd = newFolder(files);
   execFileSync("git", ["init", "--quiet"], { cwd });
-  const [meter, events] = [new Meter(), []];
+  const [meter, events] = [new UsageMeter(), []];
   const ask = ({ task = "implement", ...turn }: Json = {}, settings: Json = {}) =>
     runTurn(
       { ...program.runner, timeout: 240_000, ...settings },

@@ -1,16 +1,16 @@
 import * as z from "zod";
 import type { AcpSettings } from "../../../domain/settings/runner-settings.js";
+import { isProviderError } from "../errors.js";
 import type { Usage } from "../events.js";
-import { isProviderTrouble } from "../failure.js";
-import { providerFault } from "../provider-error.js";
-import type { ActiveTurn, Reply } from "../runner.js";
+import { tokens } from "../json.js";
+import { classifyError } from "../provider-error.js";
 import { RunningTotal } from "../running-total.js";
 import { splitCost, withCost } from "../session-cost.js";
-import { tokens } from "../wire.js";
+import type { ActiveTurn, Reply } from "../turn.js";
 import { checkStopReason, promptAgent } from "./prompt.js";
 
 /** Not yet a stable part of the protocol. Agents differ on whether `inputTokens` includes cached ones, but not on the total. */
-const usageShape = z
+const usageSchema = z
   .object({ totalTokens: tokens, inputTokens: tokens, outputTokens: tokens })
   .transform(
     ({ totalTokens, inputTokens, outputTokens }): Usage => ({
@@ -32,13 +32,13 @@ export async function askAcp(settings: AcpSettings, turn: ActiveTurn): Promise<R
       onSession: (opened) => turn.emit({ type: "session", session: withCost(opened, spentUsd) }),
     },
   );
-  const usage = usageShape.parse((response as { usage?: unknown }).usage);
+  const usage = usageSchema.parse((response as { usage?: unknown }).usage);
   // A total below what was spent has started again from nothing.
   const before = { costUsd: (updates.costUsd ?? 0) >= spentUsd ? spentUsd : 0 };
   new RunningTotal(turn).raiseTo({ ...usage, costUsd: updates.costUsd }, before);
   checkStopReason(response);
   // Some agents word a provider's error as their answer, and end the turn as usual.
-  const error = providerFault({ message: updates.answer });
-  if (updates.toolUpdates === 0 && usage.outputTokens === 0 && isProviderTrouble(error.kind)) throw error;
+  const error = classifyError({ message: updates.answer });
+  if (updates.toolUpdates === 0 && usage.outputTokens === 0 && isProviderError(error.kind)) throw error;
   return { text: updates.answer, session: withCost(session, updates.costUsd ?? spentUsd), model };
 }

@@ -1,10 +1,10 @@
 import { Readable, Writable } from "node:stream";
 import type * as acp from "@agentclientprotocol/sdk";
 import { VERSION } from "../../../contracts/version.js";
+import { TurnError } from "../errors.js";
 import { asText } from "../events.js";
-import { Fault } from "../failure.js";
 import { AGENT_GRACE_MS, type ProgramOptions, withProgram } from "../program.js";
-import { providerFault } from "../provider-error.js";
+import { classifyError } from "../provider-error.js";
 
 export interface AcpOptions extends ProgramOptions {
   onUpdate?(update: acp.SessionUpdate): void;
@@ -15,7 +15,7 @@ export interface AcpOptions extends ProgramOptions {
 export interface AcpConnection {
   readonly agent: acp.ClientContext;
   /** What the agent says of itself. */
-  readonly about: acp.InitializeResponse;
+  readonly initialized: acp.InitializeResponse;
 }
 
 const AUTH_REQUIRED = -32000;
@@ -35,20 +35,22 @@ export async function withAcpAgent<Value>(
       .onRequest("session/request_permission", ({ params }) => answer(params, options))
       .connect(stream);
     try {
-      const about = await connection.agent.request("initialize", {
+      const initialized = await connection.agent.request("initialize", {
         protocolVersion: PROTOCOL_VERSION,
         clientInfo: { name: "muster", version: VERSION },
         clientCapabilities: {},
       });
-      if (about.protocolVersion !== PROTOCOL_VERSION)
-        throw new Fault(`it speaks version ${about.protocolVersion} of the protocol, and Muster ${PROTOCOL_VERSION}`);
-      return await use({ agent: connection.agent, about });
+      if (initialized.protocolVersion !== PROTOCOL_VERSION)
+        throw new TurnError(
+          `it speaks version ${initialized.protocolVersion} of the protocol, and Muster ${PROTOCOL_VERSION}`,
+        );
+      return await use({ agent: connection.agent, initialized });
     } catch (error) {
-      if (error instanceof RequestError) throw faultOf(error);
-      if (error instanceof Fault) throw error;
+      if (error instanceof RequestError) throw toTurnError(error);
+      if (error instanceof TurnError) throw error;
       stdin.end();
       const ended = connection.signal.aborted ? (await exit).failure : undefined;
-      throw new Fault(ended ?? `it did not keep to the Agent Client Protocol: ${(error as Error).message}`);
+      throw new TurnError(ended ?? `it did not keep to the Agent Client Protocol: ${(error as Error).message}`);
     }
   });
 }
@@ -64,9 +66,9 @@ function answer(
 }
 
 /** Gemini CLI gives the provider's HTTP status as the error's code. */
-function faultOf({ code, message, data }: acp.RequestError): Fault {
-  if (code === AUTH_REQUIRED) return new Fault(message, "no_access");
+function toTurnError({ code, message, data }: acp.RequestError): TurnError {
+  if (code === AUTH_REQUIRED) return new TurnError(message, "no_access");
   const details = asText(data);
-  const isBare = /^Internal error$/i.test(message) && details !== "";
-  return providerFault({ message: isBare ? `${message}: ${details}` : message, status: code, details });
+  const isGeneric = /^Internal error$/i.test(message) && details !== "";
+  return classifyError({ message: isGeneric ? `${message}: ${details}` : message, status: code, details });
 }

@@ -1,8 +1,8 @@
 import type * as acp from "@agentclientprotocol/sdk";
+import { TurnError } from "../errors.js";
 import { missingToolsWarning } from "../events.js";
-import { Fault } from "../failure.js";
 import { byLine } from "../program.js";
-import { type ActiveTurn, type Tools, toolHeaders } from "../runner.js";
+import { type ActiveTurn, type McpAccess, toolHeaders } from "../turn.js";
 import { type AcpConnection, type AcpOptions, withAcpAgent } from "./client.js";
 import { Updates } from "./updates.js";
 
@@ -35,8 +35,8 @@ export function promptAgent(command: readonly string[], turn: ActiveTurn, option
   const onUpdate = (update: acp.SessionUpdate): void => updates?.read(update);
   const onStderr = byLine((line) => options.onLogLine?.(line, updates));
   return withAcpAgent(command, { ...turn, permits, onUpdate, onStderr }, async (connection) => {
-    const { agent, about } = connection;
-    const takesSystem = Boolean(about.agentCapabilities?.sessionCapabilities?.systemPrompt);
+    const { agent, initialized } = connection;
+    const takesSystem = Boolean(initialized.agentCapabilities?.sessionCapabilities?.systemPrompt);
     const { sessionId, configOptions } = await openSession(connection, turn, takesSystem);
     options.onSession(sessionId);
     turn.allowSilence();
@@ -55,15 +55,15 @@ export function promptAgent(command: readonly string[], turn: ActiveTurn, option
 /** Throws unless the agent has finished its answer. */
 export function checkStopReason({ stopReason }: acp.PromptResponse): void {
   if (stopReason === "end_turn") return;
-  throw new Fault(`it stopped at ${stopReason}`, stopReason === "max_tokens" ? "context_full" : "cut_off");
+  throw new TurnError(`it stopped at ${stopReason}`, stopReason === "max_tokens" ? "context_full" : "cut_off");
 }
 
 async function openSession(
-  { agent, about }: AcpConnection,
+  { agent, initialized }: AcpConnection,
   turn: ActiveTurn,
   takesSystem: boolean,
 ): Promise<acp.NewSessionResponse> {
-  const { loadSession, sessionCapabilities, mcpCapabilities } = about.agentCapabilities ?? {};
+  const { loadSession, sessionCapabilities, mcpCapabilities } = initialized.agentCapabilities ?? {};
   if (turn.tools && !mcpCapabilities?.http) turn.emit(missingToolsWarning("it cannot reach an MCP server over HTTP."));
   const request = {
     cwd: turn.cwd,
@@ -71,12 +71,12 @@ async function openSession(
     ...(takesSystem && { systemPrompt: { mode: "append", content: [{ type: "text" as const, text: turn.system }] } }),
   };
   if (!turn.session) return agent.request("session/new", request);
-  if (!sessionCapabilities?.resume && !loadSession) throw new Fault("it cannot resume a conversation");
+  if (!sessionCapabilities?.resume && !loadSession) throw new TurnError("it cannot resume a conversation");
   const method = sessionCapabilities?.resume ? "session/resume" : "session/load";
   return { ...(await agent.request(method, { ...request, sessionId: turn.session })), sessionId: turn.session };
 }
 
-function mcpServer(tools: Tools): acp.McpServer {
+function mcpServer(tools: McpAccess): acp.McpServer {
   const headers = Object.entries(toolHeaders(tools)).map(([name, value]) => ({ name, value }));
   return { type: "http", name: "muster", url: tools.url, headers };
 }
@@ -92,9 +92,10 @@ export async function chooseModel(
   const current = option?.type === "select" ? option.currentValue : "";
   if (!wanted || wanted === current) return current;
   if (option?.type !== "select")
-    throw new Fault("it offers no choice of model, so name the model in its own settings", "no_access");
+    throw new TurnError("it offers no choice of model, so name the model in its own settings", "no_access");
   const offered = option.options.flatMap((one) => ("options" in one ? one.options : one)).map(({ value }) => value);
-  if (!offered.includes(wanted)) throw new Fault(`it has no model ${wanted}, only ${offered.join(", ")}`, "no_access");
+  if (!offered.includes(wanted))
+    throw new TurnError(`it has no model ${wanted}, only ${offered.join(", ")}`, "no_access");
   await agent.request("session/set_config_option", { sessionId, configId: option.id, value: wanted });
   return wanted;
 }

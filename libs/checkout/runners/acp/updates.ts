@@ -1,6 +1,6 @@
 import type * as acp from "@agentclientprotocol/sdk";
 import { asText, PROGRESS } from "../events.js";
-import type { ActiveTurn } from "../runner.js";
+import type { ActiveTurn } from "../turn.js";
 
 type Call = { announced: boolean; name: string; input: string };
 

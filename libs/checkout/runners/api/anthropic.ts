@@ -1,12 +1,12 @@
 import * as z from "zod";
 import type { ApiSettings } from "../../../domain/settings/runner-settings.js";
-import { Fault } from "../failure.js";
-import type { ActiveTurn, Reply } from "../runner.js";
-import { tokens } from "../wire.js";
+import { TurnError } from "../errors.js";
+import { tokens } from "../json.js";
+import type { ActiveTurn, Reply } from "../turn.js";
 import { callApi, type Provider } from "./api-call.js";
 import { askOverHttp, type Completion } from "./http-turn.js";
 
-const USUAL_MAX_TOKENS = 16_000;
+const DEFAULT_MAX_TOKENS = 16_000;
 const CACHED = { type: "ephemeral" };
 
 export const ANTHROPIC: Provider = {
@@ -30,7 +30,7 @@ export const messageUsage = z
   .optional()
   .catch(undefined);
 
-const messageShape = z.object({
+const messageSchema = z.object({
   model: z.string().catch(""),
   content: z.array(z.object({ type: z.string(), text: z.string().optional() })),
   stop_reason: z.string().nullable(),
@@ -41,16 +41,16 @@ const messageShape = z.object({
 export function askAnthropic(settings: ApiSettings, turn: ActiveTurn): Promise<Reply> {
   const system = [{ type: "text", text: turn.system, cache_control: CACHED }];
   return askOverHttp(settings, turn, async (messages, maxTokens): Promise<Completion> => {
-    const request = { model: settings.model, max_tokens: maxTokens ?? USUAL_MAX_TOKENS, system, messages };
-    const { model, content, stop_reason, usage } = await callApi(ANTHROPIC, settings, turn, request, messageShape);
+    const request = { model: settings.model, max_tokens: maxTokens ?? DEFAULT_MAX_TOKENS, system, messages };
+    const { model, content, stop_reason, usage } = await callApi(ANTHROPIC, settings, turn, request, messageSchema);
     const text = content.map((block) => (block.type === "text" ? block.text : "")).join("");
-    return { text, model, usage, unfinished: stopFault(stop_reason) };
+    return { text, model, usage, incomplete: stopReasonError(stop_reason) };
   });
 }
 
 /** Undefined for the reasons that end a whole answer. */
-export function stopFault(reason: string | null): Fault | undefined {
+export function stopReasonError(reason: string | null): TurnError | undefined {
   if (reason === "end_turn" || reason === "stop_sequence") return undefined;
   const kind = reason === "model_context_window_exceeded" ? "context_full" : "cut_off";
-  return new Fault(`its answer stopped at ${reason}`, kind);
+  return new TurnError(`its answer stopped at ${reason}`, kind);
 }

@@ -3,10 +3,10 @@ import { type HttpResponse, httpPost } from "../../../common/http-post.js";
 import { type FailedAttempt, withRetries } from "../../../common/retry.js";
 import { isPermanent } from "../../../domain/runs/provider-errors.js";
 import type { ApiSettings } from "../../../domain/settings/runner-settings.js";
-import { Fault, isProviderTrouble } from "../failure.js";
-import { providerFault } from "../provider-error.js";
-import type { ActiveTurn } from "../runner.js";
-import { readJson } from "../wire.js";
+import { isProviderError, TurnError } from "../errors.js";
+import { readJson } from "../json.js";
+import { classifyError } from "../provider-error.js";
+import type { ActiveTurn } from "../turn.js";
 
 export interface Provider {
   readonly baseUrl: string;
@@ -16,10 +16,10 @@ export interface Provider {
 }
 
 const RETRIES = 2;
-const FIRST_PAUSE_MS = 500;
-const LONGEST_PAUSE_MS = 60_000;
+const FIRST_DELAY_MS = 500;
+const MAX_DELAY_MS = 60_000;
 
-const errorShape = z.object({
+const errorSchema = z.object({
   error: z.union([z.object({ message: z.string() }), z.string().transform((message) => ({ message }))]),
 });
 
@@ -27,7 +27,7 @@ const errorShape = z.object({
 export function readKey(provider: Provider, settings: ApiSettings, env: NodeJS.ProcessEnv): string {
   const keyName = settings.api_key_env ?? provider.keyName;
   const key = env[keyName]?.trim() ?? "";
-  if (!key && (settings.api_key_env || !settings.base_url)) throw new Fault(`${keyName} is not set`, "no_access");
+  if (!key && (settings.api_key_env || !settings.base_url)) throw new TurnError(`${keyName} is not set`, "no_access");
   return key;
 }
 
@@ -37,7 +37,7 @@ export async function callApi<Value>(
   settings: ApiSettings,
   { env, signal }: ActiveTurn,
   request: object,
-  shape: z.ZodType<Value>,
+  schema: z.ZodType<Value>,
 ): Promise<Value> {
   const key = readKey(provider, settings, env);
   const url = `${(settings.base_url ?? provider.baseUrl).replace(/\/+$/, "")}${provider.path}`;
@@ -51,27 +51,27 @@ export async function callApi<Value>(
         return { status: 0, headers: {}, body: error.code ?? "no connection" } satisfies HttpResponse;
       },
     );
-    const value = answer.status === 200 ? readJson(answer.body, shape) : undefined;
+    const value = answer.status === 200 ? readJson(answer.body, schema) : undefined;
     if (value) return value;
-    throw faultOf(answer, url);
+    throw toTurnError(answer, url);
   };
   return withRetries(attempt, { delaysMs: retryDelayMs, signal });
 }
 
 function retryDelayMs({ error, retries }: FailedAttempt): number | undefined {
-  if (!(error instanceof Fault && isProviderTrouble(error.kind)) || isPermanent(error.kind)) return undefined;
-  const delayMs = error.retryAfterMs ?? FIRST_PAUSE_MS * 2 ** retries * (1 - Math.random() / 4);
-  return retries < RETRIES && delayMs <= LONGEST_PAUSE_MS ? delayMs : undefined;
+  if (!(error instanceof TurnError && isProviderError(error.kind)) || isPermanent(error.kind)) return undefined;
+  const delayMs = error.retryAfterMs ?? FIRST_DELAY_MS * 2 ** retries * (1 - Math.random() / 4);
+  return retries < RETRIES && delayMs <= MAX_DELAY_MS ? delayMs : undefined;
 }
 
-function faultOf(answer: HttpResponse, url: string): Fault {
+function toTurnError(answer: HttpResponse, url: string): TurnError {
   const { status, body } = answer;
-  if (status === 0) return new Fault(`no answer from ${new URL(url).host}: ${body}`, "unavailable");
+  if (status === 0) return new TurnError(`no answer from ${new URL(url).host}: ${body}`, "unavailable");
   const isCut = status === 200 && /^\s*(\{|$)/.test(body) && readJson(body, z.unknown()) === undefined;
-  if (isCut) return new Fault("HTTP 200: the answer is empty or cut short", "unavailable");
-  const { error } = readJson(body, errorShape) ?? {};
+  if (isCut) return new TurnError("HTTP 200: the answer is empty or cut short", "unavailable");
+  const { error } = readJson(body, errorSchema) ?? {};
   const message = `HTTP ${status}: ${error?.message ?? "the answer is not in the API's form"}`;
-  return providerFault({ message, status, details: error && body, retryAfterMs: retryAfterMs(answer) });
+  return classifyError({ message, status, details: error && body, retryAfterMs: retryAfterMs(answer) });
 }
 
 function retryAfterMs({ headers }: HttpResponse): number | undefined {

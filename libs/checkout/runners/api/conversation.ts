@@ -3,33 +3,33 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } fr
 import { join } from "node:path";
 import * as z from "zod";
 import { replaceFile } from "../../../common/files/replace-file.js";
-import { Fault } from "../failure.js";
-import type { ActiveTurn } from "../runner.js";
-import { readJson } from "../wire.js";
+import { TurnError } from "../errors.js";
+import { readJson } from "../json.js";
+import type { ActiveTurn } from "../turn.js";
 
-const messagesShape = z.array(z.object({ role: z.enum(["user", "assistant"]), content: z.string() }));
-export type Message = z.output<typeof messagesShape>[number];
+const messagesSchema = z.array(z.object({ role: z.enum(["user", "assistant"]), content: z.string() }));
+export type Message = z.output<typeof messagesSchema>[number];
 
-const KEEP_MS = 14 * 24 * 3600_000;
+const RETENTION_MS = 14 * 24 * 3600_000;
 
 /** The conversation so far, with the turn's prompt at its end. */
 export function messagesFor({ conversations, session, prompt }: ActiveTurn): Message[] {
   const asked: Message = { role: "user", content: prompt };
   if (!session) return [asked];
   const file = conversations && /^[\w-]+$/.test(session) && join(conversations, `${session}.json`);
-  const earlier = file && existsSync(file) && readJson(readFileSync(file, "utf8"), messagesShape);
-  if (!earlier) throw new Fault("the conversation to resume is not on this machine");
+  const earlier = file && existsSync(file) && readJson(readFileSync(file, "utf8"), messagesSchema);
+  if (!earlier) throw new TurnError("the conversation to resume is not on this machine");
   return [...earlier, asked];
 }
 
 /** Gives the session that resumes from here. Each turn gets its own, so a reply that is thrown away spoils none. */
-export function keepConversation({ conversations }: ActiveTurn, messages: readonly Message[], answer: string): string {
+export function saveConversation({ conversations }: ActiveTurn, messages: readonly Message[], answer: string): string {
   // The APIs refuse a conversation that holds an empty message.
   if (!conversations || answer.trim() === "") return "";
   mkdirSync(conversations, { recursive: true, mode: 0o700 });
   for (const path of readdirSync(conversations).map((name) => join(conversations, name))) {
     const changedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs;
-    if (changedAt && changedAt < Date.now() - KEEP_MS) rmSync(path, { force: true });
+    if (changedAt && changedAt < Date.now() - RETENTION_MS) rmSync(path, { force: true });
   }
   const session = randomUUID();
   replaceFile(

@@ -1,22 +1,22 @@
 import type { ApiSettings } from "../../../domain/settings/runner-settings.js";
+import { TurnError } from "../errors.js";
 import type { Usage } from "../events.js";
-import { Fault } from "../failure.js";
-import type { ActiveTurn, Reply } from "../runner.js";
-import { keepConversation, type Message, messagesFor } from "./conversation.js";
-import { fewestTokens, isWindowSize } from "./prompt-size.js";
+import type { ActiveTurn, Reply } from "../turn.js";
+import { type Message, messagesFor, saveConversation } from "./conversation.js";
+import { isWindowSize, minTokens } from "./prompt-size.js";
 
 export interface Completion {
   readonly text: string;
   readonly model: string;
   readonly usage: Usage | undefined;
   /** Set if the answer is not whole. */
-  readonly unfinished: Fault | undefined;
+  readonly incomplete: TurnError | undefined;
 }
 
 export type Complete = (messages: readonly Message[], maxTokens: number | undefined) => Promise<Completion>;
 
 /** No server's default context is smaller. */
-const SMALLEST_WINDOW = 2_048;
+const MIN_WINDOW = 2_048;
 const PADDING_TOKENS = 200;
 const PROBE_ANSWER_TOKENS = 16;
 
@@ -28,25 +28,25 @@ export async function askOverHttp(settings: ApiSettings, turn: ActiveTurn, compl
     return completion;
   };
   const messages = messagesFor(turn);
-  const { text, model, usage, unfinished } = await metered(messages, settings.max_tokens);
+  const { text, model, usage, incomplete } = await metered(messages, settings.max_tokens);
   const sent = [turn.system, ...messages.map(({ content }) => content)].join("\n");
-  const [read, fewest] = [usage?.inputTokens ?? 0, fewestTokens(sent)];
+  const [read, min] = [usage?.inputTokens ?? 0, minTokens(sent)];
 
-  if (read === 0 && fewest > SMALLEST_WINDOW / 2) {
+  if (read === 0 && min > MIN_WINDOW / 2) {
     turn.emit({ type: "warning", text: "The model's server counts no tokens, so it may have cut the prompt unseen." });
-  } else if (read > 0 && read < fewest) {
-    const cause = `the server read only ${read} tokens of a prompt that has over ${fewest}`;
-    throw new Fault(cause, "context_full");
-  } else if (settings.base_url && isWindowSize(read) && (await staysAt(read, messages, metered))) {
-    throw new Fault(`the server reads no more than ${read} tokens, and cut the prompt`, "context_full");
+  } else if (read > 0 && read < min) {
+    const cause = `the server read only ${read} tokens of a prompt that has over ${min}`;
+    throw new TurnError(cause, "context_full");
+  } else if (settings.base_url && isWindowSize(read) && (await isCappedAt(read, messages, metered))) {
+    throw new TurnError(`the server reads no more than ${read} tokens, and cut the prompt`, "context_full");
   }
-  if (unfinished) throw unfinished;
+  if (incomplete) throw incomplete;
   turn.emit({ type: "text", text });
-  return { text, model, session: keepConversation(turn, messages, text) };
+  return { text, model, session: saveConversation(turn, messages, text) };
 }
 
 /** Sends a longer prompt. A server that has cut the first one counts no more for this one. */
-async function staysAt(read: number, messages: readonly Message[], complete: Complete): Promise<boolean> {
+async function isCappedAt(read: number, messages: readonly Message[], complete: Complete): Promise<boolean> {
   const padded = messages.map((message, index) =>
     index === messages.length - 1 ? { ...message, content: message.content + " ok".repeat(PADDING_TOKENS) } : message,
   );

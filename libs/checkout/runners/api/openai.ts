@@ -1,8 +1,8 @@
 import * as z from "zod";
 import type { ApiSettings } from "../../../domain/settings/runner-settings.js";
-import { Fault } from "../failure.js";
-import type { ActiveTurn, Reply } from "../runner.js";
-import { tokens } from "../wire.js";
+import { TurnError } from "../errors.js";
+import { tokens } from "../json.js";
+import type { ActiveTurn, Reply } from "../turn.js";
 import { callApi, type Provider } from "./api-call.js";
 import { askOverHttp, type Completion } from "./http-turn.js";
 
@@ -13,14 +13,14 @@ export const OPENAI: Provider = {
   headers: (key) => ({ ...(key && { authorization: `Bearer ${key}` }) }),
 };
 
-const choiceShape = z.object({
+const choiceSchema = z.object({
   message: z.object({ content: z.string().nullish() }),
   finish_reason: z.string().nullish(),
 });
 
-const completionShape = z.object({
+const completionSchema = z.object({
   model: z.string().catch(""),
-  choices: z.tuple([choiceShape], z.unknown()),
+  choices: z.tuple([choiceSchema], z.unknown()),
   usage: z.object({ prompt_tokens: tokens, completion_tokens: tokens }).nullish(),
 });
 
@@ -32,13 +32,14 @@ export function askOpenAi(settings: ApiSettings, turn: ActiveTurn): Promise<Repl
       messages: [{ role: "system", content: turn.system }, ...messages],
       max_completion_tokens: maxTokens,
     };
-    const { model, choices, usage } = await callApi(OPENAI, settings, turn, request, completionShape);
+    const { model, choices, usage } = await callApi(OPENAI, settings, turn, request, completionSchema);
     const [{ message, finish_reason }] = choices;
     return {
       text: message.content ?? "",
       model,
       usage: usage ? { inputTokens: usage.prompt_tokens, outputTokens: usage.completion_tokens } : undefined,
-      unfinished: finish_reason === "stop" ? undefined : new Fault(`its answer stopped at ${finish_reason}`, "cut_off"),
+      incomplete:
+        finish_reason === "stop" ? undefined : new TurnError(`its answer stopped at ${finish_reason}`, "cut_off"),
     };
   });
 }

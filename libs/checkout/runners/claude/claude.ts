@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { scratchFolder } from "../../../common/files/scratch-folder.js";
 import type { AgentSettings } from "../../../domain/settings/runner-settings.js";
 import { AGENT_GRACE_MS, flag, type RunningProgram, readLines, withProgram } from "../program.js";
-import { type ActiveTurn, type Reply, type Tools, toolHeaders, trustsFolder } from "../runner.js";
 import { splitCost } from "../session-cost.js";
+import { type ActiveTurn, type McpAccess, type Reply, toolHeaders, trustsFolder } from "../turn.js";
 import { restrictCommand } from "./restrictions.js";
 import { ClaudeStream, USAGE_REQUEST } from "./stream.js";
 
@@ -50,7 +50,7 @@ export async function askClaude({ command = ["claude"], model }: AgentSettings, 
     return await withProgram(
       [...(restricted?.command ?? command), ...args],
       { ...turn, env, graceMs: AGENT_GRACE_MS },
-      (program) => converse(program, turn),
+      (program) => exchangeMessages(program, turn),
     );
   } finally {
     await scratch.remove();
@@ -68,12 +68,12 @@ function permissions({ task, untrusted }: ActiveTurn, command: readonly string[]
 }
 
 /** `alwaysLoad` puts the tools into the first request. Otherwise the agent has to search for them. */
-function mcpConfig(tools: Tools): string {
+function mcpConfig(tools: McpAccess): string {
   const muster = { type: "http", url: tools.url, headers: toolHeaders(tools), alwaysLoad: true };
   return JSON.stringify({ mcpServers: { muster } });
 }
 
-async function converse(program: RunningProgram, turn: ActiveTurn): Promise<Reply> {
+async function exchangeMessages(program: RunningProgram, turn: ActiveTurn): Promise<Reply> {
   const send = (message: object): void => void program.stdin.write(`${JSON.stringify(message)}\n`);
   const control = (subtype: string): void =>
     send({ type: "control_request", request_id: subtype, request: { subtype } });

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { messageUsage } from "../api/anthropic.js";
-import { tokens } from "../wire.js";
+import { tokens } from "../json.js";
 
 const text = z.string().catch("");
 const number = z.number().optional().catch(undefined);
@@ -87,7 +87,14 @@ const rateLimit = z.object({
 });
 
 /** The lines of Claude Code's `stream-json` that Muster reads. */
-export const lineShape = z.discriminatedUnion("type", [system, streamEvent, message, result, usageResponse, rateLimit]);
+export const lineSchema = z.discriminatedUnion("type", [
+  system,
+  streamEvent,
+  message,
+  result,
+  usageResponse,
+  rateLimit,
+]);
 
 export type SystemLine = z.output<typeof system>;
 export type StreamEventLine = z.output<typeof streamEvent>;

@@ -4,9 +4,9 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import * as z from "zod";
 import { restrictedFlagWarning } from "../events.js";
+import { readJson } from "../json.js";
 import { mergeSettings, pick, type Settings } from "../program-settings.js";
-import type { ActiveTurn } from "../runner.js";
-import { readJson } from "../wire.js";
+import type { ActiveTurn } from "../turn.js";
 
 /** The settings that say how to reach a model, and which one. Hooks, plugins and permissions are left out. */
 const MODEL_SETTINGS = [

@@ -1,12 +1,12 @@
-import { stopFault } from "../api/anthropic.js";
+import { stopReasonError } from "../api/anthropic.js";
+import { TurnError } from "../errors.js";
 import { asText, missingToolsWarning, PROGRESS, type Usage } from "../events.js";
-import { Fault } from "../failure.js";
-import { providerFault } from "../provider-error.js";
-import type { ActiveTurn, Reply } from "../runner.js";
+import { readJson } from "../json.js";
+import { classifyError } from "../provider-error.js";
 import { RunningTotal } from "../running-total.js";
-import { readJson } from "../wire.js";
+import type { ActiveTurn, Reply } from "../turn.js";
 import {
-  lineShape,
+  lineSchema,
   type MessageLine,
   type ResultLine,
   type StreamEventLine,
@@ -51,7 +51,7 @@ export class ClaudeStream {
   }
 
   read(text: string): void {
-    const line = readJson(text, lineShape);
+    const line = readJson(text, lineSchema);
     if (line?.type === "system") this.#readSystem(line);
     if (line?.type === "stream_event") this.#readStreamEvent(line);
     if (line?.type === "assistant" || line?.type === "user") this.#readMessage(line);
@@ -69,15 +69,15 @@ export class ClaudeStream {
   /** The answer is that of all results, since a later one may only report on a background task. */
   reply(failure: string | undefined): Reply {
     const last = this.#results.at(-1);
-    if (!last) throw new Fault(failure ?? "it printed no result");
-    if (last.subtype !== "success") throw new Fault(last.errors.join("; ") || last.subtype);
-    if (last.is_error) throw this.#providerFault(last.result, last.api_error_status, this.#apiError);
-    const unfinished = failure ? new Fault(failure) : last.stop_reason && stopFault(last.stop_reason);
-    if (unfinished) throw unfinished;
+    if (!last) throw new TurnError(failure ?? "it printed no result");
+    if (last.subtype !== "success") throw new TurnError(last.errors.join("; ") || last.subtype);
+    if (last.is_error) throw this.#toTurnError(last.result, last.api_error_status, this.#apiError);
+    const incomplete = failure ? new TurnError(failure) : last.stop_reason && stopReasonError(last.stop_reason);
+    if (incomplete) throw incomplete;
     // A small model does side tasks beside the one that answers.
-    const [busiest] = Object.entries(last.modelUsage).toSorted(([, a], [, b]) => b.outputTokens - a.outputTokens);
+    const [mainModel] = Object.entries(last.modelUsage).toSorted(([, a], [, b]) => b.outputTokens - a.outputTokens);
     const texts = this.#results.filter(({ is_error }) => !is_error).map(({ result }) => result);
-    return { text: texts.join("\n\n"), session: last.session_id, model: busiest?.[0] ?? "" };
+    return { text: texts.join("\n\n"), session: last.session_id, model: mainModel?.[0] ?? "" };
   }
 
   #readSystem(line: SystemLine): void {
@@ -93,7 +93,7 @@ export class ClaudeStream {
     } else if (subtype === "api_retry") {
       const { error, error_status: status, retry_delay_ms } = line;
       const message = status ? `HTTP ${status}: ${error}` : "the connection failed";
-      emit({ type: "retry", fault: this.#providerFault(message, status, "", retry_delay_ms) });
+      emit({ type: "retry", error: this.#toTurnError(message, status, "", retry_delay_ms) });
     } else if (subtype === "task_started" && line.task_type === "local_agent") {
       // A subagent's answer is not streamed, so it counts as a running tool until it ends.
       this.#subagents.add(id);
@@ -143,11 +143,11 @@ export class ClaudeStream {
     if (this.#before) this.#total.raiseTo(sumOf(result.modelUsage, result.total_cost_usd), this.#before);
   }
 
-  #providerFault(message: string, status: number | undefined, details: string, waitMs?: number): Fault {
+  #toTurnError(message: string, status: number | undefined, details: string, waitMs?: number): TurnError {
     const limitMs = this.#limitEndsAt && Math.max(0, this.#limitEndsAt - Date.now());
     // Only a subscription's usage limit comes with the time at which it ends.
-    if (limitMs) return new Fault(message, "no_quota", limitMs);
-    return providerFault({ message, status, details, retryAfterMs: waitMs });
+    if (limitMs) return new TurnError(message, "no_quota", limitMs);
+    return classifyError({ message, status, details, retryAfterMs: waitMs });
   }
 }
 

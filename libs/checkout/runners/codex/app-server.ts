@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { VERSION } from "../../../contracts/version.js";
-import { Fault } from "../failure.js";
+import { TurnError } from "../errors.js";
+import { readJson } from "../json.js";
 import { AGENT_GRACE_MS, type ProgramOptions, type RunningProgram, readLines, withProgram } from "../program.js";
-import { readJson } from "../wire.js";
 
-const messageShape = z.object({
+const messageSchema = z.object({
   id: z.union([z.number(), z.string()]).optional(),
   method: z.string().optional(),
   params: z.unknown().optional(),
@@ -12,7 +12,7 @@ const messageShape = z.object({
   error: z.object({ message: z.string() }).optional(),
 });
 
-type Message = z.output<typeof messageShape>;
+type Message = z.output<typeof messageSchema>;
 
 export interface AppServerOptions extends ProgramOptions {
   onNotification?(method: string, params: unknown): void;
@@ -33,19 +33,19 @@ export class AppServer {
     private readonly program: RunningProgram,
     private readonly options: AppServerOptions,
   ) {
-    this.ended = program.exit.then(({ failure }) => Promise.reject(new Fault(failure ?? "it ended early")));
+    this.ended = program.exit.then(({ failure }) => Promise.reject(new TurnError(failure ?? "it ended early")));
     this.ended.catch(() => {});
-    readLines(program, (line) => this.#read(readJson(line, messageShape) ?? {}));
+    readLines(program, (line) => this.#read(readJson(line, messageSchema) ?? {}));
   }
 
-  async request<Result>(method: string, params: object, shape: z.ZodType<Result>): Promise<Result> {
+  async request<Result>(method: string, params: object, schema: z.ZodType<Result>): Promise<Result> {
     const id = ++this.#lastId;
     const answered = new Promise<Message>((resolve) => this.#waiting.set(id, resolve));
     this.#send({ id, method, params });
     const { result, error } = await Promise.race([answered, this.ended]);
-    if (error) throw new Fault(error.message);
-    const read = shape.safeParse(result);
-    if (!read.success) throw new Fault(`its answer to ${method} has a form that Muster does not know`);
+    if (error) throw new TurnError(error.message);
+    const read = schema.safeParse(result);
+    if (!read.success) throw new TurnError(`its answer to ${method} has a form that Muster does not know`);
     return read.data;
   }
 

@@ -4,7 +4,7 @@ import type { CodexSettings } from "../../../domain/settings/runner-settings.js"
 import { restrictedFlagWarning } from "../events.js";
 import { byLine } from "../program.js";
 import { mergeSettings } from "../program-settings.js";
-import { type ActiveTurn, type Reply, type Tools, trustsFolder } from "../runner.js";
+import { type ActiveTurn, type McpAccess, type Reply, trustsFolder } from "../turn.js";
 import { type AppServer, withAppServer } from "./app-server.js";
 import { type CodexCommand, NO_SANDBOX, readCommand } from "./command-line.js";
 import { readLogLine, withLogging } from "./log.js";
@@ -12,8 +12,8 @@ import { MCP_SERVER, Notifications } from "./notifications.js";
 import { callReadingTool, readingTools } from "./reading-tools.js";
 import { modelsWithoutTools, restrictedConfig } from "./restrictions.js";
 
-const threadShape = z.object({ thread: z.object({ id: z.string() }), model: z.string().catch("") });
-const turnShape = z.object({ turn: z.object({ id: z.string() }) });
+const threadSchema = z.object({ thread: z.object({ id: z.string() }), model: z.string().catch("") });
+const turnSchema = z.object({ turn: z.object({ id: z.string() }) });
 
 /**
  * Codex, through its app server. `codex exec` cannot be used: it prints nothing while an answer streams, reports no
@@ -61,7 +61,7 @@ async function openThread(
   { model, network }: CodexSettings,
   { config, sandbox, writableFolders }: CodexCommand,
   turn: ActiveTurn,
-): Promise<z.output<typeof threadShape>> {
+): Promise<z.output<typeof threadSchema>> {
   const isTrusted = trustsFolder(turn);
   const thread = {
     model,
@@ -80,9 +80,9 @@ async function openThread(
     ),
   };
   if (turn.session)
-    return server.request("thread/resume", { ...thread, threadId: turn.session, excludeTurns: true }, threadShape);
+    return server.request("thread/resume", { ...thread, threadId: turn.session, excludeTurns: true }, threadSchema);
   const dynamicTools = isTrusted || turn.task === "judge" ? [] : readingTools();
-  return server.request("thread/start", { ...thread, ...environmentsFor(turn), dynamicTools }, threadShape);
+  return server.request("thread/start", { ...thread, ...environmentsFor(turn), dynamicTools }, threadSchema);
 }
 
 function chooseSandbox(wanted: string | undefined, turn: ActiveTurn): string {
@@ -97,7 +97,7 @@ async function startTurn(server: AppServer, threadId: string, turn: ActiveTurn):
   const message = { type: "message", role: "user", content: [{ type: "input_text", text: turn.prompt }] };
   await server.request("thread/inject_items", { threadId, items: [message] }, z.unknown());
   turn.signal.throwIfAborted();
-  const started = await server.request("turn/start", { threadId, input: [], ...environmentsFor(turn) }, turnShape);
+  const started = await server.request("turn/start", { threadId, input: [], ...environmentsFor(turn) }, turnSchema);
   turn.emit({ type: "session", session: threadId });
   turn.allowSilence();
   const interrupt = { threadId, turnId: started.turn.id };
@@ -109,7 +109,7 @@ function environmentsFor({ task }: ActiveTurn): object {
   return task === "implement" ? {} : { environments: [] };
 }
 
-function mcpServer({ url, actor }: Tools): object {
+function mcpServer({ url, actor }: McpAccess): object {
   return {
     url,
     enabled: true,

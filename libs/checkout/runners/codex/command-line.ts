@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import { parseArgs } from "node:util";
-import { Fault } from "../failure.js";
+import { TurnError } from "../errors.js";
 import { mergeSettings, type Settings } from "../program-settings.js";
 
 /** A runner's command, split into what starts the app server and what is sent with each thread. */
@@ -62,7 +62,7 @@ export async function readCommand(words: readonly string[], env: NodeJS.ProcessE
   for (const token of tokens) {
     if (token.kind !== "option" || Object.hasOwn(THREAD_FLAGS, token.name)) continue;
     const { name, rawName, value } = token;
-    if (!Object.hasOwn(SERVER_FLAGS, name)) throw new Fault(`Muster cannot pass the flag ${rawName} on to Codex`);
+    if (!Object.hasOwn(SERVER_FLAGS, name)) throw new TurnError(`Muster cannot pass the flag ${rawName} on to Codex`);
     command.push(rawName, ...(value === undefined ? [] : [value]));
     if (value)
       overrides.push(name === "config" ? await readOverride(value) : { features: { [value]: name === "enable" } });
@@ -71,7 +71,7 @@ export async function readCommand(words: readonly string[], env: NodeJS.ProcessE
   const { model, profile, oss, search, yolo, "local-provider": provider, "add-dir": folders = [] } = values;
   const { approval_policy, sandbox_mode, ...given } = mergeSettings(...overrides);
   if ((values["ask-for-approval"] ?? approval_policy ?? "never") !== "never")
-    throw new Fault("nobody can give an approval, so --ask-for-approval and approval_policy can only be never");
+    throw new TurnError("nobody can give an approval, so --ask-for-approval and approval_policy can only be never");
   const isUnsandboxed = yolo || values["dangerously-bypass-approvals-and-sandbox"];
   const isThreadFlag = (word: string): boolean =>
     word === "-m" || Object.hasOwn(THREAD_FLAGS, /^--([^=]+)/.exec(word)?.[1] ?? "");
@@ -101,7 +101,7 @@ async function readProfile(name: string, env: NodeJS.ProcessEnv): Promise<Settin
   try {
     return mergeSettings(...Object.entries(await parseToml(readFileSync(file, "utf8"))).map(nest));
   } catch (error) {
-    throw new Fault(`the profile ${file} cannot be read: ${(error as Error).message}`);
+    throw new TurnError(`the profile ${file} cannot be read: ${(error as Error).message}`);
   }
 }
 

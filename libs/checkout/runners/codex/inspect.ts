@@ -3,21 +3,21 @@ import type { ProgramOptions } from "../program.js";
 import { type AppServer, withAppServer } from "./app-server.js";
 import { NO_SANDBOX, readCommand } from "./command-line.js";
 
-const accountShape = z.object({ account: z.unknown().optional(), requiresOpenaiAuth: z.boolean() });
-const configShape = z.object({
+const accountSchema = z.object({ account: z.unknown().optional(), requiresOpenaiAuth: z.boolean() });
+const configSchema = z.object({
   config: z.object({
     model_provider: z.string().catch(""),
     model_providers: z.record(z.string(), z.object({ env_key: z.string().catch("") })).catch({}),
   }),
 });
-const execShape = z.object({ exitCode: z.number(), stderr: z.string() });
+const execSchema = z.object({ exitCode: z.number(), stderr: z.string() });
 
 /** What keeps Codex from working: its sign-in, its provider's key or its sandbox. */
 export async function inspectCodex(given: readonly string[], options: ProgramOptions): Promise<string[]> {
   const { command, config: own, sandbox } = await readCommand(given, options.env);
   return withAppServer(command, options, async (server) => {
-    const { account, requiresOpenaiAuth } = await server.request("account/read", {}, accountShape);
-    const { config } = await server.request("config/read", {}, configShape);
+    const { account, requiresOpenaiAuth } = await server.request("account/read", {}, accountSchema);
+    const { config } = await server.request("config/read", {}, configSchema);
     const keyName = config.model_providers[config.model_provider]?.env_key;
     // The app server answers for its own provider, which a profile or `--oss` may replace.
     const usesOwnProvider = (own.model_provider ?? config.model_provider) !== config.model_provider;
@@ -42,7 +42,7 @@ export async function inspectCodex(given: readonly string[], options: ProgramOpt
 async function trySandbox(server: AppServer): Promise<string> {
   try {
     const request = { command: ["true"], sandboxPolicy: { type: "readOnly" } };
-    const { exitCode, stderr } = await server.request("command/exec", request, execShape);
+    const { exitCode, stderr } = await server.request("command/exec", request, execSchema);
     return exitCode === 0 ? "" : stderr.trim() || `exit code ${exitCode}`;
   } catch (error) {
     return (error as Error).message;

@@ -1,19 +1,19 @@
 import * as z from "zod";
+import { TurnError } from "../errors.js";
 import { asText, missingToolsWarning, PROGRESS, type Usage } from "../events.js";
-import { Fault } from "../failure.js";
-import { providerFault } from "../provider-error.js";
-import type { ActiveTurn } from "../runner.js";
-import { tokens } from "../wire.js";
+import { tokens } from "../json.js";
+import { classifyError } from "../provider-error.js";
+import type { ActiveTurn } from "../turn.js";
 
 /** Not named `muster`: Codex would merge it with an entry from `muster mcp install`, and refuse the mixture. */
 export const MCP_SERVER = "muster_run";
 
 const text = z.string().catch("");
-const maybe = <Shape extends z.ZodType>(shape: Shape) => shape.optional().catch(undefined);
+const maybe = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
 
-const errorShape = z.object({ message: z.string(), codexErrorInfo: z.unknown().optional(), additionalDetails: text });
+const errorSchema = z.object({ message: z.string(), codexErrorInfo: z.unknown().optional(), additionalDetails: text });
 
-const itemShape = z.looseObject({
+const itemSchema = z.looseObject({
   type: z.string(),
   id: text,
   text,
@@ -22,24 +22,24 @@ const itemShape = z.looseObject({
   questions: z.array(z.unknown()).catch([]),
 });
 
-const usageShape = z.object({ inputTokens: tokens, outputTokens: tokens });
+const usageSchema = z.object({ inputTokens: tokens, outputTokens: tokens });
 
-const paramsShape = z.object({
+const paramsSchema = z.object({
   threadId: text,
   turnId: text,
   delta: text,
-  item: maybe(itemShape),
-  error: maybe(z.union([errorShape, z.string().transform((message) => errorShape.parse({ message }))])),
+  item: maybe(itemSchema),
+  error: maybe(z.union([errorSchema, z.string().transform((message) => errorSchema.parse({ message }))])),
   willRetry: z.boolean().catch(false),
-  turn: maybe(z.object({ id: text, status: z.string(), error: maybe(errorShape) })),
-  tokenUsage: maybe(z.object({ total: usageShape, last: usageShape })),
+  turn: maybe(z.object({ id: text, status: z.string(), error: maybe(errorSchema) })),
+  tokenUsage: maybe(z.object({ total: usageSchema, last: usageSchema })),
   rateLimits: maybe(z.record(z.string(), maybe(z.object({ usedPercent: z.number(), resetsAt: z.number() })))),
   name: text,
   status: text,
 });
 
-type Params = z.output<typeof paramsShape>;
-type Item = z.output<typeof itemShape>;
+type Params = z.output<typeof paramsSchema>;
+type Item = z.output<typeof itemSchema>;
 
 /** For each kind of item that is a tool's call: the members that hold its input and its output. */
 const TOOL_ITEMS: Readonly<Record<string, readonly [input: string, output: string]>> = {
@@ -77,7 +77,7 @@ export class Notifications {
   }
 
   read(method: string, given: unknown): void {
-    const params = paramsShape.safeParse(given).data;
+    const params = paramsSchema.safeParse(given).data;
     if (!params) return;
     const { emit } = this.turn;
     // Subagents have threads of their own.
@@ -90,7 +90,7 @@ export class Notifications {
       emit({ type: "text", text: params.delta });
     } else if (SIGN_OF_LIFE.test(method)) emit(PROGRESS);
     else if (method === "error" && params.error && params.willRetry)
-      emit({ type: "retry", fault: this.#faultOf(params.error) });
+      emit({ type: "retry", error: this.#toTurnError(params.error) });
     else if (method === "mcpServer/startupStatus/updated" && params.name === MCP_SERVER && params.status === "failed")
       emit(missingToolsWarning(params.error?.message ?? "Codex could not connect."));
     else if (method === "turn/started" && params.turn) this.#startedTurns.add(params.turn.id);
@@ -137,13 +137,13 @@ export class Notifications {
 
   #end({ turn }: Params): void {
     if (turn?.status === "completed") this.#settle(this.#finalTexts.join("\n\n") || this.#lastText);
-    else if (turn?.error) this.#settle(Promise.reject(this.#faultOf(turn.error)));
-    else this.#settle(Promise.reject(new Fault("it stopped before its turn was complete", "cut_off")));
+    else if (turn?.error) this.#settle(Promise.reject(this.#toTurnError(turn.error)));
+    else this.#settle(Promise.reject(new TurnError("it stopped before its turn was complete", "cut_off")));
   }
 
-  #faultOf({ message, codexErrorInfo, additionalDetails }: z.output<typeof errorShape>): Fault {
+  #toTurnError({ message, codexErrorInfo, additionalDetails }: z.output<typeof errorSchema>): TurnError {
     const details = asText(codexErrorInfo);
-    return providerFault({
+    return classifyError({
       message: additionalDetails || message,
       status: Number(/"httpStatusCode":(\d+)/.exec(details)?.[1]),
       details,

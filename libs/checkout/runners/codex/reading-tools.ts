@@ -2,7 +2,7 @@ import { readFileSync, realpathSync } from "node:fs";
 import { relative, resolve, sep } from "node:path";
 import * as z from "zod";
 import { Git } from "../../git/git.js";
-import type { ActiveTurn } from "../runner.js";
+import type { ActiveTurn } from "../turn.js";
 
 const PAGE_CHARACTERS = 30_000;
 
@@ -27,13 +27,13 @@ export function readingTools(): object[] {
   });
 }
 
-const callShape = z.object({ tool: z.string(), arguments: z.looseObject({ from_line }) });
+const callSchema = z.object({ tool: z.string(), arguments: z.looseObject({ from_line }) });
 
 /** Answers the app server's `item/tool/call`. */
 export async function callReadingTool(params: unknown, turn: Pick<ActiveTurn, "cwd" | "env">): Promise<object> {
   const answer = (success: boolean, text: string): object => ({ success, contentItems: [{ type: "inputText", text }] });
   try {
-    const { tool, arguments: input } = callShape.parse(params);
+    const { tool, arguments: input } = callSchema.parse(params);
     return answer(true, page(await linesOf(tool, input, turn), input.from_line ?? 1));
   } catch (error) {
     return answer(false, (error as Error).message);

@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
+import { readJson } from "../json.js";
 import { runProgram } from "../program.js";
 import type { Settings } from "../program-settings.js";
-import type { ActiveTurn } from "../runner.js";
-import { readJson } from "../wire.js";
+import type { ActiveTurn } from "../turn.js";
 import type { AppServer } from "./app-server.js";
 
 const FEATURES_OFF = [
@@ -12,13 +12,13 @@ const FEATURES_OFF = [
   ...["apps", "plugins", "hooks", "memories", "image_generation", "tool_suggest", "browser_use", "computer_use"],
 ];
 
-const configShape = z.object({ config: z.object({ mcp_servers: z.record(z.string(), z.unknown()).catch({}) }) });
+const configSchema = z.object({ config: z.object({ mcp_servers: z.record(z.string(), z.unknown()).catch({}) }) });
 
-const catalogShape = z.object({ models: z.array(z.looseObject({})).min(1) });
+const catalogSchema = z.object({ models: z.array(z.looseObject({})).min(1) });
 
 /** Turns off the shell, the web, subagents, the user's hooks and MCP servers, and all instructions from the folder. */
 export async function restrictedConfig(server: AppServer, cwd: string, given: Settings): Promise<Settings> {
-  const { config } = await server.request("config/read", {}, configShape);
+  const { config } = await server.request("config/read", {}, configSchema);
   const servers = Object.keys({ ...config.mcp_servers, ...(given.mcp_servers as object | undefined) });
   return {
     features: Object.fromEntries(FEATURES_OFF.map((name) => [name, false])),
@@ -44,7 +44,7 @@ export async function modelsWithoutTools(
   turn: ActiveTurn,
   folder: string,
 ): Promise<string | undefined> {
-  const catalog = readJson((await runProgram([...command, "debug", "models"], "", turn)).stdout, catalogShape);
+  const catalog = readJson((await runProgram([...command, "debug", "models"], "", turn)).stdout, catalogSchema);
   if (!catalog) return undefined;
   const plain = { tool_mode: "direct", experimental_supported_tools: [], apply_patch_tool_type: null };
   const models = catalog.models.map((model) => ({ ...model, ...plain, supports_search_tool: false }));

@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { scratchFolder } from "../../../common/files/scratch-folder.js";
 import type { AgentSettings } from "../../../domain/settings/runner-settings.js";
 import { checkStopReason, promptAgent } from "../acp/prompt.js";
+import { TurnError } from "../errors.js";
 import { missingToolsWarning, restrictedFlagWarning } from "../events.js";
-import { Fault } from "../failure.js";
 import { flag } from "../program.js";
-import { type ActiveTurn, type Reply, trustsFolder } from "../runner.js";
-import { toolPolicy, untrustingEnvironment, writeRestrictedHome } from "./restrictions.js";
+import { type ActiveTurn, type Reply, trustsFolder } from "../turn.js";
+import { toolPolicy, untrustedEnvironment, writeRestrictedHome } from "./restrictions.js";
 import { Telemetry } from "./telemetry.js";
 
 /**
@@ -29,7 +29,7 @@ export async function askGemini({ command = ["gemini"], model }: AgentSettings, 
     )
       .finally(() => telemetry.close())
       .catch((error: unknown) => {
-        throw (error instanceof Fault && telemetry.fault) || error;
+        throw (error instanceof TurnError && telemetry.error) || error;
       });
     if (setUp.tools && telemetry.tools && !telemetry.tools.includes("mcp_muster_"))
       turn.emit(missingToolsWarning("Gemini CLI could not connect, or its settings forbid them."));
@@ -52,7 +52,7 @@ function unrestricted({ env, system, tools }: ActiveTurn): SetUp {
 
 async function restricted({ task, system, env: given }: ActiveTurn, folder: string): Promise<SetUp> {
   await writeRestrictedHome(given, folder);
-  const env = { ...untrustingEnvironment(given), GEMINI_CLI_HOME: folder };
+  const env = { ...untrustedEnvironment(given), GEMINI_CLI_HOME: folder };
   const [policyFile, systemFile] = [join(folder, "policy.toml"), join(folder, "system.md")];
   writeFileSync(policyFile, toolPolicy(task));
   const args = ["--approval-mode", "default", "--policy", policyFile, "--extensions", "none"];

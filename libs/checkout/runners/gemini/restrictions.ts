@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseEnv } from "node:util";
 import { pick } from "../program-settings.js";
-import type { Turn } from "../runner.js";
+import type { Turn } from "../turn.js";
 
 const READING_TOOLS = ["read_file", "list_directory", "glob", "grep_search"];
 const TOOLS_BY_TASK: Readonly<Record<Turn["task"], readonly string[]>> = {
@@ -31,7 +31,7 @@ export function toolPolicy(task: Turn["task"]): string {
  * In a folder that it does not trust, Gemini CLI loads no GEMINI.md, skill, hook, setting or MCP server. It then also
  * skips the user's own `.gemini/.env`, where many keep their key, so that file is read here.
  */
-export function untrustingEnvironment(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+export function untrustedEnvironment(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const file = [join(homeOf(env), ".gemini/.env"), join(homeOf(env), ".env")].find(existsSync);
   return {
     ...Object.fromEntries(SIGN_IN_VARIABLES.map((name) => [name, ""])),

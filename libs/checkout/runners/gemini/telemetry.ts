@@ -2,16 +2,16 @@ import { closeSync, openSync, readSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import * as z from "zod";
 import { isPermanent } from "../../../domain/runs/provider-errors.js";
-import { Fault, isProviderTrouble } from "../failure.js";
-import { providerFault } from "../provider-error.js";
-import type { ActiveTurn } from "../runner.js";
-import { readJson, tokens } from "../wire.js";
+import { isProviderError, TurnError } from "../errors.js";
+import { readJson, tokens } from "../json.js";
+import { classifyError } from "../provider-error.js";
+import type { ActiveTurn } from "../turn.js";
 
 const POLL_MS = 500;
 /** The file holds one indented JSON object after another. */
 const RECORD_END = "\n}\n";
 
-const recordShape = z.object({
+const recordSchema = z.object({
   attributes: z.object({
     "event.name": z.enum(["gemini_cli.api_response", "gemini_cli.api_error"]),
     /** `main` for the agent's own requests, and others for the router, subagents and so on. */
@@ -27,9 +27,9 @@ const recordShape = z.object({
   }),
 });
 
-const toolsShape = z.object({ attributes: z.object({ "gen_ai.tool.definitions": z.string().min("[{}]".length) }) });
+const toolsSchema = z.object({ attributes: z.object({ "gen_ai.tool.definitions": z.string().min("[{}]".length) }) });
 
-const chunksShape = z.array(
+const chunksSchema = z.array(
   z.object({
     candidates: z.array(z.object({ finishReason: z.string().optional() })).catch([]),
     promptFeedback: z.object({ blockReason: z.string().optional() }).optional(),
@@ -37,14 +37,14 @@ const chunksShape = z.array(
 );
 
 /** Gemini CLI has given up on an answer that it found empty or malformed. */
-const gaveUpShape = z.object({
+const gaveUpSchema = z.object({
   attributes: z.object({
     "event.name": z.literal("gemini_cli.chat.content_retry_failure"),
     final_error_type: z.string(),
   }),
 });
 
-const errorShape = z.object({ error: z.object({ message: z.string() }) });
+const errorSchema = z.object({ error: z.object({ message: z.string() }) });
 
 /**
  * Follows the file that Gemini CLI writes its telemetry to. Only that has the tokens of every request as it happens,
@@ -54,8 +54,8 @@ export class Telemetry {
   readonly env: NodeJS.ProcessEnv;
   /** These three are about the agent's last request. */
   model = "";
-  incomplete: Fault | undefined;
-  fault: Fault | undefined;
+  incomplete: TurnError | undefined;
+  error: TurnError | undefined;
   /** As JSON: the tools of the first request that had any. */
   tools = "";
   readonly #descriptor: number;
@@ -93,10 +93,10 @@ export class Telemetry {
   }
 
   #readRecord(text: string): void {
-    this.tools ||= readJson(text, toolsShape)?.attributes["gen_ai.tool.definitions"] ?? "";
-    const gaveUp = readJson(text, gaveUpShape)?.attributes.final_error_type;
-    if (gaveUp) this.incomplete ??= new Fault(`the provider's answer was not valid: ${gaveUp}`, "unavailable");
-    const record = readJson(text, recordShape)?.attributes;
+    this.tools ||= readJson(text, toolsSchema)?.attributes["gen_ai.tool.definitions"] ?? "";
+    const gaveUp = readJson(text, gaveUpSchema)?.attributes.final_error_type;
+    if (gaveUp) this.incomplete ??= new TurnError(`the provider's answer was not valid: ${gaveUp}`, "unavailable");
+    const record = readJson(text, recordSchema)?.attributes;
     if (!record) return;
     const isAnswer = record["event.name"] === "gemini_cli.api_response";
     if (isAnswer) {
@@ -104,26 +104,26 @@ export class Telemetry {
       this.turn.emit({ type: "usage", usage: { inputTokens: record.input_token_count, outputTokens } });
     }
     if (record.role !== "main") return;
-    const message = readJson(record.error, errorShape)?.error.message ?? record.error;
+    const message = readJson(record.error, errorSchema)?.error.message ?? record.error;
     this.model = record.model;
-    this.incomplete = incompleteFault(record.response_text);
+    this.incomplete = incompleteError(record.response_text);
     // An error with no status is one of the connection.
     const status = record.status_code ?? 503;
-    this.fault = isAnswer ? undefined : providerFault({ message, status, details: record.error });
+    this.error = isAnswer ? undefined : classifyError({ message, status, details: record.error });
     // After lasting trouble it gives up, or tries another model.
-    if (this.fault && isProviderTrouble(this.fault.kind) && !isPermanent(this.fault.kind))
-      this.turn.emit({ type: "retry", fault: this.fault });
+    if (this.error && isProviderError(this.error.kind) && !isPermanent(this.error.kind))
+      this.turn.emit({ type: "retry", error: this.error });
   }
 }
 
 /** Returns undefined if the answer is complete, or if the telemetry does not have its chunks. */
-function incompleteFault(responseText: string): Fault | undefined {
-  const reasons = readJson(responseText, chunksShape)?.flatMap(
+function incompleteError(responseText: string): TurnError | undefined {
+  const reasons = readJson(responseText, chunksSchema)?.flatMap(
     ({ candidates, promptFeedback }) => candidates[0]?.finishReason ?? promptFeedback?.blockReason ?? [],
   );
   const reason = reasons?.at(-1);
   if (!reasons || reason === "STOP") return undefined;
   return reason
-    ? new Fault(`its answer stopped at ${reason}`, "cut_off")
-    : new Fault("the provider's stream ended before the answer did", "unavailable");
+    ? new TurnError(`its answer stopped at ${reason}`, "cut_off")
+    : new TurnError("the provider's stream ended before the answer did", "unavailable");
 }

@@ -2,47 +2,47 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { scratchFolder } from "../../../common/files/scratch-folder.js";
-import { Fault } from "../failure.js";
+import { TurnError } from "../errors.js";
+import { readJson, tokens } from "../json.js";
 import { type ProgramOptions, runProgram } from "../program.js";
-import { providerFault } from "../provider-error.js";
-import type { ActiveTurn } from "../runner.js";
-import { readJson, tokens } from "../wire.js";
+import { classifyError } from "../provider-error.js";
+import type { ActiveTurn } from "../turn.js";
 
 const EXPORT_TIMEOUT_MS = 60_000;
 
-const errorShape = z.object({ message: z.string(), statusCode: z.number(), responseBody: z.string().catch("") });
+const errorSchema = z.object({ message: z.string(), statusCode: z.number(), responseBody: z.string().catch("") });
 
-const infoShape = z.object({
+const infoSchema = z.object({
   time: z.object({ created: z.number() }),
   cost: z.number().catch(0),
   tokens: z
     .object({ input: tokens, output: tokens, reasoning: tokens, cache: z.object({ read: tokens, write: tokens }) })
     .optional(),
   finish: z.string().catch(""),
-  error: z.object({ data: errorShape }).optional().catch(undefined),
+  error: z.object({ data: errorSchema }).optional().catch(undefined),
 });
 
 /** A tool call that starts a subagent names the subagent's session. */
-const subagentShape = z.object({ state: z.object({ metadata: z.object({ sessionId: z.string() }) }) });
+const subagentSchema = z.object({ state: z.object({ metadata: z.object({ sessionId: z.string() }) }) });
 
-const exportShape = z.object({
-  messages: z.array(z.object({ info: infoShape, parts: z.array(subagentShape.optional().catch(undefined)) })),
+const exportSchema = z.object({
+  messages: z.array(z.object({ info: infoSchema, parts: z.array(subagentSchema.optional().catch(undefined)) })),
 });
 
-/** Emits the usage of a session and its subagents from the time `since`. Returns a fault if the last answer is incomplete. */
+/** Emits the usage of a session and its subagents from the time `since`. Returns a error if the last answer is incomplete. */
 export async function readExport(
   command: readonly string[],
   root: string,
   since: number,
   turn: ActiveTurn,
-): Promise<Fault | undefined> {
+): Promise<TurnError | undefined> {
   const sessions = new Set([root]);
-  let fault: Fault | undefined;
+  let error: TurnError | undefined;
   for (const session of sessions) {
     turn.allowSilence();
     // The turn's own signal may have fired already, and a stopped turn has used tokens too.
     const options = { ...turn, signal: AbortSignal.timeout(EXPORT_TIMEOUT_MS) };
-    const record = readJson(await runSubcommand(command, ["export", session], options).catch(() => ""), exportShape);
+    const record = readJson(await runSubcommand(command, ["export", session], options).catch(() => ""), exportSchema);
     const text = "`opencode export` failed, so this turn's tokens are not counted, and its answer may be cut off.";
     if (!record) turn.emit({ type: "warning", text });
     for (const { info, parts } of record?.messages.filter(({ info }) => info.time.created >= since) ?? []) {
@@ -51,17 +51,17 @@ export async function readExport(
       const { input, output, reasoning, cache } = info.tokens;
       const usage = { inputTokens: input + cache.read + cache.write, outputTokens: output + reasoning };
       turn.emit({ type: "usage", usage: { ...usage, costUsd: info.cost } });
-      if (session === root) fault = faultOf(info);
+      if (session === root) error = toTurnError(info);
     }
   }
-  return fault;
+  return error;
 }
 
-function faultOf({ error, finish }: z.output<typeof infoShape>): Fault | undefined {
+function toTurnError({ error, finish }: z.output<typeof infoSchema>): TurnError | undefined {
   const { message, statusCode: status, responseBody: details } = error?.data ?? {};
-  if (message !== undefined) return providerFault({ message, status, details });
+  if (message !== undefined) return classifyError({ message, status, details });
   const kind = finish === "error" ? "unavailable" : ["length", "content-filter"].includes(finish) && "cut_off";
-  return kind ? new Fault(`its answer stopped at ${finish}`, kind) : undefined;
+  return kind ? new TurnError(`its answer stopped at ${finish}`, kind) : undefined;
 }
 
 /** Runs opencode with `args` in place of `acp`. Its output goes through a file, because it exits before a pipe has drained. */

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import * as z from "zod";
+import { readJson } from "../json.js";
 import type { ProgramOptions } from "../program.js";
-import { readJson } from "../wire.js";
 import { runSubcommand } from "./export.js";
 
 /** The providers that are known to need a key. Others may sign in another way, or may be a local server. */
@@ -12,7 +12,7 @@ const KEY_VARIABLES: Readonly<Record<string, string>> = {
   openrouter: "OPENROUTER_API_KEY",
 };
 
-const configShape = z.object({
+const configSchema = z.object({
   model: z.string().optional(),
   provider: z.record(z.string(), z.object({ options: z.looseObject({}).optional() })).optional(),
 });
@@ -27,7 +27,7 @@ export async function inspectOpencode(
   sessionModel: string,
   options: ProgramOptions,
 ): Promise<string[]> {
-  const config = readJson(await runSubcommand(command, ["debug", "config"], options), configShape);
+  const config = readJson(await runSubcommand(command, ["debug", "config"], options), configSchema);
   const model = runnerModel ?? config?.model ?? sessionModel;
   const [provider = ""] = model.split("/");
   const variable = Object.hasOwn(KEY_VARIABLES, provider) && KEY_VARIABLES[provider];

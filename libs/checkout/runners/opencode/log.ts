@@ -1,7 +1,7 @@
 import type { Updates } from "../acp/updates.js";
-import { Fault, isProviderTrouble } from "../failure.js";
-import { providerFault } from "../provider-error.js";
-import type { ActiveTurn } from "../runner.js";
+import { isProviderError, TurnError } from "../errors.js";
+import { classifyError } from "../provider-error.js";
+import type { ActiveTurn } from "../turn.js";
 
 /** A step logs `process` once, and `stream` each time that it sends its request. */
 const STEP_LINE = /message=(process|stream|"stream error") .*?session\.id=(\S+)(?:.* error\.error="(.*)")?/;
@@ -25,7 +25,7 @@ export class OpencodeLog {
     if (!updates) return;
     if (TOOL_LINE.test(line) || updates.toolUpdates > this.#toolUpdates) this.#stepsWithoutTools.clear();
     this.#toolUpdates = updates.toolUpdates;
-    const [, message, session = "", error] = STEP_LINE.exec(line) ?? [];
+    const [, message, session = "", cause] = STEP_LINE.exec(line) ?? [];
     if (!message) return;
     const last = this.#lastMessages.get(session) ?? "process";
     this.#lastMessages.set(session, message);
@@ -33,14 +33,16 @@ export class OpencodeLog {
     // The request is sent again, so the text of the failed try is no part of the answer.
     if (message === "stream" && last !== "process") updates.answer = "";
     const wasCut = message === "stream" && last === "stream";
-    const fault = wasCut ? new Fault("the stream was cut", "unavailable") : error && providerFault({ message: error });
-    if (fault && isProviderTrouble(fault.kind)) this.turn.emit({ type: "retry", fault });
+    const error = wasCut
+      ? new TurnError("the stream was cut", "unavailable")
+      : cause && classifyError({ message: cause });
+    if (error && isProviderError(error.kind)) this.turn.emit({ type: "retry", error });
   }
 
   #countStep(session: string): void {
     const steps = (this.#stepsWithoutTools.get(session) ?? 0) + 1;
     this.#stepsWithoutTools.set(session, steps);
     if (steps > MAX_STEPS_WITHOUT_TOOLS)
-      this.#abort.abort(new Fault("the provider's stream ended before the answer did", "unavailable"));
+      this.#abort.abort(new TurnError("the provider's stream ended before the answer did", "unavailable"));
   }
 }

@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import type { AcpSettings } from "../../../domain/settings/runner-settings.js";
 import { checkStopReason, promptAgent } from "../acp/prompt.js";
-import { Fault } from "../failure.js";
-import type { ActiveTurn, Reply } from "../runner.js";
+import { TurnError } from "../errors.js";
+import type { ActiveTurn, Reply } from "../turn.js";
 import { readExport } from "./export.js";
 import { OpencodeLog } from "./log.js";
 
@@ -35,12 +35,12 @@ export async function askOpencode({ command, model }: AcpSettings, given: Active
       onLogLine: (line, updates) => log.read(line, updates),
     }),
   ]);
-  const fault = session ? await readExport(command, session, startedAt, turn) : undefined;
+  const exportedError = session ? await readExport(command, session, startedAt, turn) : undefined;
   if (prompted.status === "rejected") {
     const error: unknown = prompted.reason;
-    throw (error instanceof Fault && error.kind === "failed" && fault) || error;
+    throw (error instanceof TurnError && error.kind === "failed" && exportedError) || error;
   }
-  if (fault) throw fault;
+  if (exportedError) throw exportedError;
   checkStopReason(prompted.value.response);
   return { text: prompted.value.updates.answer, session, model: prompted.value.model };
 }

@@ -1,0 +1,114 @@
+/** What an agent has said in a turn. */
+export interface Answer {
+  /** Its last message, without the marked lines. */
+  readonly text: string;
+  /** What the change does. Empty if it did not say. */
+  readonly intent: string;
+  /** What it needs to know from a person before it can go on, one question to a line. */
+  readonly question: string;
+  /** It holds that a thread asked for words, and for no change. */
+  readonly isReplyOnly: boolean;
+}
+
+type Marker = "INTENT" | "QUESTION" | "NO CHANGE";
+
+interface MarkedValue {
+  readonly marker: Marker;
+  readonly value: string;
+}
+
+/** Models format a marker with Markdown: as a heading, in bold, or with a number. A marker in inline code is only text. */
+const MARKED_LINE =
+  /^(?:#+ +)?(?<emphasis>[*_]{0,3})(?<marker>INTENT|QUESTION|NO CHANGE)S?(?: ?#?\d+)?(?<closed>[*_]{0,3}):(?<rest>.*)$/s;
+const BULLET = /^\s*(?:[-*+]|\d+[.)]) +/;
+const FENCE = /^\s*(`{3,}(?=[^`]*$)|~{3,})/;
+/** Matches "None at this time." and "No open questions", but not "None of the ports is free" or anything with a "?". */
+const NO_QUESTION =
+  /^\W*_*(none(?! of\b)|n\/a|(i have |there are )?no (\w+ ){0,2}questions?|(no|nothing)(?=\W*$| (at|for|so|else|further|to ask)\b)|$)(?![a-z])[^?]*$/i;
+/** The longest intent that the review gate accepts. */
+const MAX_LINE_LENGTH = 300;
+
+/** @param transcript All that the agent said in the turn. A question counts even if it came before the last message. */
+export function readAnswer(message: string, transcript = ""): Answer {
+  const { text, marked } = splitMessage(message);
+  const all = [...splitMessage(transcript).marked, ...marked];
+  const valuesOf = (wanted: Marker): string[] =>
+    all.filter(({ marker }) => marker === wanted).map(({ value }) => value);
+  return {
+    text,
+    intent: headline(valuesOf("INTENT").at(-1) ?? ""),
+    question: [...new Set(valuesOf("QUESTION"))].filter((value) => !NO_QUESTION.test(value)).join("\n"),
+    isReplyOnly: marked.some(({ marker }) => marker === "NO CHANGE"),
+  };
+}
+
+/** Separates the markers and their values from the rest of a message. */
+function splitMessage(message: string): { text: string; marked: MarkedValue[] } {
+  const lines = message.split(/\r\n?|\n/);
+  const kept: string[] = [];
+  const marked: MarkedValue[] = [];
+  while (lines.length > 0) {
+    const found = readMarkedLine(lines[0] ?? "");
+    if (!found) {
+      kept.push(...lines.splice(0, codeBlockLength(lines) || 1));
+      continue;
+    }
+    lines.shift();
+    const { marker, value } = found;
+    if (value) lines.unshift(value);
+    marked.push(...takeValues(lines, marker).map((one) => ({ marker, value: one })));
+  }
+  return { text: kept.join("\n").trim(), marked };
+}
+
+/** Removes what follows a marker from `lines`, and returns it: a code block, each item of a list of questions, or one line. */
+function takeValues(lines: string[], marker: Marker): string[] {
+  const firstText = (): string => lines.find((line) => line.trim() !== "") ?? "";
+  const values: string[] = [];
+  const isItem = (line: string): boolean => BULLET.test(line) || (values.length > 0 && /^\s+\S/.test(line));
+  while (firstText() && !readMarkedLine(firstText())) {
+    const line = firstText();
+    const isList = marker === "QUESTION" && isItem(line);
+    if (!isList && values.length > 0) break;
+    lines.splice(0, lines.indexOf(line));
+    const taken = lines.splice(0, codeBlockLength(lines) || 1);
+    const value = (taken.length > 1 ? taken.slice(1, -1).join("\n") : line.replace(BULLET, "")).trim();
+    // An indented line that has no bullet continues the item above it.
+    values.push(isList && !BULLET.test(line) ? `${values.pop()} ${value}` : value);
+    if (!isList) break;
+  }
+  return values.length > 0 ? values : [""];
+}
+
+/** Returns the number of lines in the fenced code block that `lines` start with. A fence that is never closed starts no block. */
+function codeBlockLength(lines: readonly string[]): number {
+  const fence = FENCE.exec(lines[0] ?? "")?.[1];
+  return fence ? lines.findIndex((line, index) => index > 0 && line.trim().startsWith(fence)) + 1 : 0;
+}
+
+function readMarkedLine(line: string): MarkedValue | undefined {
+  const { emphasis = "", marker, closed, rest = "" } = MARKED_LINE.exec(line.replace(BULLET, "").trim())?.groups ?? {};
+  // Only questions come in lists. Any other marker in a list item is part of the agent's notes.
+  if (!marker || (marker !== "QUESTION" && BULLET.test(line))) return undefined;
+  // Emphasis that is still open ends either right after the colon or at the end of the line.
+  const open = closed ? "" : emphasis;
+  const value = rest.startsWith(open)
+    ? rest.slice(open.length)
+    : rest.endsWith(open)
+      ? rest.slice(0, -open.length)
+      : rest;
+  return { marker: marker as Marker, value: value.trim() };
+}
+
+/** A text as one line that fits an intent or a commit's subject. */
+export function headline(text: string): string {
+  const characters = [
+    ...text
+      .toWellFormed()
+      .replace(/[\p{Cc}\s]+/gu, " ")
+      .trim(),
+  ];
+  return characters.length > MAX_LINE_LENGTH
+    ? `${characters.slice(0, MAX_LINE_LENGTH - 1).join("")}…`
+    : characters.join("");
+}

@@ -1,0 +1,80 @@
+import { locationOf } from "../../../libs/checkout/review/outcome.js";
+import type { GateResult } from "../../../libs/contracts/index.js";
+import { block, paragraphs } from "./block.js";
+
+/** Why a change cannot land yet. */
+export type Rejection =
+  | Readonly<{ kind: "check"; failure: string; output: string }>
+  | Readonly<{ kind: "conflict"; paths: readonly string[] }>
+  | Readonly<{ kind: "secret"; paths: readonly string[] }>
+  | Readonly<{ kind: "intent"; cause: string }>
+  | Readonly<{ kind: "findings"; gates: readonly GateResult[]; isSmallFix: boolean }>;
+
+/** What the agent is told, in the conversation in which it wrote the change. */
+export function feedbackPrompt(rejection: Rejection): string {
+  switch (rejection.kind) {
+    case "check":
+      return paragraphs(
+        `The check failed: ${rejection.failure}. This is the end of what it printed:`,
+        block("output", rejection.output),
+        "Find the cause and fix it. Do not weaken the check or the tests.",
+      );
+    case "conflict":
+      return paragraphs(
+        "Other work has landed meanwhile. Your change is now on top of it, and these files have a merge conflict:",
+        block("files", rejection.paths.join("\n")),
+        `Between git's conflict markers, the first side is what has landed and the second is yours. Edit each file so that \
+it does what both sides meant, and remove the markers. A file without markers is binary, or was deleted or moved by one \
+side: see that it is as it should be. No rebase is in progress, so there is nothing to continue.`,
+      );
+    case "secret":
+      return paragraphs(
+        "These files hold the value of a secret from your environment, and cannot be committed:",
+        block("files", rejection.paths.join("\n")),
+        "Take the value out, or delete the file if it is no part of the work.",
+      );
+    case "intent":
+      return paragraphs(
+        "The change's intent was refused:",
+        block("findings", rejection.cause),
+        "Change no file. Answer with a new INTENT line that says what the change does, and nothing else about it.",
+      );
+    case "findings":
+      return paragraphs(
+        "The review did not pass. Its findings:",
+        block("findings", findingsText(rejection.gates)),
+        rejection.isSmallFix
+          ? "The approach stands. Fix each MODERATE finding with a small edit, in the files concerned, and change nothing else."
+          : "A MAJOR finding means that the work is wrong as it is. Rework it, and fix the MODERATE findings too. It will be reviewed again.",
+        "MINOR findings are optional. The reviewer does not see your reply, so if you are sure that a finding is mistaken, change nothing and put that to a person with a QUESTION line.",
+      );
+  }
+}
+
+/** A rejection for the record, and for the next attempt's prompt. */
+export function rejectionText(rejection: Rejection): string {
+  switch (rejection.kind) {
+    case "check":
+      return `The check failed: ${rejection.failure}.\n${rejection.output.slice(-2_000).toWellFormed()}`.trim();
+    case "conflict":
+      return `A merge conflict was left in ${rejection.paths.join(", ")}.`;
+    case "secret":
+      return `A secret's value is in ${rejection.paths.join(", ")}.`;
+    case "intent":
+      return rejection.cause;
+    case "findings":
+      return `The review did not pass.\n${findingsText(rejection.gates)}`;
+  }
+}
+
+/** The findings that no maintainer has waived, one to a line, with anything else that holds a gate up. */
+export function findingsText(gates: readonly GateResult[]): string {
+  const lines = gates.flatMap(({ gate, findings, reason, advisory }) => {
+    const name = advisory ? `${gate}, advisory` : gate;
+    const open = findings
+      .filter(({ waived_by }) => !waived_by)
+      .map((finding) => [finding.grade, locationOf(finding), finding.text].filter(Boolean).join(" "));
+    return [...open, ...(reason ? [reason] : [])].map((text) => `[${name}] ${text}`);
+  });
+  return lines.join("\n");
+}

@@ -1,0 +1,38 @@
+import { isProviderError, RunnerFailure } from "../../../libs/checkout/runners/errors.js";
+import type { PullRequestLink, RunnerTrouble } from "../../../libs/contracts/index.js";
+import { isTransient, Refusal } from "../../../libs/contracts/refusal.js";
+import type { WORKER_OUTCOMES } from "../../../libs/domain/runs/outcomes.js";
+import type { WorkerContext } from "../runs/context.js";
+
+const MAX_WAIT_MS = 24 * 3600_000;
+
+/** How a run ends, as `FinishRun` takes it. */
+export interface RunResult {
+  readonly outcome: (typeof WORKER_OUTCOMES)[number];
+  readonly summary: string;
+  readonly commit?: string;
+  readonly branch?: string;
+  readonly pull_request?: PullRequestLink;
+  readonly runner_trouble?: RunnerTrouble;
+}
+
+export function failed(summary: string): RunResult {
+  return { outcome: "failed", summary };
+}
+
+export function needsPerson(summary: string): RunResult {
+  return { outcome: "needs_person", summary };
+}
+
+/** A limit or an outage is no fault of the work's, and costs no attempt. */
+export function resultOfError(error: unknown, { settings, mask }: WorkerContext): RunResult {
+  const summary = error instanceof Error ? error.message : String(error);
+  if (error instanceof RunnerFailure && isProviderError(error.kind)) {
+    const { runner, kind, detail, retryAfterMs = 0 } = error;
+    const retry_after = `${Math.ceil(Math.min(retryAfterMs, MAX_WAIT_MS))}ms`;
+    const runner_trouble = { runner: runner || settings.runner, kind, reason: mask(detail), retry_after };
+    return { outcome: "rate_limited", summary, runner_trouble };
+  }
+  if (isTransient(error)) return { outcome: "rate_limited", summary };
+  return error instanceof Refusal && error.reason === "forge_refused" ? needsPerson(summary) : failed(summary);
+}

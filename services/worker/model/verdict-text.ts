@@ -1,0 +1,31 @@
+import type { ReviewOutcome } from "../../../libs/checkout/review/outcome.js";
+import type { GateResult } from "../../../libs/contracts/index.js";
+import { paragraphs } from "./block.js";
+import { findingsText } from "./feedback-prompt.js";
+
+/** Such as `standards: passed (1 minor); security: blocked (1 major)`. */
+export function verdictLine({ gates }: ReviewOutcome): string {
+  const lines = gates.filter(({ state }) => state !== "skipped").map(gateLine);
+  return lines.join("; ") || "No gate had anything to review";
+}
+
+function gateLine({ gate, state, major, moderate, minor, unreviewed_fix }: GateResult): string {
+  const counts = Object.entries({ major, moderate, minor }).flatMap(([grade, count]) =>
+    count > 0 ? `${count} ${grade}` : [],
+  );
+  const facts = [...counts, ...(unreviewed_fix ? ["changed since"] : [])].join(", ");
+  return `${gate}: ${state.replace("_", " ")}${facts && ` (${facts})`}`;
+}
+
+/** The verdict for a forge. */
+export function verdictMarkdown(outcome: ReviewOutcome): string {
+  const findings = findingsText(outcome.gates);
+  return paragraphs(`**Review:** ${verdictLine(outcome)}`, findings && fenced(findings));
+}
+
+/** Keeps a text from being read as Markdown, or from mentioning anybody. */
+export function fenced(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}text\n${text}\n${fence}`;
+}

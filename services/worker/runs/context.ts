@@ -1,0 +1,124 @@
+import { hostname } from "node:os";
+import type { Repository } from "../../../libs/checkout/git/repository.js";
+import { readPolicy } from "../../../libs/checkout/review/policy.js";
+import type { Terminal } from "../../../libs/cli/terminal/terminal.js";
+import { findCheckoutRoot, readCheckoutSettings } from "../../../libs/client/checkout.js";
+import { resolveConnection } from "../../../libs/client/connection.js";
+import { createJsonClient, type JsonClient } from "../../../libs/client/json-client.js";
+import { fullName, type RepositoryName } from "../../../libs/client/repository.js";
+import { musterHome } from "../../../libs/common/home.js";
+import { maskSecrets } from "../../../libs/common/text/secrets.js";
+import { Refusal } from "../../../libs/contracts/refusal.js";
+import type { RunnerSettings } from "../../../libs/domain/settings/runner-settings.js";
+import { type WorkerSettings, workerSchema } from "../../../libs/domain/settings/worker-settings.js";
+import { openCheckout } from "../git/checkout.js";
+import { openRemote, type Remote } from "../git/remote.js";
+import { Worktrees } from "../git/worktrees.js";
+import { type Environments, splitEnvironment } from "../model/environment.js";
+import { chooseRunner } from "./choose-runner.js";
+
+export interface WorkerOptions {
+  readonly repository: RepositoryName;
+  readonly cwd: string;
+  readonly env: NodeJS.ProcessEnv;
+  readonly terminal: Pick<Terminal, "note" | "warn">;
+  /** Variables that hold secrets, beside those that are named like one. */
+  readonly withheld: readonly string[];
+}
+
+export type LandMode = NonNullable<WorkerSettings["land"]>;
+
+/** All that a worker's runs share. */
+export interface WorkerContext extends Pick<WorkerOptions, "repository" | "terminal"> {
+  /** The worker's own name for itself, and its account's. */
+  readonly name: string;
+  readonly account: string;
+  /** The machine's name. */
+  readonly host: string;
+  readonly client: JsonClient;
+  /** Calls as the account that gives independent verdicts. */
+  readonly reviewClient: JsonClient | undefined;
+  readonly settings: WorkerSettings;
+  readonly land: LandMode;
+  readonly runner: RunnerSettings;
+  /** The user's, with the environment that a model may see. */
+  readonly checkout: Repository;
+  readonly remote: Remote;
+  readonly worktrees: Worktrees;
+  readonly environments: Environments;
+  /** The gateway's address as it is now. */
+  url(): string;
+  mask(text: string): string;
+}
+
+export async function openWorkerContext({
+  repository,
+  cwd,
+  env,
+  terminal,
+  withheld,
+}: WorkerOptions): Promise<WorkerContext> {
+  const root = findCheckoutRoot(cwd);
+  if (!root) throw new Refusal("invalid_argument", `${cwd} is in no git checkout: start the worker in one.`);
+  const { worker, runners = {}, gates = {} } = await readCheckoutSettings(root);
+  const settings = worker ?? workerSchema.parse({});
+  const runner = chooseRunner(runners, settings, root, env);
+
+  const name = env.MUSTER_ACTOR?.trim() || `worker-${hostname().split(".")[0]}-${process.pid}`;
+  const clientWith = (token: string | undefined): JsonClient =>
+    createJsonClient(() => resolveConnection({ ...env, MUSTER_TOKEN: token, MUSTER_ACTOR: name }));
+  const reviewToken = env.MUSTER_REVIEW_TOKEN?.trim() ?? "";
+  const [client, reviewClient] = [clientWith(env.MUSTER_TOKEN), reviewToken ? clientWith(reviewToken) : undefined];
+  const account = await accountOf(client);
+  const [independent] = Object.entries(gates).find(([, gate]) => gate.independent && !gate.advisory) ?? [];
+  if (independent && (!reviewClient || (await accountOf(reviewClient)) === account)) {
+    const advice = `set MUSTER_REVIEW_TOKEN to a token of an account other than ${account}, with the role review`;
+    throw new Refusal("invalid_argument", `The gate ${independent} takes only an independent verdict: ${advice}.`);
+  }
+
+  const environments = splitEnvironment(env, {
+    tokens: [resolveConnection(env).token, reviewToken],
+    withheld,
+    modelKeys: Object.values(runners).flatMap((entry) => ("api_key_env" in entry && entry.api_key_env) || []),
+    passed: settings.pass_env,
+  });
+  const [checkout, withCredentials] = await Promise.all([
+    openCheckout(root, environments.models),
+    openCheckout(root, env),
+  ]);
+  const remote = await openRemote(withCredentials, settings);
+  const { gates: activeGates } = await readPolicy(checkout, await remote.fetchBase());
+  for (const gate of Object.keys(gates).filter((own) => !activeGates.some(({ definition }) => definition.name === own)))
+    terminal.warn(
+      `The gate ${gate} reviews nothing until muster.yaml has it on ${remote.baseBranch}: commit and push it.`,
+    );
+  return {
+    ...{ repository, terminal, name, account, client, reviewClient, settings, runner, checkout, remote, environments },
+    host: hostname(),
+    land: await chooseLand(settings.land, remote, client, repository),
+    worktrees: new Worktrees(checkout, musterHome(env)),
+    url: () => resolveConnection(env).url,
+    mask: (text) => maskSecrets(text, env, environments.secretNames),
+  };
+}
+
+async function accountOf(client: JsonClient): Promise<string> {
+  return (await client.call("AccessService/GetCaller", {})).account?.name ?? "";
+}
+
+async function chooseLand(
+  wanted: LandMode | undefined,
+  remote: Remote,
+  client: JsonClient,
+  repository: RepositoryName,
+): Promise<LandMode> {
+  if (wanted === "branch" || wanted === "merge") return wanted;
+  const forges = remote.isLocal
+    ? []
+    : (await client.call("ForgeService/ListForgeRepositories", repository)).repositories;
+  if (forges.length > 0) return "pull-request";
+  if (!wanted) return "branch";
+  const cause = remote.isLocal ? "this checkout has no remote" : `the server ties no forge to ${fullName(repository)}`;
+  const message = `A pull request cannot be opened, as ${cause}: add one, or set worker.land in muster.yaml to branch or merge.`;
+  throw new Refusal("invalid_argument", message);
+}

@@ -1,0 +1,53 @@
+import { joinOutcomes, locationOf, type Review, type ReviewOutcome } from "../../../libs/checkout/review/outcome.js";
+import type { Gate } from "../../../libs/checkout/review/policy.js";
+import { runReview } from "../../../libs/checkout/review/run-review.js";
+import { submitFix } from "../../../libs/checkout/review/submit-fix.js";
+import type { ReviewTarget } from "../../../libs/checkout/review/target.js";
+import { Refusal } from "../../../libs/contracts/refusal.js";
+import { verdictLine } from "../model/verdict-text.js";
+import type { ActiveRun } from "./active-run.js";
+import type { WorkerContext } from "./context.js";
+
+export interface Submission {
+  readonly target: ReviewTarget;
+  /** Its name at the gates. */
+  readonly change: string;
+  readonly intent: string;
+  /** It answers MODERATE findings, and may pass without another round. */
+  readonly isFix: boolean;
+}
+
+/** Puts a change before its gates, and records their findings. Each reviewer has a conversation of its own. */
+export async function runGates(context: WorkerContext, run: ActiveRun, submission: Submission): Promise<ReviewOutcome> {
+  const { target, change, intent, isFix } = submission;
+  if (target.policy.gates.length > 0) await run.startStep("review");
+  const outcomes: ReviewOutcome[] = [];
+  for (const independent of [false, true]) {
+    const review: Review = {
+      client: run.retrying((independent && context.reviewClient) || context.client),
+      repository: context.repository,
+      target,
+      gates: target.policy.gates.filter(({ definition }) => definition.independent === independent),
+      change: { name: change, author: context.account },
+      signal: run.signal,
+    };
+    if (isFix) await submitFix(review).catch(ignoreRefusedFix);
+    const onReply = ({ runnerName }: Gate): void => void run.workingRunners.add(runnerName);
+    outcomes.push(await runReview(review, { intent, restate: true, onEvent: run.observe, onReply }));
+  }
+  const outcome = joinOutcomes(outcomes.flatMap(({ gates }) => gates));
+  const findings = outcome.gates.flatMap(({ gate, findings }) =>
+    findings.map((finding) => ({
+      gate,
+      severity: finding.grade,
+      text: context.mask([locationOf(finding), finding.text].filter(Boolean).join(" ")),
+    })),
+  );
+  run.addToReport({ verdict: verdictLine(outcome), findings });
+  if (target.policy.gates.length > 0) run.print(verdictLine(outcome));
+  return outcome;
+}
+
+function ignoreRefusedFix(error: unknown): void {
+  if (!(error instanceof Refusal) || !["fix_refused", "invalid_argument"].includes(error.reason)) throw error;
+}

@@ -1,0 +1,156 @@
+import { trailersOf } from "../../../../libs/checkout/review/outcome.js";
+import type { LockedWorktree } from "../../git/worktrees.js";
+import type { Answer } from "../../model/answer.js";
+import { paragraphs } from "../../model/block.js";
+import { feedbackPrompt, type Rejection, rejectionText } from "../../model/feedback-prompt.js";
+import { resultAfterRejection } from "../../model/rejection.js";
+import { failed, needsPerson, type RunResult } from "../../model/run-result.js";
+import { systemPrompt } from "../../model/system-prompt.js";
+import { taskPrompt } from "../../model/task-prompt.js";
+import { verdictLine, verdictMarkdown } from "../../model/verdict-text.js";
+import type { ActiveRun } from "../../runs/active-run.js";
+import type { WorkerContext } from "../../runs/context.js";
+import { type ForgeThread, postReply, readTexts } from "../../runs/forge-thread.js";
+import { Change, type ChangeOptions } from "./change.js";
+import { Commands } from "./commands.js";
+import { Conversation } from "./conversation.js";
+import type { Destination, Target } from "./destination.js";
+import { publish } from "./publish.js";
+
+export interface AttemptOptions extends ChangeOptions {
+  readonly thread: ForgeThread | undefined;
+  readonly destination: Destination;
+  readonly untrusted: boolean;
+  /** The job's last run was ended by an outage. */
+  readonly wasInterrupted: boolean;
+  /** Ends the run if an earlier one has delivered the work. */
+  finishIfDelivered(target: Target): Promise<RunResult | undefined>;
+}
+
+/** In tokens. An issue is to arrive whole. */
+const PRIME_BUDGET = 20_000;
+
+/** One go at a piece of work in a worktree: the agent's turns, until the change lands or cannot. */
+export class Attempt {
+  readonly #commands: Commands;
+  readonly #change: Change;
+  readonly #rejections: Rejection[] = [];
+  /** What the agent said of its work. */
+  #summary = "";
+
+  constructor(
+    private readonly context: WorkerContext,
+    private readonly run: ActiveRun,
+    private readonly locked: LockedWorktree,
+    private readonly options: AttemptOptions,
+  ) {
+    this.#commands = new Commands(context, run, locked, options.untrusted);
+    this.#change = new Change(context, run, locked.worktree, this.#commands, options);
+  }
+
+  async execute(base: string): Promise<RunResult> {
+    const change = this.#change;
+    await change.collect();
+    await change.moveOnto(base);
+    const hasEarlierWork = !(await change.isEmpty());
+    // Earlier work may be what breaks `setup`, and the agent must get its chance to mend that.
+    const broken = !hasEarlierWork && !this.locked.worktree.state.isSetUp && (await this.#commands.setUp(change.tree));
+    if (broken) return failed(`The setup failed: ${broken.failure}.`);
+
+    const conversation = await this.#newConversation(hasEarlierWork);
+    let result = await this.#handleAnswer(await conversation.start());
+    while (!result) {
+      const next = (await change.checkConflicts()) ?? (await this.#land());
+      if (!("kind" in next)) return next;
+      result = resultAfterRejection(next, this.#rejections) ?? (await this.#sendFeedback(conversation, next));
+    }
+    return result;
+  }
+
+  async #newConversation(hasEarlierWork: boolean): Promise<Conversation> {
+    const { context, run, locked } = this;
+    const { untrusted, destination } = this.options;
+    const { issue, dispatch, job, failed_run } = run.work;
+    const primed =
+      issue &&
+      (await run.client.call("TrackerService/Prime", { ...context.repository, id: issue.id, budget: PRIME_BUDGET }));
+    const thread = dispatch?.thread && {
+      title: dispatch.thread.title,
+      isPullRequest: dispatch.thread.is_pr,
+      hasBranch: destination.ownBranch !== undefined,
+      causes: dispatch.causes,
+      texts: await readTexts(context, run),
+    };
+    return new Conversation(context, run, {
+      cwd: locked.worktree.path,
+      home: locked.home,
+      untrusted,
+      resumes: Boolean(dispatch) || this.options.wasInterrupted,
+      system: systemPrompt({
+        on: thread ? "thread" : "issue",
+        check: untrusted ? undefined : context.settings.check,
+        untrusted,
+        // Gemini CLI connects to no MCP server in a folder that it does not trust.
+        hasTools: !(untrusted && context.runner.kind === "gemini"),
+      }),
+      task: taskPrompt({
+        prime: primed?.text,
+        thread: thread ?? undefined,
+        failure: job.problem ? { problem: job.problem, log: failed_run?.log ?? "" } : undefined,
+        hasEarlierWork,
+        conflicts: locked.worktree.conflicts,
+      }),
+    });
+  }
+
+  /** Takes in a turn's work. Gives an result if there is nothing to go on with. */
+  async #handleAnswer({ text, intent, question, isReplyOnly }: Answer): Promise<RunResult | undefined> {
+    const { context, run } = this;
+    const change = this.#change;
+    // After a fix, agents tend to describe the fix, where the whole change is wanted.
+    if (intent && ["intent", undefined].includes(this.#rejections.at(-1)?.kind)) change.intent = intent;
+    this.#summary = paragraphs(this.#summary, text);
+    await change.collect();
+    if (question) return needsPerson(paragraphs(question, text));
+    if (!(await change.isEmpty())) return undefined;
+    if (!isReplyOnly || !text || !this.options.thread) return failed(paragraphs("The agent changed nothing.", text));
+    await postReply(context, run, "answer", text);
+    return { outcome: "answered", summary: text };
+  }
+
+  async #sendFeedback(conversation: Conversation, rejection: Rejection): Promise<RunResult | undefined> {
+    const change = this.#change;
+    const { tree, intent } = change;
+    this.#rejections.push(rejection);
+    if (rejection.kind !== "findings") this.run.print(rejectionText(rejection).split("\n", 1)[0] ?? "");
+    const result = await this.#handleAnswer(await conversation.sendFeedback(feedbackPrompt(rejection)));
+    if (result || tree !== change.tree || intent !== change.intent) return result;
+    if (rejection.kind === "conflict" && !(await change.checkConflicts())) return undefined;
+    return failed(`${rejectionText(rejection)}\nThe agent was told, and changed nothing.`);
+  }
+
+  /** Starts over for as long as others get there first, since one of the workers gets on each time. */
+  async #land(): Promise<RunResult | Rejection> {
+    const { context, run, locked } = this;
+    const { destination, thread, finishIfDelivered } = this.options;
+    const change = this.#change;
+    for (;;) {
+      const target = await destination.findTarget();
+      const stop = (await finishIfDelivered(target)) ?? (await change.moveOnto(target.base));
+      if (stop) return stop;
+      if (await change.isEmpty())
+        return failed("Nothing is left of the change: what has landed meanwhile does the same.");
+      const vetted = await change.verify();
+      if (vetted.kind !== "passed") return vetted;
+
+      const { outcome } = vetted;
+      const commit = await change.commit(trailersOf(outcome.gates));
+      const delivery = await destination.deliver(commit, locked.worktree.base, target);
+      if (delivery) {
+        const told = { text: this.#summary, verdict: verdictLine(outcome), review: verdictMarkdown(outcome) };
+        return publish(context, run, thread, { ...delivery, land: destination.land, ...told });
+      }
+      run.print(`${target.branch} has moved on`);
+    }
+  }
+}

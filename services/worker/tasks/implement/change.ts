@@ -1,0 +1,95 @@
+import { mayLand, type ReviewOutcome } from "../../../../libs/checkout/review/outcome.js";
+import { readPolicy } from "../../../../libs/checkout/review/policy.js";
+import { targetOf } from "../../../../libs/checkout/review/target.js";
+import { Refusal } from "../../../../libs/contracts/refusal.js";
+import type { Worktree } from "../../git/worktree.js";
+import { headline } from "../../model/answer.js";
+import type { Rejection } from "../../model/feedback-prompt.js";
+import type { ActiveRun } from "../../runs/active-run.js";
+import type { WorkerContext } from "../../runs/context.js";
+import { runGates } from "../../runs/gates.js";
+import type { Commands } from "./commands.js";
+
+export interface ChangeOptions {
+  /** Its name at the gates. */
+  readonly name: string;
+  /** The commit whose gates rule, where the base is not to be trusted with that. */
+  readonly policyFrom: string | undefined;
+}
+
+/** The work in a worktree, on its way to being one commit that has passed the check and the gates. */
+export class Change {
+  tree = "";
+  intent: string;
+  #awaitsFix = false;
+
+  constructor(
+    private readonly context: WorkerContext,
+    private readonly run: ActiveRun,
+    private readonly worktree: Worktree,
+    private readonly commands: Commands,
+    private readonly options: ChangeOptions,
+  ) {
+    this.intent = headline(run.work.run.title) || headline(`Resolve ${run.work.job.id}`);
+  }
+
+  /** Takes in what the agent has left. */
+  async collect(): Promise<void> {
+    this.tree = await this.worktree.tree();
+    if (!(await this.isEmpty())) await this.commit([]);
+  }
+
+  isEmpty(): Promise<boolean> {
+    return this.worktree.isEmpty(this.tree);
+  }
+
+  async moveOnto(base: string): Promise<Rejection | undefined> {
+    if (base === this.worktree.base) return undefined;
+    this.tree = await this.worktree.rebase(this.tree, base);
+    const paths = this.worktree.conflicts;
+    return paths.length > 0 ? { kind: "conflict", paths } : undefined;
+  }
+
+  /** After the agent's turn. A conflict that has no markers is settled by its having been shown. */
+  async checkConflicts(): Promise<Rejection | undefined> {
+    const paths = await this.worktree.unresolved(this.tree);
+    this.worktree.saveState({ conflicts: paths });
+    return paths.length > 0 ? { kind: "conflict", paths } : undefined;
+  }
+
+  /** Runs the check and then the gates. A digest that has its verdict costs no second review. */
+  async verify(): Promise<Rejection | Readonly<{ kind: "passed"; outcome: ReviewOutcome }>> {
+    const { context, run, tree, intent } = this;
+    const paths = await this.worktree.findNewlyContaining(tree, context.environments.agentSecrets);
+    if (paths.length > 0) return { kind: "secret", paths };
+    const failure = await this.commands.check(tree);
+    if (failure) return { kind: "check", ...failure };
+
+    const { name, policyFrom } = this.options;
+    const compared = { base: this.worktree.base, tree };
+    const target = policyFrom
+      ? { ...compared, repository: context.checkout, policy: await readPolicy(context.checkout, policyFrom) }
+      : await targetOf(context.checkout, compared);
+    try {
+      const outcome = await runGates(context, run, { target, change: name, intent, isFix: this.#awaitsFix });
+      this.#awaitsFix = outcome.state === "fixes_required";
+      if (mayLand(outcome)) return { kind: "passed", outcome };
+      return { kind: "findings", gates: outcome.gates, isSmallFix: this.#awaitsFix };
+    } catch (error) {
+      if (error instanceof Refusal && error.reason === "intent_refused")
+        return { kind: "intent", cause: error.message };
+      throw error;
+    }
+  }
+
+  /** Only the intent is the agent's, and that is one line, so it can forge no trailer. */
+  async commit(verdicts: readonly string[]): Promise<string> {
+    const { issue, dispatch } = this.run.work;
+    const about = [
+      ...(issue ? [`Muster-Issue: ${headline(issue.id)}`] : []),
+      ...(dispatch?.thread ? [`Muster-Thread: ${headline(dispatch.thread.id)}`] : []),
+    ];
+    const message = `${this.context.mask(this.intent)}\n\n${[...about, ...verdicts].join("\n")}\n`;
+    return this.worktree.commit(this.tree, message);
+  }
+}

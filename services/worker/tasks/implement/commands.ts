@@ -1,0 +1,63 @@
+import { TurnError } from "../../../../libs/checkout/runners/errors.js";
+import { type RunningProgram, withProgram } from "../../../../libs/checkout/runners/program.js";
+import type { LockedWorktree } from "../../git/worktrees.js";
+import { LogTail } from "../../model/log-tail.js";
+import type { ActiveRun } from "../../runs/active-run.js";
+import type { WorkerContext } from "../../runs/context.js";
+
+export interface CommandFailure {
+  readonly failure: string;
+  /** The end of it, with secrets masked. */
+  readonly output: string;
+}
+
+/** Runs `setup` and `check` in one worktree. On an untrusted branch it runs neither. */
+export class Commands {
+  constructor(
+    private readonly context: WorkerContext,
+    private readonly run: ActiveRun,
+    private readonly locked: LockedWorktree,
+    private readonly untrusted: boolean,
+  ) {}
+
+  async setUp(tree: string): Promise<CommandFailure | undefined> {
+    const failure = await this.#run("setup", tree);
+    this.locked.worktree.saveState({ isSetUp: !failure });
+    return failure;
+  }
+
+  /** A new base may bring new dependencies. `setup` is slow, so it runs again only when the check suggests that. */
+  async check(tree: string): Promise<CommandFailure | undefined> {
+    const failure = await this.#run("check", tree);
+    if (!failure || !this.context.settings.setup || this.locked.worktree.state.isSetUp) return failure;
+    return (await this.setUp(tree)) ?? this.#run("check", tree);
+  }
+
+  async #run(name: "setup" | "check", tree: string): Promise<CommandFailure | undefined> {
+    const { context, run, locked } = this;
+    const { [name]: command, timeout } = context.settings;
+    if (!command || this.untrusted) return undefined;
+    await run.startStep(name);
+    const [output, deadline] = [new LogTail(context.mask), AbortSignal.timeout(timeout)];
+    const options = {
+      cwd: locked.worktree.path,
+      env: { ...context.environments.commands, MUSTER_HOME: locked.home },
+      signal: AbortSignal.any([run.signal, deadline]),
+      onStderr: output.add,
+    };
+    const follow = ({ stdin, stdout, exit }: RunningProgram): typeof exit => {
+      stdin.end();
+      stdout.setEncoding("utf8").on("data", output.add);
+      return exit;
+    };
+    const { failure } = await locked.worktree
+      .excludingOutput(tree, () => withProgram(command, options, follow))
+      .catch((error: unknown) => {
+        if (error instanceof TurnError) throw new Error(`The ${name} failed: ${error.message}.`);
+        if (run.signal.aborted || !deadline.aborted) throw error;
+        return { failure: `it ran for over ${timeout / 1000} s` };
+      })
+      .finally(() => run.log.add(output.read()));
+    return failure ? { failure: `${command.join(" ")}: ${failure}`, output: output.read() } : undefined;
+  }
+}

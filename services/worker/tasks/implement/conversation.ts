@@ -1,0 +1,142 @@
+import { needsNewConversation, RunnerFailure } from "../../../../libs/checkout/runners/errors.js";
+import type { AgentEvent } from "../../../../libs/checkout/runners/events.js";
+import { runTurn } from "../../../../libs/checkout/runners/run-turn.js";
+import type { Reply } from "../../../../libs/checkout/runners/turn.js";
+import { fullName } from "../../../../libs/client/repository.js";
+import { Refusal } from "../../../../libs/contracts/refusal.js";
+import { agentLabelOf } from "../../../../libs/domain/runs/agent-label.js";
+import { type Answer, readAnswer } from "../../model/answer.js";
+import { paragraphs } from "../../model/block.js";
+import { logEvent } from "../../model/log-events.js";
+import { EARLIER_WORK, FULL_CONTEXT } from "../../model/task-prompt.js";
+import type { ActiveRun } from "../../runs/active-run.js";
+import type { WorkerContext } from "../../runs/context.js";
+
+export interface ConversationOptions {
+  readonly cwd: string;
+  /** An empty folder. */
+  readonly home: string;
+  readonly system: string;
+  /** Says all that a new conversation needs to know. */
+  readonly task: string;
+  readonly untrusted: boolean;
+  /** Whether the job's last conversation goes on, if the runner still has it. */
+  readonly resumes: boolean;
+}
+
+const TOKEN_MARGIN_MS = 60_000;
+/** How often one prompt starts a new conversation because the last was full. */
+const MAX_RESTARTS = 2;
+const MAX_TRANSCRIPT_LENGTH = 1_000_000;
+
+/** What one run has to do with its agent. */
+export class Conversation {
+  #session = "";
+
+  constructor(
+    private readonly context: WorkerContext,
+    private readonly run: ActiveRun,
+    private readonly options: ConversationOptions,
+  ) {}
+
+  /** Sets the task. */
+  async start(): Promise<Answer> {
+    const { job } = this.run.work;
+    const { task, resumes } = this.options;
+    if (resumes && job.session && job.runner === this.context.settings.runner) {
+      this.#session = job.session;
+      try {
+        return await this.#turn(task);
+      } catch (error) {
+        if (!needsNewConversation(error)) throw error;
+        this.run.log.addNote(`The conversation could not be resumed, and starts anew. ${error.message}`);
+        this.#session = "";
+      }
+    }
+    return this.#turnWithRestarts(task, "");
+  }
+
+  /** A runner that keeps no conversation is told the task again. */
+  sendFeedback(feedback: string): Promise<Answer> {
+    const prompt = this.#session ? feedback : paragraphs(this.options.task, EARLIER_WORK, feedback);
+    return this.#turnWithRestarts(prompt, feedback);
+  }
+
+  async #turnWithRestarts(prompt: string, feedback: string, restarts = 0): Promise<Answer> {
+    try {
+      return await this.#turn(prompt);
+    } catch (error) {
+      if (!(error instanceof RunnerFailure) || error.kind !== "context_full" || restarts >= MAX_RESTARTS) throw error;
+      this.run.print("The conversation is full, and starts anew");
+      this.#session = "";
+      return this.#turnWithRestarts(paragraphs(this.options.task, FULL_CONTEXT, feedback), feedback, restarts + 1);
+    }
+  }
+
+  async #turn(prompt: string): Promise<Answer> {
+    const { context, run } = this;
+    await run.startStep("implement");
+    const token = await this.#createTurnToken();
+    let said = "";
+    const onEvent = (event: AgentEvent): void => {
+      run.observe(event);
+      logEvent(run.log, event);
+      if (event.type === "session") run.addToReport({ session: event.session });
+      if (event.type === "text") said = (said + event.text).slice(-MAX_TRANSCRIPT_LENGTH);
+      if (event.type === "tool_call" || event.type === "retry") said += "\n";
+    };
+    try {
+      const { text, session, model } = await this.#ask(prompt, token, onEvent);
+      this.#session = session;
+      run.addToReport({ model, session });
+      run.workingRunners.add(context.settings.runner);
+      const clean = (spoken: string): string => context.mask(spoken).toWellFormed();
+      return readAnswer(clean(text), clean(said));
+    } finally {
+      // It ends by itself in any case.
+      await context.client.call("AccessService/RevokeToken", { token }).catch(() => {});
+    }
+  }
+
+  #ask(prompt: string, token: string, onEvent: (event: AgentEvent) => void): Promise<Reply> {
+    const { context, run } = this;
+    const { cwd, home, system, untrusted } = this.options;
+    const [url, repository, actor] = [context.url(), fullName(context.repository), agentLabelOf(context.name)];
+    const tools = { url: `${url}/mcp?repo=${repository}&run=${run.work.run.id}`, token, actor };
+    const env = {
+      ...context.environments.models,
+      MUSTER_HOME: home,
+      MUSTER_URL: url,
+      MUSTER_MCP_URL: tools.url,
+      MUSTER_REPO: repository,
+      MUSTER_ACTOR: actor,
+      MUSTER_RUN: run.work.run.id,
+      MUSTER_ISSUE: run.work.issue?.id.replaceAll("\0", ""),
+    };
+    return runTurn(context.runner, {
+      ...{ task: "implement", system, prompt, session: this.#session, cwd, env, tools, untrusted, onEvent },
+      signal: run.signal,
+      silenceMs: context.settings.silence,
+    });
+  }
+
+  /** A token for one turn, which can write to this repository and do nothing else. */
+  async #createTurnToken(): Promise<string> {
+    const { repository, settings } = this.context;
+    const { client, work } = this.run;
+    const request = { repositories: [fullName(repository)], role: "write", note: `The agent of run ${work.run.id}` };
+    for (;;) {
+      const { token, info } = await client
+        .call("AccessService/CreateToken", { ...request, ttl: `${settings.timeout + TOKEN_MARGIN_MS}ms` })
+        .catch((error: unknown) => {
+          // The worker's own token ends sooner, and this one then ends with it.
+          if (error instanceof Refusal && error.reason === "permission_denied")
+            return client.call("AccessService/CreateToken", request);
+          throw error;
+        });
+      if (token) return token;
+      // The first answer was lost, and a token is never shown twice.
+      await client.call("AccessService/RevokeToken", { token: info?.id });
+    }
+  }
+}

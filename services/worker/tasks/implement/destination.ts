@@ -1,0 +1,79 @@
+import { quote, Refusal } from "../../../../libs/contracts/refusal.js";
+import { contains, type Remote } from "../../git/remote.js";
+import { branchFor, safeName, variantsOf } from "../../model/names.js";
+import type { ActiveRun } from "../../runs/active-run.js";
+import type { LandMode, WorkerContext } from "../../runs/context.js";
+import type { ForgeThread } from "../../runs/forge-thread.js";
+import type { Run } from "../../runs/take-work.js";
+
+/** A branch, and the commit that a change for it goes on top of. */
+export interface Target {
+  readonly branch: string;
+  readonly base: string;
+}
+
+/** A commit that has arrived. */
+export interface Delivery {
+  readonly commit: string;
+  readonly branch: string;
+  readonly isOnBase: boolean;
+}
+
+/** Where a run's change is to go. */
+export class Destination {
+  readonly land: LandMode;
+  readonly remote: Remote;
+  /** The branch of a pull request that is open already. */
+  readonly ownBranch: string | undefined;
+
+  /** @param interruptedRuns Earlier runs, whose commits may have got there, or may yet. */
+  constructor(
+    private readonly context: WorkerContext,
+    private readonly run: ActiveRun,
+    thread: ForgeThread | undefined,
+    private readonly interruptedRuns: readonly Run[],
+  ) {
+    const { job } = run.work;
+    this.ownBranch = thread?.pull_request?.head_branch ?? ((job.pull_request && job.branch) || undefined);
+    this.land = thread || this.ownBranch ? "pull-request" : context.land;
+    this.remote = this.land === "branch" ? context.remote.local : context.remote;
+  }
+
+  async findTarget(): Promise<Target> {
+    const { remote, ownBranch, run } = this;
+    if (ownBranch) {
+      const base = await remote.fetchBranch(ownBranch, run.signal);
+      if (base) return { branch: ownBranch, base };
+      throw new Refusal("not_found", `The pull request's branch ${quote(ownBranch)} is gone from ${remote.name}.`);
+    }
+    if (this.land === "merge") return { branch: remote.mergeBranch, base: await remote.fetchMergeBase(run.signal) };
+    const base = await this.context.remote.fetchBase(run.signal);
+    // A branch of this name is an earlier try that was turned down, or somebody else's, and is never overwritten.
+    const names = variantsOf(branchFor(safeName(run.work.job.id)));
+    for (;;) {
+      const branch = names.next().value;
+      if (!(await remote.fetchBranch(branch, run.signal))) return { branch, base };
+    }
+  }
+
+  /** What an earlier run has delivered of this work. Ask after `aim`, or a push between the two would be missed. */
+  async findDelivered({ base }: Target): Promise<Delivery | undefined> {
+    const { job, dispatch } = this.run.work;
+    if (!dispatch && !this.ownBranch) {
+      for (const { commit, branch } of job.commits)
+        if (await contains(this.context.checkout, base, commit)) return { commit, branch, isOnBase: true };
+    }
+    if (this.land === "merge") return undefined;
+    for (const { commit, branch } of this.interruptedRuns)
+      if (await this.remote.branchContains(branch, commit, this.run.signal)) return { commit, branch, isOnBase: false };
+    return undefined;
+  }
+
+  /** Undefined if another got there first. */
+  async deliver(commit: string, parent: string, { branch }: Target): Promise<Delivery | undefined> {
+    const { run } = this;
+    await run.startStep("land");
+    const arrived = await this.remote.push(commit, parent, branch, () => run.recordCommit(commit, branch), run.signal);
+    return arrived ? { commit, branch, isOnBase: this.land === "merge" } : undefined;
+  }
+}

@@ -1,0 +1,65 @@
+import { changeName, countSuccesses, interruptedRuns } from "../../model/history.js";
+import { needsPerson, type RunResult } from "../../model/run-result.js";
+import type { ActiveRun } from "../../runs/active-run.js";
+import type { WorkerContext } from "../../runs/context.js";
+import { type ForgeThread, postReply, readThread } from "../../runs/forge-thread.js";
+import { Attempt } from "./attempt.js";
+import { Destination, type Target } from "./destination.js";
+import { publish } from "./publish.js";
+
+/** Has the agent do an issue, or what a thread asks for, unless an earlier run has got it there already. */
+export async function implement(context: WorkerContext, run: ActiveRun): Promise<RunResult> {
+  const thread = await readThread(context, run);
+  if (thread?.thread?.closed) return { outcome: "answered", summary: "The thread was closed before the work began." };
+  const blocker = findBlocker(context, thread);
+  const result = blocker ? needsPerson(blocker) : await deliver(context, run, thread);
+  // Whoever asked is waiting in the thread, and may have no inbox.
+  if (thread && result.outcome === "needs_person") await postReply(context, run, run.work.run.id, result.summary);
+  return result;
+}
+
+async function deliver(context: WorkerContext, run: ActiveRun, thread: ForgeThread | undefined): Promise<RunResult> {
+  const { job, run: current } = run.work;
+  const { runs } = await run.client.call("FleetService/ListRuns", { ...context.repository, job_id: job.id });
+  const earlier = runs.filter(({ id }) => id !== current.id);
+  const destination = new Destination(context, run, thread, interruptedRuns(current, earlier));
+  const finishIfDelivered = async (target: Target): Promise<RunResult | undefined> => {
+    const delivery = await destination.findDelivered(target);
+    if (!delivery) return undefined;
+    run.print(`An earlier run has delivered ${delivery.commit}`);
+    const verdict = earlier.find(({ commit }) => commit === delivery.commit)?.verdict || "Passed";
+    run.addToReport({ verdict });
+    await context.worktrees.removeUnused(delivery.commit);
+    const told = { text: "", verdict, review: `**Review:** ${verdict}` };
+    return publish(context, run, thread, { ...delivery, land: destination.land, ...told });
+  };
+
+  const target = await destination.findTarget();
+  const finished = await finishIfDelivered(target);
+  if (finished) return finished;
+
+  const untrusted = Boolean(thread?.pull_request && !thread.author_trusted);
+  // A stranger's muster.yaml could name any program as its reviewer.
+  const policyFrom = untrusted ? await context.remote.fetchBase(run.signal) : undefined;
+  const [name, wasInterrupted] = [changeName(current, earlier), earlier[0]?.outcome === "rate_limited"];
+  const options = { thread, destination, untrusted, finishIfDelivered, policyFrom, name, wasInterrupted };
+  const locked = await context.worktrees.acquire(job.id, target.base, countSuccesses(earlier));
+  let result: RunResult | undefined;
+  try {
+    result = await new Attempt(context, run, locked, options).execute(target.base);
+    return result;
+  } finally {
+    const isKept = await locked.release(result?.commit !== undefined).catch(() => true);
+    if (isKept) run.print(`The work is kept in ${locked.worktree.path}`);
+  }
+}
+
+function findBlocker({ remote, runner }: WorkerContext, thread: ForgeThread | undefined): string | undefined {
+  const pull = thread?.pull_request;
+  if (pull?.from_fork) return "This pull request's branch is in a fork, where Muster cannot push. It can review it.";
+  if (pull?.head_branch === remote.baseBranch)
+    return "This pull request comes from the base branch itself, which Muster does not push to for a pull request.";
+  if (pull && !thread.author_trusted && runner.kind === "acp")
+    return "This pull request's author is not trusted, and an acp runner cannot be kept from running its code. A claude, codex or gemini runner can work on it.";
+  return undefined;
+}

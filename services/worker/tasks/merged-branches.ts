@@ -1,0 +1,36 @@
+import { contains } from "../git/remote.js";
+import type { WorkerContext } from "../runs/context.js";
+
+/**
+ * Closes the issues whose branches a person has merged, of which no forge tells. Says whether any still waits.
+ * A failure here is no reason to stop working, and the next look makes up for it.
+ */
+export async function closeMergedBranches(context: WorkerContext): Promise<boolean> {
+  if (context.land !== "branch") return false;
+  try {
+    return (await closeMerged(context)) > 0;
+  } catch (error) {
+    context.terminal.warn(`Could not look for merged branches. ${context.mask((error as Error).message)}`);
+    return true;
+  }
+}
+
+async function closeMerged({ client, repository, remote, checkout, terminal }: WorkerContext): Promise<number> {
+  let [waiting, page_token] = [0, ""];
+  let base: string | undefined;
+  do {
+    const page = await client.call("FleetService/ListJobs", { ...repository, state: "in_review", page_token });
+    for (const { issue_id: id, commits, branch } of page.jobs.filter((job) => job.issue_id && !job.pull_request)) {
+      const commit = commits.at(-1)?.commit ?? "";
+      base ??= await remote.fetchBase();
+      if (await contains(checkout, base, commit)) {
+        await client.call("TrackerService/CloseIssue", { ...repository, id, reason: `Landed as ${commit}` });
+        terminal.note(`${id}: closed, as ${branch} is merged`);
+      } else {
+        waiting += 1;
+      }
+    }
+    page_token = page.next_page_token;
+  } while (page_token);
+  return waiting;
+}

@@ -1,0 +1,58 @@
+import { mayLand, type ReviewOutcome, trailersOf } from "../../../libs/checkout/review/outcome.js";
+import { selectTarget } from "../../../libs/checkout/review/target.js";
+import { Refusal } from "../../../libs/contracts/refusal.js";
+import { contains } from "../git/remote.js";
+import { headline } from "../model/answer.js";
+import { paragraphs } from "../model/block.js";
+import { safeName } from "../model/names.js";
+import { failed, needsPerson, type RunResult } from "../model/run-result.js";
+import { fenced, verdictLine, verdictMarkdown } from "../model/verdict-text.js";
+import type { ActiveRun } from "../runs/active-run.js";
+import type { WorkerContext } from "../runs/context.js";
+import { readThread, sanitizeForForge } from "../runs/forge-thread.js";
+import { runGates } from "../runs/gates.js";
+
+const VERDICTS: Readonly<Record<string, string>> = { passed: "approve", skipped: "comment" };
+
+/** Puts a pull request's head before the gates of its base, and posts one review and one status. None of its code runs. */
+export async function reviewPullRequest(context: WorkerContext, run: ActiveRun): Promise<RunResult> {
+  const { remote, checkout } = context;
+  const { thread, pull_request: pull } = (await readThread(context, run)) ?? {};
+  if (!thread || !pull) return needsPerson("A review was asked for, and this is no pull request on a connected forge.");
+  if (thread.closed) return { outcome: "answered", summary: "The pull request was closed before it was reviewed." };
+
+  const { head_commit: commit, head_ref, head_branch, base_branch } = pull;
+  const base = await remote.fetchBranch(base_branch, run.signal);
+  // A forge moves its own ref some time after a push.
+  const hasHead =
+    (await contains(checkout, await remote.fetch(head_ref, run.signal), commit)) ||
+    (await remote.branchContains(head_branch, commit, run.signal));
+  if (!base || !hasHead) return failed(`The remote ${remote.name} lacks the pull request's base or head.`);
+
+  const target = await selectTarget(checkout, { range: `${base}..${commit}` });
+  const ask = (intent: string): Promise<ReviewOutcome> =>
+    runGates(context, run, { target, change: `${safeName(thread.id)}_review`, intent, isFix: false });
+  const plainIntent = `Apply pull request ${thread.number}`;
+  const outcome = await ask(headline(thread.title) || plainIntent).catch((error: unknown) => {
+    // A title that argues its case is kept from the reviewer.
+    if (error instanceof Refusal && error.reason === "intent_refused") return ask(plainIntent);
+    throw error;
+  });
+
+  const trailers = mayLand(outcome) ? trailersOf(outcome.gates).join("\n") : "";
+  const text = paragraphs(
+    verdictMarkdown(outcome),
+    trailers && paragraphs("For the message of the squash or merge commit:", fenced(trailers)),
+  );
+  const [verdict, summary] = [VERDICTS[outcome.state] ?? "request_changes", verdictLine(outcome)];
+  await run.startStep("post");
+  await run.client.call("ForgeService/PostReview", {
+    ...run.underLease,
+    commit,
+    verdict,
+    text: sanitizeForForge(context, text),
+  });
+  const state = mayLand(outcome) ? "success" : "failure";
+  await run.client.call("ForgeService/SetCommitStatus", { ...run.underLease, commit, state, description: summary });
+  return { outcome: "answered", summary };
+}
