@@ -1,8 +1,9 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { workerDelayMs } from "./model/backoff.js";
+import type { Run } from "./model/run.js";
 import { openWorkerContext, type WorkerContext, type WorkerOptions } from "./runs/context.js";
-import { type Run, takeWork } from "./runs/take-work.js";
+import { takeWork } from "./runs/take-work.js";
 import { closeMergedBranches } from "./tasks/merged-branches.js";
 import { performRun } from "./tasks/perform-run.js";
 
@@ -44,25 +45,25 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
 }
 
 async function workUntil(context: WorkerContext, signal: AbortSignal): Promise<number> {
-  let [runs, told, awaitsMerge] = [0, "", true];
+  let [runs, lastReason, awaitsMerge] = [0, "", true];
   let streak: Run[] = [];
   while (!signal.aborted) {
     if (awaitsMerge) awaitsMerge = await closeMergedBranches(context);
     const { work, heldBack } = await takeWork(context, true, signal);
-    if (heldBack && heldBack !== told) context.terminal.note(heldBack);
-    told = heldBack;
+    if (heldBack && heldBack !== lastReason) context.terminal.note(heldBack);
+    lastReason = heldBack;
     if (!work) continue;
     const { run, result } = await performRun(context, work, signal);
     awaitsMerge ||= run.outcome === "in_review";
     runs += 1;
     // The server holds this worker back for as long as a runner is out.
     if (result.runner_trouble) continue;
-    streak = ["failed", "rate_limited"].includes(run.outcome) ? [...streak, run] : [];
-    const rest = workerDelayMs(streak, context.settings.back_off);
-    if (rest === 0 || signal.aborted) continue;
+    streak = run.outcome === "failed" || run.outcome === "rate_limited" ? [...streak, run] : [];
+    const delayMs = workerDelayMs(streak, context.settings.back_off);
+    if (delayMs === 0 || signal.aborted) continue;
     const cause = run.outcome === "failed" ? `${streak.length} runs in a row have failed` : "A rate limit was hit";
-    context.terminal.warn(`${cause}. This worker takes no work for ${rest / 1000} s.`);
-    await sleep(rest, undefined, { signal }).catch(() => {});
+    context.terminal.warn(`${cause}. This worker takes no work for ${delayMs / 1000} s.`);
+    await sleep(delayMs, undefined, { signal }).catch(() => {});
   }
   return runs;
 }

@@ -2,26 +2,20 @@ import * as z from "zod";
 import type { CommandSettings } from "../../domain/settings/runner-settings.js";
 import { TurnError } from "./errors.js";
 import { PROGRESS } from "./events.js";
-import { readJson, tokens } from "./json.js";
+import { optional, readJson, tokens } from "./json.js";
 import { runProgram } from "./program.js";
 import type { ActiveTurn, Reply } from "./turn.js";
 
 /** EX_TEMPFAIL. */
 const RATE_LIMITED = 75;
 
-const usageSchema = z
-  .object({ input_tokens: tokens, output_tokens: tokens, cost_usd: z.number().optional().catch(undefined) })
-  .transform((usage) => ({
-    inputTokens: usage.input_tokens,
-    outputTokens: usage.output_tokens,
-    costUsd: usage.cost_usd,
-  }));
+const usageSchema = z.object({ input_tokens: tokens, output_tokens: tokens, cost_usd: optional(z.number()) });
 
 const answerSchema = z.object({
   text: z.string(),
   session: z.string().nullish(),
   model: z.string().nullish(),
-  usage: usageSchema.optional().catch(undefined),
+  usage: optional(usageSchema),
 });
 
 /** Any program that reads `{task, system, prompt, session}` and prints `{text, session, model}`. */
@@ -37,6 +31,9 @@ export async function askCommand({ command }: CommandSettings, turn: ActiveTurn)
   const answer = readJson(stdout, answerSchema);
   if (!answer) throw new TurnError('it did not print one whole JSON object with a "text"');
   turn.emit({ type: "text", text: answer.text });
-  if (answer.usage) turn.emit({ type: "usage", usage: answer.usage });
+  if (answer.usage) {
+    const { input_tokens: inputTokens, output_tokens: outputTokens, cost_usd: costUsd } = answer.usage;
+    turn.emit({ type: "usage", usage: { inputTokens, outputTokens, costUsd } });
+  }
   return { text: answer.text, session: answer.session ?? "", model: answer.model ?? "" };
 }

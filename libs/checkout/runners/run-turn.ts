@@ -1,3 +1,5 @@
+import { withScratchFolder } from "../../common/files/scratch-folder.js";
+import { clipMiddle } from "../../common/text/clip.js";
 import { maskSecrets } from "../../common/text/secrets.js";
 import type { RunnerSettings } from "../../domain/settings/runner-settings.js";
 import { askAcp } from "./acp/acp.js";
@@ -54,7 +56,8 @@ export async function runTurn(settings: RunnerSettings, turn: Turn): Promise<Rep
     turn.signal?.throwIfAborted();
     const error: unknown = monitor.signal.aborted ? monitor.signal.reason : thrown;
     if (!(error instanceof TurnError)) throw thrown;
-    const cause = shorten(mask(error.message).replace(/\s+/g, " ").trim());
+    // The end of a program's output usually says the most.
+    const cause = clipMiddle(mask(error.message).replace(/\s+/g, " ").trim(), MAX_CAUSE_LENGTH, MAX_CAUSE_LENGTH / 4);
     const advice = error instanceof SilenceError ? SILENCE_ADVICE : undefined;
     const message = `The ${settings.kind} runner failed (${cause}): ${advice ?? ADVICE[error.kind]}.`;
     throw new RunnerFailure(error.kind, message, cause, error.retryAfterMs);
@@ -63,22 +66,14 @@ export async function runTurn(settings: RunnerSettings, turn: Turn): Promise<Rep
   }
 }
 
-/** A program's last words tend to say the most. */
-function shorten(cause: string): string {
-  const head = MAX_CAUSE_LENGTH / 4;
-  return cause.length <= MAX_CAUSE_LENGTH
-    ? cause
-    : `${cause.slice(0, head)} … ${cause.slice(head - MAX_CAUSE_LENGTH)}`.toWellFormed();
-}
-
 function ask(settings: RunnerSettings, turn: ActiveTurn): Promise<Reply> {
   switch (settings.kind) {
     case "claude":
-      return askClaude(settings, turn);
+      return withScratchFolder((scratch) => askClaude(settings, turn, scratch));
     case "codex":
-      return askCodex(settings, turn);
+      return withScratchFolder((scratch) => askCodex(settings, turn, scratch));
     case "gemini":
-      return askGemini(settings, turn);
+      return withScratchFolder((scratch) => askGemini(settings, turn, scratch));
     case "acp":
       // The protocol has no way to take a tool away from an agent.
       if (!trustsFolder(turn))

@@ -19,6 +19,12 @@ export function scratchFolder(key?: string): ScratchFolder {
   return { path, remove: () => rm(path, { recursive: true, force: true, maxRetries: 3 }) };
 }
 
+/** Calls `use` with a new temporary folder, and removes the folder afterwards. */
+export function withScratchFolder<Value>(use: (path: string) => Promise<Value>): Promise<Value> {
+  const { path, remove } = scratchFolder();
+  return Promise.resolve(path).then(use).finally(remove);
+}
+
 function claim(prefix: string, key: string): string | undefined {
   const path = prefix + createHash("sha256").update(key).digest("hex").slice(0, 20);
   try {

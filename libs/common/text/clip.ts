@@ -7,3 +7,8 @@ export function clipEnd(text: string, max: number): string {
 export function clipStart(text: string, max: number): string {
   return text.length <= max ? text : `…${text.slice(1 - max).replace(/^[\uDC00-\uDFFF]/, "")}`;
 }
+
+/** Keeps `head` characters from the start of a long text, and the rest of `max` from its end. */
+export function clipMiddle(text: string, max: number, head = max / 2): string {
+  return text.length <= max ? text : `${text.slice(0, head)} … ${text.slice(head - max)}`.toWellFormed();
+}

@@ -139,5 +139,5 @@ export async function openRemote(
   if (base) return new Remote(checkout, name, base);
   const place =
     name === "." ? "This checkout is on no branch that has a commit" : `The remote ${name} has no default branch`;
-  throw new Refusal("invalid_argument", `${place}: mend that, or name one as worker.base in muster.yaml.`);
+  throw new Refusal("invalid_argument", `${place}: fix that, or name one as worker.base in muster.yaml.`);
 }

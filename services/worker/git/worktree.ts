@@ -24,7 +24,7 @@ export const stateSchema = z.object({
 export type WorktreeState = z.output<typeof stateSchema>;
 
 const GITLINK = "160000";
-const FALLBACK_AUTHOR = { name: "Muster worker", email: "worker@muster.invalid" };
+const [NAME, EMAIL] = ["Muster worker", "worker@muster.invalid"];
 
 /** One piece of work. Its branch is its base and at most one commit, whatever the agent has done to the history. */
 export class Worktree {
@@ -108,29 +108,15 @@ export class Worktree {
   /** Those of the conflicts that still have their markers in `tree`. */
   async unresolved(tree: string): Promise<string[]> {
     if (this.conflicts.length === 0) return [];
-    const args = [
-      "grep",
-      "-lzE",
-      "--no-color",
-      "^(<{7,}|>{7,}) [0-9a-f]{40}",
-      tree,
-      "--",
-      ...this.conflicts.map(literal),
-    ];
-    const found = await this.repository.git.text(args, { allow: [1] });
-    return found.split("\0").flatMap((entry) => entry.slice(tree.length + 1) || []);
+    return this.#grep(tree, ["-E", "^(<{7,}|>{7,}) [0-9a-f]{40}"], this.conflicts.map(literal));
   }
 
   /** The files that hold one of `words` in `tree`, and none on the base. The words stay off the command line. */
   async findNewlyContaining(tree: string, words: readonly string[]): Promise<string[]> {
     if (words.length === 0) return [];
-    const holding = async (source: string): Promise<string[]> => {
-      const args = ["grep", "-lzF", "--no-color", "--no-recurse-submodules", "-f", "-", source];
-      const found = await this.repository.git.text(args, { input: words.join("\n"), allow: [1] });
-      return found.split("\0").flatMap((entry) => entry.slice(source.length + 1) || []);
-    };
-    const paths = await holding(tree);
-    const before = paths.length > 0 ? await holding(this.base) : [];
+    const search = (source: string): Promise<string[]> => this.#grep(source, ["-F", "-f", "-"], [], words.join("\n"));
+    const paths = await search(tree);
+    const before = paths.length > 0 ? await search(this.base) : [];
     return paths.filter((path) => !before.includes(path));
   }
 
@@ -140,8 +126,8 @@ export class Worktree {
     const tree = await this.tree();
     if ((await this.isEmpty(tree)) || (delivered && tree === (await this.#treeOf(delivered)))) return true;
     if (tree !== (await this.#treeOf("HEAD"))) return false;
-    const holders = await git.text(["for-each-ref", "--format=%(refname)", "--contains", "HEAD"]);
-    return holders.split("\n").some((ref) => ref !== "" && ref !== `refs/heads/${this.branch}`);
+    const refs = await git.text(["for-each-ref", "--format=%(refname)", "--contains", "HEAD"]);
+    return refs.split("\n").some((ref) => ref !== "" && ref !== `refs/heads/${this.branch}`);
   }
 
   /** A file that git tracks goes back to what it was. A new one stays as litter, since the next command may need it. */
@@ -190,6 +176,13 @@ export class Worktree {
     return git.text(["write-tree"]);
   }
 
+  /** Returns the paths of the files in the tree or commit `source` that match. */
+  async #grep(source: string, pattern: readonly string[], paths: readonly string[], input = ""): Promise<string[]> {
+    const args = ["grep", "-lz", "--no-color", "--no-recurse-submodules", ...pattern, source, "--", ...paths];
+    const found = await this.repository.git.text(args, { input, allow: [1] });
+    return found.split("\0").flatMap((entry) => entry.slice(source.length + 1) || []);
+  }
+
   async #pointAt(commit: string): Promise<void> {
     await this.repository.git.run(["update-ref", `refs/heads/${this.branch}`, commit]);
     await this.repository.git.run(["symbolic-ref", "HEAD", `refs/heads/${this.branch}`]);
@@ -204,10 +197,10 @@ export class Worktree {
     const { git } = this.repository;
     const args = ["commit-tree", "-p", parent, tree];
     const env = {
-      GIT_AUTHOR_NAME: FALLBACK_AUTHOR.name,
-      GIT_AUTHOR_EMAIL: FALLBACK_AUTHOR.email,
-      GIT_COMMITTER_NAME: FALLBACK_AUTHOR.name,
-      GIT_COMMITTER_EMAIL: FALLBACK_AUTHOR.email,
+      GIT_AUTHOR_NAME: NAME,
+      GIT_AUTHOR_EMAIL: EMAIL,
+      GIT_COMMITTER_NAME: NAME,
+      GIT_COMMITTER_EMAIL: EMAIL,
     };
     return git.text(args, { input }).catch(() => git.text(args, { input, env }));
   }

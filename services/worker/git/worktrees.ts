@@ -94,20 +94,20 @@ export class Worktrees {
       // Twice, so that it goes ahead where a killed worker has left git's record of this very worktree.
       await git.run(["worktree", "add", "--quiet", "--force", "--force", "--no-track", "-B", branch, path, base]);
     });
-    const notes = { successes, base, isSetUp: false, litter: [], commandOn: "", conflicts: [] };
-    const worktree = new Worktree(await openWorktree(this.checkout, path), branch, this.#stateFile(name), notes);
-    worktree.saveState(notes);
+    const state = { successes, base, isSetUp: false, litter: [], commandOn: "", conflicts: [] };
+    const worktree = new Worktree(await openWorktree(this.checkout, path), branch, this.#stateFile(name), state);
+    worktree.saveState(state);
     return worktree;
   }
 
   /** Undefined if it is damaged. It is then left for a person to look at. */
   async #reopen(name: string): Promise<Worktree | undefined> {
     const [path, stateFile] = [join(this.folder, name), this.#stateFile(name)];
-    const notes = readJson(readFileSync(stateFile, "utf8"), stateSchema);
+    const state = readJson(readFileSync(stateFile, "utf8"), stateSchema);
     const repository = await openWorktree(this.checkout, path).catch(() => undefined);
     const isOwn = repository?.root === path && repository.commonDir === this.checkout.commonDir;
-    if (!notes || !isOwn || !(await findCommit(repository, notes.base))) return undefined;
-    return new Worktree(repository, WORK_BRANCHES + name, stateFile, notes);
+    if (!state || !isOwn || !(await findCommit(repository, state.base))) return undefined;
+    return new Worktree(repository, WORK_BRANCHES + name, stateFile, state);
   }
 
   /** The notes go first, so that a half-removed worktree is never taken for one whose agent deleted files. */

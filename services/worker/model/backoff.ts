@@ -1,4 +1,4 @@
-import type { Run } from "../runs/take-work.js";
+import type { Run } from "./run.js";
 
 const MAX_DELAY_MS = 5 * 60_000;
 /** This many different jobs that fail in a row point at the worker, such as at an agent that is not signed in. */

@@ -1,6 +1,6 @@
 import { isSuccess } from "../../../libs/domain/runs/outcomes.js";
-import type { Run } from "../runs/take-work.js";
 import { safeName } from "./names.js";
+import type { Run } from "./run.js";
 
 /** Of a job's earlier runs, newest first, those that were at this very task and may have pushed it without saying so. */
 export function interruptedRuns(current: Run, earlier: readonly Run[]): Run[] {

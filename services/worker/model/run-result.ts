@@ -2,7 +2,6 @@ import { isProviderError, RunnerFailure } from "../../../libs/checkout/runners/e
 import type { PullRequestLink, RunnerTrouble } from "../../../libs/contracts/index.js";
 import { isTransient, Refusal } from "../../../libs/contracts/refusal.js";
 import type { WORKER_OUTCOMES } from "../../../libs/domain/runs/outcomes.js";
-import type { WorkerContext } from "../runs/context.js";
 
 const MAX_WAIT_MS = 24 * 3600_000;
 
@@ -25,12 +24,12 @@ export function needsPerson(summary: string): RunResult {
 }
 
 /** A limit or an outage is no fault of the work's, and costs no attempt. */
-export function resultOfError(error: unknown, { settings, mask }: WorkerContext): RunResult {
+export function resultOfError(error: unknown, implementer: string, mask: (text: string) => string): RunResult {
   const summary = error instanceof Error ? error.message : String(error);
   if (error instanceof RunnerFailure && isProviderError(error.kind)) {
     const { runner, kind, detail, retryAfterMs = 0 } = error;
     const retry_after = `${Math.ceil(Math.min(retryAfterMs, MAX_WAIT_MS))}ms`;
-    const runner_trouble = { runner: runner || settings.runner, kind, reason: mask(detail), retry_after };
+    const runner_trouble = { runner: runner || implementer, kind, reason: mask(detail), retry_after };
     return { outcome: "rate_limited", summary, runner_trouble };
   }
   if (isTransient(error)) return { outcome: "rate_limited", summary };

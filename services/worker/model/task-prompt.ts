@@ -39,6 +39,7 @@ const CAUSES = new Map([
 
 /** The first prompt of a run. It is complete, so it serves a resumed conversation and a new one alike. */
 export function taskPrompt({ prime, thread, failure, hasEarlierWork, conflicts }: Task): string {
+  const logTail = failure?.log.slice(-LOG_TAIL_LENGTH).toWellFormed();
   return paragraphs(
     thread && threadPart(thread),
     prime !== undefined &&
@@ -51,13 +52,7 @@ export function taskPrompt({ prime, thread, failure, hasEarlierWork, conflicts }
     failure &&
       paragraphs(
         "The last attempt at this failed. This is the record of it. The cause may or may not lie in the work:",
-        block(
-          "failure",
-          paragraphs(
-            failure.problem,
-            failure.log && `Its log ends:\n${failure.log.slice(-LOG_TAIL_LENGTH).toWellFormed()}`,
-          ),
-        ),
+        block("failure", paragraphs(failure.problem, logTail && `Its log ends:\n${logTail}`)),
       ),
     hasEarlierWork && EARLIER_WORK,
     conflicts.length > 0 &&

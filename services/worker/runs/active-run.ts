@@ -7,11 +7,11 @@ import { isTransient, Refusal } from "../../../libs/contracts/refusal.js";
 import { withDeadline } from "../deadline.js";
 import { rateLimitMs } from "../model/backoff.js";
 import { LogTail } from "../model/log-tail.js";
+import type { Run, RunStep, Work } from "../model/run.js";
 import type { RunResult } from "../model/run-result.js";
 import { UsageMeter } from "../model/usage-meter.js";
 import type { WorkerContext } from "./context.js";
 import { retryingClient } from "./retrying-client.js";
-import type { Run, Work } from "./take-work.js";
 
 const MAX_OUTAGE_MS = 5 * 60_000;
 /** A worker that wakes up past its deadline still asks, since the lease may have been extended. */
@@ -34,7 +34,7 @@ export class ActiveRun {
   #renewedAt = Date.now();
 
   constructor(
-    private readonly context: WorkerContext,
+    readonly context: WorkerContext,
     readonly work: Work,
     private readonly stop: AbortSignal,
   ) {
@@ -67,11 +67,10 @@ export class ActiveRun {
     this.#pendingReport = { ...this.#pendingReport, ...changes, findings };
   }
 
-  async startStep(step: string): Promise<void> {
+  async startStep(step: RunStep): Promise<void> {
     this.print(step);
-    await this.#trackRenewal(
-      this.client.call("FleetService/ReportRun", { ...this.underLease, report: { ...this.#report(), step } }),
-    );
+    const report = { ...this.#pendingReport, ...this.#usage(), step };
+    await this.#trackRenewal(this.client.call("FleetService/ReportRun", { ...this.underLease, report }));
     this.#pendingReport = {};
   }
 
@@ -89,7 +88,7 @@ export class ActiveRun {
       ...this.underLease,
       ...result,
       summary: mask(summary).toWellFormed(),
-      report: this.#report(),
+      report: { ...this.#pendingReport, ...this.#usage() },
       log: this.log.read(),
       retry_after: `${rateLimitMs(settings.back_off)}ms`,
       host,
@@ -97,14 +96,10 @@ export class ActiveRun {
     };
     try {
       const finishing = this.stop.aborted ? client : retryingClient(client, MAX_OUTAGE_MS, this.stop);
-      return (await finishing.call("FleetService/FinishRun", request)).run ?? this.work.run;
+      return ((await finishing.call("FleetService/FinishRun", request)).run as Run | null) ?? this.work.run;
     } finally {
       this.#end.abort();
     }
-  }
-
-  #report(): Partial<RunReport> {
-    return { ...this.#pendingReport, ...this.#usage() };
   }
 
   #usage(): Partial<RunReport> {
@@ -131,7 +126,7 @@ export class ActiveRun {
     const { signal } = this;
     while (!signal.aborted) {
       await sleep(this.context.settings.lease / 4, undefined, { signal }).catch(() => {});
-      const expired = new Refusal("lease_lost", "The lease ran out while the server was away.");
+      const expired = new Refusal("lease_lost", "The lease ran out while the server could not be reached.");
       try {
         // With the usage so far, which is then on record even if this process is killed.
         const request = { ...this.underLease, report: this.#usage() };

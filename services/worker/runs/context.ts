@@ -51,15 +51,10 @@ export interface WorkerContext extends Pick<WorkerOptions, "repository" | "termi
   mask(text: string): string;
 }
 
-export async function openWorkerContext({
-  repository,
-  cwd,
-  env,
-  terminal,
-  withheld,
-}: WorkerOptions): Promise<WorkerContext> {
+export async function openWorkerContext(options: WorkerOptions): Promise<WorkerContext> {
+  const { repository, cwd, env, terminal, withheld } = options;
   const root = findCheckoutRoot(cwd);
-  if (!root) throw new Refusal("invalid_argument", `${cwd} is in no git checkout: start the worker in one.`);
+  if (!root) throw new Refusal("invalid_argument", `${cwd} is not in a git checkout: start the worker in one.`);
   const { worker, runners = {}, gates = {} } = await readCheckoutSettings(root);
   const settings = worker ?? workerSchema.parse({});
   const runner = chooseRunner(runners, settings, root, env);
@@ -118,7 +113,7 @@ async function chooseLand(
     : (await client.call("ForgeService/ListForgeRepositories", repository)).repositories;
   if (forges.length > 0) return "pull-request";
   if (!wanted) return "branch";
-  const cause = remote.isLocal ? "this checkout has no remote" : `the server ties no forge to ${fullName(repository)}`;
-  const message = `A pull request cannot be opened, as ${cause}: add one, or set worker.land in muster.yaml to branch or merge.`;
+  const cause = remote.isLocal ? "this checkout has no remote" : `the server links no forge to ${fullName(repository)}`;
+  const message = `A pull request cannot be opened, because ${cause}: add one, or set worker.land in muster.yaml to branch or merge.`;
   throw new Refusal("invalid_argument", message);
 }

@@ -1,8 +1,8 @@
 import type { JsonResponse } from "../../../libs/client/json-methods.js";
+import { pages } from "../../../libs/client/pages.js";
 import type { ThreadText } from "../../../libs/contracts/index.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import type { ActiveRun } from "./active-run.js";
-import type { WorkerContext } from "./context.js";
 
 export type ForgeThread = JsonResponse<"ForgeService/ReadThread">;
 
@@ -10,50 +10,38 @@ export type ForgeThread = JsonResponse<"ForgeService/ReadThread">;
 const MAX_POST_LENGTH = 50_000;
 
 /** The run's thread as its forge has it now. Undefined for an issue, and for a notification that no forge stands behind. */
-export async function readThread(
-  { repository, remote }: WorkerContext,
-  run: ActiveRun,
-): Promise<ForgeThread | undefined> {
+export async function readThread(run: ActiveRun): Promise<ForgeThread | undefined> {
+  const { repository, remote } = run.context;
   const thread = run.work.dispatch?.thread;
   if (!thread) return undefined;
   const { repositories } = await run.client.call("ForgeService/ListForgeRepositories", repository);
-  if (
-    !repositories.some(
-      (linked) => linked.forge === thread.forge && linked.repository === thread.repository.toLowerCase(),
-    )
-  )
-    return undefined;
+  const name = thread.repository.toLowerCase();
+  if (!repositories.some((linked) => linked.forge === thread.forge && linked.repository === name)) return undefined;
   // With one repository on the forge, the remote may well be a mirror under another name.
   if (remote.isLocal || (repositories.length > 1 && !(await remote.isAt(thread.repository)))) {
-    const message = `The worker's checkout is no clone of ${thread.repository}: start a worker in one that is.`;
+    const message = `The worker's checkout is not a clone of ${thread.repository}: start a worker in one that is.`;
     throw new Refusal("invalid_argument", message);
   }
   return run.client.call("ForgeService/ReadThread", { ...repository, thread_id: thread.id });
 }
 
 /** All that has been said in the run's thread, oldest first. */
-export async function readTexts({ repository }: WorkerContext, { client, work }: ActiveRun): Promise<ThreadText[]> {
+export async function readTexts({ context, client, work }: ActiveRun): Promise<ThreadText[]> {
   const texts: ThreadText[] = [];
-  let page_token = "";
-  do {
-    const page = await client.call("TriageService/GetDispatch", { ...repository, id: work.dispatch?.id, page_token });
+  const request = { ...context.repository, id: work.dispatch?.id };
+  for await (const page of pages((page_token) => client.call("TriageService/GetDispatch", { ...request, page_token })))
     texts.push(...page.texts);
-    page_token = page.next_page_token;
-  } while (page_token);
   return texts;
 }
 
 /** A model's words as they may be posted: without secrets, and not too long. */
-export function sanitizeForForge({ mask }: WorkerContext, text: string): string {
-  const masked = mask(text);
-  const cut =
-    masked.length > MAX_POST_LENGTH
-      ? `${masked.slice(0, MAX_POST_LENGTH)}\n\n(The rest is left out for its length.)`
-      : masked;
-  return cut.toWellFormed();
+export function sanitizeForForge({ context }: ActiveRun, text: string): string {
+  const masked = context.mask(text);
+  const note = masked.length > MAX_POST_LENGTH ? "\n\n(The rest is left out because it is too long.)" : "";
+  return (masked.slice(0, MAX_POST_LENGTH) + note).toWellFormed();
 }
 
 /** Answers in the run's thread, once for each `key`. */
-export async function postReply(context: WorkerContext, run: ActiveRun, key: string, text: string): Promise<void> {
-  await run.client.call("ForgeService/PostComment", { ...run.underLease, key, text: sanitizeForForge(context, text) });
+export async function postReply(run: ActiveRun, key: string, text: string): Promise<void> {
+  await run.client.call("ForgeService/PostComment", { ...run.underLease, key, text: sanitizeForForge(run, text) });
 }

@@ -6,7 +6,6 @@ import type { ReviewTarget } from "../../../libs/checkout/review/target.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { verdictLine } from "../model/verdict-text.js";
 import type { ActiveRun } from "./active-run.js";
-import type { WorkerContext } from "./context.js";
 
 export interface Submission {
   readonly target: ReviewTarget;
@@ -18,17 +17,17 @@ export interface Submission {
 }
 
 /** Puts a change before its gates, and records their findings. Each reviewer has a conversation of its own. */
-export async function runGates(context: WorkerContext, run: ActiveRun, submission: Submission): Promise<ReviewOutcome> {
+export async function runGates(run: ActiveRun, submission: Submission): Promise<ReviewOutcome> {
   const { target, change, intent, isFix } = submission;
   if (target.policy.gates.length > 0) await run.startStep("review");
   const outcomes: ReviewOutcome[] = [];
   for (const independent of [false, true]) {
     const review: Review = {
-      client: run.retrying((independent && context.reviewClient) || context.client),
-      repository: context.repository,
+      client: run.retrying((independent && run.context.reviewClient) || run.context.client),
+      repository: run.context.repository,
       target,
       gates: target.policy.gates.filter(({ definition }) => definition.independent === independent),
-      change: { name: change, author: context.account },
+      change: { name: change, author: run.context.account },
       signal: run.signal,
     };
     if (isFix) await submitFix(review).catch(ignoreRefusedFix);
@@ -40,7 +39,7 @@ export async function runGates(context: WorkerContext, run: ActiveRun, submissio
     findings.map((finding) => ({
       gate,
       severity: finding.grade,
-      text: context.mask([locationOf(finding), finding.text].filter(Boolean).join(" ")),
+      text: run.context.mask([locationOf(finding), finding.text].filter(Boolean).join(" ")),
     })),
   );
   run.addToReport({ verdict: verdictLine(outcome), findings });

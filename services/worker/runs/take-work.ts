@@ -1,15 +1,6 @@
-import type { JsonResponse } from "../../../libs/client/json-methods.js";
+import type { Run, Work } from "../model/run.js";
 import type { WorkerContext } from "./context.js";
 import { retryingClient } from "./retrying-client.js";
-
-type Started = JsonResponse<"FleetService/StartRun">;
-
-export type Run = NonNullable<Started["run"]>;
-
-/** A run that the tracker has granted, with what it is about. */
-export type Work = Pick<Started, "issue" | "dispatch" | "failed_run"> & {
-  readonly [Key in "run" | "lease" | "job"]: NonNullable<Started[Key]>;
-};
 
 /** The server answers as soon as there is work. This is only below the idle limit of common proxies. */
 const WAIT = "50s";
@@ -34,7 +25,7 @@ export async function takeWork(
   const asking = waits ? retryingClient(client, Number.POSITIVE_INFINITY, signal, onOutage) : client;
   try {
     const { run, lease, job, held_back, ...about } = await asking.call("FleetService/StartRun", request, { signal });
-    return { heldBack: held_back, ...(run && lease && job && { work: { ...about, run, lease, job } }) };
+    return { heldBack: held_back, ...(run && lease && job && { work: { ...about, run: run as Run, lease, job } }) };
   } catch (error) {
     if (signal.aborted) return { heldBack: "" };
     throw error;

@@ -1,3 +1,4 @@
+import { pages } from "../../../libs/client/pages.js";
 import { contains } from "../git/remote.js";
 import type { WorkerContext } from "../runs/context.js";
 
@@ -16,21 +17,20 @@ export async function closeMergedBranches(context: WorkerContext): Promise<boole
 }
 
 async function closeMerged({ client, repository, remote, checkout, terminal }: WorkerContext): Promise<number> {
-  let [waiting, page_token] = [0, ""];
+  let waiting = 0;
   let base: string | undefined;
-  do {
-    const page = await client.call("FleetService/ListJobs", { ...repository, state: "in_review", page_token });
+  const request = { ...repository, state: "in_review" };
+  for await (const page of pages((page_token) => client.call("FleetService/ListJobs", { ...request, page_token }))) {
     for (const { issue_id: id, commits, branch } of page.jobs.filter((job) => job.issue_id && !job.pull_request)) {
       const commit = commits.at(-1)?.commit ?? "";
       base ??= await remote.fetchBase();
       if (await contains(checkout, base, commit)) {
         await client.call("TrackerService/CloseIssue", { ...repository, id, reason: `Landed as ${commit}` });
-        terminal.note(`${id}: closed, as ${branch} is merged`);
+        terminal.note(`${id}: closed, because ${branch} is merged`);
       } else {
         waiting += 1;
       }
     }
-    page_token = page.next_page_token;
-  } while (page_token);
+  }
   return waiting;
 }

@@ -1,7 +1,7 @@
+import type { Run, Work } from "../model/run.js";
 import { type RunResult, resultOfError } from "../model/run-result.js";
 import { ActiveRun } from "../runs/active-run.js";
 import type { WorkerContext } from "../runs/context.js";
-import type { Run, Work } from "../runs/take-work.js";
 import { implement } from "./implement/implement.js";
 import { reviewPullRequest } from "./review-pull-request.js";
 
@@ -14,24 +14,18 @@ export async function performRun(
   const run = new ActiveRun(context, work, stop);
   const { role, attempt, max_attempts, title } = work.run;
   run.print(`${title} (${role}, attempt ${attempt} of ${max_attempts})`);
-  const result = await (role === "reviewer" ? reviewPullRequest : implement)(context, run).catch(
-    (error: unknown): RunResult => {
-      if (stop.aborted) return { outcome: "released", summary: "The worker was stopped." };
-      return run.signal.aborted
-        ? { outcome: "released", summary: (run.signal.reason as Error).message }
-        : resultOfError(error, context);
-    },
-  );
+  const result = await (role === "reviewer" ? reviewPullRequest : implement)(run).catch((error): RunResult => {
+    if (!run.signal.aborted) return resultOfError(error, context.settings.runner, context.mask);
+    return { outcome: "released", summary: stop.aborted ? "The worker was stopped." : run.signal.reason.message };
+  });
   run.log.addNote(result.summary);
   try {
     const finished = await run.finish(result);
     run.print(`${finished.outcome.replace("_", " ")}: ${result.summary.split("\n", 1)[0]}`);
     return { run: finished, result };
   } catch (error) {
-    const { message } = error as Error;
-    context.terminal.warn(
-      `${work.job.id}: its end (${result.outcome}) is not on record, and its lease will run out. ${message}`,
-    );
+    const problem = `the outcome (${result.outcome}) could not be recorded, so the lease will expire`;
+    context.terminal.warn(`${work.job.id}: ${problem}. ${(error as Error).message}`);
     return { run: work.run, result };
   }
 }

@@ -1,6 +1,7 @@
 import { mayLand, type ReviewOutcome, trailersOf } from "../../../libs/checkout/review/outcome.js";
 import { selectTarget } from "../../../libs/checkout/review/target.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
+import type { GateState } from "../../../libs/domain/verdicts/gate-state.js";
 import { contains } from "../git/remote.js";
 import { headline } from "../model/answer.js";
 import { paragraphs } from "../model/block.js";
@@ -8,17 +9,17 @@ import { safeName } from "../model/names.js";
 import { failed, needsPerson, type RunResult } from "../model/run-result.js";
 import { fenced, verdictLine, verdictMarkdown } from "../model/verdict-text.js";
 import type { ActiveRun } from "../runs/active-run.js";
-import type { WorkerContext } from "../runs/context.js";
 import { readThread, sanitizeForForge } from "../runs/forge-thread.js";
 import { runGates } from "../runs/gates.js";
 
-const VERDICTS: Readonly<Record<string, string>> = { passed: "approve", skipped: "comment" };
+const VERDICTS: Readonly<Partial<Record<GateState, string>>> = { passed: "approve", skipped: "comment" };
 
 /** Puts a pull request's head before the gates of its base, and posts one review and one status. None of its code runs. */
-export async function reviewPullRequest(context: WorkerContext, run: ActiveRun): Promise<RunResult> {
-  const { remote, checkout } = context;
-  const { thread, pull_request: pull } = (await readThread(context, run)) ?? {};
-  if (!thread || !pull) return needsPerson("A review was asked for, and this is no pull request on a connected forge.");
+export async function reviewPullRequest(run: ActiveRun): Promise<RunResult> {
+  const { remote, checkout } = run.context;
+  const { thread, pull_request: pull } = (await readThread(run)) ?? {};
+  if (!thread || !pull)
+    return needsPerson("A review was asked for, but this is not a pull request on a connected forge.");
   if (thread.closed) return { outcome: "answered", summary: "The pull request was closed before it was reviewed." };
 
   const { head_commit: commit, head_ref, head_branch, base_branch } = pull;
@@ -31,7 +32,7 @@ export async function reviewPullRequest(context: WorkerContext, run: ActiveRun):
 
   const target = await selectTarget(checkout, { range: `${base}..${commit}` });
   const ask = (intent: string): Promise<ReviewOutcome> =>
-    runGates(context, run, { target, change: `${safeName(thread.id)}_review`, intent, isFix: false });
+    runGates(run, { target, change: `${safeName(thread.id)}_review`, intent, isFix: false });
   const plainIntent = `Apply pull request ${thread.number}`;
   const outcome = await ask(headline(thread.title) || plainIntent).catch((error: unknown) => {
     // A title that argues its case is kept from the reviewer.
@@ -46,13 +47,9 @@ export async function reviewPullRequest(context: WorkerContext, run: ActiveRun):
   );
   const [verdict, summary] = [VERDICTS[outcome.state] ?? "request_changes", verdictLine(outcome)];
   await run.startStep("post");
-  await run.client.call("ForgeService/PostReview", {
-    ...run.underLease,
-    commit,
-    verdict,
-    text: sanitizeForForge(context, text),
-  });
+  const head = { ...run.underLease, commit };
+  await run.client.call("ForgeService/PostReview", { ...head, verdict, text: sanitizeForForge(run, text) });
   const state = mayLand(outcome) ? "success" : "failure";
-  await run.client.call("ForgeService/SetCommitStatus", { ...run.underLease, commit, state, description: summary });
+  await run.client.call("ForgeService/SetCommitStatus", { ...head, state, description: summary });
   return { outcome: "answered", summary };
 }

@@ -1,7 +1,6 @@
 import * as z from "zod";
 import type { AcpSettings } from "../../../domain/settings/runner-settings.js";
 import { isProviderError } from "../errors.js";
-import type { Usage } from "../events.js";
 import { tokens } from "../json.js";
 import { classifyError } from "../provider-error.js";
 import { RunningTotal } from "../running-total.js";
@@ -10,15 +9,7 @@ import type { ActiveTurn, Reply } from "../turn.js";
 import { checkStopReason, promptAgent } from "./prompt.js";
 
 /** Not yet a stable part of the protocol. Agents differ on whether `inputTokens` includes cached ones, but not on the total. */
-const usageSchema = z
-  .object({ totalTokens: tokens, inputTokens: tokens, outputTokens: tokens })
-  .transform(
-    ({ totalTokens, inputTokens, outputTokens }): Usage => ({
-      inputTokens: Math.max(inputTokens, totalTokens - outputTokens),
-      outputTokens,
-    }),
-  )
-  .catch({ inputTokens: 0, outputTokens: 0 });
+const usageSchema = z.object({ totalTokens: tokens, inputTokens: tokens, outputTokens: tokens });
 
 /** Any agent that speaks the Agent Client Protocol. The protocol cannot take a tool away, so it may only implement. */
 export async function askAcp(settings: AcpSettings, turn: ActiveTurn): Promise<Reply> {
@@ -32,7 +23,9 @@ export async function askAcp(settings: AcpSettings, turn: ActiveTurn): Promise<R
       onSession: (opened) => turn.emit({ type: "session", session: withCost(opened, spentUsd) }),
     },
   );
-  const usage = usageSchema.parse((response as { usage?: unknown }).usage);
+  const reported = usageSchema.safeParse((response as { usage?: unknown }).usage).data;
+  const { totalTokens = 0, inputTokens = 0, outputTokens = 0 } = reported ?? {};
+  const usage = { inputTokens: Math.max(inputTokens, totalTokens - outputTokens), outputTokens };
   // A total below what was spent has started again from nothing.
   const before = { costUsd: (updates.costUsd ?? 0) >= spentUsd ? spentUsd : 0 };
   new RunningTotal(turn).raiseTo({ ...usage, costUsd: updates.costUsd }, before);

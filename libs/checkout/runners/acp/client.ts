@@ -50,7 +50,7 @@ export async function withAcpAgent<Value>(
       if (error instanceof TurnError) throw error;
       stdin.end();
       const ended = connection.signal.aborted ? (await exit).failure : undefined;
-      throw new TurnError(ended ?? `it did not keep to the Agent Client Protocol: ${(error as Error).message}`);
+      throw new TurnError(ended ?? `it did not follow the Agent Client Protocol: ${(error as Error).message}`);
     }
   });
 }

@@ -33,7 +33,10 @@ export async function askOverHttp(settings: ApiSettings, turn: ActiveTurn, compl
   const [read, min] = [usage?.inputTokens ?? 0, minTokens(sent)];
 
   if (read === 0 && min > MIN_WINDOW / 2) {
-    turn.emit({ type: "warning", text: "The model's server counts no tokens, so it may have cut the prompt unseen." });
+    turn.emit({
+      type: "warning",
+      text: "The model's server counts no tokens, so it may have truncated the prompt without an error.",
+    });
   } else if (read > 0 && read < min) {
     const cause = `the server read only ${read} tokens of a prompt that has over ${min}`;
     throw new TurnError(cause, "context_full");

@@ -1,6 +1,5 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { scratchFolder } from "../../../common/files/scratch-folder.js";
 import type { AgentSettings } from "../../../domain/settings/runner-settings.js";
 import { AGENT_GRACE_MS, flag, type RunningProgram, readLines, withProgram } from "../program.js";
 import { splitCost } from "../session-cost.js";
@@ -24,37 +23,28 @@ const ENVIRONMENT = {
 const BACKGROUND_WAIT_MS = 30_000;
 
 /** Claude Code. Only an implementer on a trusted branch gets the folder's own settings, hooks and CLAUDE.md. */
-export async function askClaude({ command = ["claude"], model }: AgentSettings, turn: ActiveTurn): Promise<Reply> {
-  const scratch = scratchFolder();
+export async function askClaude(settings: AgentSettings, turn: ActiveTurn, scratch: string): Promise<Reply> {
+  const { command = ["claude"], model } = settings;
   const write = (name: string, text: string): string => {
-    writeFileSync(join(scratch.path, name), text, { mode: 0o600 });
-    return join(scratch.path, name);
+    writeFileSync(join(scratch, name), text, { mode: 0o600 });
+    return join(scratch, name);
   };
-  try {
-    const restricted = trustsFolder(turn) ? undefined : restrictCommand(command, turn);
-    const args = [
-      ...STREAMING,
-      ...flag(
-        turn.task === "implement" ? "--append-system-prompt-file" : "--system-prompt-file",
-        write("system.md", turn.system),
-      ),
-      ...permissions(turn, command),
-      ...flag("--settings", restricted && write("settings.json", JSON.stringify(restricted.settings))),
-      ...flag("--mcp-config", turn.tools && write("mcp.json", mcpConfig(turn.tools))),
-      "--strict-mcp-config",
-      ...flag("--model", model),
-      ...flag("--resume", splitCost(turn.session).id),
-    ];
-    const env = { ...ENVIRONMENT, ...turn.env, ...(restricted && { CLAUDE_CODE_DISABLE_ATTACHMENTS: "1" }) };
-    turn.allowSilence();
-    return await withProgram(
-      [...(restricted?.command ?? command), ...args],
-      { ...turn, env, graceMs: AGENT_GRACE_MS },
-      (program) => exchangeMessages(program, turn),
-    );
-  } finally {
-    await scratch.remove();
-  }
+  const restricted = trustsFolder(turn) ? undefined : restrictCommand(command, turn);
+  const systemFlag = turn.task === "implement" ? "--append-system-prompt-file" : "--system-prompt-file";
+  const args = [
+    ...STREAMING,
+    ...flag(systemFlag, write("system.md", turn.system)),
+    ...permissions(turn, command),
+    ...flag("--settings", restricted && write("settings.json", JSON.stringify(restricted.settings))),
+    ...flag("--mcp-config", turn.tools && write("mcp.json", mcpConfig(turn.tools))),
+    "--strict-mcp-config",
+    ...flag("--model", model),
+    ...flag("--resume", splitCost(turn.session).id),
+  ];
+  const env = { ...ENVIRONMENT, ...turn.env, ...(restricted && { CLAUDE_CODE_DISABLE_ATTACHMENTS: "1" }) };
+  turn.allowSilence();
+  const started = [...(restricted?.command ?? command), ...args];
+  return withProgram(started, { ...turn, env, graceMs: AGENT_GRACE_MS }, (program) => exchangeMessages(program, turn));
 }
 
 function permissions({ task, untrusted }: ActiveTurn, command: readonly string[]): string[] {

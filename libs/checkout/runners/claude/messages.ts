@@ -1,21 +1,16 @@
 import * as z from "zod";
 import { messageUsage } from "../api/anthropic.js";
-import { tokens } from "../json.js";
+import { optional, text, tokens } from "../json.js";
 
-const text = z.string().catch("");
-const number = z.number().optional().catch(undefined);
+const number = optional(z.number());
 
-const usageByModel = z
-  .record(
-    z.string(),
-    z.object({
-      inputTokens: tokens,
-      cacheReadInputTokens: tokens,
-      cacheCreationInputTokens: tokens,
-      outputTokens: tokens,
-    }),
-  )
-  .catch({});
+const modelUsage = z.object({
+  inputTokens: tokens,
+  cacheReadInputTokens: tokens,
+  cacheCreationInputTokens: tokens,
+  outputTokens: tokens,
+});
+const usageByModel = z.record(z.string(), modelUsage).catch({});
 
 const block = z.object({
   type: z.string(),

@@ -18,17 +18,16 @@ const MODEL_SETTINGS = [
 /** Claude Code refuses to start with one of these flags and `--restricted`. */
 const BYPASS_FLAG = /^--(allow-)?dangerously-skip-permissions$/;
 
+type RestrictedCommand = Readonly<{ command: string[]; settings: Settings }>;
+
 /**
  * Returns the command and the settings for any role but an implementer on a trusted branch. `--restricted` keeps the
  * file tools inside the folder and ignores every settings file, so the settings that are still needed are copied.
  */
-export function restrictCommand(
-  command: readonly string[],
-  { env, emit }: ActiveTurn,
-): { command: string[]; settings: Settings } {
+export function restrictCommand(command: string[], { env, emit }: ActiveTurn): RestrictedCommand {
   for (const flag of command.filter((word) => BYPASS_FLAG.test(word))) emit(restrictedFlagWarning(flag));
   const userFile = join(env.CLAUDE_CONFIG_DIR || join(env.HOME || homedir(), ".claude"), "settings.json");
-  const given = parseArgs({ args: [...command], options: { settings: { type: "string" } }, strict: false });
+  const given = parseArgs({ args: command, options: { settings: { type: "string" } }, strict: false });
   const all = mergeSettings(readSettings(userFile), readSettings(String(given.values.settings ?? "")));
   return {
     command: [...command.filter((word) => !BYPASS_FLAG.test(word)), "--restricted", "--disable-slash-commands"],

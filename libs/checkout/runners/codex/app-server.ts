@@ -26,7 +26,7 @@ const METHOD_NOT_FOUND = -32601;
 export class AppServer {
   /** Rejects when the program has ended. */
   readonly ended: Promise<never>;
-  readonly #waiting = new Map<unknown, (answer: Message) => void>();
+  readonly #pending = new Map<unknown, (answer: Message) => void>();
   #lastId = 0;
 
   constructor(
@@ -40,12 +40,12 @@ export class AppServer {
 
   async request<Result>(method: string, params: object, schema: z.ZodType<Result>): Promise<Result> {
     const id = ++this.#lastId;
-    const answered = new Promise<Message>((resolve) => this.#waiting.set(id, resolve));
+    const answered = new Promise<Message>((resolve) => this.#pending.set(id, resolve));
     this.#send({ id, method, params });
     const { result, error } = await Promise.race([answered, this.ended]);
     if (error) throw new TurnError(error.message);
     const read = schema.safeParse(result);
-    if (!read.success) throw new TurnError(`its answer to ${method} has a form that Muster does not know`);
+    if (!read.success) throw new TurnError(`its answer to ${method} has an unknown format`);
     return read.data;
   }
 
@@ -60,7 +60,7 @@ export class AppServer {
   #read(message: Message): void {
     const { id, method, params } = message;
     if (!method) {
-      this.#waiting.get(id)?.(message);
+      this.#pending.get(id)?.(message);
     } else if (id === undefined) {
       this.options.onNotification?.(method, params);
     } else {
@@ -80,16 +80,13 @@ export function withAppServer<Value>(
   const apiKey = options.env.CODEX_API_KEY?.trim();
   // The key must not replace the sign-in that the user has saved.
   const inMemory = apiKey ? ["-c", 'cli_auth_credentials_store="ephemeral"'] : [];
-  return withProgram(
-    [...command, ...inMemory, "app-server"],
-    { ...options, graceMs: AGENT_GRACE_MS },
-    async (program) => {
-      const server = new AppServer(program, options);
-      const hello = { clientInfo: { name: "muster", version: VERSION }, capabilities: { experimentalApi: true } };
-      await server.request("initialize", hello, z.unknown());
-      server.notify("initialized");
-      if (apiKey) await server.request("account/login/start", { type: "apiKey", apiKey }, z.unknown());
-      return use(server);
-    },
-  );
+  const started = [...command, ...inMemory, "app-server"];
+  return withProgram(started, { ...options, graceMs: AGENT_GRACE_MS }, async (program) => {
+    const server = new AppServer(program, options);
+    const hello = { clientInfo: { name: "muster", version: VERSION }, capabilities: { experimentalApi: true } };
+    await server.request("initialize", hello, z.unknown());
+    server.notify("initialized");
+    if (apiKey) await server.request("account/login/start", { type: "apiKey", apiKey }, z.unknown());
+    return use(server);
+  });
 }

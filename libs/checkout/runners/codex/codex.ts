@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { scratchFolder } from "../../../common/files/scratch-folder.js";
 import type { CodexSettings } from "../../../domain/settings/runner-settings.js";
 import { restrictedFlagWarning } from "../events.js";
 import { byLine } from "../program.js";
@@ -19,41 +18,36 @@ const turnSchema = z.object({ turn: z.object({ id: z.string() }) });
  * Codex, through its app server. `codex exec` cannot be used: it prints nothing while an answer streams, reports no
  * usage for a turn that fails, and pastes a skill in for each `$name` of a prompt.
  */
-export async function askCodex(settings: CodexSettings, turn: ActiveTurn): Promise<Reply> {
-  const scratch = scratchFolder();
-  try {
-    turn.allowSilence();
-    const given = await readCommand(settings.command ?? ["codex"], turn.env);
-    for (const flag of given.unreadFlags) {
-      const text = `If ${flag} is meant for Codex, it has no effect: Muster reads Codex's flags only after a word named codex.`;
-      turn.emit({ type: "warning", text });
-    }
-    const catalog = turn.task === "judge" && (await modelsWithoutTools(given.command, turn, scratch.path));
-    const catalogFlag = catalog ? ["-c", `model_catalog_json=${JSON.stringify(catalog)}`] : [];
-    const config = { ...given.config, ...(catalog && { model_catalog_json: catalog }) };
-    const notifications = new Notifications(turn);
-    const options = {
-      ...turn,
-      // Codex reads the settings of the folder that it starts in, before any can be switched off.
-      cwd: trustsFolder(turn) ? turn.cwd : scratch.path,
-      env: withLogging(turn.env),
-      onStderr: byLine((line) => {
-        const event = readLogLine(line);
-        if (event) turn.emit(event);
-      }),
-      onNotification: (method: string, params: unknown) => notifications.read(method, params),
-      onRequest: (method: string, params: unknown) =>
-        method === "item/tool/call" ? callReadingTool(params, turn) : undefined,
-    };
-    return await withAppServer([...given.command, ...catalogFlag], options, async (server) => {
-      const { thread, model } = await openThread(server, settings, { ...given, config }, turn);
-      notifications.threadId = thread.id;
-      await startTurn(server, thread.id, turn);
-      return { text: await Promise.race([notifications.answer, server.ended]), session: thread.id, model };
-    });
-  } finally {
-    await scratch.remove();
+export async function askCodex(settings: CodexSettings, turn: ActiveTurn, scratch: string): Promise<Reply> {
+  turn.allowSilence();
+  const given = await readCommand(settings.command ?? ["codex"], turn.env);
+  for (const flag of given.unreadFlags) {
+    const text = `If ${flag} is meant for Codex, it has no effect: Muster reads Codex's flags only after a word named codex.`;
+    turn.emit({ type: "warning", text });
   }
+  const catalog = turn.task === "judge" && (await modelsWithoutTools(given.command, turn, scratch));
+  const catalogFlag = catalog ? ["-c", `model_catalog_json=${JSON.stringify(catalog)}`] : [];
+  const config = { ...given.config, ...(catalog && { model_catalog_json: catalog }) };
+  const notifications = new Notifications(turn);
+  const options = {
+    ...turn,
+    // Codex reads the settings of the folder that it starts in, before any can be switched off.
+    cwd: trustsFolder(turn) ? turn.cwd : scratch,
+    env: withLogging(turn.env),
+    onStderr: byLine((line) => {
+      const event = readLogLine(line);
+      if (event) turn.emit(event);
+    }),
+    onNotification: (method: string, params: unknown) => notifications.read(method, params),
+    onRequest: (method: string, params: unknown) =>
+      method === "item/tool/call" ? callReadingTool(params, turn) : undefined,
+  };
+  return withAppServer([...given.command, ...catalogFlag], options, async (server) => {
+    const { thread, model } = await openThread(server, settings, { ...given, config }, turn);
+    notifications.threadId = thread.id;
+    await startTurn(server, thread.id, turn);
+    return { text: await Promise.race([notifications.answer, server.ended]), session: thread.id, model };
+  });
 }
 
 async function openThread(

@@ -22,19 +22,14 @@ export async function inspectCodex(given: readonly string[], options: ProgramOpt
     // The app server answers for its own provider, which a profile or `--oss` may replace.
     const usesOwnProvider = (own.model_provider ?? config.model_provider) !== config.model_provider;
     const sandboxFailure = sandbox === NO_SANDBOX ? "" : await trySandbox(server);
-    const missing = [
-      !usesOwnProvider &&
-        requiresOpenaiAuth &&
-        !account &&
-        'It is not signed in: set CODEX_API_KEY, or run "codex login".',
-      !usesOwnProvider &&
-        keyName &&
-        !options.env[keyName] &&
-        `Its provider ${config.model_provider} has no key: set ${keyName}.`,
-      sandboxFailure &&
-        `Its sandbox cannot run a command (${sandboxFailure}): install bubblewrap, and allow user namespaces.`,
-    ];
-    return missing.filter((line) => typeof line === "string" && line !== "") as string[];
+    const missing: string[] = [];
+    if (!usesOwnProvider && requiresOpenaiAuth && !account)
+      missing.push('It is not signed in: set CODEX_API_KEY, or run "codex login".');
+    if (!usesOwnProvider && keyName && !options.env[keyName])
+      missing.push(`Its provider ${config.model_provider} has no key: set ${keyName}.`);
+    const advice = "install bubblewrap, and allow user namespaces";
+    if (sandboxFailure) missing.push(`Its sandbox cannot run a command (${sandboxFailure}): ${advice}.`);
+    return missing;
   });
 }
 

@@ -1,17 +1,14 @@
 import * as z from "zod";
 import { TurnError } from "../errors.js";
 import { asText, missingToolsWarning, PROGRESS, type Usage } from "../events.js";
-import { tokens } from "../json.js";
+import { optional, text, tokens } from "../json.js";
 import { classifyError } from "../provider-error.js";
 import type { ActiveTurn } from "../turn.js";
 
 /** Not named `muster`: Codex would merge it with an entry from `muster mcp install`, and refuse the mixture. */
 export const MCP_SERVER = "muster_run";
 
-const text = z.string().catch("");
-const maybe = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
-
-const errorSchema = z.object({ message: z.string(), codexErrorInfo: z.unknown().optional(), additionalDetails: text });
+const errorSchema = z.object({ message: z.string(), codexErrorInfo: optional(z.unknown()), additionalDetails: text });
 
 const itemSchema = z.looseObject({
   type: z.string(),
@@ -28,12 +25,12 @@ const paramsSchema = z.object({
   threadId: text,
   turnId: text,
   delta: text,
-  item: maybe(itemSchema),
-  error: maybe(z.union([errorSchema, z.string().transform((message) => errorSchema.parse({ message }))])),
+  item: optional(itemSchema),
+  error: optional(z.union([errorSchema, z.string().transform((message) => errorSchema.parse({ message }))])),
   willRetry: z.boolean().catch(false),
-  turn: maybe(z.object({ id: text, status: z.string(), error: maybe(errorSchema) })),
-  tokenUsage: maybe(z.object({ total: usageSchema, last: usageSchema })),
-  rateLimits: maybe(z.record(z.string(), maybe(z.object({ usedPercent: z.number(), resetsAt: z.number() })))),
+  turn: optional(z.object({ id: text, status: z.string(), error: optional(errorSchema) })),
+  tokenUsage: optional(z.object({ total: usageSchema, last: usageSchema })),
+  rateLimits: optional(z.record(z.string(), optional(z.object({ usedPercent: z.number(), resetsAt: z.number() })))),
   name: text,
   status: text,
 });
@@ -60,7 +57,7 @@ export class Notifications {
   threadId = "";
   /** The answer, or a rejection with a `Fault`. */
   readonly answer: Promise<string>;
-  #settle!: (ending: string | Promise<never>) => void;
+  #settle!: (result: string | Promise<never>) => void;
   readonly #totals = new Map<string, Usage>();
   readonly #finalTexts: string[] = [];
   /** The usage of a resumed thread's earlier turns is sent again, under their ids. */
@@ -125,11 +122,11 @@ export class Notifications {
       else emit({ type: "tool_call", id, name: asText(item.tool ?? type), input: asText(item[input]) });
     } else if (type === "agentMessage" && isComplete && isOwn) {
       // Its own tool for asking the user reaches nobody here, so the question goes the way of any other.
-      const said = item.questions.length > 0 ? `QUESTION: ${item.text}` : item.text;
-      emit({ type: "text", text: this.#streamed ? "\n" : `${said}\n` });
+      const message = item.questions.length > 0 ? `QUESTION: ${item.text}` : item.text;
+      emit({ type: "text", text: this.#streamed ? "\n" : `${message}\n` });
       this.#streamed = false;
-      this.#lastText = said;
-      if (item.phase === "final_answer") this.#finalTexts.push(said);
+      this.#lastText = message;
+      if (item.phase === "final_answer") this.#finalTexts.push(message);
     } else if (type === "reasoning") {
       emit(PROGRESS);
     }

@@ -1,6 +1,5 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { scratchFolder } from "../../../common/files/scratch-folder.js";
 import type { AgentSettings } from "../../../domain/settings/runner-settings.js";
 import { checkStopReason, promptAgent } from "../acp/prompt.js";
 import { TurnError } from "../errors.js";
@@ -14,32 +13,28 @@ import { Telemetry } from "./telemetry.js";
  * Gemini CLI, over the Agent Client Protocol. Its headless mode cannot be used: that rewrites each `@word` of a prompt
  * that matches a file, and takes an MCP server only from the user's or the folder's settings.
  */
-export async function askGemini({ command = ["gemini"], model }: AgentSettings, turn: ActiveTurn): Promise<Reply> {
-  const scratch = scratchFolder();
-  try {
-    const { args, ...setUp } = trustsFolder(turn) ? unrestricted(turn) : await restricted(turn, scratch.path);
-    // Gemini CLI refuses `--yolo` beside `--approval-mode`, and a trusted implementer gets that mode anyway.
-    if (!trustsFolder(turn) && command.includes("--yolo")) turn.emit(restrictedFlagWarning("--yolo"));
-    const started = [...command.filter((word) => word !== "--yolo"), "--acp", ...args, ...flag("-m", model)];
-    const telemetry = new Telemetry(join(scratch.path, "telemetry.json"), turn);
-    const { session, response, updates } = await promptAgent(
-      started,
-      { ...turn, ...setUp, env: { ...setUp.env, ...telemetry.env } },
-      { permits: () => trustsFolder(turn), onSession: (id) => turn.emit({ type: "session", session: id }) },
-    )
-      .finally(() => telemetry.close())
-      .catch((error: unknown) => {
-        throw (error instanceof TurnError && telemetry.error) || error;
-      });
-    if (setUp.tools && telemetry.tools && !telemetry.tools.includes("mcp_muster_"))
-      turn.emit(missingToolsWarning("Gemini CLI could not connect, or its settings forbid them."));
-    checkStopReason(response);
-    // Gemini CLI ends the turn as usual after an answer that was blocked, cut off or empty.
-    if (telemetry.incomplete) throw telemetry.incomplete;
-    return { text: updates.answer, session, model: telemetry.model };
-  } finally {
-    await scratch.remove();
-  }
+export async function askGemini(settings: AgentSettings, turn: ActiveTurn, scratch: string): Promise<Reply> {
+  const { command = ["gemini"], model } = settings;
+  const { args, ...setUp } = trustsFolder(turn) ? unrestricted(turn) : await restricted(turn, scratch);
+  // Gemini CLI refuses `--yolo` beside `--approval-mode`, and a trusted implementer gets that mode anyway.
+  if (!trustsFolder(turn) && command.includes("--yolo")) turn.emit(restrictedFlagWarning("--yolo"));
+  const started = [...command.filter((word) => word !== "--yolo"), "--acp", ...args, ...flag("-m", model)];
+  const telemetry = new Telemetry(join(scratch, "telemetry.json"), turn);
+  const { session, response, updates } = await promptAgent(
+    started,
+    { ...turn, ...setUp, env: { ...setUp.env, ...telemetry.env } },
+    { permits: () => trustsFolder(turn), onSession: (id) => turn.emit({ type: "session", session: id }) },
+  )
+    .finally(() => telemetry.close())
+    .catch((error: unknown) => {
+      throw (error instanceof TurnError && telemetry.error) || error;
+    });
+  if (setUp.tools && telemetry.tools && !telemetry.tools.includes("mcp_muster_"))
+    turn.emit(missingToolsWarning("Gemini CLI could not connect, or its settings forbid them."));
+  checkStopReason(response);
+  // Gemini CLI ends the turn as usual after an answer that was blocked, cut off or empty.
+  if (telemetry.incomplete) throw telemetry.incomplete;
+  return { text: updates.answer, session, model: telemetry.model };
 }
 
 type SetUp = Pick<ActiveTurn, "env" | "system" | "tools"> & { readonly args: readonly string[] };

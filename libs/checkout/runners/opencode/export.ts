@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { scratchFolder } from "../../../common/files/scratch-folder.js";
+import { withScratchFolder } from "../../../common/files/scratch-folder.js";
 import { TurnError } from "../errors.js";
 import { readJson, tokens } from "../json.js";
 import { type ProgramOptions, runProgram } from "../program.js";
@@ -65,18 +65,10 @@ function toTurnError({ error, finish }: z.output<typeof infoSchema>): TurnError 
 }
 
 /** Runs opencode with `args` in place of `acp`. Its output goes through a file, because it exits before a pipe has drained. */
-export async function runSubcommand(
-  command: readonly string[],
-  args: readonly string[],
-  options: ProgramOptions,
-): Promise<string> {
-  const scratch = scratchFolder();
-  const file = join(scratch.path, "stdout");
-  try {
-    const program = command.slice(0, command.lastIndexOf("acp"));
+export function runSubcommand(command: readonly string[], args: string[], options: ProgramOptions): Promise<string> {
+  return withScratchFolder(async (scratch) => {
+    const [file, program] = [join(scratch, "stdout"), command.slice(0, command.lastIndexOf("acp"))];
     await runProgram(["/bin/sh", "-c", 'exec "$@" > "$0"', file, ...program, ...args], "", options);
     return readFileSync(file, "utf8");
-  } finally {
-    await scratch.remove();
-  }
+  });
 }

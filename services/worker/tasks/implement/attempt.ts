@@ -9,7 +9,6 @@ import { systemPrompt } from "../../model/system-prompt.js";
 import { taskPrompt } from "../../model/task-prompt.js";
 import { verdictLine, verdictMarkdown } from "../../model/verdict-text.js";
 import type { ActiveRun } from "../../runs/active-run.js";
-import type { WorkerContext } from "../../runs/context.js";
 import { type ForgeThread, postReply, readTexts } from "../../runs/forge-thread.js";
 import { Change, type ChangeOptions } from "./change.js";
 import { Commands } from "./commands.js";
@@ -39,13 +38,12 @@ export class Attempt {
   #summary = "";
 
   constructor(
-    private readonly context: WorkerContext,
     private readonly run: ActiveRun,
     private readonly locked: LockedWorktree,
     private readonly options: AttemptOptions,
   ) {
-    this.#commands = new Commands(context, run, locked, options.untrusted);
-    this.#change = new Change(context, run, locked.worktree, this.#commands, options);
+    this.#commands = new Commands(run, locked, options.untrusted);
+    this.#change = new Change(run, locked.worktree, this.#commands, options);
   }
 
   async execute(base: string): Promise<RunResult> {
@@ -54,8 +52,9 @@ export class Attempt {
     await change.moveOnto(base);
     const hasEarlierWork = !(await change.isEmpty());
     // Earlier work may be what breaks `setup`, and the agent must get its chance to mend that.
-    const broken = !hasEarlierWork && !this.locked.worktree.state.isSetUp && (await this.#commands.setUp(change.tree));
-    if (broken) return failed(`The setup failed: ${broken.failure}.`);
+    const setupError =
+      !hasEarlierWork && !this.locked.worktree.state.isSetUp && (await this.#commands.setUp(change.tree));
+    if (setupError) return failed(`The setup failed: ${setupError.failure}.`);
 
     const conversation = await this.#newConversation(hasEarlierWork);
     let result = await this.#handleAnswer(await conversation.start());
@@ -68,7 +67,7 @@ export class Attempt {
   }
 
   async #newConversation(hasEarlierWork: boolean): Promise<Conversation> {
-    const { context, run, locked } = this;
+    const { run, locked } = this;
     const { untrusted, destination } = this.options;
     const { issue, dispatch, job, failed_run } = run.work;
     const primed =
@@ -79,19 +78,19 @@ export class Attempt {
       isPullRequest: dispatch.thread.is_pr,
       hasBranch: destination.ownBranch !== undefined,
       causes: dispatch.causes,
-      texts: await readTexts(context, run),
+      texts: await readTexts(run),
     };
-    return new Conversation(context, run, {
+    return new Conversation(run, {
       cwd: locked.worktree.path,
       home: locked.home,
       untrusted,
       resumes: Boolean(dispatch) || this.options.wasInterrupted,
       system: systemPrompt({
         on: thread ? "thread" : "issue",
-        check: untrusted ? undefined : context.settings.check,
+        check: untrusted ? undefined : run.context.settings.check,
         untrusted,
         // Gemini CLI connects to no MCP server in a folder that it does not trust.
-        hasTools: !(untrusted && context.runner.kind === "gemini"),
+        hasTools: !(untrusted && run.context.runner.kind === "gemini"),
       }),
       task: taskPrompt({
         prime: primed?.text,
@@ -105,7 +104,6 @@ export class Attempt {
 
   /** Takes in a turn's work. Gives an result if there is nothing to go on with. */
   async #handleAnswer({ text, intent, question, isReplyOnly }: Answer): Promise<RunResult | undefined> {
-    const { context, run } = this;
     const change = this.#change;
     // After a fix, agents tend to describe the fix, where the whole change is wanted.
     if (intent && ["intent", undefined].includes(this.#rejections.at(-1)?.kind)) change.intent = intent;
@@ -114,7 +112,7 @@ export class Attempt {
     if (question) return needsPerson(paragraphs(question, text));
     if (!(await change.isEmpty())) return undefined;
     if (!isReplyOnly || !text || !this.options.thread) return failed(paragraphs("The agent changed nothing.", text));
-    await postReply(context, run, "answer", text);
+    await postReply(this.run, "answer", text);
     return { outcome: "answered", summary: text };
   }
 
@@ -131,7 +129,7 @@ export class Attempt {
 
   /** Starts over for as long as others get there first, since one of the workers gets on each time. */
   async #land(): Promise<RunResult | Rejection> {
-    const { context, run, locked } = this;
+    const { run, locked } = this;
     const { destination, thread, finishIfDelivered } = this.options;
     const change = this.#change;
     for (;;) {
@@ -139,18 +137,17 @@ export class Attempt {
       const stop = (await finishIfDelivered(target)) ?? (await change.moveOnto(target.base));
       if (stop) return stop;
       if (await change.isEmpty())
-        return failed("Nothing is left of the change: what has landed meanwhile does the same.");
-      const vetted = await change.verify();
-      if (vetted.kind !== "passed") return vetted;
+        return failed("Nothing is left of the change: the commits that have landed since do the same.");
+      const outcome = await change.verify();
+      if ("kind" in outcome) return outcome;
 
-      const { outcome } = vetted;
       const commit = await change.commit(trailersOf(outcome.gates));
       const delivery = await destination.deliver(commit, locked.worktree.base, target);
       if (delivery) {
-        const told = { text: this.#summary, verdict: verdictLine(outcome), review: verdictMarkdown(outcome) };
-        return publish(context, run, thread, { ...delivery, land: destination.land, ...told });
+        const texts = { text: this.#summary, verdict: verdictLine(outcome), review: verdictMarkdown(outcome) };
+        return publish(run, thread, { ...delivery, land: destination.land, ...texts });
       }
-      run.print(`${target.branch} has moved on`);
+      run.print(`${target.branch} has new commits, so the change is rebased`);
     }
   }
 }

@@ -6,7 +6,6 @@ import type { Worktree } from "../../git/worktree.js";
 import { headline } from "../../model/answer.js";
 import type { Rejection } from "../../model/feedback-prompt.js";
 import type { ActiveRun } from "../../runs/active-run.js";
-import type { WorkerContext } from "../../runs/context.js";
 import { runGates } from "../../runs/gates.js";
 import type { Commands } from "./commands.js";
 
@@ -24,7 +23,6 @@ export class Change {
   #awaitsFix = false;
 
   constructor(
-    private readonly context: WorkerContext,
     private readonly run: ActiveRun,
     private readonly worktree: Worktree,
     private readonly commands: Commands,
@@ -58,22 +56,23 @@ export class Change {
   }
 
   /** Runs the check and then the gates. A digest that has its verdict costs no second review. */
-  async verify(): Promise<Rejection | Readonly<{ kind: "passed"; outcome: ReviewOutcome }>> {
-    const { context, run, tree, intent } = this;
-    const paths = await this.worktree.findNewlyContaining(tree, context.environments.agentSecrets);
+  async verify(): Promise<Rejection | ReviewOutcome> {
+    const { run, tree, intent } = this;
+    const paths = await this.worktree.findNewlyContaining(tree, run.context.environments.agentSecrets);
     if (paths.length > 0) return { kind: "secret", paths };
     const failure = await this.commands.check(tree);
     if (failure) return { kind: "check", ...failure };
 
     const { name, policyFrom } = this.options;
+    const { checkout } = run.context;
     const compared = { base: this.worktree.base, tree };
     const target = policyFrom
-      ? { ...compared, repository: context.checkout, policy: await readPolicy(context.checkout, policyFrom) }
-      : await targetOf(context.checkout, compared);
+      ? { ...compared, repository: checkout, policy: await readPolicy(checkout, policyFrom) }
+      : await targetOf(checkout, compared);
     try {
-      const outcome = await runGates(context, run, { target, change: name, intent, isFix: this.#awaitsFix });
+      const outcome = await runGates(run, { target, change: name, intent, isFix: this.#awaitsFix });
       this.#awaitsFix = outcome.state === "fixes_required";
-      if (mayLand(outcome)) return { kind: "passed", outcome };
+      if (mayLand(outcome)) return outcome;
       return { kind: "findings", gates: outcome.gates, isSmallFix: this.#awaitsFix };
     } catch (error) {
       if (error instanceof Refusal && error.reason === "intent_refused")
@@ -85,11 +84,10 @@ export class Change {
   /** Only the intent is the agent's, and that is one line, so it can forge no trailer. */
   async commit(verdicts: readonly string[]): Promise<string> {
     const { issue, dispatch } = this.run.work;
-    const about = [
-      ...(issue ? [`Muster-Issue: ${headline(issue.id)}`] : []),
-      ...(dispatch?.thread ? [`Muster-Thread: ${headline(dispatch.thread.id)}`] : []),
-    ];
-    const message = `${this.context.mask(this.intent)}\n\n${[...about, ...verdicts].join("\n")}\n`;
+    const issueTrailer = issue && `Muster-Issue: ${headline(issue.id)}`;
+    const threadTrailer = dispatch?.thread && `Muster-Thread: ${headline(dispatch.thread.id)}`;
+    const trailers = [issueTrailer, threadTrailer, ...verdicts].filter(Boolean);
+    const message = `${this.run.context.mask(this.intent)}\n\n${trailers.join("\n")}\n`;
     return this.worktree.commit(this.tree, message);
   }
 }

@@ -3,7 +3,6 @@ import { type RunningProgram, withProgram } from "../../../../libs/checkout/runn
 import type { LockedWorktree } from "../../git/worktrees.js";
 import { LogTail } from "../../model/log-tail.js";
 import type { ActiveRun } from "../../runs/active-run.js";
-import type { WorkerContext } from "../../runs/context.js";
 
 export interface CommandFailure {
   readonly failure: string;
@@ -14,7 +13,6 @@ export interface CommandFailure {
 /** Runs `setup` and `check` in one worktree. On an untrusted branch it runs neither. */
 export class Commands {
   constructor(
-    private readonly context: WorkerContext,
     private readonly run: ActiveRun,
     private readonly locked: LockedWorktree,
     private readonly untrusted: boolean,
@@ -29,16 +27,16 @@ export class Commands {
   /** A new base may bring new dependencies. `setup` is slow, so it runs again only when the check suggests that. */
   async check(tree: string): Promise<CommandFailure | undefined> {
     const failure = await this.#run("check", tree);
-    if (!failure || !this.context.settings.setup || this.locked.worktree.state.isSetUp) return failure;
+    if (!failure || !this.run.context.settings.setup || this.locked.worktree.state.isSetUp) return failure;
     return (await this.setUp(tree)) ?? this.#run("check", tree);
   }
 
   async #run(name: "setup" | "check", tree: string): Promise<CommandFailure | undefined> {
-    const { context, run, locked } = this;
-    const { [name]: command, timeout } = context.settings;
+    const { run, locked } = this;
+    const { [name]: command, timeout } = run.context.settings;
     if (!command || this.untrusted) return undefined;
     await run.startStep(name);
-    const [output, deadline] = [new LogTail(context.mask), AbortSignal.timeout(timeout)];
+    const [output, deadline] = [new LogTail(run.context.mask), AbortSignal.timeout(timeout)];
     const options = {
       cwd: locked.worktree.path,
       env: { ...context.environments.commands, MUSTER_HOME: locked.home },

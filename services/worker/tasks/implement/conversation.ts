@@ -10,7 +10,6 @@ import { paragraphs } from "../../model/block.js";
 import { logEvent } from "../../model/log-events.js";
 import { EARLIER_WORK, FULL_CONTEXT } from "../../model/task-prompt.js";
 import type { ActiveRun } from "../../runs/active-run.js";
-import type { WorkerContext } from "../../runs/context.js";
 
 export interface ConversationOptions {
   readonly cwd: string;
@@ -34,7 +33,6 @@ export class Conversation {
   #session = "";
 
   constructor(
-    private readonly context: WorkerContext,
     private readonly run: ActiveRun,
     private readonly options: ConversationOptions,
   ) {}
@@ -43,13 +41,13 @@ export class Conversation {
   async start(): Promise<Answer> {
     const { job } = this.run.work;
     const { task, resumes } = this.options;
-    if (resumes && job.session && job.runner === this.context.settings.runner) {
+    if (resumes && job.session && job.runner === this.run.context.settings.runner) {
       this.#session = job.session;
       try {
         return await this.#turn(task);
       } catch (error) {
         if (!needsNewConversation(error)) throw error;
-        this.run.log.addNote(`The conversation could not be resumed, and starts anew. ${error.message}`);
+        this.run.log.addNote(`The conversation could not be resumed, so a new one starts. ${error.message}`);
         this.#session = "";
       }
     }
@@ -67,31 +65,32 @@ export class Conversation {
       return await this.#turn(prompt);
     } catch (error) {
       if (!(error instanceof RunnerFailure) || error.kind !== "context_full" || restarts >= MAX_RESTARTS) throw error;
-      this.run.print("The conversation is full, and starts anew");
+      this.run.print("The conversation is full, so a new one starts");
       this.#session = "";
       return this.#turnWithRestarts(paragraphs(this.options.task, FULL_CONTEXT, feedback), feedback, restarts + 1);
     }
   }
 
   async #turn(prompt: string): Promise<Answer> {
-    const { context, run } = this;
+    const { run } = this;
+    const { context } = run;
     await run.startStep("implement");
     const token = await this.#createTurnToken();
-    let said = "";
+    let transcript = "";
     const onEvent = (event: AgentEvent): void => {
       run.observe(event);
       logEvent(run.log, event);
       if (event.type === "session") run.addToReport({ session: event.session });
-      if (event.type === "text") said = (said + event.text).slice(-MAX_TRANSCRIPT_LENGTH);
-      if (event.type === "tool_call" || event.type === "retry") said += "\n";
+      if (event.type === "text") transcript = (transcript + event.text).slice(-MAX_TRANSCRIPT_LENGTH);
+      if (event.type === "tool_call" || event.type === "retry") transcript += "\n";
     };
     try {
       const { text, session, model } = await this.#ask(prompt, token, onEvent);
       this.#session = session;
       run.addToReport({ model, session });
       run.workingRunners.add(context.settings.runner);
-      const clean = (spoken: string): string => context.mask(spoken).toWellFormed();
-      return readAnswer(clean(text), clean(said));
+      const clean = (raw: string): string => context.mask(raw).toWellFormed();
+      return readAnswer(clean(text), clean(transcript));
     } finally {
       // It ends by itself in any case.
       await context.client.call("AccessService/RevokeToken", { token }).catch(() => {});
@@ -99,7 +98,8 @@ export class Conversation {
   }
 
   #ask(prompt: string, token: string, onEvent: (event: AgentEvent) => void): Promise<Reply> {
-    const { context, run } = this;
+    const { run } = this;
+    const { context } = run;
     const { cwd, home, system, untrusted } = this.options;
     const [url, repository, actor] = [context.url(), fullName(context.repository), agentLabelOf(context.name)];
     const tools = { url: `${url}/mcp?repo=${repository}&run=${run.work.run.id}`, token, actor };
@@ -122,7 +122,7 @@ export class Conversation {
 
   /** A token for one turn, which can write to this repository and do nothing else. */
   async #createTurnToken(): Promise<string> {
-    const { repository, settings } = this.context;
+    const { repository, settings } = this.run.context;
     const { client, work } = this.run;
     const request = { repositories: [fullName(repository)], role: "write", note: `The agent of run ${work.run.id}` };
     for (;;) {

@@ -1,10 +1,10 @@
 import { quote, Refusal } from "../../../../libs/contracts/refusal.js";
 import { contains, type Remote } from "../../git/remote.js";
 import { branchFor, safeName, variantsOf } from "../../model/names.js";
+import type { Run } from "../../model/run.js";
 import type { ActiveRun } from "../../runs/active-run.js";
-import type { LandMode, WorkerContext } from "../../runs/context.js";
+import type { LandMode } from "../../runs/context.js";
 import type { ForgeThread } from "../../runs/forge-thread.js";
-import type { Run } from "../../runs/take-work.js";
 
 /** A branch, and the commit that a change for it goes on top of. */
 export interface Target {
@@ -22,21 +22,20 @@ export interface Delivery {
 /** Where a run's change is to go. */
 export class Destination {
   readonly land: LandMode;
-  readonly remote: Remote;
+  private readonly remote: Remote;
   /** The branch of a pull request that is open already. */
   readonly ownBranch: string | undefined;
 
   /** @param interruptedRuns Earlier runs, whose commits may have got there, or may yet. */
   constructor(
-    private readonly context: WorkerContext,
     private readonly run: ActiveRun,
     thread: ForgeThread | undefined,
     private readonly interruptedRuns: readonly Run[],
   ) {
     const { job } = run.work;
     this.ownBranch = thread?.pull_request?.head_branch ?? ((job.pull_request && job.branch) || undefined);
-    this.land = thread || this.ownBranch ? "pull-request" : context.land;
-    this.remote = this.land === "branch" ? context.remote.local : context.remote;
+    this.land = thread || this.ownBranch ? "pull-request" : run.context.land;
+    this.remote = this.land === "branch" ? run.context.remote.local : run.context.remote;
   }
 
   async findTarget(): Promise<Target> {
@@ -47,7 +46,7 @@ export class Destination {
       throw new Refusal("not_found", `The pull request's branch ${quote(ownBranch)} is gone from ${remote.name}.`);
     }
     if (this.land === "merge") return { branch: remote.mergeBranch, base: await remote.fetchMergeBase(run.signal) };
-    const base = await this.context.remote.fetchBase(run.signal);
+    const base = await this.run.context.remote.fetchBase(run.signal);
     // A branch of this name is an earlier try that was turned down, or somebody else's, and is never overwritten.
     const names = variantsOf(branchFor(safeName(run.work.job.id)));
     for (;;) {
@@ -61,7 +60,7 @@ export class Destination {
     const { job, dispatch } = this.run.work;
     if (!dispatch && !this.ownBranch) {
       for (const { commit, branch } of job.commits)
-        if (await contains(this.context.checkout, base, commit)) return { commit, branch, isOnBase: true };
+        if (await contains(this.run.context.checkout, base, commit)) return { commit, branch, isOnBase: true };
     }
     if (this.land === "merge") return undefined;
     for (const { commit, branch } of this.interruptedRuns)

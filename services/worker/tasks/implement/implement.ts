@@ -1,28 +1,29 @@
 import { changeName, countSuccesses, interruptedRuns } from "../../model/history.js";
+import type { Run } from "../../model/run.js";
 import { needsPerson, type RunResult } from "../../model/run-result.js";
 import type { ActiveRun } from "../../runs/active-run.js";
-import type { WorkerContext } from "../../runs/context.js";
 import { type ForgeThread, postReply, readThread } from "../../runs/forge-thread.js";
 import { Attempt } from "./attempt.js";
 import { Destination, type Target } from "./destination.js";
 import { publish } from "./publish.js";
 
 /** Has the agent do an issue, or what a thread asks for, unless an earlier run has got it there already. */
-export async function implement(context: WorkerContext, run: ActiveRun): Promise<RunResult> {
-  const thread = await readThread(context, run);
+export async function implement(run: ActiveRun): Promise<RunResult> {
+  const thread = await readThread(run);
   if (thread?.thread?.closed) return { outcome: "answered", summary: "The thread was closed before the work began." };
-  const blocker = findBlocker(context, thread);
-  const result = blocker ? needsPerson(blocker) : await deliver(context, run, thread);
+  const blocker = findBlocker(run, thread);
+  const result = blocker ? needsPerson(blocker) : await deliver(run, thread);
   // Whoever asked is waiting in the thread, and may have no inbox.
-  if (thread && result.outcome === "needs_person") await postReply(context, run, run.work.run.id, result.summary);
+  if (thread && result.outcome === "needs_person") await postReply(run, run.work.run.id, result.summary);
   return result;
 }
 
-async function deliver(context: WorkerContext, run: ActiveRun, thread: ForgeThread | undefined): Promise<RunResult> {
-  const { job, run: current } = run.work;
+async function deliver(run: ActiveRun, thread: ForgeThread | undefined): Promise<RunResult> {
+  const { context, work } = run;
+  const { job, run: current } = work;
   const { runs } = await run.client.call("FleetService/ListRuns", { ...context.repository, job_id: job.id });
-  const earlier = runs.filter(({ id }) => id !== current.id);
-  const destination = new Destination(context, run, thread, interruptedRuns(current, earlier));
+  const earlier = (runs as Run[]).filter(({ id }) => id !== current.id);
+  const destination = new Destination(run, thread, interruptedRuns(current, earlier));
   const finishIfDelivered = async (target: Target): Promise<RunResult | undefined> => {
     const delivery = await destination.findDelivered(target);
     if (!delivery) return undefined;
@@ -30,8 +31,8 @@ async function deliver(context: WorkerContext, run: ActiveRun, thread: ForgeThre
     const verdict = earlier.find(({ commit }) => commit === delivery.commit)?.verdict || "Passed";
     run.addToReport({ verdict });
     await context.worktrees.removeUnused(delivery.commit);
-    const told = { text: "", verdict, review: `**Review:** ${verdict}` };
-    return publish(context, run, thread, { ...delivery, land: destination.land, ...told });
+    const texts = { text: "", verdict, review: `**Review:** ${verdict}` };
+    return publish(run, thread, { ...delivery, land: destination.land, ...texts });
   };
 
   const target = await destination.findTarget();
@@ -46,7 +47,7 @@ async function deliver(context: WorkerContext, run: ActiveRun, thread: ForgeThre
   const locked = await context.worktrees.acquire(job.id, target.base, countSuccesses(earlier));
   let result: RunResult | undefined;
   try {
-    result = await new Attempt(context, run, locked, options).execute(target.base);
+    result = await new Attempt(run, locked, options).execute(target.base);
     return result;
   } finally {
     const isKept = await locked.release(result?.commit !== undefined).catch(() => true);
@@ -54,7 +55,7 @@ async function deliver(context: WorkerContext, run: ActiveRun, thread: ForgeThre
   }
 }
 
-function findBlocker({ remote, runner }: WorkerContext, thread: ForgeThread | undefined): string | undefined {
+function findBlocker({ context: { remote, runner } }: ActiveRun, thread: ForgeThread | undefined): string | undefined {
   const pull = thread?.pull_request;
   if (pull?.from_fork) return "This pull request's branch is in a fork, where Muster cannot push. It can review it.";
   if (pull?.head_branch === remote.baseBranch)

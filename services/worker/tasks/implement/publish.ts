@@ -1,9 +1,10 @@
 import { listCommits, readCommit } from "../../../../libs/checkout/git/history.js";
+import { clipEnd } from "../../../../libs/common/text/clip.js";
 import { headline } from "../../model/answer.js";
 import { paragraphs } from "../../model/block.js";
 import type { RunResult } from "../../model/run-result.js";
 import type { ActiveRun } from "../../runs/active-run.js";
-import type { LandMode, WorkerContext } from "../../runs/context.js";
+import type { LandMode } from "../../runs/context.js";
 import { type ForgeThread, postReply, sanitizeForForge } from "../../runs/forge-thread.js";
 import type { Delivery } from "./destination.js";
 
@@ -22,75 +23,59 @@ const MAX_TITLE_LENGTH = 250;
 
 /** Does on the forge what is left to do. Each step happens once, however often it is tried. */
 export async function publish(
-  context: WorkerContext,
   run: ActiveRun,
-  on: ForgeThread | undefined,
-  changes: Publication,
+  source: ForgeThread | undefined,
+  { commit, branch, isOnBase, land, text, verdict, review }: Publication,
 ): Promise<RunResult> {
-  const { commit, branch, isOnBase, land, text, verdict, review } = changes;
-  const subject = headline((await readCommit(context.checkout, commit)).message.split("\n", 1)[0] ?? "");
-  const place = `${commit.slice(0, 12)} on ${branch}`;
+  const subject = headline((await readCommit(run.context.checkout, commit)).message.split("\n", 1)[0] ?? "");
   if (isOnBase || land !== "pull-request") {
-    return {
-      outcome: isOnBase ? "landed" : "in_review",
-      summary: paragraphs(`${subject} (${place})`, text),
-      commit,
-      branch,
-    };
+    const summary = paragraphs(`${subject} (${commit.slice(0, 12)} on ${branch})`, text);
+    return { outcome: isOnBase ? "landed" : "in_review", summary, commit, branch };
   }
 
   const { client, underLease, work } = run;
   const open = async (): Promise<{ id: string; url: string } | null> => {
-    const about = paragraphs(
-      on?.thread && `Closes #${on.thread.number}`,
+    const links = paragraphs(
+      source?.thread && `Closes #${source.thread.number}`,
       work.issue && `Muster issue: ${headline(work.issue.id)}`,
     );
     const { thread } = await client.call("ForgeService/OpenPullRequest", {
       ...underLease,
       head_branch: branch,
-      base_branch: context.remote.baseBranch,
-      title: subject.length > MAX_TITLE_LENGTH ? `${subject.slice(0, MAX_TITLE_LENGTH).toWellFormed()}…` : subject,
-      body: paragraphs(about, sanitizeForForge(context, paragraphs(text, review))),
-      forge_repository: on ? "" : await forgeRepositoryOf(context, run),
+      base_branch: run.context.remote.baseBranch,
+      title: clipEnd(subject, MAX_TITLE_LENGTH),
+      body: paragraphs(links, sanitizeForForge(run, paragraphs(text, review))),
+      forge_repository: source ? "" : await forgeRepositoryOf(run),
     });
     return thread;
   };
   await run.startStep("post");
-  const known = on?.pull_request
-    ? on.thread
+  const known = source?.pull_request
+    ? source.thread
     : work.job.pull_request && { ...work.job.pull_request, id: work.job.pull_request.thread_id };
   const { id: thread_id = "", url = "" } = known ?? (await open()) ?? {};
-  const status = (await hasForeignCommits(context, run, on, commit))
+  const status = (await hasForeignCommits(run, source, commit))
     ? { state: "pending", description: "Only Muster's own commits are reviewed: request its review of the whole" }
     : { state: "success", description: verdict };
   await client.call("ForgeService/SetCommitStatus", { ...underLease, thread_id, commit, ...status });
-  if (on) {
-    const where = on.pull_request ? `Pushed ${commit}.` : `Pushed ${commit} to ${url}`;
-    await postReply(context, run, commit, known ? paragraphs(text, where, review) : `Opened ${url}`);
+  if (source) {
+    const where = source.pull_request ? `Pushed ${commit}.` : `Pushed ${commit} to ${url}`;
+    await postReply(run, commit, known ? paragraphs(text, where, review) : `Opened ${url}`);
   }
-  return {
-    outcome: "in_review",
-    summary: paragraphs(`${subject} (${url})`, text),
-    commit,
-    branch,
-    pull_request: { thread_id, url },
-  };
+  const summary = paragraphs(`${subject} (${url})`, text);
+  return { outcome: "in_review", summary, commit, branch, pull_request: { thread_id, url } };
 }
 
 /** A status on the head vouches for the whole pull request, so one reviewed commit must not turn it green. */
-async function hasForeignCommits(
-  { remote, checkout }: WorkerContext,
-  { work, signal }: ActiveRun,
-  on: ForgeThread | undefined,
-  tip: string,
-): Promise<boolean> {
-  const start = await remote.fetchBranch(on?.pull_request?.base_branch ?? remote.baseBranch, signal);
-  const own = [tip, ...work.job.commits.map(({ commit }) => commit)];
+async function hasForeignCommits(run: ActiveRun, source: ForgeThread | undefined, tip: string): Promise<boolean> {
+  const { remote, checkout } = run.context;
+  const start = await remote.fetchBranch(source?.pull_request?.base_branch ?? remote.baseBranch, run.signal);
+  const own = [tip, ...run.work.job.commits.map(({ commit }) => commit)];
   return (await listCommits(checkout, { start, tip })).some((commit) => !own.includes(commit));
 }
 
 /** Empty leaves the choice to the server. */
-async function forgeRepositoryOf({ repository, remote }: WorkerContext, { client }: ActiveRun): Promise<string> {
+async function forgeRepositoryOf({ client, context: { repository, remote } }: ActiveRun): Promise<string> {
   for (const linked of (await client.call("ForgeService/ListForgeRepositories", repository)).repositories)
     if (await remote.isAt(linked.repository)) return `${linked.forge}:${linked.repository}`;
   return "";
