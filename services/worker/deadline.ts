@@ -1,6 +1,6 @@
 /**
- * Runs `step` with a signal that also fires after `ms`, with `reason`. Node 20 may collect an `AbortSignal.timeout` that
- * only `AbortSignal.any` refers to, and it then never fires.
+ * Runs `step` with a signal that also fires with `reason` after `ms`. `AbortSignal.timeout` would not do: Node 20 may
+ * garbage-collect one that only `AbortSignal.any` refers to, and it then never fires.
  */
 export async function withDeadline<Value>(
   ms: number,

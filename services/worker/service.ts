@@ -7,15 +7,15 @@ import { takeWork } from "./runs/take-work.js";
 import { closeMergedBranches } from "./tasks/merged-branches.js";
 import { performRun } from "./tasks/perform-run.js";
 
-/** Runs beside the code, as a client of the gateway. When its signal fires it stops its agents and gives their work back. */
+/** A worker runs beside the code, as a client of the gateway. A signal stops its agents and releases their work. */
 export interface Worker {
-  /** Does one piece of work, if one can start now. */
+  /** Performs one run, or returns null if none can start now. */
   workOnce(signal: AbortSignal): Promise<Run | null>;
-  /** Gives the number of runs. */
+  /** Performs runs until the signal fires, and returns how many there were. */
   keepWorking(concurrency: number, signal: AbortSignal): Promise<number>;
 }
 
-/** Refuses a set-up that cannot work, before any work is taken. */
+/** Checks the worker's set-up, and throws before any work is taken if the set-up cannot work. */
 export async function startWorker(options: WorkerOptions): Promise<Worker> {
   const context = await openWorkerContext(options);
   for (const path of await context.worktrees.removeUnused()) context.terminal.note(`Unsaved work is kept in ${path}`);
@@ -28,7 +28,7 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
     },
     async keepWorking(concurrency, stop) {
       context.terminal.note(`Waiting for work as ${context.name}. Changes land by ${context.land}. Ctrl-C stops.`);
-      // What ends one loop, such as a revoked token, ends all.
+      // An error that ends one loop, such as a revoked token, ends all loops.
       const failure = new AbortController();
       const signal = AbortSignal.any([stop, failure.signal]);
       setMaxListeners(0, signal);
@@ -56,7 +56,7 @@ async function workUntil(context: WorkerContext, signal: AbortSignal): Promise<n
     const { run, result } = await performRun(context, work, signal);
     awaitsMerge ||= run.outcome === "in_review";
     runs += 1;
-    // The server holds this worker back for as long as a runner is out.
+    // The worker need not wait here, because the server gives it no work during a runner's outage.
     if (result.runner_trouble) continue;
     streak = run.outcome === "failed" || run.outcome === "rate_limited" ? [...streak, run] : [];
     const delayMs = workerDelayMs(streak, context.settings.back_off);

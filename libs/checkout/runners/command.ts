@@ -6,7 +6,7 @@ import { optional, readJson, tokens } from "./json.js";
 import { runProgram } from "./program.js";
 import type { ActiveTurn, Reply } from "./turn.js";
 
-/** EX_TEMPFAIL. */
+/** The exit code EX_TEMPFAIL from sysexits.h. */
 const RATE_LIMITED = 75;
 
 const usageSchema = z.object({ input_tokens: tokens, output_tokens: tokens, cost_usd: optional(z.number()) });
@@ -18,7 +18,7 @@ const answerSchema = z.object({
   usage: optional(usageSchema),
 });
 
-/** Any program that reads `{task, system, prompt, session}` and prints `{text, session, model}`. */
+/** Runs a turn with a program that reads `{task, system, prompt, session}` and prints `{text, session, model}`. */
 export async function askCommand({ command }: CommandSettings, turn: ActiveTurn): Promise<Reply> {
   const { task, system, prompt, session } = turn;
   const input = `${JSON.stringify({ task, system, prompt, session })}\n`;

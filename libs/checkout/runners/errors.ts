@@ -7,19 +7,19 @@ export function isProviderError(kind: FailureKind): kind is ProviderErrorKind {
   return (PROVIDER_ERROR_KINDS as readonly string[]).includes(kind);
 }
 
-/** What an adapter throws: the cause alone, which may hold a secret until `runTurn` has masked it. */
+/** The error that adapters throw. Its message may contain secrets, which `runTurn` masks in a `RunnerFailure`. */
 export class TurnError extends Error {
   constructor(
     cause: string,
     readonly kind: FailureKind = "failed",
-    /** How long the provider has asked to be left alone. */
+    /** How long the provider has asked clients to wait before a retry. */
     readonly retryAfterMs?: number | undefined,
   ) {
     super(cause);
   }
 }
 
-/** The agent showed no sign of life for as long as the turn allows. */
+/** The agent produced no event within the turn's `silenceMs`. */
 export class SilenceError extends TurnError {
   constructor(ms: number) {
     super(`it was silent for ${ms / 1000} s`, "timed_out");
@@ -27,13 +27,13 @@ export class SilenceError extends TurnError {
 }
 
 export class RunnerFailure extends Refusal {
-  /** The runner's name in muster.yaml, where the caller of `runTurn` has added it. */
+  /** The runner's name in muster.yaml, if the caller of `runTurn` has set it. */
   runner = "";
 
   constructor(
     readonly kind: FailureKind,
     message: string,
-    /** The message without its advice. */
+    /** The cause alone, without the advice that the message adds. */
     readonly detail: string = message,
     readonly retryAfterMs?: number | undefined,
   ) {
@@ -41,7 +41,7 @@ export class RunnerFailure extends Refusal {
   }
 }
 
-/** No runner says in a dependable way that it lacks a conversation, so any plain failure to resume is taken for that. */
+/** No program reliably reports a missing conversation, so any generic failure to resume is treated as that. */
 export function needsNewConversation(error: unknown): error is RunnerFailure {
   return error instanceof RunnerFailure && (error.kind === "failed" || error.kind === "context_full");
 }

@@ -1,32 +1,32 @@
 import type { TurnError } from "./errors.js";
 
 export interface Usage {
-  /** Cached ones included. */
+  /** Includes cached tokens. */
   readonly inputTokens: number;
   readonly outputTokens: number;
-  /** An estimate, which few runners give. */
+  /** An estimate, which only some runners report. */
   readonly costUsd?: number | undefined;
 }
 
 /** What happens during a turn, in the same terms for every kind of runner. */
 export type AgentEvent =
-  /** The conversation's handle, as soon as it is known. A turn that fails later can be resumed with it. */
+  /** The conversation's id, as soon as it is known, so that even a failed turn can be resumed. */
   | Readonly<{ type: "session"; session: string }>
-  /** The next piece of what the agent says. */
+  /** The next chunk of the agent's text. */
   | Readonly<{ type: "text"; text: string }>
   | Readonly<{ type: "tool_call"; id: string; name: string; input: string }>
   | Readonly<{ type: "tool_result"; id: string; output: string; isError: boolean }>
-  /** A tool has started or stopped keeping the agent busy, for a program whose `tool_call` and `tool_result` do not show that. */
+  /** The agent has started or stopped waiting for a tool, where `tool_call` and `tool_result` do not show that. */
   | Readonly<{ type: "tool_status"; id: string; isRunning: boolean }>
-  /** What has been used since the last such event. */
+  /** The usage since the previous `usage` event. */
   | Readonly<{ type: "usage"; usage: Usage }>
   /** What a `command` runner prints to stderr. */
   | Readonly<{ type: "output"; text: string }>
-  /** A sign of life with nothing to show, such as thinking. */
+  /** The agent is active, but has nothing to show, such as while it thinks. */
   | Readonly<{ type: "progress" }>
   /** The provider refused a request, and the program will send it again. */
   | Readonly<{ type: "retry"; error: TurnError }>
-  /** Something that does not stop the turn, and that a person should know. */
+  /** A problem that does not stop the turn, but that the user should see. */
   | Readonly<{ type: "warning"; text: string }>;
 
 export const PROGRESS: AgentEvent = { type: "progress" };
@@ -39,7 +39,7 @@ export function restrictedFlagWarning(flag: string): AgentEvent {
   return { type: "warning", text: `${flag} is not used here: it applies only to an implementer on a trusted branch.` };
 }
 
-/** A tool's input or output, which programs give as text or as JSON. */
+/** Converts a tool's input or output to text. Programs report these either as text or as JSON. */
 export function asText(value: unknown): string {
   return typeof value === "string" ? value : (JSON.stringify(value) ?? "");
 }

@@ -17,13 +17,13 @@ export interface Inspection {
   readonly version: string;
   /** The version of this program that Muster's tests run, if they run any. */
   readonly tested: TestedProgram | undefined;
-  /** What keeps it from working, each with the way out. */
+  /** The problems that keep the program from working, each with its fix. */
   readonly missing: readonly string[];
 }
 
 type Agent = Exclude<ProgramSettings, CommandSettings>;
 
-/** Starts an agent program and asks it about itself. No model is called. A program that does not start throws a `Fault`. */
+/** Starts an agent program and checks its set-up without calling a model. Throws if the program does not start. */
 export async function inspectAgent(
   { kind, model }: Agent,
   command: readonly string[],

@@ -1,6 +1,6 @@
 import * as z from "zod";
 
-/** A count of tokens. A missing or odd one is no reason to lose an answer. */
+/** A token count. A missing or invalid count becomes 0, so that the answer is still used. */
 export const tokens = z.number().catch(0);
 
 /** A text that is empty if it is missing or invalid. */
@@ -11,7 +11,7 @@ export function optional<Value>(schema: z.ZodType<Value>): z.ZodType<Value | und
   return schema.optional().catch(undefined);
 }
 
-/** Undefined if the text is not JSON of this schema. */
+/** Parses JSON, and returns undefined if it is invalid or does not match the schema. */
 export function readJson<Value>(json: string, schema: z.ZodType<Value>): Value | undefined {
   try {
     return schema.safeParse(JSON.parse(json.trim())).data;

@@ -10,8 +10,8 @@ export function runsProgram(runner: RunnerSettings): runner is ProgramSettings {
 }
 
 /**
- * A runner's command, in which each word that names a file of the checkout at `root` is that file's full path. So no
- * branch that is worked on can replace a runner's script. A program that is not there is refused.
+ * Returns a runner's command with absolute paths for the words that name files in the checkout at `root`, so that no
+ * branch can replace the runner's script. Throws if the program is not found.
  */
 export function locateCommand(
   name: string,

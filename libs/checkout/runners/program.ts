@@ -9,36 +9,36 @@ export interface ProgramOptions {
   readonly env: NodeJS.ProcessEnv;
   readonly signal?: AbortSignal | undefined;
   readonly onStderr?: ((text: string) => void) | undefined;
-  /** How long it has to end by itself once the signal has fired or its input is closed. Unset, it is killed at once. */
+  /** How long the program may take to exit after the signal fires or its stdin closes. The default is 0. */
   readonly graceMs?: number | undefined;
 }
 
 export interface Exit {
-  /** Null if a signal ended it. */
+  /** Null if the program was killed by a signal. */
   readonly code: number | null;
-  /** How it failed, with its last words. Undefined after exit code 0. */
+  /** Describes the failure, with the end of stderr. Undefined after exit code 0. */
   readonly failure: string | undefined;
 }
 
 export interface RunningProgram {
   readonly stdin: Writable;
   readonly stdout: Readable;
-  /** Resolves once it has ended, and all that it printed has been read. */
+  /** Resolves when the program has exited and all its output has been read. */
   readonly exit: Promise<Exit>;
-  /** Kills it, and has `withProgram` throw `error`. */
+  /** Kills the program, and makes `withProgram` throw `error`. */
   fail(error: TurnError): void;
 }
 
-/** Time for an agent that is interrupted to save its conversation and report what it has used. */
+/** How long an interrupted agent gets to save its conversation and report its usage. */
 export const AGENT_GRACE_MS = 5_000;
 
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
-/** A process that has escaped can hold the pipes open for ever. */
+/** How long to read output after the exit. A leftover child process could keep the pipes open forever. */
 const DRAIN_MS = 2_000;
 
 /**
- * Runs a program in a process group of its own while `use` talks to it. Afterwards, or when the signal fires, the
- * program and all that it has started are ended. `use` must settle when the program exits.
+ * Runs a program in its own process group while `use` talks to it. Afterwards, or when the signal fires, the program
+ * and all its child processes are killed. `use` must settle when the program exits.
  */
 export async function withProgram<Value>(
   [program = "", ...args]: readonly string[],
@@ -128,7 +128,7 @@ export function byLine(onLine: (line: string) => void): (text: string) => void {
   };
 }
 
-/** A flag with its value, or nothing without one. A value that could pass for another flag is refused. */
+/** Returns `[name, value]`, or nothing if the value is empty. Throws if the value looks like another flag. */
 export function flag(name: string, value: string | undefined): string[] {
   if (value?.startsWith("-")) throw new TurnError(`the value of ${name} starts with a dash`);
   return value ? [name, value] : [];

@@ -1,11 +1,11 @@
 import { type FailureKind, TurnError } from "./errors.js";
 
-/** What is known of a failed request to a model. */
+/** A failed request to a model's provider. */
 export interface FailedRequest {
   readonly message: string;
   /** The HTTP status. */
   readonly status?: number | null | undefined;
-  /** Any code or type that came with it, or the whole body. */
+  /** The error's code or type, or the whole response body. */
   readonly details?: string | undefined;
   readonly retryAfterMs?: number | undefined;
 }
@@ -17,7 +17,7 @@ interface Rule {
 }
 
 /**
- * The first rule that fits decides. A status alone is not enough: no credit is a 400 at Anthropic and a 429 at OpenAI,
+ * The first matching rule wins. A status alone is not enough: no credit is a 400 at Anthropic and a 429 at OpenAI,
  * Google answers a bad key with 400, and some programs pass on only the message.
  */
 const RULES: readonly Rule[] = [
@@ -52,7 +52,7 @@ const RULES: readonly Rule[] = [
 
 const RETRY_DELAY = /(?:retry (?:after|in)|try again in|"retryDelay": ?")\s*([\d.]+) ?s/i;
 
-/** Says whose error a failed request is. Give it only a provider's errors: a crash may print any of these words. */
+/** Finds the kind of a provider's error. Do not pass a crash's output, which may contain any of these words. */
 export function classifyError({ message, status, details = "", retryAfterMs }: FailedRequest): TurnError {
   const text = `${message}\n${details}`;
   const rule = RULES.find(({ statuses, words }) => statuses.includes(status ?? 0) || words.test(text));

@@ -31,8 +31,8 @@ const ADVICE: Readonly<Record<FailureKind, string>> = {
 };
 
 /**
- * Has a runner answer one turn. It throws a `RunnerFailure`, or the signal's reason, and leaves no process behind.
- * Answers and failures get stored, so secrets are masked in both.
+ * Runs one turn with a runner. It throws a `RunnerFailure` or the signal's reason, and leaves no process behind.
+ * Answers and failures are stored, so secrets are masked in both.
  *
  * @example
  * const { text, session } = await runTurn({ kind: "claude" }, { task: "review", system, prompt, session: "", cwd, env });
@@ -40,7 +40,7 @@ const ADVICE: Readonly<Record<FailureKind, string>> = {
 export async function runTurn(settings: RunnerSettings, turn: Turn): Promise<Reply> {
   const monitor = new TurnMonitor(settings.timeout ?? DEFAULT_TIMEOUT_MS, turn.silenceMs);
   const signal = turn.signal ? AbortSignal.any([turn.signal, monitor.signal]) : monitor.signal;
-  // A model reads text that strangers wrote, and must not be able to act as the caller.
+  // A model reads untrusted text, so it must not get the caller's token.
   const env = { ...turn.env, MUSTER_TOKEN: turn.tools?.token };
   const keyNames = "api_key_env" in settings && settings.api_key_env ? [settings.api_key_env] : [];
   const mask = (text: string): string => maskSecrets(text, { ...turn.env, RUN_TOKEN: turn.tools?.token }, keyNames);
@@ -56,7 +56,7 @@ export async function runTurn(settings: RunnerSettings, turn: Turn): Promise<Rep
     turn.signal?.throwIfAborted();
     const error: unknown = monitor.signal.aborted ? monitor.signal.reason : thrown;
     if (!(error instanceof TurnError)) throw thrown;
-    // The end of a program's output usually says the most.
+    // More of the end is kept, because a program usually prints its error last.
     const cause = clipMiddle(mask(error.message).replace(/\s+/g, " ").trim(), MAX_CAUSE_LENGTH, MAX_CAUSE_LENGTH / 4);
     const advice = error instanceof SilenceError ? SILENCE_ADVICE : undefined;
     const message = `The ${settings.kind} runner failed (${cause}): ${advice ?? ADVICE[error.kind]}.`;

@@ -3,7 +3,7 @@ import type { ActiveTurn } from "./turn.js";
 
 const NOTHING: Usage = { inputTokens: 0, outputTokens: 0 };
 
-/** What one turn has used, for a program that reports totals. It emits only the growth, so nothing counts twice. */
+/** Tracks a turn's usage for a program that reports totals. It emits only increases, so nothing counts twice. */
 export class RunningTotal {
   readonly #used = { inputTokens: 0, outputTokens: 0, costUsd: 0 };
 

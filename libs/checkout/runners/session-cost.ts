@@ -1,6 +1,6 @@
 const SESSION_AND_COST = /^(.+) \$(\d+\.\d+)$/s;
 
-/** Some programs report only a conversation's whole cost. Its handle then carries what has been counted already. */
+/** Appends the cost so far to a session id, for programs that report only a whole conversation's cost. */
 export function withCost(id: string, spentUsd: number): string {
   return spentUsd > 0 ? `${id} $${spentUsd.toFixed(6)}` : id;
 }

@@ -4,17 +4,17 @@ import type { AgentEvent } from "./events.js";
 
 /** Gemini CLI takes half a minute to start on a busy machine. */
 const START_OR_END_MS = 120_000;
-/** How long a program may retry by itself. After that the worker does the waiting, which holds no lease. */
+/** How long a program may keep retrying. After that the run ends, and the worker waits without holding a lease. */
 const RETRYING_MS = 60_000;
 
-/** Watches a turn's events, and aborts its signal with a `Fault` when the turn hangs, overruns or only retries. */
+/** Watches a turn's events, and aborts `signal` when the turn goes silent, times out or keeps retrying. */
 export class TurnMonitor {
   readonly #abort = new AbortController();
   readonly signal = this.#abort.signal;
   readonly #runningTools = new Set<string>();
   readonly #deadline: NodeJS.Timeout;
   #silence: NodeJS.Timeout | undefined;
-  /** Set while the provider refuses one request after another. */
+  /** Set while the provider's requests keep failing. */
   #retrying: Readonly<{ since: number; error: TurnError }> | undefined;
 
   constructor(
@@ -36,7 +36,7 @@ export class TurnMonitor {
       if (event.type === "tool_call") this.#runningTools.add(event.id);
       if (event.type === "tool_result") this.#runningTools.delete(event.id);
       if (event.type === "tool_status") this.#runningTools[event.isRunning ? "add" : "delete"](event.id);
-      // A stream that is cut each time brings text each time, so text does not show that the provider is back.
+      // A stream that is cut on every try still delivers some text, so text does not show that the provider is back.
       if (!["text", "progress", "tool_status"].includes(event.type)) this.#retrying = undefined;
       this.#restartSilence();
     }
@@ -51,7 +51,7 @@ export class TurnMonitor {
     clearTimeout(this.#silence);
   }
 
-  /** One more try after a refused key lets a program refresh its sign-in. */
+  /** A permanent error gets one retry, which lets a program refresh its sign-in. */
   #observeRetry(error: TurnError): void {
     const since = this.#retrying?.since ?? Date.now();
     const cannotRecover = isPermanent(error.kind) && this.#retrying !== undefined;
@@ -59,7 +59,7 @@ export class TurnMonitor {
     if (cannotRecover || Date.now() + (error.retryAfterMs ?? 0) - since > RETRYING_MS) this.#abort.abort(error);
   }
 
-  /** Most programs show nothing of a command until it ends. They have their own time limit on commands. */
+  /** Silence is ignored while a tool runs, because most programs show no output until a command ends. */
   #restartSilence(atLeastMs = 0): void {
     clearTimeout(this.#silence);
     if (!this.silenceMs) return;

@@ -10,41 +10,41 @@ export interface Turn {
   readonly session: string;
   readonly cwd: string;
   readonly env: NodeJS.ProcessEnv;
-  /** Where the HTTP runners keep conversations, since their servers keep none. Without it they give no session. */
+  /** The folder in which HTTP runners save conversations. Without it, their turns cannot be resumed. */
   readonly conversations?: string | undefined;
   readonly signal?: AbortSignal | undefined;
   readonly tools?: McpAccess | undefined;
-  /** A stranger wrote what is in `cwd`, so an implementer is to load none of its settings and run none of its code. */
+  /** True if `cwd` has untrusted content. An implementer then loads none of its settings and runs none of its code. */
   readonly untrusted?: boolean | undefined;
-  /** An agent that shows no sign of life for this long, while none of its tools runs, is stopped. */
+  /** The agent is stopped if it produces no event for this long while none of its tools is running. */
   readonly silenceMs?: number | undefined;
   /** Called with each event as it happens. Secrets are not masked in events. */
   readonly onEvent?: ((event: AgentEvent) => void) | undefined;
 }
 
-/** A turn as an adapter gets it. */
+/** A turn as `runTurn` passes it to an adapter. */
 export interface ActiveTurn extends Omit<Turn, "onEvent"> {
   readonly signal: AbortSignal;
   emit(event: AgentEvent): void;
-  /** Allows a long silence until the next event, for a program that is starting or ending. */
+  /** Extends the silence timeout until the next event, for a program that is starting or exiting. */
   allowSilence(): void;
 }
 
-/** How an implementer reaches Muster's MCP tools, over HTTP. */
+/** The URL and credentials with which an implementer reaches Muster's MCP tools. */
 export interface McpAccess {
   readonly url: string;
   readonly token: string;
   readonly actor: string;
 }
 
-/** A finished answer. Anything less is a `RunnerFailure`. */
+/** A complete answer. An incomplete answer throws a `RunnerFailure` instead. */
 export interface Reply {
   readonly text: string;
   readonly session: string;
   readonly model: string;
 }
 
-/** Whether the files in `cwd` may instruct the program, and it may run their code. */
+/** Returns whether the program may follow instructions from the files in `cwd`, and run their code. */
 export function trustsFolder({ task, untrusted }: Pick<Turn, "task" | "untrusted">): boolean {
   return task === "implement" && !untrusted;
 }

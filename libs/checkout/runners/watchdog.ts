@@ -1,18 +1,18 @@
 import { randomUUID } from "node:crypto";
 import { startProcess } from "../../common/process.js";
 
-/** Ends a program and all that it has started, also when this process is killed first. */
+/** Kills a program and all its child processes, even if this process is killed first. */
 export interface Watchdog {
-  /** For the program's environment. */
+  /** A variable to add to the program's environment, by which the watchdog finds the program's descendants. */
   readonly mark: Readonly<Record<string, string>>;
   watch(group: number): void;
-  /** Ends them all, and resolves once that is done. */
+  /** Kills the program and its descendants, and resolves when that is done. */
   killAll(): Promise<void>;
 }
 
 /**
- * Its input ends when this process closes it or dies. Agents start their shells in groups of their own, so where there
- * is a /proc it also ends whatever has inherited the mark, again and again in case one was forking.
+ * The script waits until its stdin closes, and then kills the process group. Agents start their shells in other groups,
+ * so it also kills every process that inherited the mark, repeatedly in case one was forking.
  */
 const SCRIPT = `
 read -r group && read -r _
@@ -24,7 +24,7 @@ done
 `;
 
 export function startWatchdog(): Watchdog {
-  // A name of its own for each program, so that one which runs under another keeps both marks.
+  // The name is unique, so that a program started by another watched program carries both marks.
   const name = `MUSTER_CHILD_${randomUUID().replaceAll("-", "")}`;
   const { child, exit } = startProcess("/bin/sh", ["-c", SCRIPT, "muster-watchdog", name], {
     cwd: "/",
@@ -41,10 +41,10 @@ export function startWatchdog(): Watchdog {
     },
     async killAll() {
       try {
-        // The program may have killed the watchdog's shell.
+        // The group is also killed from here, because the program may have killed the watchdog's shell.
         if (watched) process.kill(-watched, "SIGKILL");
       } catch {
-        // None of the group is left.
+        // The process group has already exited.
       }
       watched = undefined;
       child.stdin?.end();

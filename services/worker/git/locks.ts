@@ -3,20 +3,20 @@ import { mkdirSync, readdirSync, readlinkSync, rmSync, statSync, utimes, writeFi
 import { hostname } from "node:os";
 import { join } from "node:path";
 
-/** A process id means something only on its own machine, and in its own container. */
+/** Identifies this machine and container, because a process id has no meaning outside them. */
 const MACHINE_ID = createHash("sha256").update(`${hostname()} ${pidNamespace()}`).digest("hex").slice(0, 12);
 
-/** A holder elsewhere cannot be asked whether it lives, so each shows that by heartbeat its file. */
+/** A process on another machine cannot be checked by its id, so each lock's owner touches its file this often. */
 const HEARTBEAT_MS = 60_000;
 const STALE_AFTER_MS = 10 * HEARTBEAT_MS;
 
 /**
- * Takes a name for this process, unless a living one has it, and gives the function that lets go. A worker that is
- * paused has lost its lease, but its agent is still writing, so the next worker must not be given the same folder.
+ * Locks a name and returns the unlock function, or undefined if a live process has the lock. The lease is not enough: a
+ * suspended worker loses its lease while its agent still writes to the worktree.
  */
 export function tryLock(folder: string, name: string): (() => void) | undefined {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  // Each signs first and looks second, so two at once may both step back, and never both go on.
+  // Each process writes its file before it looks for others, so in a race both may fail but never both succeed.
   const own = [name, MACHINE_ID, process.pid, randomUUID()].join("@");
   writeFileSync(join(folder, own), "");
   const heartbeat = setInterval(() => utimes(join(folder, own), new Date(), new Date(), () => {}), HEARTBEAT_MS);

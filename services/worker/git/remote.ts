@@ -9,16 +9,16 @@ const FETCH = ["fetch", "--quiet", "--no-write-fetch-head", "--no-tags", "--no-r
 const PUSH = ["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no"];
 const TIMEOUT_MS = 10 * 60_000;
 
-/** Where work comes from and goes to. A repository with no remote is its own. */
+/** The git remote that the worker fetches from and pushes to. A repository with no remote acts as its own. */
 export class Remote {
   #fetched = "";
 
-  /** @param checkout Has the user's whole environment, and so the means to push. */
+  /** @param checkout Has the user's whole environment, including the credentials for a push. */
   constructor(
     private readonly checkout: Repository,
-    /** `.` for the repository itself. */
+    /** The remote's name, or `.` for the local repository. */
     readonly name: string,
-    /** What changes start from. */
+    /** The branch that changes are based on. */
     readonly baseBranch: string,
   ) {}
 
@@ -26,7 +26,7 @@ export class Remote {
     return this.name === ".";
   }
 
-  /** The repository itself, as a place to leave a branch. */
+  /** The local repository as a remote, for leaving a branch there. */
   get local(): Remote {
     return new Remote(this.checkout, ".", this.baseBranch);
   }
@@ -36,14 +36,14 @@ export class Remote {
     return this.isLocal ? LANDED_BRANCH : this.baseBranch;
   }
 
-  /** Whether this is the forge's repository `owner/name`, going by its address. */
+  /** Returns whether this remote's URL ends in the forge repository `owner/name`. */
   async isAt(forgeRepository: string): Promise<boolean> {
     const address = await this.checkout.git.text(["ls-remote", "--get-url", "--", this.name]);
     const path = address.toLowerCase().replace(/(\.git)?\/*$/, "");
     return ["/", ":"].some((separator) => path.endsWith(separator + forgeRepository.toLowerCase()));
   }
 
-  /** The commit that a change starts from now. */
+  /** Fetches the base branch, and returns its current commit. */
   async fetchBase(signal?: AbortSignal): Promise<string> {
     const base = await this.fetchBranch(this.baseBranch, signal);
     if (base) return base;
@@ -52,7 +52,7 @@ export class Remote {
     throw new Refusal("invalid_argument", `${place} has no branch ${quote(this.baseBranch)}: ${advice}.`);
   }
 
-  /** The commit that a merge goes on top of. `muster/landed` follows the user's branch once that has taken it in. */
+  /** Returns the commit to merge onto. Without a remote, that is `muster/landed` until the user has merged it. */
   async fetchMergeBase(signal?: AbortSignal): Promise<string> {
     const base = await this.fetchBase(signal);
     const landed = this.isLocal && (await this.fetchBranch(LANDED_BRANCH));
@@ -63,7 +63,7 @@ export class Remote {
     return this.fetch(`refs/heads/${branch}`, signal);
   }
 
-  /** The commit at a full ref, with its history. It moves no ref here, so workers and the user do not get in each other's way. */
+  /** Fetches a full ref and returns its commit. No local ref moves, so other workers and the user are not affected. */
   fetch(ref: string, signal?: AbortSignal): Promise<string | undefined> {
     if (this.isLocal) return findCommit(this.checkout, ref);
     return retryGit(async () => {
@@ -77,14 +77,14 @@ export class Remote {
     }, signal);
   }
 
-  /** Whether a branch has a commit, which this machine may never have seen. */
+  /** Fetches a branch, and returns whether it contains the commit. */
   async branchContains(branch: string, commit: string, signal?: AbortSignal): Promise<boolean> {
     return contains(this.checkout, await this.fetchBranch(branch, signal), commit);
   }
 
   /**
-   * Moves a branch on to `commit`, never by force, and says whether it is there now. It is not if the branch has moved
-   * away from `parent`. `beforePush` runs before each try, and throws to forbid it.
+   * Pushes `commit` to a branch without force. Returns false if the branch has moved on from `parent`. `beforePush`
+   * runs before each try, and can throw to prevent the push.
    */
   push(
     commit: string,
@@ -100,7 +100,7 @@ export class Remote {
         return true;
       } catch (error) {
         const tip = await this.fetchBranch(branch, signal);
-        // The answer may be all that was lost.
+        // The push may have succeeded even though its response was lost.
         if (await contains(this.checkout, tip, commit)) return true;
         if (tip && !(await isAncestor(this.checkout, tip, parent))) return false;
         throw error;
@@ -122,7 +122,7 @@ export async function contains(repository: Repository, tip: string | undefined, 
   return isAncestor(repository, commit, tip);
 }
 
-/** The remote that is named, else `origin`, else the first. Its default branch is the base, unless that is named. */
+/** Opens the configured remote, else `origin`, else the first one. The base defaults to its default branch. */
 export async function openRemote(
   checkout: Repository,
   named: Readonly<{ remote?: string | undefined; base?: string | undefined }>,

@@ -5,17 +5,17 @@ import type { Repository } from "../../../libs/checkout/git/repository.js";
 import { replaceFile } from "../../../libs/common/files/replace-file.js";
 import type { ChangedFile } from "../../../libs/contracts/index.js";
 
-/** What a worker that takes over a worktree has to know of it. */
+/** The state that is saved beside a worktree, so that another worker can take the worktree over. */
 export const stateSchema = z.object({
-  /** How many of its job's runs had succeeded when it was made. After one more, its work is out of date. */
+  /** How many of the job's runs had succeeded when the worktree was created. One more makes its work outdated. */
   successes: z.number(),
   /** The commit that the work is on top of. */
   base: z.string(),
-  /** `setup` has run since the base last moved. */
+  /** True if `setup` has succeeded since the base last changed. */
   isSetUp: z.boolean(),
-  /** What `setup` and `check` have left behind, as a path and its blob. It is no part of the work. */
+  /** The path and blob of each file that `setup` or `check` created. These files are left out of the commit. */
   litter: z.array(z.tuple([z.string(), z.string()])),
-  /** The work as it was when one of those two started, until that has been tidied up after. */
+  /** The work's tree from before `setup` or `check` started. It is cleared once their output has been undone. */
   commandOn: z.string(),
   /** The files that the last rebase could not merge. */
   conflicts: z.array(z.string()),
@@ -26,7 +26,7 @@ export type WorktreeState = z.output<typeof stateSchema>;
 const GITLINK = "160000";
 const [NAME, EMAIL] = ["Muster worker", "worker@muster.invalid"];
 
-/** One piece of work. Its branch is its base and at most one commit, whatever the agent has done to the history. */
+/** A git worktree for one job. Its branch is kept at the base plus at most one commit, whatever the agent does. */
 export class Worktree {
   constructor(
     private readonly repository: Repository,
@@ -52,7 +52,7 @@ export class Worktree {
     replaceFile(this.stateFile, JSON.stringify(this.state), 0o600);
   }
 
-  /** The work as it stands, committed or not. */
+  /** Stages all current work, committed or not, and returns the id of its tree. */
   async tree(): Promise<string> {
     const { git } = this.repository;
     await this.#undoCommandOutput();
@@ -71,14 +71,14 @@ export class Worktree {
     return tree === (await this.#treeOf(this.base));
   }
 
-  /** Makes the branch one commit of `tree` on the base. No file changes. */
+  /** Points the branch at a single commit of `tree` on top of the base. The files on disk do not change. */
   async commit(tree: string, message: string | Buffer): Promise<string> {
     const commit = await this.#commitTree(tree, message);
     await this.#pointAt(commit);
     return commit;
   }
 
-  /** Runs `setup` or `check` on the work `tree`, and keeps what that writes out of the work. */
+  /** Runs `setup` or `check` on the work `tree`, and keeps the files that the command writes out of the work. */
   async excludingOutput<Value>(tree: string, step: () => Promise<Value>): Promise<Value> {
     this.saveState({ commandOn: tree });
     try {
@@ -88,16 +88,16 @@ export class Worktree {
     }
   }
 
-  /** Carries the work `tree` over to another base, and gives the new tree. A conflict stays in it, with its markers. */
+  /** Rebases the work `tree` onto another base, and returns the new tree. Conflicts stay in it with their markers. */
   async rebase(tree: string, base: string): Promise<string> {
     const { git } = this.repository;
-    // With the old base as the parent of both sides, a base that was rewritten brings nothing back that it has dropped.
+    // Both sides get the old base as their parent, so that commits dropped by a force-push do not come back.
     const sides = [await this.#commitTree(await this.#treeOf(base), "Base"), await this.#commitTree(tree, "Work")];
     const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ...sides];
     const [merged = "", ...conflicts] = (await git.text(args, { allow: [1] })).split("\0").filter(Boolean);
     const commit = await this.#commitTree(merged, "Work in progress", base);
     await git.run(["read-tree", "--reset", "-u", "--no-recurse-submodules", merged]);
-    // A submodule's folder stays where it was, which must not pass for the agent's moving it back.
+    // A rebase does not update a submodule's folder, which must not look as if the agent had reverted it.
     const behind = (await changedFiles(this.repository, { base: merged, tree })).filter(isMovedLink);
     const litter = [...behind.map(pathAndBlob), ...this.state.litter];
     this.saveState({ base, isSetUp: false, litter, conflicts: [...new Set([...this.conflicts, ...conflicts])] });
@@ -105,13 +105,13 @@ export class Worktree {
     return merged;
   }
 
-  /** Those of the conflicts that still have their markers in `tree`. */
+  /** Returns the conflicting files that still have conflict markers in `tree`. */
   async unresolved(tree: string): Promise<string[]> {
     if (this.conflicts.length === 0) return [];
     return this.#grep(tree, ["-E", "^(<{7,}|>{7,}) [0-9a-f]{40}"], this.conflicts.map(literal));
   }
 
-  /** The files that hold one of `words` in `tree`, and none on the base. The words stay off the command line. */
+  /** Returns the files that contain one of `words` in `tree` but none on the base. The words go through stdin. */
   async findNewlyContaining(tree: string, words: readonly string[]): Promise<string[]> {
     if (words.length === 0) return [];
     const search = (source: string): Promise<string[]> => this.#grep(source, ["-F", "-f", "-"], [], words.join("\n"));
@@ -120,7 +120,7 @@ export class Worktree {
     return paths.filter((path) => !before.includes(path));
   }
 
-  /** Whether removing it would lose nothing: it holds no work, or a branch or the commit `delivered` has all of it. */
+  /** Returns whether the worktree can be removed: it has no work, or another ref or `delivered` has all of it. */
   async isSaved(delivered?: string): Promise<boolean> {
     const { git } = this.repository;
     const tree = await this.tree();
@@ -130,7 +130,7 @@ export class Worktree {
     return refs.split("\n").some((ref) => ref !== "" && ref !== `refs/heads/${this.branch}`);
   }
 
-  /** A file that git tracks goes back to what it was. A new one stays as litter, since the next command may need it. */
+  /** Restores the tracked files that a command changed. New files stay, because the next command may need them. */
   async #undoCommandOutput(): Promise<void> {
     const { git } = this.repository;
     const { commandOn: tree } = this.state;
@@ -144,12 +144,12 @@ export class Worktree {
 
   async #stageAll(): Promise<string> {
     const { git, indexFile } = this.repository;
-    // No other process runs here now, so a lock is what a killed one has left.
+    // No other process uses this worktree now, so any index lock was left by a killed process.
     rmSync(`${indexFile}.lock`, { force: true });
     const tree = await this.#stageFiles();
     const files = await changedFiles(this.repository, { base: this.base, tree });
     const links = files.filter(({ old_mode, new_mode }) => new_mode === GITLINK && old_mode !== GITLINK);
-    // The agent's own `git add` makes a link of a repository inside, and only .gitmodules makes that a submodule.
+    // An agent's `git add` stages a nested repository as a link, which is a submodule only with .gitmodules.
     if (links.length === 0 || files.some(({ path }) => path === ".gitmodules")) return tree;
     const input = links.map(({ path }) => `${path}\0`).join("");
     await git.run(["update-index", "--force-remove", "-z", "--stdin"], { input });
@@ -157,8 +157,8 @@ export class Worktree {
   }
 
   /**
-   * Git would stage a repository inside the worktree as a link to a commit that nobody else has, or fail if it has none.
-   * It takes the files once the index has an entry in that folder, and `add` drops the entry again.
+   * Git would stage a nested repository as a link to a commit that nobody else has, or fail if there is no commit. A
+   * placeholder in the index makes git stage that folder's files instead, and `add` removes the placeholder.
    */
   async #stageFiles(): Promise<string> {
     const { git } = this.repository;
@@ -192,7 +192,7 @@ export class Worktree {
     return this.repository.git.text(["rev-parse", `${commit}^{tree}`]);
   }
 
-  /** As the user, or as nobody where git does not know who that is. */
+  /** Commits as the user, or as "Muster worker" if git has no identity configured. */
   #commitTree(tree: string, input: string | Buffer, parent = this.base): Promise<string> {
     const { git } = this.repository;
     const args = ["commit-tree", "-p", parent, tree];

@@ -9,16 +9,16 @@ import { tryLock } from "./locks.js";
 import { retryGit } from "./retry-git.js";
 import { stateSchema, Worktree } from "./worktree.js";
 
-/** A worktree that this process has to itself. */
+/** A worktree that this process has locked. */
 export interface LockedWorktree {
   readonly worktree: Worktree;
   /** An empty folder, for the agent's MUSTER_HOME. */
   readonly home: string;
-  /** Removes the worktree, unless it has unsaved work. Says whether it was kept. */
+  /** Unlocks the worktree, and removes it unless it has unsaved work. Returns whether the worktree was kept. */
   release(hasLanded: boolean): Promise<boolean>;
 }
 
-/** The worktrees that workers make of one checkout. They lie in one folder, and are named by `safeName` alone. */
+/** Manages the workers' worktrees of one checkout. They share one folder, and get their names from `safeName`. */
 export class Worktrees {
   readonly folder: string;
 
@@ -31,7 +31,7 @@ export class Worktrees {
     this.folder = realpathSync(folder);
   }
 
-  /** The worktree that an earlier attempt has left, or else a new one on `base`. Agents can resume only under the same path. */
+  /** Locks an earlier attempt's worktree, or creates one on `base`. An agent can resume only under the same path. */
   async acquire(id: string, base: string, successes: number): Promise<LockedWorktree> {
     for (const names = variantsOf(safeName(id)); ; ) {
       const name = names.next().value;
@@ -49,7 +49,7 @@ export class Worktrees {
     }
   }
 
-  /** Removes what killed workers have left, and gives the paths of the worktrees that stay for their unsaved work. */
+  /** Removes the worktrees that killed workers left, and returns the paths of those kept for their unsaved work. */
   async removeUnused(delivered?: string): Promise<string[]> {
     const kept: string[] = [];
     for (const name of readdirSync(this.folder).filter((entry) => !entry.startsWith("."))) {
@@ -91,7 +91,7 @@ export class Worktrees {
     const [path, branch] = [join(this.folder, name), WORK_BRANCHES + name];
     await retryGit(async () => {
       await removeFolder(path);
-      // Twice, so that it goes ahead where a killed worker has left git's record of this very worktree.
+      // The second --force overrides git's record of this worktree, which a killed worker may have left locked.
       await git.run(["worktree", "add", "--quiet", "--force", "--force", "--no-track", "-B", branch, path, base]);
     });
     const state = { successes, base, isSetUp: false, litter: [], commandOn: "", conflicts: [] };
@@ -100,7 +100,7 @@ export class Worktrees {
     return worktree;
   }
 
-  /** Undefined if it is damaged. It is then left for a person to look at. */
+  /** Returns undefined if the worktree is damaged, and leaves it for a person to inspect. */
   async #reopen(name: string): Promise<Worktree | undefined> {
     const [path, stateFile] = [join(this.folder, name), this.#stateFile(name)];
     const state = readJson(readFileSync(stateFile, "utf8"), stateSchema);
@@ -110,7 +110,7 @@ export class Worktrees {
     return new Worktree(repository, WORK_BRANCHES + name, stateFile, state);
   }
 
-  /** The notes go first, so that a half-removed worktree is never taken for one whose agent deleted files. */
+  /** Removes the state file first, so that a half-removed worktree never looks like work that deleted files. */
   async #remove(name: string): Promise<void> {
     const { git } = this.checkout;
     const path = join(this.folder, name);

@@ -1,12 +1,12 @@
-/** What an agent has said in a turn. */
+/** An agent's answer in one turn, with its markers parsed. */
 export interface Answer {
-  /** Its last message, without the marked lines. */
+  /** The agent's last message, without the markers. */
   readonly text: string;
-  /** What the change does. Empty if it did not say. */
+  /** What the change does, or empty if the agent did not say. */
   readonly intent: string;
-  /** What it needs to know from a person before it can go on, one question to a line. */
+  /** The agent's questions for a person, one per line. */
   readonly question: string;
-  /** It holds that a thread asked for words, and for no change. */
+  /** True if the agent says that the thread needs only a reply, and no change to the code. */
   readonly isReplyOnly: boolean;
 }
 
@@ -61,7 +61,7 @@ function splitMessage(message: string): { text: string; marked: MarkedValue[] } 
   return { text: kept.join("\n").trim(), marked };
 }
 
-/** Removes what follows a marker from `lines`, and returns it: a code block, each item of a list of questions, or one line. */
+/** Removes a marker's values from `lines` and returns them: a code block, a list of questions, or one line. */
 function takeValues(lines: string[], marker: Marker): string[] {
   const firstText = (): string => lines.find((line) => line.trim() !== "") ?? "";
   const values: string[] = [];
@@ -80,7 +80,7 @@ function takeValues(lines: string[], marker: Marker): string[] {
   return values.length > 0 ? values : [""];
 }
 
-/** Returns the number of lines in the fenced code block that `lines` start with. A fence that is never closed starts no block. */
+/** Returns the line count of the code block that `lines` start with, or 0 if there is none or it is never closed. */
 function codeBlockLength(lines: readonly string[]): number {
   const fence = FENCE.exec(lines[0] ?? "")?.[1];
   return fence ? lines.findIndex((line, index) => index > 0 && line.trim().startsWith(fence)) + 1 : 0;
@@ -100,7 +100,7 @@ function readMarkedLine(line: string): MarkedValue | undefined {
   return { marker: marker as Marker, value: value.trim() };
 }
 
-/** A text as one line that fits an intent or a commit's subject. */
+/** Collapses a text to one line that is short enough for an intent or a commit's subject. */
 export function headline(text: string): string {
   const characters = [
     ...text

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 
 export type BlockKind = "issue" | "thread" | "comment" | "untrusted" | "output" | "findings" | "files" | "failure";
 
-/** Puts others' text into a prompt unchanged. The tag is named for the text's own hash, which the text cannot contain. */
+/** Wraps untrusted text in tags for a prompt. The tag includes the text's hash, so the text cannot close it. */
 export function block(kind: BlockKind, text: string): string {
   const tag = `${kind}-${createHash("sha256").update(text).digest("hex").slice(0, 24)}`;
   return `<${tag}>\n${text.trimEnd()}\n</${tag}>`;

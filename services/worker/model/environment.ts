@@ -1,39 +1,39 @@
 import { withoutGitLocation } from "../../../libs/checkout/git/git.js";
 import { containsKnownToken, isLongEnoughToMask, isSecretName } from "../../../libs/common/text/secrets.js";
 
-/** What the worker's environment is split into. */
+/** The filtered environments for the programs that the worker starts. */
 export interface Environments {
-  /** For `setup` and `check`, which run what an agent wrote. */
+  /** The environment for `setup` and `check`, which run code that an agent wrote. */
   readonly commands: NodeJS.ProcessEnv;
-  /** The same, and the models' keys. */
+  /** The environment for agents and reviewers, which adds the models' API keys. */
   readonly models: NodeJS.ProcessEnv;
   /** The names of the secrets, for masking. */
   readonly secretNames: readonly string[];
-  /** The values of the secrets that an agent is given, which no commit may bring in. */
+  /** The values of the secrets that an agent gets. A commit that adds one of them is rejected. */
   readonly agentSecrets: readonly string[];
 }
 
 export interface SecretRules {
-  /** The worker's own tokens. No variable that holds one is passed on, whatever its name. */
+  /** The worker's own tokens. A variable that contains one is never passed on, whatever its name. */
   readonly tokens: readonly string[];
   /** The variables that the operator's configuration reads its secrets from. */
   readonly withheld: readonly string[];
   /** The variables that runners take their keys from. */
   readonly modelKeys: readonly string[];
-  /** `pass_env`. */
+  /** The variables that `pass_env` lets through. */
   readonly passed: readonly string[];
 }
 
 const MODEL_VARIABLE = /^(ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI)_|^GOOGLE_(API_KEY|APPLICATION_CREDENTIALS)$/;
-/** Muster's settings, and the ways to a forge that need no token in the environment. */
+/** Matches Muster's own settings, and the variables that give access to a forge without a token. */
 const ACCESS_VARIABLE =
   /^(MUSTER_(?!CHILD_)|GIT_CONFIG_(COUNT|KEY_|VALUE_|PARAMETERS)|(GIT|SSH)_ASKPASS|GIT_SSH|SSH_AUTH_SOCK)/;
-/** Over HTTP, forges take a token in the place of the user's name too. */
+/** Matches a URL with a password, or with a long user name, which forges also accept as a token. */
 const URL_WITH_PASSWORD = /:\/\/[^\s/@:]*:[^\s/@]+@|https?:\/\/[^\s/@:]{20,}@/;
-/** One long word, and no file's path. */
+/** Matches one long word that is not a file path. */
 const LOOKS_LIKE_KEY = /^[^\s/]\S{15,}$/;
 
-/** Keeps back whatever is named like a secret or holds one, since nobody can list the names that a forge's token goes by. */
+/** Filters out each variable whose name or value looks like a secret, because a token can have any name. */
 export function splitEnvironment(
   env: NodeJS.ProcessEnv,
   { tokens, withheld, modelKeys, passed }: SecretRules,
@@ -54,11 +54,11 @@ export function splitEnvironment(
       if (tokens.some((token) => token !== "" && value.includes(token))) return false;
       if (passed.includes(name) || (forModels && isModelKey(name))) return true;
       if (isSecret(name) || ACCESS_VARIABLE.test(name)) return false;
-      // Nothing gets out of some networks without the proxy.
+      // A proxy's URL is kept even with a password, because some networks have no other way out.
       if (URL_WITH_PASSWORD.test(value) && !/_proxy$/i.test(name)) return false;
-      // A folder's name may look like a token, and no program runs without PATH.
+      // Paths are kept, because a folder's name in PATH may look like a token.
       if (containsKnownToken(value) && !value.includes("/")) return false;
-      // A secret that names a file, such as a key's, is often the start of PATH or HOME too.
+      // A secret that is a path, such as a key file's, is not searched for, because PATH or HOME may contain it.
       return !secretValues.some((secret) => !secret.startsWith("/") && value.includes(secret));
     });
     return Object.fromEntries(kept.map(({ name, value }) => [name, value]));

@@ -10,7 +10,7 @@ export type Rejection =
   | Readonly<{ kind: "intent"; cause: string }>
   | Readonly<{ kind: "findings"; gates: readonly GateResult[]; isSmallFix: boolean }>;
 
-/** What the agent is told, in the conversation in which it wrote the change. */
+/** Returns the prompt that tells the agent why its change was rejected. */
 export function feedbackPrompt(rejection: Rejection): string {
   switch (rejection.kind) {
     case "check":
@@ -51,7 +51,7 @@ side: see that it is as it should be. No rebase is in progress, so there is noth
   }
 }
 
-/** A rejection for the record, and for the next attempt's prompt. */
+/** Describes a rejection for the run's summary, which the next attempt's prompt also includes. */
 export function rejectionText(rejection: Rejection): string {
   switch (rejection.kind) {
     case "check":
@@ -67,7 +67,7 @@ export function rejectionText(rejection: Rejection): string {
   }
 }
 
-/** The findings that no maintainer has waived, one to a line, with anything else that holds a gate up. */
+/** Lists the findings that no maintainer has waived, one per line, and any other reason that blocks a gate. */
 export function findingsText(gates: readonly GateResult[]): string {
   const lines = gates.flatMap(({ gate, findings, reason, advisory }) => {
     const name = advisory ? `${gate}, advisory` : gate;

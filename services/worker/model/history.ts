@@ -2,10 +2,10 @@ import { isSuccess } from "../../../libs/domain/runs/outcomes.js";
 import { safeName } from "./names.js";
 import type { Run } from "./run.js";
 
-/** Of a job's earlier runs, newest first, those that were at this very task and may have pushed it without saying so. */
+/** Returns the runs since the last success that recorded a commit for the same task, and so may have pushed it. */
 export function interruptedRuns(current: Run, earlier: readonly Run[]): Run[] {
   const lastSuccess = earlier.findIndex(({ outcome }) => isSuccess(outcome));
-  // What has joined a dispatch since is not answered by the commit of before.
+  // A notification that joined the dispatch later makes it a new task, which the earlier commit does not answer.
   const taskOf = ({ thread_id, causes }: Run): string =>
     [thread_id, ...causes.map((cause) => cause.notification_id)].join();
   return earlier
@@ -17,7 +17,7 @@ export function countSuccesses(earlier: readonly Run[]): number {
   return earlier.filter(({ outcome }) => isSuccess(outcome)).length;
 }
 
-/** The change's name at the gates. Attempts share their rounds, and work that a person has sent back gets new ones. */
+/** Returns the change's name for the gates. Retries share review rounds, but a person's retry gets new rounds. */
 export function changeName({ job_id }: Run, earlier: readonly Run[]): string {
   const ends = earlier.filter(
     ({ outcome, attempt, max_attempts }) =>

@@ -1,8 +1,8 @@
 const MAX_LENGTH = 16_000;
-/** More than any secret is long, so that one is whole when it is masked, or wholly cut off. */
+/** The margin is longer than any secret, so that a secret is either masked whole or dropped whole. */
 const MARGIN = 8_000;
 
-/** The end of what was printed. It takes any amount in fixed memory. */
+/** Keeps the end of a program's output, in a fixed amount of memory. */
 export class LogTail {
   #text = "";
 
@@ -16,12 +16,12 @@ export class LogTail {
     if (line) this.add(`${this.#text === "" || this.#text.endsWith("\n") ? "" : "\n"}${line}\n`);
   }
 
-  /** A line of the worker's own. */
+  /** Adds a message from the worker, marked to set it apart from a program's output. */
   addNote(line: string): void {
     this.addLine(`--- ${line}`);
   }
 
-  /** With secrets masked, and a mark where the start is left out. */
+  /** Returns the text with secrets masked. It starts with an ellipsis if earlier output was dropped. */
   read(): string {
     const masked = this.mask(this.#text);
     const isWhole = this.#text.length < MAX_LENGTH + MARGIN && masked.length <= MAX_LENGTH;

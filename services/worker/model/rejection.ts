@@ -1,7 +1,7 @@
 import { type Rejection, rejectionText } from "./feedback-prompt.js";
 import { failed, needsPerson, type RunResult } from "./run-result.js";
 
-/** How often each goes back to the agent in one attempt. A gate has its own limit on rounds, which is mostly lower. */
+/** How often the agent may fix each kind of rejection in one attempt. A gate's limit on rounds is usually lower. */
 const MAX_REJECTIONS: Readonly<Record<Rejection["kind"], number>> = {
   check: 3,
   conflict: 5,
@@ -10,9 +10,9 @@ const MAX_REJECTIONS: Readonly<Record<Rejection["kind"], number>> = {
   findings: 12,
 };
 
-/** How an attempt ends at this rejection, after those `before`. Undefined if the agent gets another turn. */
+/** Returns the run's result if this rejection ends the attempt, or undefined if the agent gets another turn. */
 export function resultAfterRejection(rejection: Rejection, before: readonly Rejection[]): RunResult | undefined {
-  // No rework can help a change that has used up its rounds, or that lacks an independent reviewer.
+  // The agent cannot fix a change that has used up its review rounds, or that lacks an independent reviewer.
   if (rejection.kind === "findings" && rejection.gates.some(({ state, reason }) => state === "blocked" && reason))
     return needsPerson(rejectionText(rejection));
   const count = before.filter(({ kind }) => kind === rejection.kind).length;

@@ -5,7 +5,7 @@ import type { WORKER_OUTCOMES } from "../../../libs/domain/runs/outcomes.js";
 
 const MAX_WAIT_MS = 24 * 3600_000;
 
-/** How a run ends, as `FinishRun` takes it. */
+/** The result of a run, as `FinishRun` takes it. */
 export interface RunResult {
   readonly outcome: (typeof WORKER_OUTCOMES)[number];
   readonly summary: string;
@@ -23,7 +23,7 @@ export function needsPerson(summary: string): RunResult {
   return { outcome: "needs_person", summary };
 }
 
-/** A limit or an outage is no fault of the work's, and costs no attempt. */
+/** Converts an error to a run's result. A rate limit or an outage does not count as a failed attempt. */
 export function resultOfError(error: unknown, implementer: string, mask: (text: string) => string): RunResult {
   const summary = error instanceof Error ? error.message : String(error);
   if (error instanceof RunnerFailure && isProviderError(error.kind)) {

@@ -2,7 +2,7 @@ import type { DispatchCause, ThreadText } from "../../../libs/contracts/index.js
 import { block, paragraphs } from "./block.js";
 
 export interface Task {
-  /** What `Prime` says of the issue, if there is one. */
+  /** The tracker's briefing on the issue, from the `Prime` call. Undefined if the run has no issue. */
   readonly prime: string | undefined;
   readonly thread: ThreadRecord | undefined;
   /** What went wrong in the last attempt, and the end of its log. */
@@ -15,7 +15,7 @@ export interface Task {
 export interface ThreadRecord {
   readonly title: string;
   readonly isPullRequest: boolean;
-  /** The worktree is on a branch that has earlier commits for it. */
+  /** True if the worktree is on the pull request's existing branch. */
   readonly hasBranch: boolean;
   readonly causes: readonly Pick<DispatchCause, "reason">[];
   /** Oldest first. */
@@ -37,7 +37,7 @@ const CAUSES = new Map([
   ["handed", "a member of the team has handed it to you"],
 ]);
 
-/** The first prompt of a run. It is complete, so it serves a resumed conversation and a new one alike. */
+/** Returns a run's first prompt. It has the whole task, so it works for a new or a resumed conversation. */
 export function taskPrompt({ prime, thread, failure, hasEarlierWork, conflicts }: Task): string {
   const logTail = failure?.log.slice(-LOG_TAIL_LENGTH).toWellFormed();
   return paragraphs(

@@ -1,12 +1,12 @@
 import type { AgentEvent } from "../../../libs/checkout/runners/events.js";
 
-/** Adds up what turns use as they go, so a turn that fails or is stopped counts too. */
+/** Adds up usage events as they arrive, so that a turn that fails or is stopped counts too. */
 export class UsageMeter {
   inputTokens = 0;
   outputTokens = 0;
   costUsd = 0;
 
-  /** A runner's figures are not trusted to be whole or above zero. */
+  /** Rounds the figures and ignores negative ones, because a runner may report anything. */
   readonly observe = (event: AgentEvent): void => {
     if (event.type !== "usage") return;
     const { inputTokens, outputTokens, costUsd = 0 } = event.usage;

@@ -3,7 +3,7 @@ import type { GateResult } from "../../../libs/contracts/index.js";
 import { paragraphs } from "./block.js";
 import { findingsText } from "./feedback-prompt.js";
 
-/** Such as `standards: passed (1 minor); security: blocked (1 major)`. */
+/** Summarises a review in one line, such as `standards: passed (1 minor); security: blocked (1 major)`. */
 export function verdictLine({ gates }: ReviewOutcome): string {
   const lines = gates.filter(({ state }) => state !== "skipped").map(gateLine);
   return lines.join("; ") || "No gate had anything to review";
@@ -17,13 +17,13 @@ function gateLine({ gate, state, major, moderate, minor, unreviewed_fix }: GateR
   return `${gate}: ${state.replace("_", " ")}${facts && ` (${facts})`}`;
 }
 
-/** The verdict for a forge. */
+/** Formats a review's verdict and findings as Markdown for a forge. */
 export function verdictMarkdown(outcome: ReviewOutcome): string {
   const findings = findingsText(outcome.gates);
   return paragraphs(`**Review:** ${verdictLine(outcome)}`, findings && fenced(findings));
 }
 
-/** Keeps a text from being read as Markdown, or from mentioning anybody. */
+/** Wraps a text in a code fence, so that a forge neither renders it nor notifies anyone that it mentions. */
 export function fenced(text: string): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
   const fence = "`".repeat(longest + 1);

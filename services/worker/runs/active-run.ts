@@ -14,16 +14,16 @@ import type { WorkerContext } from "./context.js";
 import { retryingClient } from "./retrying-client.js";
 
 const MAX_OUTAGE_MS = 5 * 60_000;
-/** A worker that wakes up past its deadline still asks, since the lease may have been extended. */
+/** A worker that was suspended past its lease still tries to renew, because the server may have extended it. */
 const MIN_RENEWAL_TIMEOUT_MS = 10_000;
 
-/** A run in this process: it keeps the lease alive, and tells the tracker what happens. */
+/** A run that this process is working on. It renews the lease, and reports progress to the tracker. */
 export class ActiveRun {
   /** Fires when the lease is lost, or the worker stops. */
   readonly signal: AbortSignal;
-  /** Its calls outlast an outage, and end with `signal`. */
+  /** A client that retries through an outage, until `signal` fires. */
   readonly client: JsonClient;
-  /** The start of a request that is made under the lease. */
+  /** The fields that every request under this run's lease starts with. */
   readonly underLease: RepositoryName & { readonly lease: string };
   readonly log: LogTail;
   /** The names of the runners that have answered. */
@@ -49,19 +49,19 @@ export class ActiveRun {
     return retryingClient(client, MAX_OUTAGE_MS, this.signal);
   }
 
-  /** Tells whoever watches the worker, and the log. */
+  /** Writes a line to the worker's terminal and to the run's log. */
   print(line: string): void {
     this.context.terminal.note(`${this.work.job.id}: ${this.context.mask(line)}`);
     this.log.addNote(line);
   }
 
-  /** Takes every event of the run's agent and reviewers. */
+  /** Counts usage and prints warnings. It is called with every event of the run's agent and reviewers. */
   readonly observe = (event: AgentEvent): void => {
     this.#meter.observe(event);
     if (event.type === "warning") this.print(event.text);
   };
 
-  /** Goes to the tracker with the next step, or with the end. */
+  /** Adds fields to the report that is sent with the next step, or when the run finishes. */
   addToReport(changes: Partial<RunReport>): void {
     const findings = [...(this.#pendingReport.findings ?? []), ...(changes.findings ?? [])];
     this.#pendingReport = { ...this.#pendingReport, ...changes, findings };
@@ -74,14 +74,14 @@ export class ActiveRun {
     this.#pendingReport = {};
   }
 
-  /** Resolves only if the lease holds, and the next taker will know of the commit. */
+  /** Records a commit before its push, so that a later run can find it. Throws if the lease is lost. */
   async recordCommit(commit: string, branch: string): Promise<void> {
-    // An answer that has been lying unread for as long as a lease proves nothing.
+    // If this process was suspended for a whole lease, the response is stale and the call is repeated.
     do await this.#trackRenewal(this.client.call("FleetService/RecordCommit", { ...this.underLease, commit, branch }));
     while (this.#leaseLeftMs() <= 0);
   }
 
-  /** Gives the run as it is on record. If the lease was lost, only the log and the usage still get there. */
+  /** Finishes the run and returns it as stored. If the lease was lost, only the log and the usage are stored. */
   async finish({ summary, ...result }: RunResult): Promise<Run> {
     const { client, settings, mask, host } = this.context;
     const request = {
@@ -128,7 +128,7 @@ export class ActiveRun {
       await sleep(this.context.settings.lease / 4, undefined, { signal }).catch(() => {});
       const expired = new Refusal("lease_lost", "The lease ran out while the server could not be reached.");
       try {
-        // With the usage so far, which is then on record even if this process is killed.
+        // Each renewal includes the usage so far, so that the usage is stored even if this process is killed.
         const request = { ...this.underLease, report: this.#usage() };
         await withDeadline(Math.max(this.#leaseLeftMs(), MIN_RENEWAL_TIMEOUT_MS), expired, signal, (either) =>
           this.#trackRenewal(this.client.call("FleetService/ReportRun", request, { signal: either })),

@@ -3,7 +3,7 @@ import { quote, Refusal } from "../../../libs/contracts/refusal.js";
 import type { RunnerSettings } from "../../../libs/domain/settings/runner-settings.js";
 import type { WorkerSettings } from "../../../libs/domain/settings/worker-settings.js";
 
-/** The implementer's runner, as it is to be started in a worktree of the checkout at `root`. */
+/** Returns the implementer's runner, with a command that works in any worktree of the checkout at `root`. */
 export function chooseRunner(
   runners: Readonly<Record<string, RunnerSettings>>,
   { runner: name, timeout }: WorkerSettings,

@@ -22,31 +22,31 @@ export interface WorkerOptions {
   readonly cwd: string;
   readonly env: NodeJS.ProcessEnv;
   readonly terminal: Pick<Terminal, "note" | "warn">;
-  /** Variables that hold secrets, beside those that are named like one. */
+  /** Variables that contain secrets, in addition to those with a secret-like name. */
   readonly withheld: readonly string[];
 }
 
 export type LandMode = NonNullable<WorkerSettings["land"]>;
 
-/** All that a worker's runs share. */
+/** The settings, clients and repositories that all of a worker's runs share. */
 export interface WorkerContext extends Pick<WorkerOptions, "repository" | "terminal"> {
-  /** The worker's own name for itself, and its account's. */
+  /** The worker's name, which it sends as the actor of its calls. */
   readonly name: string;
   readonly account: string;
   /** The machine's name. */
   readonly host: string;
   readonly client: JsonClient;
-  /** Calls as the account that gives independent verdicts. */
+  /** A client for the second account, which gives independent verdicts. */
   readonly reviewClient: JsonClient | undefined;
   readonly settings: WorkerSettings;
   readonly land: LandMode;
   readonly runner: RunnerSettings;
-  /** The user's, with the environment that a model may see. */
+  /** The user's checkout. Its git runs with the filtered environment that models get. */
   readonly checkout: Repository;
   readonly remote: Remote;
   readonly worktrees: Worktrees;
   readonly environments: Environments;
-  /** The gateway's address as it is now. */
+  /** Returns the gateway's current address, which can change when a local stack restarts. */
   url(): string;
   mask(text: string): string;
 }

@@ -6,10 +6,10 @@ import type { ActiveRun } from "./active-run.js";
 
 export type ForgeThread = JsonResponse<"ForgeService/ReadThread">;
 
-/** GitHub takes 65,536 characters. */
+/** GitHub accepts at most 65,536 characters in a comment. */
 const MAX_POST_LENGTH = 50_000;
 
-/** The run's thread as its forge has it now. Undefined for an issue, and for a notification that no forge stands behind. */
+/** Reads the run's thread from its forge. Returns undefined if the run has no thread on a linked forge. */
 export async function readThread(run: ActiveRun): Promise<ForgeThread | undefined> {
   const { repository, remote } = run.context;
   const thread = run.work.dispatch?.thread;
@@ -17,7 +17,7 @@ export async function readThread(run: ActiveRun): Promise<ForgeThread | undefine
   const { repositories } = await run.client.call("ForgeService/ListForgeRepositories", repository);
   const name = thread.repository.toLowerCase();
   if (!repositories.some((linked) => linked.forge === thread.forge && linked.repository === name)) return undefined;
-  // With one repository on the forge, the remote may well be a mirror under another name.
+  // With only one linked repository the URL is not checked, because the remote may be a mirror with another name.
   if (remote.isLocal || (repositories.length > 1 && !(await remote.isAt(thread.repository)))) {
     const message = `The worker's checkout is not a clone of ${thread.repository}: start a worker in one that is.`;
     throw new Refusal("invalid_argument", message);
@@ -25,7 +25,7 @@ export async function readThread(run: ActiveRun): Promise<ForgeThread | undefine
   return run.client.call("ForgeService/ReadThread", { ...repository, thread_id: thread.id });
 }
 
-/** All that has been said in the run's thread, oldest first. */
+/** Returns all texts that were posted in the run's thread, oldest first. */
 export async function readTexts({ context, client, work }: ActiveRun): Promise<ThreadText[]> {
   const texts: ThreadText[] = [];
   const request = { ...context.repository, id: work.dispatch?.id };
@@ -34,14 +34,14 @@ export async function readTexts({ context, client, work }: ActiveRun): Promise<T
   return texts;
 }
 
-/** A model's words as they may be posted: without secrets, and not too long. */
+/** Masks secrets in a model's text, and shortens it to a length that a forge accepts. */
 export function sanitizeForForge({ context }: ActiveRun, text: string): string {
   const masked = context.mask(text);
   const note = masked.length > MAX_POST_LENGTH ? "\n\n(The rest is left out because it is too long.)" : "";
   return (masked.slice(0, MAX_POST_LENGTH) + note).toWellFormed();
 }
 
-/** Answers in the run's thread, once for each `key`. */
+/** Posts a comment in the run's thread. A repeat with the same `key` posts nothing. */
 export async function postReply(run: ActiveRun, key: string, text: string): Promise<void> {
   await run.client.call("ForgeService/PostComment", { ...run.underLease, key, text: sanitizeForForge(run, text) });
 }

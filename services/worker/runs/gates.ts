@@ -9,14 +9,14 @@ import type { ActiveRun } from "./active-run.js";
 
 export interface Submission {
   readonly target: ReviewTarget;
-  /** Its name at the gates. */
+  /** The change's name for the gates. */
   readonly change: string;
   readonly intent: string;
-  /** It answers MODERATE findings, and may pass without another round. */
+  /** True if the change fixes MODERATE findings, which may pass without another review round. */
   readonly isFix: boolean;
 }
 
-/** Puts a change before its gates, and records their findings. Each reviewer has a conversation of its own. */
+/** Runs the gates on a change, and reports their findings. Each reviewer has its own conversation. */
 export async function runGates(run: ActiveRun, submission: Submission): Promise<ReviewOutcome> {
   const { target, change, intent, isFix } = submission;
   if (target.policy.gates.length > 0) await run.startStep("review");

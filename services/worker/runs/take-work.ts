@@ -2,7 +2,7 @@ import type { Run, Work } from "../model/run.js";
 import type { WorkerContext } from "./context.js";
 import { retryingClient } from "./retrying-client.js";
 
-/** The server answers as soon as there is work. This is only below the idle limit of common proxies. */
+/** The timeout of the long poll for work, which is below the idle timeout of common proxies. */
 const WAIT = "50s";
 
 /** Asks for a ready issue or a dispatch. `heldBack` says why none can start, if there is a reason. */

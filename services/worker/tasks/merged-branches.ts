@@ -3,8 +3,8 @@ import { contains } from "../git/remote.js";
 import type { WorkerContext } from "../runs/context.js";
 
 /**
- * Closes the issues whose branches a person has merged, of which no forge tells. Says whether any still waits.
- * A failure here is no reason to stop working, and the next look makes up for it.
+ * Closes the issues whose branches a person has merged, which no forge reports with `land: branch`. Returns whether any
+ * branch is still unmerged. An error is only a warning, because the next call tries again.
  */
 export async function closeMergedBranches(context: WorkerContext): Promise<boolean> {
   if (context.land !== "branch") return false;

@@ -5,7 +5,7 @@ import type { WorkerContext } from "../runs/context.js";
 import { implement } from "./implement/implement.js";
 import { reviewPullRequest } from "./review-pull-request.js";
 
-/** Takes one piece of work to its end. Whatever goes wrong ends the run, and not the worker. */
+/** Performs one run and reports its result. An error ends the run, but never the worker. */
 export async function performRun(
   context: WorkerContext,
   work: Work,

@@ -14,7 +14,7 @@ import { runGates } from "../runs/gates.js";
 
 const VERDICTS: Readonly<Partial<Record<GateState, string>>> = { passed: "approve", skipped: "comment" };
 
-/** Puts a pull request's head before the gates of its base, and posts one review and one status. None of its code runs. */
+/** Reviews a pull request with the gates of its base, and posts a review and a status. None of its code runs. */
 export async function reviewPullRequest(run: ActiveRun): Promise<RunResult> {
   const { remote, checkout } = run.context;
   const { thread, pull_request: pull } = (await readThread(run)) ?? {};
@@ -24,7 +24,7 @@ export async function reviewPullRequest(run: ActiveRun): Promise<RunResult> {
 
   const { head_commit: commit, head_ref, head_branch, base_branch } = pull;
   const base = await remote.fetchBranch(base_branch, run.signal);
-  // A forge moves its own ref some time after a push.
+  // The branch is checked too, because a forge updates a pull request's ref some time after a push.
   const hasHead =
     (await contains(checkout, await remote.fetch(head_ref, run.signal), commit)) ||
     (await remote.branchContains(head_branch, commit, run.signal));
@@ -35,7 +35,7 @@ export async function reviewPullRequest(run: ActiveRun): Promise<RunResult> {
     runGates(run, { target, change: `${safeName(thread.id)}_review`, intent, isFix: false });
   const plainIntent = `Apply pull request ${thread.number}`;
   const outcome = await ask(headline(thread.title) || plainIntent).catch((error: unknown) => {
-    // A title that argues its case is kept from the reviewer.
+    // If the judge refuses the title as an intent, the reviewer gets a neutral intent instead.
     if (error instanceof Refusal && error.reason === "intent_refused") return ask(plainIntent);
     throw error;
   });

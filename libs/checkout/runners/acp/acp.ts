@@ -8,10 +8,10 @@ import { splitCost, withCost } from "../session-cost.js";
 import type { ActiveTurn, Reply } from "../turn.js";
 import { checkStopReason, promptAgent } from "./prompt.js";
 
-/** Not yet a stable part of the protocol. Agents differ on whether `inputTokens` includes cached ones, but not on the total. */
+/** Usage is not yet a stable part of ACP. Agents disagree on whether `inputTokens` includes cached tokens. */
 const usageSchema = z.object({ totalTokens: tokens, inputTokens: tokens, outputTokens: tokens });
 
-/** Any agent that speaks the Agent Client Protocol. The protocol cannot take a tool away, so it may only implement. */
+/** Runs a turn with any agent that speaks the Agent Client Protocol (ACP). */
 export async function askAcp(settings: AcpSettings, turn: ActiveTurn): Promise<Reply> {
   const { id, spentUsd } = splitCost(turn.session);
   const { session, model, response, updates } = await promptAgent(
@@ -26,11 +26,11 @@ export async function askAcp(settings: AcpSettings, turn: ActiveTurn): Promise<R
   const reported = usageSchema.safeParse((response as { usage?: unknown }).usage).data;
   const { totalTokens = 0, inputTokens = 0, outputTokens = 0 } = reported ?? {};
   const usage = { inputTokens: Math.max(inputTokens, totalTokens - outputTokens), outputTokens };
-  // A total below what was spent has started again from nothing.
+  // A total below the cost already counted means that the agent has started counting from zero again.
   const before = { costUsd: (updates.costUsd ?? 0) >= spentUsd ? spentUsd : 0 };
   new RunningTotal(turn).raiseTo({ ...usage, costUsd: updates.costUsd }, before);
   checkStopReason(response);
-  // Some agents word a provider's error as their answer, and end the turn as usual.
+  // Some agents return a provider's error as their answer, and end the turn normally.
   const error = classifyError({ message: updates.answer });
   if (updates.toolUpdates === 0 && usage.outputTokens === 0 && isProviderError(error.kind)) throw error;
   return { text: updates.answer, session: withCost(session, updates.costUsd ?? spentUsd), model };

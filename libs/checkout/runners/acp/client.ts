@@ -8,13 +8,13 @@ import { classifyError } from "../provider-error.js";
 
 export interface AcpOptions extends ProgramOptions {
   onUpdate?(update: acp.SessionUpdate): void;
-  /** Whether a tool call that the agent asks about may go ahead. Unset, none may. */
+  /** Returns whether to allow a tool call that the agent asks permission for. By default all are denied. */
   permits?(call: acp.ToolCallUpdate): boolean;
 }
 
 export interface AcpConnection {
   readonly agent: acp.ClientContext;
-  /** What the agent says of itself. */
+  /** The agent's name, version and capabilities. */
   readonly initialized: acp.InitializeResponse;
 }
 
@@ -26,7 +26,7 @@ export async function withAcpAgent<Value>(
   options: AcpOptions,
   use: (connection: AcpConnection) => Promise<Value>,
 ): Promise<Value> {
-  // Loaded late, since most commands never start such an agent.
+  // The SDK is loaded on first use, because most commands never start an ACP agent.
   const { client, ndJsonStream, PROTOCOL_VERSION, RequestError } = await import("@agentclientprotocol/sdk");
   return withProgram(command, { ...options, graceMs: AGENT_GRACE_MS }, async ({ stdin, stdout, exit }) => {
     const stream = ndJsonStream(Writable.toWeb(stdin), Readable.toWeb(stdout) as ReadableStream<Uint8Array>);
@@ -59,7 +59,7 @@ function answer(
   { toolCall, options }: acp.RequestPermissionRequest,
   { permits }: AcpOptions,
 ): acp.RequestPermissionResponse {
-  // An answer for always would be saved in the user's settings.
+  // An "always" answer would be saved in the user's settings, so only the "once" options are used.
   const wanted = permits?.(toolCall) ? "allow_once" : "reject_once";
   const option = options.find(({ kind }) => kind === wanted);
   return { outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" } };

@@ -8,9 +8,9 @@ import { Updates } from "./updates.js";
 
 export interface PromptOptions extends Pick<AcpOptions, "permits"> {
   onLogLine?(line: string, updates: Updates | undefined): void;
-  /** Chosen among the session's options. */
+  /** The model to select, which must be one that the session offers. */
   readonly model?: string | undefined;
-  /** Gets the session's id as soon as that is known. */
+  /** Called as soon as the session's id is known. */
   onSession(id: string): void;
 }
 

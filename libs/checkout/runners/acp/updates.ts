@@ -4,7 +4,7 @@ import type { ActiveTurn } from "../turn.js";
 
 type Call = { announced: boolean; name: string; input: string };
 
-/** Gemini CLI reports its retries as thoughts. They are no sign that the work goes on. */
+/** Gemini CLI reports its retries as thoughts, which must not count as progress. */
 const RETRY_NOTICE = /^(\[Retry \d|_\[Stream interrupted)/;
 
 /** Turns the updates of one prompt into events, and collects the answer. */
@@ -12,7 +12,7 @@ export class Updates {
   /** The agent's last message, if no tool call came after it. */
   answer = "";
   toolUpdates = 0;
-  /** What the whole conversation has cost, if the agent says. */
+  /** The cost of the whole conversation, if the agent reports a cost. */
   costUsd: number | undefined;
   #messageId: string | null | undefined;
   readonly #calls = new Map<string, Call>();
@@ -40,7 +40,7 @@ export class Updates {
       case "usage_update":
         if (update.cost?.currency === "USD") this.costUsd = update.cost.amount;
         break;
-      // The list of commands arrives while the agent is still starting, and must not end the time allowed for that.
+      // This update arrives while the agent is still starting, and must not end the time allowed for the start.
       case "available_commands_update":
         break;
       default:
@@ -48,7 +48,7 @@ export class Updates {
     }
   }
 
-  /** A call is announced once it runs, because its input is often not complete before that. */
+  /** Emits `tool_call` only once the call runs, because its input is often incomplete before that. */
   #readCall({ toolCallId: id, title, kind, status, rawInput, rawOutput, content }: acp.ToolCallUpdate): void {
     const { emit } = this.turn;
     const known = this.#calls.get(id) ?? { announced: false, name: kind ?? "tool", input: "" };
@@ -62,7 +62,7 @@ export class Updates {
       emit({ type: "tool_call", id, name: call.name, input: call.input });
     }
     if (status !== "completed" && status !== "failed") {
-      // A call is pending while its input streams in, and the agent reports nothing more until the input is complete.
+      // A call is pending while its input streams in, and the agent reports nothing else in that time.
       emit({ type: "tool_status", id, isRunning: true });
       return;
     }

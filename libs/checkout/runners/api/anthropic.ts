@@ -37,7 +37,7 @@ const messageSchema = z.object({
   usage: messageUsage,
 });
 
-/** The Messages API. The system prompt is marked for the cache. */
+/** Runs a turn through Anthropic's Messages API, with prompt caching for the system prompt. */
 export function askAnthropic(settings: ApiSettings, turn: ActiveTurn): Promise<Reply> {
   const system = [{ type: "text", text: turn.system, cache_control: CACHED }];
   return askOverHttp(settings, turn, async (messages, maxTokens): Promise<Completion> => {
@@ -48,7 +48,7 @@ export function askAnthropic(settings: ApiSettings, turn: ActiveTurn): Promise<R
   });
 }
 
-/** Undefined for the reasons that end a whole answer. */
+/** Returns the error for a `stop_reason`, or undefined if the answer is complete. */
 export function stopReasonError(reason: string | null): TurnError | undefined {
   if (reason === "end_turn" || reason === "stop_sequence") return undefined;
   const kind = reason === "model_context_window_exceeded" ? "context_full" : "cut_off";

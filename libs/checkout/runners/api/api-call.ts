@@ -23,7 +23,7 @@ const errorSchema = z.object({
   error: z.union([z.object({ message: z.string() }), z.string().transform((message) => ({ message }))]),
 });
 
-/** Empty for a server of the user's own, which may need no key. */
+/** Returns the API key. The key may be empty with a custom `base_url`, because a local server needs none. */
 export function readKey(provider: Provider, settings: ApiSettings, env: NodeJS.ProcessEnv): string {
   const keyName = settings.api_key_env ?? provider.keyName;
   const key = env[keyName]?.trim() ?? "";
@@ -31,7 +31,7 @@ export function readKey(provider: Provider, settings: ApiSettings, env: NodeJS.P
   return key;
 }
 
-/** Posts to a model's API, and tries twice more after a failure that may pass. */
+/** Posts a request to a model's API, and retries twice after a transient error. */
 export async function callApi<Value>(
   provider: Provider,
   settings: ApiSettings,

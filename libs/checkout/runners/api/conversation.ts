@@ -12,7 +12,7 @@ export type Message = z.output<typeof messagesSchema>[number];
 
 const RETENTION_MS = 14 * 24 * 3600_000;
 
-/** The conversation so far, with the turn's prompt at its end. */
+/** Returns the saved messages of the conversation, followed by the turn's prompt. */
 export function messagesFor({ conversations, session, prompt }: ActiveTurn): Message[] {
   const asked: Message = { role: "user", content: prompt };
   if (!session) return [asked];
@@ -22,9 +22,9 @@ export function messagesFor({ conversations, session, prompt }: ActiveTurn): Mes
   return [...earlier, asked];
 }
 
-/** Gives the session that resumes from here. Each turn gets its own, so a reply that is thrown away spoils none. */
+/** Saves a conversation under a new session id, so that a discarded reply leaves the earlier session intact. */
 export function saveConversation({ conversations }: ActiveTurn, messages: readonly Message[], answer: string): string {
-  // The APIs refuse a conversation that holds an empty message.
+  // The APIs reject a conversation that contains an empty message.
   if (!conversations || answer.trim() === "") return "";
   mkdirSync(conversations, { recursive: true, mode: 0o700 });
   for (const path of readdirSync(conversations).map((name) => join(conversations, name))) {

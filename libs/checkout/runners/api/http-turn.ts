@@ -9,18 +9,18 @@ export interface Completion {
   readonly text: string;
   readonly model: string;
   readonly usage: Usage | undefined;
-  /** Set if the answer is not whole. */
+  /** Set if the answer was cut off. */
   readonly incomplete: TurnError | undefined;
 }
 
 export type Complete = (messages: readonly Message[], maxTokens: number | undefined) => Promise<Completion>;
 
-/** No server's default context is smaller. */
+/** The smallest default context window of any known server, in tokens. */
 const MIN_WINDOW = 2_048;
 const PADDING_TOKENS = 200;
 const PROBE_ANSWER_TOKENS = 16;
 
-/** One turn with a model's HTTP API. Local servers cut a long prompt without a word, so the token count is checked. */
+/** Runs a turn over HTTP. Local servers silently truncate a long prompt, so their token count is checked. */
 export async function askOverHttp(settings: ApiSettings, turn: ActiveTurn, complete: Complete): Promise<Reply> {
   const metered: Complete = async (messages, maxTokens) => {
     const completion = await complete(messages, maxTokens);
@@ -48,7 +48,7 @@ export async function askOverHttp(settings: ApiSettings, turn: ActiveTurn, compl
   return { text, model, session: saveConversation(turn, messages, text) };
 }
 
-/** Sends a longer prompt. A server that has cut the first one counts no more for this one. */
+/** Detects truncation by sending a longer prompt: a server that truncates reports the same token count again. */
 async function isCappedAt(read: number, messages: readonly Message[], complete: Complete): Promise<boolean> {
   const padded = messages.map((message, index) =>
     index === messages.length - 1 ? { ...message, content: message.content + " ok".repeat(PADDING_TOKENS) } : message,

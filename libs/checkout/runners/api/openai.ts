@@ -24,7 +24,7 @@ const completionSchema = z.object({
   usage: z.object({ prompt_tokens: tokens, completion_tokens: tokens }).nullish(),
 });
 
-/** Chat completions, from OpenAI or from any server that speaks them. */
+/** Runs a turn through the chat completions API of OpenAI or of a compatible server. */
 export function askOpenAi(settings: ApiSettings, turn: ActiveTurn): Promise<Reply> {
   return askOverHttp(settings, turn, async (messages, maxTokens): Promise<Completion> => {
     const request = {

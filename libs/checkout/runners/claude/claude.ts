@@ -13,16 +13,16 @@ const STREAMING = [
 ];
 
 const ENVIRONMENT = {
-  // For versions that do not know `client_composed`.
+  // This variable turns off `@path` mentions in versions that do not support `client_composed`.
   CLAUDE_CODE_DISABLE_FILE_MENTIONS: "1",
-  // Without this it gives up on a long `Retry-After`, and does not say how long that was.
+  // Without this variable, Claude Code gives up on a long `Retry-After` and does not report its value.
   CLAUDE_CODE_RETRY_WATCHDOG: "1",
 };
 
-/** How long a command that the agent left in the background may still take, after the agent has answered. */
+/** How long to wait for the agent's background commands after the agent has answered. */
 const BACKGROUND_WAIT_MS = 30_000;
 
-/** Claude Code. Only an implementer on a trusted branch gets the folder's own settings, hooks and CLAUDE.md. */
+/** Runs a turn with Claude Code. Only a trusted implementer gets the folder's settings, hooks and CLAUDE.md. */
 export async function askClaude(settings: AgentSettings, turn: ActiveTurn, scratch: string): Promise<Reply> {
   const { command = ["claude"], model } = settings;
   const write = (name: string, text: string): string => {
@@ -70,7 +70,7 @@ async function exchangeMessages(program: RunningProgram, turn: ActiveTurn): Prom
   const stream = new ClaudeStream(turn);
   const waitMs = Math.min(BACKGROUND_WAIT_MS, turn.silenceMs ?? BACKGROUND_WAIT_MS);
   let timer: NodeJS.Timeout | undefined;
-  // Claude Code exits only when its background tasks have ended, and answers again after each. A server never ends.
+  // Claude Code waits for its background commands and answers again after each, but a dev server never exits.
   const stoppedWaiting = new Promise<undefined>((resolve) =>
     readLines(program, (line) => {
       stream.read(line);

@@ -50,9 +50,9 @@ const streamEvent = z.object({
 const message = z.object({
   type: z.enum(["assistant", "user"]),
   message: z.object({ id: text, content: z.array(block).catch([]), usage: messageUsage }),
-  /** Set for a subagent's message. */
+  /** Set if the message comes from a subagent. */
   parent_tool_use_id: text,
-  /** Set when the message only words an error of the API. */
+  /** Set if the message is an API error that Claude Code presents as an answer. */
   error: text,
 });
 

@@ -8,14 +8,14 @@ import { readJson } from "../json.js";
 import { mergeSettings, pick, type Settings } from "../program-settings.js";
 import type { ActiveTurn } from "../turn.js";
 
-/** The settings that say how to reach a model, and which one. Hooks, plugins and permissions are left out. */
+/** The settings that choose a model and sign in to its provider. Hooks, plugins and permissions are left out. */
 const MODEL_SETTINGS = [
   ...["env", "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "otelHeadersHelper"],
   ...["forceLoginMethod", "forceLoginOrgUUID", "model", "fallbackModel", "availableModels", "modelOverrides"],
   ...["effortLevel", "alwaysThinkingEnabled", "language", "cleanupPeriodDays"],
 ];
 
-/** Claude Code refuses to start with one of these flags and `--restricted`. */
+/** Claude Code refuses to start if one of these flags is combined with `--restricted`. */
 const BYPASS_FLAG = /^--(allow-)?dangerously-skip-permissions$/;
 
 type RestrictedCommand = Readonly<{ command: string[]; settings: Settings }>;
@@ -35,7 +35,7 @@ export function restrictCommand(command: string[], { env, emit }: ActiveTurn): R
   };
 }
 
-/** Like Claude Code, this takes a path or JSON, and ignores a file that is not valid. */
+/** Reads settings from a path or from JSON text. Like Claude Code, it ignores invalid JSON. */
 function readSettings(source: string): Settings | undefined {
   return readJson(existsSync(source) ? readFileSync(source, "utf8") : source, z.looseObject({}));
 }

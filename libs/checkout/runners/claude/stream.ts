@@ -14,17 +14,17 @@ import {
   type UsageByModel,
 } from "./messages.js";
 
-/** The control request for what a conversation has used so far. */
+/** The control request that returns a conversation's usage so far. */
 export const USAGE_REQUEST = "get_usage";
 
 /** Turns the lines of one Claude Code process into events, and at the end into a reply. */
 export class ClaudeStream {
   readonly #results: ResultLine[] = [];
   readonly #total: RunningTotal;
-  /** What each message has used, by its id. A result's totals later add what no message shows. */
+  /** The usage counted so far for each message id. A result's totals later add any usage that no message showed. */
   readonly #messages = new Map<string, Usage>();
   readonly #subagents = new Set<string>();
-  /** A result's totals count from the conversation's start. Undefined until it is known what came before this turn. */
+  /** The usage of earlier turns, which a result's totals include. Undefined until Claude Code has reported it. */
   #before: Usage | undefined;
   #streamingId = "";
   #apiError = "";
@@ -32,7 +32,7 @@ export class ClaudeStream {
   #isIdle = false;
   #backgroundTasks: SystemLine["tasks"] = [];
   #streamingText = "";
-  /** The messages that stopped at the limit on output tokens. Claude Code continues them, but leaves them out of its result. */
+  /** The text of messages cut off at `max_tokens`. Claude Code continues them, but omits them from its result. */
   #answerStart = "";
 
   constructor(private readonly turn: ActiveTurn) {
@@ -66,7 +66,7 @@ export class ClaudeStream {
     }
   }
 
-  /** The answer is that of all results, since a later one may only report on a background task. */
+  /** Joins the text of all results, because the last result may only be about a background task. */
   reply(failure: string | undefined): Reply {
     const last = this.#results.at(-1);
     if (!last) throw new TurnError(failure ?? "it printed no result");
@@ -74,7 +74,7 @@ export class ClaudeStream {
     if (last.is_error) throw this.#toTurnError(last.result, last.api_error_status, this.#apiError);
     const incomplete = failure ? new TurnError(failure) : last.stop_reason && stopReasonError(last.stop_reason);
     if (incomplete) throw incomplete;
-    // A small model does side tasks beside the one that answers.
+    // Claude Code also uses a small model for side tasks, so the model with the most output is the main one.
     const [mainModel] = Object.entries(last.modelUsage).toSorted(([, a], [, b]) => b.outputTokens - a.outputTokens);
     const texts = this.#results.filter(({ is_error }) => !is_error).map(({ result }) => result);
     return { text: texts.join("\n\n"), session: last.session_id, model: mainModel?.[0] ?? "" };
@@ -145,13 +145,13 @@ export class ClaudeStream {
 
   #toTurnError(message: string, status: number | undefined, details: string, waitMs?: number): TurnError {
     const limitMs = this.#limitEndsAt && Math.max(0, this.#limitEndsAt - Date.now());
-    // Only a subscription's usage limit comes with the time at which it ends.
+    // Only a subscription's usage limit comes with a reset time.
     if (limitMs) return new TurnError(message, "no_quota", limitMs);
     return classifyError({ message, status, details, retryAfterMs: waitMs });
   }
 }
 
-/** A model continues in the middle of a word, but may leave out the line break before a marker such as `VERDICT:`. */
+/** A continuation may start in the middle of a word, or omit the line break before a marker like `VERDICT:`. */
 function joinParts(start: string, rest: string): string {
   return /\S$/.test(start) && /^[#*]* ?[A-Z]{4}/.test(rest) ? `${start}\n${rest}` : start + rest;
 }

@@ -16,7 +16,7 @@ type Message = z.output<typeof messageSchema>;
 
 export interface AppServerOptions extends ProgramOptions {
   onNotification?(method: string, params: unknown): void;
-  /** Answers a request of Codex's. Undefined refuses it. */
+  /** Answers a request from Codex. Returning undefined rejects the request. */
   onRequest?(method: string, params: unknown): Promise<object> | undefined;
 }
 
@@ -78,7 +78,7 @@ export function withAppServer<Value>(
   use: (server: AppServer) => Promise<Value>,
 ): Promise<Value> {
   const apiKey = options.env.CODEX_API_KEY?.trim();
-  // The key must not replace the sign-in that the user has saved.
+  // An ephemeral store keeps the key from replacing the sign-in that the user has saved.
   const inMemory = apiKey ? ["-c", 'cli_auth_credentials_store="ephemeral"'] : [];
   const started = [...command, ...inMemory, "app-server"];
   return withProgram(started, { ...options, graceMs: AGENT_GRACE_MS }, async (program) => {

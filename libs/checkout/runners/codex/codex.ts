@@ -15,8 +15,8 @@ const threadSchema = z.object({ thread: z.object({ id: z.string() }), model: z.s
 const turnSchema = z.object({ turn: z.object({ id: z.string() }) });
 
 /**
- * Codex, through its app server. `codex exec` cannot be used: it prints nothing while an answer streams, reports no
- * usage for a turn that fails, and pastes a skill in for each `$name` of a prompt.
+ * Runs a turn through Codex's app server. `codex exec` would not do: it prints nothing while an answer streams, reports
+ * no usage for a failed turn, and expands each `$name` in a prompt to a skill.
  */
 export async function askCodex(settings: CodexSettings, turn: ActiveTurn, scratch: string): Promise<Reply> {
   turn.allowSilence();
@@ -31,7 +31,7 @@ export async function askCodex(settings: CodexSettings, turn: ActiveTurn, scratc
   const notifications = new Notifications(turn);
   const options = {
     ...turn,
-    // Codex reads the settings of the folder that it starts in, before any can be switched off.
+    // Codex loads the settings of its starting folder before they can be turned off, so it starts elsewhere.
     cwd: trustsFolder(turn) ? turn.cwd : scratch,
     env: withLogging(turn.env),
     onStderr: byLine((line) => {
@@ -59,7 +59,7 @@ async function openThread(
   const isTrusted = trustsFolder(turn);
   const thread = {
     model,
-    // Naming a folder to write in makes Codex save it as trusted, unless the configuration says otherwise.
+    // Codex saves a writable `cwd` as trusted unless the configuration marks it untrusted, as the restrictions do.
     ...(!isTrusted && { cwd: turn.cwd }),
     sandbox: chooseSandbox(sandbox, turn),
     approvalPolicy: "never",
@@ -87,7 +87,7 @@ function chooseSandbox(wanted: string | undefined, turn: ActiveTurn): string {
 }
 
 async function startTurn(server: AppServer, threadId: string, turn: ActiveTurn): Promise<void> {
-  // Codex looks for `$skill` in a turn's input, and not in a message that is put into the history.
+  // Codex expands `$skill` in a turn's input, but not in a message that is added to the history.
   const message = { type: "message", role: "user", content: [{ type: "input_text", text: turn.prompt }] };
   await server.request("thread/inject_items", { threadId, items: [message] }, z.unknown());
   turn.signal.throwIfAborted();
@@ -98,7 +98,7 @@ async function startTurn(server: AppServer, threadId: string, turn: ActiveTurn):
   turn.signal.addEventListener("abort", () => server.request("turn/interrupt", interrupt, z.unknown()).catch(() => {}));
 }
 
-/** With no environment, Codex has no way to the machine's files or programs. */
+/** An empty list of environments leaves Codex with no access to the machine's files or programs. */
 function environmentsFor({ task }: ActiveTurn): object {
   return task === "implement" ? {} : { environments: [] };
 }

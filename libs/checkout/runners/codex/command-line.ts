@@ -5,7 +5,7 @@ import { parseArgs } from "node:util";
 import { TurnError } from "../errors.js";
 import { mergeSettings, type Settings } from "../program-settings.js";
 
-/** A runner's command, split into what starts the app server and what is sent with each thread. */
+/** A runner's command, split into the app server's command line and the settings to send with each thread. */
 export interface CodexCommand {
   readonly command: string[];
   /** The profile and all flags as nested tables. Codex applies dotted keys that overlap a table in a random order. */
@@ -13,7 +13,7 @@ export interface CodexCommand {
   /** The sandbox that the flags ask for. */
   readonly sandbox: string | undefined;
   readonly writableFolders: readonly string[];
-  /** Codex's flags after a wrapper with another name. They may be the wrapper's own, so Muster does not read them. */
+  /** Flags that follow a wrapper not named `codex`. They may belong to the wrapper, so Muster does not read them. */
   readonly unreadFlags: readonly string[];
 }
 
@@ -35,7 +35,7 @@ const THREAD_FLAGS = {
   ...{ "no-alt-screen": SWITCH, "no-daemon": SWITCH },
 } as const;
 
-/** Every other flag is refused. These are listed so that their values are not taken for a wrapper's arguments. */
+/** All other flags are refused. These are listed so that their values are not mistaken for a wrapper's arguments. */
 const REFUSED_FLAGS = {
   ...({ cd: { ...TEXT, short: "C" }, image: { ...TEXT, short: "i" } } as const),
   ...{ env: TEXT, remote: TEXT, "remote-auth-token-env": TEXT },

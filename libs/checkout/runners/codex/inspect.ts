@@ -12,14 +12,14 @@ const configSchema = z.object({
 });
 const execSchema = z.object({ exitCode: z.number(), stderr: z.string() });
 
-/** What keeps Codex from working: its sign-in, its provider's key or its sandbox. */
+/** Checks Codex's sign-in, its provider's key and its sandbox, and returns a sentence for each problem. */
 export async function inspectCodex(given: readonly string[], options: ProgramOptions): Promise<string[]> {
   const { command, config: own, sandbox } = await readCommand(given, options.env);
   return withAppServer(command, options, async (server) => {
     const { account, requiresOpenaiAuth } = await server.request("account/read", {}, accountSchema);
     const { config } = await server.request("config/read", {}, configSchema);
     const keyName = config.model_providers[config.model_provider]?.env_key;
-    // The app server answers for its own provider, which a profile or `--oss` may replace.
+    // The app server reports only on its default provider, which a profile or `--oss` may replace.
     const usesOwnProvider = (own.model_provider ?? config.model_provider) !== config.model_provider;
     const sandboxFailure = sandbox === NO_SANDBOX ? "" : await trySandbox(server);
     const missing: string[] = [];
@@ -33,7 +33,7 @@ export async function inspectCodex(given: readonly string[], options: ProgramOpt
   });
 }
 
-/** Returns why the sandbox does not work, or nothing. */
+/** Returns why the sandbox does not work, or an empty string if it works. */
 async function trySandbox(server: AppServer): Promise<string> {
   try {
     const request = { command: ["true"], sandboxPolicy: { type: "readOnly" } };

@@ -5,7 +5,7 @@ import { optional, text, tokens } from "../json.js";
 import { classifyError } from "../provider-error.js";
 import type { ActiveTurn } from "../turn.js";
 
-/** Not named `muster`: Codex would merge it with an entry from `muster mcp install`, and refuse the mixture. */
+/** The name is not `muster`, because Codex would merge that with the entry from `muster mcp install` and fail. */
 export const MCP_SERVER = "muster_run";
 
 const errorSchema = z.object({ message: z.string(), codexErrorInfo: optional(z.unknown()), additionalDetails: text });
@@ -38,7 +38,7 @@ const paramsSchema = z.object({
 type Params = z.output<typeof paramsSchema>;
 type Item = z.output<typeof itemSchema>;
 
-/** For each kind of item that is a tool's call: the members that hold its input and its output. */
+/** Maps each type of item that is a tool call to the fields with the call's input and output. */
 const TOOL_ITEMS: Readonly<Record<string, readonly [input: string, output: string]>> = {
   commandExecution: ["command", "aggregatedOutput"],
   fileChange: ["changes", "status"],
@@ -49,18 +49,18 @@ const TOOL_ITEMS: Readonly<Record<string, readonly [input: string, output: strin
   sleep: ["durationMs", "status"],
 };
 
-/** A command's output does not count, because a command in the background may print while the model hangs. */
-const SIGN_OF_LIFE = /^(?!item\/commandExecution).*(delta|progress)$/i;
+/** A command's output is not progress, because a background command may keep printing while the model hangs. */
+const PROGRESS_METHOD = /^(?!item\/commandExecution).*(delta|progress)$/i;
 
-/** Turns the app server's notifications into events, and tells how the turn ends. */
+/** Converts the app server's notifications to events, and resolves `answer` when the turn ends. */
 export class Notifications {
   threadId = "";
-  /** The answer, or a rejection with a `Fault`. */
+  /** Resolves with the final answer, or rejects with a `TurnError`. */
   readonly answer: Promise<string>;
   #settle!: (result: string | Promise<never>) => void;
   readonly #totals = new Map<string, Usage>();
   readonly #finalTexts: string[] = [];
-  /** The usage of a resumed thread's earlier turns is sent again, under their ids. */
+  /** The turns that this process started. Codex also resends the usage of a resumed thread's earlier turns. */
   readonly #startedTurns = new Set<string>();
   #lastText = "";
   #streamed = false;
@@ -85,7 +85,7 @@ export class Notifications {
     else if (method === "item/agentMessage/delta" && isOwn) {
       this.#streamed = true;
       emit({ type: "text", text: params.delta });
-    } else if (SIGN_OF_LIFE.test(method)) emit(PROGRESS);
+    } else if (PROGRESS_METHOD.test(method)) emit(PROGRESS);
     else if (method === "error" && params.error && params.willRetry)
       emit({ type: "retry", error: this.#toTurnError(params.error) });
     else if (method === "mcpServer/startupStatus/updated" && params.name === MCP_SERVER && params.status === "failed")
@@ -121,7 +121,7 @@ export class Notifications {
       if (isComplete) emit({ type: "tool_result", id, output: asText(item.error ?? item[output] ?? ""), isError });
       else emit({ type: "tool_call", id, name: asText(item.tool ?? type), input: asText(item[input]) });
     } else if (type === "agentMessage" && isComplete && isOwn) {
-      // Its own tool for asking the user reaches nobody here, so the question goes the way of any other.
+      // Nobody can answer Codex's own tool for questions, so its text becomes a `QUESTION:` line.
       const message = item.questions.length > 0 ? `QUESTION: ${item.text}` : item.text;
       emit({ type: "text", text: this.#streamed ? "\n" : `${message}\n` });
       this.#streamed = false;

@@ -19,7 +19,7 @@ const INPUTS = {
     .describe("Find the lines that match an extended regular expression."),
 };
 
-/** Codex reads files only through its shell. Where it must run nothing, it gets these tools instead. */
+/** Returns the read-only tools for restricted roles. Codex's own way to read files is its shell, which is off. */
 export function readingTools(): object[] {
   return Object.entries(INPUTS).map(([name, input]) => {
     const { $schema: _dialect, description, ...inputSchema } = z.toJSONSchema(input);
@@ -55,7 +55,7 @@ async function linesOf(tool: string, input: unknown, { cwd, env }: Pick<ActiveTu
   return stdout.toString().split("\n");
 }
 
-/** The real path, once it is sure that no link or `..` leads out of the folder or into git's own files. */
+/** Returns the real path, and throws if a symbolic link or `..` leads out of the folder or into `.git`. */
 function inside(folder: string, path: string): string {
   const real = realpathSync(resolve(folder, path));
   const [first] = relative(realpathSync(folder), real).split(sep);

@@ -36,8 +36,8 @@ export async function restrictedConfig(server: AppServer, cwd: string, given: Se
 }
 
 /**
- * Codex's list of models gives each some tools that no setting removes. Writes a copy of the list without them,
- * and returns its path, or undefined if Codex does not print the list.
+ * Codex's model catalog gives each model some tools that no setting removes. This writes a copy of the catalog without
+ * those tools, and returns its path, or undefined if Codex does not print the catalog.
  */
 export async function modelsWithoutTools(
   command: readonly string[],

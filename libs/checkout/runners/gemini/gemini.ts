@@ -10,8 +10,8 @@ import { toolPolicy, untrustedEnvironment, writeRestrictedHome } from "./restric
 import { Telemetry } from "./telemetry.js";
 
 /**
- * Gemini CLI, over the Agent Client Protocol. Its headless mode cannot be used: that rewrites each `@word` of a prompt
- * that matches a file, and takes an MCP server only from the user's or the folder's settings.
+ * Runs a turn with Gemini CLI over ACP. Its headless mode would not do: that mode rewrites each `@word` in a prompt
+ * that matches a file, and takes MCP servers only from the user's or the folder's settings.
  */
 export async function askGemini(settings: AgentSettings, turn: ActiveTurn, scratch: string): Promise<Reply> {
   const { command = ["gemini"], model } = settings;
@@ -39,7 +39,7 @@ export async function askGemini(settings: AgentSettings, turn: ActiveTurn, scrat
 
 type SetUp = Pick<ActiveTurn, "env" | "system" | "tools"> & { readonly args: readonly string[] };
 
-/** Its system prompt can only be replaced, which would lose what it says of the tools. So the role's goes before the first prompt. */
+/** Replacing Gemini CLI's system prompt would drop its tool instructions, so ours precedes the first prompt. */
 function unrestricted({ env, system, tools }: ActiveTurn): SetUp {
   const args = ["--approval-mode", "yolo", "--allowed-mcp-server-names", "muster"];
   return { args, system, tools, env: { ...env, GEMINI_CLI_TRUST_WORKSPACE: "true" } };

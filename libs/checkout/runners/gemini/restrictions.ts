@@ -12,14 +12,14 @@ const TOOLS_BY_TASK: Readonly<Record<Turn["task"], readonly string[]>> = {
   implement: [...READING_TOOLS, "write_file", "replace"],
 };
 
-/** Gemini CLI takes these from a folder's `.env` even when it does not trust the folder, unless they are set already. */
+/** Gemini CLI reads these variables from even an untrusted folder's `.env`, unless they are already set. */
 const SIGN_IN_VARIABLES = ["GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION"];
 
 /** The settings for the sign-in, the model and privacy. Others could add folders or run commands, so they are left out. */
 const MODEL_SETTINGS = ["security", "model", "modelConfigs", "general", "privacy", "advanced", "billing", "admin"];
 const NO_IGNORE_FILES = { fileFiltering: { respectGitIgnore: false, respectGeminiIgnore: false } };
 
-/** A policy that denies every tool that is not listed. Denying by name would miss the next way into another mode. */
+/** Returns a policy that denies all unlisted tools. A deny list would miss new tools that switch modes. */
 export function toolPolicy(task: Turn["task"]): string {
   const allowed = TOOLS_BY_TASK[task];
   const rule = (tools: unknown, decision: string, priority: number): string =>
@@ -28,8 +28,8 @@ export function toolPolicy(task: Turn["task"]): string {
 }
 
 /**
- * In a folder that it does not trust, Gemini CLI loads no GEMINI.md, skill, hook, setting or MCP server. It then also
- * skips the user's own `.gemini/.env`, where many keep their key, so that file is read here.
+ * In an untrusted folder, Gemini CLI loads no GEMINI.md, skill, hook, setting or MCP server. It then also skips the
+ * user's own `.gemini/.env`, where many users keep their key, so that file is read here.
  */
 export function untrustedEnvironment(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const file = [join(homeOf(env), ".gemini/.env"), join(homeOf(env), ".env")].find(existsSync);

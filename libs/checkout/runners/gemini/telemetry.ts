@@ -14,7 +14,7 @@ const RECORD_END = "\n}\n";
 const recordSchema = z.object({
   attributes: z.object({
     "event.name": z.enum(["gemini_cli.api_response", "gemini_cli.api_error"]),
-    /** `main` for the agent's own requests, and others for the router, subagents and so on. */
+    /** The role is `main` for the agent's own requests, and something else for the router or a subagent. */
     role: z.string().catch("main"),
     model: z.string().catch(""),
     input_token_count: tokens,
@@ -47,16 +47,16 @@ const gaveUpSchema = z.object({
 const errorSchema = z.object({ error: z.object({ message: z.string() }) });
 
 /**
- * Follows the file that Gemini CLI writes its telemetry to. Only that has the tokens of every request as it happens,
- * those of its router and of a turn that fails included, and a provider's error in full.
+ * Follows the file that Gemini CLI writes its telemetry to. Only that file has each request's tokens as they are used
+ * (also for the router and for a failed turn), how each answer ended, and a provider's full error.
  */
 export class Telemetry {
   readonly env: NodeJS.ProcessEnv;
-  /** These three are about the agent's last request. */
+  /** `model`, `incomplete` and `error` describe the agent's last request. */
   model = "";
   incomplete: TurnError | undefined;
   error: TurnError | undefined;
-  /** As JSON: the tools of the first request that had any. */
+  /** The tool definitions of the first request that had any, as JSON. */
   tools = "";
   readonly #descriptor: number;
   readonly #poll = setInterval(() => this.#read(), POLL_MS);
@@ -76,7 +76,7 @@ export class Telemetry {
     };
   }
 
-  /** Call it once the program has ended, which is when it writes the last records. */
+  /** Call this after the program has exited, because Gemini CLI writes its last records at exit. */
   close(): void {
     clearInterval(this.#poll);
     this.#read();
@@ -107,10 +107,10 @@ export class Telemetry {
     const message = readJson(record.error, errorSchema)?.error.message ?? record.error;
     this.model = record.model;
     this.incomplete = incompleteError(record.response_text);
-    // An error with no status is one of the connection.
+    // An error without an HTTP status is a connection error.
     const status = record.status_code ?? 503;
     this.error = isAnswer ? undefined : classifyError({ message, status, details: record.error });
-    // After lasting trouble it gives up, or tries another model.
+    // Gemini CLI retries only transient errors. After a permanent error it gives up or tries another model.
     if (this.error && isProviderError(this.error.kind) && !isPermanent(this.error.kind))
       this.turn.emit({ type: "retry", error: this.error });
   }

@@ -29,7 +29,7 @@ const exportSchema = z.object({
   messages: z.array(z.object({ info: infoSchema, parts: z.array(subagentSchema.optional().catch(undefined)) })),
 });
 
-/** Emits the usage of a session and its subagents from the time `since`. Returns a error if the last answer is incomplete. */
+/** Emits the usage of a session and its subagents after `since`. Returns an error if the last answer failed. */
 export async function readExport(
   command: readonly string[],
   root: string,
@@ -64,7 +64,7 @@ function toTurnError({ error, finish }: z.output<typeof infoSchema>): TurnError 
   return kind ? new TurnError(`its answer stopped at ${finish}`, kind) : undefined;
 }
 
-/** Runs opencode with `args` in place of `acp`. Its output goes through a file, because it exits before a pipe has drained. */
+/** Runs opencode with `args` in place of `acp`. It writes to a file, because it exits before a pipe has drained. */
 export function runSubcommand(command: readonly string[], args: string[], options: ProgramOptions): Promise<string> {
   return withScratchFolder(async (scratch) => {
     const [file, program] = [join(scratch, "stdout"), command.slice(0, command.lastIndexOf("acp"))];

@@ -13,7 +13,7 @@ const MAX_STEPS_WITHOUT_TOOLS = 5;
 /** Finds the provider's errors in opencode's log. */
 export class OpencodeLog {
   readonly #abort = new AbortController();
-  /** Fires when a stream is closed early again and again. opencode then starts another step at once, without a limit. */
+  /** Fires when the provider keeps closing its stream early, which opencode would retry at once and without end. */
   readonly signal = this.#abort.signal;
   readonly #lastMessages = new Map<string, string>();
   readonly #stepsWithoutTools = new Map<string, number>();
@@ -30,7 +30,7 @@ export class OpencodeLog {
     const last = this.#lastMessages.get(session) ?? "process";
     this.#lastMessages.set(session, message);
     if (message === "process") this.#countStep(session);
-    // The request is sent again, so the text of the failed try is no part of the answer.
+    // The request is being retried, so the text of the failed try is dropped.
     if (message === "stream" && last !== "process") updates.answer = "";
     const wasCut = message === "stream" && last === "stream";
     const error = wasCut

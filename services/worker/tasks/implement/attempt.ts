@@ -20,21 +20,21 @@ export interface AttemptOptions extends ChangeOptions {
   readonly thread: ForgeThread | undefined;
   readonly destination: Destination;
   readonly untrusted: boolean;
-  /** The job's last run was ended by an outage. */
+  /** True if the job's last run was ended by an outage or a rate limit. */
   readonly wasInterrupted: boolean;
-  /** Ends the run if an earlier one has delivered the work. */
+  /** Returns the run's result if an earlier run has already delivered the work. */
   finishIfDelivered(target: Target): Promise<RunResult | undefined>;
 }
 
-/** In tokens. An issue is to arrive whole. */
+/** The size limit of the briefing, in tokens. It is high so that the issue is not truncated. */
 const PRIME_BUDGET = 20_000;
 
-/** One go at a piece of work in a worktree: the agent's turns, until the change lands or cannot. */
+/** One attempt at a job in a worktree. The agent gets turns until its change lands or the attempt fails. */
 export class Attempt {
   readonly #commands: Commands;
   readonly #change: Change;
   readonly #rejections: Rejection[] = [];
-  /** What the agent said of its work. */
+  /** The agent's answers so far, joined. */
   #summary = "";
 
   constructor(
@@ -51,7 +51,7 @@ export class Attempt {
     await change.collect();
     await change.moveOnto(base);
     const hasEarlierWork = !(await change.isEmpty());
-    // Earlier work may be what breaks `setup`, and the agent must get its chance to mend that.
+    // `setup` is skipped if there is earlier work, which may break it, so that the agent gets a chance to fix that.
     const setupError =
       !hasEarlierWork && !this.locked.worktree.state.isSetUp && (await this.#commands.setUp(change.tree));
     if (setupError) return failed(`The setup failed: ${setupError.failure}.`);
@@ -72,7 +72,11 @@ export class Attempt {
     const { issue, dispatch, job, failed_run } = run.work;
     const primed =
       issue &&
-      (await run.client.call("TrackerService/Prime", { ...context.repository, id: issue.id, budget: PRIME_BUDGET }));
+      (await run.client.call("TrackerService/Prime", {
+        ...run.context.repository,
+        id: issue.id,
+        budget: PRIME_BUDGET,
+      }));
     const thread = dispatch?.thread && {
       title: dispatch.thread.title,
       isPullRequest: dispatch.thread.is_pr,
@@ -102,10 +106,10 @@ export class Attempt {
     });
   }
 
-  /** Takes in a turn's work. Gives an result if there is nothing to go on with. */
+  /** Collects a turn's work. Returns the run's result if the agent asked a question or changed nothing. */
   async #handleAnswer({ text, intent, question, isReplyOnly }: Answer): Promise<RunResult | undefined> {
     const change = this.#change;
-    // After a fix, agents tend to describe the fix, where the whole change is wanted.
+    // A later intent is ignored unless the first was refused, because agents tend to describe only their last fix.
     if (intent && ["intent", undefined].includes(this.#rejections.at(-1)?.kind)) change.intent = intent;
     this.#summary = paragraphs(this.#summary, text);
     await change.collect();
@@ -127,7 +131,7 @@ export class Attempt {
     return failed(`${rejectionText(rejection)}\nThe agent was told, and changed nothing.`);
   }
 
-  /** Starts over for as long as others get there first, since one of the workers gets on each time. */
+  /** Rebases, verifies and pushes. The retries need no limit, because each lost race means that another push won. */
   async #land(): Promise<RunResult | Rejection> {
     const { run, locked } = this;
     const { destination, thread, finishIfDelivered } = this.options;

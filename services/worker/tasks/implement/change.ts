@@ -10,13 +10,13 @@ import { runGates } from "../../runs/gates.js";
 import type { Commands } from "./commands.js";
 
 export interface ChangeOptions {
-  /** Its name at the gates. */
+  /** The change's name for the gates. */
   readonly name: string;
-  /** The commit whose gates rule, where the base is not to be trusted with that. */
+  /** The commit to read the gates from, if the change's base is untrusted. */
   readonly policyFrom: string | undefined;
 }
 
-/** The work in a worktree, on its way to being one commit that has passed the check and the gates. */
+/** The agent's work in a worktree, which becomes one commit once it passes the check and the gates. */
 export class Change {
   tree = "";
   intent: string;
@@ -31,7 +31,7 @@ export class Change {
     this.intent = headline(run.work.run.title) || headline(`Resolve ${run.work.job.id}`);
   }
 
-  /** Takes in what the agent has left. */
+  /** Reads the agent's files into `tree`, and commits them on the worktree's branch. */
   async collect(): Promise<void> {
     this.tree = await this.worktree.tree();
     if (!(await this.isEmpty())) await this.commit([]);
@@ -48,14 +48,14 @@ export class Change {
     return paths.length > 0 ? { kind: "conflict", paths } : undefined;
   }
 
-  /** After the agent's turn. A conflict that has no markers is settled by its having been shown. */
+  /** Rejects the change if conflict markers remain. A conflict without markers is shown to the agent only once. */
   async checkConflicts(): Promise<Rejection | undefined> {
     const paths = await this.worktree.unresolved(this.tree);
     this.worktree.saveState({ conflicts: paths });
     return paths.length > 0 ? { kind: "conflict", paths } : undefined;
   }
 
-  /** Runs the check and then the gates. A digest that has its verdict costs no second review. */
+  /** Runs the check and then the gates. Content that already has a verdict is not reviewed again. */
   async verify(): Promise<Rejection | ReviewOutcome> {
     const { run, tree, intent } = this;
     const paths = await this.worktree.findNewlyContaining(tree, run.context.environments.agentSecrets);
@@ -81,7 +81,7 @@ export class Change {
     }
   }
 
-  /** Only the intent is the agent's, and that is one line, so it can forge no trailer. */
+  /** Commits the work. The agent supplies only the intent, which is one line and so cannot forge a trailer. */
   async commit(verdicts: readonly string[]): Promise<string> {
     const { issue, dispatch } = this.run.work;
     const issueTrailer = issue && `Muster-Issue: ${headline(issue.id)}`;

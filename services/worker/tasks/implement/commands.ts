@@ -6,7 +6,7 @@ import type { ActiveRun } from "../../runs/active-run.js";
 
 export interface CommandFailure {
   readonly failure: string;
-  /** The end of it, with secrets masked. */
+  /** The end of the command's output, with secrets masked. */
   readonly output: string;
 }
 
@@ -24,7 +24,7 @@ export class Commands {
     return failure;
   }
 
-  /** A new base may bring new dependencies. `setup` is slow, so it runs again only when the check suggests that. */
+  /** Runs the check. After a rebase, a failure may come from new dependencies, so the slow `setup` runs only then. */
   async check(tree: string): Promise<CommandFailure | undefined> {
     const failure = await this.#run("check", tree);
     if (!failure || !this.run.context.settings.setup || this.locked.worktree.state.isSetUp) return failure;
@@ -39,7 +39,7 @@ export class Commands {
     const [output, deadline] = [new LogTail(run.context.mask), AbortSignal.timeout(timeout)];
     const options = {
       cwd: locked.worktree.path,
-      env: { ...context.environments.commands, MUSTER_HOME: locked.home },
+      env: { ...run.context.environments.commands, MUSTER_HOME: locked.home },
       signal: AbortSignal.any([run.signal, deadline]),
       onStderr: output.add,
     };

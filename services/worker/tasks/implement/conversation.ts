@@ -13,22 +13,22 @@ import type { ActiveRun } from "../../runs/active-run.js";
 
 export interface ConversationOptions {
   readonly cwd: string;
-  /** An empty folder. */
+  /** An empty folder for the agent's MUSTER_HOME. */
   readonly home: string;
   readonly system: string;
-  /** Says all that a new conversation needs to know. */
+  /** The first prompt, which has all that a new conversation needs. */
   readonly task: string;
   readonly untrusted: boolean;
-  /** Whether the job's last conversation goes on, if the runner still has it. */
+  /** Whether to resume the job's last conversation, if the runner still has it. */
   readonly resumes: boolean;
 }
 
 const TOKEN_MARGIN_MS = 60_000;
-/** How often one prompt starts a new conversation because the last was full. */
+/** How often a prompt is retried in a new conversation after the model's context was full. */
 const MAX_RESTARTS = 2;
 const MAX_TRANSCRIPT_LENGTH = 1_000_000;
 
-/** What one run has to do with its agent. */
+/** A run's conversation with its agent. */
 export class Conversation {
   #session = "";
 
@@ -37,7 +37,7 @@ export class Conversation {
     private readonly options: ConversationOptions,
   ) {}
 
-  /** Sets the task. */
+  /** Sends the task, in the job's earlier conversation if that can be resumed. */
   async start(): Promise<Answer> {
     const { job } = this.run.work;
     const { task, resumes } = this.options;
@@ -54,7 +54,7 @@ export class Conversation {
     return this.#turnWithRestarts(task, "");
   }
 
-  /** A runner that keeps no conversation is told the task again. */
+  /** Sends feedback on the change. A runner that cannot resume a conversation also gets the task again. */
   sendFeedback(feedback: string): Promise<Answer> {
     const prompt = this.#session ? feedback : paragraphs(this.options.task, EARLIER_WORK, feedback);
     return this.#turnWithRestarts(prompt, feedback);
@@ -92,7 +92,7 @@ export class Conversation {
       const clean = (raw: string): string => context.mask(raw).toWellFormed();
       return readAnswer(clean(text), clean(transcript));
     } finally {
-      // It ends by itself in any case.
+      // A failure to revoke the token is ignored, because the token expires anyway.
       await context.client.call("AccessService/RevokeToken", { token }).catch(() => {});
     }
   }
@@ -120,7 +120,7 @@ export class Conversation {
     });
   }
 
-  /** A token for one turn, which can write to this repository and do nothing else. */
+  /** Creates a token for one turn, limited to the write role in this repository. */
   async #createTurnToken(): Promise<string> {
     const { repository, settings } = this.run.context;
     const { client, work } = this.run;
@@ -129,13 +129,13 @@ export class Conversation {
       const { token, info } = await client
         .call("AccessService/CreateToken", { ...request, ttl: `${settings.timeout + TOKEN_MARGIN_MS}ms` })
         .catch((error: unknown) => {
-          // The worker's own token ends sooner, and this one then ends with it.
+          // The worker's own token expires before that ttl. Without a ttl, the new token expires together with it.
           if (error instanceof Refusal && error.reason === "permission_denied")
             return client.call("AccessService/CreateToken", request);
           throw error;
         });
       if (token) return token;
-      // The first answer was lost, and a token is never shown twice.
+      // A retried request does not return the token again, so that token is revoked and another is created.
       await client.call("AccessService/RevokeToken", { token: info?.id });
     }
   }

@@ -6,27 +6,27 @@ import type { ActiveRun } from "../../runs/active-run.js";
 import type { LandMode } from "../../runs/context.js";
 import type { ForgeThread } from "../../runs/forge-thread.js";
 
-/** A branch, and the commit that a change for it goes on top of. */
+/** The branch to push to, and the commit to rebase the change onto. */
 export interface Target {
   readonly branch: string;
   readonly base: string;
 }
 
-/** A commit that has arrived. */
+/** A commit that has been pushed. */
 export interface Delivery {
   readonly commit: string;
   readonly branch: string;
   readonly isOnBase: boolean;
 }
 
-/** Where a run's change is to go. */
+/** Chooses the branch for a run's change, and pushes the change there. */
 export class Destination {
   readonly land: LandMode;
   private readonly remote: Remote;
-  /** The branch of a pull request that is open already. */
+  /** The branch of the job's pull request, if one is already open. */
   readonly ownBranch: string | undefined;
 
-  /** @param interruptedRuns Earlier runs, whose commits may have got there, or may yet. */
+  /** @param interruptedRuns Earlier runs whose push may have succeeded, or may still be under way. */
   constructor(
     private readonly run: ActiveRun,
     thread: ForgeThread | undefined,
@@ -47,7 +47,7 @@ export class Destination {
     }
     if (this.land === "merge") return { branch: remote.mergeBranch, base: await remote.fetchMergeBase(run.signal) };
     const base = await this.run.context.remote.fetchBase(run.signal);
-    // A branch of this name is an earlier try that was turned down, or somebody else's, and is never overwritten.
+    // An existing branch is never overwritten: it is an earlier try that was declined, or somebody else's.
     const names = variantsOf(branchFor(safeName(run.work.job.id)));
     for (;;) {
       const branch = names.next().value;
@@ -55,7 +55,7 @@ export class Destination {
     }
   }
 
-  /** What an earlier run has delivered of this work. Ask after `aim`, or a push between the two would be missed. */
+  /** Looks for a commit that an earlier run pushed. Call it after `findTarget`, or a push in between is missed. */
   async findDelivered({ base }: Target): Promise<Delivery | undefined> {
     const { job, dispatch } = this.run.work;
     if (!dispatch && !this.ownBranch) {
@@ -68,7 +68,7 @@ export class Destination {
     return undefined;
   }
 
-  /** Undefined if another got there first. */
+  /** Pushes the commit. Returns undefined if somebody else has pushed to the branch first. */
   async deliver(commit: string, parent: string, { branch }: Target): Promise<Delivery | undefined> {
     const { run } = this;
     await run.startStep("land");

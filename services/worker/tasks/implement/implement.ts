@@ -7,13 +7,13 @@ import { Attempt } from "./attempt.js";
 import { Destination, type Target } from "./destination.js";
 import { publish } from "./publish.js";
 
-/** Has the agent do an issue, or what a thread asks for, unless an earlier run has got it there already. */
+/** Has the agent work on an issue or a thread, unless an earlier run has already delivered that work. */
 export async function implement(run: ActiveRun): Promise<RunResult> {
   const thread = await readThread(run);
   if (thread?.thread?.closed) return { outcome: "answered", summary: "The thread was closed before the work began." };
   const blocker = findBlocker(run, thread);
   const result = blocker ? needsPerson(blocker) : await deliver(run, thread);
-  // Whoever asked is waiting in the thread, and may have no inbox.
+  // The question is also posted in the thread, because the person who asked may have no inbox in Muster.
   if (thread && result.outcome === "needs_person") await postReply(run, run.work.run.id, result.summary);
   return result;
 }
@@ -40,7 +40,7 @@ async function deliver(run: ActiveRun, thread: ForgeThread | undefined): Promise
   if (finished) return finished;
 
   const untrusted = Boolean(thread?.pull_request && !thread.author_trusted);
-  // A stranger's muster.yaml could name any program as its reviewer.
+  // The gates come from the base, because an untrusted muster.yaml could name any program as a reviewer.
   const policyFrom = untrusted ? await context.remote.fetchBase(run.signal) : undefined;
   const [name, wasInterrupted] = [changeName(current, earlier), earlier[0]?.outcome === "rate_limited"];
   const options = { thread, destination, untrusted, finishIfDelivered, policyFrom, name, wasInterrupted };

@@ -8,20 +8,20 @@ import type { LandMode } from "../../runs/context.js";
 import { type ForgeThread, postReply, sanitizeForForge } from "../../runs/forge-thread.js";
 import type { Delivery } from "./destination.js";
 
-/** What there is to say about a commit that has arrived. */
+/** A pushed commit, with the texts to post about it. */
 export interface Publication extends Delivery {
   readonly land: LandMode;
-  /** The agent's own account of it. */
+  /** The agent's summary of the change. */
   readonly text: string;
-  /** In a line, and in Markdown. */
+  /** The review's verdict in one line. `review` has the Markdown version. */
   readonly verdict: string;
   readonly review: string;
 }
 
-/** Forges take 255 characters. */
+/** Forges accept at most 255 characters in a title. */
 const MAX_TITLE_LENGTH = 250;
 
-/** Does on the forge what is left to do. Each step happens once, however often it is tried. */
+/** Opens the pull request, sets the status and replies in the thread, as needed. A retry repeats none of these. */
 export async function publish(
   run: ActiveRun,
   source: ForgeThread | undefined,
@@ -66,7 +66,7 @@ export async function publish(
   return { outcome: "in_review", summary, commit, branch, pull_request: { thread_id, url } };
 }
 
-/** A status on the head vouches for the whole pull request, so one reviewed commit must not turn it green. */
+/** Returns whether the branch has commits from outside this job. A green status would vouch for those too. */
 async function hasForeignCommits(run: ActiveRun, source: ForgeThread | undefined, tip: string): Promise<boolean> {
   const { remote, checkout } = run.context;
   const start = await remote.fetchBranch(source?.pull_request?.base_branch ?? remote.baseBranch, run.signal);
@@ -74,7 +74,7 @@ async function hasForeignCommits(run: ActiveRun, source: ForgeThread | undefined
   return (await listCommits(checkout, { start, tip })).some((commit) => !own.includes(commit));
 }
 
-/** Empty leaves the choice to the server. */
+/** Returns the linked forge repository that the remote points at. An empty string lets the server choose. */
 async function forgeRepositoryOf({ client, context: { repository, remote } }: ActiveRun): Promise<string> {
   for (const linked of (await client.call("ForgeService/ListForgeRepositories", repository)).repositories)
     if (await remote.isAt(linked.repository)) return `${linked.forge}:${linked.repository}`;
