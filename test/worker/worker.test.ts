@@ -637,7 +637,7 @@ describe("trust", () => {
       [{ check: "npm test" }, /muster\.yaml, line \d+: worker\.check: .* like \[npm, test\]/],
       [{ runner: "other" }, /has no runner "other"/],
       [{ base: "trunk" }, /has no branch "trunk"/],
-      [{ land: "pull-request" }, /ties no forge/],
+      [{ land: "pull-request" }, /links no forge/],
     ]) {
       project.configure(worker);
       expect(await project.cli(["worker"])).toMatchObject({ code: 1, stderr: expect.stringMatching(words) });
