@@ -2,6 +2,8 @@
 
 export * from "./generated/muster/internal/v1/audience_service.js";
 export * from "./generated/muster/internal/v1/call.js";
+// The released proto calls this enum `Lane`, which everywhere else means a column of the board.
+export { Lane as CallClass } from "./generated/muster/internal/v1/call.js";
 export * from "./generated/muster/internal/v1/dispatch_service.js";
 export * from "./generated/muster/internal/v1/intake_service.js";
 export * from "./generated/muster/internal/v1/log_service.js";

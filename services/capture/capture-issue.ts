@@ -1,5 +1,6 @@
 import { type CaptureIssueRequest, CaptureIssueResponse } from "../../libs/contracts/index.js";
 import type { IntakeServiceDefinition } from "../../libs/contracts/internal.js";
+import type { CaptureOutcome } from "../../libs/domain/issues/vocabulary.js";
 import type { BusClient } from "../../libs/server/bus/bus.js";
 import type { Call } from "../../libs/server/bus/call.js";
 import type { EventStore } from "../../libs/server/event-store/event-store.js";
@@ -9,55 +10,54 @@ import { readStatement } from "./drafting/statement.js";
 import type { DuplicateIndex } from "./similar/duplicate-index.js";
 import type { CaptureTables } from "./tables.js";
 
-export interface CaptureParts {
+interface CaptureContext {
   readonly store: EventStore<CaptureTables, View>;
   readonly intake: BusClient<typeof IntakeServiceDefinition>;
   readonly index: DuplicateIndex;
 }
 
 const MAX_SIMILAR = 5;
-const NEVER = new AbortController().signal;
+const NEVER_ABORTED = new AbortController().signal;
 
 /**
- * Has the tracker file a statement, and then logs the capture. Both steps know a retry by its `request_id`, so one
- * that follows a crash between them finishes the job.
+ * Has the tracker create or join an issue, and then logs the capture. Both steps recognize a retry by its `request_id`,
+ * so a retry after a crash between the two completes the second.
  */
 export async function captureIssue(
-  { store, intake, index }: CaptureParts,
+  { store, intake, index }: CaptureContext,
   request: CaptureIssueRequest,
   call: Call,
 ): Promise<CaptureIssueResponse> {
   const { preview } = request;
   const statement = readStatement(request);
+  const dropped_criteria = statement.droppedCriteria;
   const [{ created, changed, issue }, suggestions] = await Promise.all([
     intake.fileDraft({ ...draftIssue(statement), preview, request_id: preview ? "" : call.requestId }, call),
-    // One more, since the issue itself may be among them.
+    // One extra is fetched, because the captured issue itself may be among the results.
     index.suggest(call.repository.id, statement.problem, MAX_SIMILAR + 1),
   ]);
+  const outcome: CaptureOutcome = created ? "created" : "existing";
   const response: CaptureIssueResponse = {
-    outcome: created ? "created" : "existing",
+    outcome,
     repository: call.repository.full_name,
     issue,
     similar: suggestions.filter(({ id }) => id !== issue?.id).slice(0, MAX_SIMILAR),
-    dropped_criteria: statement.droppedCriteria,
+    dropped_criteria,
   };
   if (preview) return response;
 
-  // The tracker has committed, so the capture is logged even if its caller has hung up.
-  return store.command({ ...call, signal: NEVER }, CaptureIssueResponse, async ({ append }) => {
-    if (created || changed) {
-      await append({
-        $case: "sentence_captured",
-        value: {
-          issue_id: issue?.id ?? "",
-          outcome: response.outcome,
-          problem: statement.problem,
-          current_behavior: statement.currentBehavior,
-          acceptance_criteria: statement.criteria,
-          dropped_criteria: statement.droppedCriteria,
-        },
-      });
-    }
+  // The tracker has committed, so the capture is logged even if the caller has disconnected.
+  return store.command({ ...call, signal: NEVER_ABORTED }, CaptureIssueResponse, async ({ append }) => {
+    const { problem, currentBehavior: current_behavior, criteria: acceptance_criteria } = statement;
+    const value = {
+      issue_id: issue?.id ?? "",
+      outcome,
+      problem,
+      current_behavior,
+      acceptance_criteria,
+      dropped_criteria,
+    };
+    if (created || changed) await append({ $case: "sentence_captured", value });
     return response;
   });
 }

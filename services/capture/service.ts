@@ -9,7 +9,7 @@ import { type CaptureTables, captureMigrations } from "./tables.js";
 
 const TRACKER = "tracker-projection";
 
-/** The capture log is a record for subscribers. The service's one view, the index, is made of the tracker's events. */
+/** Capture's own events are only for subscribers, and have no view. The index is built from the tracker's events. */
 const NO_VIEWS: Views<CaptureTables, View> = { open: () => ({ apply: async () => {} }), clear: async () => {} };
 
 /** Drafts issues from sentences, and suggests duplicates. */

@@ -2,7 +2,7 @@ import type { Migrations } from "../../libs/server/sql/migrate.js";
 
 /** The duplicate index. Times are milliseconds since 1970. */
 export interface CaptureTables {
-  /** Totals over a repository's live issues. */
+  /** Totals over a repository's issues that are not deleted. */
   indexed_repositories: {
     repository_id: string;
     issues: number;
@@ -14,7 +14,7 @@ export interface CaptureTables {
   /** A deleted issue keeps its row, since an import can bring it back without repeating its text. */
   indexed_issues: {
     repository_id: string;
-    /** Stands for the issue in postings. */
+    /** A small integer that identifies the issue in postings. */
     number: number;
     id: string;
     title: string;

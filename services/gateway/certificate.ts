@@ -4,41 +4,39 @@ import { Refusal } from "../../libs/contracts/refusal.js";
 import type { ServiceContext } from "../../libs/server/runtime/service.js";
 import type { TlsFiles } from "../../libs/server/runtime/settings.js";
 
-export interface KeyPair {
+interface KeyPair {
   readonly cert: Buffer;
   readonly key: Buffer;
 }
 
-/** What the gateway shows on both of its ports. */
+/** The TLS certificate that the gateway serves on both of its ports. */
 export interface Certificate {
-  readonly current: KeyPair;
+  current: KeyPair;
   onRenewal(listener: (pair: KeyPair) => void): void;
 }
 
-const REREAD_MS = 5_000;
+const RELOAD_MS = 5_000;
 
 /**
- * Reads the operator's certificate, if there is one, and follows its renewals. While the files are unusable, as
- * between the writing of one and the other, the last good pair stays in use.
+ * Reads the operator's certificate, if one is configured, and reloads it when it is renewed. While the files are
+ * unusable, for example when only one has been replaced yet, the last good pair stays in use.
  */
 export async function followCertificate({ settings, every, logger }: ServiceContext): Promise<Certificate | undefined> {
   const files = settings.tls;
   if (!files) return undefined;
-  let current = await readKeyPair(files);
   const listeners: ((pair: KeyPair) => void)[] = [];
-  every(REREAD_MS, "read the TLS certificate", async () => {
-    const pair = await readKeyPair(files);
-    if (pair.cert.equals(current.cert)) return;
-    current = pair;
-    for (const listener of listeners) listener(pair);
-    logger.info("took up a new TLS certificate");
-  });
-  return {
-    get current(): KeyPair {
-      return current;
-    },
+  const certificate: Certificate = {
+    current: await readKeyPair(files),
     onRenewal: (listener) => void listeners.push(listener),
   };
+  every(RELOAD_MS, "read the TLS certificate", async () => {
+    const pair = await readKeyPair(files);
+    if (pair.cert.equals(certificate.current.cert)) return;
+    certificate.current = pair;
+    for (const listener of listeners) listener(pair);
+    logger.info("loaded a new TLS certificate");
+  });
+  return certificate;
 }
 
 async function readKeyPair({ certFile, keyFile }: TlsFiles): Promise<KeyPair> {
@@ -55,7 +53,7 @@ async function readKeyPair({ certFile, keyFile }: TlsFiles): Promise<KeyPair> {
   return pair;
 }
 
-/** The path stays out of a failure's message, since people put the key itself into the variable. */
+/** The error omits the path, because people sometimes put the key itself into the variable. */
 function readPem(variable: string, path: string): Promise<Buffer> {
   return readFile(path).catch(({ code }: NodeJS.ErrnoException) => {
     const message = `The file that ${variable} names cannot be read (${code}): set it to the path of a PEM file.`;

@@ -1,16 +1,25 @@
 import { hostAndPort } from "../../libs/common/text/host-and-port.js";
 import { Refusal } from "../../libs/contracts/refusal.js";
 
-/** One of the gateway's servers, once it listens. */
+/** One of the gateway's two servers, after it has started to listen. */
 export interface Listener {
   /** `host:port`, as a client on this machine would dial it. */
   readonly address: string;
-  /** Takes no more connections, and closes the others once `drained` says that their calls have ended. */
-  close(drained: Promise<void>): Promise<void>;
+  /** Stops accepting connections, and resolves when the open ones have closed. */
+  close(): Promise<unknown>;
+  forceClose(): void;
 }
 
-/** How long last answers get to reach their clients, before connections are cut. */
-export const FAREWELL_MS = 1_000;
+/** How long the last responses get to reach their clients, before the connections are closed by force. */
+const CLOSE_TIMEOUT_MS = 1_000;
+
+/** @param drained Resolves when the running calls have ended. */
+export async function closeListeners(listeners: readonly Listener[], drained: Promise<void>): Promise<void> {
+  const closed = Promise.all(listeners.map((listener) => listener.close()));
+  await drained;
+  const timers = listeners.map((listener) => setTimeout(listener.forceClose, CLOSE_TIMEOUT_MS));
+  await closed.finally(() => timers.forEach(clearTimeout));
+}
 
 const LOOPBACK_OF_WILDCARD: Readonly<Record<string, string>> = { "0.0.0.0": "127.0.0.1", "::": "::1" };
 
@@ -18,7 +27,7 @@ export function dialAddress(host: string, port: number): string {
   return hostAndPort(LOOPBACK_OF_WILDCARD[host] ?? host, port);
 }
 
-/** @param setting The variable that chose the port. */
+/** @param setting The environment variable that sets the port. */
 export function cannotListen(host: string, port: number, setting: string, cause: Error): Refusal {
   // grpc-js keeps the system's error code only in its message.
   const code = /\bE[A-Z_]{4,}\b/.exec(cause.message)?.[0] ?? "the address is not usable";

@@ -12,7 +12,7 @@ import { keepStreamReplicas } from "../../libs/server/event-store/stream-replica
 import type { Service, ServiceContext } from "../../libs/server/runtime/service.js";
 import { accountHandlers } from "./access/account-handlers.js";
 import { adoptAdminToken, ensureAdminToken } from "./access/admin-token.js";
-import { audienceHandlers } from "./access/audience-handlers.js";
+import { lookupHandlers } from "./access/lookup-handlers.js";
 import { type AccessStore, accessViews } from "./access/projection.js";
 import { repositoryHandlers } from "./access/repository-handlers.js";
 import { accessMigrations } from "./access/tables.js";
@@ -22,9 +22,8 @@ import { followCertificate } from "./certificate.js";
 import { eventHandlers, eventStreams } from "./events/handlers.js";
 import { listenGrpc } from "./grpc/server.js";
 import { listenHttp } from "./http/server.js";
-import type { Listener } from "./listening.js";
-import { Admission } from "./pipeline/admission.js";
-import { Gate } from "./pipeline/gate.js";
+import { closeListeners, type Listener } from "./listening.js";
+import { AccessControl } from "./pipeline/access-control.js";
 import { type OwnEndpoints, Pipeline } from "./pipeline/pipeline.js";
 import { signInHandlers } from "./sign-in/codes.js";
 import { signInMigrations } from "./sign-in/tables.js";
@@ -33,11 +32,11 @@ export interface GatewayHandle {
   /** `host:port`. */
   readonly grpcAddress: string;
   readonly httpUrl: string;
-  /** Gives `known` back if it still works, and else a new token of the account `admin`. */
+  /** Returns `known` if it is still valid, and otherwise a new token of the account `admin`. */
   ensureAdminToken(known?: string): Promise<string>;
 }
 
-/** The only door: gRPC and HTTP over one pipeline. It owns accounts, tokens, repositories and roles. */
+/** The only entry point: gRPC and HTTP over one pipeline. It owns accounts, tokens, repositories and roles. */
 export const gatewayService: Service<GatewayHandle> = {
   name: "gateway",
   async start(context) {
@@ -48,17 +47,13 @@ export const gatewayService: Service<GatewayHandle> = {
     });
     keepStreamReplicas(context);
     if (context.settings.adminToken) await adoptAdminToken(store, context.settings.adminToken);
-    const gate = openGate(context, store);
-    const admission = new Admission(context.settings.rateLimit);
-    const pipeline = new Pipeline(gate, admission, context.bus, ownEndpoints(context, store, gate), context.logger);
+    const access = openAccessControl(context, store);
+    const pipeline = new Pipeline(access, ownEndpoints(context, store, access), context);
 
-    context.bus.serve(AudienceServiceDefinition, audienceHandlers(store));
+    context.bus.serve(AudienceServiceDefinition, lookupHandlers(store));
 
     const listeners: Listener[] = [];
-    context.onStop(() => {
-      const drained = pipeline.drain();
-      return Promise.all(listeners.map((listener) => listener.close(drained)));
-    });
+    context.onStop(() => closeListeners(listeners, pipeline.drain()));
     const grpc = await listenGrpc(pipeline, context, certificate);
     listeners.push(grpc);
     const http = await listenHttp(pipeline, store, context, certificate);
@@ -72,26 +67,26 @@ export const gatewayService: Service<GatewayHandle> = {
   },
 };
 
-/** The gate hears of this replica's changes before their callers do, and of other replicas' from NATS. */
-function openGate({ name, bus }: ServiceContext, store: AccessStore): Gate {
-  const gate = new Gate(store.db);
-  const invalidate = (): void => gate.invalidate();
+/** The cache is cleared on this replica's commits before their callers return, and on other replicas' through NATS. */
+function openAccessControl({ name, bus }: ServiceContext, store: AccessStore): AccessControl {
+  const access = new AccessControl(store.db);
+  const invalidate = (): void => access.invalidate();
   store.onCommit(invalidate);
   bus.connection.subscribe(eventSubject(name, "*", "*"), { callback: invalidate });
   bus.onReconnect(invalidate);
-  return gate;
+  return access;
 }
 
-function ownEndpoints(context: ServiceContext, store: AccessStore, gate: Gate): OwnEndpoints {
-  const access = { ...accountHandlers(store), ...tokenHandlers(store), ...repositoryHandlers(store) };
-  const sources = { bus: context.bus, peers: context.peers, gate };
+function ownEndpoints(context: ServiceContext, store: AccessStore, access: AccessControl): OwnEndpoints {
+  const handlers = { ...accountHandlers(store), ...tokenHandlers(store), ...repositoryHandlers(store) };
+  const feed = { bus: context.bus, peers: context.peers, access };
   return {
     unary: new Map([
-      ...endpointsOf(AccessServiceDefinition, access),
+      ...endpointsOf(AccessServiceDefinition, handlers),
       ...endpointsOf(BoardServiceDefinition, signInHandlers(store)),
-      ...endpointsOf(EventServiceDefinition, eventHandlers(sources)),
+      ...endpointsOf(EventServiceDefinition, eventHandlers(feed)),
       ...endpointsOf(AdminServiceDefinition, adminHandlers(context)),
     ]),
-    streams: eventStreams(sources),
+    streams: eventStreams(feed),
   };
 }

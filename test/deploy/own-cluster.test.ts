@@ -171,7 +171,7 @@ describe.skipIf(!helm)("the chart on three NATS servers, with TLS from a private
     expect((await clients.cli(["repos"])).code).toBe(0);
 
     writeFileSync(MUSTER_TLS_KEY_FILE, renewed["tls.key"]);
-    await expect.poll(() => services.gateway.log()).toContain("took up a new TLS certificate");
+    await expect.poll(() => services.gateway.log()).toContain("loaded a new TLS certificate");
     const trusting = clientsOf(services.gateway, next);
     expect((await trusting.cli(["repos"])).code).toBe(0);
     await expectHealthy(trusting);

@@ -6,6 +6,9 @@ export const CATEGORIES = ["open", "in_progress", "closed"] as const;
 
 export type Category = (typeof CATEGORIES)[number];
 
+/** Whether a capture created an issue, or joined one that existed. */
+export type CaptureOutcome = "created" | "existing";
+
 /** Tests an issue's category, which the generated messages type as a plain string. */
 export function hasCategory(issue: { readonly category: string } | null, category: Category): boolean {
   return issue?.category === category;

@@ -1,4 +1,4 @@
-import { Lane } from "../../contracts/internal.js";
+import { CallClass } from "../../contracts/internal.js";
 import { Refusal } from "../../contracts/refusal.js";
 import { counter } from "../telemetry/metrics.js";
 
@@ -6,14 +6,13 @@ import { counter } from "../telemetry/metrics.js";
 type Bottleneck = "calls" | "bytes" | "queue";
 
 /**
- * The maximum number of concurrent calls in each lane. A `Lane` is a call's priority class: ordinary calls, long polls
- * that wait for work, or lease heartbeats. Long polls get the most, since every idle agent has one and they cost only
- * memory.
+ * The maximum number of concurrent calls of each class: ordinary calls, long polls that wait for work, and lease
+ * heartbeats. Long polls get the most, since every idle agent has one and they cost only memory.
  */
-export const MAX_CALLS: Readonly<Record<Lane, number>> = {
-  [Lane.LANE_UNSPECIFIED]: 2_048,
-  [Lane.LANE_WAITING]: 8_192,
-  [Lane.LANE_HEARTBEAT]: 2_048,
+export const MAX_CALLS: Readonly<Record<CallClass, number>> = {
+  [CallClass.LANE_UNSPECIFIED]: 2_048,
+  [CallClass.LANE_WAITING]: 8_192,
+  [CallClass.LANE_HEARTBEAT]: 2_048,
 };
 
 const overloadRefusals = counter("muster_overload_refusals_total", "Calls refused because of overload.", [
@@ -28,20 +27,20 @@ export function overloaded(service: string, bottleneck: Bottleneck): Refusal {
   return new Refusal("unavailable", message, { service, bottleneck });
 }
 
-/** Limits a service's concurrent calls. Each lane has its own limit, so a flood in one cannot starve another. */
+/** Limits a service's concurrent calls. Each class has its own limit, so a flood in one cannot starve another. */
 export class Capacity {
   readonly #service: string;
-  readonly #taken = new Map<Lane, number>();
+  readonly #taken = new Map<CallClass, number>();
 
   constructor(service: string) {
     this.#service = service;
   }
 
-  /** Takes a slot, or throws if the lane is full. Returns a function that frees the slot. */
-  take(lane: Lane): () => void {
-    const taken = this.#taken.get(lane) ?? 0;
-    if (taken >= MAX_CALLS[lane]) throw overloaded(this.#service, "calls");
-    this.#taken.set(lane, taken + 1);
-    return () => void this.#taken.set(lane, (this.#taken.get(lane) ?? 1) - 1);
+  /** Takes a slot, or throws if the class is full. Returns a function that frees the slot. */
+  take(callClass: CallClass): () => void {
+    const taken = this.#taken.get(callClass) ?? 0;
+    if (taken >= MAX_CALLS[callClass]) throw overloaded(this.#service, "calls");
+    this.#taken.set(callClass, taken + 1);
+    return () => void this.#taken.set(callClass, (this.#taken.get(callClass) ?? 1) - 1);
   }
 }

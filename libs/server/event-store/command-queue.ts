@@ -1,6 +1,6 @@
 import { type Context, ROOT_CONTEXT, trace, context as traceContext } from "@opentelemetry/api";
 import type { Kysely, Transaction } from "kysely";
-import { Lane } from "../../contracts/internal.js";
+import { CallClass } from "../../contracts/internal.js";
 import { quote, Refusal } from "../../contracts/refusal.js";
 import type { Codec } from "../../contracts/service-definition.js";
 import { overloaded } from "../bus/capacity.js";
@@ -20,7 +20,7 @@ export interface Command<Tables, StreamView extends View, Result> {
   readonly alone?: boolean | undefined;
   readonly expect?: ((view: StreamView) => void) | undefined;
   /** The request's priority, or undefined for the service's own commands. A full queue refuses only ordinary requests. */
-  readonly lane?: Lane | undefined;
+  readonly lane?: CallClass | undefined;
   /** How to recognise a retry of the request, and how to store the response for it. An undefined result is not stored. */
   readonly retry?: { readonly key: string; readonly fingerprint: Buffer; readonly codec: Codec<Result> } | undefined;
 }
@@ -69,11 +69,11 @@ export class CommandQueue<Tables, StreamView extends View> {
   /** Resolves once the command's events are durable. */
   run<Result>(command: Command<Tables, StreamView, Result>): Promise<Result> {
     return new Promise((resolve, reject) => {
-      if (command.lane === Lane.LANE_UNSPECIFIED && this.#isFull()) throw overloaded(this.#setup.service, "queue");
+      if (command.lane === CallClass.LANE_UNSPECIFIED && this.#isFull()) throw overloaded(this.#setup.service, "queue");
       const queued = { ...command, trace: traceContext.active(), resolve, reject } as Queued<Tables, StreamView>;
       // Heartbeats go to the front, because a lease could expire while its heartbeat waits behind a backlog.
       const place =
-        command.lane === Lane.LANE_HEARTBEAT ? this.#waiting.findIndex(({ lane }) => lane !== command.lane) : -1;
+        command.lane === CallClass.LANE_HEARTBEAT ? this.#waiting.findIndex(({ lane }) => lane !== command.lane) : -1;
       this.#waiting.splice(place === -1 ? this.#waiting.length : place, 0, queued);
       if (!this.#running) void traceContext.with(ROOT_CONTEXT, () => this.#drain());
     });
@@ -86,7 +86,7 @@ export class CommandQueue<Tables, StreamView extends View> {
       if (signal?.aborted) reject(signal.reason);
       return !signal?.aborted;
     });
-    return this.#waiting.filter(({ lane }) => lane === Lane.LANE_UNSPECIFIED).length >= MAX_QUEUED;
+    return this.#waiting.filter(({ lane }) => lane === CallClass.LANE_UNSPECIFIED).length >= MAX_QUEUED;
   }
 
   async #drain(): Promise<void> {

@@ -9,7 +9,7 @@ const HEADINGS = [OUTCOME, CURRENT_BEHAVIOR, ACCEPTANCE_CRITERIA];
 
 const SECTION_HEADING = new RegExp(`^( {0,3})(#{1,6}[ \\t]+(?:${HEADINGS.join("|")})[ \\t#:]*)$`, "gim");
 
-/** A statement in pieces, each under its heading and worded exactly as the description has it. */
+/** Splits a statement into parts, each with its heading and with the exact text that the description will have. */
 export function remarksOf({ problem, currentBehavior, criteria }: Statement): Remark[] {
   return [
     { heading: OUTCOME, text: tidy(problem), checkbox: false },
@@ -18,7 +18,7 @@ export function remarksOf({ problem, currentBehavior, criteria }: Statement): Re
   ].filter(({ text }) => text !== "");
 }
 
-/** A new issue's description, which always has all three sections. */
+/** Returns a new issue's description, which always has all three sections. */
 export function descriptionOf(remarks: readonly Remark[]): string {
   return HEADINGS.map((heading) => {
     const lines = remarks
@@ -28,12 +28,12 @@ export function descriptionOf(remarks: readonly Remark[]): string {
   }).join("\n\n");
 }
 
-/** A description without the words that every captured issue has. */
+/** Removes the headings and placeholders that every captured issue has. */
 export function withoutBoilerplate(description: string): string {
   return description.replace(SECTION_HEADING, "").replaceAll(NOT_RECORDED, "");
 }
 
-/** A caller's line that reads as one of the sections' headings is escaped, so each section is there just once. */
+/** Normalizes white space, and escapes any line that looks like a section heading, so each section appears once. */
 function tidy(text: string): string {
   return text
     .split("\n")

@@ -3,10 +3,8 @@ import { descriptionOf, remarksOf } from "./description.js";
 import type { Statement } from "./statement.js";
 import { firstSentence, titleOf } from "./title.js";
 
-/** All that the tracker needs either to create an issue or to add to the one that exists. */
-export type Draft = Pick<FileDraftRequest, "sentence" | "fields" | "remarks">;
-
-export function draftIssue(statement: Statement): Draft {
+/** Returns everything that the tracker needs, either to create an issue or to add to an existing one. */
+export function draftIssue(statement: Statement): Pick<FileDraftRequest, "sentence" | "fields" | "remarks"> {
   const sentence = firstSentence(statement.problem);
   const remarks = remarksOf(statement);
   const fields = {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { readStatement, type Said } from "./statement.js";
+import { readStatement } from "./statement.js";
 
-const read = (said: Partial<Said>) =>
+const read = (said) =>
   readStatement({ problem: "Add dark mode", current_behavior: "", acceptance_criteria: [], ...said });
 const numbered = (count: number) => Array.from({ length: count }, (_, index) => `case ${index + 1}`);
 

@@ -1,42 +1,42 @@
 import type { CaptureIssueRequest } from "../../../libs/contracts/index.js";
 import { quote, type Reason, Refusal } from "../../../libs/contracts/refusal.js";
 
-/** What a caller said, cleaned and within the limits. An absent part is empty. */
+/** A capture's input, cleaned and within the limits. An absent part is empty. */
 export interface Statement {
   readonly problem: string;
   readonly currentBehavior: string;
   readonly criteria: string[];
-  /** The criteria that came after the last one that is used. */
+  /** The criteria beyond `MAX_CRITERIA`, which the issue does not get. */
   readonly droppedCriteria: string[];
 }
 
-export type Said = Pick<CaptureIssueRequest, "problem" | "current_behavior" | "acceptance_criteria">;
+type StatementInput = Pick<CaptureIssueRequest, "problem" | "current_behavior" | "acceptance_criteria">;
 
 const MAX_BYTES = 4000;
 const MAX_CRITERIA = 12;
 
 const LINE_BREAK = /\r\n?|\n/;
 const VISIBLE = /[^\s\p{Cc}\p{Default_Ignorable_Code_Point}]/u;
-/** A mark needs white space after it, or `-5` and `1.5 s` would lose their start. `[x](…)` is a link, not a box. */
+/** A list marker needs white space after it, or `-5` and `1.5 s` would be cut. `[x](…)` is a link, not a checkbox. */
 const LIST_MARK = /^(?:[-*•]|\d{1,3}[.)])(?:\s+|$)(?:\[[ xX]\](?!\()\s*)?/;
 
 /** Cleans a capture's input, or refuses it. */
-export function readStatement(said: Said): Statement {
-  const problem = clean(said.problem);
+export function readStatement(input: StatementInput): Statement {
+  const problem = clean(input.problem);
   if (problem === "") {
     const message = "The problem is blank: say in a sentence what is wrong or what is wanted.";
     throw new Refusal("blank_problem_statement", message, { field: "problem" });
   }
   checkSize(problem, "problem_statement_too_long", "problem", "The problem");
 
-  const currentBehavior = clean(said.current_behavior);
+  const currentBehavior = clean(input.current_behavior);
   checkSize(currentBehavior, "section_too_long", "current_behavior", "The current behavior");
 
-  const criteria = said.acceptance_criteria
+  const criteria = input.acceptance_criteria
     .flatMap((text) => text.split(LINE_BREAK))
     .map((line) => clean(line.trim().replace(LIST_MARK, "")))
     .filter((criterion) => criterion !== "");
-  // Dropped ones count too, since they are sent back and logged.
+  // Dropped criteria are checked too, because they are returned to the caller and logged.
   const tooLong = criteria.find((criterion) => Buffer.byteLength(criterion) > MAX_BYTES);
   if (tooLong) checkSize(tooLong, "section_too_long", "acceptance_criteria", `The criterion ${quote(tooLong)}`);
 
@@ -55,9 +55,6 @@ function clean(text: string): string {
 function checkSize(text: string, reason: Reason, field: string, subject: string): void {
   const bytes = Buffer.byteLength(text);
   if (bytes <= MAX_BYTES) return;
-  throw new Refusal(
-    reason,
-    `${subject} is ${bytes} bytes and the limit is ${MAX_BYTES}: shorten it, and add the rest as a comment.`,
-    { field, bytes: String(bytes), limit: String(MAX_BYTES) },
-  );
+  const message = `${subject} is ${bytes} bytes and the limit is ${MAX_BYTES}: shorten it, and add the rest as a comment.`;
+  throw new Refusal(reason, message, { field, bytes: String(bytes), limit: String(MAX_BYTES) });
 }

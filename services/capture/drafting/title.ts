@@ -1,17 +1,17 @@
 import { UNSPACED_SCRIPTS } from "../../../libs/common/text/unspaced-scripts.js";
 
 const MAX_GRAPHEMES = 72;
-/** The tracker's limit. One grapheme can hold any number of combining marks, so 72 of them can exceed it. */
+/** The tracker's limit on titles. A grapheme can have any number of combining marks, so 72 graphemes can exceed it. */
 const MAX_LENGTH = 2000;
 
 const SENTENCE_END = /(?<!(?<![\p{L}\p{N}])(?:e\.g|i\.e|vs|cf))\.(?= )|[!?](?= )|[。！？]+/giu;
 const UNSPACED = new RegExp(`^[${UNSPACED_SCRIPTS}]`, "u");
 const graphemeSegmenter = new Intl.Segmenter("en", { granularity: "grapheme" });
 
-/** A problem's first sentence, on one line and uncut. */
+/** Returns a problem's first sentence, on one line and not truncated. */
 export function firstSentence(problem: string): string {
   const text = problem.replace(/[\s\u0085]+/g, " ").trim();
-  // Nothing ends before the first letter. Otherwise all problems that start with "1. " would be merged into one.
+  // A sentence cannot end before its first letter. Otherwise all problems that start with "1. " would be merged.
   const firstLetter = text.search(/\p{L}/u);
   if (firstLetter === -1) return text;
   for (const end of text.matchAll(SENTENCE_END)) {
@@ -20,9 +20,9 @@ export function firstSentence(problem: string): string {
   return text;
 }
 
-/** The title for a sentence from {@link firstSentence}. It is never empty. */
+/** Returns the title for a sentence from {@link firstSentence}. The title is never empty. */
 export function titleOf(sentence: string): string {
-  // An upper case can be longer than its letter, so the cut comes last.
+  // Capitalizing can make a text longer, so truncation comes last.
   return shorten(capitalize(dropFinalDots(sentence) || sentence));
 }
 
@@ -52,7 +52,7 @@ function shorten(text: string): string {
     .trimEnd();
 }
 
-/** The index of the first grapheme to leave out. */
+/** Returns the index of the first grapheme to drop, at a word boundary if there is one. */
 function cutPoint(graphemes: readonly string[]): number {
   const boundary = graphemes.findLastIndex((grapheme) => grapheme === " " || UNSPACED.test(grapheme));
   return boundary > 0 ? boundary : MAX_GRAPHEMES;

@@ -57,8 +57,8 @@ test("after any edits, in any batches, the postings are those of the live issues
       const expected = [...issues.values()].flatMap(({ title, description, deleted }, place) =>
         !deleted && `${title} ${description}`.split(" ").includes(word) ? [place + 1] : [],
       );
-      const { holders = 0, postings = [] } = found.get(terms[at] ?? 0) ?? {};
-      expect([holders, postings.map(numberOf).sort((a, b) => a - b)]).toEqual([expected.length, expected]);
+      const { issueCount = 0, postings = [] } = found.get(terms[at] ?? 0) ?? {};
+      expect([issueCount, postings.map(numberOf).sort((a, b) => a - b)]).toEqual([expected.length, expected]);
     }
     expect(await searchIndex(db, "stepwise", "w1 w2 w149", 10)).toEqual(
       await searchIndex(db, "at-once", "w1 w2 w149", 10),
@@ -82,7 +82,7 @@ test("a large repository takes few rows, and its oldest issue is found although 
   expect(new Set(pages.map(({ segment }) => segment)).size).toBeLessThanOrEqual(5);
 
   const [common] = (await readPostings(db, "large", termsOf("filler7"), 300)).values();
-  expect(common?.holders).toBe(8000);
+  expect(common?.issueCount).toBe(8000);
   expect(common?.postings.map(numberOf)).toEqual(Array.from({ length: 300 }, (_, back) => 8000 - back));
 
   for (let id = 0; id < 8000; id += 97)

@@ -14,7 +14,7 @@ export interface IndexedIssue {
   readonly terms: IssueTerms;
 }
 
-/** What one event says of an issue. An absent field is unchanged. */
+/** The fields of an issue that one event changes. An absent field is unchanged. */
 export interface IssueChange extends Pick<IssueFields, "title" | "description" | "status"> {
   readonly id: string;
   readonly time: number;
@@ -22,44 +22,44 @@ export interface IssueChange extends Pick<IssueFields, "title" | "description" |
   readonly deleted?: boolean | undefined;
 }
 
-/** Undefined for an event that changes nothing that the index holds. */
+/** Returns undefined for an event that changes no indexed field. */
 export function changeOf({ body, time }: Event): IssueChange | undefined {
   if (!body || !("issue_id" in body.value)) return undefined;
   const [id, at] = [body.value.issue_id, time?.getTime() ?? 0];
-  const setting = (
+  const change = (
     { title, description, status }: IssueFields = {},
     deleted?: boolean,
     createdAt?: number,
   ): IssueChange => ({ id, time: at, title, description, status, deleted, createdAt });
   switch (body.$case) {
     case "issue_created":
-      return setting(body.value.fields, false);
+      return change(body.value.fields, false);
     case "issue_updated":
-      return setting(body.value.fields);
+      return change(body.value.fields);
     case "issue_imported":
     case "issue_synced": {
       const { created_at = "", deleted } = body.value.imported_fields ?? {};
-      // A date in the future would make every other issue look old for good.
+      // The date is capped, because one in the future would make every other issue look old permanently.
       const createdAt = Math.min(Date.parse(created_at), at);
-      return setting(body.value.fields, deleted, Number.isNaN(createdAt) ? undefined : createdAt);
+      return change(body.value.fields, deleted, Number.isNaN(createdAt) ? undefined : createdAt);
     }
     case "issue_closed":
-      return setting({ status: body.value.status || "closed" });
+      return change({ status: body.value.status || "closed" });
     case "issue_claimed":
-      return setting({ status: "in_progress" });
+      return change({ status: "in_progress" });
     case "issue_released":
-      return setting({ status: body.value.status || "open" });
+      return change({ status: body.value.status || "open" });
     case "issue_reopened":
     case "lease_expired":
-      return setting({ status: "open" });
+      return change({ status: "open" });
     case "issue_deleted":
-      return setting({}, true);
+      return change({}, true);
     default:
       return undefined;
   }
 }
 
-/** An issue as it is before its first change. */
+/** Returns an issue as it is before its first event. */
 export function blankIssue(number: number, { id, time }: IssueChange): IndexedIssue {
   return { number, id, title: "", status: "open", createdAt: time, deleted: false, terms: { title: [], body: [] } };
 }

@@ -9,19 +9,16 @@ export async function readIssues<Key extends "id" | "number">(
   key: Key,
   values: readonly IndexedIssue[Key][],
 ): Promise<IndexedIssue[]> {
-  // One look-up for each value. Given `= any(…)`, a plan made for an empty table scans the whole repository.
-  const { rows } = await sql<CaptureTables["indexed_issues"]>`
+  // The lateral join forces one index look-up for each value. With `= any(…)`, a plan that was prepared while the table
+  // was empty scans the whole repository.
+  const { rows } = await sql<Omit<CaptureTables["indexed_issues"], "repository_id">>`
     select issue.* from unnest(${values}::${sql.raw(key === "id" ? "text" : "integer")}[]) wanted, lateral (
       select number, id, title, status, created_at, deleted, title_terms, body_terms
       from indexed_issues where repository_id = ${repositoryId} and ${sql.ref(key)} = wanted limit 1
     ) issue`.execute(db);
-  return rows.map(({ number, id, title, status, created_at, deleted, title_terms, body_terms }) => ({
-    number,
-    id,
-    title,
-    status,
+  return rows.map(({ created_at, title_terms, body_terms, ...issue }) => ({
+    ...issue,
     createdAt: created_at,
-    deleted,
     terms: { title: decodeTerms(title_terms), body: decodeTerms(body_terms) },
   }));
 }

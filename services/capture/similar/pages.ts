@@ -2,8 +2,8 @@ import { isRetraction, POSTING_BYTES, type Posting } from "./postings.js";
 import type { Term } from "./terms.js";
 
 /**
- * The posting lists of a run of terms, packed into one value so that a database row holds a hundred postings and not
- * one. An entry is its term, its `holders` and the size of its list, 4 bytes each, and then the list.
+ * The posting lists of a range of terms, packed into one value so that a row holds about a hundred postings. Each entry
+ * is the term, its `issueCount` and the length of its list, 4 bytes each, followed by the list.
  */
 export interface Page {
   readonly firstTerm: Term;
@@ -11,20 +11,20 @@ export interface Page {
   readonly entries: Buffer;
 }
 
-/** What is known of one term. */
+/** One term's entry in the index. */
 export interface Entry {
-  /** How many issues have it: all of its postings, read or not, less its retractions. */
-  readonly holders: number;
+  /** The number of issues with the term: all of its postings, including those not read, minus its retractions. */
+  readonly issueCount: number;
   readonly postings: Posting[];
 }
 
 type List = readonly [Term, readonly Posting[]];
 
 const HEADER_BYTES = 12;
-/** A longer list gets a page to itself. */
+/** A list that is larger than this gets a page of its own. */
 const PAGE_BYTES = 1024;
 
-/** Packs lists that come in the order of their terms. */
+/** Packs posting lists into pages. The lists must be sorted by term. */
 export function writePages(lists: readonly List[]): Page[] {
   const pages: Page[] = [];
   let [gathered, bytes]: [List[], number] = [[], 0];
@@ -40,24 +40,24 @@ export function writePages(lists: readonly List[]): Page[] {
   return bytes > 0 ? [...pages, writePage(gathered, bytes)] : pages;
 }
 
-/** How much of any page must be read to get the first `postings` of each of its lists. */
+/** Returns how many bytes of a page must be read to get the first `postings` postings of any of its lists. */
 export function bytesToRead(postings: number): number {
   return Math.max(PAGE_BYTES, HEADER_BYTES + postings * POSTING_BYTES);
 }
 
-/** Gives each list of a page to `visit`. */
+/** Calls `visit` with each list of a page. */
 export function readPage(entries: Buffer, visit: (term: Term, postings: Posting[]) => void): void {
   const page = viewOf(entries);
   for (let at = 0; at < entries.length; at = nextEntry(page, at)) visit(page.getInt32(at), postingsAt(page, at));
 }
 
-/** Reads one term's entry, with the first `limit` of its postings. The page may be cut to {@link bytesToRead}. */
+/** Reads one term's entry, with the first `limit` of its postings. The page may be truncated to {@link bytesToRead}. */
 export function readEntry(entries: Buffer, term: Term, limit: number): Entry {
   const page = viewOf(entries);
   for (let at = 0; at < entries.length; at = nextEntry(page, at)) {
-    if (page.getInt32(at) === term) return { holders: page.getInt32(at + 4), postings: postingsAt(page, at, limit) };
+    if (page.getInt32(at) === term) return { issueCount: page.getInt32(at + 4), postings: postingsAt(page, at, limit) };
   }
-  return { holders: 0, postings: [] };
+  return { issueCount: 0, postings: [] };
 }
 
 function viewOf({ buffer, byteOffset, length }: Buffer): DataView {
@@ -81,15 +81,15 @@ function writePage(lists: readonly List[], bytes: number): Page {
   const page = viewOf(entries);
   let entry = 0;
   for (const [term, postings] of lists) {
-    let holders = 0;
+    let issueCount = 0;
     for (let index = 0, at = entry + HEADER_BYTES; index < postings.length; index++, at += POSTING_BYTES) {
       const posting = postings[index] as Posting;
-      holders += isRetraction(posting) ? -1 : 1;
+      issueCount += isRetraction(posting) ? -1 : 1;
       page.setUint16(at, posting / 2 ** 32);
       page.setUint32(at + 2, posting);
     }
     page.setInt32(entry, term);
-    page.setInt32(entry + 4, holders);
+    page.setInt32(entry + 4, issueCount);
     page.setInt32(entry + 8, postings.length);
     entry = nextEntry(page, entry);
   }

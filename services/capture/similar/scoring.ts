@@ -11,32 +11,32 @@ export interface IssueTerms {
   readonly body: readonly Term[];
 }
 
-/** The rarity of each term of a query. */
+/** Maps each term of a query to its `rarity`. */
 export type Query = ReadonlyMap<Term, number>;
 
 export const DAY_MS = 86_400_000;
 
-/** Among a handful of issues every word looks common, so each repository counts as having this many unrelated ones. */
+/** With few issues every word looks common, so scoring assumes this many extra, unrelated issues. */
 const UNRELATED_ISSUES = 20;
 
-/** One average word of ten. Below that, two texts share only words that say little. */
+/** The share of a query's weight that a result must match: one average word in ten. */
 const MIN_SHARED_WEIGHT = 0.1;
-/** A longer query is not asked for more shared words than one of this length. */
+/** A longer query needs no more matching words than a query of this length. */
 const SENTENCE_TERMS = 10;
 
-/** BM25's inverse document frequency of a term that `holders` of the `issues` have. */
-export function rarity(holders: number, issues: number): number {
-  return Math.log((issues + UNRELATED_ISSUES + 1) / (holders + 0.5));
+/** Returns BM25's inverse document frequency of a term that occurs in `issueCount` out of `total` issues. */
+export function rarity(issueCount: number, total: number): number {
+  return Math.log((total + UNRELATED_ISSUES + 1) / (issueCount + 0.5));
 }
 
-/** BM25F: how strongly an issue is about a term that it has `count` times, from 0 to 1. */
+/** Returns BM25F's term frequency score, from 0 to 1, for a term that occurs `count` times in an issue. */
 export function strength(count: PerField, length: PerField, meanLength: PerField): number {
   const title = count.title && (3 * count.title) / (0.5 + (0.5 * length.title) / meanLength.title);
   const body = count.body && count.body / (0.1 + (0.9 * length.body) / meanLength.body);
   return (title + body) / (title + body + 2);
 }
 
-/** How strongly an issue is about a whole query, from 0 to 1. */
+/** Returns how well an issue matches a whole query, from 0 to 1. */
 export function relevance(query: Query, { title, body }: IssueTerms, meanLength: PerField): number {
   const length = { title: title.length, body: body.length };
   let [covered, whole] = [0, 0];
@@ -47,7 +47,7 @@ export function relevance(query: Query, { title, body }: IssueTerms, meanLength:
   return covered / whole;
 }
 
-/** Whether an issue shares too little with a query to be worth a look. Its length plays no part in this. */
+/** Whether an issue matches too little of a query to be suggested. The issue's length does not matter here. */
 export function isNoise(query: Query, { title, body }: IssueTerms): boolean {
   let [shared, whole] = [0, 0];
   for (const [term, weight] of query) {

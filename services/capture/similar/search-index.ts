@@ -10,15 +10,15 @@ import { readPostings } from "./segments.js";
 import { phrasesOf, termsOf } from "./terms.js";
 import { readTotals, type Totals } from "./totals.js";
 
-// These bound the work of a search, whatever the size of the repository.
+// These limits bound the cost of a search, whatever the size of the repository.
 const MAX_QUERY_TERMS = 48;
 const MAX_QUERY_PHRASES = 6;
 const POSTINGS_PER_SEARCH = 3000;
 const SPARE_CANDIDATES = 25;
 
 /**
- * The issues most like a text, best first. Postings give a rough ranking, and the best of that are scored exactly.
- * Ages count back from the repository's newest issue, so a tracker that was imported years later ranks as it did then.
+ * Returns the issues most similar to a text, best first. Postings give a rough ranking, and the top candidates are then
+ * scored exactly. Ages count from the repository's newest issue, so an old imported tracker ranks as it once did.
  */
 export async function searchIndex(
   db: Kysely<CaptureTables>,
@@ -37,7 +37,7 @@ export async function searchIndex(
   const candidates = shortlist([...found.values()], totals, limit + SPARE_CANDIDATES);
   if (candidates.length === 0) return [];
 
-  const query = new Map(terms.map((term) => [term, rarity(found.get(term)?.holders ?? 0, totals.issues)]));
+  const query = new Map(terms.map((term) => [term, rarity(found.get(term)?.issueCount ?? 0, totals.issues)]));
   const meanLength = { title: totals.title_length / totals.issues, body: totals.body_length / totals.issues };
   return (await readIssues(db, repositoryId, "number", candidates))
     .filter((issue) => !issue.deleted && !isNoise(query, issue.terms))
@@ -51,11 +51,11 @@ export async function searchIndex(
     .map((similar) => ({ ...similar, score: Number(similar.score.toPrecision(4)) }));
 }
 
-/** The numbers of the `size` issues that their postings alone rank highest. */
+/** Returns the numbers of the `size` issues that rank highest by their postings alone. */
 function shortlist(found: readonly Entry[], totals: Totals, size: number): number[] {
   const candidates = new Map<number, { number: number; day: number; score: number }>();
-  for (const { holders, postings } of found) {
-    const weight = rarity(holders, totals.issues);
+  for (const { issueCount, postings } of found) {
+    const weight = rarity(issueCount, totals.issues);
     for (const posting of postings) {
       if (isRetraction(posting)) continue;
       const [number, score] = [numberOf(posting), weight * strengthOf(posting)];
@@ -67,11 +67,11 @@ function shortlist(found: readonly Entry[], totals: Totals, size: number): numbe
   const newestDay = Math.floor(totals.newest_created_at / DAY_MS);
   const best: { number: number; score: number }[] = [];
   for (const candidate of candidates.values()) {
-    // Thousands are candidates and few are kept, so most are turned away before their age is even worked out.
-    const bar = best[size - 1]?.score ?? 0;
-    if (candidate.score <= bar) continue;
+    // Few of the thousands of candidates are kept, so most are rejected before their recency is computed.
+    const minScore = best[size - 1]?.score ?? 0;
+    if (candidate.score <= minScore) continue;
     const score = candidate.score * recency(newestDay - candidate.day);
-    if (score <= bar) continue;
+    if (score <= minScore) continue;
     best.splice(best.findLastIndex((other) => other.score >= score) + 1, 0, { number: candidate.number, score });
     best.length = Math.min(best.length, size);
   }

@@ -1,6 +1,6 @@
 /**
- * A repository's postings lie in a few segments, each a sorted run of pages that is never changed. New postings make a
- * new segment, which swallows the smaller ones before it. So a write touches few rows, and a read few segments.
+ * A repository's postings are stored in a few segments, as in an LSM tree. A segment is an immutable, sorted series of
+ * pages. New postings form a new segment, into which smaller ones are merged. So writes and reads touch few rows.
  */
 import { type Kysely, sql, type Transaction } from "kysely";
 import type { CaptureTables } from "../tables.js";
@@ -10,9 +10,9 @@ import type { Term } from "./terms.js";
 
 type Segment = Pick<CaptureTables["posting_segments"], "segment" | "bytes">;
 
-/** Rewriting a segment this small costs less than looking into one more. */
+/** Rewriting a segment of this size costs less than searching one more segment. */
 const SMALL_SEGMENT_BYTES = 4096;
-/** A merge goes through the terms in slices of about this size, so that it holds little memory and never blocks long. */
+/** A merge processes the terms in slices of about this size, so that it needs little memory and never blocks long. */
 const SLICE_BYTES = 512 * 1024;
 const [LOWEST_TERM, TERM_RANGE] = [-(2 ** 31), 2 ** 32];
 
@@ -31,16 +31,17 @@ export async function appendPostings(
     .execute();
   let freshBytes = 0;
   for (const list of lists.values()) freshBytes += list.length * POSTING_BYTES;
-  const swallowed = segmentsToSwallow(segments, freshBytes);
-  const sources = swallowed.map(({ segment }) => segment);
+  const merged = segmentsToMerge(segments, freshBytes);
+  const mergedIds = merged.map(({ segment }) => segment);
   const segment = (segments.at(-1)?.segment ?? 0) + 1;
 
-  const slices = Math.max(1, Math.ceil(totalBytes(swallowed) / SLICE_BYTES));
+  const slices = Math.max(1, Math.ceil(totalBytes(merged) / SLICE_BYTES));
   const edge = (slice: number): number => LOWEST_TERM + Math.round((TERM_RANGE * slice) / slices);
   let bytes = 0;
-  // Downwards, because a page is found by its last term. What it holds of a lower slice waits in `lists`.
+  // Slices go from high to low, because a page is found by its last term. Its lower terms wait in `lists` for their
+  // slice.
   for (let slice = slices - 1; slice >= 0; slice--) {
-    for (const entries of await takePages(trx, repositoryId, sources, edge(slice), edge(slice + 1))) {
+    for (const entries of await takePages(trx, repositoryId, mergedIds, edge(slice), edge(slice + 1))) {
       readPage(entries, (term, postings) => {
         const known = lists.get(term);
         lists.set(term, known ? mergePostings(known, postings) : postings);
@@ -51,7 +52,7 @@ export async function appendPostings(
     for (const [, list] of finished) bytes += list.length * POSTING_BYTES;
   }
   await sql`
-    with swallowed as (delete from posting_segments where repository_id = ${repositoryId} and segment = any(${sources}))
+    with merged as (delete from posting_segments where repository_id = ${repositoryId} and segment = any(${mergedIds}))
     insert into posting_segments (repository_id, segment, bytes) values (${repositoryId}, ${segment}, ${bytes})`.execute(
     trx,
   );
@@ -74,15 +75,18 @@ export async function readPostings(
     where segment.repository_id = ${repositoryId} and first_term <= term`.execute(db);
   const found = new Map<Term, Entry>();
   for (const { term, entries } of rows) {
-    const { holders, postings } = readEntry(entries, term, limit);
-    const known = found.get(term) ?? { holders: 0, postings: [] };
-    found.set(term, { holders: known.holders + holders, postings: mergePostings(known.postings, postings, limit) });
+    const { issueCount, postings } = readEntry(entries, term, limit);
+    const known = found.get(term) ?? { issueCount: 0, postings: [] };
+    found.set(term, {
+      issueCount: known.issueCount + issueCount,
+      postings: mergePostings(known.postings, postings, limit),
+    });
   }
   return found;
 }
 
-/** Leaves each segment larger than all later ones together, so their number grows only with the logarithm. */
-function segmentsToSwallow(segments: readonly Segment[], freshBytes: number): Segment[] {
+/** Keeps each segment larger than all later ones together, so that the number of segments grows logarithmically. */
+function segmentsToMerge(segments: readonly Segment[], freshBytes: number): Segment[] {
   const first = segments.findIndex(
     ({ bytes }, index) => bytes <= Math.max(SMALL_SEGMENT_BYTES, totalBytes(segments.slice(index + 1)) + freshBytes),
   );
@@ -93,7 +97,7 @@ function totalBytes(segments: readonly Segment[]): number {
   return segments.reduce((sum, { bytes }) => sum + bytes, 0);
 }
 
-/** Removes the lists of the terms from `lowest` up, and gives them in order. */
+/** Removes the lists of all terms from `lowest` up, and returns them sorted by term. */
 function takeLists(lists: PostingLists, lowest: Term): [Term, Posting[]][] {
   const taken: [Term, Posting[]][] = [];
   for (const term of Int32Array.from(lists.keys()).sort()) {
@@ -126,7 +130,7 @@ async function insertPages(
   segment: number,
   pages: readonly Page[],
 ): Promise<void> {
-  // The pages travel as one binary value and are cut apart there, since `pg` sends an array of them as hex.
+  // The pages are sent as one binary value and split in SQL, because `pg` would send an array of them as hex.
   const whole = Buffer.concat(pages.map(({ entries }) => entries));
   await sql`
     insert into posting_pages (repository_id, segment, first_term, last_term, entries)

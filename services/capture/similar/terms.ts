@@ -1,19 +1,19 @@
 import { hash32 } from "../../../libs/common/text/hash.js";
 import { wordsOf } from "../../../libs/common/text/words.js";
 
-/** A word as the index knows it: a 32-bit hash of its stem. */
+/** A word in the index: a 32-bit hash of its stem. */
 export type Term = number;
 
-/** A report says what it is about at its start, and a pasted log must not swamp the index. */
+/** Only the start of a text is indexed. That is where its subject is, and a pasted log must not swamp the index. */
 export const MAX_TERMS = 500;
 const MAX_TEXT_LENGTH = 10_000;
 
-/** The terms at the start of a text, in order and with repeats. */
+/** Returns the terms at the start of a text, in order and with repeats. */
 export function termsOf(text: string): Term[] {
   return wordsOf(text.slice(0, MAX_TEXT_LENGTH)).slice(0, MAX_TERMS).map(hash32);
 }
 
-/** A term for each two neighbours. These are rare even where all single words are common. */
+/** Returns a term for each pair of adjacent terms. Pairs are rare even if every single word is common. */
 export function phrasesOf(terms: readonly Term[]): Term[] {
   return terms.slice(1).map((term, index) => hash32(`${terms[index]} ${term}`));
 }

@@ -23,7 +23,7 @@ export async function writeTotals(trx: Transaction<CaptureTables>, totals: Total
     .execute();
 }
 
-/** The totals once an issue has changed. `before` is undefined for a new one. */
+/** Returns the totals after an issue has changed. `before` is undefined for a new issue. */
 export function recount(totals: Totals, before: IndexedIssue | undefined, after: IndexedIssue): Totals {
   const growth = (measure: (issue: IndexedIssue) => number): number =>
     (after.deleted ? 0 : measure(after)) - (!before || before.deleted ? 0 : measure(before));

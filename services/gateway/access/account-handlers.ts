@@ -1,7 +1,6 @@
-import { z } from "zod";
 import { type AccessServiceDefinition, CreateAccountResponse } from "../../../libs/contracts/index.js";
-import { pageLimit, readPageToken, toPage } from "../../../libs/contracts/paging.js";
 import type { Handlers } from "../../../libs/server/bus/call.js";
+import { selectPage } from "../../../libs/server/sql/select-page.js";
 import { decideCreateAccount } from "./decisions.js";
 import { findAccount, requireAccount } from "./lookups.js";
 import { ACCOUNTS, type AccessStore } from "./projection.js";
@@ -23,15 +22,8 @@ export function accountHandlers(store: AccessStore): AccountHandlers {
       ),
 
     listAccounts: async (request) => {
-      const limit = pageLimit(request.limit);
-      const rows = await store.db
-        .selectFrom("accounts")
-        .select(ACCOUNT_COLUMNS)
-        .where("name_key", ">", readPageToken(request.page_token, z.string()) ?? "")
-        .orderBy("name_key")
-        .limit(limit + 1)
-        .execute();
-      const { page, next_page_token } = toPage(rows, limit, (row) => row.name_key);
+      const query = store.db.selectFrom("accounts").select(ACCOUNT_COLUMNS);
+      const { page, next_page_token } = await selectPage(query, request, { by: "name_key" });
       return { accounts: page, next_page_token };
     },
   };

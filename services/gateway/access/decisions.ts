@@ -1,3 +1,4 @@
+import { oneOf, within } from "../../../libs/contracts/arguments.js";
 import { durationArgument } from "../../../libs/contracts/duration.js";
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import type {
@@ -6,45 +7,41 @@ import type {
   CreateTokenRequest,
 } from "../../../libs/contracts/index.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
+import { ROLES } from "../../../libs/domain/access/roles.js";
 import { checkNewAccountName, checkPrefix, defaultPrefix, fullName } from "./names.js";
-import { type Caller, isAdmin, isWithin, type Narrowing } from "./rights.js";
-import { checkRole } from "./roles.js";
+import { type Caller, isAdmin, isWithin, type Narrowing } from "./permissions.js";
 import type { AccountRow, RepositoryRow, TokenRow } from "./tables.js";
 
 const MAX_NOTE_LENGTH = 1_000;
 
 export function decideCreateAccount(
-  { name, kind, admin }: Omit<CreateAccountRequest, "request_id">,
-  namesake: AccountRow | undefined,
+  { name, admin, ...request }: Omit<CreateAccountRequest, "request_id">,
+  existing: AccountRow | undefined,
 ): EventBody[] {
   checkNewAccountName(name);
-  if (!["", "person", "agent"].includes(kind)) {
-    throw new Refusal("invalid_argument", `kind is ${quote(kind)}: use person or agent.`, { field: "kind" });
+  const kind = oneOf("kind", request.kind || "person", ["person", "agent"]);
+  if (existing) {
+    throw new Refusal("already_exists", `The account ${quote(existing.name)} exists: use it, or choose another name.`);
   }
-  if (namesake) {
-    throw new Refusal("already_exists", `The account ${quote(namesake.name)} exists: use it, or choose another name.`);
-  }
-  return [{ $case: "account_created", value: { account: name, kind: kind || "person", admin } }];
+  return [{ $case: "account_created", value: { account: name, kind, admin } }];
 }
 
-export interface CreateToken extends Narrowing, Pick<CreateTokenRequest, "account" | "note" | "ttl"> {
+interface CreateToken extends Narrowing, Pick<CreateTokenRequest, "account" | "note" | "ttl"> {
   readonly id: string;
   readonly now: number;
 }
 
-/** A limit that is not asked for is taken over from the token in use, and one beyond that token's is refused. */
+/** A new token inherits any limit that the request omits from the token in use, and can never exceed that token. */
 export function decideCreateToken(command: CreateToken, inUse: TokenRow): EventBody[] {
-  const { id, account, note } = command;
-  if (note.length > MAX_NOTE_LENGTH) {
-    throw new Refusal("too_large", `note is over ${MAX_NOTE_LENGTH} characters: shorten it.`, { field: "note" });
-  }
-  if (command.role !== "") checkRole(command.role);
+  const { id, account } = command;
+  const note = within("note", command.note, MAX_NOTE_LENGTH);
+  if (command.role !== "") oneOf("role", command.role, ROLES);
   const narrowing: Narrowing = {
     role: command.role || inUse.role,
     repository_ids: command.repository_ids.length > 0 ? [...new Set(command.repository_ids)] : inUse.repository_ids,
   };
   if (!isWithin(narrowing, inUse)) {
-    const message = "A token cannot make a wider one: ask for no more than it has, or use a wider token.";
+    const message = "A token cannot create a wider one: ask for no more than it has, or use a wider token.";
     throw new Refusal("permission_denied", message);
   }
   const expires_at = decideExpiry(command, inUse);
@@ -55,7 +52,7 @@ function decideExpiry({ ttl, now }: CreateToken, inUse: TokenRow): string {
   const lifetime = durationArgument("ttl", ttl);
   if (lifetime === undefined) return inUse.expires_at;
   if (inUse.expires_at !== "" && (lifetime === 0 || now + lifetime > Date.parse(inUse.expires_at))) {
-    const message = `The token in use expires at ${inUse.expires_at}, and cannot make one that outlives it: give a shorter ttl, or none.`;
+    const message = `The token in use expires at ${inUse.expires_at}, and cannot create one that outlives it: give a shorter ttl, or none.`;
     throw new Refusal("permission_denied", message, { field: "ttl" });
   }
   return lifetime === 0 ? "" : new Date(now + lifetime).toISOString();
@@ -66,11 +63,11 @@ export function mayManage(caller: Caller, token: TokenRow): boolean {
   return isAdmin(caller) || (token.account === caller.account.name && isWithin(token, caller.token));
 }
 
-/** Refuses a token that is missing or beyond the caller, in the same words. */
+/** Gives the same refusal for a missing token as for one that the caller may not manage, so neither is revealed. */
 export function requireManaged(caller: Caller, token: TokenRow | undefined): TokenRow {
   if (token && mayManage(caller, token)) return token;
-  // What was sent may be a secret, so it is not quoted.
-  const message = "There is no such token among those that this one may revoke: list them, and give an id from there.";
+  // The caller may have sent the token's secret, so the message does not quote it.
+  const message = "The token does not exist, or this token may not revoke it: give an id from the list of tokens.";
   throw new Refusal("not_found", message, { field: "token" });
 }
 
@@ -81,41 +78,41 @@ export function decideRevokeToken(token: TokenRow): EventBody[] {
 export function decideCreateRepository(
   request: Omit<CreateRepositoryRequest, "request_id">,
   id: string,
-  namesake: RepositoryRow | undefined,
+  existing: RepositoryRow | undefined,
 ): EventBody[] {
   if (request.prefix !== "") checkPrefix(request.prefix);
-  if (!namesake) {
+  if (!existing) {
     const prefix = request.prefix || defaultPrefix(request.name);
     const value = { repository_id: id, repository: fullName(request), prefix, public: request.public ?? false };
     return [{ $case: "repository_created", value }];
   }
-  const { full_name, prefix } = namesake;
+  const { full_name, prefix } = existing;
   if (request.prefix !== "" && request.prefix !== prefix) {
     const message = `${full_name} exists with the prefix ${quote(prefix)}, which cannot change: leave the prefix out to use it as it is.`;
     throw new Refusal("already_exists", message, { repository: full_name, prefix });
   }
-  if (request.public !== undefined && request.public !== namesake.public) {
-    const message = `${full_name} exists and is ${namesake.public ? "public" : "private"}: use it as it is, or change that with SetVisibility.`;
+  if (request.public !== undefined && request.public !== existing.public) {
+    const message = `${full_name} exists and is ${existing.public ? "public" : "private"}: use it as it is, or change that with SetVisibility.`;
     throw new Refusal("already_exists", message, { repository: full_name });
   }
   return [];
 }
 
-export function decideSetVisibility(repository: RepositoryRow, open: boolean): EventBody[] {
-  if (repository.public === open) return [];
-  return [{ $case: "repository_visibility_changed", value: { repository_id: repository.id, public: open } }];
+export function decideSetVisibility(repository: RepositoryRow, isPublic: boolean): EventBody[] {
+  if (repository.public === isPublic) return [];
+  return [{ $case: "repository_visibility_changed", value: { repository_id: repository.id, public: isPublic } }];
 }
 
 export interface Membership {
   readonly repository_id: string;
   readonly account: string;
-  /** Empty when the account has none. */
+  /** Empty if the account has no role in the repository. */
   readonly role: string;
 }
 
-export function decideAddMember(present: Membership, role: string): EventBody[] {
-  checkRole(role);
-  return present.role === role ? [] : [{ $case: "role_granted", value: { ...present, role } }];
+export function decideAddMember(current: Membership, role: string): EventBody[] {
+  oneOf("role", role, ROLES);
+  return current.role === role ? [] : [{ $case: "role_granted", value: { ...current, role } }];
 }
 
 export function decideRemoveMember({ repository_id, account, role }: Membership): EventBody[] {

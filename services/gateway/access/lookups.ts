@@ -1,11 +1,19 @@
 import { Role } from "../../../libs/contracts/index.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
+import type { Call } from "../../../libs/server/bus/call.js";
 import { nameKey } from "./names.js";
-import { type Caller, describeCaller } from "./rights.js";
+import { type Caller, describeCaller, requireValidToken } from "./permissions.js";
 import { roleNamed } from "./roles.js";
 import { hashToken } from "./secrets.js";
-import type { AccessDatabase, AccountRow, RepositoryRow, TokenRow } from "./tables.js";
-import { ACCOUNT_COLUMNS, MEMBER_COLUMNS, REPOSITORY_COLUMNS, TOKEN_COLUMNS } from "./tables.js";
+import {
+  ACCOUNT_COLUMNS,
+  type AccessDatabase,
+  type AccountRow,
+  REPOSITORY_COLUMNS,
+  type RepositoryRow,
+  TOKEN_COLUMNS,
+  type TokenRow,
+} from "./tables.js";
 
 export function findAccount(db: AccessDatabase, name: string): Promise<AccountRow | undefined> {
   return db.selectFrom("accounts").select(ACCOUNT_COLUMNS).where("name_key", "=", nameKey(name)).executeTakeFirst();
@@ -19,11 +27,8 @@ export async function requireAccount(db: AccessDatabase, name: string): Promise<
 }
 
 export function findRepository(db: AccessDatabase, fullName: string): Promise<RepositoryRow | undefined> {
-  return db
-    .selectFrom("repositories")
-    .select(REPOSITORY_COLUMNS)
-    .where("name_key", "=", nameKey(fullName))
-    .executeTakeFirst();
+  const query = db.selectFrom("repositories").select(REPOSITORY_COLUMNS);
+  return query.where("name_key", "=", nameKey(fullName)).executeTakeFirst();
 }
 
 export function findToken(db: AccessDatabase, id: string): Promise<TokenRow | undefined> {
@@ -47,14 +52,19 @@ export async function canSee(db: AccessDatabase, account: AccountRow, repository
 }
 
 async function readRoles(db: AccessDatabase, account: AccountRow): Promise<Map<string, Role>> {
-  const open = await db.selectFrom("repositories").select("id").where("public", "=", true).execute();
+  const publicRepositories = await db.selectFrom("repositories").select("id").where("public", "=", true).execute();
   const granted = await db
     .selectFrom("members")
-    .select(MEMBER_COLUMNS)
+    .select(["repository_id", "role"])
     .where("name_key", "=", account.name_key)
     .execute();
   return new Map([
-    ...open.map(({ id }) => [id, Role.ROLE_READ] as const),
+    ...publicRepositories.map(({ id }) => [id, Role.ROLE_READ] as const),
     ...granted.map(({ repository_id, role }) => [repository_id, roleNamed(role)] as const),
   ]);
+}
+
+/** Reads the database and not the cache, or a token that was just revoked on another replica could create a new one. */
+export async function callerOf(db: AccessDatabase, call: Call): Promise<Caller> {
+  return requireValidToken(await findCaller(db, call.context.token_id), Date.now());
 }

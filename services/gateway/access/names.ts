@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../../libs/contracts/arguments.js";
 import type { RepositoryName } from "../../../libs/contracts/internal.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
 
@@ -6,10 +7,10 @@ const MAX_ACCOUNT_LENGTH = 64;
 const MAX_PREFIX_LENGTH = 32;
 const UNPRINTABLE = /[\s\p{Cc}\p{Cf}]/u;
 
-/** History shows this name for what Muster does by itself. */
+/** The history shows this name for Muster's own actions. */
 const RESERVED_ACCOUNT = "muster";
 
-/** Equal for names that differ only in letter case. Going through upper case folds a final sigma too. */
+/** Returns a key that ignores letter case. Converting to upper case first also unifies the two forms of sigma. */
 export function nameKey(name: string): string {
   return name.toUpperCase().toLowerCase().normalize("NFC");
 }
@@ -23,7 +24,7 @@ export function splitFullName(text: string): RepositoryName {
   return { owner, name: rest.join("/") };
 }
 
-/** Refuses a name that is not worth looking up. */
+/** Refuses a name that no repository could have. */
 export function checkRepositoryName({ owner, name }: RepositoryName): void {
   const fits = (part: string): boolean =>
     part !== "" && !part.includes("/") && Buffer.byteLength(part) <= MAX_NAME_BYTES;
@@ -35,7 +36,7 @@ export function invalidRepository(): Refusal {
   return new Refusal("invalid_repository", message);
 }
 
-/** A new name must also survive a header, a terminal and `owner/name#id`. */
+/** A new name must also be safe in an HTTP header, in a terminal, and in `owner/name#id`. */
 export function checkNewRepositoryName(repository: RepositoryName): void {
   checkRepositoryName(repository);
   const text = fullName(repository);
@@ -48,22 +49,20 @@ export function checkNewRepositoryName(repository: RepositoryName): void {
 export function checkNewAccountName(name: string): void {
   if (name === "" || [...name].length > MAX_ACCOUNT_LENGTH || UNPRINTABLE.test(name)) {
     const message = `${quote(name)} cannot name an account: use 1 to ${MAX_ACCOUNT_LENGTH} characters, without white space or control characters.`;
-    throw new Refusal("invalid_argument", message, { field: "name" });
+    throw invalidArgument("name", message);
   }
-  if (nameKey(name) === RESERVED_ACCOUNT) {
-    const message = `${quote(name)} stands for Muster itself in history: choose another name.`;
-    throw new Refusal("invalid_argument", message, { field: "name" });
-  }
+  if (nameKey(name) === RESERVED_ACCOUNT)
+    throw invalidArgument("name", `${quote(name)} stands for Muster itself in history: choose another name.`);
 }
 
 export function checkPrefix(prefix: string): void {
   if (prefix.length > MAX_PREFIX_LENGTH || !/^[a-z0-9]([\w-]*[a-z0-9])?$/i.test(prefix)) {
     const message = `${quote(prefix)} cannot be a prefix: use up to ${MAX_PREFIX_LENGTH} of A to Z and digits, with "-" or "_" only between them.`;
-    throw new Refusal("invalid_argument", message, { field: "prefix" });
+    throw invalidArgument("prefix", message);
   }
 }
 
-/** `web-app` for `Web.App`. A name with no Latin letter or digit gives `issue`. */
+/** Returns `web-app` for `Web.App`, and `issue` for a name with no Latin letter or digit. */
 export function defaultPrefix(name: string): string {
   const plain = name.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
   const words = plain.match(/[a-z0-9]+/g) ?? ["issue"];

@@ -7,11 +7,11 @@ import type { AccessDatabase, AccessTables } from "./tables.js";
 
 export type AccessStore = EventStore<AccessTables, View>;
 
-/** The stream of account and token events. A repository's events are on a stream with its id. */
+/** The stream of account and token events. Each repository has a stream of its own, named by its id. */
 export const ACCOUNTS: StreamName = { id: "accounts", full_name: "" };
 
 export const accessViews: Views<AccessTables, View> = {
-  open: (trx) => ({ apply: async (event) => void (await project(trx, event)) }),
+  open: (trx) => ({ apply: async (event) => void (await statementFor(trx, event)?.execute()) }),
   clear: async (trx, streamId) => {
     if (streamId === ACCOUNTS.id) {
       await trx.deleteFrom("tokens").execute();
@@ -23,52 +23,45 @@ export const accessViews: Views<AccessTables, View> = {
   },
 };
 
-function project(db: AccessDatabase, { body, position, time }: Event): Promise<unknown> | undefined {
+function statementFor(db: AccessDatabase, event: Event): { execute(): Promise<unknown> } | undefined {
+  const { body, position, time } = event;
   const at = time?.toISOString() ?? "";
   switch (body?.$case) {
     case "account_created": {
       const { account: name, kind, admin } = body.value;
-      return db
-        .insertInto("accounts")
-        .values({ name_key: nameKey(name), name, kind, admin, created_at: at })
-        .execute();
+      return db.insertInto("accounts").values({ name_key: nameKey(name), name, kind, admin, created_at: at });
     }
     case "token_created": {
       const { token_id: id, account, note, expires_at, repository_ids, role } = body.value;
       return db
         .insertInto("tokens")
-        .values({ id, position, account, note, created_at: at, expires_at, revoked_at: "", repository_ids, role })
-        .execute();
+        .values({ id, position, account, note, created_at: at, expires_at, revoked_at: "", repository_ids, role });
     }
     case "token_revoked":
-      return db.updateTable("tokens").set({ revoked_at: at }).where("id", "=", body.value.token_id).execute();
+      return db.updateTable("tokens").set({ revoked_at: at }).where("id", "=", body.value.token_id);
     case "repository_created": {
       const { repository_id: id, repository: full_name, prefix } = body.value;
       return db
         .insertInto("repositories")
-        .values({ id, name_key: nameKey(full_name), full_name, prefix, public: body.value.public })
-        .execute();
+        .values({ id, name_key: nameKey(full_name), full_name, prefix, public: body.value.public });
     }
     case "repository_visibility_changed":
       return db
         .updateTable("repositories")
         .set({ public: body.value.public })
-        .where("id", "=", body.value.repository_id)
-        .execute();
+        .where("id", "=", body.value.repository_id);
     case "role_granted": {
       const { repository_id, account, role } = body.value;
       return db
         .insertInto("members")
         .values({ repository_id, name_key: nameKey(account), account, role })
-        .onConflict((conflict) => conflict.columns(["repository_id", "name_key"]).doUpdateSet({ role }))
-        .execute();
+        .onConflict((conflict) => conflict.columns(["repository_id", "name_key"]).doUpdateSet({ role }));
     }
     case "role_revoked":
       return db
         .deleteFrom("members")
         .where("repository_id", "=", body.value.repository_id)
-        .where("name_key", "=", nameKey(body.value.account))
-        .execute();
+        .where("name_key", "=", nameKey(body.value.account));
     default:
       return undefined;
   }

@@ -1,4 +1,3 @@
-import { z } from "zod";
 import {
   type AccessServiceDefinition,
   AddMemberResponse,
@@ -8,8 +7,8 @@ import {
   Role,
   SetVisibilityResponse,
 } from "../../../libs/contracts/index.js";
-import { pageLimit, readPageToken, toPage } from "../../../libs/contracts/paging.js";
 import type { Call, Handlers } from "../../../libs/server/bus/call.js";
+import { selectPage } from "../../../libs/server/sql/select-page.js";
 import {
   decideAddMember,
   decideCreateRepository,
@@ -17,14 +16,13 @@ import {
   decideSetVisibility,
   type Membership,
 } from "./decisions.js";
-import { findCaller, findRepository, requireAccount } from "./lookups.js";
+import { callerOf, findRepository, requireAccount } from "./lookups.js";
 import { checkNewRepositoryName, fullName, nameKey, splitFullName } from "./names.js";
+import { roleIn } from "./permissions.js";
 import type { AccessStore } from "./projection.js";
-import { requireLive, roleIn } from "./rights.js";
 import { roleName } from "./roles.js";
 import { newId } from "./secrets.js";
-import type { AccessDatabase, RepositoryRow } from "./tables.js";
-import { MEMBER_COLUMNS, REPOSITORY_COLUMNS } from "./tables.js";
+import { type AccessDatabase, MEMBER_COLUMNS, REPOSITORY_COLUMNS, type RepositoryRow } from "./tables.js";
 
 type RepositoryHandlers = Pick<
   Handlers<typeof AccessServiceDefinition>,
@@ -48,12 +46,12 @@ export function repositoryHandlers(store: AccessStore): RepositoryHandlers {
         call,
         CreateRepositoryResponse,
         async ({ trx, append }) => {
-          const namesake = await findRepository(trx, full_name);
-          await append(...decideCreateRepository(request, stream.id, namesake));
-          const repository = namesake ?? (await readRepository(trx, stream.id));
-          return { repository: describe(repository, Role.ROLE_MAINTAIN), created: !namesake };
+          const existing = await findRepository(trx, full_name);
+          await append(...decideCreateRepository(request, stream.id, existing));
+          const repository = existing ?? (await readRepository(trx, stream.id));
+          return { repository: describe(repository, Role.ROLE_MAINTAIN), created: !existing };
         },
-        // Callers who race for one name each bring a new stream, so no stream's lock would keep them apart.
+        // Callers who race to create one name each have a new stream, so only a lock on the name keeps them apart.
         { stream, locks: { named: [`repository ${nameKey(full_name)}`] } },
       );
     },
@@ -63,18 +61,11 @@ export function repositoryHandlers(store: AccessStore): RepositoryHandlers {
     }),
 
     listRepositories: async (request, call) => {
-      const caller = requireLive(await findCaller(db, call.context.token_id), Date.now());
+      const caller = await callerOf(db, call);
       const { all, ids } = caller.visible;
-      const limit = pageLimit(request.limit);
-      const rows = await db
-        .selectFrom("repositories")
-        .select(REPOSITORY_COLUMNS)
-        .where("name_key", ">", readPageToken(request.page_token, z.string()) ?? "")
-        .$if(!all, (query) => query.where((row) => row("id", "=", row.fn.any(row.val(ids)))))
-        .orderBy("name_key")
-        .limit(limit + 1)
-        .execute();
-      const { page, next_page_token } = toPage(rows, limit, (row) => row.name_key);
+      const every = db.selectFrom("repositories").select(REPOSITORY_COLUMNS);
+      const visible = all ? every : every.where((row) => row("id", "=", row.fn.any(row.val(ids))));
+      const { page, next_page_token } = await selectPage(visible, request, { by: "name_key" });
       return { repositories: page.map((row) => describe(row, roleIn(caller, row.id))), next_page_token };
     },
 
@@ -100,16 +91,8 @@ export function repositoryHandlers(store: AccessStore): RepositoryHandlers {
       }),
 
     listMembers: async (request, call) => {
-      const limit = pageLimit(request.limit);
-      const rows = await db
-        .selectFrom("members")
-        .select(MEMBER_COLUMNS)
-        .where("repository_id", "=", call.repository.id)
-        .where("name_key", ">", readPageToken(request.page_token, z.string()) ?? "")
-        .orderBy("name_key")
-        .limit(limit + 1)
-        .execute();
-      const { page, next_page_token } = toPage(rows, limit, (row) => row.name_key);
+      const query = db.selectFrom("members").select(MEMBER_COLUMNS).where("repository_id", "=", call.repository.id);
+      const { page, next_page_token } = await selectPage(query, request, { by: "name_key" });
       return { members: page, next_page_token };
     },
   };

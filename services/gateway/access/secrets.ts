@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from "node:crypto";
 
-/** Lets people and secret scanners recognise a token. */
-const TOKEN_START = "mst_";
+/** The prefix lets people and secret scanners recognize a token. */
+const TOKEN_PREFIX = "mst_";
 
 export interface NewToken {
   readonly id: string;
@@ -9,7 +9,7 @@ export interface NewToken {
   readonly hash: Buffer;
 }
 
-export function newToken(secret = TOKEN_START + randomBytes(32).toString("hex")): NewToken {
+export function newToken(secret = TOKEN_PREFIX + randomBytes(32).toString("hex")): NewToken {
   return { id: `tok_${newId()}`, secret, hash: hashToken(secret) };
 }
 
@@ -18,7 +18,7 @@ export function hashToken(secret: string): Buffer {
   return createHash("sha256").update(secret).digest();
 }
 
-/** Short, and safe in a NATS subject. */
+/** Returns a random id that is short, and valid in a NATS subject. */
 export function newId(): string {
   return randomBytes(6).toString("hex");
 }

@@ -1,7 +1,7 @@
 import type { Kysely } from "kysely";
 import type { Migrations } from "../../../libs/server/sql/migrate.js";
 
-/** Times are RFC 3339, and empty when unset. A `name_key` is the name without its letter case. */
+/** Times are in RFC 3339, and empty when unset. A `name_key` is the result of `nameKey`. */
 export interface AccountRow {
   readonly name_key: string;
   readonly name: string;
@@ -12,16 +12,16 @@ export interface AccountRow {
 
 export interface TokenRow {
   readonly id: string;
-  /** Of the event that created it. */
+  /** The position of the event that created the token. */
   readonly position: number;
   readonly account: string;
   readonly note: string;
   readonly created_at: string;
   readonly expires_at: string;
   readonly revoked_at: string;
-  /** Empty when it is not narrowed to some repositories. */
+  /** Empty unless the token is narrowed to these repositories. */
   readonly repository_ids: string[];
-  /** Empty when it is not narrowed to a role. */
+  /** Empty unless the token is narrowed to this role. */
   readonly role: string;
 }
 

@@ -8,15 +8,14 @@ import {
 } from "../../../libs/contracts/index.js";
 import { pageLimit, readPageToken, toPage } from "../../../libs/contracts/paging.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import type { Call, Handlers } from "../../../libs/server/bus/call.js";
+import type { Handlers } from "../../../libs/server/bus/call.js";
 import { decideCreateToken, decideRevokeToken, mayManage, requireManaged } from "./decisions.js";
-import { findCaller, findRepository, findToken, findTokenId, requireAccount } from "./lookups.js";
+import { callerOf, findRepository, findToken, findTokenId, requireAccount } from "./lookups.js";
 import { checkRepositoryName, nameKey, splitFullName } from "./names.js";
+import { type Caller, isAdmin, isNarrowed, requireRole } from "./permissions.js";
 import { ACCOUNTS, type AccessStore } from "./projection.js";
-import { type Caller, isAdmin, isNarrowed, requireLive, requireRole } from "./rights.js";
 import { newToken } from "./secrets.js";
-import type { AccessDatabase, TokenRow } from "./tables.js";
-import { TOKEN_COLUMNS } from "./tables.js";
+import { type AccessDatabase, TOKEN_COLUMNS, type TokenRow } from "./tables.js";
 
 type TokenHandlers = Pick<
   Handlers<typeof AccessServiceDefinition>,
@@ -42,7 +41,7 @@ export function tokenHandlers(store: AccessStore): TokenHandlers {
           const repository_ids = await visibleIds(trx, caller, request.repositories);
           await append(...decideCreateToken({ ...request, id, now, account, repository_ids }, caller.token));
           await trx.insertInto("token_hashes").values({ hash, token_id: id }).execute();
-          // This answer is stored for retries, so the secret joins it only afterwards.
+          // The response is stored for retries, so the secret is added only after the command.
           return { token: "", info: await describeToken(trx, id) };
         },
         { stream: ACCOUNTS },
@@ -81,11 +80,6 @@ export function tokenHandlers(store: AccessStore): TokenHandlers {
         { stream: ACCOUNTS },
       ),
   };
-}
-
-/** Read afresh and not from the cache, or a token that was just revoked on another replica could make a new one. */
-async function callerOf(db: AccessDatabase, call: Call): Promise<Caller> {
-  return requireLive(await findCaller(db, call.context.token_id), Date.now());
 }
 
 async function chooseAccount(db: AccessDatabase, caller: Caller, asked: string): Promise<string> {

@@ -5,7 +5,7 @@ import { VERSION } from "../../../libs/contracts/version.js";
 import type { Call, Handlers } from "../../../libs/server/bus/call.js";
 import type { ServiceContext } from "../../../libs/server/runtime/service.js";
 
-/** A service that hangs must not keep the others' status from being told. */
+/** The timeout keeps a service that hangs from hiding the status of the others. */
 const HEALTH_TIMEOUT_MS = 5_000;
 
 export function adminHandlers({ bus, peers }: ServiceContext): Handlers<typeof AdminServiceDefinition> {

@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { writePageToken } from "../../../libs/contracts/paging.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 
 /** A stream of one service, and a position in it. */
-export interface Place {
+export interface StreamPosition {
   readonly service: string;
   readonly id: string;
   readonly position: number;
@@ -10,58 +11,55 @@ export interface Place {
 
 const shape = z.tuple([z.record(z.string(), z.string()), z.array(z.tuple([z.string(), z.int().nonnegative()]))]);
 
-/** How far a reader has got in each stream. A stream that it does not name is read from its start. */
+/** A reader's position in each stream. A stream that the cursor does not name is read from its start. */
 export class Cursor {
-  readonly #epochs: Map<string, string>;
-  /** In the order in which they last moved. */
-  readonly #positions: Map<string, number>;
-
-  /** Reads what `toString` wrote. */
+  /** Parses the output of `toString`. */
   static parse(text: string): Cursor {
     try {
       const [epochs, positions] = shape.parse(JSON.parse(Buffer.from(text, "base64url").toString()));
-      return new Cursor(Object.entries(epochs), positions);
+      return new Cursor(new Map(Object.entries(epochs)), new Map(positions));
     } catch (cause) {
       const message = `cursor is not one that Muster gave out: pass one back unchanged, or use "now", or leave it out.`;
       throw new Refusal("invalid_argument", message, { field: "cursor" }, { cause });
     }
   }
 
-  constructor(epochs: [string, string][] = [], positions: [string, number][] = []) {
-    this.#epochs = new Map(epochs);
-    this.#positions = new Map(positions);
-  }
+  /** @param positions By stream, in the order in which the streams last advanced. */
+  constructor(
+    private readonly epochs = new Map<string, string>(),
+    private readonly positions = new Map<string, number>(),
+  ) {}
 
-  /** Ties the cursor to a service's store. After a restore its positions would stand for other events. */
+  /** Checks and records the epoch of a service's store. After a restore, the same positions would mean other events. */
   requireEpoch(service: string, epoch: string): void {
-    if ((this.#epochs.get(service) ?? epoch) !== epoch) {
+    if ((this.epochs.get(service) ?? epoch) !== epoch) {
       const message = `cursor is from another server, or from before a restore: start again with none, or with "now".`;
       throw new Refusal("invalid_argument", message, { field: "cursor" });
     }
-    this.#epochs.set(service, epoch);
+    this.epochs.set(service, epoch);
   }
 
-  advance(place: Place): void {
-    this.#positions.delete(keyOf(place));
-    if (place.position > 0) this.#positions.set(keyOf(place), place.position);
+  advance(place: StreamPosition): void {
+    this.positions.delete(keyOf(place));
+    if (place.position > 0) this.positions.set(keyOf(place), place.position);
   }
 
-  /** The cursor's place in each stream that has more, those that have waited longest first. */
-  behind(heads: readonly Place[]): Place[] {
-    const turns = new Map([...this.#positions.keys()].map((key, turn) => [key, turn]));
+  /** Returns the cursor's position in each stream that has newer events. The stream read least recently comes first. */
+  behind(heads: readonly StreamPosition[]): StreamPosition[] {
+    const order = new Map([...this.positions.keys()].map((key, index) => [key, index]));
     return heads
       .flatMap((head) => {
-        const position = this.#positions.get(keyOf(head)) ?? 0;
+        const position = this.positions.get(keyOf(head)) ?? 0;
         return position < head.position ? { ...head, position } : [];
       })
-      .sort((a, b) => (turns.get(keyOf(a)) ?? -1) - (turns.get(keyOf(b)) ?? -1));
+      .sort((a, b) => (order.get(keyOf(a)) ?? -1) - (order.get(keyOf(b)) ?? -1));
   }
 
   toString(): string {
-    return Buffer.from(JSON.stringify([Object.fromEntries(this.#epochs), [...this.#positions]])).toString("base64url");
+    return writePageToken([Object.fromEntries(this.epochs), [...this.positions]]);
   }
 }
 
-function keyOf({ service, id }: Place): string {
+function keyOf({ service, id }: StreamPosition): string {
   return `${service}.${id}`;
 }

@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { isDeepStrictEqual } from "node:util";
+import { invalidArgument } from "../../../libs/contracts/arguments.js";
 import type { Event, WatchEventsRequest } from "../../../libs/contracts/index.js";
 import { type CallContext, LogServiceDefinition } from "../../../libs/contracts/internal.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
@@ -8,65 +9,63 @@ import type { IncomingCall } from "../../../libs/server/bus/call.js";
 import { retryOnMessage } from "../../../libs/server/bus/retry-on-message.js";
 import { eventSubject } from "../../../libs/server/bus/subjects.js";
 import { ACCOUNTS } from "../access/projection.js";
-import type { Gate } from "../pipeline/gate.js";
-import { Cursor, type Place } from "./cursor.js";
-import { mergeRuns, type Page, type Run } from "./merge.js";
+import type { AccessControl } from "../pipeline/access-control.js";
+import { Cursor, type StreamPosition } from "./cursor.js";
+import { type Batch, mergeBatches, type Page } from "./merge.js";
 
-export interface FeedSources {
+export interface FeedContext {
   readonly bus: Bus;
-  readonly gate: Gate;
+  readonly access: AccessControl;
   readonly peers: readonly string[];
 }
 
-/** The service whose positions are refs, which people know as plain numbers. */
+/** A cursor that is a plain number is a position in this service's stream. */
 const TRACKER = "tracker-projection";
 
-/** Bounds the memory of one read. Further streams take their turn in later pages. */
+/** Limits the memory that one page needs. Any further streams are read for later pages. */
 const STREAMS_PER_PAGE = 16;
 
-/** One caller's way through the services' logs. NATS only says when to look: events come whole, from their owners. */
-export class Feed {
-  readonly #sources: FeedSources;
-  readonly #services: readonly string[];
-  readonly #signal: AbortSignal;
+/** Reads the services' event logs for one caller. NATS only signals new events, which come from their services. */
+export class EventFeed {
   #context: CallContext;
   #cursor = new Cursor();
 
-  static async open(sources: FeedSources, request: WatchEventsRequest, call: IncomingCall): Promise<Feed> {
-    const feed = new Feed(sources, chooseServices(request.services, sources.peers), call);
+  static async open(gateway: FeedContext, request: WatchEventsRequest, call: IncomingCall): Promise<EventFeed> {
+    const feed = new EventFeed(gateway, chooseServices(request.services, gateway.peers), call);
     await feed.#seek(request.cursor.trim());
     return feed;
   }
 
-  private constructor(sources: FeedSources, services: readonly string[], { context, signal }: IncomingCall) {
-    this.#sources = sources;
-    this.#services = services;
-    this.#context = context;
-    this.#signal = signal;
-    // Each of a page's reads listens to it.
-    setMaxListeners(0, signal);
+  private constructor(
+    private readonly gateway: FeedContext,
+    private readonly services: readonly string[],
+    private readonly call: IncomingCall,
+  ) {
+    this.#context = call.context;
+    // A page's reads run in parallel, and each listens to the signal.
+    setMaxListeners(0, call.signal);
   }
 
-  /** Resumes after the last event that was taken. */
+  /** The cursor that resumes after the last event returned. */
   get cursor(): string {
     return this.#cursor.toString();
   }
 
-  /** Takes the next events, and waits up to `waitMs` if there are none. */
+  /** Returns the next events. If there are none, it waits up to `waitMs` for some. */
   async takePage(limit: number, waitMs: number): Promise<{ events: Event[]; truncated: boolean }> {
     const { entries, truncated } = await this.#awaitPage(limit, waitMs);
     for (const { place } of entries) this.#cursor.advance(place);
     return { events: entries.map(({ event }) => event), truncated };
   }
 
-  /** Takes events one by one, until the call ends. */
+  /** Yields events until the call ends. */
   async *follow(pageSize: number): AsyncGenerator<Event> {
     for (;;) {
       const { entries } = await this.#awaitPage(pageSize, Number.POSITIVE_INFINITY);
       for (const { event, place } of entries) {
-        // A slow reader can hold a page for long, and what it may see can change meanwhile.
-        const present = await this.#sources.gate.refresh(this.#context);
-        if (!isDeepStrictEqual(present.visible, this.#context.visible)) break;
+        // A slow reader can take long over a page. If its access changes meanwhile, the rest of the page is read again.
+        const current = await this.gateway.access.refresh(this.#context);
+        if (!isDeepStrictEqual(current.visible, this.#context.visible)) break;
         this.#cursor.advance(place);
         yield event;
       }
@@ -92,39 +91,36 @@ export class Feed {
 
   async #awaitPage(limit: number, waitMs: number): Promise<Page> {
     const subject = eventSubject("*", this.#context.repository?.id ?? "*", "*");
-    const page = await retryOnMessage(this.#sources.bus, { subject, waitMs, signal: this.#signal }, async (last) => {
+    const page = await retryOnMessage(this.gateway.bus, { subject, waitMs, signal: this.call.signal }, async (last) => {
       const found = await this.#readPage(limit);
       return last || found.entries.length > 0 ? found : undefined;
     });
-    if (!page) throw this.#signal.reason;
+    if (!page) throw this.call.signal.reason;
     return page;
   }
 
   async #readPage(limit: number): Promise<Page> {
-    this.#context = await this.#sources.gate.refresh(this.#context);
+    this.#context = await this.gateway.access.refresh(this.#context);
     const behind = this.#cursor.behind(await this.#readHeads());
-    const runs = await Promise.all(behind.slice(0, STREAMS_PER_PAGE).map((from) => this.#readRun(from, limit)));
-    const { entries, truncated } = mergeRuns(runs, limit);
-    return { entries, truncated: truncated || behind.length > runs.length };
+    const batches = await Promise.all(behind.slice(0, STREAMS_PER_PAGE).map((from) => this.#readBatch(from, limit)));
+    const { entries, truncated } = mergeBatches(batches, limit);
+    return { entries, truncated: truncated || behind.length > batches.length };
   }
 
-  async #readRun(from: Place, limit: number): Promise<Run> {
-    const { events, head } = await this.#sources.bus
-      .client(from.service, LogServiceDefinition)
-      .readEvents(
-        { stream_id: from.id, after: from.position, limit },
-        { context: this.#context, signal: this.#signal },
-      );
+  async #readBatch(from: StreamPosition, limit: number): Promise<Batch> {
+    const log = this.gateway.bus.client(from.service, LogServiceDefinition);
+    const request = { stream_id: from.id, after: from.position, limit };
+    const { events, head } = await log.readEvents(request, { context: this.#context, signal: this.call.signal });
     return { from, events, more: from.position + events.length < head };
   }
 
-  async #readHeads(): Promise<Place[]> {
+  async #readHeads(): Promise<StreamPosition[]> {
     const { repository, admin } = this.#context;
-    // With nothing else visible, a service lists the named repository's stream alone.
+    // Without `visible`, a service lists only the stream of the repository that the call names.
     const context = repository ? { ...this.#context, visible: undefined } : this.#context;
-    const heads = this.#services.map(async (service) => {
-      const log = this.#sources.bus.client(service, LogServiceDefinition);
-      const { epoch, streams } = await log.listStreams({}, { context, signal: this.#signal });
+    const heads = this.services.map(async (service) => {
+      const log = this.gateway.bus.client(service, LogServiceDefinition);
+      const { epoch, streams } = await log.listStreams({}, { context, signal: this.call.signal });
       this.#cursor.requireEpoch(service, epoch);
       return streams.filter(({ id }) => admin || id !== ACCOUNTS.id).map((head) => ({ service, ...head }));
     });
@@ -134,9 +130,7 @@ export class Feed {
 
 function chooseServices(asked: readonly string[], peers: readonly string[]): readonly string[] {
   const unknown = asked.find((name) => !peers.includes(name));
-  if (unknown !== undefined) {
-    const message = `There is no service ${quote(unknown)}: use any of ${peers.join(", ")}.`;
-    throw new Refusal("invalid_argument", message, { field: "services" });
-  }
+  if (unknown !== undefined)
+    throw invalidArgument("services", `There is no service ${quote(unknown)}: use any of ${peers.join(", ")}.`);
   return asked.length === 0 ? peers : peers.filter((name) => asked.includes(name));
 }

@@ -4,25 +4,25 @@ import { pageLimit } from "../../../libs/contracts/paging.js";
 import { methodPath } from "../../../libs/contracts/service-definition.js";
 import { decodeRequest, type Handlers } from "../../../libs/server/bus/call.js";
 import type { StreamEndpoint } from "../pipeline/pipeline.js";
-import { Feed, type FeedSources } from "./feed.js";
+import { EventFeed, type FeedContext } from "./feed.js";
 
 const WATCH_PAGE_SIZE = 200;
 
-export function eventHandlers(sources: FeedSources): Handlers<typeof EventServiceDefinition> {
+export function eventHandlers(context: FeedContext): Handlers<typeof EventServiceDefinition> {
   return {
     listEvents: async (request, call) => {
       const limit = pageLimit(request.limit);
       const waitMs = durationArgument("wait", request.wait) ?? 0;
-      const feed = await Feed.open(sources, request, call);
+      const feed = await EventFeed.open(context, request, call);
       return { ...(await feed.takePage(limit, waitMs)), cursor: feed.cursor };
     },
   };
 }
 
-export function eventStreams(sources: FeedSources): Map<string, StreamEndpoint> {
+export function eventStreams(context: FeedContext): Map<string, StreamEndpoint> {
   const method = EventServiceDefinition.methods.watchEvents;
   const watchEvents: StreamEndpoint = async function* (bytes, call) {
-    const feed = await Feed.open(sources, decodeRequest(method, bytes) as WatchEventsRequest, call);
+    const feed = await EventFeed.open(context, decodeRequest(method, bytes) as WatchEventsRequest, call);
     for await (const event of feed.follow(WATCH_PAGE_SIZE)) {
       yield WatchEventsResponse.encode({ event, cursor: feed.cursor }).finish();
     }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Event } from "../../../libs/contracts/index.js";
-import { mergeRuns } from "./merge.js";
+import { mergeBatches } from "./merge.js";
 
 const run = (id, times, { more = false, size = 0 } = {}) => ({
   from: { service: "s", id, position: 0 },
@@ -8,7 +8,7 @@ const run = (id, times, { more = false, size = 0 } = {}) => ({
   more,
 });
 const merge = (runs, limit = 10) => {
-  const { entries, truncated } = mergeRuns(runs, limit);
+  const { entries, truncated } = mergeBatches(runs, limit);
   return [entries.map(({ place }) => place.id + place.position).join(" "), truncated];
 };
 

@@ -1,17 +1,17 @@
 import { Event } from "../../../libs/contracts/index.js";
-import type { Place } from "./cursor.js";
+import type { StreamPosition } from "./cursor.js";
 
-/** Events that follow one another in one stream. */
-export interface Run {
-  readonly from: Place;
+/** Consecutive events of one stream. */
+export interface Batch {
+  readonly from: StreamPosition;
   readonly events: readonly Event[];
-  /** The stream goes on after them. */
+  /** True if the stream has more events after these. */
   readonly more: boolean;
 }
 
-export interface Entry {
+interface Entry {
   readonly event: Event;
-  readonly place: Place;
+  readonly place: StreamPosition;
 }
 
 export interface Page {
@@ -19,23 +19,23 @@ export interface Page {
   readonly truncated: boolean;
 }
 
-/** Under the 4 MiB that gRPC clients take by default. One event that is larger gets a page to itself. */
+/** A page stays under the 4 MiB that gRPC clients accept by default. A larger event gets a page of its own. */
 const PAGE_BYTES = 3 * 1024 * 1024;
 
-/** Interleaves streams by time, and keeps each one's order. */
-export function mergeRuns(runs: readonly Run[], limit: number): Page {
-  // Times never fall along a stream, and the sort is stable.
-  const merged = runs
-    .flatMap((run) => run.events.map((event) => ({ run, event })))
+/** Interleaves streams by time, and keeps the order within each stream. */
+export function mergeBatches(batches: readonly Batch[], limit: number): Page {
+  // Times never decrease within a stream, and the sort is stable.
+  const merged = batches
+    .flatMap((batch) => batch.events.map((event) => ({ batch, event })))
     .sort((a, b) => Number(a.event.time) - Number(b.event.time));
   const entries: Entry[] = [];
   let bytes = 0;
-  for (const { run, event } of merged.slice(0, limit)) {
+  for (const { batch, event } of merged.slice(0, limit)) {
     bytes += Event.encode(event).finish().length;
     if (bytes > PAGE_BYTES && entries.length > 0) break;
-    entries.push({ event, place: { ...run.from, position: event.position } });
-    // This stream's next event has not been read, and may be older than the others'.
-    if (run.more && event === run.events.at(-1)) break;
+    entries.push({ event, place: { ...batch.from, position: event.position } });
+    // The page ends here, because this stream's next event has not been read and may be older than the remaining ones.
+    if (batch.more && event === batch.events.at(-1)) break;
   }
-  return { entries, truncated: entries.length < merged.length || runs.some(({ more }) => more) };
+  return { entries, truncated: entries.length < merged.length || batches.some(({ more }) => more) };
 }

@@ -5,7 +5,7 @@ export function serverCredentials(certificate: Certificate | undefined): ServerC
   return certificate ? new RenewedCredentials(certificate) : ServerCredentials.createInsecure();
 }
 
-/** `createSsl` would keep its first certificate for as long as the server runs. */
+/** Needed because `ServerCredentials.createSsl` keeps its first certificate for as long as the server runs. */
 class RenewedCredentials extends ServerCredentials {
   constructor(certificate: Certificate) {
     super({}, certificate.current);

@@ -16,7 +16,7 @@ import { METHODS, type Method, PUBLIC_SERVICES } from "../../../libs/contracts/m
 import type { Refusal } from "../../../libs/contracts/refusal.js";
 import type { ServiceContext } from "../../../libs/server/runtime/service.js";
 import type { Certificate } from "../certificate.js";
-import { cannotListen, dialAddress, FAREWELL_MS, type Listener } from "../listening.js";
+import { cannotListen, dialAddress, type Listener } from "../listening.js";
 import { countRefusal } from "../pipeline/call-metrics.js";
 import { readCredentials } from "../pipeline/credentials.js";
 import { binaryPayload, MAX_REQUEST_BYTES, requestTooLarge } from "../pipeline/payload.js";
@@ -28,7 +28,7 @@ import { grpcStatus } from "./status.js";
 const LARGE_MESSAGE_BYTES = 64 * 1024;
 const SENT = Symbol("a large message was sent");
 const HEALTH_POLL_MS = 1_000;
-/** Finds clients that vanished without hanging up, whose claims would go on waiting. */
+/** Keepalive pings detect clients that vanished without disconnecting, whose long polls could still win a claim. */
 const KEEPALIVE_MS = 30_000;
 
 export async function listenGrpc(
@@ -36,7 +36,7 @@ export async function listenGrpc(
   context: ServiceContext,
   certificate: Certificate | undefined,
 ): Promise<Listener> {
-  // It would print to stderr, between the JSON lines.
+  // By default grpc-js prints plain text to stderr, in between the JSON log lines.
   setLogger({ error: (...parts) => context.logger.debug(format(...parts)) });
   const server = new Server({
     "grpc.max_receive_message_length": MAX_REQUEST_BYTES,
@@ -56,7 +56,11 @@ export async function listenGrpc(
     server.forceShutdown();
     throw cannotListen(host, port, "MUSTER_GRPC_PORT", cause);
   });
-  return { address: dialAddress(host, bound), close: (drained) => close(server, drained) };
+  return {
+    address: dialAddress(host, bound),
+    close: () => promisify(server.tryShutdown.bind(server))().catch(() => {}),
+    forceClose: () => server.forceShutdown(),
+  };
 }
 
 function unaryHandler(pipeline: Pipeline, method: Method): handleUnaryCall<Uint8Array, Uint8Array> {
@@ -65,7 +69,7 @@ function unaryHandler(pipeline: Pipeline, method: Method): handleUnaryCall<Uint8
     const options = callOptions(call, abort);
     pipeline
       .call(method, binaryPayload(method, call.request), readCredentials(call.metadata.getMap()), options)
-      // grpc-js says "cancelled" at the end of every call, and aborting is too costly to do for nothing.
+      // grpc-js emits "cancelled" at the end of every call, and aborting a finished call would waste time.
       .finally(() => call.removeAllListeners("cancelled"))
       .then(
         (response) => answer(null, response),
@@ -78,7 +82,7 @@ function streamHandler(pipeline: Pipeline, method: Method): handleServerStreamin
   return (call) => {
     const options = callOptions(call, new AbortController());
     const send: Send = async (response, signal) => {
-      // The stream's buffer counts messages and not bytes, so a large one is waited for until it has left.
+      // The stream's buffer counts messages and not bytes, so a large message is awaited until it has been sent.
       const isLarge = response.length > LARGE_MESSAGE_BYTES;
       const hasRoom = call.write(response, isLarge ? () => call.emit(SENT) : undefined);
       if (isLarge || !hasRoom) await once(call, isLarge ? SENT : "drain", { signal });
@@ -102,7 +106,7 @@ function asBuffer(bytes: Uint8Array): Buffer {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
-/** grpc-js refuses a large message by its length alone, but past every interceptor's hooks and without a reason. */
+/** grpc-js refuses an oversized message without calling any interceptor hook. This adds Muster's error reason. */
 const explainSizeLimit: ServerInterceptor = ({ path }, call) => {
   const sendStatus = call.sendStatus.bind(call);
   call.sendStatus = (sent) =>
@@ -126,12 +130,4 @@ function addHealth(server: Server, context: ServiceContext): void {
   health.addToServer(server);
   context.every(HEALTH_POLL_MS, "report health over gRPC", async () => report((await context.health.check()).ready));
   context.closing.addEventListener("abort", () => report(false));
-}
-
-async function close(server: Server, drained: Promise<void>): Promise<void> {
-  const closed = new Promise((resolve) => server.tryShutdown(resolve));
-  await drained;
-  const impatience = setTimeout(() => server.forceShutdown(), FAREWELL_MS);
-  await closed;
-  clearTimeout(impatience);
 }

@@ -4,13 +4,13 @@ import { Status } from "../../../libs/contracts/generated/google/rpc/status.js";
 import { REASONS, type Refusal } from "../../../libs/contracts/refusal.js";
 
 /**
- * Most clients drop trailers over 8 KiB. A message is in them twice, percent-encoded (up to three times its size)
- * and in base64, and the values once.
+ * Most clients drop trailers over 8 KiB. The trailers hold the message twice, percent-encoded (up to three times its
+ * size) and in base64, and the metadata once.
  */
 const MESSAGE_BYTES = 1_200;
 const VALUES_BYTES = 1_000;
 
-/** A refusal as a gRPC status, with a `google.rpc.ErrorInfo`. */
+/** Converts a refusal to a gRPC status with a `google.rpc.ErrorInfo`. */
 export function grpcStatus(refusal: Refusal): StatusObject {
   const code = status[REASONS[refusal.reason].grpc];
   const message = shorten(refusal.message);
@@ -21,7 +21,7 @@ export function grpcStatus(refusal: Refusal): StatusObject {
   return { code, details: message, metadata };
 }
 
-/** Cuts the middle, since a message ends with what to do. */
+/** Truncates in the middle, because a message ends with what to do. */
 function shorten(message: string): string {
   const bytes = Buffer.from(message);
   if (bytes.length <= MESSAGE_BYTES) return bytes.toString();
@@ -29,7 +29,7 @@ function shorten(message: string): string {
   return `${start} … ${end}`.replace(/\uFFFD* … \uFFFD*/g, " … ");
 }
 
-/** Leaves a value out rather than cut it, since programs read these. */
+/** A value that does not fit is omitted and never truncated, because programs read the metadata. */
 function valuesThatFit(values: Readonly<Record<string, string>>): Record<string, string> {
   const kept: Record<string, string> = {};
   let room = VALUES_BYTES;

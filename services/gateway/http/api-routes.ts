@@ -12,20 +12,20 @@ import { sendJson } from "./replies.js";
 
 export const REPOSITORY_ROUTES = "/api/v1/repos/";
 
-/** Every RPC as JSON, and the REST route for capture. Give it a Fastify scope of its own. */
+/** Serves every RPC as JSON, and the REST route for capture. `app` must be a Fastify scope of its own. */
 export function registerApi(app: FastifyInstance, pipeline: Pipeline): void {
   const capture = unaryMethod("muster.v1.CaptureService/CaptureIssue");
   app.addHook("onRequest", async (request) => {
     const path = request.routeOptions.url?.slice(1) ?? "";
     await pipeline.authenticate(readCredentials(request.headers), METHODS.get(path) ?? capture);
-    // Bodies are JSON whatever they are called, since `curl -d` calls them a form.
+    // Every body is parsed as JSON, whatever its content type, because `curl -d` labels it as a form.
     request.raw.headers["content-type"] = "application/json";
   });
   app.addContentTypeParser("application/json", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
 
   const call = async (method: Method, payload: Payload, reply: FastifyReply): Promise<JsonObject> => {
     const credentials = readCredentials(reply.request.headers);
-    const response = await pipeline.call(method, payload, credentials, { signal: hangUpSignal(reply) });
+    const response = await pipeline.call(method, payload, credentials, { signal: disconnectSignal(reply) });
     return bytesToJson(method.descriptor.output, response);
   };
 
@@ -68,7 +68,7 @@ function withRepository(body: Json, { owner, name }: RepositoryName): Json {
   throw new Refusal("invalid_argument", message);
 }
 
-function hangUpSignal({ raw }: FastifyReply): AbortSignal {
+function disconnectSignal({ raw }: FastifyReply): AbortSignal {
   if (raw.destroyed) return AbortSignal.abort();
   const abort = new AbortController();
   raw.once("close", () => raw.writableEnded || abort.abort());

@@ -21,7 +21,7 @@ const TYPES: Readonly<Record<string, string>> = {
   ".woff2": "font/woff2",
 };
 
-/** The built board, by file name. A request only ever picks from this map, and so names no path. */
+/** Reads the built board's files by name. Requests only look up names in this map, so they cannot traverse paths. */
 export async function readBoardFiles(): Promise<Map<string, BoardFile>> {
   const folder = findBuild(import.meta.dirname);
   const files = new Map<string, BoardFile>();
@@ -35,7 +35,7 @@ export async function readBoardFiles(): Promise<Map<string, BoardFile>> {
   return files;
 }
 
-/** This code runs from dist/ or, in tests, from its source. Both lie below the package's root. */
+/** Searches upwards for the package's root, because this code runs from dist/, or from its source in tests. */
 function findBuild(folder: string): string {
   const build = join(folder, "dist/board");
   if (existsSync(build)) return build;

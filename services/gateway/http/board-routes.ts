@@ -30,9 +30,9 @@ const HEADERS = {
 };
 
 /**
- * The board's files, which hold no data and need no token, and its sign-in.
+ * Serves the board's sign-in, and its static files, which contain no data and need no token.
  *
- * The session is a bearer token and no cookie. A browser would send a cookie along with other origins' requests, and
+ * The session is a bearer token and not a cookie. A browser would send a cookie with requests from other origins, and
  * on localhost to every other port too.
  */
 export function registerBoard(app: FastifyInstance, store: AccessStore): void {

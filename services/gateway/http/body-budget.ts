@@ -5,9 +5,9 @@ import { ByteBudget } from "../pipeline/byte-budget.js";
 import { countRefusal } from "../pipeline/call-metrics.js";
 
 /**
- * Bounds the bodies that are in memory together, on the routes of one scope. It counts only requests that have been let in.
+ * Limits the total size of the request bodies in memory, for the routes of one scope. Refused requests do not count.
  *
- * @param counts Where anybody is let in, a length that is merely "announced" must not take the room of others.
+ * @param counts Use "received" on routes without authentication, where a false `content-length` could block others.
  */
 export function budgetBodies(app: FastifyInstance, counts: "announced" | "received"): void {
   const budget = new ByteBudget();
@@ -17,7 +17,7 @@ export function budgetBodies(app: FastifyInstance, counts: "announced" | "receiv
     raw.once("close", reservation.release);
     const refusalOf = (bytes: number): Refusal | undefined => {
       try {
-        // One that is over the route's limit has a refusal of its own coming, which no retry would mend.
+        // A body over the route's limit is left to Fastify's `too_large`, because `unavailable` would invite a retry.
         if (bytes <= routeOptions.bodyLimit) reservation.growTo(bytes);
         return undefined;
       } catch (refusal) {
@@ -37,7 +37,7 @@ export function budgetBodies(app: FastifyInstance, counts: "announced" | "receiv
         done(refusalOf(received), chunk);
       },
     });
-    // Fastify stops listening once it has refused the body. The rest is dropped, so that the client reads the answer.
+    // Fastify stops reading a body that it has refused. The rest is discarded, so that the client gets the response.
     counted.on("error", () => {});
     raw.once("finish", () => body.unpipe(counted).resume());
     body.once("error", (error) => counted.destroy(error));

@@ -19,27 +19,27 @@ export function sendJson(reply: FastifyReply, status: number, json: unknown): Fa
 export function sendRefusal(reply: FastifyReply, { reason, message, metadata }: Refusal): FastifyReply {
   if (metadata.retry_after_seconds) reply.header("retry-after", metadata.retry_after_seconds);
   if (reason === "unauthenticated") reply.header("www-authenticate", "Bearer");
-  // Fastify would hang up, and a client that is still sending would see a reset in place of the answer.
+  // Fastify would close the connection, and a client that is still sending would see a reset instead of the response.
   if (reason === "too_large" || metadata.bottleneck) reply.removeHeader("connection");
   return sendJson(reply, REASONS[reason].http, { error: { reason, message } });
 }
 
-/** Puts Fastify's own complaints into the API's words. */
+/** Converts an error in an HTTP request, including Fastify's own, to a refusal. */
 export function httpRefusal(error: FastifyError, route: string, logger: Logger): Refusal {
-  // Fastify stamps a status on whatever is thrown while it reads a body.
+  // This check comes first, because Fastify sets `statusCode` on any error thrown while it reads a body.
   if (error instanceof Refusal) return toRefusal(error, logger, route, randomUUID());
   if (error.code === "FST_ERR_CTP_BODY_TOO_LARGE") return countRefusal(METHODS.get(route.slice(1)), requestTooLarge());
   if (error.statusCode === undefined || error.statusCode >= 500) return toRefusal(error, logger, route, randomUUID());
   return new Refusal("invalid_argument", "The request cannot be read: send JSON, with headers that describe it.");
 }
 
-/** Answers what Node could not read as HTTP at all. */
+/** Responds to a request that Node could not parse as HTTP. */
 export function refuseConnection(error: NodeJS.ErrnoException, socket: Socket): void {
   if (!socket.writable) return void socket.destroy();
   const { reason, message } =
     error.code === "HPE_HEADER_OVERFLOW"
       ? new Refusal("too_large", "The request's address and headers are too long: shorten them.")
-      : new Refusal("invalid_argument", "This is not a whole HTTP/1.1 request: send one, or use the gRPC port.");
+      : new Refusal("invalid_argument", "This is not a complete HTTP/1.1 request: send one, or use the gRPC port.");
   const [status, body] = [REASONS[reason].http, stringifyJson({ error: { reason, message } })];
   const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\ncontent-type: ${JSON_TYPE}\r\nconnection: close`;
   socket.end(`${head}\r\ncontent-length: ${Buffer.byteLength(body)}\r\n\r\n${body}`, () => socket.destroy());

@@ -1,13 +1,13 @@
 import { maxHeaderSize } from "node:http";
 import type { AddressInfo } from "node:net";
-import { type FastifyError, type FastifyInstance, type FastifyRequest, fastify } from "fastify";
+import { type FastifyError, type FastifyRequest, fastify } from "fastify";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
 import type { ServiceContext } from "../../../libs/server/runtime/service.js";
 import { METRICS_CONTENT_TYPE, metricsText } from "../../../libs/server/telemetry/metrics.js";
 import { invalidRepository } from "../access/names.js";
 import type { AccessStore } from "../access/projection.js";
 import type { Certificate } from "../certificate.js";
-import { cannotListen, dialAddress, FAREWELL_MS, type Listener } from "../listening.js";
+import { cannotListen, dialAddress, type Listener } from "../listening.js";
 import { registerMcp } from "../mcp/route.js";
 import { readCredentials } from "../pipeline/credentials.js";
 import { MAX_REQUEST_BYTES } from "../pipeline/payload.js";
@@ -18,7 +18,7 @@ import { budgetBodies } from "./body-budget.js";
 import { httpRefusal, refuseConnection, sendJson, sendRefusal } from "./replies.js";
 import { registerWebhooks } from "./webhook-route.js";
 
-/** How long a client may take to send its request. The answer may take longer. */
+/** How long a client may take to send its request. This does not limit the response. */
 const RECEIVE_TIMEOUT_MS = 300_000;
 const IDLE_SWEEP_MS = 20;
 
@@ -32,9 +32,9 @@ export async function listenHttp(
     https: certificate?.current ?? null,
     bodyLimit: MAX_REQUEST_BYTES,
     requestTimeout: RECEIVE_TIMEOUT_MS,
-    // The pipeline refuses late calls itself, in the API's format.
+    // During shutdown the pipeline refuses calls itself, in the API's error format.
     return503OnClosing: false,
-    // A name that is too long must reach the pipeline, and not miss the route.
+    // A name that is too long must reach the pipeline's validation, instead of getting a 404 from the router.
     routerOptions: { maxParamLength: maxHeaderSize },
     clientErrorHandler: refuseConnection,
     frameworkErrors: async (_error, request, reply) => sendRefusal(reply, await refuseAddress(request, pipeline)),
@@ -43,7 +43,7 @@ export async function listenHttp(
   app.setErrorHandler((error: FastifyError, request, reply) =>
     sendRefusal(reply, httpRefusal(error, request.routeOptions.url ?? "", logger)),
   );
-  // A hook and not a handler, which would run only after the body had been parsed and found fault with.
+  // This is a hook, because a not-found handler runs only after the body is parsed, which may fail first.
   app.addHook("onRequest", async (request) => {
     if (request.is404) throw noRoute(request);
   });
@@ -60,7 +60,7 @@ export async function listenHttp(
     calls.register(async (scope) => registerApi(scope, pipeline));
     calls.register(async (scope) => registerMcp(scope, pipeline, settings, logger));
   });
-  // A delivery proves its sender only once it is whole, so deliveries have a budget apart from that of calls.
+  // A webhook is authenticated only after its whole body has arrived, so webhooks get a separate budget.
   app.register(async (scope) => {
     budgetBodies(scope, "received");
     registerWebhooks(scope, bus, settings.webhookRateLimit);
@@ -73,22 +73,16 @@ export async function listenHttp(
   });
   return {
     address: dialAddress(host, (app.server.address() as AddressInfo).port),
-    close: (drained) => close(app, drained),
+    close() {
+      // Without the sweep, a connection whose call ends after `close` would be kept alive.
+      const sweep = setInterval(() => app.server.closeIdleConnections(), IDLE_SWEEP_MS);
+      return app.close().finally(() => clearInterval(sweep));
+    },
+    forceClose: () => app.server.closeAllConnections(),
   };
 }
 
-async function close(app: FastifyInstance, drained: Promise<void>): Promise<void> {
-  // A connection whose call ends after `close` would otherwise be kept alive.
-  const sweep = setInterval(() => app.server.closeIdleConnections(), IDLE_SWEEP_MS);
-  const closed = app.close();
-  await drained;
-  const impatience = setTimeout(() => app.server.closeAllConnections(), FAREWELL_MS);
-  await closed;
-  clearInterval(sweep);
-  clearTimeout(impatience);
-}
-
-/** For an address that cannot be decoded. */
+/** Returns the refusal for a URL that cannot be decoded. */
 async function refuseAddress(request: FastifyRequest, pipeline: Pipeline): Promise<Refusal> {
   if (!request.url.startsWith(REPOSITORY_ROUTES)) return noRoute(request);
   return pipeline.authenticate(readCredentials(request.headers)).then(invalidRepository, (refusal: Refusal) => refusal);

@@ -11,10 +11,10 @@ import { sendJson } from "./replies.js";
 
 const MAX_WEBHOOK_BYTES = 25 * 1024 * 1024;
 const TIMEOUT_MS = 30_000;
-/** Forges put what they have to say under these names. A proxy's credentials and cookies stay here. */
+/** The headers that forges use. Others, such as a proxy's credentials and cookies, are not forwarded. */
 const FORWARDED_HEADER = /^(x-(hub|github|gitea|forgejo|gitlab)|webhook)-/;
 
-/** Passes deliveries to triage byte for byte, since signatures are over the bytes. Give it a Fastify scope of its own. */
+/** Forwards webhooks to triage unparsed, because signatures cover the exact bytes. `app` must be its own scope. */
 export function registerWebhooks(app: FastifyInstance, bus: Bus, rateLimit: RateLimit | undefined): void {
   if (rateLimit) limitSenders(app, new RateLimiter(rateLimit));
   const triage = bus.client("triage", WebhookServiceDefinition);
@@ -22,7 +22,7 @@ export function registerWebhooks(app: FastifyInstance, bus: Bus, rateLimit: Rate
   app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
   app.setErrorHandler((error: FastifyError) => {
     if (error.code !== "FST_ERR_CTP_BODY_TOO_LARGE") throw error;
-    throw new Refusal("too_large", "The delivery is over 25 MiB: turn polling on to hear of such events.");
+    throw new Refusal("too_large", "The delivery is over 25 MiB: turn polling on to receive such events.");
   });
 
   app.post<{ Params: { forge: string }; Body: Buffer | undefined }>(
@@ -36,7 +36,7 @@ export function registerWebhooks(app: FastifyInstance, bus: Bus, rateLimit: Rate
   );
 }
 
-/** It goes by the address and comes before the body, since a delivery proves its sender only once it is whole. */
+/** Limits by IP address before the body is read, because a webhook can be authenticated only with its whole body. */
 function limitSenders(app: FastifyInstance, limiter: RateLimiter): void {
   app.addHook("onRequest", async ({ ip }) => {
     try {

@@ -3,10 +3,10 @@ import { hostAndPort } from "../../../libs/common/text/host-and-port.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
 
 /**
- * Keeps web pages out, also one whose name was rebound to this address, as MCP requires.
+ * Refuses requests from web pages, including through DNS rebinding, as MCP requires.
  *
- * A gateway that others can reach goes by names that it cannot know, so any `Host` passes there. That lets no page
- * in, since a browser sends `Origin` with every POST.
+ * A gateway that listens on a public address cannot know its own host names, so it accepts any `Host`. Web pages are
+ * still refused, because a browser sends `Origin` with every POST.
  */
 export function refuseForeignPages(boundHost: string, { host, origin }: { host?: string; origin?: string }): void {
   const bound = hostnameOf(`http://${hostAndPort(boundHost, 80)}`);

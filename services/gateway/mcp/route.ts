@@ -10,7 +10,7 @@ import { decodeLabel, readCredentials } from "../pipeline/credentials.js";
 import type { Pipeline } from "../pipeline/pipeline.js";
 import { refuseForeignPages } from "./browser-guard.js";
 
-/** MCP over streamable HTTP, with no sessions, so any replica can answer. Give it a Fastify scope of its own. */
+/** Serves MCP over streamable HTTP without sessions, so any replica can answer. `app` must be its own scope. */
 export function registerMcp(app: FastifyInstance, pipeline: Pipeline, settings: Settings, logger: Logger): void {
   app.addHook("onRequest", async ({ headers }) => {
     refuseForeignPages(settings.host, headers);
@@ -30,7 +30,7 @@ export function registerMcp(app: FastifyInstance, pipeline: Pipeline, settings: 
       isInRun: "run" in (request.query as object),
       onError: (err) => logger.error({ err }, "an MCP tool failed"),
     };
-    // The SDK writes the answer itself, and aborts the tool's signal if the client hangs up first.
+    // The SDK writes the response itself, and aborts the tool's signal if the client disconnects first.
     reply.hijack();
     await toNodeHandler(createMcpHandler(() => createMcpServer(connection)))(request.raw, reply.raw, request.body);
   });

@@ -1,17 +1,17 @@
 import { overloaded } from "../../../libs/server/bus/capacity.js";
 
 const BUDGET_BYTES = 64 * 1024 * 1024;
-/** Smaller requests are bounded by their number, so large ones cannot crowd them out. */
+/** Requests up to this size are limited only by their number, so that large ones cannot crowd them out. */
 const FREE_BYTES = 16 * 1024;
 
 /** One request's share of a budget. */
-export interface Reservation {
+interface Reservation {
   /** Refuses if the budget has no room for a request of this size. */
   growTo(bytes: number): void;
   release(): void;
 }
 
-/** Bounds the memory that large requests hold together. */
+/** Limits the total memory that large requests hold. */
 export class ByteBudget {
   #used = 0;
 

@@ -15,7 +15,7 @@ export function timeCall({ path, rule, streaming }: Method, startedAt: number): 
   if (!streaming) durations.stop({ method: path, long_running: String(rule?.long_running ?? false) }, startedAt);
 }
 
-/** Gives the refusal back. `method` is undefined if the call was refused before that was known. */
+/** Counts a refusal and returns it. `method` is undefined if the call was refused before its method was known. */
 export function countRefusal(method: Method | undefined, refusal: Refusal): Refusal {
   refusals.add({ method: method?.path ?? "", reason: refusal.reason });
   return refusal;

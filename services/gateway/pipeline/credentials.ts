@@ -1,9 +1,9 @@
 import { Refusal } from "../../../libs/contracts/refusal.js";
 
-/** What a call says about who makes it, on any surface. */
+/** What a call says about its caller, over gRPC, HTTP or MCP. */
 export interface Credentials {
   readonly token?: string | undefined;
-  /** Which agent is acting, decoded. */
+  /** The decoded label of the agent that is acting. */
   readonly actor?: string | undefined;
   /** `traceparent` and `tracestate`. */
   readonly traceContext?: Readonly<Record<string, string>> | undefined;
@@ -34,14 +34,14 @@ export function actorLabel({ actor = "" }: Credentials): string {
   return actor;
 }
 
-/** These end up in NATS headers. A malformed one is ignored, as W3C Trace Context asks. */
+/** Returns the trace headers, which are passed on in NATS headers. W3C Trace Context says to ignore malformed ones. */
 export function validTraceContext({ traceContext = {} }: Credentials): Record<string, string> {
   const { traceparent = "", tracestate = "" } = traceContext;
   if (!TRACEPARENT.test(traceparent)) return {};
   return TRACESTATE.test(tracestate) ? { traceparent, tracestate } : { traceparent };
 }
 
-/** A label that was not encoded, such as `100%`, is taken as it stands. */
+/** A label that is not valid percent-encoding, such as `100%`, is returned unchanged. */
 export function decodeLabel(text: string): string {
   try {
     return decodeURIComponent(text);

@@ -20,7 +20,7 @@ import {
 } from "../../../libs/contracts/json-text.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
 
-/** The fields that are JSON text in protobuf, and the value itself in JSON. */
+/** The fields that hold JSON text in protobuf, and the parsed value in the JSON API. */
 const HOLDS_JSON_TEXT = new Set([
   "muster.v1.Issue.metadata",
   "muster.v1.IssueFields.metadata",
@@ -36,7 +36,7 @@ const TAKES_ONE = new Set(["muster.v1.CaptureIssueRequest.acceptance_criteria"])
 
 const INT32_LIMIT = 2 ** 31;
 
-/** Encodes a request that came as JSON. What does not fit the message is refused, by the name of its field. */
+/** Encodes a JSON request as protobuf. An invalid value is refused with the name of its field. */
 export function jsonToBytes(message: DescMessage, json: unknown): Uint8Array {
   const canonical = readMessage(message, json, "");
   try {
@@ -85,7 +85,7 @@ function readField(field: DescField, value: Json, path: string): JsonValue {
   return readValue(field, value, path);
 }
 
-/** `fromJson` would refuse the same values, but in words that are meant for programmers of protobuf. */
+/** `fromJson` would refuse the same values, but its messages assume that the reader knows protobuf. */
 function readValue(field: DescField, value: Json, path: string): JsonValue {
   if (field.message) return readMessage(field.message, value, path);
   switch (field.scalar) {
@@ -103,7 +103,7 @@ function readValue(field: DescField, value: Json, path: string): JsonValue {
       throw invalid(path, `is not a whole number up to ${INT32_LIMIT - 1}: give one that is`);
     }
     case ScalarType.BYTES:
-      if (typeof value !== "string" || /[^\w+/=\s-]/.test(value)) throw invalid(path, "is not base64: encode it so");
+      if (typeof value !== "string" || /[^\w+/=\s-]/.test(value)) throw invalid(path, "is not base64: encode it");
       return value;
     default:
       return value instanceof ExactNumber ? value.text : (value as JsonValue);
@@ -134,7 +134,7 @@ function isJsonText(field: DescField): boolean {
   return HOLDS_JSON_TEXT.has(`${field.parent.typeName}.${field.name}`);
 }
 
-/** These have JSON forms of their own, such as a string for a time. */
+/** Protobuf's well-known types have JSON forms of their own, such as a string for a timestamp. */
 function isWellKnown(message: DescMessage): boolean {
   return message.typeName.startsWith("google.protobuf.");
 }

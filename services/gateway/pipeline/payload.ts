@@ -5,7 +5,7 @@ import { Refusal } from "../../../libs/contracts/refusal.js";
 import { invalidRepository } from "../access/names.js";
 import { jsonToBytes } from "./message-json.js";
 
-/** A request that is read only when asked, so that nobody hears of its faults before they are let in. */
+/** A request that is parsed lazily, so that a caller sees validation errors only after authentication. */
 export interface Payload {
   repository(): RepositoryName;
   bytes(): Uint8Array;
@@ -31,7 +31,7 @@ export function binaryPayload(method: Method, bytes: Uint8Array): Payload {
   };
 }
 
-/** @param read Gives the request's JSON, and is called once at most. */
+/** @param read Returns the request's JSON. It is called at most once. */
 export function jsonPayload(method: Method, read: () => unknown): Payload {
   let json: unknown;
   return {

@@ -1,28 +1,28 @@
 import { randomUUID } from "node:crypto";
-import type { Logger } from "pino";
-import { type CallContext, Lane } from "../../../libs/contracts/internal.js";
+import { CallClass, type CallContext } from "../../../libs/contracts/internal.js";
 import type { JsonObject } from "../../../libs/contracts/json-text.js";
 import { METHODS, type Method } from "../../../libs/contracts/methods.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
-import type { Bus } from "../../../libs/server/bus/bus.js";
 import type { Endpoint, IncomingCall } from "../../../libs/server/bus/call.js";
+import { Capacity } from "../../../libs/server/bus/capacity.js";
 import { toRefusal } from "../../../libs/server/bus/failure.js";
-import { type Caller, isAdmin, requireScope } from "../access/rights.js";
-import { type Admission, laneOf } from "./admission.js";
+import type { ServiceContext } from "../../../libs/server/runtime/service.js";
+import { type Caller, isAdmin, requireScope } from "../access/permissions.js";
+import type { AccessControl } from "./access-control.js";
+import { ByteBudget } from "./byte-budget.js";
+import { callClassOf, rateLimitKey } from "./call-class.js";
 import { countRefusal, timeCall } from "./call-metrics.js";
 import { actorLabel, type Credentials, validTraceContext } from "./credentials.js";
-import type { Gate } from "./gate.js";
 import { bytesToJson } from "./message-json.js";
 import { jsonPayload, MAX_REQUEST_BYTES, type Payload, requestTooLarge } from "./payload.js";
+import { RateLimiter } from "./rate-limiter.js";
 import { RunningCalls } from "./running-calls.js";
 import { inSpan } from "./span.js";
 
-export type { Credentials } from "./credentials.js";
-
 export interface CallOptions {
-  /** Fires when the client has hung up. */
+  /** Aborted when the client disconnects. */
   readonly signal?: AbortSignal | undefined;
-  /** What is left of the client's own deadline. */
+  /** The time left until the client's own deadline. */
   readonly timeoutMs?: number | undefined;
 }
 
@@ -37,9 +37,9 @@ export interface OwnEndpoints {
   readonly streams: ReadonlyMap<string, StreamEndpoint>;
 }
 
-const USUAL_TIMEOUT_MS = 30_000;
-/** A longer timer would fire at once. */
-const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+const DEFAULT_TIMEOUT_MS = 30_000;
+/** Node fires a timer with a longer delay at once. */
+const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
 export function unaryMethod(path: string): Method {
   const method = METHODS.get(path);
@@ -49,41 +49,39 @@ export function unaryMethod(path: string): Method {
 }
 
 /**
- * The one way in, for every surface: authenticate, resolve the repository, authorize, forward.
- * All that it knows of a method comes from `proto/`. Whatever it throws is a `Refusal`.
+ * Every gRPC, HTTP and MCP call goes through this class: authenticate, resolve the repository, authorize, forward. Each
+ * method's rules come from `proto/`. Every error that it throws is a `Refusal`.
  */
 export class Pipeline {
-  readonly #gate: Gate;
-  readonly #admission: Admission;
-  readonly #bus: Bus;
-  readonly #own: OwnEndpoints;
-  readonly #logger: Logger;
   readonly #running = new RunningCalls();
+  readonly #slots = new Capacity("gateway");
+  readonly #bytes = new ByteBudget();
+  readonly #limiter: RateLimiter | undefined;
 
-  constructor(gate: Gate, admission: Admission, bus: Bus, own: OwnEndpoints, logger: Logger) {
-    this.#gate = gate;
-    this.#admission = admission;
-    this.#bus = bus;
-    this.#own = own;
-    this.#logger = logger;
+  constructor(
+    private readonly access: AccessControl,
+    private readonly own: OwnEndpoints,
+    private readonly service: ServiceContext,
+  ) {
+    this.#limiter = service.settings.rateLimit && new RateLimiter(service.settings.rateLimit);
   }
 
   /**
-   * For a surface that turns strangers away before it reads their request. Given the method, it also turns away a
-   * call that is over its rate or finds no room. Each call is checked again.
+   * Lets a route refuse an unknown caller before it reads the request body. If `method` is given, a call over a rate or
+   * capacity limit is refused too. `call` repeats these checks.
    */
   async authenticate({ token }: Credentials, method?: Method): Promise<Caller> {
-    const lane = method ? laneOf(method) : Lane.LANE_UNSPECIFIED;
-    let leave: (() => void) | undefined;
+    const callClass = method ? callClassOf(method) : CallClass.LANE_UNSPECIFIED;
+    let freeSlot: (() => void) | undefined;
     try {
-      leave = this.#admission.calls.take(lane);
-      const caller = await this.#gate.authenticate(token);
-      if (method) this.#admission.checkRate(caller, lane);
+      freeSlot = this.#slots.take(callClass);
+      const caller = await this.access.authenticate(token);
+      if (method) this.#limiter?.check(rateLimitKey(caller, callClass), performance.now());
       return caller;
     } catch (error) {
-      throw countRefusal(method, toRefusal(error, this.#logger, "authenticate", randomUUID()));
+      throw countRefusal(method, toRefusal(error, this.service.logger, "authenticate", randomUUID()));
     } finally {
-      leave?.();
+      freeSlot?.();
     }
   }
 
@@ -100,13 +98,13 @@ export class Pipeline {
   call(method: Method, payload: Payload, credentials: Credentials, options: CallOptions = {}): Promise<Uint8Array> {
     const { path, servedBy } = method;
     const forward: Endpoint =
-      this.#own.unary.get(path) ?? ((request, call) => this.#bus.request(servedBy, path, request, call));
+      this.own.unary.get(path) ?? ((request, call) => this.service.bus.request(servedBy, path, request, call));
     return inSpan(path, credentials, () => this.#run(method, payload, credentials, options, forward));
   }
 
   stream(method: Method, payload: Payload, credentials: Credentials, options: CallOptions, send: Send): Promise<void> {
     const forward = async (request: Uint8Array, call: IncomingCall): Promise<void> => {
-      const own = this.#own.streams.get(method.path);
+      const own = this.own.streams.get(method.path);
       if (!own) throw new Error(`${method.path} is a stream, and the bus carries none`);
       for await (const response of own(request, call)) await send(response, call.signal);
     };
@@ -126,22 +124,22 @@ export class Pipeline {
   ): Promise<Result> {
     const id = randomUUID();
     const abort = new AbortController();
-    const hangUp = (): void => abort.abort();
-    const [lane, startedAt, reservation] = [laneOf(method), performance.now(), this.#admission.bytes.reserve()];
-    let leave: (() => void) | undefined;
+    const cancel = (): void => abort.abort();
+    const [callClass, startedAt, reservation] = [callClassOf(method), performance.now(), this.#bytes.reserve()];
+    let freeSlot: (() => void) | undefined;
     let endWatch: (() => void) | undefined;
     let deadline: NodeJS.Timeout | undefined;
     try {
-      leave = this.#admission.calls.take(lane);
+      freeSlot = this.#slots.take(callClass);
       this.#running.add(abort, method);
       signal?.throwIfAborted();
-      signal?.addEventListener("abort", hangUp);
+      signal?.addEventListener("abort", cancel);
 
-      const caller = await this.#gate.authenticate(credentials.token);
-      this.#admission.spendRate(caller, lane);
+      const caller = await this.access.authenticate(credentials.token);
+      this.#limiter?.spend(rateLimitKey(caller, callClass), performance.now());
       const rule = requireScope(caller, method.rule);
       const context: CallContext = {
-        repository: await this.#gate.authorize(caller, rule, payload.repository),
+        repository: await this.access.authorize(caller, rule, payload.repository),
         actor: { account: caller.account.name, label: actorLabel(credentials) },
         admin: isAdmin(caller),
         visible: caller.visible,
@@ -149,35 +147,35 @@ export class Pipeline {
         correlation_id: id,
         trace_context: validTraceContext(credentials),
         timeout_ms: chooseTimeout(timeoutMs, rule.long_running),
-        lane,
+        lane: callClass,
       };
       const request = payload.bytes();
       if (request.length > MAX_REQUEST_BYTES) throw requestTooLarge();
       reservation.growTo(request.length);
 
-      if (rule.long_running) endWatch = this.#gate.watch(context, rule.role, (error) => abort.abort(error));
-      // The bus keeps the time of the calls that it carries.
-      if (method.servedBy === this.#bus.service && context.timeout_ms)
-        deadline = setTimeout(hangUp, context.timeout_ms);
+      if (rule.long_running) endWatch = this.access.watch(context, rule.role, (error) => abort.abort(error));
+      // The bus enforces the timeout of the calls that it forwards, so only the gateway's own methods need a timer.
+      if (method.servedBy === this.service.bus.service && context.timeout_ms)
+        deadline = setTimeout(cancel, context.timeout_ms);
       return await forward(request, { id, context, signal: abort.signal });
     } catch (error) {
-      // A call that was ended from here fails with "unavailable", which would hide why it was ended.
+      // A call that the gateway aborted fails with "unavailable", so the reason for the abort is reported instead.
       const cause: unknown = abort.signal.reason instanceof Refusal ? abort.signal.reason : error;
-      throw countRefusal(method, toRefusal(cause, this.#logger, method.path, id));
+      throw countRefusal(method, toRefusal(cause, this.service.logger, method.path, id));
     } finally {
-      leave?.();
+      freeSlot?.();
       reservation.release();
       timeCall(method, startedAt);
       endWatch?.();
       clearTimeout(deadline);
-      signal?.removeEventListener("abort", hangUp);
+      signal?.removeEventListener("abort", cancel);
       this.#running.delete(abort);
     }
   }
 }
 
-/** 0 is no limit. */
+/** Returns 0 for no timeout. */
 function chooseTimeout(asked: number | undefined, longRunning: boolean): number {
-  if (asked === undefined) return longRunning ? 0 : USUAL_TIMEOUT_MS;
-  return Math.min(Math.max(1, Math.ceil(asked)), LONGEST_TIMEOUT_MS);
+  if (asked === undefined) return longRunning ? 0 : DEFAULT_TIMEOUT_MS;
+  return Math.min(Math.max(1, Math.ceil(asked)), MAX_TIMEOUT_MS);
 }

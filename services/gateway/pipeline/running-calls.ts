@@ -1,19 +1,19 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { Lane } from "../../../libs/contracts/internal.js";
+import { CallClass } from "../../../libs/contracts/internal.js";
 import type { Method } from "../../../libs/contracts/methods.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import { laneOf } from "./admission.js";
+import { callClassOf } from "./call-class.js";
 
-const GRACE_MS = 10_000;
-/** A call that can wait is most likely doing just that, and would use up any grace. */
-const WAITING_GRACE_MS = 500;
+const DRAIN_TIMEOUT_MS = 10_000;
+/** A long poll is most likely idle, and would use up any timeout. */
+const LONG_POLL_DRAIN_TIMEOUT_MS = 500;
 const POLL_MS = 10;
 
-export function shuttingDown(): Refusal {
+function shuttingDown(): Refusal {
   return new Refusal("unavailable", "The gateway is shutting down: send the call again.");
 }
 
-/** The calls under way, each by the controller that ends it. */
+/** The calls that are running, keyed by the controller that aborts each. */
 export class RunningCalls {
   readonly #calls = new Map<AbortController, Method>();
   #draining = false;
@@ -27,13 +27,14 @@ export class RunningCalls {
     this.#calls.delete(abort);
   }
 
-  /** Takes no more calls, and ends those that do not finish in their time of grace. */
+  /** Refuses new calls, waits for the running ones, and aborts those that do not finish in time. */
   async drain(): Promise<void> {
     this.#draining = true;
     const start = performance.now();
     while (this.#calls.size > 0) {
       for (const [abort, method] of this.#calls) {
-        if (performance.now() - start < (laneOf(method) === Lane.LANE_WAITING ? WAITING_GRACE_MS : GRACE_MS)) continue;
+        const isLongPoll = callClassOf(method) === CallClass.LANE_WAITING;
+        if (performance.now() - start < (isLongPoll ? LONG_POLL_DRAIN_TIMEOUT_MS : DRAIN_TIMEOUT_MS)) continue;
         abort.abort(shuttingDown());
         this.#calls.delete(abort);
       }

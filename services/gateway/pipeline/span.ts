@@ -6,7 +6,7 @@ import { type Credentials, validTraceContext } from "./credentials.js";
 const tracer = trace.getTracer("muster");
 const SPAN = { kind: SpanKind.SERVER, attributes: { [SERVICE_ATTRIBUTE]: "gateway" } };
 
-/** Runs a call in a span under the client's, so that the services' spans and events hang from it. */
+/** Runs a call in a child span of the client's trace. The services' spans and events become its children. */
 export function inSpan<Result>(path: string, credentials: Credentials, call: () => Promise<Result>): Promise<Result> {
   const parent = propagation.extract(ROOT_CONTEXT, validTraceContext(credentials));
   return tracer.startActiveSpan(path, SPAN, parent, (span) =>

@@ -4,15 +4,15 @@ import { Refusal } from "../../../libs/contracts/refusal.js";
 import type { Handlers } from "../../../libs/server/bus/call.js";
 import { decideCreateToken } from "../access/decisions.js";
 import { findCaller } from "../access/lookups.js";
+import { requireValidToken } from "../access/permissions.js";
 import { ACCOUNTS, type AccessStore } from "../access/projection.js";
-import { requireLive } from "../access/rights.js";
 import { hashToken, newToken } from "../access/secrets.js";
 import type { SignInTables } from "./tables.js";
 
 const CODE_LIFETIME_MS = 5 * 60_000;
 const SESSION_MS = 7 * 24 * 3600_000;
 
-/** Codes are kept in the database, so one replica can make a code and another can take it. */
+/** Codes are stored in the database, so that one replica can create a code and another can redeem it. */
 export function signInHandlers(store: AccessStore): Handlers<typeof BoardServiceDefinition> {
   const db = store.db.withTables<SignInTables>();
   return {
@@ -29,23 +29,23 @@ export function signInHandlers(store: AccessStore): Handlers<typeof BoardService
   };
 }
 
-/** Uses a code up, and gives a token with the rights of the one that made the code. */
+/** Deletes a code, and returns a new token with the permissions of the token that created the code. */
 export async function redeemCode(store: AccessStore, code: string): Promise<string> {
   const hash = hashToken(code);
-  // Anybody can send a code, so a wrong one is turned away before it takes the accounts' lock.
+  // Anyone can send a code, so a wrong one is refused before the accounts stream is locked.
   const codes = store.db.withTables<SignInTables>().selectFrom("sign_in_codes");
   const known = await codes.select("token_id").where("hash", "=", hash).executeTakeFirst();
-  const maker = known && (await findCaller(store.db, known.token_id));
-  if (!maker) throw spent();
+  const creator = known && (await findCaller(store.db, known.token_id));
+  if (!creator) throw invalidCode();
 
   const token = newToken();
-  const actor = { account: maker.account.name, label: "board" };
+  const actor = { account: creator.account.name, label: "board" };
   await store.systemCommand(
     ACCOUNTS,
     async ({ trx, now, append }) => {
       const unused = trx.withTables<SignInTables>().deleteFrom("sign_in_codes").where("hash", "=", hash);
-      if (!(await unused.where("expires_at", ">", now).returning("hash").executeTakeFirst())) throw spent();
-      const inUse = requireLive(await findCaller(trx, maker.token.id), now).token;
+      if (!(await unused.where("expires_at", ">", now).returning("hash").executeTakeFirst())) throw invalidCode();
+      const inUse = requireValidToken(await findCaller(trx, creator.token.id), now).token;
       const endsSooner = inUse.expires_at !== "" && Date.parse(inUse.expires_at) < now + SESSION_MS;
       const ttl = endsSooner ? "" : `${SESSION_MS / 1000}s`;
       const note = "A browser, signed in to the board";
@@ -57,6 +57,6 @@ export async function redeemCode(store: AccessStore, code: string): Promise<stri
   return token.secret;
 }
 
-function spent(): Refusal {
+function invalidCode(): Refusal {
   return new Refusal("unauthenticated", 'This sign-in link has been used or has expired: run "muster board" again.');
 }

@@ -1,7 +1,7 @@
 import type { Migrations } from "../../../libs/server/sql/migrate.js";
 
 export type SignInTables = {
-  /** Not a view: a code is a secret, so no event tells of it. `expires_at` is in milliseconds since 1970. */
+  /** Not a view, because a code is a secret and appears in no event. `expires_at` is in milliseconds since 1970. */
   sign_in_codes: { hash: Buffer; token_id: string; expires_at: number };
 };
 

@@ -57,7 +57,7 @@ export function readSubmission({ change, gate: given, files }: SubmissionRequest
   const mayReview = call.repository.role >= Role.ROLE_REVIEW;
   if (!mayReview && origin.author && origin.author.toLowerCase() !== account.toLowerCase()) {
     const message =
-      "Reviewing another account's change takes the role review: ask a maintainer for it, or name no author.";
+      "Reviewing another account's change needs the role review: ask a maintainer for it, or name no author.";
     throw new Refusal("permission_denied", message);
   }
   return { repository: call.repository.full_name, account, mayReview, origin, gate, files, ...bind(gate, files) };

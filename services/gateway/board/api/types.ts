@@ -1,6 +1,7 @@
 import type { Json, JsonResponse, MethodName } from "../../../../libs/client/json-methods.js";
 import type * as Api from "../../../../libs/contracts/index.js";
-import type { Category, HistoryKind, Lane } from "../../../../libs/domain/issues/vocabulary.js";
+import type { RoleName } from "../../../../libs/domain/access/roles.js";
+import type { CaptureOutcome, Category, HistoryKind, Lane } from "../../../../libs/domain/issues/vocabulary.js";
 import type { JobState, Outcome } from "../../../../libs/domain/runs/outcomes.js";
 import type { InboxKind, InboxState } from "../../../../libs/domain/triage/states.js";
 import type { Grade, ReviewedState } from "../../../../libs/domain/verdicts/gate-state.js";
@@ -13,13 +14,13 @@ export type { Category, Lane, MethodName };
 type StateFields =
   | [{ category: string }, "category", Category]
   | [{ lane: string }, "lane", Lane]
-  | [Api.CaptureIssueResponse, "outcome", "created" | "existing"]
+  | [Api.CaptureIssueResponse, "outcome", CaptureOutcome]
   | [Api.HistoryEntry, "kind", HistoryKind]
   | [Api.Finding, "grade", Grade]
   | [Api.InboxItem, "kind", InboxKind]
   | [Api.InboxItem, "state", InboxState]
   | [Api.Job, "state", JobState]
-  | [Api.Repository, "role", "read" | "write" | "review" | "maintain"]
+  | [Api.Repository, "role", RoleName]
   | [Api.Round, "state", ReviewedState]
   | [Api.Run, "outcome", Outcome];
 

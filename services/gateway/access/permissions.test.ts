@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Role, Scope } from "../../../libs/contracts/index.js";
-import { describeCaller, isAdmin, requireLive, requireRole, requireScope, roleIn } from "./rights.js";
+import { describeCaller, isAdmin, requireRole, requireScope, requireValidToken, roleIn } from "./permissions.js";
 
 const caller = ({ admin = false, roles = {}, ...token } = {}) =>
   describeCaller(
@@ -33,8 +33,8 @@ test("any narrowing ends an administrator's powers, and an expiry does not", () 
 
 test("a token is dead from the instant it expires", () => {
   const expiring = caller({ expires_at: new Date(1000).toISOString() });
-  expect(requireLive(expiring, 999)).toBe(expiring);
-  expect(() => requireLive(expiring, 1000)).toThrow(refusal("unauthenticated"));
+  expect(requireValidToken(expiring, 999)).toBe(expiring);
+  expect(() => requireValidToken(expiring, 1000)).toThrow(refusal("unauthenticated"));
 });
 
 test.each([undefined, { scope: Scope.SCOPE_UNSPECIFIED }, { scope: Scope.SCOPE_REPOSITORY, role: 0 }])(

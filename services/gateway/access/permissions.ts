@@ -8,9 +8,9 @@ import type { AccountRow, RepositoryRow, TokenRow } from "./tables.js";
 export interface Caller {
   readonly account: AccountRow;
   readonly token: TokenRow;
-  /** The account's role in each repository that it can see, by id. An administrator needs none. */
+  /** The account's role in each repository that it can see, by repository id. Empty for an administrator. */
   readonly roles: ReadonlyMap<string, Role>;
-  /** What this token can see. */
+  /** The repositories that this token can see. */
   readonly visible: VisibleRepositories;
 }
 
@@ -20,7 +20,7 @@ export function describeCaller(account: AccountRow, token: TokenRow, roles: Read
   const narrowed = token.repository_ids;
   const visible = account.admin
     ? { all: narrowed.length === 0, ids: narrowed }
-    : { all: false, ids: [...roles.keys()].filter((id) => reaches(token, id)).sort() };
+    : { all: false, ids: [...roles.keys()].filter((id) => coversRepository(token, id)).sort() };
   return { account, token, roles, visible };
 }
 
@@ -32,24 +32,24 @@ export function isAdmin({ account, token }: Caller): boolean {
   return account.admin && !isNarrowed(token);
 }
 
-/** Whether `outer` allows all that `inner` does. */
+/** Whether `outer` allows everything that `inner` allows. */
 export function isWithin(inner: Narrowing, outer: Narrowing): boolean {
   const repositoriesFit =
     outer.repository_ids.length === 0 ||
-    (inner.repository_ids.length > 0 && inner.repository_ids.every((id) => reaches(outer, id)));
+    (inner.repository_ids.length > 0 && inner.repository_ids.every((id) => coversRepository(outer, id)));
   const roleFits = outer.role === "" || (inner.role !== "" && roleNamed(inner.role) <= roleNamed(outer.role));
   return repositoriesFit && roleFits;
 }
 
-/** `ROLE_UNSPECIFIED` where the caller cannot see the repository. */
+/** Returns `ROLE_UNSPECIFIED` if the caller cannot see the repository. */
 export function roleIn({ account, token, roles }: Caller, repositoryId: string): Role {
-  if (!reaches(token, repositoryId)) return Role.ROLE_UNSPECIFIED;
+  if (!coversRepository(token, repositoryId)) return Role.ROLE_UNSPECIFIED;
   const granted = account.admin ? Role.ROLE_MAINTAIN : (roles.get(repositoryId) ?? Role.ROLE_UNSPECIFIED);
   return token.role === "" ? granted : Math.min(granted, roleNamed(token.role));
 }
 
 /** Refuses a token that is unknown, revoked or expired. */
-export function requireLive(caller: Caller | undefined, now: number): Caller {
+export function requireValidToken(caller: Caller | undefined, now: number): Caller {
   if (!caller) throw unauthenticated("is not one of this server's");
   const { revoked_at, expires_at } = caller.token;
   if (revoked_at !== "") throw unauthenticated("has been revoked");
@@ -57,7 +57,7 @@ export function requireLive(caller: Caller | undefined, now: number): Caller {
   return caller;
 }
 
-/** Refuses what a rule forbids whichever repository is named. A rule that is missing or incomplete forbids all. */
+/** Checks the parts of a method's rule that depend on no repository. A missing or incomplete rule refuses everyone. */
 export function requireScope(caller: Caller, rule: AccessRule | undefined): AccessRule {
   if (!rule || rule.scope === Scope.SCOPE_UNSPECIFIED || (namesRepository(rule) && !rule.role)) {
     throw new Refusal("permission_denied", "This method has no access rule, so nobody may call it: report this bug.");
@@ -73,28 +73,28 @@ export function namesRepository({ scope }: AccessRule): boolean {
   return scope === Scope.SCOPE_REPOSITORY || scope === Scope.SCOPE_ANY_REPOSITORY;
 }
 
-/** Refuses a caller whose role is below `least`. */
-export function requireRole(caller: Caller, repository: RepositoryRow | undefined, least: Role): RepositoryAccess {
+/** Refuses a caller whose role is below `minRole`. */
+export function requireRole(caller: Caller, repository: RepositoryRow | undefined, minRole: Role): RepositoryAccess {
   const role = repository ? roleIn(caller, repository.id) : Role.ROLE_UNSPECIFIED;
   if (!repository || role === Role.ROLE_UNSPECIFIED) {
-    // Not even the name goes into this answer, so it is the same for all that is hidden or missing.
+    // The message omits the name, so that it is identical for a hidden repository and a missing one.
     const message = `The repository does not exist, or this token cannot see it: check its name with "muster repos", or create it with "muster init".`;
     throw new Refusal("repository_not_found", message);
   }
   const { id, full_name, prefix } = repository;
-  if (role < least) {
+  if (role < minRole) {
     const advice =
       roleName(role) === caller.token.role ? "use a token that is not narrowed" : "ask a maintainer for it";
     throw new Refusal(
-      least === Role.ROLE_WRITE ? "repository_write_access_required" : "permission_denied",
-      `This takes the role ${roleName(least)} in ${full_name}, and this token has ${roleName(role)}: ${advice}.`,
-      { repository: full_name, role: roleName(role), required_role: roleName(least) },
+      minRole === Role.ROLE_WRITE ? "repository_write_access_required" : "permission_denied",
+      `This needs the role ${roleName(minRole)} in ${full_name}, and this token has ${roleName(role)}: ${advice}.`,
+      { repository: full_name, role: roleName(role), required_role: roleName(minRole) },
     );
   }
   return { id, full_name, prefix, role };
 }
 
-function reaches({ repository_ids }: Narrowing, repositoryId: string): boolean {
+function coversRepository({ repository_ids }: Narrowing, repositoryId: string): boolean {
   return repository_ids.length === 0 || repository_ids.includes(repositoryId);
 }
 

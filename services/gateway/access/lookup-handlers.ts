@@ -5,7 +5,8 @@ import { canSee, findAccount, findRepository } from "./lookups.js";
 import type { AccessStore } from "./projection.js";
 import type { AccessDatabase } from "./tables.js";
 
-export function audienceHandlers({ db }: AccessStore): Handlers<typeof AudienceServiceDefinition> {
+/** Answers other services' `lookUpRepository`. */
+export function lookupHandlers({ db }: AccessStore): Handlers<typeof AudienceServiceDefinition> {
   return {
     async findAudience(request) {
       const repository = await findRepository(db, request.repository);
@@ -13,15 +14,15 @@ export function audienceHandlers({ db }: AccessStore): Handlers<typeof AudienceS
         const message = `There is no repository ${quote(request.repository)}: create it with "muster init".`;
         throw new Refusal("repository_not_found", message);
       }
-      const audience: [string, string][] = [];
+      const readers: [string, string][] = [];
       for (const name of new Set(request.accounts)) {
         const account = await findAccount(db, name);
-        if (account && (await canSee(db, account, repository))) audience.push([name, account.name]);
+        if (account && (await canSee(db, account, repository))) readers.push([name, account.name]);
       }
       return {
         repository_id: repository.id,
         repository: repository.full_name,
-        accounts: Object.fromEntries(audience),
+        accounts: Object.fromEntries(readers),
         maintainers: request.with_maintainers ? await findMaintainers(db, repository.id) : [],
       };
     },

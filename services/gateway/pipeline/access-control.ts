@@ -1,0 +1,77 @@
+import { type AccessRule, Role, Scope } from "../../../libs/contracts/index.js";
+import type { CallContext, RepositoryAccess, RepositoryName } from "../../../libs/contracts/internal.js";
+import { Refusal } from "../../../libs/contracts/refusal.js";
+import { findCaller, findRepository, findTokenId } from "../access/lookups.js";
+import { checkRepositoryName, fullName } from "../access/names.js";
+import { type Caller, namesRepository, requireRole, requireValidToken } from "../access/permissions.js";
+import type { AccessDatabase, RepositoryRow } from "../access/tables.js";
+import { AccessCache } from "./access-cache.js";
+
+const RECHECK_MS = 1_000;
+
+/** Decides who is calling and what they may do, when a call starts and for as long as it runs. */
+export class AccessControl {
+  readonly #cache = new AccessCache();
+  readonly #rechecks = new Set<() => void>();
+
+  constructor(private readonly db: AccessDatabase) {}
+
+  async authenticate(token: string | undefined): Promise<Caller> {
+    if (!token) {
+      const message = 'The call has no token: send "authorization: Bearer <token>", or set MUSTER_TOKEN.';
+      throw new Refusal("unauthenticated", message);
+    }
+    const id = await this.#cache.get(`secret ${token}`, () => findTokenId(this.db, token));
+    return id === undefined ? requireValidToken(undefined, Date.now()) : this.#caller(id);
+  }
+
+  /** Checks the caller's role, and returns the repository that the call names, if it names one. */
+  async authorize(
+    caller: Caller,
+    rule: AccessRule,
+    named: () => RepositoryName,
+  ): Promise<RepositoryAccess | undefined> {
+    if (!namesRepository(rule)) return undefined;
+    const name = named();
+    if (rule.scope === Scope.SCOPE_ANY_REPOSITORY && name.owner === "" && name.name === "") return undefined;
+    checkRepositoryName(name);
+    return requireRole(caller, await this.#repository(fullName(name)), rule.role);
+  }
+
+  /** Returns a running call's context with its current access. Refuses an invalid token, or a role below `minRole`. */
+  async refresh(context: CallContext, minRole = Role.ROLE_READ): Promise<CallContext> {
+    const caller = await this.#caller(context.token_id);
+    const repository =
+      context.repository && requireRole(caller, await this.#repository(context.repository.full_name), minRole);
+    return { ...context, repository, visible: caller.visible };
+  }
+
+  /** Calls `onRefusal` when a running call loses its access. Returns a function that stops watching. */
+  watch(context: CallContext, minRole: Role, onRefusal: (error: unknown) => void): () => void {
+    const recheck = (): void => void this.refresh(context, minRole).catch(onRefusal);
+    const timer = setInterval(recheck, RECHECK_MS);
+    this.#rechecks.add(recheck);
+    return () => {
+      clearInterval(timer);
+      this.#rechecks.delete(recheck);
+    };
+  }
+
+  /** Must be called when a token, a role or a repository has changed. */
+  invalidate(): void {
+    this.#cache.clear();
+    for (const recheck of this.#rechecks) recheck();
+  }
+
+  async #caller(tokenId: string): Promise<Caller> {
+    return requireValidToken(
+      await this.#cache.get(`caller ${tokenId}`, () => findCaller(this.db, tokenId)),
+      Date.now(),
+    );
+  }
+
+  /** A missing repository is cached too, so that response times do not tell it from a hidden one. */
+  #repository(name: string): Promise<RepositoryRow | undefined> {
+    return this.#cache.get(`repository ${name}`, () => findRepository(this.db, name));
+  }
+}
