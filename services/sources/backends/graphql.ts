@@ -16,6 +16,9 @@ export const PAGE_INFO = "pageInfo { hasNextPage endCursor }";
 
 const RATE_LIMIT_PAUSE_MS = 5 * 60_000;
 
+/** The fields that GitHub and Linear give to every issue, milestone and project. */
+export const commonFields = { url: z.string(), createdAt: z.string(), updatedAt: z.string() };
+
 const envelope = z.object({
   data: z.unknown().optional(),
   errors: z

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { SourceItem } from "../../../libs/contracts/index.js";
+import { SourceItem, type SourceLabel } from "../../../libs/contracts/index.js";
 import type { Category } from "../../../libs/server/config/source-categories.js";
 
 export type Kind = "task" | "project";
@@ -19,11 +19,7 @@ export interface Status {
   readonly category: Category;
 }
 
-export interface Label {
-  readonly id: string;
-  readonly name: string;
-  readonly color?: string;
-}
+export type Label = Pick<SourceLabel, "id" | "name"> & Partial<SourceLabel>;
 
 export interface Dependency {
   readonly to: Endpoint;
@@ -32,7 +28,7 @@ export interface Dependency {
 }
 
 /** A task or a project as a backend reads it. `SourceItem` in the protos says what each field means. */
-export interface Item extends Ref {
+export interface Item extends Ref, Partial<Pick<SourceItem, OptionalField>> {
   readonly title: string;
   readonly content: string;
   readonly status: Status;
@@ -40,14 +36,9 @@ export interface Item extends Ref {
   readonly depends_on: Dependency[];
   readonly repositories: string[];
   readonly metadata: string;
-  readonly project?: string;
-  readonly url?: string;
-  readonly created_at?: string;
-  readonly updated_at?: string;
-  readonly priority?: string;
-  readonly other_keys?: string;
-  readonly handle?: string;
 }
+
+type OptionalField = "project" | "url" | "created_at" | "updated_at" | "priority" | "other_keys" | "handle";
 
 /** Returns a key that is unique within one source. */
 export function keyOf({ kind, id }: { kind: string; id: string }): string {

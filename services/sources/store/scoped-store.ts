@@ -1,10 +1,10 @@
-import { sql } from "kysely";
+import { type SelectQueryBuilder, sql } from "kysely";
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import type { StreamName } from "../../../libs/server/event-store/session.js";
 import { json } from "../../../libs/server/sql/stored-text.js";
 import type { Ref } from "../model/item.js";
 import { ofSource } from "./conditions.js";
-import { SOURCE_COLUMNS, type SourceKey, type SourceRow } from "./tables.js";
+import { type Database, SOURCE_COLUMNS, type SourceKey, type SourceRow, type SourceTables } from "./tables.js";
 import type { SourceStore } from "./view.js";
 
 /** The store, limited to one source. Use it only while holding that source's lock. */
@@ -62,4 +62,12 @@ export function recordRemovals(scope: ScopedStore, refs: readonly Ref[]): Promis
 
 export function readState(scope: ScopedStore): Promise<SourceRow | undefined> {
   return scope.store.db.selectFrom("sources").select(SOURCE_COLUMNS).where(ofSource(scope)).executeTakeFirst();
+}
+
+/** Returns a query for the source's pending writes, oldest first. The caller selects the columns. */
+export function pendingWrites(
+  db: Database,
+  key: SourceKey,
+): SelectQueryBuilder<SourceTables, "pending_writes", object> {
+  return db.selectFrom("pending_writes").where(ofSource(key)).orderBy("number");
 }

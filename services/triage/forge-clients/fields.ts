@@ -14,7 +14,13 @@ export const login = z
   .nullish()
   .transform((user) => user?.login ?? "");
 
-/** Parses a value with `shape`, and keeps the unparsed value under `raw`. */
-export function withRaw<Value extends object>(shape: z.ZodType<Value>): z.ZodType<Value & { raw: unknown }> {
-  return z.unknown().transform((raw) => ({ ...shape.parse(raw), raw }));
+/** The fields that every issue, comment, review and timeline event has on GitHub and Gitea. */
+export const post = { user: login, body: text, html_url: text, created_at: time };
+
+/** Like `z.object`, but the result also holds the unparsed value, under `raw`. */
+export function objectWithRaw<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<WithRaw<Shape>> {
+  const schema = z.object(shape);
+  return z.unknown().transform((raw) => ({ ...schema.parse(raw), raw }));
 }
+
+type WithRaw<Shape extends z.ZodRawShape> = z.infer<z.ZodObject<Shape>> & { raw: unknown };

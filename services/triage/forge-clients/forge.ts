@@ -1,3 +1,4 @@
+import type { DeliverWebhookRequest } from "../../../libs/contracts/internal.js";
 import type { FeedEntry, ForgeThread, ReviewVerdict, ThreadRef } from "../model/forge/thread.js";
 
 export interface Feed {
@@ -6,12 +7,6 @@ export interface Feed {
   readonly cursor: string;
   /** The minimum time that the forge asks Muster to wait before the next read. */
   readonly pauseMs: number;
-}
-
-export interface Delivery {
-  /** Header names are in lower case. */
-  readonly headers: Readonly<Record<string, string>>;
-  readonly body: Uint8Array;
 }
 
 export const STATUS_STATES = ["pending", "success", "failure"] as const;
@@ -66,7 +61,7 @@ export interface Forge {
   hasRepository(repository: string): Promise<boolean>;
   /** Also returns false if the forge does not reveal the user's permission. */
   canWrite(repository: string, login: string): Promise<boolean>;
-  isAuthentic(delivery: Delivery, secret: string): boolean;
+  isAuthentic(delivery: DeliverWebhookRequest, secret: string): boolean;
   /** Returns the thread that a webhook's payload is about, if any. */
   threadOfWebhook(payload: unknown): ThreadRef | undefined;
 }

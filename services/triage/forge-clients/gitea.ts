@@ -3,34 +3,20 @@ import { giteaHttp } from "../../../libs/server/forge-api/clients.js";
 import { unless } from "../../../libs/server/forge-api/forge-error.js";
 import type { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
 import { isSameLogin } from "../model/forge/mentions.js";
-import type { Activity, FeedEntry } from "../model/forge/thread.js";
-import { login, text, time, withRaw } from "./fields.js";
+import type { Activity } from "../model/forge/thread.js";
+import { login, objectWithRaw, post, text } from "./fields.js";
 import type { Forge } from "./forge.js";
-import { lineComment, numberInUrl, review, reviewActivity, sharedMethods } from "./issue-api.js";
+import { feedThread, lineComment, review, reviewActivity, sharedMethods, toEntry } from "./issue-api.js";
 import { issueApiWrites } from "./issue-api-writes.js";
 import { hexSignature, isSameSecret } from "./signatures.js";
 
-const feedThread = withRaw(
-  z.object({
-    id: z.number(),
-    updated_at: time,
-    subject: z.object({ title: text, url: text, html_url: text, type: text }),
-    repository: z.object({ full_name: z.string() }).nullish(),
-  }),
-);
-
-const timelineEvent = withRaw(
-  z.object({
-    id: z.number(),
-    type: text,
-    user: login,
-    assignee: login,
-    removed_assignee: z.boolean().optional(),
-    body: text,
-    html_url: text,
-    created_at: time,
-  }),
-);
+const timelineEvent = objectWithRaw({
+  ...post,
+  id: z.number(),
+  type: text,
+  assignee: login,
+  removed_assignee: z.boolean().optional(),
+});
 
 const team = z.object({ units_map: z.record(z.string(), z.string()).nullish() });
 
@@ -42,7 +28,8 @@ export function gitea(url: string, token: string, signal: AbortSignal): Forge {
     writes: issueApiWrites(http, "APPROVED"),
     readFeed: async () => {
       const unread = await http.list("/notifications", feedThread, { "status-types": "unread" });
-      return { entries: unread.map(toEntry), cursor: "", pauseMs: 0 };
+      const entries = unread.map((item) => ({ ...toEntry(item), reason: "gitea", url: item.subject.html_url }));
+      return { entries, cursor: "", pauseMs: 0 };
     },
     isAuthentic: ({ headers, body }, secret) =>
       isSameSecret(headers["x-gitea-signature"] ?? headers["x-forgejo-signature"], hexSignature(secret, body)),
@@ -80,24 +67,6 @@ async function inferWriteAccess(http: ForgeHttp, repository: string, user: strin
   if (teams.every(({ units_map }) => /^(write|admin|owner)$/.test(units_map?.["repo.code"] ?? ""))) return true;
   const path = `/users/${encodeURIComponent(user)}/orgs/${repository.split("/")[0]}/permissions`;
   return (await http.get(path, z.object({ is_owner: z.boolean() }))).is_owner;
-}
-
-function toEntry({ id, updated_at, subject, repository, raw }: z.infer<typeof feedThread>): FeedEntry {
-  const number = numberInUrl(subject.url);
-  return {
-    id: String(id),
-    repository: repository?.full_name.toLowerCase() ?? "",
-    number,
-    isPr: subject.type === "Pull",
-    reason: "gitea",
-    actor: "",
-    title: subject.title,
-    url: subject.html_url,
-    time: updated_at,
-    unread: true,
-    standalone: number === 0,
-    raw,
-  };
 }
 
 function toActivity(item: z.infer<typeof timelineEvent>): Activity[] {

@@ -2,38 +2,30 @@ import { z } from "zod";
 import { githubHttp } from "../../../libs/server/forge-api/clients.js";
 import type { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
 import type { Activity, FeedEntry } from "../model/forge/thread.js";
-import { login, text, time, withRaw } from "./fields.js";
+import { login, objectWithRaw, post, text } from "./fields.js";
 import type { Feed, Forge } from "./forge.js";
-import { lineComment, numberInUrl, review, reviewActivity, sharedMethods } from "./issue-api.js";
+import {
+  type FeedThread,
+  feedThread,
+  lineComment,
+  review,
+  reviewActivity,
+  sharedMethods,
+  toEntry,
+} from "./issue-api.js";
 import { issueApiWrites } from "./issue-api-writes.js";
 import { hexSignature, isSameSecret } from "./signatures.js";
 
-const feedThread = withRaw(
-  z.object({
-    id: z.string(),
-    reason: text,
-    unread: z.boolean(),
-    updated_at: time,
-    subject: z.object({ title: text, url: text, type: text }),
-    repository: z.object({ full_name: z.string(), html_url: text }),
-  }),
-);
-
-const timelineEvent = withRaw(
-  z.object({
-    id: z.number().nullish(),
-    event: text,
-    actor: login,
-    user: login,
-    assigner: login,
-    assignee: login,
-    review_requester: login,
-    requested_reviewer: login,
-    body: text,
-    html_url: text,
-    created_at: time,
-  }),
-);
+const timelineEvent = objectWithRaw({
+  ...post,
+  id: z.number().nullish(),
+  event: text,
+  actor: login,
+  assigner: login,
+  assignee: login,
+  review_requester: login,
+  requested_reviewer: login,
+});
 
 interface Cursor {
   /** The time of the newest update seen so far. */
@@ -70,7 +62,7 @@ async function readFeed(http: ForgeHttp, cursor: Cursor): Promise<Feed> {
   const pauseMs = Number(first.headers.get("x-poll-interval")) * 1000 || 0;
   if (first.status === 304) return { entries: [], cursor: JSON.stringify(cursor), pauseMs };
 
-  const entries = (await http.list("/notifications", feedThread, query, first)).map(toEntry);
+  const entries = (await http.list("/notifications", feedThread, query, first)).map(toGithubEntry);
   const update = ({ id, time }: FeedEntry): string => `${id}@${time}`;
   const newest = entries.reduce((latest, { time }) => Math.max(latest, time), cursor.newest);
   const next: Cursor = {
@@ -83,22 +75,10 @@ async function readFeed(http: ForgeHttp, cursor: Cursor): Promise<Feed> {
   return { entries: fresh, cursor: JSON.stringify(next), pauseMs };
 }
 
-function toEntry({ id, reason, unread, updated_at, subject, repository, raw }: z.infer<typeof feedThread>): FeedEntry {
-  const number = numberInUrl(subject.url);
-  return {
-    id,
-    repository: repository.full_name.toLowerCase(),
-    number,
-    isPr: subject.type === "PullRequest",
-    reason: reason === "assign" ? "assigned" : reason,
-    actor: "",
-    title: subject.title,
-    url: number > 0 ? `${repository.html_url}/issues/${number}` : repository.html_url,
-    time: updated_at,
-    unread,
-    standalone: number === 0,
-    raw,
-  };
+function toGithubEntry(item: FeedThread): FeedEntry {
+  const [entry, page] = [toEntry(item), item.repository?.html_url ?? ""];
+  const url = entry.standalone ? page : `${page}/issues/${entry.number}`;
+  return { ...entry, url, reason: item.reason === "assign" ? "assigned" : item.reason };
 }
 
 function toActivity(item: z.infer<typeof timelineEvent>): Activity[] {

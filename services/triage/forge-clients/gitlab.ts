@@ -1,9 +1,10 @@
 import { z } from "zod";
+import type { DeliverWebhookRequest } from "../../../libs/contracts/internal.js";
 import { unless } from "../../../libs/server/forge-api/forge-error.js";
 import { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
 import type { Activity, ActivityKind, FeedEntry, ForgeThread, ThreadRef } from "../model/forge/thread.js";
-import { text, time, withRaw } from "./fields.js";
-import type { Delivery, Forge } from "./forge.js";
+import { objectWithRaw, text, time } from "./fields.js";
+import type { Forge } from "./forge.js";
 import { projectPath, threadPath } from "./gitlab-paths.js";
 import { gitlabWrites } from "./gitlab-writes.js";
 import { isSameSecret, standardSignature } from "./signatures.js";
@@ -13,52 +14,46 @@ const username = z
   .nullish()
   .transform((user) => user?.username ?? "");
 
-const todo = withRaw(
-  z.object({
-    id: z.number(),
-    action_name: text,
-    target_type: text,
-    target_url: text,
-    body: text,
-    author: username,
-    created_at: time,
-    project: z.object({ path_with_namespace: text }).nullish(),
-    target: z.object({ iid: z.number().nullish(), title: text, confidential: z.boolean().nullish() }).nullish(),
-  }),
-);
+const todo = objectWithRaw({
+  id: z.number(),
+  action_name: text,
+  target_type: text,
+  target_url: text,
+  body: text,
+  author: username,
+  created_at: time,
+  project: z.object({ path_with_namespace: text }).nullish(),
+  target: z.object({ iid: z.number().nullish(), title: text, confidential: z.boolean().nullish() }).nullish(),
+});
 
-const issuable = withRaw(
-  z.object({
-    title: text,
-    description: text,
-    web_url: text,
-    author: username,
-    state: text,
-    created_at: time,
-    labels: z.array(text),
-    confidential: z.boolean().nullish(),
-    source_branch: text,
-    target_branch: text,
-    source_project_id: z.number().nullish(),
-    target_project_id: z.number().nullish(),
-    merge_commit_sha: text,
-    squash_commit_sha: text,
-    sha: text,
-  }),
-);
+const issuable = objectWithRaw({
+  title: text,
+  description: text,
+  web_url: text,
+  author: username,
+  state: text,
+  created_at: time,
+  labels: z.array(text),
+  confidential: z.boolean().nullish(),
+  source_branch: text,
+  target_branch: text,
+  source_project_id: z.number().nullish(),
+  target_project_id: z.number().nullish(),
+  merge_commit_sha: text,
+  squash_commit_sha: text,
+  sha: text,
+});
 
-const note = withRaw(
-  z.object({
-    id: z.number(),
-    type: text,
-    body: text,
-    system: z.boolean(),
-    internal: z.boolean().nullish(),
-    confidential: z.boolean().nullish(),
-    author: username,
-    created_at: time,
-  }),
-);
+const note = objectWithRaw({
+  id: z.number(),
+  type: text,
+  body: text,
+  system: z.boolean(),
+  internal: z.boolean().nullish(),
+  confidential: z.boolean().nullish(),
+  author: username,
+  created_at: time,
+});
 
 const numbered = z.object({ iid: z.int32().positive().optional() }).nullish();
 const webhook = z.object({
@@ -204,7 +199,7 @@ function toEntry(item: z.infer<typeof todo>): FeedEntry {
 }
 
 /** The signed timestamp is not checked. A delivery only makes Muster read a thread, so a replay does no harm. */
-function isAuthentic({ headers, body }: Delivery, secret: string): boolean {
+function isAuthentic({ headers, body }: DeliverWebhookRequest, secret: string): boolean {
   const expected = standardSignature(secret, headers["webhook-id"] ?? "", headers["webhook-timestamp"] ?? "", body);
   const signatures = headers["webhook-signature"]?.split(" ") ?? [];
   return signatures.some((given) => isSameSecret(given, expected)) || isSameSecret(headers["x-gitlab-token"], secret);

@@ -2,22 +2,17 @@
 import { z } from "zod";
 import { unless } from "../../../libs/server/forge-api/forge-error.js";
 import type { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
-import type { Activity, ActivityKind, ForgeThread, ThreadRef } from "../model/forge/thread.js";
-import { login, text, time, withRaw } from "./fields.js";
+import type { Activity, ActivityKind, FeedEntry, ForgeThread, ThreadRef } from "../model/forge/thread.js";
+import { objectWithRaw, post, text, time } from "./fields.js";
 import type { Forge } from "./forge.js";
 
-const issue = withRaw(
-  z.object({
-    title: text,
-    body: text,
-    html_url: text,
-    user: login,
-    state: text,
-    created_at: time,
-    labels: z.array(z.union([text, z.object({ name: text }).transform(({ name }) => name)])).nullish(),
-    pull_request: z.object({}).nullish(),
-  }),
-);
+const issue = objectWithRaw({
+  ...post,
+  title: text,
+  state: text,
+  labels: z.array(z.union([text, z.object({ name: text }).transform(({ name }) => name)])).nullish(),
+  pull_request: z.object({}).nullish(),
+});
 
 /** `repo` is null for a fork that has been deleted. */
 const branch = z.object({ ref: text, sha: text, repo: z.object({ full_name: text }).nullish() });
@@ -31,29 +26,32 @@ export function isFromFork({ head, base }: z.infer<typeof pullBranches>): boolea
   return !head.repo || head.repo.full_name !== base.repo?.full_name || head.ref.startsWith("refs/pull/");
 }
 
-export const review = withRaw(
-  z.object({
-    id: z.number(),
-    user: login,
-    body: text,
-    state: text,
-    html_url: text,
-    submitted_at: time,
-    comments_count: z.number().optional(),
-  }),
-);
+export const review = objectWithRaw({
+  ...post,
+  id: z.number(),
+  state: text,
+  submitted_at: time,
+  comments_count: z.number().optional(),
+});
 
-export const lineComment = withRaw(
-  z.object({
-    id: z.number(),
-    pull_request_review_id: z.number().nullish(),
-    user: login,
-    body: text,
-    path: text,
-    html_url: text,
-    created_at: time,
-  }),
-);
+export const lineComment = objectWithRaw({
+  ...post,
+  id: z.number(),
+  pull_request_review_id: z.number().nullish(),
+  path: text,
+});
+
+export const feedThread = objectWithRaw({
+  id: z.union([z.string(), z.number().transform(String)]),
+  /** Only GitHub has a reason. */
+  reason: text,
+  unread: z.boolean().default(true),
+  updated_at: time,
+  subject: z.object({ title: text, url: text, html_url: text, type: text }),
+  repository: z.object({ full_name: z.string(), html_url: text }).nullish(),
+});
+
+export type FeedThread = z.infer<typeof feedThread>;
 
 const numbered = z.object({ number: z.int32().positive(), pull_request: z.unknown().optional() }).nullish();
 const webhook = z.object({ repository: z.object({ full_name: z.string() }), issue: numbered, pull_request: numbered });
@@ -163,9 +161,13 @@ function threadOfWebhook(payload: unknown): ThreadRef | undefined {
   return { repository: data.repository.full_name.toLowerCase(), number: subject.number, isPr };
 }
 
-/** Returns the issue's or pull request's number in an API URL, or 0. */
-export function numberInUrl(url: string): number {
-  return Number(/\/(?:issues|pulls)\/(\d+)$/.exec(url)?.[1] ?? 0);
+/** Converts the parts of a feed entry that GitHub and Gitea share. */
+export function toEntry(item: FeedThread): Omit<FeedEntry, "reason" | "url"> {
+  const { id, unread, updated_at: time, subject, raw } = item;
+  const repository = item.repository?.full_name.toLowerCase() ?? "";
+  const number = Number(/\/(?:issues|pulls)\/(\d+)$/.exec(subject.url)?.[1] ?? 0);
+  const isPr = subject.type === "PullRequest" || subject.type === "Pull";
+  return { id, repository, number, isPr, actor: "", title: subject.title, time, unread, standalone: number === 0, raw };
 }
 
 async function hasWritePermission(http: ForgeHttp, repository: string, user: string): Promise<boolean> {

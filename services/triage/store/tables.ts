@@ -143,7 +143,10 @@ export const COLUMNS = {
   dispatches: allColumns<DispatchRow>()(...ROW_COLUMNS, "thread_key", "state", "rank", "dispatch"),
   inbox_items: allColumns<ItemRow>()(...ROW_COLUMNS, "account", "state", "rank", "wake_at", "item"),
   pushes: allColumns<PushRow>()(...ROW_COLUMNS, "push_id", "item_id", "notifier", "tries", "due_at", "problem"),
-  followed_issues: allColumns<FollowedIssueRow>()(...ROW_COLUMNS, "title", "subscribers"),
-} as const;
+} satisfies Record<keyof ViewTables, unknown>;
+
+export const VIEW_TABLES = Object.keys(COLUMNS) as (keyof ViewTables)[];
+
+export const FOLLOWED_ISSUE_COLUMNS = allColumns<FollowedIssueRow>()(...ROW_COLUMNS, "title", "subscribers");
 
 export type TriageDatabase = Kysely<TriageTables>;

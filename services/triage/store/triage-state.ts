@@ -1,17 +1,7 @@
 import { TriageSettings } from "../../../libs/contracts/index.js";
 import { LatestRows } from "../../../libs/server/sql/row-cache.js";
 import { RowLoader } from "../../../libs/server/sql/row-loader.js";
-import { COLUMNS, keyOf, type Row, type TriageDatabase, type ViewTables } from "./tables.js";
-
-export const VIEW_TABLES = [
-  "triage_settings",
-  "notifications",
-  "threads",
-  "thread_texts",
-  "dispatches",
-  "inbox_items",
-  "pushes",
-] as const satisfies (keyof ViewTables)[];
+import { COLUMNS, keyOf, type Row, type TriageDatabase, VIEW_TABLES, type ViewTables } from "./tables.js";
 
 /** Caches the rows of one repository that a request or a transaction reads and changes. */
 export class TriageState {

@@ -5,8 +5,8 @@ import type { Session } from "../../../libs/server/event-store/session.js";
 import type { View, Views } from "../../../libs/server/event-store/views.js";
 import { asOneStatement } from "../../../libs/server/sql/row-statements.js";
 import { foldEvent } from "./fold-event.js";
-import type { TriageTables } from "./tables.js";
-import { TriageState, VIEW_TABLES } from "./triage-state.js";
+import { type TriageTables, VIEW_TABLES } from "./tables.js";
+import { TriageState } from "./triage-state.js";
 
 export type TriageStore = EventStore<TriageTables, TriageView>;
 export type TriageSession = Session<TriageTables, TriageView>;

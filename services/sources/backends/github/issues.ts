@@ -6,7 +6,7 @@ import type { Item, Status } from "../../model/item.js";
 import type { Move } from "../../model/status.js";
 import type { BackendContext, Comment } from "../backend.js";
 import { CLOSED, type Linked, postOnce, timesOf } from "../forge-issues.js";
-import { allNodes, connection, type Graphql, graphqlClient, PAGE_INFO } from "../graphql.js";
+import { allNodes, commonFields, connection, type Graphql, graphqlClient, PAGE_INFO } from "../graphql.js";
 
 const LINKED = "number state repository { nameWithOwner }";
 
@@ -28,9 +28,7 @@ export const issue = linked.extend({
   stateReason: z.string().nullable(),
   title: z.string(),
   body: z.string(),
-  url: z.string(),
-  createdAt: z.string(),
-  updatedAt: z.string(),
+  ...commonFields,
   labels: connection(z.object({ id: z.string(), name: z.string(), color: z.string() })),
   blockedBy: connection(linked),
   parent: linked.nullable(),

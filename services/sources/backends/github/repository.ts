@@ -8,7 +8,7 @@ import { readBody } from "../../model/metadata.js";
 import { type Move, needsMove, statusFromLabels } from "../../model/status.js";
 import { type Backend, type BackendContext, withOverlap } from "../backend.js";
 import { blockerEdge, CLOSED, issueAdvice, milestoneItem, OPEN } from "../forge-issues.js";
-import { allNodes, connection, PAGE_INFO, pagesOf } from "../graphql.js";
+import { allNodes, commonFields, connection, PAGE_INFO, pagesOf } from "../graphql.js";
 import {
   addComment,
   closedStatus,
@@ -46,9 +46,7 @@ const milestone = z.object({
   title: z.string(),
   description: z.string().nullable(),
   closed: z.boolean(),
-  url: z.string(),
-  createdAt: z.string(),
-  updatedAt: z.string(),
+  ...commonFields,
 });
 const identified = z.object({ id: z.string() });
 const issues = z.object({ repository: z.object({ issues: connection(issue) }) });

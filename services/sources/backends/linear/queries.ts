@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { connection, PAGE_INFO } from "../graphql.js";
+import { commonFields, connection, PAGE_INFO } from "../graphql.js";
 
 const LABEL = "id name color";
 const LINKED = "id identifier trashed state { type } team { key }";
@@ -93,7 +93,7 @@ const projectRelation = z.object({
   project: identified,
   relatedProject: identified,
 });
-const shared = identified.extend({ url: z.string(), createdAt: z.string(), updatedAt: z.string(), trashed });
+const shared = identified.extend({ ...commonFields, trashed, labels: connection(label) });
 
 export const ENTRIES = {
   issue: {
@@ -112,7 +112,6 @@ export const issue = shared.extend({
   state,
   project: identified.nullable(),
   parent: linked.nullable(),
-  labels: connection(label),
   relations: connection(ENTRIES.issue.relations),
   inverseRelations: connection(ENTRIES.issue.inverseRelations),
 });
@@ -122,7 +121,6 @@ export const project = shared.extend({
   description: z.string(),
   content: z.string().nullable(),
   status: state,
-  labels: connection(label),
   relations: connection(projectRelation),
   inverseRelations: connection(projectRelation),
 });

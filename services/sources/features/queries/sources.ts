@@ -4,6 +4,7 @@ import type { Call } from "../../../../libs/server/bus/call.js";
 import { inScope } from "../../../../libs/server/sql/scope.js";
 import { issueIdOf } from "../../model/item.js";
 import { ofSource } from "../../store/conditions.js";
+import { pendingWrites } from "../../store/scoped-store.js";
 import { type Database, SOURCE_COLUMNS, type SourceRow } from "../../store/tables.js";
 import type { SourcesContext } from "../context.js";
 
@@ -46,12 +47,7 @@ async function describe(db: Database, row: SourceRow): Promise<Source> {
     .where("fault", "<>", "")
     .limit(MAX_FAULTS)
     .execute();
-  const writes = await db
-    .selectFrom("pending_writes")
-    .select(["source", "kind", "id", "action", "error"])
-    .where(ofSource(row))
-    .orderBy("number")
-    .execute();
+  const writes = await pendingWrites(db, row).select(["source", "kind", "id", "action", "error"]).execute();
   const failed = writes.filter(({ error }) => error).slice(0, MAX_FAULTS);
   return Source.fromPartial({
     name: row.source,

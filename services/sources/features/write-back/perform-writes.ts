@@ -5,8 +5,8 @@ import type { Backend } from "../../backends/backend.js";
 import { failureOf } from "../../backends/failure.js";
 import { decideWritten } from "../../model/decide-write-back.js";
 import { keyOf } from "../../model/item.js";
-import { ofItems, ofSource } from "../../store/conditions.js";
-import type { ScopedStore } from "../../store/scoped-store.js";
+import { ofItems } from "../../store/conditions.js";
+import { pendingWrites, type ScopedStore } from "../../store/scoped-store.js";
 import { WRITE_COLUMNS, type WriteRow } from "../../store/tables.js";
 
 type PendingWrite = Selectable<WriteRow>;
@@ -22,11 +22,7 @@ interface WriteOptions {
 
 /** Whether any write has not failed yet, and is not queued behind a failed write to the same item. */
 export async function hasNewWrites(scope: ScopedStore): Promise<boolean> {
-  const writes = await scope.store.db
-    .selectFrom("pending_writes")
-    .select(["kind", "id", "error"])
-    .where(ofSource(scope))
-    .execute();
+  const writes = await pendingWrites(scope.store.db, scope).select(["kind", "id", "error"]).execute();
   const stuck = new Set(writes.filter(({ error }) => error).map(keyOf));
   return writes.some((write) => !stuck.has(keyOf(write)));
 }
@@ -39,8 +35,7 @@ export async function performWrites(
   const { store, stream, source } = scope;
   const { db } = store;
   const stuck = new Set<string>();
-  const queue = db.selectFrom("pending_writes").select(WRITE_COLUMNS).where(ofSource(scope));
-  for (const write of await queue.orderBy("number").execute()) {
+  for (const write of await pendingWrites(db, scope).select(WRITE_COLUMNS).execute()) {
     if (write.error && !retries) stuck.add(keyOf(write));
     if (stuck.has(keyOf(write))) continue;
     signal.throwIfAborted();

@@ -3,7 +3,7 @@ import { LatestRows } from "../../../../libs/server/sql/row-cache.js";
 import { RowLoader } from "../../../../libs/server/sql/row-loader.js";
 import { describeIssueEvent, subscribersAfter } from "../../model/issue-events.js";
 import { draftAlert, type ItemDraft } from "../../model/item-drafts.js";
-import { COLUMNS, type FollowedIssueRow, keyOf, type TriageDatabase } from "../../store/tables.js";
+import { FOLLOWED_ISSUE_COLUMNS, type FollowedIssueRow, keyOf, type TriageDatabase } from "../../store/tables.js";
 import type { TriageStore } from "../../store/triage-view.js";
 import { followRuns } from "../dispatches/runs.js";
 import type { InboxProducer } from "./follow.js";
@@ -31,7 +31,7 @@ async function followIssues(
   repository_id: string,
   trx: TriageDatabase,
 ): Promise<ItemDraft[]> {
-  const table = { name: "followed_issues", columns: COLUMNS.followed_issues };
+  const table = { name: "followed_issues", columns: FOLLOWED_ISSUE_COLUMNS };
   const issues = new LatestRows<FollowedIssueRow>(new RowLoader(trx), table);
   const changes = events.flatMap((event) => {
     const { body } = event;

@@ -3,12 +3,6 @@ import type { InboxItem } from "../../../../libs/contracts/index.js";
 import type { NotifierConfig } from "../../../../libs/server/config/notifiers.js";
 import { standardSignature } from "../../forge-clients/signatures.js";
 
-export interface Push {
-  /** The id is the same for every attempt, so that a receiver can recognize a duplicate. */
-  readonly id: string;
-  readonly item: InboxItem;
-}
-
 /** A failed push. The message is a clause, and contains neither the notifier's URL nor a secret. */
 export class PushError extends Error {
   override readonly name = "PushError";
@@ -16,8 +10,13 @@ export class PushError extends Error {
 
 const TIMEOUT_MS = 10_000;
 
-/** Makes one attempt to send an item. Throws a `PushError` unless the receiver accepts it. */
-export async function sendPush(notifier: NotifierConfig, env: NodeJS.ProcessEnv, push: Push): Promise<void> {
+/** Sends an item once, or throws a `PushError`. Retries reuse `id`, so that a receiver can recognize a duplicate. */
+export async function sendPush(
+  notifier: NotifierConfig,
+  env: NodeJS.ProcessEnv,
+  id: string,
+  item: InboxItem,
+): Promise<void> {
   const variable = (name: string): string => {
     const value = env[name]?.trim();
     if (!value) throw new PushError(`${name} is not set`);
@@ -26,13 +25,13 @@ export async function sendPush(notifier: NotifierConfig, env: NodeJS.ProcessEnv,
   const { kind, url_env, secret_env, token_env } = notifier;
   const address = notifier.url ?? variable(url_env ?? "");
   if (!isHttpUrl(address)) throw new PushError(`${url_env} does not hold an address like https://host/path`);
-  const message = MESSAGES[kind](address, push.item);
+  const message = MESSAGES[kind](address, item);
   const [body, timestamp] = [JSON.stringify(message.body), String(Math.floor(Date.now() / 1000))];
   const headers = {
     "content-type": "application/json",
-    "webhook-id": push.id,
+    "webhook-id": id,
     "webhook-timestamp": timestamp,
-    ...(secret_env && { "webhook-signature": standardSignature(variable(secret_env), push.id, timestamp, body) }),
+    ...(secret_env && { "webhook-signature": standardSignature(variable(secret_env), id, timestamp, body) }),
     ...(token_env && { authorization: `Bearer ${variable(token_env)}` }),
   };
   const signal = AbortSignal.timeout(TIMEOUT_MS);

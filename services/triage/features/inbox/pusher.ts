@@ -64,6 +64,6 @@ async function send({ bus, config, env }: TriageContext, { push_id, notifier, it
   const target = notifiersOf(account, config.notifiers).includes(notifier) && config.notifiers[notifier];
   if (!target || !(await lookUpRepository(bus, { repository, accounts: [account] })).readers.has(account))
     return "dropped";
-  await sendPush(target, env, { id: push_id, item });
+  await sendPush(target, env, push_id, item);
   return "delivered";
 }
