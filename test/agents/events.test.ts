@@ -131,15 +131,24 @@ describe.skipIf(!hasAgents)("subagents", () => {
     expect(used()).toEqual(model.served);
   });
 
+  test("Codex's tokens count, also those of a subagent that is still running at the end", async () => {
+    const call = { name: "collaboration.spawn_agent", input: { task_name: "look", message: "Look around" } };
+    const agent = [{ call }, { run: "until test -e started; do sleep 0.1; done" }, { say: "Seen." }];
+    const instead = ({ headers }) => headers["x-openai-subagent"] && { run: "touch started; sleep 600" };
+    const { ask, used, model } = await newTurns(CODEX, { agent, instead });
+    await ask();
+    expect(model.requests("agent")).toHaveLength(4);
+    expect(used()).toEqual(model.served);
+  });
+
   test.each([
-    [CODEX, { name: "collaboration.spawn_agent", input: { task_name: "look", message: "Look around" } }],
     [GEMINI, { name: "invoke_agent", input: { agent_name: "generalist", prompt: "Look around" } }],
     [OPENCODE, { name: "task", input: { ...task, subagent_type: "general" } }],
   ])("their tokens count: %#", async (program, call) => {
-    const agent = [{ call }, ...(program === CODEX ? [{ run: "sleep 3" }, { run: "sleep 3" }] : []), { say: "Seen." }];
+    const agent = [{ call }, { say: "Seen." }];
     const { ask, used, model } = await newTurns(program, { agent });
     await ask();
-    expect(model.requests("agent").some(({ text }) => !text.includes("Go on.") || program === CODEX)).toBe(true);
+    expect(model.requests("agent").some(({ text }) => !text.includes("Go on."))).toBe(true);
     expect(used()).toEqual(model.served);
   });
 });

@@ -46,7 +46,11 @@ export async function askCodex(settings: CodexSettings, turn: ActiveTurn, scratc
     const { thread, model } = await openThread(server, settings, { ...given, config }, turn);
     notifications.threadId = thread.id;
     await startTurn(server, thread.id, turn);
-    return { text: await Promise.race([notifications.answer, server.ended]), session: thread.id, model };
+    const text = await Promise.race([notifications.answer, server.ended]);
+    // A subagent that is still running a tool reports the tokens of its last request only when it is interrupted.
+    for (const [threadId, turnId] of notifications.runningTurns)
+      await server.request("turn/interrupt", { threadId, turnId }, z.unknown()).catch(() => {});
+    return { text, session: thread.id, model };
   });
 }
 

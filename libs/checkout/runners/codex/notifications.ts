@@ -57,6 +57,8 @@ export class Notifications {
   threadId = "";
   /** Resolves with the final answer, or rejects with a `TurnError`. */
   readonly answer: Promise<string>;
+  /** The id of the turn that each thread is running, including the threads of subagents. */
+  readonly runningTurns = new Map<string, string>();
   #settle!: (result: string | Promise<never>) => void;
   readonly #totals = new Map<string, Usage>();
   readonly #finalTexts: string[] = [];
@@ -79,6 +81,8 @@ export class Notifications {
     const { emit } = this.turn;
     // Subagents have threads of their own.
     const isOwn = params.threadId === this.threadId;
+    if (method === "turn/started" && params.turn) this.runningTurns.set(params.threadId, params.turn.id);
+    if (method === "turn/completed") this.runningTurns.delete(params.threadId);
     if (params.tokenUsage) this.#readUsage(params);
     else if (params.rateLimits) this.#readLimits(params);
     else if (params.item) this.#readItem(params.item, method === "item/completed", isOwn);
