@@ -13,6 +13,8 @@ const stamp = join(root, "node_modules/.cache/muster-build.json");
 
 /** These packages are bundled, because client commands use them and one file loads much faster than many. */
 const INLINED = ["commander", "get-east-asian-width", "p-retry", "yaml"];
+/** Some bundled packages are CommonJS, and require Node's own modules. */
+const REQUIRE_BUILTINS = "const require = (name) => process.getBuiltinModule(name);";
 /** A process that started from an earlier build may still load its chunks. */
 const KEEP_OLD_CHUNKS_MS = 24 * 60 * 60 * 1000;
 
@@ -67,6 +69,28 @@ function bundleBoard() {
   });
 }
 
+/**
+ * The sandbox's launcher starts once for each confined command, so its library is bundled too.
+ *
+ * @returns {Promise<import("esbuild").BuildResult<{ write: false, metafile: true }>>}
+ */
+function bundleSandbox() {
+  return build({
+    absWorkingDir: root,
+    entryPoints: { sandbox: "libs/checkout/sandbox/launcher.ts" },
+    outdir: "dist",
+    bundle: true,
+    minifyWhitespace: true,
+    format: "esm",
+    platform: "node",
+    target: "node20",
+    banner: { js: REQUIRE_BUILTINS },
+    write: false,
+    metafile: true,
+    logLevel: "error",
+  });
+}
+
 /** @returns {Promise<void>} */
 async function bundle() {
   const startedAt = Date.now();
@@ -82,14 +106,13 @@ async function bundle() {
     platform: "node",
     target: "node20",
     external: Object.keys(dependencies).filter((name) => !INLINED.includes(name)),
-    // The inlined packages are CommonJS, and require Node's own modules.
-    banner: { js: "const require = (name) => process.getBuiltinModule(name);" },
+    banner: { js: REQUIRE_BUILTINS },
     write: false,
     metafile: true,
     logLevel: "error",
   });
-  const board = await bundleBoard();
-  for (const { path, contents } of board.outputFiles) replaceFile(path, contents);
+  const [board, sandbox] = await Promise.all([bundleBoard(), bundleSandbox()]);
+  for (const { path, contents } of [...board.outputFiles, ...sandbox.outputFiles]) replaceFile(path, contents);
   // Chunks have content hashes in their names and are written first, so a command never sees a partial build.
   const isChunk = (/** @type {{ path: string }} */ { path }) => Number(dirname(path) === chunks);
   for (const { path, contents } of outputFiles.toSorted((a, b) => isChunk(b) - isChunk(a))) replaceFile(path, contents);
@@ -98,11 +121,16 @@ async function bundle() {
   for (const path of readdirSync(chunks).map((name) => join(chunks, name))) {
     if ((changedAt(path) ?? startedAt) < startedAt - KEEP_OLD_CHUNKS_MS) rmSync(path, { force: true });
   }
-  const sources = Object.keys({ ...metafile.inputs, ...board.metafile.inputs }).map((path) =>
-    path.replace(/ with \{.*$/, ""),
+  const sources = Object.keys({ ...metafile.inputs, ...board.metafile.inputs, ...sandbox.metafile.inputs }).map(
+    (path) => path.replace(/ with \{.*$/, ""),
   );
   const inputs = [...sources, "package.json", "scripts/build.mjs", ...LAUNCHER_SOURCES];
-  const outputs = Object.keys({ ...metafile.outputs, ...launcher, ...board.metafile.outputs });
+  const outputs = Object.keys({
+    ...metafile.outputs,
+    ...launcher,
+    ...board.metafile.outputs,
+    ...sandbox.metafile.outputs,
+  });
   // `.npmignore` keeps the chunks of earlier builds out of a package.
   const current = outputs.filter((path) => path.startsWith("dist/chunks/")).map((path) => `!${basename(path)}\n`);
   replaceFile(join(chunks, ".npmignore"), `*\n${current.join("")}`);

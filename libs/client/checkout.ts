@@ -26,7 +26,7 @@ export async function readCheckoutSettings(root: string): Promise<CheckoutSettin
     if (code === "ENOENT") return {};
     throw new Refusal("invalid_argument", `${path} cannot be read (${code}): fix it, or pass --repo.`, {}, { cause });
   }
-  // The line that `muster init` writes is read without a parser, which would double a command's time.
+  // A file with only this one line is read without a parser, which would double a command's time.
   const [, repository] = ONLY_REPOSITORY.exec(bytes.toString()) ?? [];
   if (repository) return { repository };
   const { parseCheckoutSettings } = await import("../domain/settings/checkout-settings.js");

@@ -1,4 +1,4 @@
-import type { IncomingHttpHeaders } from "node:http";
+import type { Agent, IncomingHttpHeaders } from "node:http";
 
 const CONNECT_MS = 10_000;
 const KEEP_ALIVE_MS = 30_000;
@@ -22,8 +22,9 @@ export interface HttpResponse {
 export async function httpPost({ url, headers, body, idleTimeoutMs, signal }: HttpRequest): Promise<HttpResponse> {
   // Importing `node:http` as a module would touch its lazy getters, which load `fetch` on newer versions of Node.
   const { request } = process.getBuiltinModule(url.startsWith("https:") ? "node:https" : "node:http");
+  const agent = process.env.SANDBOX_RUNTIME ? await sandboxAgent(url) : undefined;
   return new Promise((resolve, reject) => {
-    const outgoing = request(url, { method: "POST", headers, signal, timeout: CONNECT_MS }, (incoming) => {
+    const outgoing = request(url, { method: "POST", headers, signal, agent, timeout: CONNECT_MS }, (incoming) => {
       const chunks: Buffer[] = [];
       incoming.on("data", (chunk: Buffer) => chunks.push(chunk));
       const { statusCode: status = 0, headers } = incoming;
@@ -36,4 +37,12 @@ export async function httpPost({ url, headers, body, idleTimeoutMs, signal }: Ht
     outgoing.on("error", reject);
     outgoing.end(body);
   });
+}
+
+/** In a worker's sandbox, a remote server is reached only through the proxy, which `node:http` does not use by itself. */
+async function sandboxAgent(url: string): Promise<Agent | undefined> {
+  const { HTTPS_PROXY: proxy, NO_PROXY: direct = "" } = process.env;
+  if (!proxy || direct.split(",").includes(new URL(url).hostname)) return undefined;
+  const { HttpsProxyAgent } = await import("https-proxy-agent");
+  return new HttpsProxyAgent(proxy);
 }

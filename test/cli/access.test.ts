@@ -21,7 +21,7 @@ test("init names the repository after the remote, and writes muster.yaml at the 
   mkdirSync(cwd);
   const { stdout } = await stack.cli(["init", "--prefix", "sh", "--public"], { cwd });
   expect(stdout).toContain("Created acme/shop. It is public, and its issues start at sh-1.\nWrote muster.yaml.");
-  expect(readFileSync(join(root, "muster.yaml"), "utf8")).toBe("repository: acme/shop\n");
+  expect(readFileSync(join(root, "muster.yaml"), "utf8")).toBe("repository: acme/shop\nworker:\n  sandbox: true\n");
   expect(await stack.cli(["init"], { cwd })).toEqual({ code: 0, stdout: "acme/shop exists already.\n", stderr: "" });
   expect((await stack.cli(["repos"])).stdout).toMatch(/^acme\/shop +sh +public +maintain$/m);
 });

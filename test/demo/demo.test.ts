@@ -5,12 +5,14 @@ import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { builtCli, PROJECT_ROOT } from "../support/cli.js";
 import { LTS_MAJOR, ltsNode } from "../support/lts-node.js";
+import { findSandboxTools } from "../support/sandbox.js";
 
+const hasSandbox = Boolean(await findSandboxTools());
 const run = promisify(execFile);
 
-async function expectDemo(node: string) {
+async function expectDemo(node: string, more = {}) {
   await builtCli();
-  const env = { ...process.env, PATH: dirname(node) + delimiter + process.env.PATH };
+  const env = { ...process.env, PATH: dirname(node) + delimiter + process.env.PATH, ...more };
   const { stdout, stderr } = await run(node, ["scripts/run-typescript.mjs", "test/demo/demo.ts"], {
     cwd: PROJECT_ROOT,
     env,
@@ -21,11 +23,14 @@ async function expectDemo(node: string) {
   expect(stderr).toMatch(/The check failed.*standards: blocked.*standards: passed/s);
   expect(stderr).not.toMatch(/\(node:\d+\).*Warning/);
   expect(existsSync(/Starting Muster in (\S+)/.exec(stdout)[1])).toBe(false);
+  return stderr;
 }
 
-test("the demo shows the loop, says that its agent is scripted, and leaves nothing", { timeout: 300_000 }, () =>
-  expectDemo(process.execPath),
-);
+test("the demo shows the loop, says that its agent is scripted, and leaves nothing", { timeout: 300_000 }, async () => {
+  // A sandbox cannot show anything in /dev/shm.
+  const stderr = await expectDemo(process.execPath, { TMPDIR: "/tmp" });
+  expect(stderr.includes("shop-1: The sandbox writes")).toBe(hasSandbox);
+});
 
 test.skipIf(!ltsNode)(`the same on Node ${LTS_MAJOR}, which the image is based on`, { timeout: 300_000 }, async () => {
   await expectDemo(ltsNode);

@@ -14,7 +14,7 @@ import { discounted } from "./discount.mjs";
 equal(discounted(999, 10), 899);
 `;
 
-const settings = (key: string): string => `repository: demo/shop
+const settings = (key: string, sandbox: boolean): string => `repository: demo/shop
 keys: ["${key}"]
 runners:
   default: { kind: command, command: [node, agent.mjs] }
@@ -24,6 +24,7 @@ gates:
 worker:
   check: [node, check.mjs]
   land: merge
+  sandbox: ${sandbox}
 `;
 
 const { keep } = parseArgs({ options: { keep: { type: "boolean" } } }).values;
@@ -61,11 +62,18 @@ async function setUp(): Promise<void> {
   await run(["muster", "up", "--detach"]);
   await run(["git", "init", "--quiet", "--initial-branch=main"]);
   await run(["muster", "init", "demo/shop", "--prefix", "shop"]);
-  writeFileSync(join(cwd, "muster.yaml"), settings(await run(["muster", "gate", "key"])));
+  const key = await run(["muster", "gate", "key"]);
+  writeFileSync(join(cwd, "muster.yaml"), settings(key, true));
   writeFileSync(join(cwd, "check.mjs"), CHECK);
   copyFileSync(join(PROJECT_ROOT, "test/demo/agent.mjs"), join(cwd, "agent.mjs"));
   await run(["git", "add", "--all"]);
   await run(["git", "commit", "--quiet", "--message", "Start the shop"]);
+  // There is no work yet, so this only shows whether a worker can have its sandbox. If not, the worker says why.
+  await run(["muster", "worker", "--once"]).catch(() => {
+    console.log("The demo goes on without a sandbox.");
+    writeFileSync(join(cwd, "muster.yaml"), settings(key, false));
+    return run(["git", "commit", "--quiet", "--all", "--amend", "--no-edit"]);
+  });
 }
 
 async function tell(): Promise<void> {

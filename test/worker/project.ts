@@ -54,6 +54,7 @@ export async function newProject(server: Server & Partial<Stack>, options: Proje
       land: "merge",
       back_off: "0s",
       lease: "10m",
+      sandbox: false,
       ...Object.fromEntries(commands.map((name) => [name, [...command, name]])),
       ...options.worker,
     },

@@ -70,12 +70,16 @@ function checkHome(home: string): string | CheckResult {
   return home;
 }
 
-async function checkProgram(program: Program, search: SearchContext): Promise<string | CheckResult> {
+export async function checkProgram(
+  program: Program,
+  search: SearchContext,
+  fetcher = "muster up",
+): Promise<string | CheckResult> {
   const found = await findProgram(program, search);
   if (found) return `${found.version} in ${found.folder}`;
   const [source] = packageSources(program, search.env);
   const install = `run "${installCommand(program, search.env)}"`;
-  const advice = source ? `"muster up" fetches it from ${source.title}, or ${install}` : install;
+  const advice = source ? `"${fetcher}" fetches it from ${source.title}, or ${install}` : install;
   return { status: source ? "warn" : "fail", message: `${program.title} is not installed: ${advice}.` };
 }
 

@@ -4,6 +4,7 @@ import { EXIT } from "../../../libs/cli/framework/run-command.js";
 import { checkAccess } from "../doctor/access-checks.js";
 import { checkMachine, checkNode } from "../doctor/machine-checks.js";
 import { checkRunners } from "../doctor/runner-checks.js";
+import { checkSandbox } from "../doctor/sandbox-checks.js";
 
 export async function doctor(invocation: Invocation): Promise<Report> {
   const { env } = invocation;
@@ -14,6 +15,7 @@ export async function doctor(invocation: Invocation): Promise<Report> {
     ...machine,
     ...(await checkAccess(invocation)),
     ...(await checkRunners(invocation)),
+    ...(await checkSandbox(invocation)),
   ];
   const ok = checks.every(({ status }) => status !== "fail");
   const width = Math.max(...checks.map(({ name }) => name.length));

@@ -3,6 +3,7 @@ import { type Report, report } from "../../../libs/cli/framework/report.js";
 import { UsageError } from "../../../libs/cli/framework/usage-error.js";
 import { startWorker } from "../../../services/worker/service.js";
 import { operatorSecretNames } from "../operator-secrets.js";
+import { obtainSandboxTools } from "../programs/sandbox-tools.js";
 import { listenForStop } from "./stop-signal.js";
 
 const MAX_CONCURRENCY = 64;
@@ -16,7 +17,11 @@ export async function worker(
     throw new UsageError(`--concurrency is ${concurrency}: give a number from 1 to ${MAX_CONCURRENCY}.`);
   }
   const repository = await invocation.repository();
-  const started = await startWorker({ repository, cwd, env, terminal, withheld: operatorSecretNames(env) });
+  const started = await startWorker({
+    ...{ repository, cwd, env, terminal },
+    withheld: operatorSecretNames(env),
+    obtainSandboxTools: () => obtainSandboxTools({ env, onProgress: (message) => terminal.note(message) }),
+  });
   const { signal } = listenForStop();
   if (once) {
     const run = await started.workOnce(signal);

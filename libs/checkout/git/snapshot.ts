@@ -1,5 +1,5 @@
-import { appendFileSync, copyFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { appendFileSync, copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import type { Comparison } from "./changes.js";
 import { Git, withoutGitLocation } from "./git.js";
 import type { Repository } from "./repository.js";
@@ -25,4 +25,15 @@ export async function writeSnapshot(repository: Repository, { base, tree }: Comp
   if (existsSync(shallow)) copyFileSync(shallow, inGitDir("shallow"));
   if (base !== repository.emptyTree) writeFileSync(inGitDir("HEAD"), `${base}\n`);
   await git.run(["read-tree", "--reset", "-u", "--no-recurse-submodules", tree]);
+}
+
+/** Returns a folder of git objects, and the folders that it borrows objects from. */
+export function objectFolders(objectsDir: string): string[] {
+  const folders = new Set([objectsDir]);
+  for (const folder of folders) {
+    const file = join(folder, "info/alternates");
+    const lines = existsSync(file) ? readFileSync(file, "utf8").split("\n") : [];
+    for (const line of lines) if (line && !line.startsWith("#")) folders.add(resolve(folder, line));
+  }
+  return [...folders];
 }

@@ -1,6 +1,7 @@
 import type { ReviewTask } from "../../contracts/index.js";
 import { needsNewConversation, RunnerFailure } from "../runners/errors.js";
 import type { AgentEvent } from "../runners/events.js";
+import type { JobSandboxes } from "../sandbox/job-sandboxes.js";
 import { eachGate, type Review, type ReviewOutcome } from "./outcome.js";
 import type { Gate } from "./policy.js";
 import { ReviewWorkspace } from "./workspace.js";
@@ -15,6 +16,8 @@ interface RunReviewOptions {
   readonly onEvent?: ((event: AgentEvent) => void) | undefined;
   /** Called when a gate's runner has answered. */
   readonly onReply?: ((gate: Gate) => void) | undefined;
+  /** Runs each judge and reviewer in a sandbox. */
+  readonly sandboxes?: JobSandboxes | undefined;
 }
 
 /** How long one request waits. It is below the idle timeout of common proxies. */
@@ -33,7 +36,7 @@ const RENEW_MS = 10_000;
 export async function runReview(review: Review, options: RunReviewOptions): Promise<ReviewOutcome> {
   const { client, target, change, signal } = review;
   const { intent, restate, onTask } = options;
-  const workspace = new ReviewWorkspace(target, change.name || change.branch || "");
+  const workspace = new ReviewWorkspace(target, change.name || change.branch || "", options.sandboxes);
   try {
     return await eachGate(review, async (about, gate, scope) => {
       const request = { ...about, patches: await scope.patches(), intent, restate, wait: WAIT };
@@ -62,7 +65,7 @@ async function perform(
   const renewal = setInterval(() => client.call("ReviewGateService/RenewTask", held).catch(() => {}), RENEW_MS);
   try {
     const turn = { ...task, task: task.task === "judge" ? "judge" : "review", signal, onEvent } as const;
-    const { text, session, model } = await workspace.run(gate.runner, turn);
+    const { text, session, model } = await workspace.run(gate, turn);
     onReply?.(gate);
     await client.call("ReviewGateService/SubmitReply", { ...held, text: text.toWellFormed(), session, model });
   } catch (error) {

@@ -3,16 +3,16 @@ import { join } from "node:path";
 import { type ScratchFolder, scratchFolder } from "../../common/files/scratch-folder.js";
 import { treePath } from "../../common/files/tree-path.js";
 import { quote } from "../../contracts/refusal.js";
-import type { RunnerSettings } from "../../domain/settings/runner-settings.js";
 import type { Comparison } from "../git/changes.js";
 import { withoutGitLocation } from "../git/git.js";
-import { writeSnapshot } from "../git/snapshot.js";
+import { objectFolders, writeSnapshot } from "../git/snapshot.js";
 import { readTreeFiles } from "../git/tree-files.js";
 import { RunnerFailure } from "../runners/errors.js";
 import { disableIgnoreFiles, obeysIgnoreFiles } from "../runners/ignore-files.js";
 import { runTurn } from "../runners/run-turn.js";
 import type { Reply, Turn } from "../runners/turn.js";
-import { commandOf } from "./policy.js";
+import type { JobSandboxes } from "../sandbox/job-sandboxes.js";
+import { commandOf, type Gate } from "./policy.js";
 import type { ReviewTarget } from "./target.js";
 
 /** The temporary folders that one review's runners run in. They are created on first use, and shared by all gates. */
@@ -26,10 +26,11 @@ export class ReviewWorkspace {
   constructor(
     private readonly target: ReviewTarget,
     private readonly key: string,
+    private readonly sandboxes?: JobSandboxes,
   ) {}
 
   async run(
-    runner: RunnerSettings,
+    { runner, definition }: Gate,
     turn: Pick<Turn, "task" | "system" | "prompt" | "session" | "signal" | "onEvent">,
   ): Promise<Reply> {
     const { repository } = this.target;
@@ -42,12 +43,24 @@ export class ReviewWorkspace {
     const command = await Promise.all(commandOf(runner).map((word) => this.#locate(word)));
     const settings = command.length > 0 ? { ...runner, command } : runner;
     const conversations = join(repository.commonDir, "muster", "conversations");
-    return runTurn(settings, { ...turn, cwd, conversations, env: withoutGitLocation(repository.git.env) });
+    const { sandboxes } = this;
+    const confinement = sandboxes && {
+      sandboxes,
+      home: `gate ${definition.name}`,
+      read: await this.#readable(turn.task),
+    };
+    return runTurn(settings, { ...turn, cwd, conversations, confinement, env: withoutGitLocation(repository.git.env) });
   }
 
   async remove(): Promise<void> {
     await Promise.allSettled(this.#folders.values());
     await Promise.all([this.#scratch?.remove(), this.#judgeFolder?.remove()]);
+  }
+
+  /** A runner's script may load other files of the base, and a snapshot takes its history from the repository's objects. */
+  async #readable(task: Turn["task"]): Promise<string[]> {
+    const base = await this.#folders.get("base");
+    return [...(base ? [base] : []), ...(task === "judge" ? [] : objectFolders(this.target.repository.objectsDir))];
   }
 
   #emptyFolder(): string {

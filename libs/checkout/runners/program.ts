@@ -1,6 +1,7 @@
 import { createInterface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
 import { startProcess } from "../../common/process.js";
+import type { Sandbox } from "../sandbox/sandbox.js";
 import { TurnError } from "./errors.js";
 import { startWatchdog } from "./watchdog.js";
 
@@ -11,6 +12,7 @@ export interface ProgramOptions {
   readonly onStderr?: ((text: string) => void) | undefined;
   /** How long the program may take to exit after the signal fires or its stdin closes. The default is 0. */
   readonly graceMs?: number | undefined;
+  readonly sandbox?: Sandbox | undefined;
 }
 
 export interface Exit {
@@ -41,11 +43,12 @@ const DRAIN_MS = 2_000;
  * and all its child processes are killed. `use` must settle when the program exits.
  */
 export async function withProgram<Value>(
-  [program = "", ...args]: readonly string[],
-  { cwd, env, signal, onStderr, graceMs = 0 }: ProgramOptions,
+  command: readonly string[],
+  { cwd, env, signal, onStderr, graceMs = 0, sandbox }: ProgramOptions,
   use: (running: RunningProgram) => Promise<Value>,
 ): Promise<Value> {
   signal?.throwIfAborted();
+  const [program = "", ...args] = sandbox?.wrap(command) ?? command;
   const watchdog = startWatchdog();
   const timers: NodeJS.Timeout[] = [];
   const killSoon = (): void => void timers.push(setTimeout(watchdog.killAll, graceMs));

@@ -14,6 +14,7 @@ import { askGemini } from "./gemini/gemini.js";
 import { askOpencode, isOpencode } from "./opencode/opencode.js";
 import { type ActiveTurn, type Reply, type Turn, trustsFolder } from "./turn.js";
 import { TurnMonitor } from "./turn-monitor.js";
+import { explainEvent, openTurnSandbox } from "./turn-sandbox.js";
 
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
 const MAX_CAUSE_LENGTH = 500;
@@ -38,6 +39,7 @@ const ADVICE: Readonly<Record<FailureKind, string>> = {
  * const { text, session } = await runTurn({ kind: "claude" }, { task: "review", system, prompt, session: "", cwd, env });
  */
 export async function runTurn(settings: RunnerSettings, turn: Turn): Promise<Reply> {
+  const sandbox = openTurnSandbox(settings, turn);
   const monitor = new TurnMonitor(settings.timeout ?? DEFAULT_TIMEOUT_MS, turn.silenceMs);
   const signal = turn.signal ? AbortSignal.any([turn.signal, monitor.signal]) : monitor.signal;
   // A model reads untrusted text, so it must not get the caller's token.
@@ -47,15 +49,18 @@ export async function runTurn(settings: RunnerSettings, turn: Turn): Promise<Rep
   const emit = (event: AgentEvent): void => {
     monitor.observe(event);
     turn.onEvent?.(event);
+    if (sandbox) explainEvent(sandbox, event);
   };
   try {
     signal.throwIfAborted();
-    const reply = await ask(settings, { ...turn, env, signal, emit, allowSilence: () => monitor.allowSilence() });
+    const allowSilence = (): void => monitor.allowSilence();
+    const reply = await ask(settings, { ...turn, env, signal, sandbox, emit, allowSilence });
     return { ...reply, text: mask(reply.text), model: reply.model || settings.model || settings.kind };
   } catch (thrown) {
     turn.signal?.throwIfAborted();
     const error: unknown = monitor.signal.aborted ? monitor.signal.reason : thrown;
     if (!(error instanceof TurnError)) throw thrown;
+    sandbox?.explain(error.message);
     // More of the end is kept, because a program usually prints its error last.
     const cause = clipMiddle(mask(error.message).replace(/\s+/g, " ").trim(), MAX_CAUSE_LENGTH, MAX_CAUSE_LENGTH / 4);
     const advice = error instanceof SilenceError ? SILENCE_ADVICE : undefined;
@@ -63,17 +68,19 @@ export async function runTurn(settings: RunnerSettings, turn: Turn): Promise<Rep
     throw new RunnerFailure(error.kind, message, cause, error.retryAfterMs);
   } finally {
     monitor.close();
+    await sandbox?.close();
   }
 }
 
 function ask(settings: RunnerSettings, turn: ActiveTurn): Promise<Reply> {
+  const scratchParent = turn.sandbox?.scratch;
   switch (settings.kind) {
     case "claude":
-      return withScratchFolder((scratch) => askClaude(settings, turn, scratch));
+      return withScratchFolder((scratch) => askClaude(settings, turn, scratch), scratchParent);
     case "codex":
-      return withScratchFolder((scratch) => askCodex(settings, turn, scratch));
+      return withScratchFolder((scratch) => askCodex(settings, turn, scratch), scratchParent);
     case "gemini":
-      return withScratchFolder((scratch) => askGemini(settings, turn, scratch));
+      return withScratchFolder((scratch) => askGemini(settings, turn, scratch), scratchParent);
     case "acp":
       // The protocol has no way to take a tool away from an agent.
       if (!trustsFolder(turn))

@@ -1,3 +1,5 @@
+import type { JobSandboxes, SandboxRequest } from "../sandbox/job-sandboxes.js";
+import type { Sandbox } from "../sandbox/sandbox.js";
 import type { AgentEvent } from "./events.js";
 
 /** One turn of a conversation with a model. */
@@ -18,13 +20,20 @@ export interface Turn {
   readonly untrusted?: boolean | undefined;
   /** The agent is stopped if it produces no event for this long while none of its tools is running. */
   readonly silenceMs?: number | undefined;
+  /** Runs the runner's program in a sandbox, in which an implementer can write `cwd` and any other role can read it. */
+  readonly confinement?: Confinement | undefined;
   /** Called with each event as it happens. Secrets are not masked in events. */
   readonly onEvent?: ((event: AgentEvent) => void) | undefined;
 }
 
+export interface Confinement extends Pick<SandboxRequest, "home" | "read" | "write"> {
+  readonly sandboxes: JobSandboxes;
+}
+
 /** A turn as `runTurn` passes it to an adapter. */
-export interface ActiveTurn extends Omit<Turn, "onEvent"> {
+export interface ActiveTurn extends Omit<Turn, "onEvent" | "confinement"> {
   readonly signal: AbortSignal;
+  readonly sandbox: Sandbox | undefined;
   emit(event: AgentEvent): void;
   /** Extends the silence timeout until the next event, for a program that is starting or exiting. */
   allowSilence(): void;

@@ -13,15 +13,15 @@ export interface ScratchFolder {
  * Creates a private, empty temporary folder. The same `key` gets the same path unless that path is in use, because
  * agents store their conversations by working directory and can resume them only from there.
  */
-export function scratchFolder(key?: string): ScratchFolder {
-  const prefix = join(realpathSync(tmpdir()), "muster-");
+export function scratchFolder(key?: string, parent = tmpdir()): ScratchFolder {
+  const prefix = join(realpathSync(parent), "muster-");
   const path = (key !== undefined && claim(prefix, key)) || mkdtempSync(prefix);
   return { path, remove: () => rm(path, { recursive: true, force: true, maxRetries: 3 }) };
 }
 
 /** Calls `use` with a new temporary folder, and removes the folder afterwards. */
-export function withScratchFolder<Value>(use: (path: string) => Promise<Value>): Promise<Value> {
-  const { path, remove } = scratchFolder();
+export function withScratchFolder<Value>(use: (path: string) => Promise<Value>, parent?: string): Promise<Value> {
+  const { path, remove } = scratchFolder(undefined, parent);
   return Promise.resolve(path).then(use).finally(remove);
 }
 

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { DAY_MS, duration, variableName } from "../../common/files/config-values.js";
 import { readDuration } from "../../contracts/duration.js";
+import { sandboxSchema } from "./sandbox-settings.js";
 
 const COMMAND_HINT = "write the program and its arguments as a list, like [npm, test]";
 
@@ -47,6 +48,11 @@ export const workerSchema = z.strictObject({
     .array(variableName, "write a list, like [NPM_TOKEN]")
     .default([])
     .describe("Secret variables that the agent, `setup` and `check` get, although other secrets are withheld."),
+  sandbox: sandboxSchema
+    .optional()
+    .describe(
+      "Confines the agent, `setup`, `check` and the reviewers. If it is not set, the worker warns and runs without.",
+    ),
 });
 
 export type WorkerSettings = z.output<typeof workerSchema>;

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentEvent } from "../../../libs/checkout/runners/events.js";
+import type { JobSandboxes } from "../../../libs/checkout/sandbox/job-sandboxes.js";
 import type { JsonClient } from "../../../libs/client/json-client.js";
 import type { RepositoryName } from "../../../libs/client/repository.js";
 import type { RunReport } from "../../../libs/contracts/index.js";
@@ -26,6 +27,8 @@ export class ActiveRun {
   /** The fields that every request under this run's lease starts with. */
   readonly underLease: RepositoryName & { readonly lease: string };
   readonly log: LogTail;
+  /** Confines the run's commands. Undefined if `worker.sandbox` is off. */
+  readonly sandboxes: JobSandboxes | undefined;
   /** The names of the runners that have answered. */
   readonly workingRunners = new Set<string>();
   readonly #meter = new UsageMeter();
@@ -42,6 +45,7 @@ export class ActiveRun {
     this.client = this.retrying(context.client);
     this.underLease = { ...context.repository, lease: work.lease.id };
     this.log = new LogTail(context.mask);
+    this.sandboxes = context.sandboxes?.forJob(work.job.id, (line) => this.print(line));
     void this.#renewLease();
   }
 

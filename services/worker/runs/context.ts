@@ -1,6 +1,7 @@
 import { hostname } from "node:os";
 import type { Repository } from "../../../libs/checkout/git/repository.js";
 import { readPolicy } from "../../../libs/checkout/review/policy.js";
+import type { Sandboxes } from "../../../libs/checkout/sandbox/sandboxes.js";
 import type { Terminal } from "../../../libs/cli/terminal/terminal.js";
 import { findCheckoutRoot, readCheckoutSettings } from "../../../libs/client/checkout.js";
 import { resolveConnection } from "../../../libs/client/connection.js";
@@ -16,8 +17,9 @@ import { openRemote, type Remote } from "../git/remote.js";
 import { Worktrees } from "../git/worktrees.js";
 import { type Environments, splitEnvironment } from "../model/environment.js";
 import { chooseRunner } from "./choose-runner.js";
+import { type SandboxSetUp, startSandboxes } from "./start-sandboxes.js";
 
-export interface WorkerOptions {
+export interface WorkerOptions extends Pick<SandboxSetUp, "obtainSandboxTools"> {
   readonly repository: RepositoryName;
   readonly cwd: string;
   readonly env: NodeJS.ProcessEnv;
@@ -46,6 +48,8 @@ export interface WorkerContext extends Pick<WorkerOptions, "repository" | "termi
   readonly remote: Remote;
   readonly worktrees: Worktrees;
   readonly environments: Environments;
+  /** Undefined if `worker.sandbox` is off. */
+  readonly sandboxes: Sandboxes | undefined;
   /** Returns the gateway's current address, which can change when a local stack restarts. */
   url(): string;
   mask(text: string): string;
@@ -87,12 +91,14 @@ export async function openWorkerContext(options: WorkerOptions): Promise<WorkerC
     terminal.warn(
       `The gate ${gate} reviews nothing until muster.yaml has it on ${remote.baseBranch}: commit and push it.`,
     );
+  const url = (): string => resolveConnection(env).url;
   return {
     ...{ repository, terminal, name, account, client, reviewClient, settings, runner, checkout, remote, environments },
     host: hostname(),
     land: await chooseLand(settings.land, remote, client, repository),
     worktrees: new Worktrees(checkout, musterHome(env)),
-    url: () => resolveConnection(env).url,
+    sandboxes: await startSandboxes(settings.sandbox, { ...options, checkout, musterUrl: url }),
+    url,
     mask: (text) => maskSecrets(text, env, environments.secretNames),
   };
 }

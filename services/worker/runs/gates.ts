@@ -32,7 +32,9 @@ export async function runGates(run: ActiveRun, submission: Submission): Promise<
     };
     if (isFix) await submitFix(review).catch(ignoreRefusedFix);
     const onReply = ({ runnerName }: Gate): void => void run.workingRunners.add(runnerName);
-    outcomes.push(await runReview(review, { intent, restate: true, onEvent: run.observe, onReply }));
+    outcomes.push(
+      await runReview(review, { intent, restate: true, onEvent: run.observe, onReply, sandboxes: run.sandboxes }),
+    );
   }
   const outcome = joinOutcomes(outcomes.flatMap(({ gates }) => gates));
   const findings = outcome.gates.flatMap(({ gate, findings }) =>

@@ -14,10 +14,13 @@ export async function performRun(
   const run = new ActiveRun(context, work, stop);
   const { role, attempt, max_attempts, title } = work.run;
   run.print(`${title} (${role}, attempt ${attempt} of ${max_attempts})`);
+  if (context.sandboxes) run.sandboxes?.note(context.sandboxes.describe());
   const result = await (role === "reviewer" ? reviewPullRequest : implement)(run).catch((error): RunResult => {
     if (!run.signal.aborted) return resultOfError(error, context.settings.runner, context.mask);
     return { outcome: "released", summary: stop.aborted ? "The worker was stopped." : run.signal.reason.message };
   });
+  // The log keeps only its end, and a denial may be the cause of a failure much later.
+  for (const note of run.sandboxes?.notes ?? []) if (!run.log.read().includes(note)) run.log.addNote(note);
   run.log.addNote(result.summary);
   try {
     const finished = await run.finish(result);
@@ -27,5 +30,8 @@ export async function performRun(
     const problem = `the outcome (${result.outcome}) could not be recorded, so the lease will expire`;
     context.terminal.warn(`${work.job.id}: ${problem}. ${(error as Error).message}`);
     return { run: work.run, result };
+  } finally {
+    if (result.outcome === "landed") await run.sandboxes?.removeHomes();
+    await context.sandboxes?.removeUnusedHomes();
   }
 }

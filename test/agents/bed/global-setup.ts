@@ -1,4 +1,5 @@
 import { runOrThrow } from "../../../deploy/local/programs/run-program.js";
+import { findSandboxTools } from "../../support/sandbox.js";
 import { startStack } from "../../support/start-stack.js";
 import { findTool, orSkip } from "../../support/tool.js";
 import { NAMESPACE } from "./isolated-pool.js";
@@ -14,6 +15,7 @@ export async function setup(): Promise<void> {
       throw new Error(`They run only in a network namespace, and none can be made here: ${error.message}.`);
     });
     await (await startStack({ services: [] })).stop();
+    await findSandboxTools();
     return obtainAgents();
   };
   const agents = await orSkip(title, prepare());

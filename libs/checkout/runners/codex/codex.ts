@@ -87,6 +87,8 @@ function chooseSandbox(wanted: string | undefined, turn: ActiveTurn): string {
   const isDenied = wanted === NO_SANDBOX && !trustsFolder(turn);
   if (isDenied) turn.emit(restrictedFlagWarning("The flag that turns off Codex's sandbox"));
   if (turn.task !== "implement") return "read-only";
+  // Muster's sandbox confines Codex already. Codex's own would also forbid the hosts and the folders that it allows.
+  if (turn.sandbox && trustsFolder(turn) && wanted !== "read-only") return NO_SANDBOX;
   return wanted === undefined || isDenied ? "workspace-write" : wanted;
 }
 

@@ -45,9 +45,9 @@ function unrestricted({ env, system, tools }: ActiveTurn): SetUp {
   return { args, system, tools, env: { ...env, GEMINI_CLI_TRUST_WORKSPACE: "true" } };
 }
 
-async function restricted({ task, system, env: given }: ActiveTurn, folder: string): Promise<SetUp> {
-  await writeRestrictedHome(given, folder);
-  const env = { ...untrustedEnvironment(given), GEMINI_CLI_HOME: folder };
+async function restricted({ task, system, env: given, sandbox }: ActiveTurn, folder: string): Promise<SetUp> {
+  await writeRestrictedHome(given, folder, sandbox);
+  const env = { ...untrustedEnvironment(given, sandbox), GEMINI_CLI_HOME: folder };
   const [policyFile, systemFile] = [join(folder, "policy.toml"), join(folder, "system.md")];
   writeFileSync(policyFile, toolPolicy(task));
   const args = ["--approval-mode", "default", "--policy", policyFile, "--extensions", "none"];

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { open } from "node:fs/promises";
 import { join } from "node:path";
 import * as z from "zod";
 import { withScratchFolder } from "../../../common/files/scratch-folder.js";
@@ -68,7 +68,13 @@ function toTurnError({ error, finish }: z.output<typeof infoSchema>): TurnError 
 export function runSubcommand(command: readonly string[], args: string[], options: ProgramOptions): Promise<string> {
   return withScratchFolder(async (scratch) => {
     const [file, program] = [join(scratch, "stdout"), command.slice(0, command.lastIndexOf("acp"))];
-    await runProgram(["/bin/sh", "-c", 'exec "$@" > "$0"', file, ...program, ...args], "", options);
-    return readFileSync(file, "utf8");
-  });
+    // The file is opened first, because a program in a sandbox could replace it with a link to a file outside.
+    const output = await open(file, "w+");
+    try {
+      await runProgram(["/bin/sh", "-c", 'exec "$@" > "$0"', file, ...program, ...args], "", options);
+      return await output.readFile("utf8");
+    } finally {
+      await output.close();
+    }
+  }, options.sandbox?.scratch);
 }

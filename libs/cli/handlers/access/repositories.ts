@@ -47,7 +47,7 @@ function writeSettingsFile({ cwd, terminal }: Invocation, name: string): boolean
   if (!root) return false;
   try {
     const value = /^\w[\w.-]*\/[\w.-]+$/.test(name) ? name : JSON.stringify(name);
-    writeFileSync(join(root, SETTINGS_FILE), `repository: ${value}\n`, { flag: "wx" });
+    writeFileSync(join(root, SETTINGS_FILE), `repository: ${value}\nworker:\n  sandbox: true\n`, { flag: "wx" });
     return true;
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;

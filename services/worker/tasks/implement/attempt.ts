@@ -93,6 +93,7 @@ export class Attempt {
         on: thread ? "thread" : "issue",
         check: untrusted ? undefined : run.context.settings.check,
         untrusted,
+        isSandboxed: run.sandboxes !== undefined,
         // Gemini CLI connects to no MCP server in a folder that it does not trust.
         hasTools: !(untrusted && run.context.runner.kind === "gemini"),
       }),

@@ -37,9 +37,11 @@ export class Commands {
     if (!command || this.untrusted) return undefined;
     await run.startStep(name);
     const [output, deadline] = [new LogTail(run.context.mask), AbortSignal.timeout(timeout)];
+    const [cwd, env] = [locked.worktree.path, { ...run.context.environments.commands, MUSTER_HOME: locked.home }];
+    // The check shares its folder with `setup` and the agent, so it also needs what they have installed in their home.
+    const sandbox = run.sandboxes?.open({ home: "agent", command, env, write: [cwd, locked.home] });
     const options = {
-      cwd: locked.worktree.path,
-      env: { ...run.context.environments.commands, MUSTER_HOME: locked.home },
+      ...{ cwd, env, sandbox },
       signal: AbortSignal.any([run.signal, deadline]),
       onStderr: output.add,
     };
@@ -55,7 +57,11 @@ export class Commands {
         if (run.signal.aborted || !deadline.aborted) throw error;
         return { failure: `it ran for over ${timeout / 1000} s` };
       })
-      .finally(() => run.log.add(output.read()));
+      .finally(() => {
+        run.log.add(output.read());
+        sandbox?.explain(output.read());
+        return sandbox?.close();
+      });
     return failure ? { failure: `${command.join(" ")}: ${failure}`, output: output.read() } : undefined;
   }
 }

@@ -115,6 +115,7 @@ export class Conversation {
     };
     return runTurn(context.runner, {
       ...{ task: "implement", system, prompt, session: this.#session, cwd, env, tools, untrusted, onEvent },
+      confinement: run.sandboxes && { sandboxes: run.sandboxes, home: "agent", write: [home] },
       signal: run.signal,
       silenceMs: context.settings.silence,
     });
