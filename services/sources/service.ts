@@ -23,7 +23,7 @@ export const sourcesService: Service = {
     // This follower is not rebuilt, because the writes that it queues change outside systems.
     const writeQueuer = new Follower(context, store.db, {
       name: "write-back",
-      source: "tracker-projection",
+      service: "tracker-projection",
       handle: queueWrites,
       clear: async () => {},
     });

@@ -32,7 +32,7 @@ async function setUp() {
         const { db } = await openEventStore<Tables, View>(context, { migrations, views });
         const follower = new Follower(context, db, {
           name: "notes",
-          source: "source",
+          service: "source",
           async handle(trx, stream_id, events) {
             for (const { position, body } of events) {
               const slug = body?.$case === "memory_forgotten" ? body.value.slug : "";

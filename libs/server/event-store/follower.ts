@@ -18,7 +18,7 @@ export interface FollowerOptions<Tables> {
   /** The follower's position in each stream is stored under this name. */
   readonly name: string;
   /** The service whose streams it follows. */
-  readonly source: string;
+  readonly service: string;
   /** Receives each event once, in order. Its writes commit together with the follower's new position. */
   handle(trx: Transaction<Tables>, streamId: string, events: readonly Event[]): Promise<void>;
   /** Deletes the rows that `handle` wrote for a stream, before a rebuild. */
@@ -45,7 +45,7 @@ export class Follower<Tables> {
   readonly #context: ServiceContext;
   readonly #db: Kysely<Tables>;
   readonly #options: FollowerOptions<Tables>;
-  readonly #source: BusClient<typeof LogServiceDefinition>;
+  readonly #log: BusClient<typeof LogServiceDefinition>;
   readonly #passes = new Map<string, { last: Promise<void>; started: boolean }>();
   /** The streams that are being read, and whether each has had new events since its last read began. */
   readonly #moved = new Map<string, boolean>();
@@ -54,17 +54,17 @@ export class Follower<Tables> {
     this.#context = context;
     this.#db = db;
     this.#options = options;
-    this.#source = context.bus.client(options.source, LogServiceDefinition);
+    this.#log = context.bus.client(options.service, LogServiceDefinition);
   }
 
   /** Follows until the service stops. */
   start(): void {
     const { bus, name } = this.#context;
-    bus.connection.subscribe(eventSubject(this.#options.source, "*", "*"), {
+    bus.connection.subscribe(eventSubject(this.#options.service, "*", "*"), {
       queue: `${name}-${this.#options.name}`,
       callback: (error, message) => void (error || this.#wake(streamIdOfSubject(message.subject))),
     });
-    this.#context.every(POLL_MS, `follow ${this.#options.source}`, () => this.runOnce().catch(unlessUnavailable));
+    this.#context.every(POLL_MS, `follow ${this.#options.service}`, () => this.runOnce().catch(unlessUnavailable));
     const countBehind = async (): Promise<number> =>
       (await this.#behind()).reduce((sum, { events }) => sum + events, 0);
     this.#context.onStop(lag.watch({ service: name, consumer: this.#options.name }, countBehind));
@@ -78,7 +78,7 @@ export class Follower<Tables> {
 
   /** The streams that are ahead, and by how many events. */
   async #behind(): Promise<{ id: string; events: number }[]> {
-    const { streams } = await this.#source.listStreams({}, { context: systemContext() });
+    const { streams } = await this.#log.listStreams({}, { context: systemContext() });
     const rows = await asLog(this.#db)
       .selectFrom("followed_streams")
       .select(["stream_id", "position"])
@@ -105,7 +105,7 @@ export class Follower<Tables> {
 
   /** Deletes the follower's rows, and handles all events again. */
   async rebuild(): Promise<void> {
-    const { streams } = await this.#source.listStreams({}, { context: systemContext() });
+    const { streams } = await this.#log.listStreams({}, { context: systemContext() });
     for (const { id } of streams) {
       await this.#db.transaction().execute(async (trx) => {
         await this.#lockPosition(trx, id);
@@ -137,7 +137,7 @@ export class Follower<Tables> {
       while (!closing.aborted && !(await this.#db.transaction().execute((trx) => this.#handlePage(trx, streamId))));
       health.resolve(key);
     } catch (err) {
-      const problem = `"${this.#options.name}" is stuck on the stream ${this.#options.source}.${streamId}: the log has the cause.`;
+      const problem = `"${this.#options.name}" is stuck on the stream ${this.#options.service}.${streamId}: the log has the cause.`;
       if (!isUnavailable(err) && health.report(key, problem)) logger.error({ err }, problem);
       throw err;
     }
@@ -147,7 +147,7 @@ export class Follower<Tables> {
   async #handlePage(trx: Transaction<Tables>, streamId: string): Promise<boolean> {
     const after = await this.#lockPosition(trx, streamId);
     const request = { stream_id: streamId, after, limit: EVENTS_PER_PAGE };
-    const { events, head } = await this.#source.readEvents(request, { context: systemContext() });
+    const { events, head } = await this.#log.readEvents(request, { context: systemContext() });
     if (events.length === 0) return true;
     const span = { kind: SpanKind.CONSUMER, attributes: { [SERVICE_ATTRIBUTE]: this.#context.name } };
     await inSpansOfEvents(`process ${this.#options.name}`, span, events, () =>

@@ -28,7 +28,7 @@ export class DuplicateIndex {
     this.#logger = context.logger;
     this.follower = new Follower(context, this.#db, {
       name: "duplicate-index",
-      source: tracker,
+      service: tracker,
       handle: indexEvents,
       clear: clearIndex,
     });

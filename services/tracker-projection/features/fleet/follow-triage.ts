@@ -13,7 +13,7 @@ type CloseDetails = Pick<ClosedItemRow, "merged" | "merge_commit">;
 export function followTriage(context: ServiceContext, db: TrackerDatabase): Follower<TrackerTables> {
   return new Follower(context, db, {
     name: "endings",
-    source: "triage",
+    service: "triage",
 
     async handle(trx, repository_id, events) {
       const latest = [...new Map(events.flatMap(closedItemsIn))];

@@ -25,7 +25,7 @@ export function followForInbox(context: TriageContext, producer: InboxProducer):
   const name = `inbox-${producer.service}`;
   return new Follower(context, context.sideDb, {
     name,
-    source: producer.service,
+    service: producer.service,
     clear: async (trx, repositoryId) => producer.clear?.(repositoryId, trx),
     async handle(trx, repositoryId, events) {
       const drafts = (await producer.read(events, repositoryId, trx)).filter(
