@@ -51,8 +51,8 @@ test("a change is blocked, reworked, reviewed in the same conversation, committe
 
   await c.commit("Change a");
   const trailer = await c.git("log", "-1", "--format=%(trailers)");
-  expect(trailer).toBe(passed.gates[0].trailer);
-  expect(trailer).toMatch(
+  expect(trailer).toBe(passed.gates[0].folded_trailer);
+  expect(passed.gates[0].trailer).toMatch(
     /^Reviewed-standards: reviewer=fake_model major=0 moderate=0 minor=1 attestation=self-attested token=\S+$/,
   );
 
@@ -349,7 +349,7 @@ describe("the hook", () => {
     expect((await c.tryGit(["commit", "--amend", "--no-edit"])).stderr).toContain("muster review --amend");
     await c.review(["--amend"]);
     expect((await c.tryGit(["commit", "-v", "--amend"], { env: { GIT_EDITOR: "true" } })).code).toBe(0);
-    expect(await c.git("log", "-1", "--format=%B")).toMatch(/^Other words\n\nReviewed-standards: .*$/);
+    expect(await c.git("log", "-1", "--format=%B")).toMatch(/^Other words\n\nReviewed-standards: .*(\n {2}\S+){2}$/);
     expect(await verified(c)).toEqual(["passed"]);
   });
 

@@ -109,7 +109,7 @@ describe("landing", () => {
     expect(await project.git("diff", "--name-only", project.start, "origin/main")).toBe("t-1.txt");
     expect(await project.git("log", "--format=%H %B", `${project.start}..origin/main`)).toMatch(
       new RegExp(
-        `^${run.commit} Keep coupons in the cart\n\nMuster-Issue: t-1\nReviewed-standards: .* unreviewed-fix=yes \\S+$`,
+        `^${run.commit} Keep coupons in the cart\n\nMuster-Issue: t-1\nReviewed-standards: .*\\s+unreviewed-fix=yes(\n  \\S+){2}$`,
       ),
     );
     expect(await project.onMain("t-1.txt")).toBe("polished");

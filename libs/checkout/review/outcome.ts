@@ -3,6 +3,7 @@ import type { RepositoryName } from "../../client/repository.js";
 import type { Finding, GateResult, ReviewedChange } from "../../contracts/index.js";
 import type { Reason } from "../../contracts/refusal.js";
 import { type GateState, REVIEWED_STATES } from "../../domain/verdicts/gate-state.js";
+import { foldTrailer } from "../../domain/verdicts/trailer.js";
 import type { Gate } from "./policy.js";
 import { type ReviewTarget, readScope, type Scope } from "./target.js";
 
@@ -33,8 +34,9 @@ export function mayLand({ state }: ReviewOutcome): boolean {
   return state === "passed" || state === "skipped";
 }
 
+/** Returns the trailers as a commit message has them. They are folded here, because an older server does not. */
 export function trailersOf(results: readonly GateResult[]): string[] {
-  return results.flatMap(({ trailer }) => trailer || []);
+  return results.flatMap(({ trailer }) => (trailer ? foldTrailer(trailer) : []));
 }
 
 export function locationOf({ path, line }: Finding): string {
@@ -98,6 +100,7 @@ function skipped({ definition: { name, advisory } }: Gate, reason: string): Gate
     ...counts,
     findings: [],
     trailer: "",
+    folded_trailer: "",
     reason,
     advisory,
     ...unreviewed,

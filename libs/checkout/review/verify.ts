@@ -1,7 +1,7 @@
 import { Refusal } from "../../contracts/refusal.js";
 import { bind } from "../../domain/verdicts/digest.js";
 import type { PublicKey } from "../../domain/verdicts/public-key.js";
-import { findTrailer, type TrailerProblem } from "../../domain/verdicts/trailer.js";
+import { findTrailer, hasTrailer, type TrailerProblem } from "../../domain/verdicts/trailer.js";
 import { automaticMerge, type Commit, isAncestor, listCommits, type Range, readCommit } from "../git/history.js";
 import { findCommit, type Repository } from "../git/repository.js";
 import { type Gate, lastValidPolicy, type Policy, readPolicy } from "./policy.js";
@@ -120,7 +120,7 @@ class Verification {
       throw new Refusal("invalid_argument", "This shallow clone lacks its parent: run git fetch --unshallow.");
     }
     // A first commit has no base that requires a review, so it is checked only if it has a trailer.
-    if (!parent && !start && !/^Reviewed-[\w-]+: reviewer=/m.test(commit.message)) return undefined;
+    if (!parent && !start && !hasTrailer(commit.message)) return undefined;
     const target = await targetOf(repository, { base: parent ?? repository.emptyTree, tree: commit.tree });
     // A branch that starts before the range must meet the gates and keys at the start of the range too.
     const isBehind =

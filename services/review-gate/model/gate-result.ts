@@ -2,7 +2,7 @@ import { createPublicKey, type KeyObject } from "node:crypto";
 import { GateResult, type Verdict } from "../../../libs/contracts/index.js";
 import type { GateState, Grade } from "../../../libs/domain/verdicts/gate-state.js";
 import { type PublicKey, publicKeyFor } from "../../../libs/domain/verdicts/public-key.js";
-import { writeTrailer } from "../../../libs/domain/verdicts/trailer.js";
+import { foldTrailer, writeTrailer } from "../../../libs/domain/verdicts/trailer.js";
 import type { Submission } from "./submission.js";
 import { type GateOutcome, stateOf } from "./verdict.js";
 
@@ -30,5 +30,13 @@ export function signedResult(repository: string, verdict: Verdict, key: KeyObjec
   const state = stateOf(verdict);
   const statement = { ...verdict, ...counts, waived, unreviewedFix };
   const trailer = state === "passed" ? writeTrailer(statement, verdict, publicKeyOf(repository, key), key) : "";
-  return GateResult.fromPartial({ ...verdict, ...counts, state, trailer, unreviewed_fix: unreviewedFix });
+  const folded_trailer = trailer && foldTrailer(trailer);
+  return GateResult.fromPartial({
+    ...verdict,
+    ...counts,
+    state,
+    trailer,
+    folded_trailer,
+    unreviewed_fix: unreviewedFix,
+  });
 }

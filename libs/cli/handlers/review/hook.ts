@@ -11,6 +11,7 @@ import type { ReviewTarget } from "../../../checkout/review/target.js";
 import { checkGate, gatesTouchedByMerge } from "../../../checkout/review/verify.js";
 import { shellQuote } from "../../../common/text/shell-quote.js";
 import { Refusal } from "../../../contracts/refusal.js";
+import { foldTrailer } from "../../../domain/verdicts/trailer.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { type Report, report } from "../../framework/report.js";
 import { thisProgram } from "../mcp/this-program.js";
@@ -48,7 +49,7 @@ export async function runHook(invocation: Invocation): Promise<void> {
   const unproven: Gate[] = [];
   for (const gate of target.policy.gates) {
     const found = await checkGate(target, gate, message.toString(), target.policy.keys);
-    if (found && "trailer" in found) trailers.push(found.trailer);
+    if (found && "trailer" in found) trailers.push(foldTrailer(found.trailer));
     else if (found) unproven.push(gate);
   }
   if (unproven.length > 0) trailers.push(...(await fetchTrailers(invocation, target, unproven, amend)));

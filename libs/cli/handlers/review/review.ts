@@ -73,7 +73,7 @@ function nextStep({ state, gates }: ReviewOutcome, options: ReviewOptions): Line
   return [
     "Passed. The commit needs these trailers, which the hook of `muster gate install` writes:",
     "",
-    trailersOf(gates),
+    trailersOf(gates).flatMap((trailer) => trailer.split("\n")),
   ];
 }
 

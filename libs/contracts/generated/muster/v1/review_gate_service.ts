@@ -29,7 +29,7 @@ export interface GateResult {
   moderate: number;
   minor: number;
   findings: Finding[];
-  /** The whole line, if the gate has passed. */
+  /** The trailer on one line, if the gate has passed. */
   trailer: string;
   /** Why there is no verdict or no further round, and what to do. */
   reason: string;
@@ -44,6 +44,8 @@ export interface GateResult {
   unreviewed_fix: boolean;
   /** The change has used up its rounds. */
   stuck: boolean;
+  /** The same trailer in lines of under 100 characters, for a commit message. */
+  folded_trailer: string;
 }
 
 /** One call of a model. */
@@ -388,6 +390,7 @@ function createBaseGateResult(): GateResult {
     notes: "",
     unreviewed_fix: false,
     stuck: false,
+    folded_trailer: "",
   };
 }
 
@@ -443,6 +446,9 @@ export const GateResult: MessageFns<GateResult> = {
     }
     if (message.stuck !== false) {
       writer.uint32(136).bool(message.stuck);
+    }
+    if (message.folded_trailer !== "") {
+      writer.uint32(146).string(message.folded_trailer);
     }
     return writer;
   },
@@ -596,6 +602,14 @@ export const GateResult: MessageFns<GateResult> = {
             message.stuck = reader.bool();
             continue;
           }
+          case 18: {
+            if (tag !== 146) {
+              break;
+            }
+
+            message.folded_trailer = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -630,6 +644,7 @@ export const GateResult: MessageFns<GateResult> = {
     message.notes = object.notes ?? "";
     message.unreviewed_fix = object.unreviewed_fix ?? false;
     message.stuck = object.stuck ?? false;
+    message.folded_trailer = object.folded_trailer ?? "";
     return message;
   },
 };
