@@ -100,6 +100,14 @@ test("gates run side by side after one judge, and one with nothing in scope is s
   expect((await c.json(["gate", "list"])).gates[3]).toMatchObject({ gate: "d", paths: ["web/**"], runner: "default" });
 });
 
+test("a gate with intent_judge: false reviews without the judge", async () => {
+  const c = await newCheckout(stack, { gates: { a: { intent_judge: false } } });
+  await c.stage({ "src/a.ts": "two\n" });
+  await c.commit("Change a", (await c.review()).gates[0].folded_trailer);
+  expect(c.calls()).toMatchObject([{ task: "review", prompt: expect.stringContaining("Change a") }]);
+  expect((await c.cli(["gate", "verify"])).code).toBe(0);
+});
+
 test("a change that edits or deletes its gate, doc or runner is judged by the old ones", async () => {
   const gates = { standards: { paths: ["src/**", ":!docs"], docs: ["docs/standards.md"] } };
   const c = await newCheckout(stack, { gates, runner: { command: ["./runner"] }, committed: false });
@@ -162,7 +170,7 @@ test("MODERATE findings hold the commit until a fix that is neither empty nor ov
     gates: [{ moderate: 1, unreviewed_fix: true }],
   });
   await c.commit("Change a");
-  expect(await c.git("log", "-1", "--format=%B")).toMatch(/moderate=1 .* unreviewed-fix=yes token=/);
+  expect(await c.git("log", "-1", "--format=%B")).toMatch(/moderate=1 .*\s+unreviewed-fix=yes\s+token=/);
   expect((await c.cli(["gate", "verify"])).code).toBe(0);
   expect(c.calls()).toHaveLength(2);
 });

@@ -65,10 +65,12 @@ export async function readPolicy(
     }
   };
   const gates = entries.map(({ name, gate, runner }): Gate => {
-    const { prompt, runner: runnerName, max_rounds = 0, max_fix_lines = 0, max_diff_bytes = 0, ...rest } = gate;
+    const { prompt, runner: runnerName, intent_judge, ...others } = gate;
+    const { max_rounds = 0, max_fix_lines = 0, max_diff_bytes = 0, ...rest } = others;
     const docs = gate.docs.map((path) => ({ path, text: textOf(name, path) }));
     const template = prompt ? textOf(name, prompt) : "";
-    const definition = { ...rest, name, docs, template, max_rounds, max_fix_lines, max_diff_bytes };
+    const limits = { max_rounds, max_fix_lines, max_diff_bytes };
+    const definition = { ...rest, ...limits, name, docs, template, skip_intent_judge: !intent_judge };
     return { definition, pathspecs: gitPathspecs(gate.paths), runnerName, runner };
   });
   return {

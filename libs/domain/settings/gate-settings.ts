@@ -34,6 +34,7 @@ const gateSchema = z.strictObject({
     .default(false)
     .describe("Never blocks, even if its runner fails. It reviews once, and reports no MAJOR findings."),
   independent: z.boolean().default(false).describe("Only an independent verdict passes."),
+  intent_judge: z.boolean().default(true).describe("Whether a model screens the intent before this gate reviews."),
   prompt: file.optional().describe("A file that replaces the system prompt."),
   runner: z.string().default("default").describe("A name from `runners`."),
   max_rounds: limit.describe("The maximum number of rounds in a row without a pass. Default: 4."),

@@ -21,6 +21,8 @@ export function bind(gate: GateDefinition, changed: readonly ChangedFile[]): Bin
     [
       [gate.name, gate.paths, gate.docs.map(({ path, text }) => [path, text]), gate.rules, gate.template],
       [gate.advisory, gate.independent, gate.max_rounds, gate.max_fix_lines, gate.max_diff_bytes],
+      // A newer setting is hashed only if it is set, so that the digests of gates without it stay the same.
+      ...(gate.skip_intent_judge ? ["skip_intent_judge"] : []),
     ],
     files.map(({ path }) => path),
     files.map(({ old_blob, new_blob }) => [old_blob, new_blob]),

@@ -41,6 +41,16 @@ test("an accepted intent stays, until it is restated", () => {
   expect(decideStep(accepted, "Other", true)).toEqual({ kind: "judge", intent: "Other" });
 });
 
+test("a gate without the judge takes an intent as it is and keeps it, but not for the other gates", () => {
+  const gate = { ...GATE, skip_intent_judge: true };
+  expect(decideStep(given([], { gate }), INTENT, false)).toEqual({ kind: "review", intent: INTENT });
+  expect(() => decideStep(given([], { gate }), "", false)).toThrow("The intent is empty");
+  const later = given([round("blocked")], { gate, lastVerdict: BLOCKED });
+  expect(decideStep(later, "", false)).toEqual({ kind: "review", intent: INTENT });
+  expect(decideStep(later, "Other", true)).toEqual({ kind: "review", intent: "Other" });
+  expect(decideStep({ ...later, gate: GATE }, INTENT, false).kind).toBe("judge");
+});
+
 test("a digest that has a verdict is not reviewed again", () => {
   const step = decideStep(given([], { verdict: BLOCKED }), INTENT, false);
   expect(step).toEqual({ kind: "settled", outcome: { verdict: BLOCKED }, events: [] });

@@ -29,8 +29,11 @@ export function decideStep(current: SubmissionState, intent: string, restate: bo
     return { kind: "settled", outcome: { reason: stuckReason(lastVerdict), stuck: true }, events };
   }
 
-  if (change?.intent && (!restate || intent === change.intent)) return { kind: "review", intent: change.intent };
+  // An intent that was not judged stays with its gate's verdict, so that the other gates still have theirs judged.
+  const kept = change?.intent || (gate.skip_intent_judge && lastVerdict?.intent);
+  if (kept && (!restate || intent === kept)) return { kind: "review", intent: kept };
   if (intent === "") throw invalidArgument("intent", "The intent is empty: say in one line what the change does.");
+  if (gate.skip_intent_judge) return { kind: "review", intent };
   const refused = change?.refusedIntents.find((known) => known.intent === intent);
   if (refused) throw intentRefused(refused.cause);
   return { kind: "judge", intent };

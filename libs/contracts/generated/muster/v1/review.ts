@@ -23,6 +23,8 @@ export interface GateDefinition {
   max_fix_lines: number;
   /** The maximum size of the diff in one call to the model. 0 means the default, 400,000. */
   max_diff_bytes: number;
+  /** The intent goes to the reviewer without being judged. */
+  skip_intent_judge: boolean;
 }
 
 export interface GateDocument {
@@ -99,6 +101,7 @@ function createBaseGateDefinition(): GateDefinition {
     max_rounds: 0,
     max_fix_lines: 0,
     max_diff_bytes: 0,
+    skip_intent_judge: false,
   };
 }
 
@@ -133,6 +136,9 @@ export const GateDefinition: MessageFns<GateDefinition> = {
     }
     if (message.max_diff_bytes !== 0) {
       writer.uint32(80).uint32(message.max_diff_bytes);
+    }
+    if (message.skip_intent_judge !== false) {
+      writer.uint32(88).bool(message.skip_intent_judge);
     }
     return writer;
   },
@@ -230,6 +236,14 @@ export const GateDefinition: MessageFns<GateDefinition> = {
             message.max_diff_bytes = reader.uint32();
             continue;
           }
+          case 11: {
+            if (tag !== 88) {
+              break;
+            }
+
+            message.skip_intent_judge = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -257,6 +271,7 @@ export const GateDefinition: MessageFns<GateDefinition> = {
     message.max_rounds = object.max_rounds ?? 0;
     message.max_fix_lines = object.max_fix_lines ?? 0;
     message.max_diff_bytes = object.max_diff_bytes ?? 0;
+    message.skip_intent_judge = object.skip_intent_judge ?? false;
     return message;
   },
 };
