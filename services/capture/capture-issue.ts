@@ -28,11 +28,11 @@ export async function captureIssue(
   request: CaptureIssueRequest,
   call: Call,
 ): Promise<CaptureIssueResponse> {
-  const { preview } = request;
+  const { preview, separate } = request;
   const statement = readStatement(request);
   const dropped_criteria = statement.droppedCriteria;
-  const [{ created, changed, issue }, suggestions] = await Promise.all([
-    intake.fileDraft({ ...draftIssue(statement), preview, request_id: preview ? "" : call.requestId }, call),
+  const [{ created, changed, commented, issue }, suggestions] = await Promise.all([
+    intake.fileDraft({ ...draftIssue(statement), preview, separate, request_id: preview ? "" : call.requestId }, call),
     // One extra is fetched, because the captured issue itself may be among the results.
     index.suggest(call.repository.id, statement.problem, MAX_SIMILAR + 1),
   ]);
@@ -43,6 +43,7 @@ export async function captureIssue(
     issue,
     similar: suggestions.filter(({ id }) => id !== issue?.id).slice(0, MAX_SIMILAR),
     dropped_criteria,
+    commented,
   };
   if (preview) return response;
 

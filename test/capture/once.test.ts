@@ -34,6 +34,17 @@ test.each([
   expect(await capture(second)).toMatchObject({ outcome, issue: { id: outcome === "existing" ? "t-1" : "t-2" } });
 });
 
+test("a capture says that its text became a comment, and separate files it as its own issue", async () => {
+  const second = "The build is broken. An import is missing.";
+  expect(await capture("The build is broken. The linker runs out of memory.")).toMatchObject({ commented: false });
+  expect(await capture(second, { preview: true })).toMatchObject({ outcome: "existing", commented: true });
+  expect(await capture(second, { preview: true, separate: true })).toMatchObject({ outcome: "created" });
+  expect(await capture(second)).toMatchObject({ outcome: "existing", commented: true });
+  expect(await capture(second)).toMatchObject({ outcome: "existing", commented: false });
+  expect(await capture(second, { separate: true })).toMatchObject({ outcome: "created", issue: { id: "t-2" } });
+  expect(await capture(second)).toMatchObject({ outcome: "existing", issue: { id: "t-1" } });
+});
+
 test("a retitled issue matches by its new title, and a closed one not at all", async () => {
   await capture("Add dark mode");
   await tracker("UpdateIssue", { id: "t-1", fields: { title: "Add a night theme" } });

@@ -92,6 +92,30 @@ test("a Dolt store is read through bd, or else with a warning", async () => {
   expect((await call("ListIssues")).issues.map(({ id }) => id).sort()).toEqual(["old-1", "recent-1", "stale-1"]);
 });
 
+test("comments that bd export only counts are fetched, or else reported", async () => {
+  const { json, call } = await newSession(stack);
+  const checkout = newFolder({ ".beads/embeddeddolt/x": "" });
+  const lines = jsonl(record("a-1", { comment_count: 1 }), record("a-2", { comment_count: 0 }));
+  const comments = JSON.stringify([{ id: 1, issue_id: "a-1", author: "ann", text: "Seen twice" }], null, 2);
+  const exporting = `[ "$1" = export ] && printf %s '${lines}' && exit`;
+  const { warnings } = await json(["import", checkout], withBd(`${exporting}; exit 1`));
+  expect(warnings).toEqual([expect.stringContaining("does not hold their comments")]);
+  const listing = withBd(`${exporting}; [ "$*" = "comments a-1 --json" ] && echo '${comments}'`);
+  expect(await json(["import", checkout], listing)).toMatchObject({ updated: 1, unchanged: 1, warnings: [] });
+  expect((await call("GetIssue", { id: "a-1" })).comments).toMatchObject([{ author: "ann", text: "Seen twice" }]);
+});
+
+test("an edge with an empty target is skipped with a warning, and stays in the export", async () => {
+  const { json, call } = await newSession(stack);
+  const dependencies = [{ issue_id: "a-1", depends_on_id: "", type: "blocks" }];
+  const { warnings } = await json(["import", "-"], { stdin: jsonl(record("a-1", { dependencies }), record("a-2")) });
+  expect(warnings).toEqual(["Dependencies with an empty depends_on_id were skipped (line 1)."]);
+  expect((await call("ReadyWork")).total).toBe(2);
+  await call("AddEdge", { from: "a-1", to: "a-2" });
+  const [exported] = parseLines((await call("ExportIssues")).jsonl);
+  expect(exported.dependencies).toMatchObject([...dependencies, { depends_on_id: "a-2" }]);
+});
+
 test("a file over 2 GiB is refused unread", async () => {
   const { refused } = await newSession(stack);
   const file = join(newFolder({ huge: "" }), "huge");

@@ -15,6 +15,9 @@ test("capture previews, creates and then joins", async () => {
     .poll(() => text(["similar", "slow search", "--limit", "1"]))
     .toMatch(/^t-1 +[\d.]+ +open +Search is slow$/m);
   expect(await json(["similar", "zebra"])).toEqual({ similar: [] });
+  const another = ["capture", "Search is slow. Only on phones."];
+  expect(await text(another)).toMatch(/^Already filed as t-1.*\nYour text became a comment on it.*--separate/);
+  expect(await text([...another, "--separate"])).toMatch(/^Created t-2/);
   expect((await refused(["capture", " "])).reason).toBe("blank_problem_statement");
 });
 

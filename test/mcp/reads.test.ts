@@ -492,15 +492,15 @@ describe("list_memories", () => {
     });
   });
 
-  test("memories come by slug, and a typed \\n is a line break", async () => {
+  test("memories come by slug, and keep their text as it was typed", async () => {
     const { call } = await given();
     await call("remember", { slug: "tests", text: "Run them" });
-    await call("remember", { slug: "build", text: "One\\nTwo" });
+    await call("remember", { slug: "build", text: "One\nC:\\tools\\node" });
     const { ref, memories } = await call("list_memories");
     expect(memories).toEqual([
       {
         slug: "build",
-        text: "One\nTwo",
+        text: "One\nC:\\tools\\node",
         revision: { commit: ref, date: TIME, author: "admin" },
         age_days: 0,
         stale: false,

@@ -21,6 +21,27 @@ const SAVED = {
 };
 
 describe("a Markdown folder", () => {
+  test("Backlog.md's dependencies block until their task is done or moved away", async () => {
+    const toDo = (dependencies: string) => task(`status: To Do\ndependencies: [${dependencies}]`);
+    const files = {
+      "completed/task-1 - Done.md": task("status: Done"),
+      "tasks/task-2 - First.md": toDo("task-1"),
+      "tasks/task-3 - Second.md": toDo("TASK-02"),
+    };
+    const { folder, mirror } = await markdown(files, { status_mapping: { "To Do": "todo", Done: "done" } });
+    expect(await mirror.ready()).toEqual(["s:task-2 - First"]);
+    renameSync(folder.at("tasks/task-2 - First.md"), folder.at("completed/task-2 - First.md"));
+    expect((await mirror.sync("s", { incremental: true })).source).toMatchObject({ faults: [], warnings: [] });
+    expect(await mirror.ready()).toEqual(["s:task-3 - Second"]);
+  });
+
+  test("a folder with no task, and a status that is not mapped, each give a warning", async () => {
+    const { folder, mirror } = await markdown({ "task.md": todo() });
+    expect((await mirror.sync()).source.warnings).toEqual([expect.stringContaining("no readable task")]);
+    folder.write("tasks/a.md", task("status: To Do"));
+    expect((await mirror.sync()).source.warnings).toEqual([expect.stringContaining('"To Do" is not mapped, so 1 item')]);
+  });
+
   test("a malformed file is named with its line, keeps its last good state, and stops no other", async () => {
     const { folder, mirror } = await markdown({
       "tasks/a.md": todo("title: Good"),

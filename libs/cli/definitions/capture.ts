@@ -8,9 +8,11 @@ export const CAPTURE_COMMANDS: readonly Command[] = inArea("Capture", [
     options: {
       currentBehavior: { type: "text", summary: "what happens today" },
       criterion: { type: "list", summary: "an acceptance criterion (repeatable)" },
+      separate: { type: "flag", summary: "create an issue, even if an open one has the same first sentence" },
       preview: { type: "flag", summary: "show what would happen, and store nothing" },
     },
-    details: `The first sentence becomes the title. If an open issue has the same text, you get that issue. - reads stdin.
+    details: `The first sentence becomes the title. If an open issue has the same one, you get that issue,
+and the rest of your text becomes a comment on it. - reads stdin.
 
 Example:
   muster capture "Search is slow on mobile." --criterion "Results show within a second"`,

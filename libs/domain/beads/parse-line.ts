@@ -8,8 +8,11 @@ import { readPriority, TOMBSTONE } from "../issues/vocabulary.js";
 import { edgeIdentity, FLAGS, type IssueRecord, type RecordValues } from "./issue-record.js";
 import { membersOf } from "./json-text.js";
 
+/** Something that a valid line refers to, and that an import cannot bring in. */
+export type Gap = "empty-target" | "missing-comments";
+
 export type ParsedLine =
-  | { readonly kind: "issue"; readonly issue: IssueRecord }
+  | { readonly kind: "issue"; readonly issue: IssueRecord; readonly gaps: readonly Gap[] }
   | { readonly kind: "memory"; readonly slug: string; readonly text: string }
   | { readonly kind: "header" | "conflict-marker" | "empty-memory" };
 
@@ -41,9 +44,26 @@ export function parseLine(line: string): ParsedLine {
   if (!isJsonObject(value)) throw new LineError(`is not a JSON object${likelyCause(line)}`);
   if (isNestedTooDeep(value)) throw new LineError(`is nested over ${MAX_JSON_DEPTH} deep`, "too_large");
   if ("_schema" in value) return { kind: "header" };
-  if (value._type !== "memory") return { kind: "issue", issue: issueOf(value, line) };
+  if (value._type !== "memory") return { kind: "issue", issue: issueOf(value, line), gaps: gapsOf(value) };
   const [slug, text] = [textOf(value, "key", "slug").trim(), textOf(value, "value")];
   return slug && text ? { kind: "memory", slug, text } : { kind: "empty-memory" };
+}
+
+function gapsOf(object: JsonObject): Gap[] {
+  const { dependencies, status } = object;
+  if (status === TOMBSTONE) return [];
+  const gaps: Gap[] = Array.isArray(dependencies) && dependencies.some(hasEmptyTarget) ? ["empty-target"] : [];
+  return lacksComments(object) ? [...gaps, "missing-comments"] : gaps;
+}
+
+/** Whether a line counts comments and holds none, as the lines of `bd export` 0.62 do. */
+export function lacksComments({ comment_count, comments }: JsonObject): boolean {
+  return Number(comment_count) > 0 && !(Array.isArray(comments) && comments.length > 0);
+}
+
+/** beads accepts a dependency whose target is an empty text. Such an edge has no effect. */
+export function hasEmptyTarget(item: unknown): boolean {
+  return isJsonObject(item) && typeof item.depends_on_id === "string" && item.depends_on_id.trim() === "";
 }
 
 function likelyCause(line: string): string {
@@ -95,7 +115,7 @@ function issueOf(object: JsonObject, line: string): IssueRecord {
   if (values.title.trim() === "") throw new LineError("has no title");
 
   const labels = listOf(object, "labels", MAX_LABELS).map((label) => textOf({ label }, "label"));
-  const edges = listOf(object, "dependencies", MAX_EDGES).map((item) => edgeOf(item, id));
+  const edges = listOf(object, "dependencies", MAX_EDGES).filter((item) => !hasEmptyTarget(item)).map((item) => edgeOf(item, id));
   return {
     id,
     values,

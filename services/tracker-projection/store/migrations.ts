@@ -148,4 +148,9 @@ export const migrations: Migrations = {
       merged boolean not null, merge_commit text not null
     );
   `,
+
+  "004-verbatim-memories": `
+    alter table memories add verbatim boolean not null default false;
+    alter table memories_past add verbatim boolean not null default false;
+  `,
 };

@@ -7,19 +7,21 @@ import { table } from "../../terminal/table.js";
 import { issueLine } from "../../views/cards.js";
 import { indented, listSection, section } from "../../views/text.js";
 
-type CaptureOptions = Readonly<{ currentBehavior?: string; criterion: string[]; preview: boolean }>;
+type CaptureOptions = Readonly<{ currentBehavior?: string; criterion: string[]; preview: boolean; separate: boolean }>;
 
 export async function capture({ args, client, options, repository }: Invocation<CaptureOptions>): Promise<Report> {
-  const { preview } = options;
+  const { preview, separate } = options;
   const answer = await client.call("CaptureService/CaptureIssue", {
     ...(await repository()),
     problem: await textOrStdin(args[0]),
     current_behavior: await textOrStdin(options.currentBehavior),
     acceptance_criteria: options.criterion,
     preview,
+    separate,
   });
-  return report(answer, ({ outcome, issue, similar, dropped_criteria }, style) => [
+  return report(answer, ({ outcome, issue, similar, dropped_criteria, commented }, style) => [
     outcome === "existing" && issueLine(preview ? "Would join" : "Already filed as", issue, style),
+    commented && `Your text ${preview ? "would become" : "became"} a comment on it. If this is another problem, add --separate.`,
     outcome === "created" &&
       (preview
         ? [`Would create: ${issue?.title}`, "", indented(issue?.description ?? "", style)]

@@ -1,7 +1,13 @@
+import { createInterface } from "node:readline";
 import { dirname, resolve } from "node:path";
 import { findOnPath } from "../../../common/files/find-on-path.js";
-import { startProcess } from "../../../common/process.js";
+import { runProcess, startProcess } from "../../../common/process.js";
+import { isJsonObject } from "../../../contracts/json-text.js";
+import { membersOf, objectOf } from "../../../domain/beads/json-text.js";
+import { lacksComments } from "../../../domain/beads/parse-line.js";
 import { quote, Refusal } from "../../../contracts/refusal.js";
+
+type BdOptions = Readonly<{ cwd: string; env: NodeJS.ProcessEnv }>;
 
 export function findBd(env: NodeJS.ProcessEnv): string | undefined {
   return findOnPath(process.platform === "win32" ? "bd.exe" : "bd", env);
@@ -23,19 +29,45 @@ export async function* bdExport(program: string, folder: string, env: NodeJS.Pro
 async function* output(
   program: string,
   args: readonly string[],
-  options: { cwd: string; env: NodeJS.ProcessEnv },
+  options: BdOptions,
 ): AsyncGenerator<Buffer, { printed: boolean; failure: string | undefined }> {
   const { child, exit } = startProcess(program, args, options);
   child.stdin.end();
   try {
     let printed = false;
-    for await (const chunk of child.stdout) {
+    const incomplete: string[] = [];
+    for await (const line of createInterface({ input: child.stdout, crlfDelay: Number.POSITIVE_INFINITY })) {
       printed = true;
-      yield chunk;
+      if (idWithoutComments(line)) incomplete.push(line);
+      else yield Buffer.from(`${line}\n`);
     }
     const { code, signal, stderr, error } = await exit;
+    // The comments are fetched after the export has ended, because only one process can open an embedded store.
+    for (const line of code === 0 ? incomplete : []) yield Buffer.from(`${await withComments(program, line, options)}\n`);
     return { printed, failure: code === 0 ? undefined : error?.message || stderr.trim() || `exit ${code ?? signal}` };
   } finally {
     child.kill();
+  }
+}
+
+/** Adds the comments that some versions of `bd export` only count. If bd cannot list them, the server warns. */
+async function withComments(program: string, line: string, options: BdOptions): Promise<string> {
+  const { code, stdout } = await runProcess(program, ["comments", idWithoutComments(line), "--json"], options);
+  const comments = code === 0 ? parseOrUndefined(stdout.toString()) : undefined;
+  return Array.isArray(comments) ? objectOf(membersOf(line).set("comments", JSON.stringify(comments))) : line;
+}
+
+/** Returns the id in a line that lacks its comments, or else "". bd would read an id with a leading dash as a flag. */
+function idWithoutComments(line: string): string {
+  const issue = parseOrUndefined(line);
+  const id = isJsonObject(issue) && lacksComments(issue) ? issue.id : "";
+  return typeof id === "string" && !id.startsWith("-") ? id : "";
+}
+
+function parseOrUndefined(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
   }
 }

@@ -23,7 +23,7 @@ export async function listSources(invocation: Invocation): Promise<Report> {
       stateOf(source, style),
     ]);
     const headings = ["NAME", "KIND", "REPOSITORY", "TASKS", "PROJECTS", "LAST SUCCESS", "STATE"];
-    const failing = sources.filter(({ error, faults }) => error || faults.length > 0);
+    const failing = sources.filter(({ error, faults, warnings }) => error || faults.length + warnings.length > 0);
     return [
       sources.length === 0 ? NO_SOURCES : table(rows, style, { headings, whole: true }),
       failing.map((source) => ["", style.bold(source.name), problemsOf(source, style)]),
@@ -92,18 +92,18 @@ function addressOf({ name: source, repository }: Listed): { owner?: string; name
   return { owner, name, source };
 }
 
-function stateOf({ configured, error, faults, pending_writes, write_back }: Listed, style: Style): string {
+function stateOf({ configured, error, faults, warnings, pending_writes, write_back }: Listed, style: Style): string {
   if (!configured) return style.yellow("not configured");
   const health = error
     ? style.red("failing")
-    : faults.length > 0
-      ? style.yellow(count(faults.length, "problem"))
+    : faults.length + warnings.length > 0
+      ? style.yellow(count(faults.length + warnings.length, "problem"))
       : style.green("ok");
   return [health, write_back && "writes back", pending_writes > 0 && `${count(pending_writes, "write")} waiting`]
     .filter(Boolean)
     .join(", ");
 }
 
-function problemsOf({ error, faults }: Listed, style: Style): Lines {
-  return [error, ...faults].map((problem) => indented(problem, style));
+function problemsOf({ error, faults, warnings }: Listed, style: Style): Lines {
+  return [error, ...faults, ...warnings].map((problem) => indented(problem, style));
 }

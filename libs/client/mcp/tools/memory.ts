@@ -22,7 +22,7 @@ export const remember = defineTool({
   input: { slug: text, text, forget: flag },
   required: ["slug"],
   rpc({ forget, ...request }) {
-    if (!forget) return { path: "TrackerService/Remember", request };
+    if (!forget) return { path: "TrackerService/Remember", request: { ...request, verbatim: true } };
     const { text: unwanted, ...forgetting } = request;
     if (unwanted) {
       throw new Refusal("invalid_argument", "forget deletes the memory and text would write it: give only one.");

@@ -45,10 +45,10 @@ export const captureIssue = defineTool({
   name: "capture_issue",
   description:
     "File a bug or request that came up. The first sentence of problem becomes the title. " +
-    "If an open issue says the same, you get that one (outcome: existing); similar lists likely duplicates. " +
-    "preview stores nothing.",
+    "If an open issue says the same, you get that one (outcome: existing) and your text becomes a comment, unless separate. " +
+    "similar lists likely duplicates. preview stores nothing.",
   effect: "adds",
-  input: { problem: text, current_behavior: text, acceptance_criteria: textOrTexts, preview: flag },
+  input: { problem: text, current_behavior: text, acceptance_criteria: textOrTexts, preview: flag, separate: flag },
   required: ["problem"],
   rpc: (request) => ({ path: "CaptureService/CaptureIssue", request }),
 });

@@ -12,6 +12,7 @@ import { type Item, type Kind, keyOf } from "../../model/item.js";
 import { needsMove, TARGET_CATEGORY, wordFor } from "../../model/status.js";
 import { type Backend, type BackendContext, type ReadRequest, SourceError } from "../backend.js";
 import { changedSince, fileProblem, swapsSince, unusable } from "../files.js";
+import { backlogEdges, isBacklogTask } from "./backlog.js";
 import { withComment, withStatus } from "./edit-file.js";
 import { inMissingFolders, type ListedFile, listFiles, resolveWithin } from "./folder.js";
 import { frontMatter } from "./front-matter.js";
@@ -52,7 +53,8 @@ export function markdownBackend(config: ConfigOf<"markdown">, { source }: Backen
     const key = keyOf(file);
     try {
       const stats = await stat(file.path);
-      const isSame = known.has(key) && !changedSince(stats, since);
+      // A Backlog.md task's edges change when their targets are renamed or moved, so such a task is always read.
+      const isSame = known.has(key) && !isBacklogTask(file) && !changedSince(stats, since);
       if (isSame && !(await wasSwapped(join(config.path, file.name)))) return key;
       if (stats.size > MAX_FILE_BYTES) throw new ItemFault("it is over 4 MiB: shorten it");
       // `O_NOFOLLOW` fails if the file has been replaced by a symlink since it was listed.
@@ -75,6 +77,7 @@ export function markdownBackend(config: ConfigOf<"markdown">, { source }: Backen
   return {
     async *read(request) {
       const listed = await listAll();
+      const withEdges = await backlogEdges(config.path, source, listed.filter((entry) => "path" in entry));
       const wasSwapped = swapsSince(request.since);
       for (let start = 0; start < listed.length; start += FILES_PER_PAGE) {
         const page = listed.slice(start, start + FILES_PER_PAGE);
@@ -82,7 +85,7 @@ export function markdownBackend(config: ConfigOf<"markdown">, { source }: Backen
           page.map((entry) => ("fault" in entry ? entry : readOne(entry, request, wasSwapped))),
         );
         yield {
-          entries: read.filter((entry) => typeof entry !== "string"),
+          entries: read.filter((entry) => typeof entry !== "string").map((entry) => ("fault" in entry ? entry : withEdges(entry))),
           unchanged: read.filter((entry) => typeof entry === "string"),
         };
       }

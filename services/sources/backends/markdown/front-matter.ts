@@ -90,6 +90,8 @@ export function frontMatter(source: string, kind: Kind) {
     labels: z.array(label, "give a list").nullish(),
     project: text.nullish(),
     depends_on: z.array(dependency(source, kind), "give a list").nullish(),
+    // This is Backlog.md's name for `depends_on`.
+    dependencies: z.array(dependency(source, kind), "give a list").nullish(),
     metadata: metadata.nullish(),
     repositories: origins.nullish(),
     url: text.nullish(),

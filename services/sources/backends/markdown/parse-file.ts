@@ -38,7 +38,7 @@ export function parseFile(
   }
   const keys = parseYamlFile(name, Buffer.from(sections.frontMatter), shape, keepNumberSpelling);
   const { title, status, priority, labels, project, depends_on, metadata, repositories, url, ...rest } = keys;
-  const { created_at, updated_at, ...others } = rest;
+  const { created_at, updated_at, dependencies, ...others } = rest;
   // A project cannot belong to a project, so there the key is kept like any unknown key.
   if (kind === "project" && project) others.project = project;
   const content = contentOf(sections.body);
@@ -55,7 +55,7 @@ export function parseFile(
     updated_at: updated_at ?? "",
     metadata: metadata ? stringifyJson(metadata.value) : "",
     repositories: repositories ?? metadata?.repositories ?? [],
-    depends_on: [...(depends_on ?? []), ...(metadata?.depends_on ?? [])],
+    depends_on: [...(depends_on ?? []), ...(dependencies ?? []), ...(metadata?.depends_on ?? [])],
     priority: priority ?? "",
     other_keys: Object.keys(others).length > 0 ? stringifyJson(others) : "",
     handle: name,

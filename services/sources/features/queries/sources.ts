@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import { Source } from "../../../../libs/contracts/index.js";
+import { quote } from "../../../../libs/contracts/refusal.js";
 import type { Call } from "../../../../libs/server/bus/call.js";
 import { inScope } from "../../../../libs/server/sql/scope.js";
 import { issueIdOf } from "../../model/item.js";
@@ -9,6 +10,7 @@ import { type Database, SOURCE_COLUMNS, type SourceRow } from "../../store/table
 import type { SourcesContext } from "../context.js";
 
 const MAX_FAULTS = 100;
+const NO_FILES = "The folder has no readable task: its path must be the folder that contains tasks/, with .md files in it.";
 
 const timeOf = (ms: number): string => (ms > 0 ? new Date(ms).toISOString() : "");
 
@@ -66,5 +68,25 @@ async function describe(db: Database, row: SourceRow): Promise<Source> {
       ),
     ],
     pending_writes: writes.length,
+    warnings: [
+      ...(row.kind === "markdown" && row.succeeded_at > 0 && counts.length === 0 ? [NO_FILES] : []),
+      ...(await unmappedStatuses(db, row)),
+    ],
   });
+}
+
+async function unmappedStatuses(db: Database, row: SourceRow): Promise<string[]> {
+  const statuses = await db
+    .selectFrom("items")
+    .select(["status", sql<number>`count(*)`.as("count")])
+    .where(ofSource(row))
+    .where("category", "=", "unknown")
+    .groupBy("status")
+    .orderBy("status")
+    .limit(MAX_FAULTS)
+    .execute();
+  return statuses.map(
+    ({ status, count }) =>
+      `The status ${quote(status)} is not mapped, so ${count === 1 ? "1 item is" : `${count} items are`} never ready: add it to the source's status_mapping.`,
+  );
 }

@@ -129,7 +129,7 @@ async function stageRecords(
   call: Call,
 ): Promise<StagedFile> {
   const batch = new Map<string, StagedRecord>();
-  const skipped = { "conflict-marker": [] as number[], "empty-memory": [] as number[] };
+  const skipped = { "conflict-marker": [] as number[], "empty-memory": [] as number[], "empty-target": [] as number[], "missing-comments": [] as number[] };
   let [records, bytes] = [0, 0];
   const write = async (): Promise<void> => {
     await sql`${insertRows({ name: "import_records", columns: STAGED_COLUMNS }, [...batch.values()])}
@@ -140,6 +140,7 @@ async function stageRecords(
 
   for await (const line of lines) {
     const parsed = parseOrRefuse(line);
+    if (parsed.kind === "issue") for (const gap of parsed.gaps) skipped[gap].push(line.number);
     if (parsed.kind === "issue" || parsed.kind === "memory") {
       const record = {
         ...describe(parsed, call.repository.id),
@@ -160,11 +161,14 @@ async function stageRecords(
 
   const at = (numbers: readonly number[]): string =>
     `line${numbers.length > 1 ? "s" : ""} ${numbers.slice(0, 10).join(", ")}${numbers.length > 10 ? " and more" : ""}`;
-  const { "conflict-marker": markers, "empty-memory": empties } = skipped;
+  const { "conflict-marker": markers, "empty-memory": empties, "empty-target": targets, "missing-comments": comments } = skipped;
   const warnings = [
     markers.length > 0 &&
       `Git conflict markers were skipped (${at(markers)}). Both sides were read, and the last line for an id wins.`,
     empties.length > 0 && `Memories with no key or no value were skipped (${at(empties)}).`,
+    targets.length > 0 && `Dependencies with an empty depends_on_id were skipped (${at(targets)}).`,
+    comments.length > 0 &&
+      `Some issues have a comment_count, but the file does not hold their comments (${at(comments)}). To fetch them, import the .beads folder with bd on PATH.`,
   ];
   return { stagingId: run, records, warnings: warnings.filter((warning) => warning !== false) };
 }

@@ -29,21 +29,21 @@ export function intakeHandlers(store: TrackerStore): Handlers<typeof IntakeServi
     fileDraft(draft, call) {
       if (draft.preview) return readAt(store, call, "", (snapshot) => preview(snapshot, draft, call));
       return store.command(call, FileDraftResponse, async ({ view, append, now }) => {
-        const existing = await findMatch(view, draft.sentence);
+        const existing = await findMatch(view, draft);
         const [id = ""] = existing ? [existing.id] : await nextIds(view, call.repository.prefix, 1);
         const { settings } = await view.repository();
         const events = existing ? await join(view, existing, draft, call) : [creation(id, draft, { settings, now })];
         await append(...events);
-        return { created: !existing, changed: events.length > 0, issue: await readIssue(view, id) };
+        return { created: !existing, changed: events.length > 0, commented: hasComment(events), issue: await readIssue(view, id) };
       });
     },
   };
 }
 
 /** Finds the oldest issue that is not closed and has the same match key as the sentence. */
-async function findMatch(state: TrackerState, sentence: string): Promise<IssueRow | undefined> {
+async function findMatch(state: TrackerState, { sentence, separate }: FileDraftRequest): Promise<IssueRow | undefined> {
   const key = storedMatchKey(state.repositoryId, sentence);
-  if (key === null) return undefined;
+  if (key === null || separate) return undefined;
   const matches = state.from("issues").where(sql<boolean>`match_key = ${key} and live and category <> 'closed'`);
   // Without its first character, which is the priority, the rank sorts by age.
   return (await state.issues.fetch(matches.orderBy(sql`substr(rank, 2)`).limit(sql.lit(1))))[0];
@@ -61,9 +61,14 @@ async function join(state: TrackerState, issue: IssueRow, draft: FileDraftReques
 }
 
 async function preview(state: TrackerState, draft: FileDraftRequest, call: Call): Promise<FileDraftResponse> {
-  const existing = await findMatch(state, draft.sentence);
+  const existing = await findMatch(state, draft);
   const issue = existing ? await readIssue(state, existing.id) : await previewNewIssue(state, draft, call);
-  return { created: !existing, changed: false, issue };
+  const commented = existing !== undefined && hasComment(await join(state, existing, draft, call));
+  return { created: !existing, changed: false, commented, issue };
+}
+
+function hasComment(events: readonly EventBody[]): boolean {
+  return events.some(({ $case }) => $case === "comment_added");
 }
 
 /** Returns the issue that a draft would become, without an id and without storing anything. */

@@ -17,7 +17,7 @@ export function memoryHandlers(store: TrackerStore): TrackerHandlers<"remember" 
     remember: (request, call) =>
       store.command(call, RememberResponse, async ({ view, append, now }) => {
         const slug = readSlug(request.slug);
-        await append(...decideRemember(slug, request.text, await view.memories.get(view.key(slug))));
+        await append(...decideRemember(slug, request, await view.memories.get(view.key(slug))));
         const row = view.memories.loaded(view.key(slug));
         return { memory: row && toMemory(row, (await view.repository()).settings, now) };
       }),

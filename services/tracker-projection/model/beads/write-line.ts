@@ -7,7 +7,7 @@ import {
   targetInFile,
 } from "../../../../libs/domain/beads/issue-record.js";
 import { elementsOf, membersOf, objectOf } from "../../../../libs/domain/beads/json-text.js";
-import { edgeOf, parseIssue } from "../../../../libs/domain/beads/parse-line.js";
+import { edgeOf, hasEmptyTarget, parseIssue } from "../../../../libs/domain/beads/parse-line.js";
 import { TOMBSTONE } from "../../../../libs/domain/issues/vocabulary.js";
 import { commentIdentity, emptyRecord, missingFrom, RECORD_FIELDS, sameValue } from "./record.js";
 
@@ -50,9 +50,10 @@ export function writeLine(issue: CurrentIssue, imported: string | undefined): st
   if (labelsDiffer) set("labels", issue.labels.length > 0 ? JSON.stringify(issue.labels) : undefined);
   if (edgesDiffer) {
     const current = new Set(issue.edges.map(edgeWithCondition));
-    const kept = elementsOf(members.get("dependencies") ?? "[]").filter((item) =>
-      current.has(edgeWithCondition(edgeOf(JSON.parse(item), issue.id))),
-    );
+    const kept = elementsOf(members.get("dependencies") ?? "[]").filter((text) => {
+      const item: unknown = JSON.parse(text);
+      return hasEmptyTarget(item) || current.has(edgeWithCondition(edgeOf(item, issue.id)));
+    });
     setList("dependencies", [...kept, ...missingFrom(issue.edges, base.edges, edgeWithCondition).map(writeEdge)]);
   }
   if (comments.length > 0) {

@@ -2,7 +2,7 @@ import { test } from "vitest";
 import { given, wait } from "../../../../test/tracker/given.js";
 import { decideForget, decideRemember, readSlug, toMemory } from "./decide.js";
 
-const remember = (text) => (state) => decideRemember("setup", text, state.row("memories", "setup"));
+const remember = (text, verbatim = false) => (state) => decideRemember("setup", { text, verbatim }, state.row("memories", "setup"));
 const forget = (state) => decideForget("setup", state.row("memories", "setup"));
 
 test("a new text is recorded", () =>
@@ -12,6 +12,15 @@ test("a new text is recorded", () =>
 
 test("the same text is not recorded again, however its line breaks are written", () =>
   given(remember("One\nTwo")).when(remember("One\\nTwo")).thenEvents());
+
+test.each([
+  [true, "C:\\node"],
+  [false, "C:\node"],
+])("with verbatim %s, a backslash and an n read as %j", (verbatim, text) =>
+  given(remember("C:\\node", !verbatim), remember("C:\\node", verbatim))
+    .when((state) => toMemory(state.row("memories", "setup"), state.context.settings, state.now))
+    .thenResult({ text }),
+);
 
 test("a forgotten memory can be recorded again", () =>
   given(remember("Text"), forget).when(remember("Text")).thenEvents("memory_recorded"));

@@ -21,6 +21,8 @@ export class MemoryRow extends VersionedRow {
   /** False once the memory is forgotten. The row stays, so that importing an old file cannot restore the memory. */
   readonly live: boolean = false;
   readonly text: string = "";
+  /** The two characters `\n` in the text are not a line break. */
+  readonly verbatim: boolean = false;
   readonly revised_position: number = 0;
   readonly revised_at: string = "";
   readonly revised_by: string = "";

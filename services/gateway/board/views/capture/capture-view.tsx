@@ -5,6 +5,7 @@ import { useRead, useWrite } from "../../api/hooks.js";
 import { useRepository } from "../../api/repository.js";
 import type { ApiResponse } from "../../api/types.js";
 import { Badge } from "../../components/badges.js";
+import { Button } from "../../components/button.js";
 import { useDebouncedInput } from "../../components/debounced-input.js";
 import { Form } from "../../components/form.js";
 import { displayStatus, IssueLink } from "../../components/issue-link.js";
@@ -27,20 +28,20 @@ function CaptureBox(): ReactNode {
   const write = useWrite("CaptureService/CaptureIssue");
   const [problem, setProblem] = useState("");
   const [input, setText] = useDebouncedInput(problem, setProblem);
-  const [filed, setFiled] = useState<Captured>();
+  const [filed, setFiled] = useState<Captured & { problem: string }>();
   const box = useRef<HTMLTextAreaElement>(null);
   useEffect(() => box.current?.focus(), []);
 
-  const capture = (): void =>
-    write.send({ problem: input.value }, (response) => {
-      setFiled(response);
+  const capture = (text: string, separate = false): void =>
+    write.send({ problem: text, separate }, (response) => {
+      setFiled({ ...response, problem: text });
       // The user may already have started typing the next problem.
-      if (box.current?.value === input.value) setText("");
+      if (box.current?.value === text) setText("");
       box.current?.focus();
     });
   return (
     <div className="page capture">
-      <Form action="Capture" write={write} onSubmit={capture}>
+      <Form action="Capture" write={write} onSubmit={() => capture(input.value)}>
         <label>
           What is wrong, or what is missing?
           <textarea
@@ -48,6 +49,7 @@ function CaptureBox(): ReactNode {
             required
             placeholder="One sentence is enough. The first sentence becomes the title."
             {...input}
+            onInput={() => setFiled(undefined)}
           />
         </label>
       </Form>
@@ -55,10 +57,16 @@ function CaptureBox(): ReactNode {
         <output className="callout green">
           <strong>{filed.outcome === "created" ? "Filed" : "Already filed"}</strong>
           <IssueLink id={filed.issue.id} title={filed.issue.title} />
+          {filed.outcome === "existing" && (
+            <span className="buttons">
+              {filed.commented && "Your text became a comment on it."}
+              <Button label="File separately" onClick={() => capture(filed.problem, true)} />
+            </span>
+          )}
         </output>
       )}
       {input.value.trim() && problem.trim() ? (
-        <Preview problem={problem} />
+        <Preview problem={problem} onSeparate={() => capture(input.value, true)} />
       ) : (
         <p className="quiet">
           The draft and similar issues appear as you type. <kbd>Ctrl</kbd> <kbd>Enter</kbd> files it.
@@ -68,14 +76,20 @@ function CaptureBox(): ReactNode {
   );
 }
 
-function Preview({ problem }: { problem: string }): ReactNode {
+function Preview({ problem, onSeparate }: { problem: string; onSeparate(): void }): ReactNode {
   const preview = useRead("CaptureService/CaptureIssue", { problem, preview: true });
   return (
     <Loaded query={preview}>
-      {({ outcome, issue, similar }) => (
+      {({ outcome, issue, similar, commented }) => (
         <div className="preview">
           <section aria-label="Draft">
-            <h2>{outcome === "existing" ? `Already filed as ${issue?.id}: this will be added to it` : "Draft"}</h2>
+            <h2>{outcome === "existing" ? `Already filed as ${issue?.id}` : "Draft"}</h2>
+            {outcome === "existing" && (
+              <p className="buttons">
+                {commented ? "Your text will become a comment on it." : "It already says all of this."}
+                <Button label="File separately" onClick={onSeparate} />
+              </p>
+            )}
             <div className="draft panel">
               <h3 dir="auto">{issue?.title}</h3>
               <Markdown text={issue?.description ?? ""} />

@@ -92,7 +92,7 @@ function RememberForm({ memory, close }: { memory?: Memory; close(): void }): Re
     <Form
       action={hasConflict ? "Overwrite their changes" : "Remember"}
       write={write}
-      onSubmit={({ slug = memory?.slug }) => write.send({ slug, text }, close)}
+      onSubmit={({ slug = memory?.slug }) => write.send({ slug, text, verbatim: true }, close)}
       onCancel={close}
     >
       {!memory && <TextField label="Name" name="slug" required placeholder="Replaces any memory with the same name" />}
