@@ -90,6 +90,7 @@ const WRITES: Readonly<Record<Write, true>> = {
   "TrackerService/ReopenIssue": true,
   "TrackerService/SetSubscription": true,
   "TrackerService/UpdateIssue": true,
+  "TrackerService/UpdateIssues": true,
   "TrackerService/UpdateSettings": true,
   "TriageService/CancelDispatch": true,
   "TriageService/CaptureInboxItem": true,

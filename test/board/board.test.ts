@@ -422,6 +422,17 @@ describe.skipIf(!chromium)("in Chromium", () => {
     expect([(await issue("t-12")).title, await page.getByRole("textbox").inputValue()]).toEqual([problem, ""]);
   });
 
+  test("a capture that joined an issue can still be filed separately", async () => {
+    await open({ view: "capture" });
+    await page.getByRole("textbox").fill("Search ignores accents. Only in Safari.");
+    await see("Your text will become a comment", region("Draft"));
+    await button("Capture").click();
+    const result = page.getByRole("status").filter({ hasText: "Your text became a comment" });
+    await button("File separately", result).click();
+    await see("t-12", page.getByRole("status"));
+    expect((await issue("t-12")).description).toContain("Only in Safari.");
+  });
+
   test("the inbox's items are read, snoozed, captured and handed on", async () => {
     const actions = ["Mark read", "Snooze a day", "Create an issue", "Hand to an agent"];
     await open({ view: "inbox" });

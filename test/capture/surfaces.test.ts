@@ -39,6 +39,7 @@ const ROWS: Row[] = [
       },
       similar: [],
       dropped_criteria: [],
+      commented: false,
     },
   },
   {

@@ -138,3 +138,30 @@ test("memories are left, found, primed and forgotten", async () => {
   expect(await text(["forget", "deploys"])).toBe("Forgot deploys.\n");
   expect(await text(["memories"])).toContain("No memories.");
 });
+
+test("fifty issues are changed by one command, all or none", async () => {
+  const { text, json, refused, run, call, seed } = await newSession(stack);
+  const issues = Array.from({ length: 50 }, (_, n) => ({ fields: { title: `Chore ${n}` }, labels: ["old"] }));
+  await call("CreateIssues", { issues });
+  await seed("Release", { depends_on: ["t-1", "t-2"] });
+  const total = async (filter) => (await call("ListIssues", { filter })).total;
+  const update = "update --where label=old --where status=open -p 1 --add-label new --parent t-51".split(" ");
+  expect((await refused(update)).reason).toBe("dependency_cycle");
+  update.splice(-2);
+  expect(await text([...update, "--preview"])).toMatch(/^Would update 50 issues\.\n {2}t-1 +P2/);
+  expect(await total({ label: "new" })).toBe(0);
+  expect(await text(update)).toMatch(/^Updated 50 issues\.\n {2}t-1 +P1/);
+  expect(await total({ label: "new", priority: "1" })).toBe(50);
+  expect(await json(update)).toEqual({ changed: [], unchanged: 50, unblocked: [] });
+
+  await call("ClaimWork", { id: "t-3" });
+  await text(["claim", "t-2"]);
+  expect((await refused(["close", "t-1", "t-2", "t-3"])).reason).toBe("issue_claimed");
+  expect((await refused(["close", "t-1", "t-99"])).reason).toBe("issue_not_found");
+  expect(await total({ status: "closed" })).toBe(0);
+  expect(await text(["close", "t-1", "t-2", "-r", "Done"])).toMatch(/^Closed 2 issues[\s\S]*Now ready\n {2}t-51/);
+  expect(await text(["reopen", "--where", "status=closed"])).toMatch(/^Reopened 2 issues/);
+  await text(["comment", "t-2", "The ended lease is not sent again"]);
+  expect((await run(["close"])).code).toBe(2);
+  await expect(call("UpdateIssues", { action: "close", filter: {} })).rejects.toThrow("a filter with a condition");
+});

@@ -152,3 +152,42 @@ test("users' text cannot steer the terminal or start a line of its own", async (
   expect((await run(["show", hostile])).stderr).toMatch(/^error: [^\p{Control}\p{Bidi_Control}]+\n$/u);
   expect((await json(["show", "x-1"])).issue.description).toBe(hostile);
 });
+
+test("list takes several labels, priorities and statuses, a parent, a time and an order", async () => {
+  const { json, refused, call } = await newSession(stack);
+  const issue = (n, title, more) => ({ id: `a-${n}`, title, created_at: `2020-01-0${n}T00:00:00Z`, ...more });
+  const dependencies = [{ depends_on_id: "a-1", type: "parent-child" }];
+  const records = [
+    issue(1, "Tests of speed", { priority: 2, labels: ["ui", "api"], updated_at: "2021-01-01T00:00:00.5Z" }),
+    issue(2, "Speed", { priority: 0, labels: ["ui"], status: "blocked", updated_at: "2021-01-01T00:00:00Z" }),
+    issue(3, "Child", { priority: 1, status: "QA", assignee: "ann", dependencies, updated_at: "2020-06-01T00:00:00Z" }),
+  ];
+  const data = Buffer.from(records.map((record) => JSON.stringify(record)).join("\n")).toString("base64");
+  await call("ImportIssues", { data });
+  const idsOf = ({ issues }) => issues.map(({ id }) => id.slice(2)).join("");
+  const flags = "-l ui -p 0,2 -s blocked,open --unassigned --updated-since 2021-01-01 --order updated -w speed";
+  expect(idsOf(await json(["list", ...flags.split(" ")]))).toBe("12");
+  expect(idsOf(await json(["list", "--parent", "a-1"]))).toBe("3");
+  expect((await refused(["list", "-s", "blokced"])).message).toContain("No issue has the status");
+
+  for (const [filter, expected] of [
+    [{ labels: ["ui", "api"] }, "1"],
+    [{ priorities: ["P0", 1] }, "23"],
+    [{ statuses: ["blocked", "QA"] }, "23"],
+    [{ unassigned: true }, "12"],
+    [{ updated_since: "2021-01-01T00:00:00Z" }, "12"],
+    [{ updated_since: "2021-01-01T00:00:00.500Z" }, "1"],
+    [{ updated_since: "1d" }, ""],
+    [{ words: "speed TESTS" }, "1"],
+  ]) {
+    expect(idsOf(await call("ListIssues", { filter, order: "oldest" })), JSON.stringify(filter)).toBe(expected);
+  }
+  for (const [order, expected] of Object.entries({ priority: "231", updated: "123", newest: "321" })) {
+    const first = await call("ListIssues", { order, limit: 2 });
+    const { id } = (await call("CreateIssue", { fields: { title: "Between the pages" } })).issue;
+    const rest = await call("ListIssues", { order, page_token: first.next_page_token });
+    expect(idsOf(first) + idsOf(rest)).toBe(expected);
+    await call("DeleteIssue", { id });
+  }
+  expect(await call("ListFilterValues")).toMatchObject({ labels: ["ui", "api"], assignees: ["ann"], types: ["task"] });
+});

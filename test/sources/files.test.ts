@@ -39,7 +39,9 @@ describe("a Markdown folder", () => {
     const { folder, mirror } = await markdown({ "task.md": todo() });
     expect((await mirror.sync()).source.warnings).toEqual([expect.stringContaining("no readable task")]);
     folder.write("tasks/a.md", task("status: To Do"));
-    expect((await mirror.sync()).source.warnings).toEqual([expect.stringContaining('"To Do" is not mapped, so 1 item')]);
+    expect((await mirror.sync()).source.warnings).toEqual([
+      expect.stringContaining('"To Do" is not mapped, so 1 item'),
+    ]);
   });
 
   test("a malformed file is named with its line, keeps its last good state, and stops no other", async () => {

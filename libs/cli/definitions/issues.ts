@@ -1,6 +1,6 @@
 import { CATEGORIES } from "../../domain/issues/vocabulary.js";
 import { type Command, defineCommand, inArea } from "../framework/command.js";
-import { appendNotes, force, lease, reason } from "../options/common.js";
+import { appendNotes, force, lease, MANY_OPTIONS, reason } from "../options/common.js";
 import { CREATE_OPTIONS, UPDATE_OPTIONS } from "../options/issue-fields.js";
 
 export const ISSUE_COMMANDS: readonly Command[] = inArea("Issues", [
@@ -27,13 +27,14 @@ Example:
     load: async () => (await import("../handlers/issues/plan.js")).plan,
   }),
   defineCommand({
-    usage: "update <ID>",
-    summary: "Change some of an issue's fields",
+    usage: "update [ID...]",
+    summary: "Change fields of one or more issues",
     options: UPDATE_OPTIONS,
     details: `An empty value clears a field, and a long text of - is read from stdin.
 
 Example:
-  muster update shop-12 -p 0 --add-label urgent --append-notes "Seen in production"`,
+  muster update shop-12 -p 0 --add-label urgent --append-notes "Seen in production"
+  muster update --where label=ui --where status=open --assignee ann --preview`,
     load: async () => (await import("../handlers/issues/edit.js")).update,
   }),
   defineCommand({
@@ -43,15 +44,15 @@ Example:
     load: async () => (await import("../handlers/issues/edit.js")).comment,
   }),
   defineCommand({
-    usage: "close <ID>",
-    summary: "Close an issue, and show what became ready",
-    options: { reason, appendNotes, lease, force },
+    usage: "close [ID...]",
+    summary: "Close issues, and show what became ready",
+    options: { reason, appendNotes, lease, force, ...MANY_OPTIONS },
     load: async () => (await import("../handlers/issues/lifecycle.js")).close,
   }),
   defineCommand({
-    usage: "reopen <ID>",
-    summary: "Open a closed issue again",
-    options: { reason },
+    usage: "reopen [ID...]",
+    summary: "Open closed issues again",
+    options: { reason, ...MANY_OPTIONS },
     load: async () => (await import("../handlers/issues/lifecycle.js")).reopen,
   }),
   defineCommand({

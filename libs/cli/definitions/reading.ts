@@ -1,15 +1,14 @@
 import { type Command, defineCommand, inArea } from "../framework/command.js";
 import { limit, PAGE_OPTIONS, ref } from "../options/common.js";
-import { EVENT_OPTIONS, SEARCH_OPTIONS } from "../options/reading.js";
+import { EVENT_OPTIONS, LIST_OPTIONS, SEARCH_OPTIONS } from "../options/reading.js";
 
 export const READING_COMMANDS: readonly Command[] = inArea("Reading", [
   defineCommand({
     usage: "list",
     summary: "List issues",
-    options: {
-      query: { type: "text", short: "q", summary: "only those whose id or title has this" },
-      ...SEARCH_OPTIONS,
-    },
+    options: LIST_OPTIONS,
+    details:
+      "Example:\n  muster list -l ui,api -p 0,1 -s blocked,deferred --unassigned --updated-since 7d --order updated",
     load: async () => (await import("../handlers/reading/listings.js")).list,
   }),
   defineCommand({

@@ -23,9 +23,38 @@ export const PAGE_OPTIONS = { limit, pageToken } as const;
 /** The filters that make sense for ready work too. */
 export const FILTER_OPTIONS = {
   type: { type: "text", short: "t", value: "TYPE", summary: "only this type", suggestions: WORK_TYPES },
-  priority: { type: "text", short: "p", value: "0-4", summary: "only this priority", suggestions: PRIORITIES },
+  priority: {
+    type: "list",
+    short: "p",
+    value: "0-4",
+    summary: "only these priorities (repeatable, or 0,1)",
+    suggestions: PRIORITIES,
+  },
   assignee: { type: "text", short: "a", value: "NAME", summary: "only this assignee" },
-  label: { type: "text", short: "l", value: "LABEL", summary: "only issues with this label" },
+  unassigned: { type: "flag", summary: "only issues with no assignee" },
+  label: {
+    type: "list",
+    short: "l",
+    value: "LABELS",
+    summary: "only issues with all of these labels (repeatable, or a,b)",
+  },
+  parent: { type: "text", value: "ID", summary: "only the children of this issue" },
+  updatedSince: {
+    type: "text",
+    value: "WHEN",
+    summary: "only issues changed since a time, a date or a duration such as 2d",
+  },
+  words: { type: "text", short: "w", summary: "only issues whose id or title has all of these words" },
+} as const satisfies OptionDefinitions;
+
+/** The options of a command that can change several issues. */
+export const MANY_OPTIONS = {
+  where: {
+    type: "list",
+    value: "KEY=VALUE",
+    summary: "choose issues by a filter of `muster list`, such as label=ui (repeatable)",
+  },
+  preview: { type: "flag", aliases: ["dry-run"], summary: "show what would change, and store nothing" },
 } as const satisfies OptionDefinitions;
 
 export type PageOptions = OptionValues<typeof PAGE_OPTIONS>;

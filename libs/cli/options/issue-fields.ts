@@ -1,6 +1,6 @@
 import { WORK_TYPES } from "../../domain/issues/vocabulary.js";
 import type { OptionDefinitions } from "../framework/command.js";
-import { appendNotes, force, lease, PRIORITIES } from "./common.js";
+import { appendNotes, force, lease, MANY_OPTIONS, PRIORITIES } from "./common.js";
 
 const STATUSES = ["open", "in_progress", "in_review", "blocked", "deferred", "closed"];
 
@@ -56,4 +56,5 @@ export const UPDATE_OPTIONS = {
   },
   lease,
   force,
+  ...MANY_OPTIONS,
 } as const satisfies OptionDefinitions;

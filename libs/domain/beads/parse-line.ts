@@ -115,7 +115,9 @@ function issueOf(object: JsonObject, line: string): IssueRecord {
   if (values.title.trim() === "") throw new LineError("has no title");
 
   const labels = listOf(object, "labels", MAX_LABELS).map((label) => textOf({ label }, "label"));
-  const edges = listOf(object, "dependencies", MAX_EDGES).filter((item) => !hasEmptyTarget(item)).map((item) => edgeOf(item, id));
+  const edges = listOf(object, "dependencies", MAX_EDGES)
+    .filter((item) => !hasEmptyTarget(item))
+    .map((item) => edgeOf(item, id));
   return {
     id,
     values,

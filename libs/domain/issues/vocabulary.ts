@@ -19,6 +19,9 @@ export const LANES = ["Rolling", "Lined Up", "Stalled", "Past Stand"] as const;
 
 export type Lane = (typeof LANES)[number];
 
+/** The orders in which issues can be listed. The first is the default. */
+export const LIST_ORDERS = ["lane", "priority", "updated", "newest", "oldest"] as const;
+
 /** What an entry of an issue's history records. A `link` is an edge that was added or removed. */
 export type HistoryKind = "comment" | "change" | "link";
 

@@ -21,7 +21,8 @@ export async function capture({ args, client, options, repository }: Invocation<
   });
   return report(answer, ({ outcome, issue, similar, dropped_criteria, commented }, style) => [
     outcome === "existing" && issueLine(preview ? "Would join" : "Already filed as", issue, style),
-    commented && `Your text ${preview ? "would become" : "became"} a comment on it. If this is another problem, add --separate.`,
+    commented &&
+      `Your text ${preview ? "would become" : "became"} a comment on it. If this is another problem, add --separate.`,
     outcome === "created" &&
       (preview
         ? [`Would create: ${issue?.title}`, "", indented(issue?.description ?? "", style)]

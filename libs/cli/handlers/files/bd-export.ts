@@ -1,11 +1,11 @@
-import { createInterface } from "node:readline";
 import { dirname, resolve } from "node:path";
+import { createInterface } from "node:readline";
 import { findOnPath } from "../../../common/files/find-on-path.js";
 import { runProcess, startProcess } from "../../../common/process.js";
 import { isJsonObject } from "../../../contracts/json-text.js";
+import { quote, Refusal } from "../../../contracts/refusal.js";
 import { membersOf, objectOf } from "../../../domain/beads/json-text.js";
 import { lacksComments } from "../../../domain/beads/parse-line.js";
-import { quote, Refusal } from "../../../contracts/refusal.js";
 
 type BdOptions = Readonly<{ cwd: string; env: NodeJS.ProcessEnv }>;
 
@@ -43,7 +43,8 @@ async function* output(
     }
     const { code, signal, stderr, error } = await exit;
     // The comments are fetched after the export has ended, because only one process can open an embedded store.
-    for (const line of code === 0 ? incomplete : []) yield Buffer.from(`${await withComments(program, line, options)}\n`);
+    for (const line of code === 0 ? incomplete : [])
+      yield Buffer.from(`${await withComments(program, line, options)}\n`);
     return { printed, failure: code === 0 ? undefined : error?.message || stderr.trim() || `exit ${code ?? signal}` };
   } finally {
     child.kill();

@@ -4,9 +4,11 @@ import { type Report, report } from "../../framework/report.js";
 import { UsageError } from "../../framework/usage-error.js";
 import { textOrStdin } from "../../io/read-input.js";
 import type { CREATE_OPTIONS, UPDATE_OPTIONS } from "../../options/issue-fields.js";
+import { splitList } from "../../options/split-list.js";
 import { issueLine } from "../../views/cards.js";
 import { type LeaseOptions, withLease } from "../with-lease.js";
-import { readFields, splitList } from "./field-flags.js";
+import { readFields } from "./field-flags.js";
+import { changeMany, choosesMany } from "./many.js";
 
 export async function create(invocation: Invocation<OptionValues<typeof CREATE_OPTIONS>>): Promise<Report> {
   const { args, client, options, repository } = invocation;
@@ -23,7 +25,7 @@ export async function create(invocation: Invocation<OptionValues<typeof CREATE_O
 
 export async function update(invocation: Invocation<OptionValues<typeof UPDATE_OPTIONS>>): Promise<Report> {
   const { client, options } = invocation;
-  const { ifVersion, lease: _lease, force: _force, ...changes } = options;
+  const { ifVersion, lease: _lease, force: _force, where: _where, preview: _preview, ...changes } = options;
   const values = Object.values(changes).flat();
   if (values.every((value) => value === undefined)) {
     throw new UsageError("Nothing to change: name a field, such as --priority 1. See `muster update --help`.");
@@ -36,11 +38,14 @@ export async function update(invocation: Invocation<OptionValues<typeof UPDATE_O
     append_notes: await textOrStdin(options.appendNotes),
     comment: await textOrStdin(options.comment),
     parent: options.parent,
-    version: ifVersion,
   };
+  if (choosesMany(invocation)) {
+    if (ifVersion !== undefined) throw new UsageError("--if-version is for one issue: leave it out, or give one id.");
+    return changeMany(invocation, "update", request);
+  }
   const answer = await withLease(
     invocation,
-    (issue) => client.call("TrackerService/UpdateIssue", { ...issue, ...request }),
+    (issue) => client.call("TrackerService/UpdateIssue", { ...issue, ...request, version: ifVersion }),
     // Any other status ends a claim, even a status in the category `in_progress`.
     ({ issue }) => issue?.status !== "in_progress",
   );

@@ -30,14 +30,6 @@ export async function readFields(title: string | undefined, flags: FieldFlags): 
   };
 }
 
-/** Splits the values of a repeatable flag at commas. `\,` is a literal comma. */
-export function splitList(values: readonly string[]): string[] {
-  return values
-    .flatMap((value) => value.split(/(?<!\\),/))
-    .map((item) => item.replaceAll("\\,", ",").trim())
-    .filter((item) => item !== "");
-}
-
 function longText(
   name: "description" | "design" | "acceptance" | "notes",
   flags: FieldFlags,

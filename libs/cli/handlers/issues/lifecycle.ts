@@ -3,8 +3,14 @@ import { type Report, report } from "../../framework/report.js";
 import { textOrStdin } from "../../io/read-input.js";
 import { issueLine, nowReady } from "../../views/cards.js";
 import { type EndingOptions, endingClaim } from "../with-lease.js";
+import { changeMany, choosesMany, type ManyOptions } from "./many.js";
 
-export async function close(invocation: Invocation<EndingOptions>): Promise<Report> {
+export async function close(invocation: Invocation<EndingOptions & ManyOptions>): Promise<Report> {
+  if (choosesMany(invocation)) {
+    const { reason, appendNotes } = invocation.options;
+    const texts = { reason: await textOrStdin(reason), append_notes: await textOrStdin(appendNotes) };
+    return changeMany(invocation, "close", texts);
+  }
   const answer = await endingClaim(invocation, (issue) => invocation.client.call("TrackerService/CloseIssue", issue));
   return report(answer, ({ issue, unblocked }, style) => [
     issueLine("Closed", issue, style),
@@ -12,9 +18,11 @@ export async function close(invocation: Invocation<EndingOptions>): Promise<Repo
   ]);
 }
 
-export async function reopen({ args, client, options, repository }: Invocation<{ reason?: string }>): Promise<Report> {
-  const request = { ...(await repository()), id: args[0], reason: await textOrStdin(options.reason) };
-  const answer = await client.call("TrackerService/ReopenIssue", request);
+export async function reopen(invocation: Invocation<{ reason?: string } & ManyOptions>): Promise<Report> {
+  const { args, client, options, repository } = invocation;
+  const reason = await textOrStdin(options.reason);
+  if (choosesMany(invocation)) return changeMany(invocation, "reopen", { reason });
+  const answer = await client.call("TrackerService/ReopenIssue", { ...(await repository()), id: args[0], reason });
   return report(answer, ({ issue }, style) => issueLine("Reopened", issue, style));
 }
 

@@ -3,16 +3,22 @@ import type { Invocation } from "../../framework/invocation.js";
 import { type Report, report } from "../../framework/report.js";
 import { page } from "../../options/common.js";
 import { issueFilter } from "../../options/issue-filter.js";
-import type { SEARCH_OPTIONS } from "../../options/reading.js";
+import type { LIST_OPTIONS, SEARCH_OPTIONS } from "../../options/reading.js";
 import { truncateToWidth } from "../../terminal/width.js";
 import { cardTable, pageFooter } from "../../views/cards.js";
 import { count } from "../../views/text.js";
 
 type SearchOptions = OptionValues<typeof SEARCH_OPTIONS>;
 
-export async function list(invocation: Invocation<SearchOptions & { query?: string }>): Promise<Report> {
+export async function list(invocation: Invocation<OptionValues<typeof LIST_OPTIONS>>): Promise<Report> {
   const { client, options, repository } = invocation;
-  const request = { ...(await repository()), ...page(options), ref: options.ref, filter: issueFilter(options) };
+  const request = {
+    ...(await repository()),
+    ...page(options),
+    ref: options.ref,
+    order: options.order,
+    filter: issueFilter(options),
+  };
   return report(await client.call("TrackerService/ListIssues", request), (shown, style) => {
     if (shown.table_total === 0)
       return 'No issues yet. Start with `muster capture "What is wrong"` or `muster import .beads`.';

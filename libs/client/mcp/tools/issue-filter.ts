@@ -1,4 +1,5 @@
-import { argumentsOf, flag, text, textOrNumber } from "../arguments.js";
+import { z } from "zod";
+import { argumentsOf, flag, text, textOrNumber, texts } from "../arguments.js";
 
 export const issueFilter = argumentsOf({
   status: text,
@@ -8,4 +9,11 @@ export const issueFilter = argumentsOf({
   label: text,
   q: text,
   ready: flag,
+  labels: texts,
+  priorities: z.array(textOrNumber, "a list of priorities"),
+  statuses: texts,
+  parent: text,
+  unassigned: flag,
+  updated_since: text,
+  words: text,
 });

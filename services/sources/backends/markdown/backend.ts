@@ -77,7 +77,11 @@ export function markdownBackend(config: ConfigOf<"markdown">, { source }: Backen
   return {
     async *read(request) {
       const listed = await listAll();
-      const withEdges = await backlogEdges(config.path, source, listed.filter((entry) => "path" in entry));
+      const withEdges = await backlogEdges(
+        config.path,
+        source,
+        listed.filter((entry) => "path" in entry),
+      );
       const wasSwapped = swapsSince(request.since);
       for (let start = 0; start < listed.length; start += FILES_PER_PAGE) {
         const page = listed.slice(start, start + FILES_PER_PAGE);
@@ -85,7 +89,9 @@ export function markdownBackend(config: ConfigOf<"markdown">, { source }: Backen
           page.map((entry) => ("fault" in entry ? entry : readOne(entry, request, wasSwapped))),
         );
         yield {
-          entries: read.filter((entry) => typeof entry !== "string").map((entry) => ("fault" in entry ? entry : withEdges(entry))),
+          entries: read
+            .filter((entry) => typeof entry !== "string")
+            .map((entry) => ("fault" in entry ? entry : withEdges(entry))),
           unchanged: read.filter((entry) => typeof entry === "string"),
         };
       }

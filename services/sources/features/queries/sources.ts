@@ -10,7 +10,8 @@ import { type Database, SOURCE_COLUMNS, type SourceRow } from "../../store/table
 import type { SourcesContext } from "../context.js";
 
 const MAX_FAULTS = 100;
-const NO_FILES = "The folder has no readable task: its path must be the folder that contains tasks/, with .md files in it.";
+const NO_FILES =
+  "The folder has no readable task: its path must be the folder that contains tasks/, with .md files in it.";
 
 const timeOf = (ms: number): string => (ms > 0 ? new Date(ms).toISOString() : "");
 

@@ -129,7 +129,12 @@ async function stageRecords(
   call: Call,
 ): Promise<StagedFile> {
   const batch = new Map<string, StagedRecord>();
-  const skipped = { "conflict-marker": [] as number[], "empty-memory": [] as number[], "empty-target": [] as number[], "missing-comments": [] as number[] };
+  const skipped = {
+    "conflict-marker": [] as number[],
+    "empty-memory": [] as number[],
+    "empty-target": [] as number[],
+    "missing-comments": [] as number[],
+  };
   let [records, bytes] = [0, 0];
   const write = async (): Promise<void> => {
     await sql`${insertRows({ name: "import_records", columns: STAGED_COLUMNS }, [...batch.values()])}
@@ -161,7 +166,12 @@ async function stageRecords(
 
   const at = (numbers: readonly number[]): string =>
     `line${numbers.length > 1 ? "s" : ""} ${numbers.slice(0, 10).join(", ")}${numbers.length > 10 ? " and more" : ""}`;
-  const { "conflict-marker": markers, "empty-memory": empties, "empty-target": targets, "missing-comments": comments } = skipped;
+  const {
+    "conflict-marker": markers,
+    "empty-memory": empties,
+    "empty-target": targets,
+    "missing-comments": comments,
+  } = skipped;
   const warnings = [
     markers.length > 0 &&
       `Git conflict markers were skipped (${at(markers)}). Both sides were read, and the last line for an id wins.`,

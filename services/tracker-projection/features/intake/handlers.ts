@@ -34,7 +34,12 @@ export function intakeHandlers(store: TrackerStore): Handlers<typeof IntakeServi
         const { settings } = await view.repository();
         const events = existing ? await join(view, existing, draft, call) : [creation(id, draft, { settings, now })];
         await append(...events);
-        return { created: !existing, changed: events.length > 0, commented: hasComment(events), issue: await readIssue(view, id) };
+        return {
+          created: !existing,
+          changed: events.length > 0,
+          commented: hasComment(events),
+          issue: await readIssue(view, id),
+        };
       });
     },
   };

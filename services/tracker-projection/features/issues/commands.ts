@@ -10,7 +10,10 @@ import type { IssueRow } from "../../model/rows/issue.js";
 import type { TrackerState } from "../../store/tracker-state.js";
 import type { TrackerSession, TrackerStore, TrackerView } from "../../store/tracker-view.js";
 
-export async function commandContext({ view, now }: TrackerSession, call: Call): Promise<CommandContext> {
+export async function commandContext(
+  { view, now }: { view: TrackerState; now: number },
+  call: Call,
+): Promise<CommandContext> {
   const { settings } = await view.repository();
   const { account, label: agent } = call.actor;
   return { account, agent, isMaintainer: call.repository.role >= Role.ROLE_MAINTAIN, now, settings };

@@ -29,6 +29,7 @@ import { EdgeTargets } from "../edges/targets.js";
 import type { TrackerHandlers } from "../handlers.js";
 import { issueCommand, readIssue } from "./commands.js";
 import { checkPlanSize, createPlanned, idsByKey, plannedEdges } from "./plan.js";
+import { updateIssues } from "./update-many.js";
 
 export function issueHandlers(
   store: TrackerStore,
@@ -36,6 +37,7 @@ export function issueHandlers(
   | "createIssue"
   | "createIssues"
   | "updateIssue"
+  | "updateIssues"
   | "addComment"
   | "closeIssue"
   | "reopenIssue"
@@ -84,6 +86,8 @@ export function issueHandlers(
         return { issue: await readIssue(view, issue.id) };
       });
     },
+
+    updateIssues: (request, call) => updateIssues(store, request, call),
 
     addComment: (request, call) =>
       issueCommand(store, call, AddCommentResponse, request, async ({ append }, issue, { account, now }) => {

@@ -3,7 +3,7 @@ import { REPLAN } from "../../../../libs/server/sql/compiler.js";
 import { type Filter, isNarrowed, lanesOf } from "../../model/issues/filter.js";
 import { CARD_COLUMNS, type CardRow } from "../../model/issues/messages.js";
 import type { Query } from "../../store/caches/reader.js";
-import { matching } from "../../store/issue-filter.js";
+import { matching, UPDATED_AT } from "../../store/issue-filter.js";
 import type { TrackerState } from "../../store/tracker-state.js";
 
 /** The column by which cards are sorted before their rank, if any. */
@@ -38,6 +38,25 @@ export async function readCards(state: TrackerState, query: CardsQuery): Promise
     cards.push(...(await sortedCards(inLane, { filter, after: start, limit: limit - cards.length })));
   }
   return cards;
+}
+
+/** Without its first character, which is the priority, the rank sorts by age. */
+const SORT_KEYS = {
+  priority: sql`rank`,
+  updated: sql`${UPDATED_AT} desc, rank`,
+  newest: sql`substr(rank, 2) desc`,
+  oldest: sql`substr(rank, 2)`,
+};
+
+/** No index has these orders, so a page is chosen by its offset. That is exact, because all pages read one position. */
+export function readSortedCards(
+  state: TrackerState,
+  filter: Filter,
+  order: keyof typeof SORT_KEYS,
+  { offset, limit }: { offset: number; limit: number },
+): Promise<CardRow[]> {
+  const cards = matching(state, filter).select(CARD_COLUMNS);
+  return cards.orderBy(SORT_KEYS[order]).offset(offset).limit(limit).modifyEnd(REPLAN).execute();
 }
 
 function sortedCards(issues: Query<"issues">, { filter, grouping, after, limit }: CardsQuery): Promise<CardRow[]> {

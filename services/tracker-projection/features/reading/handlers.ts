@@ -3,6 +3,7 @@ import type { TrackerStore } from "../../store/tracker-view.js";
 import type { TrackerHandlers } from "../handlers.js";
 import { getBurnUp } from "./burn-up.js";
 import { explainIssue } from "./explain-issue.js";
+import { listFilterValues } from "./filter-values.js";
 import { getGraph } from "./get-graph.js";
 import { getIssue } from "./get-issue.js";
 import { listIssues } from "./list-issues.js";
@@ -12,10 +13,18 @@ import { readyWork } from "./ready-work.js";
 export function readingHandlers(
   store: TrackerStore,
 ): TrackerHandlers<
-  "listIssues" | "readyWork" | "getIssue" | "explainIssue" | "getGraph" | "listMilestones" | "getBurnUp"
+  | "listIssues"
+  | "listFilterValues"
+  | "readyWork"
+  | "getIssue"
+  | "explainIssue"
+  | "getGraph"
+  | "listMilestones"
+  | "getBurnUp"
 > {
   return {
     listIssues: (request, call) => listIssues(store, request, call),
+    listFilterValues: ({ ref }, call) => readAt(store, call, ref, listFilterValues),
     readyWork: (request, call) => readyWork(store, request, call),
     getIssue: ({ ref, id }, call) => readAt(store, call, ref, (snapshot) => getIssue(snapshot, id, call)),
     explainIssue: ({ ref, id }, call) => readAt(store, call, ref, (snapshot) => explainIssue(snapshot, id, call)),

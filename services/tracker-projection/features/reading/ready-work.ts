@@ -10,6 +10,7 @@ import { invalidField } from "../../model/arguments.js";
 import { readFilter } from "../../model/issues/filter.js";
 import { type CardRow, toCard } from "../../model/issues/messages.js";
 import { timeOfMs } from "../../model/time.js";
+import { checkFilter } from "../../store/issue-filter.js";
 import { consistentRead, Snapshot } from "../../store/snapshot.js";
 import type { TrackerTables } from "../../store/tables.js";
 import type { TrackerStore } from "../../store/tracker-view.js";
@@ -35,6 +36,7 @@ export function readyWork(store: TrackerStore, request: ReadyWorkRequest, call: 
     const found: { card: CardRow; group: number; rank: string; repository: string }[] = [];
     let total = 0;
     for (const { name: repository, snapshot } of scope.repositories) {
+      if (call.context.repository) await checkFilter(snapshot, filter);
       const count = await countMatching(snapshot, filter);
       if (count === 0) continue;
       total += count;

@@ -8,7 +8,7 @@ import { REPLAN } from "../../../../libs/server/sql/compiler.js";
 import { invalidField } from "../../model/arguments.js";
 import { type Filter, readFilter } from "../../model/issues/filter.js";
 import { toCard } from "../../model/issues/messages.js";
-import { containsText, matching } from "../../store/issue-filter.js";
+import { checkFilter, containsText, matching } from "../../store/issue-filter.js";
 import { searchableTexts } from "../../store/projections/words.js";
 import { readAt, type Snapshot } from "../../store/snapshot.js";
 import type { TrackerStore } from "../../store/tracker-view.js";
@@ -33,6 +33,7 @@ export function searchHandlers(store: TrackerStore): TrackerHandlers<"searchIssu
         words.length > 0 ? [hasAllWords(words), containsText(q), hasAnyWord(words)] : [containsText(q)];
 
       return readAt(store, call, ref, async (snapshot) => {
+        await checkFilter(snapshot, filter);
         let found: { key: string; total: number }[] = [];
         for (const condition of conditions) {
           if (found.length === 0) found = await rank(snapshot, filter, condition, words, offset + limit);

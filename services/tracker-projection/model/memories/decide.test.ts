@@ -2,7 +2,10 @@ import { test } from "vitest";
 import { given, wait } from "../../../../test/tracker/given.js";
 import { decideForget, decideRemember, readSlug, toMemory } from "./decide.js";
 
-const remember = (text, verbatim = false) => (state) => decideRemember("setup", { text, verbatim }, state.row("memories", "setup"));
+const remember =
+  (text, verbatim = false) =>
+  (state) =>
+    decideRemember("setup", { text, verbatim }, state.row("memories", "setup"));
 const forget = (state) => decideForget("setup", state.row("memories", "setup"));
 
 test("a new text is recorded", () =>

@@ -15,7 +15,11 @@ export function readSlug(text: string): string {
 }
 
 /** Recording the same text again appends no event, so the memory keeps its age. */
-export function decideRemember(slug: string, { text, verbatim }: MemoryText, memory: MemoryRow | undefined): EventBody[] {
+export function decideRemember(
+  slug: string,
+  { text, verbatim }: MemoryText,
+  memory: MemoryRow | undefined,
+): EventBody[] {
   if (text.trim() === "") throw invalidField("text", "The memory is blank: write something, or forget it instead.");
   if (memory?.live && readableText(memory) === readableText({ text, verbatim })) return [];
   return [{ $case: "memory_recorded", value: { slug, text: withinLimit("text", text), verbatim } }];

@@ -16,6 +16,8 @@ export interface CaptureIssueRequest {
   acceptance_criteria: string[];
   /** Returns what would happen, and stores nothing. */
   preview: boolean;
+  /** Creates a new issue, even if an open issue has the same first sentence. */
+  separate: boolean;
 }
 
 export interface CaptureIssueResponse {
@@ -28,6 +30,8 @@ export interface CaptureIssueResponse {
   similar: SimilarIssue[];
   /** The criteria after the twelfth. */
   dropped_criteria: string[];
+  /** The text became a comment on the existing issue, or in a preview would become one. */
+  commented: boolean;
 }
 
 export interface FindSimilarRequest {
@@ -59,6 +63,7 @@ function createBaseCaptureIssueRequest(): CaptureIssueRequest {
     current_behavior: "",
     acceptance_criteria: [],
     preview: false,
+    separate: false,
   };
 }
 
@@ -84,6 +89,9 @@ export const CaptureIssueRequest: MessageFns<CaptureIssueRequest> = {
     }
     if (message.preview !== false) {
       writer.uint32(56).bool(message.preview);
+    }
+    if (message.separate !== false) {
+      writer.uint32(64).bool(message.separate);
     }
     return writer;
   },
@@ -157,6 +165,14 @@ export const CaptureIssueRequest: MessageFns<CaptureIssueRequest> = {
             message.preview = reader.bool();
             continue;
           }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.separate = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -181,12 +197,13 @@ export const CaptureIssueRequest: MessageFns<CaptureIssueRequest> = {
     message.current_behavior = object.current_behavior ?? "";
     message.acceptance_criteria = object.acceptance_criteria?.map((e) => e) || [];
     message.preview = object.preview ?? false;
+    message.separate = object.separate ?? false;
     return message;
   },
 };
 
 function createBaseCaptureIssueResponse(): CaptureIssueResponse {
-  return { outcome: "", repository: "", issue: undefined, similar: [], dropped_criteria: [] };
+  return { outcome: "", repository: "", issue: undefined, similar: [], dropped_criteria: [], commented: false };
 }
 
 export const CaptureIssueResponse: MessageFns<CaptureIssueResponse> = {
@@ -205,6 +222,9 @@ export const CaptureIssueResponse: MessageFns<CaptureIssueResponse> = {
     }
     for (const v of message.dropped_criteria) {
       writer.uint32(42).string(v!);
+    }
+    if (message.commented !== false) {
+      writer.uint32(48).bool(message.commented);
     }
     return writer;
   },
@@ -262,6 +282,14 @@ export const CaptureIssueResponse: MessageFns<CaptureIssueResponse> = {
             message.dropped_criteria.push(reader.string());
             continue;
           }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.commented = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -284,6 +312,7 @@ export const CaptureIssueResponse: MessageFns<CaptureIssueResponse> = {
     message.issue = (object.issue !== undefined && object.issue !== null) ? Issue.fromPartial(object.issue) : undefined;
     message.similar = object.similar?.map((e) => SimilarIssue.fromPartial(e)) || [];
     message.dropped_criteria = object.dropped_criteria?.map((e) => e) || [];
+    message.commented = object.commented ?? false;
     return message;
   },
 };

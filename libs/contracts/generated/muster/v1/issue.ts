@@ -126,6 +126,20 @@ export interface IssueFilter {
   q: string;
   /** True returns only ready issues. False has no effect. */
   ready: boolean;
+  /** The issue has all of these labels. */
+  labels: string[];
+  /** The issue has one of these priorities. */
+  priorities: string[];
+  /** The issue has one of these statuses, such as `blocked`. `open`, `in_progress` and `closed` mean whole categories. */
+  statuses: string[];
+  /** The id of the issue's direct parent. */
+  parent: string;
+  /** True returns only issues with no assignee. */
+  unassigned: boolean;
+  /** `updated_at` is at or after this RFC 3339 time, date, or duration before now such as `2d`. */
+  updated_since: string;
+  /** Each of these words is part of the id or title, in any order and letter case. */
+  words: string;
 }
 
 /** A repository's own vocabulary and rules. */
@@ -1219,7 +1233,22 @@ export const Card: MessageFns<Card> = {
 };
 
 function createBaseIssueFilter(): IssueFilter {
-  return { status: "", type: "", priority: "", assignee: "", label: "", q: "", ready: false };
+  return {
+    status: "",
+    type: "",
+    priority: "",
+    assignee: "",
+    label: "",
+    q: "",
+    ready: false,
+    labels: [],
+    priorities: [],
+    statuses: [],
+    parent: "",
+    unassigned: false,
+    updated_since: "",
+    words: "",
+  };
 }
 
 export const IssueFilter: MessageFns<IssueFilter> = {
@@ -1244,6 +1273,27 @@ export const IssueFilter: MessageFns<IssueFilter> = {
     }
     if (message.ready !== false) {
       writer.uint32(56).bool(message.ready);
+    }
+    for (const v of message.labels) {
+      writer.uint32(66).string(v!);
+    }
+    for (const v of message.priorities) {
+      writer.uint32(74).string(v!);
+    }
+    for (const v of message.statuses) {
+      writer.uint32(82).string(v!);
+    }
+    if (message.parent !== "") {
+      writer.uint32(90).string(message.parent);
+    }
+    if (message.unassigned !== false) {
+      writer.uint32(96).bool(message.unassigned);
+    }
+    if (message.updated_since !== "") {
+      writer.uint32(106).string(message.updated_since);
+    }
+    if (message.words !== "") {
+      writer.uint32(114).string(message.words);
     }
     return writer;
   },
@@ -1317,6 +1367,62 @@ export const IssueFilter: MessageFns<IssueFilter> = {
             message.ready = reader.bool();
             continue;
           }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.labels.push(reader.string());
+            continue;
+          }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.priorities.push(reader.string());
+            continue;
+          }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.statuses.push(reader.string());
+            continue;
+          }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.parent = reader.string();
+            continue;
+          }
+          case 12: {
+            if (tag !== 96) {
+              break;
+            }
+
+            message.unassigned = reader.bool();
+            continue;
+          }
+          case 13: {
+            if (tag !== 106) {
+              break;
+            }
+
+            message.updated_since = reader.string();
+            continue;
+          }
+          case 14: {
+            if (tag !== 114) {
+              break;
+            }
+
+            message.words = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1341,6 +1447,13 @@ export const IssueFilter: MessageFns<IssueFilter> = {
     message.label = object.label ?? "";
     message.q = object.q ?? "";
     message.ready = object.ready ?? false;
+    message.labels = object.labels?.map((e) => e) || [];
+    message.priorities = object.priorities?.map((e) => e) || [];
+    message.statuses = object.statuses?.map((e) => e) || [];
+    message.parent = object.parent ?? "";
+    message.unassigned = object.unassigned ?? false;
+    message.updated_since = object.updated_since ?? "";
+    message.words = object.words ?? "";
     return message;
   },
 };

@@ -25,6 +25,8 @@ export interface Source {
   faults: string[];
   /** The claims, closes and comments that have not yet been written to the source. */
   pending_writes: number;
+  /** Why the source may give less work than expected, such as statuses that are not mapped. */
+  warnings: string[];
 }
 
 export interface ListSourcesRequest {
@@ -201,6 +203,7 @@ function createBaseSource(): Source {
     error_at: "",
     faults: [],
     pending_writes: 0,
+    warnings: [],
   };
 }
 
@@ -241,6 +244,9 @@ export const Source: MessageFns<Source> = {
     }
     if (message.pending_writes !== 0) {
       writer.uint32(96).int32(message.pending_writes);
+    }
+    for (const v of message.warnings) {
+      writer.uint32(106).string(v!);
     }
     return writer;
   },
@@ -354,6 +360,14 @@ export const Source: MessageFns<Source> = {
             message.pending_writes = reader.int32();
             continue;
           }
+          case 13: {
+            if (tag !== 106) {
+              break;
+            }
+
+            message.warnings.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -383,6 +397,7 @@ export const Source: MessageFns<Source> = {
     message.error_at = object.error_at ?? "";
     message.faults = object.faults?.map((e) => e) || [];
     message.pending_writes = object.pending_writes ?? 0;
+    message.warnings = object.warnings?.map((e) => e) || [];
     return message;
   },
 };

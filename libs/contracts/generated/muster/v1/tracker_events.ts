@@ -151,6 +151,8 @@ export interface ImportedFields {
 export interface MemoryRecorded {
   slug: string;
   text: string;
+  /** The two characters `\n` in the text are not a line break. */
+  verbatim: boolean;
 }
 
 /** A memory line of a beads file. */
@@ -1865,7 +1867,7 @@ export const ImportedFields: MessageFns<ImportedFields> = {
 };
 
 function createBaseMemoryRecorded(): MemoryRecorded {
-  return { slug: "", text: "" };
+  return { slug: "", text: "", verbatim: false };
 }
 
 export const MemoryRecorded: MessageFns<MemoryRecorded> = {
@@ -1875,6 +1877,9 @@ export const MemoryRecorded: MessageFns<MemoryRecorded> = {
     }
     if (message.text !== "") {
       writer.uint32(18).string(message.text);
+    }
+    if (message.verbatim !== false) {
+      writer.uint32(24).bool(message.verbatim);
     }
     return writer;
   },
@@ -1908,6 +1913,14 @@ export const MemoryRecorded: MessageFns<MemoryRecorded> = {
             message.text = reader.string();
             continue;
           }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.verbatim = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1927,6 +1940,7 @@ export const MemoryRecorded: MessageFns<MemoryRecorded> = {
     const message = createBaseMemoryRecorded();
     message.slug = object.slug ?? "";
     message.text = object.text ?? "";
+    message.verbatim = object.verbatim ?? false;
     return message;
   },
 };

@@ -26,8 +26,10 @@ export interface RememberRequest {
   name: string;
   request_id: string;
   slug: string;
-  /** The two characters `\n` are read as a line break. */
+  /** The two characters `\n` are read as a line break, unless `verbatim` is set. */
   text: string;
+  /** Keeps the text exactly as it is, so that `C:\node` has no line break. */
+  verbatim: boolean;
 }
 
 export interface RememberResponse {
@@ -274,7 +276,7 @@ export const Revision: MessageFns<Revision> = {
 };
 
 function createBaseRememberRequest(): RememberRequest {
-  return { owner: "", name: "", request_id: "", slug: "", text: "" };
+  return { owner: "", name: "", request_id: "", slug: "", text: "", verbatim: false };
 }
 
 export const RememberRequest: MessageFns<RememberRequest> = {
@@ -293,6 +295,9 @@ export const RememberRequest: MessageFns<RememberRequest> = {
     }
     if (message.text !== "") {
       writer.uint32(42).string(message.text);
+    }
+    if (message.verbatim !== false) {
+      writer.uint32(48).bool(message.verbatim);
     }
     return writer;
   },
@@ -350,6 +355,14 @@ export const RememberRequest: MessageFns<RememberRequest> = {
             message.text = reader.string();
             continue;
           }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.verbatim = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -372,6 +385,7 @@ export const RememberRequest: MessageFns<RememberRequest> = {
     message.request_id = object.request_id ?? "";
     message.slug = object.slug ?? "";
     message.text = object.text ?? "";
+    message.verbatim = object.verbatim ?? false;
     return message;
   },
 };

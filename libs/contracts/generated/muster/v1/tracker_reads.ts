@@ -21,12 +21,14 @@ export interface ListIssuesRequest {
   page_token: string;
   /** Only this column of the board: `Rolling`, `Lined Up`, `Stalled` or `Past Stand`. */
   lane: string;
+  /** `lane` (the default), `priority`, `updated` (the latest change first), `newest` or `oldest`. */
+  order: string;
 }
 
 export interface ListIssuesResponse {
   /** The position read. */
   ref: string;
-  /** By lane, then priority, age and id. */
+  /** In the default order, by lane, then priority, age and id. */
   issues: Card[];
   /** How many match the filter. */
   total: number;
@@ -39,6 +41,21 @@ export interface ListIssuesResponse {
   table_truncated: boolean;
   /** Always empty, for the same clients. */
   clipped: string[];
+}
+
+export interface ListFilterValuesRequest {
+  owner: string;
+  name: string;
+  ref: string;
+}
+
+/** Each list has at most 500 values, the most used first. */
+export interface ListFilterValuesResponse {
+  ref: string;
+  labels: string[];
+  assignees: string[];
+  types: string[];
+  statuses: string[];
 }
 
 export interface GetIssueRequest {
@@ -371,7 +388,7 @@ export interface GetSettingsResponse {
 }
 
 function createBaseListIssuesRequest(): ListIssuesRequest {
-  return { owner: "", name: "", ref: "", filter: undefined, limit: undefined, page_token: "", lane: "" };
+  return { owner: "", name: "", ref: "", filter: undefined, limit: undefined, page_token: "", lane: "", order: "" };
 }
 
 export const ListIssuesRequest: MessageFns<ListIssuesRequest> = {
@@ -396,6 +413,9 @@ export const ListIssuesRequest: MessageFns<ListIssuesRequest> = {
     }
     if (message.lane !== "") {
       writer.uint32(58).string(message.lane);
+    }
+    if (message.order !== "") {
+      writer.uint32(66).string(message.order);
     }
     return writer;
   },
@@ -469,6 +489,14 @@ export const ListIssuesRequest: MessageFns<ListIssuesRequest> = {
             message.lane = reader.string();
             continue;
           }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.order = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -495,6 +523,7 @@ export const ListIssuesRequest: MessageFns<ListIssuesRequest> = {
     message.limit = object.limit ?? undefined;
     message.page_token = object.page_token ?? "";
     message.lane = object.lane ?? "";
+    message.order = object.order ?? "";
     return message;
   },
 };
@@ -656,6 +685,188 @@ export const ListIssuesResponse: MessageFns<ListIssuesResponse> = {
     message.table_total = object.table_total ?? 0;
     message.table_truncated = object.table_truncated ?? false;
     message.clipped = object.clipped?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBaseListFilterValuesRequest(): ListFilterValuesRequest {
+  return { owner: "", name: "", ref: "" };
+}
+
+export const ListFilterValuesRequest: MessageFns<ListFilterValuesRequest> = {
+  encode(message: ListFilterValuesRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.owner !== "") {
+      writer.uint32(10).string(message.owner);
+    }
+    if (message.name !== "") {
+      writer.uint32(18).string(message.name);
+    }
+    if (message.ref !== "") {
+      writer.uint32(26).string(message.ref);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ListFilterValuesRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseListFilterValuesRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.owner = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.ref = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ListFilterValuesRequest>): ListFilterValuesRequest {
+    return ListFilterValuesRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ListFilterValuesRequest>): ListFilterValuesRequest {
+    const message = createBaseListFilterValuesRequest();
+    message.owner = object.owner ?? "";
+    message.name = object.name ?? "";
+    message.ref = object.ref ?? "";
+    return message;
+  },
+};
+
+function createBaseListFilterValuesResponse(): ListFilterValuesResponse {
+  return { ref: "", labels: [], assignees: [], types: [], statuses: [] };
+}
+
+export const ListFilterValuesResponse: MessageFns<ListFilterValuesResponse> = {
+  encode(message: ListFilterValuesResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.ref !== "") {
+      writer.uint32(10).string(message.ref);
+    }
+    for (const v of message.labels) {
+      writer.uint32(18).string(v!);
+    }
+    for (const v of message.assignees) {
+      writer.uint32(26).string(v!);
+    }
+    for (const v of message.types) {
+      writer.uint32(34).string(v!);
+    }
+    for (const v of message.statuses) {
+      writer.uint32(42).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ListFilterValuesResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseListFilterValuesResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.ref = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.labels.push(reader.string());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.assignees.push(reader.string());
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.types.push(reader.string());
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.statuses.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ListFilterValuesResponse>): ListFilterValuesResponse {
+    return ListFilterValuesResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ListFilterValuesResponse>): ListFilterValuesResponse {
+    const message = createBaseListFilterValuesResponse();
+    message.ref = object.ref ?? "";
+    message.labels = object.labels?.map((e) => e) || [];
+    message.assignees = object.assignees?.map((e) => e) || [];
+    message.types = object.types?.map((e) => e) || [];
+    message.statuses = object.statuses?.map((e) => e) || [];
     return message;
   },
 };

@@ -3,7 +3,7 @@
 
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
-import { Card, Comment, Issue, IssueFields, TrackerSettings } from "./issue.js";
+import { Card, Comment, Issue, IssueFields, IssueFilter, TrackerSettings } from "./issue.js";
 
 export interface CreateIssueRequest {
   owner: string;
@@ -81,6 +81,52 @@ export interface UpdateIssueRequest {
 
 export interface UpdateIssueResponse {
   issue: Issue | undefined;
+}
+
+export interface UpdateIssuesRequest {
+  owner: string;
+  name: string;
+  request_id: string;
+  /** Give either these or `filter`. One call changes at most 1,000 issues. */
+  ids: string[];
+  /** It must have at least one condition. */
+  filter:
+    | IssueFilter
+    | undefined;
+  /** `update` (the default), `close` or `reopen`. */
+  action: string;
+  /** Returns what would change, and stores nothing. It does not check whether a new parent would create a cycle. */
+  preview: boolean;
+  /** For `update`. This and the next five fields are as in `UpdateIssueRequest`. */
+  fields: IssueFields | undefined;
+  add_labels: string[];
+  remove_labels: string[];
+  replace_labels: boolean;
+  comment: string;
+  parent?:
+    | string
+    | undefined;
+  /** For `update` and `close`. */
+  append_notes: string;
+  /** For `close` and `reopen`. */
+  reason: string;
+  /** The lease of each claimed issue, by the issue's id. */
+  leases: { [key: string]: string };
+  force: boolean;
+}
+
+export interface UpdateIssuesRequest_LeasesEntry {
+  key: string;
+  value: string;
+}
+
+export interface UpdateIssuesResponse {
+  /** The issues that changed. In a preview, those that would change, as they are now. */
+  changed: Card[];
+  /** How many of the chosen issues needed no change. */
+  unchanged: number;
+  /** The other issues of this repository that became ready. Empty in a preview. */
+  unblocked: Card[];
 }
 
 export interface AddCommentRequest {
@@ -1070,6 +1116,432 @@ export const UpdateIssueResponse: MessageFns<UpdateIssueResponse> = {
   fromPartial(object: DeepPartial<UpdateIssueResponse>): UpdateIssueResponse {
     const message = createBaseUpdateIssueResponse();
     message.issue = (object.issue !== undefined && object.issue !== null) ? Issue.fromPartial(object.issue) : undefined;
+    return message;
+  },
+};
+
+function createBaseUpdateIssuesRequest(): UpdateIssuesRequest {
+  return {
+    owner: "",
+    name: "",
+    request_id: "",
+    ids: [],
+    filter: undefined,
+    action: "",
+    preview: false,
+    fields: undefined,
+    add_labels: [],
+    remove_labels: [],
+    replace_labels: false,
+    comment: "",
+    parent: undefined,
+    append_notes: "",
+    reason: "",
+    leases: {},
+    force: false,
+  };
+}
+
+export const UpdateIssuesRequest: MessageFns<UpdateIssuesRequest> = {
+  encode(message: UpdateIssuesRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.owner !== "") {
+      writer.uint32(10).string(message.owner);
+    }
+    if (message.name !== "") {
+      writer.uint32(18).string(message.name);
+    }
+    if (message.request_id !== "") {
+      writer.uint32(26).string(message.request_id);
+    }
+    for (const v of message.ids) {
+      writer.uint32(34).string(v!);
+    }
+    if (message.filter !== undefined) {
+      IssueFilter.encode(message.filter, writer.uint32(42).fork()).join();
+    }
+    if (message.action !== "") {
+      writer.uint32(50).string(message.action);
+    }
+    if (message.preview !== false) {
+      writer.uint32(56).bool(message.preview);
+    }
+    if (message.fields !== undefined) {
+      IssueFields.encode(message.fields, writer.uint32(66).fork()).join();
+    }
+    for (const v of message.add_labels) {
+      writer.uint32(74).string(v!);
+    }
+    for (const v of message.remove_labels) {
+      writer.uint32(82).string(v!);
+    }
+    if (message.replace_labels !== false) {
+      writer.uint32(88).bool(message.replace_labels);
+    }
+    if (message.comment !== "") {
+      writer.uint32(98).string(message.comment);
+    }
+    if (message.parent !== undefined) {
+      writer.uint32(106).string(message.parent);
+    }
+    if (message.append_notes !== "") {
+      writer.uint32(114).string(message.append_notes);
+    }
+    if (message.reason !== "") {
+      writer.uint32(122).string(message.reason);
+    }
+    globalThis.Object.entries(message.leases).forEach(([key, value]: [string, string]) => {
+      UpdateIssuesRequest_LeasesEntry.encode({ key: key as any, value }, writer.uint32(130).fork()).join();
+    });
+    if (message.force !== false) {
+      writer.uint32(136).bool(message.force);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): UpdateIssuesRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseUpdateIssuesRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.owner = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.request_id = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.ids.push(reader.string());
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.filter = IssueFilter.decode(reader, reader.uint32());
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.action = reader.string();
+            continue;
+          }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.preview = reader.bool();
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.fields = IssueFields.decode(reader, reader.uint32());
+            continue;
+          }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.add_labels.push(reader.string());
+            continue;
+          }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.remove_labels.push(reader.string());
+            continue;
+          }
+          case 11: {
+            if (tag !== 88) {
+              break;
+            }
+
+            message.replace_labels = reader.bool();
+            continue;
+          }
+          case 12: {
+            if (tag !== 98) {
+              break;
+            }
+
+            message.comment = reader.string();
+            continue;
+          }
+          case 13: {
+            if (tag !== 106) {
+              break;
+            }
+
+            message.parent = reader.string();
+            continue;
+          }
+          case 14: {
+            if (tag !== 114) {
+              break;
+            }
+
+            message.append_notes = reader.string();
+            continue;
+          }
+          case 15: {
+            if (tag !== 122) {
+              break;
+            }
+
+            message.reason = reader.string();
+            continue;
+          }
+          case 16: {
+            if (tag !== 130) {
+              break;
+            }
+
+            const entry16 = UpdateIssuesRequest_LeasesEntry.decode(reader, reader.uint32());
+            if (entry16.value !== undefined) {
+              message.leases[entry16.key] = entry16.value;
+            }
+            continue;
+          }
+          case 17: {
+            if (tag !== 136) {
+              break;
+            }
+
+            message.force = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<UpdateIssuesRequest>): UpdateIssuesRequest {
+    return UpdateIssuesRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<UpdateIssuesRequest>): UpdateIssuesRequest {
+    const message = createBaseUpdateIssuesRequest();
+    message.owner = object.owner ?? "";
+    message.name = object.name ?? "";
+    message.request_id = object.request_id ?? "";
+    message.ids = object.ids?.map((e) => e) || [];
+    message.filter = (object.filter !== undefined && object.filter !== null)
+      ? IssueFilter.fromPartial(object.filter)
+      : undefined;
+    message.action = object.action ?? "";
+    message.preview = object.preview ?? false;
+    message.fields = (object.fields !== undefined && object.fields !== null)
+      ? IssueFields.fromPartial(object.fields)
+      : undefined;
+    message.add_labels = object.add_labels?.map((e) => e) || [];
+    message.remove_labels = object.remove_labels?.map((e) => e) || [];
+    message.replace_labels = object.replace_labels ?? false;
+    message.comment = object.comment ?? "";
+    message.parent = object.parent ?? undefined;
+    message.append_notes = object.append_notes ?? "";
+    message.reason = object.reason ?? "";
+    message.leases = (globalThis.Object.entries(object.leases ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      {},
+    );
+    message.force = object.force ?? false;
+    return message;
+  },
+};
+
+function createBaseUpdateIssuesRequest_LeasesEntry(): UpdateIssuesRequest_LeasesEntry {
+  return { key: "", value: "" };
+}
+
+export const UpdateIssuesRequest_LeasesEntry: MessageFns<UpdateIssuesRequest_LeasesEntry> = {
+  encode(message: UpdateIssuesRequest_LeasesEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): UpdateIssuesRequest_LeasesEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseUpdateIssuesRequest_LeasesEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<UpdateIssuesRequest_LeasesEntry>): UpdateIssuesRequest_LeasesEntry {
+    return UpdateIssuesRequest_LeasesEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<UpdateIssuesRequest_LeasesEntry>): UpdateIssuesRequest_LeasesEntry {
+    const message = createBaseUpdateIssuesRequest_LeasesEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBaseUpdateIssuesResponse(): UpdateIssuesResponse {
+  return { changed: [], unchanged: 0, unblocked: [] };
+}
+
+export const UpdateIssuesResponse: MessageFns<UpdateIssuesResponse> = {
+  encode(message: UpdateIssuesResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.changed) {
+      Card.encode(v!, writer.uint32(10).fork()).join();
+    }
+    if (message.unchanged !== 0) {
+      writer.uint32(16).int32(message.unchanged);
+    }
+    for (const v of message.unblocked) {
+      Card.encode(v!, writer.uint32(26).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): UpdateIssuesResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseUpdateIssuesResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.changed.push(Card.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.unchanged = reader.int32();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.unblocked.push(Card.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<UpdateIssuesResponse>): UpdateIssuesResponse {
+    return UpdateIssuesResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<UpdateIssuesResponse>): UpdateIssuesResponse {
+    const message = createBaseUpdateIssuesResponse();
+    message.changed = object.changed?.map((e) => Card.fromPartial(e)) || [];
+    message.unchanged = object.unchanged ?? 0;
+    message.unblocked = object.unblocked?.map((e) => Card.fromPartial(e)) || [];
     return message;
   },
 };

@@ -16,6 +16,8 @@ export interface FileDraftRequest {
   /** The pieces of the caller's text. Those that an existing issue does not contain are added as one comment. */
   remarks: Remark[];
   preview: boolean;
+  /** Creates an issue without looking for one with the same match key. */
+  separate: boolean;
 }
 
 export interface Remark {
@@ -33,10 +35,12 @@ export interface FileDraftResponse {
     | undefined;
   /** False if the issue already contained all of the text, and the caller was already subscribed. */
   changed: boolean;
+  /** Some of the text became a comment, or in a preview would become one. */
+  commented: boolean;
 }
 
 function createBaseFileDraftRequest(): FileDraftRequest {
-  return { request_id: "", sentence: "", fields: undefined, remarks: [], preview: false };
+  return { request_id: "", sentence: "", fields: undefined, remarks: [], preview: false, separate: false };
 }
 
 export const FileDraftRequest: MessageFns<FileDraftRequest> = {
@@ -55,6 +59,9 @@ export const FileDraftRequest: MessageFns<FileDraftRequest> = {
     }
     if (message.preview !== false) {
       writer.uint32(40).bool(message.preview);
+    }
+    if (message.separate !== false) {
+      writer.uint32(48).bool(message.separate);
     }
     return writer;
   },
@@ -112,6 +119,14 @@ export const FileDraftRequest: MessageFns<FileDraftRequest> = {
             message.preview = reader.bool();
             continue;
           }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.separate = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -136,6 +151,7 @@ export const FileDraftRequest: MessageFns<FileDraftRequest> = {
       : undefined;
     message.remarks = object.remarks?.map((e) => Remark.fromPartial(e)) || [];
     message.preview = object.preview ?? false;
+    message.separate = object.separate ?? false;
     return message;
   },
 };
@@ -220,7 +236,7 @@ export const Remark: MessageFns<Remark> = {
 };
 
 function createBaseFileDraftResponse(): FileDraftResponse {
-  return { created: false, issue: undefined, changed: false };
+  return { created: false, issue: undefined, changed: false, commented: false };
 }
 
 export const FileDraftResponse: MessageFns<FileDraftResponse> = {
@@ -233,6 +249,9 @@ export const FileDraftResponse: MessageFns<FileDraftResponse> = {
     }
     if (message.changed !== false) {
       writer.uint32(24).bool(message.changed);
+    }
+    if (message.commented !== false) {
+      writer.uint32(32).bool(message.commented);
     }
     return writer;
   },
@@ -274,6 +293,14 @@ export const FileDraftResponse: MessageFns<FileDraftResponse> = {
             message.changed = reader.bool();
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.commented = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -294,6 +321,7 @@ export const FileDraftResponse: MessageFns<FileDraftResponse> = {
     message.created = object.created ?? false;
     message.issue = (object.issue !== undefined && object.issue !== null) ? Issue.fromPartial(object.issue) : undefined;
     message.changed = object.changed ?? false;
+    message.commented = object.commented ?? false;
     return message;
   },
 };
