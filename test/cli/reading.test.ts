@@ -172,7 +172,7 @@ test("list takes several labels, priorities and statuses, a parent, a time and a
 
   for (const [filter, expected] of [
     [{ labels: ["ui", "api"] }, "1"],
-    [{ priorities: ["P0", 1] }, "23"],
+    [{ priorities: ["P0", "1"] }, "23"],
     [{ statuses: ["blocked", "QA"] }, "23"],
     [{ unassigned: true }, "12"],
     [{ updated_since: "2021-01-01T00:00:00Z" }, "12"],

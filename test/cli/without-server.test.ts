@@ -89,7 +89,7 @@ describe("completion in bash", () => {
     ["do", ["down", "doctor"]],
     ["dep ", ["add", "rm"]],
     ["--repo a/b --json token cr", ["create"]],
-    ["claim --w", ["--wait"]],
+    ["claim --w", ["--wait", "--words"]],
     ["dep add x y --ty", ["--type"]],
     ["list --status ", ["open", "in_progress", "closed"]],
     ["graph --format = m", ["mermaid"]],

@@ -124,6 +124,7 @@ describe("list_issues", () => {
     [{ q: "%" }, ["x-1"]],
     [{ q: "e_c" }, ["x-2"]],
     [{ q: "buried" }, []],
+    [{ priorities: [0, "P1"], statuses: ["open"] }, ["x-1", "x-2"]],
     [{ ready: true }, ["x-1"]],
     [{ ready: false }, ["x-3", "x-1", "x-2", "y-4"]],
     [{ type: "bug", status: "closed" }, ["y-4"]],

@@ -13,7 +13,12 @@ test.each([["--json --repo a/b dep add x y"], ["dep --json add --repo=a/b x y"],
 );
 
 test("options that were not given have their empty values", () => {
-  expect(parse("capture", "x").options).toEqual({ currentBehavior: undefined, criterion: [], preview: false });
+  expect(parse("capture", "x").options).toEqual({
+    currentBehavior: undefined,
+    criterion: [],
+    preview: false,
+    separate: false,
+  });
   expect(parse("claim").args).toEqual([]);
 });
 
@@ -45,7 +50,7 @@ test.each([
   ["dep", "one of the commands add, rm. See `muster dep --help`."],
   ["list --limit many", "Give a whole number."],
   ["list --limit 99999999999", "Give a smaller number."],
-  ["list --label a --label b", "only once"],
+  ["list --type a --type b", "only once"],
   ["graph --format png", "text, mermaid, dot"],
   ["member add x", "--role"],
   ["help nonsense", "muster --help"],

@@ -1,7 +1,10 @@
 import { z } from "zod";
 import { argumentsOf, flag, text, textOrNumber, texts } from "../arguments.js";
 
-export const issueFilter = argumentsOf({
+/** A number is accepted too, but only the string is listed, which keeps the tool list short. */
+const priority = z.preprocess((given) => (typeof given === "number" ? String(given) : given), text);
+
+const conditions = {
   status: text,
   type: text,
   priority: textOrNumber,
@@ -10,10 +13,13 @@ export const issueFilter = argumentsOf({
   q: text,
   ready: flag,
   labels: texts,
-  priorities: z.array(textOrNumber, "a list of priorities"),
-  statuses: texts,
+  priorities: z.array(priority, "a list of priorities"),
   parent: text,
   unassigned: flag,
   updated_since: text,
   words: text,
-});
+};
+
+/** Ready work is always open, so its filter has no `statuses`. */
+export const workFilter = argumentsOf(conditions);
+export const issueFilter = argumentsOf({ ...conditions, statuses: texts });

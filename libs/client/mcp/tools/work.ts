@@ -1,7 +1,7 @@
 import { Refusal } from "../../../contracts/refusal.js";
 import { count, flag, text, textOrNumber } from "../arguments.js";
 import { defineTool } from "../tool.js";
-import { issueFilter } from "./issue-filter.js";
+import { workFilter } from "./issue-filter.js";
 
 export const readyWork = defineTool({
   name: "ready_work",
@@ -9,7 +9,7 @@ export const readyWork = defineTool({
     "List open, unblocked, unclaimed issues. order: priority (default) or impact (what holds up urgent work first). " +
     "all: true spans every repository.",
   effect: "reads",
-  input: { filter: issueFilter, order: text, limit: count, page_token: text, all: flag },
+  input: { filter: workFilter, order: text, limit: count, page_token: text, all: flag },
   spansRepositories: ({ all }) => all === true,
   rpc({ all, ...request }) {
     if (all && (request.owner || request.name)) {
@@ -26,7 +26,7 @@ export const claimWork = defineTool({
     "(never an epic). Returns issue and lease, both null if nothing is ready; wait (e.g. 30s) waits for work. " +
     "The lease lasts ttl (default 1h); renew it by passing id and lease (lease.id). End with finish_work.",
   effect: "adds",
-  input: { id: text, filter: issueFilter, ttl: textOrNumber, wait: textOrNumber, lease: text },
+  input: { id: text, filter: workFilter, ttl: textOrNumber, wait: textOrNumber, lease: text },
   rpc: (request) => ({ path: "TrackerService/ClaimWork", request }),
 });
 

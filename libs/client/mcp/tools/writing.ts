@@ -45,7 +45,7 @@ export const captureIssue = defineTool({
   name: "capture_issue",
   description:
     "File a bug or request that came up. The first sentence of problem becomes the title. " +
-    "If an open issue says the same, you get that one (outcome: existing) and your text becomes a comment, unless separate. " +
+    "If an open issue says the same, you comment on it (outcome: existing), unless separate. " +
     "similar lists likely duplicates. preview stores nothing.",
   effect: "adds",
   input: { problem: text, current_behavior: text, acceptance_criteria: textOrTexts, preview: flag, separate: flag },

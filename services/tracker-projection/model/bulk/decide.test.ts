@@ -1,7 +1,7 @@
 import { test } from "vitest";
 import { UpdateIssuesRequest } from "../../../../libs/contracts/index.js";
 import { given } from "../../../../test/tracker/given.js";
-import { readAction } from "./decide-many.js";
+import { readAction } from "./decide.js";
 
 test.each([
   [{ action: "delete" }, "action"],

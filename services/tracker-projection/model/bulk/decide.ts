@@ -3,10 +3,10 @@ import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import type { UpdateIssuesRequest } from "../../../../libs/contracts/index.js";
 import { invalidField } from "../arguments.js";
 import type { CommandContext } from "../command-context.js";
+import { decideClose, decideReopen, decideUpdate } from "../issues/decide.js";
+import { namedFields } from "../issues/fields.js";
 import type { IssueRow, TextsRow } from "../rows/issue.js";
 import { checkOwnership } from "../sources/ownership.js";
-import { decideClose, decideReopen, decideUpdate } from "./decide.js";
-import { namedFields } from "./fields.js";
 
 const ACTIONS = ["update", "close", "reopen"] as const;
 
