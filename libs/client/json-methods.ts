@@ -16,7 +16,7 @@ type Methods = { [Method in UnaryMethods<Definitions> as Method["name"]]: Method
 /** A unary RPC, such as `TrackerService/GetIssue`. */
 export type MethodName = keyof Methods;
 
-/** A generated message as the gateway writes it in JSON. An absent message is null, and `metadata` is any value. */
+/** A generated message as the gateway writes it in JSON. An absent message is null, an absent text is left out, and `metadata` is any value. */
 export type Json<Message> = Message extends Date | Uint8Array
   ? string
   : Message extends undefined
@@ -27,7 +27,9 @@ export type Json<Message> = Message extends Date | Uint8Array
         ? {
             [Key in keyof Message as Exclude<Key, "body">]: Key extends "metadata" | "other_keys"
               ? unknown
-              : Json<Message[Key]>;
+              : Message[Key] extends string | undefined
+                ? Message[Key]
+                : Json<Message[Key]>;
           }
         : Message;
 

@@ -58,8 +58,9 @@ function describeMethod(descriptor: DescMethod): Method {
 function readRule(method: DescMethod): AccessRule | undefined {
   const access = option("access");
   if (!hasOption(method, access)) return undefined;
-  const { scope, role, longRunning, heartbeat } = getOption(method, access) as AccessRule & { longRunning: boolean };
-  return { scope, role, long_running: longRunning, heartbeat };
+  const rule = getOption(method, access) as AccessRule & { longRunning: boolean; runToken: boolean };
+  const { scope, role, longRunning, heartbeat, runToken } = rule;
+  return { scope, role, long_running: longRunning, heartbeat, run_token: runToken };
 }
 
 function option(name: string): DescExtension {

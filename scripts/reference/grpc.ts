@@ -42,6 +42,7 @@ export function grpcReference(comments: Comments): string {
 function traits({ rule, streaming, descriptor }: Method): string {
   const sentences = [
     `For ${rule ? whoMayCall(rule) : "nobody"}.`,
+    rule?.run_token && "A run's token may call it.",
     descriptor.idempotency === MethodOptions_IdempotencyLevel.NO_SIDE_EFFECTS && "It changes nothing.",
     streaming && "It streams its responses.",
     rule?.long_running && "It has no timeout except the caller's own deadline.",

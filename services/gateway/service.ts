@@ -15,6 +15,7 @@ import { adoptAdminToken, ensureAdminToken } from "./access/admin-token.js";
 import { lookupHandlers } from "./access/lookup-handlers.js";
 import { type AccessStore, accessViews } from "./access/projection.js";
 import { repositoryHandlers } from "./access/repository-handlers.js";
+import { activeRunFinder } from "./access/run-tokens.js";
 import { accessMigrations } from "./access/tables.js";
 import { tokenHandlers } from "./access/token-handlers.js";
 import { adminHandlers } from "./admin/handlers.js";
@@ -69,7 +70,7 @@ export const gatewayService: Service<GatewayHandle> = {
 
 /** The cache is cleared on this replica's commits before their callers return, and on other replicas' through NATS. */
 function openAccessControl({ name, bus }: ServiceContext, store: AccessStore): AccessControl {
-  const access = new AccessControl(store.db);
+  const access = new AccessControl(store.db, activeRunFinder(bus));
   const invalidate = (): void => access.invalidate();
   store.onCommit(invalidate);
   bus.connection.subscribe(eventSubject(name, "*", "*"), { callback: invalidate });
@@ -78,7 +79,7 @@ function openAccessControl({ name, bus }: ServiceContext, store: AccessStore): A
 }
 
 function ownEndpoints(context: ServiceContext, store: AccessStore, access: AccessControl): OwnEndpoints {
-  const handlers = { ...accountHandlers(store), ...tokenHandlers(store), ...repositoryHandlers(store) };
+  const handlers = { ...accountHandlers(store), ...tokenHandlers(store, activeRunFinder(context.bus)), ...repositoryHandlers(store) };
   const feed = { bus: context.bus, peers: context.peers, access };
   return {
     unary: new Map([

@@ -2,10 +2,11 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { Role, Scope } from "../../libs/contracts/index.js";
 import { METHODS } from "../../libs/contracts/methods.js";
 import { type Repository, useStack } from "../support/stack.js";
+import { fleetIn } from "../tracker/fleet.js";
 import { bearer, grpcCall, post } from "./support.js";
 
 const stack = useStack();
-const tokens = { revoked: "", outsider: "", reader: "" };
+const tokens = { revoked: "", outsider: "", reader: "", run: "", endedRun: "" };
 let repository: Repository;
 
 beforeAll(async () => {
@@ -14,9 +15,26 @@ beforeAll(async () => {
   tokens.reader = (await stack.newAccount(repository, "read")).token;
   tokens.revoked = (await stack.newAccount(repository, "maintain")).token;
   await stack.call("AccessService/RevokeToken", { token: tokens.revoked });
+  const fleet = fleetIn(stack, repository);
+  for (const name of ["run", "endedRun"]) {
+    await stack.call("TrackerService/CreateIssue", { ...repository, fields: { title: name } });
+    const work = await fleet.start();
+    const request = { repositories: [`${repository.owner}/${repository.name}`], run_id: work.run.id };
+    tokens[name] = (await stack.call("AccessService/CreateToken", request)).token;
+    if (name === "endedRun") await work.finish("needs_person");
+  }
 });
 
-describe.each([...METHODS.values()])("$path", ({ path, rule, streaming }) => {
+/** Written out, so that opening another method to a run's token is a decision that a reviewer sees. */
+const OPEN_TO_RUNS = new Set(
+  `GetCaller GetRepository ListRepositories ListEvents WatchEvents FindSimilar
+  ListTasks GetTask ListProjects GetProject ListLabels ListEdges
+  ReadyWork ListIssues GetIssue ListHistory SearchIssues GetBurnUp ListMilestones ExplainIssue GetGraph ListChanges
+  ListFilterValues ListTags ListMemories Prime ExportIssues GetSettings
+  CaptureIssue CreateIssue CreateIssues UpdateIssue AddComment Remember`.split(/\s+/),
+);
+
+describe.each([...METHODS.values()])("$path", ({ path, rule, streaming, descriptor }) => {
   const scoped = [Scope.SCOPE_REPOSITORY, Scope.SCOPE_ANY_REPOSITORY].includes(rule.scope);
   // A faulty field shows that access is checked first.
   const http = (token, name) => post(stack, path, JSON.stringify({ ...name, bogus: 1 }), bearer(token));
@@ -27,8 +45,20 @@ describe.each([...METHODS.values()])("$path", ({ path, rule, streaming }) => {
   }
 
   test("needs a live token", async () => {
-    for (const token of ["", "mst_wrong", tokens.revoked]) await expectRefusal(token, repository, "unauthenticated");
+    for (const token of ["", "mst_wrong", tokens.revoked, tokens.endedRun])
+      await expectRefusal(token, repository, "unauthenticated");
   });
+
+  if (OPEN_TO_RUNS.has(descriptor.name)) {
+    test("lets a run's token through to the next check", async () => {
+      if (scoped) await expectRefusal(tokens.run, { owner: "no", name: "such" }, "repository_not_found");
+      if (streaming) return;
+      const { json } = await http(tokens.run, scoped ? repository : {});
+      expect(json.error).toEqual({ reason: "invalid_argument", message: expect.stringContaining('"bogus"') });
+    });
+  } else {
+    test("refuses a run's token", () => expectRefusal(tokens.run, repository, "permission_denied"));
+  }
 
   if (rule.scope === Scope.SCOPE_ADMIN) {
     test("is for administrators", () => expectRefusal(tokens.reader, repository, "permission_denied"));

@@ -597,6 +597,7 @@ describe("trust", () => {
     const asAgent = (method, request) => stack.call(method, request, { token: env.MUSTER_TOKEN });
     expect((await asAgent("AccessService/GetCaller", {})).info).toMatchObject({
       role: "write",
+      run_id: env.MUSTER_RUN,
       expires_at: expect.stringMatching(/^2/),
     });
     await expect(asAgent("TrackerService/ReadyWork", other)).rejects.toMatchObject({ reason: "repository_not_found" });

@@ -27,8 +27,18 @@ export const TOOLS: readonly Tool[] = [
   listMemories,
 ];
 
-/** An agent that a worker started already has its task and context, and the worker claims and closes the issue. */
-const RUN_TOOLS = TOOLS.filter((tool) => ![prime, readyWork, claimWork, finishWork].includes(tool));
+/** The tools that a run's token can use, less `prime` and `ready_work`, because the agent already has its task. */
+const RUN_TOOLS = [
+  updateIssue,
+  captureIssue,
+  createIssues,
+  getIssue,
+  listIssues,
+  searchIssues,
+  listMilestones,
+  remember,
+  listMemories,
+];
 
 export interface McpConnection {
   readonly invoke: Invoke;
@@ -52,8 +62,10 @@ export function createMcpServer(connection: McpConnection): Server {
     { name: "muster", version: VERSION },
     { capabilities: { tools: {} }, instructions: instructions(connection) },
   );
-  const tools = connection.isInRun ? RUN_TOOLS : TOOLS;
-  server.setRequestHandler("tools/list", () => ({ tools: tools.map(({ listing }) => listing) }));
+  const tools = connection.isInRun
+    ? RUN_TOOLS.map(({ runListing }) => runListing)
+    : TOOLS.map(({ listing }) => listing);
+  server.setRequestHandler("tools/list", () => ({ tools }));
   server.setRequestHandler("tools/call", ({ params }, { mcpReq }) => {
     const tool = TOOLS.find(({ listing }) => listing.name === params.name);
     if (!tool) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool ${quote(params.name)}.`);

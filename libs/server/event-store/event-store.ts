@@ -15,6 +15,8 @@ export interface CommandOptions<StreamView = View> {
   readonly locks?: Locks | undefined;
   /** Gives a command that may take long a transaction of its own. */
   readonly alone?: boolean;
+  /** Gives the stored response only to a retry with the same token, and not to the account's other tokens. */
+  readonly retryNeedsSameToken?: boolean;
   /** Tells the view which rows the command will read, before its batch starts, so that one query loads them for the whole batch. */
   readonly expect?: (view: StreamView) => void;
 }
@@ -60,7 +62,7 @@ export class EventStore<Tables, StreamView extends View> {
     call: Call,
     codec: Codec<Response>,
     work: Work<Tables, StreamView, Result>,
-    { stream = call.repository, locks, alone, expect }: CommandOptions<StreamView> = {},
+    { stream = call.repository, locks, alone, expect, retryNeedsSameToken = false }: CommandOptions<StreamView> = {},
   ): Promise<Result> {
     const { actor, requestId, signal } = call;
     const cause: Cause = {
@@ -71,7 +73,7 @@ export class EventStore<Tables, StreamView extends View> {
       traceContext: activeTraceContext(call.context.trace_context),
     };
     const retry = requestId
-      ? { key: `${actor.account} ${requestId}`, fingerprint: call.fingerprint(), codec: codec as Codec<Result> }
+      ? { key: retryKey(call, retryNeedsSameToken), fingerprint: call.fingerprint(), codec: codec as Codec<Result> }
       : undefined;
     return this.#queue(stream).run({ cause, work, signal, locks, alone, expect, retry, lane: call.context.lane });
   }
@@ -139,6 +141,16 @@ export class EventStore<Tables, StreamView extends View> {
     }
     return queue;
   }
+}
+
+/**
+ * Request ids are visible in the event log, and a run's agent shares its worker's account. A run therefore has its own
+ * ids, so that its agent can neither read the worker's stored responses nor use up an id that the worker needs. An
+ * account's name has no white space, so the tab cannot make two keys equal.
+ */
+function retryKey({ actor, requestId, context }: Call, needsSameToken: boolean): string {
+  const scope = needsSameToken ? context.token_id : actor.run_id;
+  return `${actor.account}${scope ? `\t${scope}` : ""} ${requestId}`;
 }
 
 /** Every service's database has the log's tables beside its own. */

@@ -29,15 +29,18 @@ export function decideCreateAccount(
 interface CreateToken extends Narrowing, Pick<CreateTokenRequest, "account" | "note" | "ttl"> {
   readonly id: string;
   readonly now: number;
+  /** The run to bind the token to. The caller has checked that the run is active, and is the account's. */
+  readonly run_id?: string;
 }
 
 /** A new token inherits any limit that the request omits from the token in use, and can never exceed that token. */
 export function decideCreateToken(command: CreateToken, inUse: TokenRow): EventBody[] {
   const { id, account } = command;
   const note = within("note", command.note, MAX_NOTE_LENGTH);
-  if (command.role !== "") oneOf("role", command.role, ROLES);
+  const run_id = inUse.run_id || command.run_id || undefined;
+  if (command.role !== "") oneOf("role", command.role, run_id ? ["read", "write"] : ROLES);
   const narrowing: Narrowing = {
-    role: command.role || inUse.role,
+    role: command.role || (run_id ? "write" : inUse.role),
     repository_ids: command.repository_ids.length > 0 ? [...new Set(command.repository_ids)] : inUse.repository_ids,
   };
   if (!isWithin(narrowing, inUse)) {
@@ -45,7 +48,7 @@ export function decideCreateToken(command: CreateToken, inUse: TokenRow): EventB
     throw new Refusal("permission_denied", message);
   }
   const expires_at = decideExpiry(command, inUse);
-  return [{ $case: "token_created", value: { token_id: id, account, note, expires_at, ...narrowing } }];
+  return [{ $case: "token_created", value: { token_id: id, account, note, expires_at, run_id, ...narrowing } }];
 }
 
 function decideExpiry({ ttl, now }: CreateToken, inUse: TokenRow): string {

@@ -1,6 +1,7 @@
 import { type AccessRule, Role, Scope } from "../../../libs/contracts/index.js";
 import type { RepositoryAccess, VisibleRepositories } from "../../../libs/contracts/internal.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
+import { deniedToRun } from "../../../libs/domain/runs/run-token.js";
 import { roleName, roleNamed } from "./roles.js";
 import type { AccountRow, RepositoryRow, TokenRow } from "./tables.js";
 
@@ -62,6 +63,7 @@ export function requireScope(caller: Caller, rule: AccessRule | undefined): Acce
   if (!rule || rule.scope === Scope.SCOPE_UNSPECIFIED || (namesRepository(rule) && !rule.role)) {
     throw new Refusal("permission_denied", "This method has no access rule, so nobody may call it: report this bug.");
   }
+  if (caller.token.run_id !== "" && !rule.run_token) throw deniedToRun(caller.token.run_id, "call this method", "ask for it in a comment");
   if (rule.scope === Scope.SCOPE_ADMIN && !isAdmin(caller)) {
     const message = "Only an administrator may do this: use an administrator's token that is not narrowed.";
     throw new Refusal("permission_denied", message);

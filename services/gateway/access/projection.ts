@@ -32,10 +32,9 @@ function statementFor(db: AccessDatabase, event: Event): { execute(): Promise<un
       return db.insertInto("accounts").values({ name_key: nameKey(name), name, kind, admin, created_at: at });
     }
     case "token_created": {
-      const { token_id: id, account, note, expires_at, repository_ids, role } = body.value;
-      return db
-        .insertInto("tokens")
-        .values({ id, position, account, note, created_at: at, expires_at, revoked_at: "", repository_ids, role });
+      const { token_id: id, account, note, expires_at, repository_ids, role, run_id = "" } = body.value;
+      const limits = { expires_at, repository_ids, role, run_id };
+      return db.insertInto("tokens").values({ id, position, account, note, created_at: at, revoked_at: "", ...limits });
     }
     case "token_revoked":
       return db.updateTable("tokens").set({ revoked_at: at }).where("id", "=", body.value.token_id);

@@ -23,6 +23,8 @@ export interface TokenRow {
   readonly repository_ids: string[];
   /** Empty unless the token is narrowed to this role. */
   readonly role: string;
+  /** Empty unless the token is bound to this run, in the token's one repository. */
+  readonly run_id: string;
 }
 
 export interface RepositoryRow {
@@ -44,6 +46,7 @@ export const TOKEN_COLUMNS = [
   "revoked_at",
   "repository_ids",
   "role",
+  "run_id",
 ] as const;
 export const REPOSITORY_COLUMNS = ["id", "name_key", "full_name", "prefix", "public"] as const;
 export const MEMBER_COLUMNS = ["repository_id", "name_key", "account", "role"] as const;
@@ -101,5 +104,8 @@ export const accessMigrations: Migrations = {
     create index members_by_account on members (name_key);
 
     create table token_hashes (hash bytea primary key, token_id text collate "C" not null);
+  `,
+  "003-run-tokens": `
+    alter table tokens add run_id text not null default '';
   `,
 };

@@ -1,6 +1,8 @@
 import { z } from "zod";
+import { invalid } from "../../../libs/contracts/arguments.js";
 import {
   type AccessServiceDefinition,
+  type CreateTokenRequest,
   CreateTokenResponse,
   RevokeTokenResponse,
   Role,
@@ -8,12 +10,13 @@ import {
 } from "../../../libs/contracts/index.js";
 import { pageLimit, readPageToken, toPage } from "../../../libs/contracts/paging.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import type { Handlers } from "../../../libs/server/bus/call.js";
+import type { Call, Handlers } from "../../../libs/server/bus/call.js";
 import { decideCreateToken, decideRevokeToken, mayManage, requireManaged } from "./decisions.js";
 import { callerOf, findRepository, findToken, findTokenId, requireAccount } from "./lookups.js";
 import { checkRepositoryName, nameKey, splitFullName } from "./names.js";
 import { type Caller, isAdmin, isNarrowed, requireRole } from "./permissions.js";
 import { ACCOUNTS, type AccessStore } from "./projection.js";
+import { type FindActiveRun, requestedRunId, requireOwnRun } from "./run-tokens.js";
 import { newToken } from "./secrets.js";
 import { type AccessDatabase, TOKEN_COLUMNS, type TokenRow } from "./tables.js";
 
@@ -22,8 +25,18 @@ type TokenHandlers = Pick<
   "getCaller" | "createToken" | "listTokens" | "revokeToken"
 >;
 
-export function tokenHandlers(store: AccessStore): TokenHandlers {
+export function tokenHandlers(store: AccessStore, findActiveRun: FindActiveRun): TokenHandlers {
   const { db } = store;
+
+  /** Runs before the accounts stream is locked, because the tracker may be slow. Every use of the token checks again. */
+  const checkRun = async (request: CreateTokenRequest, runId: string, call: Call): Promise<void> => {
+    const caller = await callerOf(db, call);
+    const named = await visibleIds(db, caller, request.repositories);
+    const [repositoryId, ...others] = named.length > 0 ? named : caller.token.repository_ids;
+    if (!repositoryId || others.length > 0) throw invalid("repositories", "must name only the run's repository");
+    requireOwnRun(await findActiveRun(repositoryId, runId), runId, await chooseAccount(db, caller, request.account));
+  };
+
   return {
     getCaller: async (_request, call) => {
       const { account, token } = await callerOf(db, call);
@@ -31,6 +44,8 @@ export function tokenHandlers(store: AccessStore): TokenHandlers {
     },
 
     createToken: async (request, call) => {
+      const run_id = requestedRunId(request);
+      if (run_id) await checkRun(request, run_id, call);
       const { id, secret, hash } = newToken();
       const { info } = await store.command(
         call,
@@ -39,7 +54,7 @@ export function tokenHandlers(store: AccessStore): TokenHandlers {
           const caller = await callerOf(trx, call);
           const account = await chooseAccount(trx, caller, request.account);
           const repository_ids = await visibleIds(trx, caller, request.repositories);
-          await append(...decideCreateToken({ ...request, id, now, account, repository_ids }, caller.token));
+          await append(...decideCreateToken({ ...request, id, now, account, repository_ids, run_id }, caller.token));
           await trx.insertInto("token_hashes").values({ hash, token_id: id }).execute();
           // The response is stored for retries, so the secret is added only after the command.
           return { token: "", info: await describeToken(trx, id) };
@@ -111,5 +126,9 @@ async function describeTokens(db: AccessDatabase, tokens: readonly TokenRow[]): 
     .where((row) => row("id", "=", row.fn.any(row.val(ids))))
     .execute();
   const names = new Map(repositories.map(({ id, full_name }) => [id, full_name]));
-  return tokens.map((token) => ({ ...token, repositories: token.repository_ids.map((id) => names.get(id) ?? id) }));
+  return tokens.map((token) => ({
+    ...token,
+    run_id: token.run_id || undefined,
+    repositories: token.repository_ids.map((id) => names.get(id) ?? id),
+  }));
 }

@@ -12,9 +12,12 @@ import { refuseForeignPages } from "./browser-guard.js";
 
 /** Serves MCP over streamable HTTP without sessions, so any replica can answer. `app` must be its own scope. */
 export function registerMcp(app: FastifyInstance, pipeline: Pipeline, settings: Settings, logger: Logger): void {
-  app.addHook("onRequest", async ({ headers }) => {
+  const withRunToken = new WeakSet<FastifyRequest>();
+  app.addHook("onRequest", async (request) => {
+    const { headers } = request;
     refuseForeignPages(settings.host, headers);
-    await pipeline.authenticate(readCredentials(headers));
+    const { token } = await pipeline.authenticate(readCredentials(headers));
+    if (token.run_id !== "") withRunToken.add(request);
   });
   app.addContentTypeParser("application/json", { parseAs: "buffer" }, async (_request: unknown, body: Buffer) =>
     parseJsonBody(body),
@@ -27,7 +30,7 @@ export function registerMcp(app: FastifyInstance, pipeline: Pipeline, settings: 
       stringify: stringifyJson,
       defaultRepository: defaultRepository(request),
       keepsLeases: false,
-      isInRun: "run" in (request.query as object),
+      isInRun: withRunToken.has(request) || "run" in (request.query as object),
       onError: (err) => logger.error({ err }, "an MCP tool failed"),
     };
     // The SDK writes the response itself, and aborts the tool's signal if the client disconnects first.

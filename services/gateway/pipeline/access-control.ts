@@ -1,10 +1,12 @@
-import { type AccessRule, Role, Scope } from "../../../libs/contracts/index.js";
+import { type AccessRule, type Actor, Role, type Run, Scope } from "../../../libs/contracts/index.js";
 import type { CallContext, RepositoryAccess, RepositoryName } from "../../../libs/contracts/internal.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
+import { agentLabelOf } from "../../../libs/domain/runs/agent-label.js";
 import { findCaller, findRepository, findTokenId } from "../access/lookups.js";
 import { checkRepositoryName, fullName } from "../access/names.js";
 import { type Caller, namesRepository, requireRole, requireValidToken } from "../access/permissions.js";
-import type { AccessDatabase, RepositoryRow } from "../access/tables.js";
+import { type FindActiveRun, runEnded } from "../access/run-tokens.js";
+import type { AccessDatabase, RepositoryRow, TokenRow } from "../access/tables.js";
 import { AccessCache } from "./access-cache.js";
 
 const RECHECK_MS = 1_000;
@@ -14,7 +16,10 @@ export class AccessControl {
   readonly #cache = new AccessCache();
   readonly #rechecks = new Set<() => void>();
 
-  constructor(private readonly db: AccessDatabase) {}
+  constructor(
+    private readonly db: AccessDatabase,
+    private readonly findActiveRun: FindActiveRun,
+  ) {}
 
   async authenticate(token: string | undefined): Promise<Caller> {
     if (!token) {
@@ -36,6 +41,17 @@ export class AccessControl {
     if (rule.scope === Scope.SCOPE_ANY_REPOSITORY && name.owner === "" && name.name === "") return undefined;
     checkRepositoryName(name);
     return requireRole(caller, await this.#repository(fullName(name)), rule.role);
+  }
+
+  /**
+   * Returns who a call is credited to. A run's token always acts as that run's agent, whatever label the call gives. The
+   * run is read without the cache, so that no call starts after the run has ended.
+   */
+  async actorOf({ account, token }: Caller, label: string): Promise<Actor> {
+    if (token.run_id === "") return { account: account.name, label };
+    const run = await this.#activeRunOf(token);
+    if (!run) throw runEnded(token.run_id);
+    return { account: account.name, label: agentLabelOf(run.agent || "worker"), run_id: run.id };
   }
 
   /** Returns a running call's context with its current access. Refuses an invalid token, or a role below `minRole`. */
@@ -64,10 +80,16 @@ export class AccessControl {
   }
 
   async #caller(tokenId: string): Promise<Caller> {
-    return requireValidToken(
-      await this.#cache.get(`caller ${tokenId}`, () => findCaller(this.db, tokenId)),
-      Date.now(),
-    );
+    const found = await this.#cache.get(`caller ${tokenId}`, () => findCaller(this.db, tokenId));
+    const caller = requireValidToken(found, Date.now());
+    const { token } = caller;
+    if (token.run_id !== "" && !(await this.#cache.get(`run ${tokenId}`, () => this.#activeRunOf(token))))
+      throw runEnded(token.run_id);
+    return caller;
+  }
+
+  #activeRunOf({ repository_ids: [repositoryId = ""], run_id }: TokenRow): Promise<Run | undefined> {
+    return this.findActiveRun(repositoryId, run_id);
   }
 
   /** A missing repository is cached too, so that response times do not tell it from a hidden one. */

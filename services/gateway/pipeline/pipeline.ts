@@ -140,7 +140,7 @@ export class Pipeline {
       const rule = requireScope(caller, method.rule);
       const context: CallContext = {
         repository: await this.access.authorize(caller, rule, payload.repository),
-        actor: { account: caller.account.name, label: actorLabel(credentials) },
+        actor: await this.access.actorOf(caller, actorLabel(credentials)),
         admin: isAdmin(caller),
         visible: caller.visible,
         token_id: caller.token.id,

@@ -13,6 +13,8 @@ export interface TrackerEvent {
   readonly time: string;
   readonly account: string;
   readonly agent: string;
+  /** The run whose token made the call, if one did. */
+  readonly actorRunId?: string | undefined;
   /** The issue that the event is about. For an edge, this is the issue that depends on the other. */
   readonly issueKey: string | undefined;
 }
@@ -30,6 +32,7 @@ export function toTrackerEvent({ id, type, body, position, time, actor }: Event,
     time: time.toISOString(),
     account: actor?.account ?? "",
     agent: actor?.label ?? "",
+    actorRunId: actor?.run_id,
     issueKey: issue_id ? keyOf(repositoryId, issue_id) : undefined,
   };
 }

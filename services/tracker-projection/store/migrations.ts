@@ -153,4 +153,8 @@ export const migrations: Migrations = {
     alter table memories add verbatim boolean not null default false;
     alter table memories_past add verbatim boolean not null default false;
   `,
+
+  "005-run-authors": `
+    alter table history add run_id text not null default '';
+  `,
 };

@@ -35,7 +35,7 @@ export const TABLES = Object.fromEntries(
 
 export const HISTORY_COLUMNS = allColumns<HistoryRow>()(
   ...(["repository_id", "position", "part", "issue_key", "at", "kind", "event", "event_id"] as const),
-  ...(["actor", "agent", "summary", "text", "created_at", "echo"] as const),
+  ...(["actor", "agent", "run_id", "summary", "text", "created_at", "echo"] as const),
 );
 
 export const CLOSED_ITEM_COLUMNS = allColumns<ClosedItemRow>()("key", "repository_id", "merged", "merge_commit");

@@ -104,9 +104,9 @@ function treeOrLinks(tree: readonly TreeNode[], links: readonly Link[]): TreeNod
 
 function thread(id: string, detail: Detail, style: Style): Lines {
   const older = (what: string): string => style.dim(`  Older ${what} are left out: \`muster history ${id}\` has them.`);
-  const comments = detail.comments.map(({ author, created_at, text }, index) => [
+  const comments = detail.comments.map(({ author, run_id, created_at, text }, index) => [
     index > 0 && "",
-    `  ${author}  ${style.dim(localTime(created_at))}`,
+    `  ${author}${run_id ? ` (run ${run_id})` : ""}  ${style.dim(localTime(created_at))}`,
     indented(text, style, "    "),
   ]);
   const changes = detail.history.filter(({ kind }) => kind !== "comment");

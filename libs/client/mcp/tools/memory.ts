@@ -13,14 +13,17 @@ export const prime = defineTool({
   rpc: (request) => ({ path: "TrackerService/Prime", request }),
 });
 
+const REMEMBER =
+  "Leave a lasting fact for later agents (a convention, a pitfall; not progress) under a slug like test-setup, " +
+  "replacing its old text.";
+
 export const remember = defineTool({
   name: "remember",
-  description:
-    "Leave a lasting fact for later agents (a convention, a pitfall; not progress) under a slug like test-setup, " +
-    "replacing its old text. forget: true deletes it.",
+  description: `${REMEMBER} forget: true deletes it.`,
   effect: "changes",
   input: { slug: text, text, forget: flag },
   required: ["slug"],
+  inRun: { description: REMEMBER, only: ["slug", "text"] },
   rpc({ forget, ...request }) {
     if (!forget) return { path: "TrackerService/Remember", request: { ...request, verbatim: true } };
     const { text: unwanted, ...forgetting } = request;

@@ -72,6 +72,13 @@ export const createIssues = defineTool({
   effect: "adds",
   input: { issues: z.array(plannedIssue, "a list of issues") },
   required: ["issues"],
+  inRun: {
+    description:
+      "File one issue or a whole plan, all or nothing. Each needs a title. type: task, bug, feature, chore or epic. " +
+      "priority: 0 (highest) to 4. key is a temporary name; parent takes only a key, while depends_on (its blockers) " +
+      "and discovered_from take keys or ids. Returns ids by key.",
+    only: ["issues"],
+  },
   rpc: ({ issues = [], ...request }) => ({
     path: "TrackerService/CreateIssues",
     request: { ...request, issues: issues.map(({ owner, ...issue }) => nestFields(issue, owner)) },
@@ -101,6 +108,7 @@ export const updateIssue = defineTool({
     force: flag,
   },
   required: ["id"],
+  inRun: { description: "Add a comment to an issue.", effect: "adds", only: ["id", "comment"] },
   rpc: ({ issue_owner, labels, ...update }) => ({
     path: "TrackerService/UpdateIssue",
     request: {

@@ -56,7 +56,8 @@ export function startHandlers(store: TrackerStore, service: ServiceContext): Fle
             held_back = heldBack(fleet, session.now) || heldBackByOutage(fleet.outages ?? [], request, session.now);
             return held_back ? undefined : start(session, call, options, listed?.dispatches ?? []);
           },
-          options.takesIssues ? PREFETCH_CANDIDATES : {},
+          // The response contains the lease, and anyone who can read the log knows the request's id.
+          { ...(options.takesIssues && PREFETCH_CANDIDATES), retryNeedsSameToken: true },
         );
       });
       return started ? confirm(started, call) : StartRunResponse.fromPartial({ held_back });

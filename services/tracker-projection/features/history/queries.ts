@@ -43,9 +43,9 @@ export async function readPage(
 
 export function toHistoryEntry(row: HistoryRow): HistoryEntry {
   const issue_id = row.issue_key && partsOf(row.issue_key).id;
-  return HistoryEntry.fromPartial({ ...row, ref: String(row.position), issue_id });
+  return HistoryEntry.fromPartial({ ...row, ref: String(row.position), issue_id, run_id: row.run_id || undefined });
 }
 
-export function toComment({ actor, text, created_at }: HistoryRow): Comment {
-  return { author: actor, text, created_at };
+export function toComment({ actor, text, created_at, run_id }: HistoryRow): Comment {
+  return { author: actor, text, created_at, run_id: run_id || undefined };
 }

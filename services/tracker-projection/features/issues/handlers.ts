@@ -21,6 +21,7 @@ import {
   decideUpdate,
 } from "../../model/issues/decide.js";
 import { toCard } from "../../model/issues/messages.js";
+import { checkPlanByRun, checkUpdateByRun } from "../../model/issues/run-limits.js";
 import { checkOwnership } from "../../model/sources/ownership.js";
 import { timeOfMs } from "../../model/time.js";
 import type { TrackerSession, TrackerStore, TrackerView } from "../../store/tracker-view.js";
@@ -51,6 +52,7 @@ export function issueHandlers(
     { plan, alone }: { plan: readonly PlannedIssue[]; alone: boolean },
     respond: (view: TrackerView, ids: string[]) => Promise<Response>,
   ): Promise<Response> => {
+    checkPlanByRun(plan, call.actor);
     const named = plan.flatMap(plannedEdges).map(({ target }) => target);
     const targets = await EdgeTargets.of(store, call, named);
     // An existing issue can only wait for a new issue through its parent edge, so only that edge can create a cycle.
@@ -75,6 +77,7 @@ export function issueHandlers(
     },
 
     async updateIssue(request, call) {
+      checkUpdateByRun(request, call.actor);
       const parent = request.parent?.trim();
       const targets = await EdgeTargets.of(store, call, parent ? [parent] : []);
       const options = { id: request.id, locks: targets.locks({ ordersWork: Boolean(parent) }) };
@@ -92,7 +95,8 @@ export function issueHandlers(
     addComment: (request, call) =>
       issueCommand(store, call, AddCommentResponse, request, async ({ append }, issue, { account, now }) => {
         await append(...decideComment(issue, request, now));
-        return { issue_id: issue.id, comment: { author: account, text: request.text, created_at: timeOfMs(now) } };
+        const comment = { author: account, text: request.text, created_at: timeOfMs(now), run_id: call.actor.run_id };
+        return { issue_id: issue.id, comment };
       }),
 
     closeIssue: (request, call) =>

@@ -21,7 +21,8 @@ import type { TrackerEvent } from "../tracker-event.js";
 export function historyOf(event: TrackerEvent, before: IssueRow | undefined): HistoryRow[] {
   return entriesOf(event, before).map(({ phrase, ...entry }, part) => {
     const { actor = event.account, agent = event.agent, created_at = event.time } = entry;
-    const who = agent ? `${actor} (${agent})` : actor || "Someone";
+    const run_id = entry.actor === undefined ? (event.actorRunId ?? "") : "";
+    const who = agent ? `${actor} (${agent}${run_id && `, run ${run_id}`})` : actor || "Someone";
     return {
       repository_id: event.repositoryId,
       position: event.position,
@@ -33,6 +34,7 @@ export function historyOf(event: TrackerEvent, before: IssueRow | undefined): Hi
       event_id: event.id,
       actor,
       agent,
+      run_id,
       summary: /^[A-Z]/.test(phrase) ? `${phrase}.` : `${who} ${phrase}.`,
       text: entry.text ?? "",
       created_at,

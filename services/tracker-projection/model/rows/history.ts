@@ -15,6 +15,8 @@ export interface HistoryRow {
   readonly event_id: string;
   readonly actor: string;
   readonly agent: string;
+  /** Empty unless a run's agent acted, with the run's token. */
+  readonly run_id: string;
   readonly summary: string;
   readonly text: string;
   readonly created_at: string;

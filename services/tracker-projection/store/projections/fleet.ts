@@ -21,7 +21,8 @@ export async function projectFleet(
 ): Promise<IssueRow | undefined> {
   const { body, position, time, issueKey } = event;
   const issue = issueKey ? state.node(issueKey) : undefined;
-  const run = "run_id" in body.value ? await projectRun(state, event, body.value.run_id) : undefined;
+  const runId = "run_id" in body.value ? body.value.run_id : undefined;
+  const run = runId === undefined ? undefined : await projectRun(state, event, runId);
   if (/^(fleet|runner)_/.test(body.$case)) {
     const repository = await state.repository();
     state.repositories.put({ ...repository, fleet: evolveFleet(fleetOf(repository), event) }, position);

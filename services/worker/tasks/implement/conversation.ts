@@ -121,11 +121,15 @@ export class Conversation {
     });
   }
 
-  /** Creates a token for one turn, limited to the write role in this repository. */
+  /** Creates a token for one turn, bound to the run. */
   async #createTurnToken(): Promise<string> {
     const { repository, settings } = this.run.context;
     const { client, work } = this.run;
-    const request = { repositories: [fullName(repository)], role: "write", note: `The agent of run ${work.run.id}` };
+    const request = {
+      repositories: [fullName(repository)],
+      run_id: work.run.id,
+      note: `The agent of run ${work.run.id}`,
+    };
     for (;;) {
       const { token, info } = await client
         .call("AccessService/CreateToken", { ...request, ttl: `${settings.timeout + TOKEN_MARGIN_MS}ms` })

@@ -21,6 +21,8 @@ export interface TokenCreated {
   repository_ids: string[];
   /** Empty if the token is not limited to a role. */
   role: string;
+  /** The run that the token is bound to, if any. */
+  run_id?: string | undefined;
 }
 
 export interface TokenRevoked {
@@ -131,7 +133,7 @@ export const AccountCreated: MessageFns<AccountCreated> = {
 };
 
 function createBaseTokenCreated(): TokenCreated {
-  return { token_id: "", account: "", note: "", expires_at: "", repository_ids: [], role: "" };
+  return { token_id: "", account: "", note: "", expires_at: "", repository_ids: [], role: "", run_id: undefined };
 }
 
 export const TokenCreated: MessageFns<TokenCreated> = {
@@ -153,6 +155,9 @@ export const TokenCreated: MessageFns<TokenCreated> = {
     }
     if (message.role !== "") {
       writer.uint32(50).string(message.role);
+    }
+    if (message.run_id !== undefined) {
+      writer.uint32(58).string(message.run_id);
     }
     return writer;
   },
@@ -218,6 +223,14 @@ export const TokenCreated: MessageFns<TokenCreated> = {
             message.role = reader.string();
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.run_id = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -241,6 +254,7 @@ export const TokenCreated: MessageFns<TokenCreated> = {
     message.expires_at = object.expires_at ?? "";
     message.repository_ids = object.repository_ids?.map((e) => e) || [];
     message.role = object.role ?? "";
+    message.run_id = object.run_id ?? undefined;
     return message;
   },
 };

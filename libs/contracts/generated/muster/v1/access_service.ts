@@ -23,6 +23,8 @@ export interface TokenInfo {
   repositories: string[];
   /** The role that the token is limited to. */
   role: string;
+  /** The run that the token is bound to, if any. */
+  run_id?: string | undefined;
 }
 
 export interface Repository {
@@ -85,6 +87,11 @@ export interface CreateTokenRequest {
   repositories: string[];
   /** Limits the token to this role. Defaults to the limit of the token in use. */
   role: string;
+  /**
+   * Binds the token to this active run of its account, in the one repository that the token is limited to. The token
+   * then ends with the run, and can only read, comment, capture, file issues and remember.
+   */
+  run_id: string;
 }
 
 export interface CreateTokenResponse {
@@ -291,7 +298,17 @@ export const Account: MessageFns<Account> = {
 };
 
 function createBaseTokenInfo(): TokenInfo {
-  return { id: "", account: "", note: "", created_at: "", expires_at: "", revoked_at: "", repositories: [], role: "" };
+  return {
+    id: "",
+    account: "",
+    note: "",
+    created_at: "",
+    expires_at: "",
+    revoked_at: "",
+    repositories: [],
+    role: "",
+    run_id: undefined,
+  };
 }
 
 export const TokenInfo: MessageFns<TokenInfo> = {
@@ -319,6 +336,9 @@ export const TokenInfo: MessageFns<TokenInfo> = {
     }
     if (message.role !== "") {
       writer.uint32(66).string(message.role);
+    }
+    if (message.run_id !== undefined) {
+      writer.uint32(74).string(message.run_id);
     }
     return writer;
   },
@@ -400,6 +420,14 @@ export const TokenInfo: MessageFns<TokenInfo> = {
             message.role = reader.string();
             continue;
           }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.run_id = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -425,6 +453,7 @@ export const TokenInfo: MessageFns<TokenInfo> = {
     message.revoked_at = object.revoked_at ?? "";
     message.repositories = object.repositories?.map((e) => e) || [];
     message.role = object.role ?? "";
+    message.run_id = object.run_id ?? undefined;
     return message;
   },
 };
@@ -1018,7 +1047,7 @@ export const ListAccountsResponse: MessageFns<ListAccountsResponse> = {
 };
 
 function createBaseCreateTokenRequest(): CreateTokenRequest {
-  return { account: "", note: "", request_id: "", ttl: "", repositories: [], role: "" };
+  return { account: "", note: "", request_id: "", ttl: "", repositories: [], role: "", run_id: "" };
 }
 
 export const CreateTokenRequest: MessageFns<CreateTokenRequest> = {
@@ -1040,6 +1069,9 @@ export const CreateTokenRequest: MessageFns<CreateTokenRequest> = {
     }
     if (message.role !== "") {
       writer.uint32(50).string(message.role);
+    }
+    if (message.run_id !== "") {
+      writer.uint32(58).string(message.run_id);
     }
     return writer;
   },
@@ -1105,6 +1137,14 @@ export const CreateTokenRequest: MessageFns<CreateTokenRequest> = {
             message.role = reader.string();
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.run_id = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1128,6 +1168,7 @@ export const CreateTokenRequest: MessageFns<CreateTokenRequest> = {
     message.ttl = object.ttl ?? "";
     message.repositories = object.repositories?.map((e) => e) || [];
     message.role = object.role ?? "";
+    message.run_id = object.run_id ?? "";
     return message;
   },
 };

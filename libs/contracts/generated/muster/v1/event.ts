@@ -213,6 +213,8 @@ export interface Actor {
   account: string;
   /** Which agent of that account acted, as the caller reported it. It grants no permissions. */
   label: string;
+  /** The run whose agent acted, if the call had a run's token. The gateway sets it, so a caller cannot fake or hide it. */
+  run_id?: string | undefined;
 }
 
 function createBaseEvent(): Event {
@@ -1817,7 +1819,7 @@ export const Event_TraceContextEntry: MessageFns<Event_TraceContextEntry> = {
 };
 
 function createBaseActor(): Actor {
-  return { account: "", label: "" };
+  return { account: "", label: "", run_id: undefined };
 }
 
 export const Actor: MessageFns<Actor> = {
@@ -1827,6 +1829,9 @@ export const Actor: MessageFns<Actor> = {
     }
     if (message.label !== "") {
       writer.uint32(18).string(message.label);
+    }
+    if (message.run_id !== undefined) {
+      writer.uint32(26).string(message.run_id);
     }
     return writer;
   },
@@ -1860,6 +1865,14 @@ export const Actor: MessageFns<Actor> = {
             message.label = reader.string();
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.run_id = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1879,6 +1892,7 @@ export const Actor: MessageFns<Actor> = {
     const message = createBaseActor();
     message.account = object.account ?? "";
     message.label = object.label ?? "";
+    message.run_id = object.run_id ?? undefined;
     return message;
   },
 };

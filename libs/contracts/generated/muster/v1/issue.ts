@@ -95,6 +95,8 @@ export interface Comment {
   author: string;
   text: string;
   created_at: string;
+  /** The run whose agent wrote the comment, if it was written with a run's token. */
+  run_id?: string | undefined;
 }
 
 /** An issue in a listing, without its long texts. */
@@ -967,7 +969,7 @@ export const Edge: MessageFns<Edge> = {
 };
 
 function createBaseComment(): Comment {
-  return { author: "", text: "", created_at: "" };
+  return { author: "", text: "", created_at: "", run_id: undefined };
 }
 
 export const Comment: MessageFns<Comment> = {
@@ -980,6 +982,9 @@ export const Comment: MessageFns<Comment> = {
     }
     if (message.created_at !== "") {
       writer.uint32(26).string(message.created_at);
+    }
+    if (message.run_id !== undefined) {
+      writer.uint32(34).string(message.run_id);
     }
     return writer;
   },
@@ -1021,6 +1026,14 @@ export const Comment: MessageFns<Comment> = {
             message.created_at = reader.string();
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.run_id = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1041,6 +1054,7 @@ export const Comment: MessageFns<Comment> = {
     message.author = object.author ?? "";
     message.text = object.text ?? "";
     message.created_at = object.created_at ?? "";
+    message.run_id = object.run_id ?? undefined;
     return message;
   },
 };

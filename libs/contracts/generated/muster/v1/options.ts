@@ -33,10 +33,12 @@ export interface AccessRule {
   long_running: boolean;
   /** The call keeps a lease alive, so it must not be delayed by overload or by its token's other calls. */
   heartbeat: boolean;
+  /** The token that a worker lends to a run's agent may call the method. Without this, such a token is refused. */
+  run_token: boolean;
 }
 
 function createBaseAccessRule(): AccessRule {
-  return { scope: 0, role: 0, long_running: false, heartbeat: false };
+  return { scope: 0, role: 0, long_running: false, heartbeat: false, run_token: false };
 }
 
 export const AccessRule: MessageFns<AccessRule> = {
@@ -52,6 +54,9 @@ export const AccessRule: MessageFns<AccessRule> = {
     }
     if (message.heartbeat !== false) {
       writer.uint32(32).bool(message.heartbeat);
+    }
+    if (message.run_token !== false) {
+      writer.uint32(40).bool(message.run_token);
     }
     return writer;
   },
@@ -101,6 +106,14 @@ export const AccessRule: MessageFns<AccessRule> = {
             message.heartbeat = reader.bool();
             continue;
           }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.run_token = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -122,6 +135,7 @@ export const AccessRule: MessageFns<AccessRule> = {
     message.role = object.role ?? 0;
     message.long_running = object.long_running ?? false;
     message.heartbeat = object.heartbeat ?? false;
+    message.run_token = object.run_token ?? false;
     return message;
   },
 };

@@ -151,6 +151,8 @@ export interface HistoryEntry {
   ref: string;
   /** Empty for a change to a memory, a tag or the settings. */
   issue_id: string;
+  /** The run whose agent acted, if the call had a run's token. */
+  run_id?: string | undefined;
 }
 
 export interface ListHistoryRequest {
@@ -1691,7 +1693,18 @@ export const Claim: MessageFns<Claim> = {
 };
 
 function createBaseHistoryEntry(): HistoryEntry {
-  return { kind: "", event: "", actor: "", summary: "", text: "", created_at: "", agent: "", ref: "", issue_id: "" };
+  return {
+    kind: "",
+    event: "",
+    actor: "",
+    summary: "",
+    text: "",
+    created_at: "",
+    agent: "",
+    ref: "",
+    issue_id: "",
+    run_id: undefined,
+  };
 }
 
 export const HistoryEntry: MessageFns<HistoryEntry> = {
@@ -1722,6 +1735,9 @@ export const HistoryEntry: MessageFns<HistoryEntry> = {
     }
     if (message.issue_id !== "") {
       writer.uint32(74).string(message.issue_id);
+    }
+    if (message.run_id !== undefined) {
+      writer.uint32(82).string(message.run_id);
     }
     return writer;
   },
@@ -1811,6 +1827,14 @@ export const HistoryEntry: MessageFns<HistoryEntry> = {
             message.issue_id = reader.string();
             continue;
           }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.run_id = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1837,6 +1861,7 @@ export const HistoryEntry: MessageFns<HistoryEntry> = {
     message.agent = object.agent ?? "";
     message.ref = object.ref ?? "";
     message.issue_id = object.issue_id ?? "";
+    message.run_id = object.run_id ?? undefined;
     return message;
   },
 };
