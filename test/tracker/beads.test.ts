@@ -389,6 +389,41 @@ describe("importing again", () => {
     await expectRefusal(tracker.issue("a-3"), "issue_not_found");
   });
 
+  test.each(["closed", "tombstone", "open"])(
+    "only the holder or a maintainer can import %s over a claim",
+    async (status) => {
+      const tracker = await imported();
+      const [holder, writer] = [await stack.newAccount(tracker.repository), await stack.newAccount(tracker.repository)];
+      const importAs = ({ token }, records, more = {}) =>
+        tracker.call("ImportIssues", { data: Buffer.from(jsonl(records)).toString("base64"), ...more }, { token });
+      const { lease } = await tracker.call("ClaimWork", { id: "a-2" }, { token: holder.token });
+      await tracker.call("ClaimWork", { id: "a-3" }, { token: holder.token });
+      // After this import the claim is no longer a change of Muster's, so the next file has no ordinary conflict.
+      await importAs(writer, await tracker.export());
+      const fileFor = (id: string) => [issue(id, { status, updated_at: "2999-01-01T00:00:00Z" })];
+
+      const head = await tracker.head();
+      for (const [caller, more] of [
+        [writer, {}],
+        [writer, { overwrite: true }],
+        [writer, { overwrite: true, dry_run: true }],
+        [holder, {}],
+        [stack.local, {}],
+      ]) {
+        const conflicts = [{ id: "a-2", reason: "issue_claimed", message: expect.stringContaining(holder.account) }];
+        expect(await importAs(caller, fileFor("a-2"), more)).toMatchObject({ updated: 0, conflicts });
+      }
+      expect(await tracker.head()).toBe(head);
+      await tracker.call("RenewLease", { id: "a-2", lease: lease.id });
+
+      expect((await importAs(holder, fileFor("a-2"), { overwrite: true })).conflicts).toEqual([]);
+      expect((await importAs(stack.local, fileFor("a-3"), { overwrite: true })).conflicts).toEqual([]);
+      await expectRefusal(tracker.call("RenewLease", { lease: lease.id }), "lease_lost");
+      const changes = JSON.stringify(await tracker.call("ListChanges", { since: head }));
+      expect(changes.split(`by an import, by force over the claim of ${holder.account}`)).toHaveLength(3);
+    },
+  );
+
   test("an older record, and one with the id of an issue made here, are passed over", async () => {
     const tracker = await imported();
     await tracker.import([issue("a-2", { title: "Newest", updated_at: WEDNESDAY })]);

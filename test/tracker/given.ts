@@ -240,6 +240,6 @@ export const imported =
   async (state) => {
     const line = JSON.stringify({ id: "t-1", title: "Task", status: "open", updated_at: timeAt(0), ...record });
     const local = await loadLocalIssues(state.view, [state.issue.key]);
-    state.merge = mergeIssue(line, local.get(state.issue.key), overwrite);
+    state.merge = mergeIssue(line, local.get(state.issue.key), { ...state.caller, overwrite });
     return state.merge.event ?? [];
   };

@@ -1,10 +1,10 @@
 import { sql } from "kysely";
 import type { EventBody } from "../../../../libs/contracts/event-body.js";
-import { type ImportIssuesRequest, ImportIssuesResponse } from "../../../../libs/contracts/index.js";
+import { type ImportIssuesRequest, ImportIssuesResponse, Role } from "../../../../libs/contracts/index.js";
 import { FAR_TARGET } from "../../../../libs/domain/beads/issue-record.js";
 import { parseLine } from "../../../../libs/domain/beads/parse-line.js";
 import type { Call } from "../../../../libs/server/bus/call.js";
-import { type Merge, mergeIssue, ownedBySource } from "../../model/beads/merge.js";
+import { type Merge, type MergeOptions, mergeIssue, ownedBySource } from "../../model/beads/merge.js";
 import { mergeMemory } from "../../model/beads/merge-memory.js";
 import { decideExtension } from "../../model/claims/decide.js";
 import { decideRunExtension } from "../../model/fleet/run-lease.js";
@@ -74,6 +74,7 @@ async function mergeFile(
   overwrite: boolean,
 ): Promise<ImportIssuesResponse> {
   const result = ImportIssuesResponse.fromPartial({ warnings: [...warnings] });
+  const options = { overwrite, account: call.actor.account, isMaintainer: call.repository.role >= Role.ROLE_MAINTAIN };
   let unlisted = 0;
   const withLostEdges: string[] = [];
   for (const [kind, mergeBatch] of [
@@ -82,7 +83,7 @@ async function mergeFile(
   ] as const) {
     for await (const batch of stagedBatches(target.state().trx, stagingId, kind)) {
       call.signal.throwIfAborted();
-      const merges = await mergeBatch(target.state(), batch, overwrite);
+      const merges = await mergeBatch(target.state(), batch, options);
       for (const { outcome, conflicts, event } of merges) {
         const added = event?.$case === "issue_imported" ? event.value.added_edges : [];
         for (const edge of added) if (edge.depends_on_id.startsWith(FAR_TARGET)) withLostEdges.push(edge.issue_id);
@@ -103,16 +104,16 @@ async function mergeFile(
   return result;
 }
 
-async function mergeIssues(state: TrackerState, batch: Batch, overwrite: boolean): Promise<Merge[]> {
+async function mergeIssues(state: TrackerState, batch: Batch, options: MergeOptions): Promise<Merge[]> {
   const keys = batch.map(({ key }) => key);
   const local = await loadLocalIssues(state, keys);
   return batch.map(({ key, record }) => {
     const { id, origin } = state.node(key);
-    return origin ? ownedBySource(id, origin.source) : mergeIssue(record, local.get(key), overwrite);
+    return origin ? ownedBySource(id, origin.source) : mergeIssue(record, local.get(key), options);
   });
 }
 
-async function mergeMemories(state: TrackerState, batch: Batch, overwrite: boolean): Promise<Merge[]> {
+async function mergeMemories(state: TrackerState, batch: Batch, { overwrite }: MergeOptions): Promise<Merge[]> {
   await state.memories.load(batch.map(({ key }) => key));
   return batch.flatMap(({ key, record }) => {
     const line = parseLine(record);

@@ -29,7 +29,7 @@ export async function loadLocalIssues(state: TrackerState, keys: readonly string
         .filter(({ event }) => event === "CommentAdded")
         .map((entry) => ({ id: entry.event_id, ...toComment(entry) })),
     };
-    local.set(row.key, { issue, stored: state.records.loaded(row.key), ownEdits: row.own_edits });
+    local.set(row.key, { issue, stored: state.records.loaded(row.key), ownEdits: row.own_edits, lease: row.lease });
   }
   return local;
 }

@@ -9,7 +9,9 @@ import { quote } from "../../../../libs/contracts/refusal.js";
 import type { IssueRecord, RecordField } from "../../../../libs/domain/beads/issue-record.js";
 import { parseIssue } from "../../../../libs/domain/beads/parse-line.js";
 import { TOMBSTONE } from "../../../../libs/domain/issues/vocabulary.js";
-import type { IssueRow, RecordRow } from "../rows/issue.js";
+import type { CommandContext } from "../command-context.js";
+import { holderOf, mayForce } from "../issues/lease.js";
+import type { IssueRow, LeaseState, RecordRow } from "../rows/issue.js";
 import { sortableTime } from "../time.js";
 import { edgePart, FOLLOW_STATUS, isField, labelPart } from "./parts.js";
 import { commentIdentity, emptyRecord, missingFrom, sameJson, sameValue } from "./record.js";
@@ -31,6 +33,12 @@ export interface LocalIssue {
   /** The line that was last imported. Undefined for an issue that was created in Muster. */
   readonly stored: Pick<RecordRow, "record" | "contested_fields"> | undefined;
   readonly ownEdits: IssueRow["own_edits"];
+  readonly lease: IssueRow["lease"];
+}
+
+/** Who is importing, and whether conflicts are resolved in the file's favour. */
+export interface MergeOptions extends Pick<CommandContext, "account" | "isMaintainer"> {
+  readonly overwrite: boolean;
 }
 
 type Values = Partial<Record<RecordField, string>>;
@@ -40,7 +48,8 @@ type Lists = Pick<
 >;
 
 /** Merges three ways: the line ("theirs"), the line of the last import ("base"), and the issue in Muster ("ours"). */
-export function mergeIssue(line: string, local: LocalIssue | undefined, overwrite: boolean): Merge {
+export function mergeIssue(line: string, local: LocalIssue | undefined, options: MergeOptions): Merge {
+  const { overwrite } = options;
   const theirs = parseIssue(line);
   const { id } = theirs;
   const [ours, stored] = [local?.issue ?? emptyRecord(id), local?.stored];
@@ -66,6 +75,9 @@ export function mergeIssue(line: string, local: LocalIssue | undefined, overwrit
   };
   const decision = decideParts(sides, overwrite);
   const [taken, lists] = [takenValues(sides, decision, overwrite), takenLists(sides, decision)];
+  // A new status ends the claim, so `overwrite` needs the same rights as a close with `force`.
+  const endedLease = taken.status === undefined ? undefined : local?.lease;
+  if (endedLease && !(overwrite && mayForce(endedLease, options))) return skipClaimed(id, endedLease, options);
   const conflicts = decision.contested.map((part) => describeConflict(part, sides));
   const applies = Object.keys(taken).length > 0 || Object.values(lists).some((list) => list.length > 0);
   const isSameLine =
@@ -78,7 +90,14 @@ export function mergeIssue(line: string, local: LocalIssue | undefined, overwrit
     fields: IssueFields.fromPartial(values),
     imported_fields: ImportedFields.fromPartial({ ...values, deleted }),
   };
-  const value = { issue_id: id, record: line, ...fields, ...lists, contested_fields: [...decision.contested] };
+  const value = {
+    issue_id: id,
+    record: line,
+    ...fields,
+    ...lists,
+    contested_fields: [...decision.contested],
+    forced: Boolean(endedLease),
+  };
   const event: EventBody = { $case: "issue_imported", value };
 
   if (isGone) return { outcome: "uncounted", conflicts, event };
@@ -127,6 +146,14 @@ function takenLists({ ours, theirs }: Sides, { taken }: MergeDecision): Lists {
 function skipLine(id: string, reason: string, why: string): Merge {
   const message = `${id} ${why}, so its line was skipped: use --overwrite to take it.`;
   return { outcome: "uncounted", conflicts: [{ id, field: "", reason, message }] };
+}
+
+function skipClaimed(id: string, lease: LeaseState, options: MergeOptions): Merge {
+  const advice = mayForce(lease, options)
+    ? "use --overwrite to end the claim"
+    : "import it after the claim, or ask a maintainer";
+  const message = `${id} is claimed by ${holderOf(lease)}, and its line changes the status, so the line was skipped: ${advice}.`;
+  return { outcome: "uncounted", conflicts: [{ id, field: "", reason: "issue_claimed", message }] };
 }
 
 /** The line of an issue that is synced from a source is always skipped, even with `--overwrite`. */

@@ -80,7 +80,7 @@ function entriesOf(event: TrackerEvent, before: IssueRow | undefined): NewHistor
     case "deferral_ended":
       return change("Its deferral ended", BY_MUSTER);
     case "issue_imported":
-      return importEntries(event, body.value, before);
+      return importEntries(event, body.value, before, byForce(body.value.forced));
     case "issue_synced":
       return syncEntries(body.value, before);
     case "memory_recorded":
@@ -99,7 +99,12 @@ function entriesOf(event: TrackerEvent, before: IssueRow | undefined): NewHistor
 }
 
 /** The history of a newly imported issue uses the authors and times from the file. */
-function importEntries(event: TrackerEvent, imported: IssueImported, before: IssueRow | undefined): NewHistoryEntry[] {
+function importEntries(
+  event: TrackerEvent,
+  imported: IssueImported,
+  before: IssueRow | undefined,
+  byForce: string,
+): NewHistoryEntry[] {
   const { fields, imported_fields: past, added_edges, removed_edges, added_comments } = imported;
   const by = (actor = "", created_at = ""): Partial<NewHistoryEntry> => ({ actor, agent: "", created_at });
   const comments = added_comments.map(
@@ -119,7 +124,7 @@ function importEntries(event: TrackerEvent, imported: IssueImported, before: Iss
   if (before?.version) {
     const removed = removed_edges.map((edge) => edgeEntry(edge, false));
     const changes = fields?.status === TOMBSTONE ? "deleted it" : describeEdits(imported, before);
-    return [...added, ...removed, ...comments, ...(changes ? [{ phrase: `${changes}, by an import` }] : [])];
+    return [...added, ...removed, ...comments, ...(changes ? [{ phrase: `${changes}, by an import${byForce}` }] : [])];
   }
   if (fields?.status === TOMBSTONE) return [];
   const created = past?.created_at ? [{ phrase: "created it", ...by(past.created_by, past.created_at) }] : [];

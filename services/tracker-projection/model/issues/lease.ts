@@ -73,18 +73,22 @@ export function decideLeaseRenewal(
     : [{ $case: "lease_renewed", value: { issue_id: issue.id, ttl_ms, expires_at } }];
 }
 
+/** Whether the caller may end a claim without its lease. */
+export function mayForce(
+  lease: LeaseState,
+  { account, isMaintainer }: Pick<CommandContext, "account" | "isMaintainer">,
+): boolean {
+  return isMaintainer || lease.account === account;
+}
+
 /**
  * Throws unless the caller may end the issue's claim, if it has one. Returns true if that needed `force`. Agents share
  * accounts, so even the holder's account must pass the lease or use force.
  */
-export function requireRightToEndClaim(
-  issue: IssueRow,
-  request: LeaseOptions,
-  { account, isMaintainer }: CommandContext,
-): boolean {
+export function requireRightToEndClaim(issue: IssueRow, request: LeaseOptions, context: CommandContext): boolean {
   if (matchingLease(issue, request) || !issue.lease) return false;
   if (!request.force) throw issueClaimed(issue, issue.lease, "pass its lease, or use force");
-  if (isMaintainer || issue.lease.account === account) return true;
+  if (mayForce(issue.lease, context)) return true;
   throw new Refusal(
     "permission_denied",
     `${issue.id} is claimed by ${holderOf(issue.lease)}: only that account or a maintainer can force it.`,

@@ -131,6 +131,8 @@ export interface IssueImported {
   added_comments: Comment[];
   /** Fields that both sides changed, where Muster's value was kept. */
   contested_fields: string[];
+  /** The import changed the status of a claimed issue, and so ended the claim. */
+  forced: boolean;
 }
 
 /** The fields that only an import sets directly. An absent field is left unchanged. */
@@ -1552,6 +1554,7 @@ function createBaseIssueImported(): IssueImported {
     removed_edges: [],
     added_comments: [],
     contested_fields: [],
+    forced: false,
   };
 }
 
@@ -1586,6 +1589,9 @@ export const IssueImported: MessageFns<IssueImported> = {
     }
     for (const v of message.contested_fields) {
       writer.uint32(82).string(v!);
+    }
+    if (message.forced !== false) {
+      writer.uint32(88).bool(message.forced);
     }
     return writer;
   },
@@ -1683,6 +1689,14 @@ export const IssueImported: MessageFns<IssueImported> = {
             message.contested_fields.push(reader.string());
             continue;
           }
+          case 11: {
+            if (tag !== 88) {
+              break;
+            }
+
+            message.forced = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1714,6 +1728,7 @@ export const IssueImported: MessageFns<IssueImported> = {
     message.removed_edges = object.removed_edges?.map((e) => Edge.fromPartial(e)) || [];
     message.added_comments = object.added_comments?.map((e) => Comment.fromPartial(e)) || [];
     message.contested_fields = object.contested_fields?.map((e) => e) || [];
+    message.forced = object.forced ?? false;
     return message;
   },
 };

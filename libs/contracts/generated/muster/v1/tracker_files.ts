@@ -29,7 +29,7 @@ export interface ImportIssuesRequest {
   staged_parts: number;
   /** Returns what would happen, and stores nothing. */
   dry_run: boolean;
-  /** Resolves every conflict in the file's favour. */
+  /** Resolves every conflict in the file's favour. It ends a claim only for the holder's account or a maintainer. */
   overwrite: boolean;
 }
 
@@ -47,7 +47,7 @@ export interface ImportConflict {
   id: string;
   /** Empty if the whole record was skipped. */
   field: string;
-  /** `both_changed`, `older_record`, `made_in_muster` or `owned_by_source`. */
+  /** `both_changed`, `older_record`, `made_in_muster`, `owned_by_source` or `issue_claimed`. */
   reason: string;
   message: string;
 }
