@@ -13,6 +13,7 @@ import { controlHandlers } from "./features/fleet/control-handlers.js";
 import { followTriage } from "./features/fleet/follow-triage.js";
 import { fleetReadHandlers } from "./features/fleet/read-handlers.js";
 import { runHandlers } from "./features/fleet/run-handlers.js";
+import { shortenLeases } from "./features/fleet/shorten-leases.js";
 import { startHandlers } from "./features/fleet/start-handlers.js";
 import { sweepJobs } from "./features/fleet/sweeper.js";
 import { historyHandlers } from "./features/history/handlers.js";
@@ -68,6 +69,7 @@ export const trackerService: Service = {
     schedule(context, store, sweepDueIssues);
     schedule(context, store, sweepJobs);
     schedule(context, store, followFarEnds);
+    schedule(context, store, shortenLeases);
     context.every(PRUNE_MS, "prune staged imports", () => pruneStaging(store.db, Date.now()));
   },
 };

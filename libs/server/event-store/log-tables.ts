@@ -10,6 +10,8 @@ export interface LogTables {
   requests: { key: string; fingerprint: Buffer; response: Buffer; time: number };
   /** The position up to which this service has handled other services' streams. */
   followed_streams: { follower: string; stream_id: string; position: number };
+  /** Each point at which a stream's time was set back: after the event at `position`, from `from_time` to `time`. */
+  clock_steps: { stream_id: string; position: number; from_time: number; time: number };
 }
 
 /** The PostgreSQL schema that holds all of a service's tables. */
@@ -59,6 +61,15 @@ export const logMigrations: Migrations = {
       name text collate "C" not null,
       script text not null,
       primary key (ledger, name)
+    );
+  `,
+  "003-clock-steps": `
+    create table clock_steps (
+      stream_id text collate "C" not null,
+      position bigint not null,
+      from_time bigint not null,
+      time bigint not null,
+      primary key (stream_id, position)
     );
   `,
 };

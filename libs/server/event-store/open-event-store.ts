@@ -7,6 +7,7 @@ import type { ServiceContext } from "../runtime/service.js";
 import { openDatabase } from "../sql/database.js";
 import { type Migrations, migrate, storeScripts } from "../sql/migrate.js";
 import { counter, gauge } from "../telemetry/metrics.js";
+import { checkClock } from "./check-clock.js";
 import { EventStore } from "./event-store.js";
 import { logMigrations, schemaOf } from "./log-tables.js";
 import { isElecting, PublishedEvents } from "./published-events.js";
@@ -25,6 +26,7 @@ export interface StoreDefinition<Tables, StreamView extends View> {
 
 const RELAY_POLL_MS = 1_000;
 const PRUNE_MS = 60_000;
+const CLOCK_CHECK_MS = 10_000;
 
 const outboxLag = gauge("muster_outbox_lag_events", "Stored events that are not yet on JetStream.", ["service"]);
 const appended = counter("muster_events_total", "Events that this process has stored.", ["service", "type"]);
@@ -69,6 +71,7 @@ export async function openEventStore<Tables, StreamView extends View>(
     for (const { event } of events) appended.add({ service: name, type: event.type });
   });
 
+  context.every(CLOCK_CHECK_MS, "check the clock", () => checkClock(context, store));
   context.every(PRUNE_MS, "prune old responses", () => store.pruneResponses(Date.now()));
   bus.serve(LogServiceDefinition, logHandlers(context, store, relay, definition));
   return store;

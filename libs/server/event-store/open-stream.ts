@@ -5,6 +5,7 @@ import { type EventBody, eventType } from "../../contracts/event-body.js";
 import { Event } from "../../contracts/index.js";
 import { DEFER, type Statement } from "../sql/compiler.js";
 import { withQueryHook } from "../sql/query-hook.js";
+import { DATABASE_TIME, isInFuture } from "./clock.js";
 import type { LogTables } from "./log-tables.js";
 import type { StoredEvent } from "./read-log.js";
 import type { Cause, Locks, Session, StreamName } from "./session.js";
@@ -16,6 +17,7 @@ interface Head {
   readonly epoch: string;
   readonly head: number;
   readonly head_time: number;
+  readonly database_time: number;
 }
 
 export interface StreamSetup<Tables, StreamView extends View> {
@@ -41,6 +43,8 @@ export class OpenStream<Tables, StreamView extends View> {
   #events: StoredEvent[] = [];
   #responses: StoredResponse[] = [];
   #directWrites = 0;
+  /** Set if the stream's time has been set back, until that is written. */
+  #clockStep: Omit<LogTables["clock_steps"], "stream_id"> | undefined;
 
   /** @param requestKeys The keys that `storedResponse` will be called with. */
   static async lock<Tables, StreamView extends View>(
@@ -59,7 +63,7 @@ export class OpenStream<Tables, StreamView extends View> {
     }
     // This is a separate statement, because a statement that waited for the lock does not see what the previous holder wrote.
     const { rows } = await sql<Head & (StoredResponse | { key: null })>`
-      select head, head_time, (select epoch from store), key, fingerprint, response, time
+      select head, head_time, ${DATABASE_TIME} as database_time, (select epoch from store), key, fingerprint, response, time
       from streams left join requests on key = any(${requestKeys}) where id = ${stream.id}`.execute(trx);
     if (!rows[0]) throw new Error(`the stream ${stream.id} could not be created`);
     const open = new OpenStream(trx, setup, rows[0]);
@@ -75,6 +79,11 @@ export class OpenStream<Tables, StreamView extends View> {
     this.#epoch = head.epoch;
     this.#position = head.head;
     this.#time = head.head_time;
+    // A stream's time normally never decreases. After a write by a clock that was far ahead, no lease would expire.
+    if (isInFuture(head.head_time, head.database_time)) {
+      this.#time = Date.now();
+      this.#clockStep = { position: head.head, from_time: head.head_time, time: this.#time };
+    }
   }
 
   get position(): number {
@@ -128,6 +137,7 @@ export class OpenStream<Tables, StreamView extends View> {
     this.#events = [];
     this.#responses = [];
     for (const write of this.#view.takeWrites?.() ?? []) await sql`${write} ${DEFER}`.execute(this.#trx);
+    await this.#writeClockStep();
     if (events.length === 0 && responses.length === 0) return events;
     // The envelopes are sent as one binary value that PostgreSQL splits, because `pg` would encode an array of them as hex.
     const envelopes = events.map(({ envelope }) => envelope);
@@ -154,6 +164,18 @@ export class OpenStream<Tables, StreamView extends View> {
       this.#trx,
     );
     return events;
+  }
+
+  async #writeClockStep(): Promise<void> {
+    if (!this.#clockStep) return;
+    const [{ position, from_time, time }, { id }] = [this.#clockStep, this.#setup.stream];
+    this.#clockStep = undefined;
+    await sql`
+      with recorded as (
+        insert into clock_steps (stream_id, position, from_time, time) values (${id}, ${position}, ${from_time}, ${time})
+        on conflict (stream_id, position) do update set time = excluded.time
+      )
+      update streams set head_time = ${time} where id = ${id} ${DEFER}`.execute(this.#trx);
   }
 
   /** Raw SQL counts as a write, since only the query builder's `select` is known not to be one. */

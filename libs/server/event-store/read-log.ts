@@ -1,5 +1,6 @@
 import { type Kysely, sql } from "kysely";
 import { Event } from "../../contracts/index.js";
+import { DATABASE_TIME } from "./clock.js";
 import type { LogTables } from "./log-tables.js";
 
 /** An event, and the bytes that it is stored and published as. */
@@ -33,18 +34,37 @@ export async function readHead(db: Kysely<LogTables>, streamId: string): Promise
   return row?.head ?? 0;
 }
 
-/** The position of the last event at or before a time. A stream's times never decrease, so this is a binary search. */
+/**
+ * Returns the position of the last event at or before a time. Times never decrease between two clock steps, so each such
+ * range gets a binary search, and the latest event that is found wins. A newest event that is dated in the future counts
+ * from the moment at which the stream's time was set back.
+ */
 export async function positionAtTime(db: Kysely<LogTables>, streamId: string, time: number): Promise<number> {
-  const { rows } = await sql<{ low: number }>`
-    with recursive bounds (low, high) as (
-      select 0::bigint, head from streams where id = ${streamId}
+  const { rows } = await sql<{ position: number | null }>`
+    with recursive cuts (cut) as (
+      select 0::bigint
+      union select position from clock_steps where stream_id = ${streamId}
+      union select head from streams where id = ${streamId}
+    ), bounds (low, high, low_time) as (
+      select cut, lead(cut) over (order by cut), null::bigint from cuts
       union all
-      select case when time <= ${time} then position else low end, case when time <= ${time} then high else position - 1 end
+      select
+        case when time <= ${time} then position else low end,
+        case when time <= ${time} then high else position - 1 end,
+        case when time <= ${time} then time else low_time end
       from bounds, lateral (
         select position, time from events where stream_id = ${streamId} and position = (low + high + 1) / 2 limit 1
       ) middle
       where low < high
     )
-    select low from bounds where low = high`.execute(db);
-  return rows[0]?.low ?? 0;
+    select coalesce(
+      (
+        select head from streams, lateral (
+          select time from events where stream_id = ${streamId} and position = head limit 1
+        ) newest
+        where id = ${streamId} and case when time > ${DATABASE_TIME} then head_time else time end <= ${time}
+      ),
+      (select low from bounds where low = high and low_time is not null order by low_time desc, low desc limit 1)
+    ) as position`.execute(db);
+  return rows[0]?.position ?? 0;
 }

@@ -8,7 +8,7 @@ export interface Session<Tables, StreamView extends View> {
   readonly trx: Transaction<Tables>;
   /** Includes every event appended so far. `checkpoint` replaces the view, so do not keep a reference across one. */
   readonly view: StreamView;
-  /** The time of this command's events, in milliseconds. It is never earlier than the stream's previous event. */
+  /** The time of this command's events, in milliseconds. It is earlier than the previous event only if that event's clock was wrong. */
   readonly now: number;
   /** The position of the newest event. */
   readonly position: number;

@@ -1,6 +1,7 @@
 import { type AccessRule, Role, Scope } from "../../../libs/contracts/index.js";
 import type { RepositoryAccess, VisibleRepositories } from "../../../libs/contracts/internal.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
+import { MAX_CLOCK_SKEW_MS } from "../../../libs/domain/clock-skew.js";
 import { deniedToRun } from "../../../libs/domain/runs/run-token.js";
 import { roleName, roleNamed } from "./roles.js";
 import type { AccountRow, RepositoryRow, TokenRow } from "./tables.js";
@@ -52,9 +53,12 @@ export function roleIn({ account, token, roles }: Caller, repositoryId: string):
 /** Refuses a token that is unknown, revoked or expired. */
 export function requireValidToken(caller: Caller | undefined, now: number): Caller {
   if (!caller) throw unauthenticated("is not one of this server's");
-  const { revoked_at, expires_at } = caller.token;
+  const { revoked_at, created_at, expires_at } = caller.token;
   if (revoked_at !== "") throw unauthenticated("has been revoked");
   if (expires_at !== "" && Date.parse(expires_at) <= now) throw unauthenticated(`expired at ${expires_at}`);
+  // The expiry was computed from the same wrong clock, so the token would last far longer than its ttl.
+  if (expires_at !== "" && Date.parse(created_at) > now + MAX_CLOCK_SKEW_MS)
+    throw unauthenticated(`was created at ${created_at}, which is in the future by this server's clock`);
   return caller;
 }
 
@@ -63,7 +67,8 @@ export function requireScope(caller: Caller, rule: AccessRule | undefined): Acce
   if (!rule || rule.scope === Scope.SCOPE_UNSPECIFIED || (namesRepository(rule) && !rule.role)) {
     throw new Refusal("permission_denied", "This method has no access rule, so nobody may call it: report this bug.");
   }
-  if (caller.token.run_id !== "" && !rule.run_token) throw deniedToRun(caller.token.run_id, "call this method", "ask for it in a comment");
+  if (caller.token.run_id !== "" && !rule.run_token)
+    throw deniedToRun(caller.token.run_id, "call this method", "ask for it in a comment");
   if (rule.scope === Scope.SCOPE_ADMIN && !isAdmin(caller)) {
     const message = "Only an administrator may do this: use an administrator's token that is not narrowed.";
     throw new Refusal("permission_denied", message);

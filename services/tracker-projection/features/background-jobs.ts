@@ -7,6 +7,8 @@ import type { TrackerSession, TrackerStore } from "../store/tracker-view.js";
  */
 export interface BackgroundJob<Item extends { repository_id: string }> {
   readonly name: string;
+  /** The time between two polls, for a job that is less urgent than the others. */
+  readonly pollMs?: number;
   /** Returns a limited number of items, from all repositories. */
   find(db: TrackerDatabase, now: number): Promise<Item[]>;
   /** Handles one repository's items, while that repository is locked. */
@@ -41,7 +43,7 @@ export function schedule<Item extends { repository_id: string }>(
     }
   };
 
-  context.every(POLL_MS, job.name, async () => {
+  context.every(job.pollMs ?? POLL_MS, job.name, async () => {
     const items = await job.find(store.db, Date.now());
     for (const id of new Set(items.map(({ repository_id }) => repository_id))) {
       const own = items.filter(({ repository_id }) => repository_id === id);

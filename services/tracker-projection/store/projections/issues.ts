@@ -1,3 +1,4 @@
+import { MAX_CLOCK_SKEW_MS } from "../../../../libs/domain/clock-skew.js";
 import { withOwnEdits } from "../../model/beads/own-edits.js";
 import { evolveIssue, textChanges } from "../../model/issues/evolve.js";
 import { RecordRow } from "../../model/rows/issue.js";
@@ -40,7 +41,9 @@ export async function projectIssue(state: TrackerState, graph: GraphChange, even
  */
 async function creationTime(state: TrackerState, { time, position }: TrackerEvent): Promise<string> {
   const repository = await state.repository();
-  const last_created = Math.max(Date.parse(time) * 1000, repository.last_created + 1);
+  const [now, next] = [Date.parse(time) * 1000, repository.last_created + 1];
+  // If the previous issue was created under a clock that was far ahead, its time must not be carried forward.
+  const last_created = next > now + MAX_CLOCK_SKEW_MS * 1000 ? now : Math.max(now, next);
   state.repositories.put({ ...repository, last_created }, position);
   return timeOfMicroseconds(last_created);
 }
