@@ -124,5 +124,7 @@ nats:
   existingSecret: ""
   # How many servers of your cluster hold a replica of the events.
   streamReplicas: 1
+  # How much of the newest events JetStream keeps, such as 2GiB, or "off". If empty, a new stream keeps up to 1 GiB.
+  streamMaxBytes: ""
   egress:
     - ports: [{ port: 4222 }]

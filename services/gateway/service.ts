@@ -8,7 +8,7 @@ import { AudienceServiceDefinition } from "../../libs/contracts/internal.js";
 import { endpointsOf } from "../../libs/server/bus/call.js";
 import { eventSubject } from "../../libs/server/bus/subjects.js";
 import { openEventStore } from "../../libs/server/event-store/open-event-store.js";
-import { keepStreamReplicas } from "../../libs/server/event-store/stream-replicas.js";
+import { keepStreamSettings } from "../../libs/server/event-store/stream-settings.js";
 import type { Service, ServiceContext } from "../../libs/server/runtime/service.js";
 import { accountHandlers } from "./access/account-handlers.js";
 import { adoptAdminToken, ensureAdminToken } from "./access/admin-token.js";
@@ -46,7 +46,7 @@ export const gatewayService: Service<GatewayHandle> = {
       migrations: { ...accessMigrations, ...signInMigrations },
       views: accessViews,
     });
-    keepStreamReplicas(context);
+    keepStreamSettings(context);
     if (context.settings.adminToken) await adoptAdminToken(store, context.settings.adminToken);
     const access = openAccessControl(context, store);
     const pipeline = new Pipeline(access, ownEndpoints(context, store, access), context);
@@ -79,7 +79,11 @@ function openAccessControl({ name, bus }: ServiceContext, store: AccessStore): A
 }
 
 function ownEndpoints(context: ServiceContext, store: AccessStore, access: AccessControl): OwnEndpoints {
-  const handlers = { ...accountHandlers(store), ...tokenHandlers(store, activeRunFinder(context.bus)), ...repositoryHandlers(store) };
+  const handlers = {
+    ...accountHandlers(store),
+    ...tokenHandlers(store, activeRunFinder(context.bus)),
+    ...repositoryHandlers(store),
+  };
   const feed = { bus: context.bus, peers: context.peers, access };
   return {
     unary: new Map([

@@ -69,8 +69,10 @@ accounts {
             {{- range list "CREATE" "DURABLE.CREATE" "INFO" "DELETE" "MSG.NEXT" }}
             "$JS.API.CONSUMER.{{ . }}.MUSTER_EVENTS.>"
             {{- end }}
-            "$JS.ACK.MUSTER_EVENTS.>"
-            "$JS.FC.MUSTER_EVENTS.>"
+            {{- /* Newer servers put a domain and an account hash before the stream's name. */}}
+            {{- range list "ACK" "FC" "ACK.*.*" "FC.*.*" }}
+            "$JS.{{ . }}.MUSTER_EVENTS.>"
+            {{- end }}
           ]
         }
       }

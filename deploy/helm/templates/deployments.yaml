@@ -16,6 +16,7 @@
 {{- $env := dict "MUSTER_HOST" "0.0.0.0" "MUSTER_HTTP_PORT" "7421" "MUSTER_LOG_LEVEL" $.Values.logLevel }}
 {{- $_ := set $env "MUSTER_CONFIG" "/etc/muster/config/config.yaml" }}
 {{- $_ := set $env "MUSTER_NATS_REPLICAS" (toString $.Values.nats.streamReplicas) }}
+{{- with $.Values.nats.streamMaxBytes }}{{ $_ := set $env "MUSTER_NATS_MAX_BYTES" . }}{{ end }}
 {{- if $isGateway }}
 {{- $_ := set $env "MUSTER_GRPC_PORT" "7420" }}
 {{- with $.Values.rateLimit }}{{ $_ := set $env "MUSTER_RATE_LIMIT" (toJson . | trimAll "\"") }}{{ end }}

@@ -44,8 +44,8 @@ const SUBSCRIBER_PERMISSIONS = {
       ...["CREATE", "DURABLE.CREATE", "INFO", "DELETE", "MSG.NEXT"].map(
         (request) => `$JS.API.CONSUMER.${request}.${EVENT_STREAM}.>`,
       ),
-      `$JS.ACK.${EVENT_STREAM}.>`,
-      `$JS.FC.${EVENT_STREAM}.>`,
+      // Newer servers put a domain and an account hash before the stream's name.
+      ...["ACK", "FC", "ACK.*.*", "FC.*.*"].map((kind) => `$JS.${kind}.${EVENT_STREAM}.>`),
     ],
   },
 };

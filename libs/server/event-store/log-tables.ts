@@ -12,6 +12,8 @@ export interface LogTables {
   followed_streams: { follower: string; stream_id: string; position: number };
   /** Each point at which a stream's time was set back: after the event at `position`, from `from_time` to `time`. */
   clock_steps: { stream_id: string; position: number; from_time: number; time: number };
+  /** Each stream's last event that is known to have reached JetStream, and its sequence number there. */
+  published_streams: { stream_id: string; position: number; sequence: number };
 }
 
 /** The PostgreSQL schema that holds all of a service's tables. */
@@ -70,6 +72,13 @@ export const logMigrations: Migrations = {
       from_time bigint not null,
       time bigint not null,
       primary key (stream_id, position)
+    );
+  `,
+  "004-published-streams": `
+    create table published_streams (
+      stream_id text collate "C" primary key,
+      position bigint not null,
+      sequence bigint not null
     );
   `,
 };

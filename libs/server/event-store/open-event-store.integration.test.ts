@@ -1,23 +1,28 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
+import { jetstreamManager } from "@nats-io/jetstream";
 import { expect, onTestFinished, test } from "vitest";
 import { obtainProgram } from "../../../deploy/local/programs/obtain-program.js";
 import { NATS_PROGRAM } from "../../../deploy/local/servers/nats.js";
 import { cleanEnv } from "../../../test/support/cli.js";
+import { newFolder, writeFiles } from "../../../test/support/folder.js";
 import { sparePort } from "../../../test/support/ports.js";
 import { useServers } from "../../../test/support/servers.js";
 import { connectBus, runService } from "../../../test/support/services.js";
+import { EVENT_STREAM } from "../bus/subjects.js";
 import { openEventStore } from "./open-event-store.js";
+import { keepStreamSettings } from "./stream-settings.js";
 import type { View } from "./views.js";
 
 const servers = useServers();
 const views = { open: () => ({ apply: async () => {} }), clear: async () => {} };
 
-async function natsWithoutJetStream() {
+/** Starts a NATS server with these arguments. By default JetStream is off. */
+async function ownNats(...args: string[]) {
   const { folder, env } = await obtainProgram(NATS_PROGRAM, { env: cleanEnv(), onProgress: console.error });
   const port = await sparePort();
-  const server = spawn(join(folder, "nats-server"), ["--addr", "127.0.0.1", "--port", `${port}`], { env });
+  const server = spawn(join(folder, "nats-server"), ["--addr", "127.0.0.1", "--port", `${port}`, ...args], { env });
   onTestFinished(async () => void (server.kill("SIGKILL") && (await once(server, "exit"))));
   let log = "";
   server.stderr.on("data", (chunk) => {
@@ -34,14 +39,14 @@ const startStore = async (on: typeof servers) =>
   });
 
 test("a service refuses to start where JetStream is switched off", async () => {
-  await expect(startStore(await natsWithoutJetStream())).rejects.toThrow(/JetStream cannot be used .* switched on/);
+  await expect(startStore(await ownNats())).rejects.toThrow(/JetStream cannot be used .* switched on/);
 });
 
 test.for([
   ["is silent", undefined],
   ["has no leader", { code: 503, err_code: 10008, description: "JetStream system temporarily unavailable" }],
 ] as const)("a service starts, takes writes and says what is wrong while JetStream %s", async ([, error]) => {
-  const nats = await natsWithoutJetStream();
+  const nats = await ownNats();
   // An election cannot be held open in a real cluster, so this answers as one does meanwhile.
   const { connection } = await connectBus(nats, "cluster");
   const answers = connection.subscribe("$JS.API.>", {
@@ -57,4 +62,24 @@ test.for([
   expect(position).toBe(1);
   await expect.poll(async () => (await health.check()).problems.join()).toContain("publish events");
   answers.unsubscribe();
+});
+
+test("a small account that requires max_bytes gets a stream that fits, and the operator can change its limit", async () => {
+  const folder = newFolder();
+  const config = `jetstream { store_dir: "${folder}" }
+    accounts { SMALL { jetstream { max_file: 100MB, max_bytes_required: true }, users: [{ user: u, password: p }] } }
+    no_auth_user: u`;
+  writeFiles(folder, { "nats.conf": config });
+  const nats = await ownNats("--config", join(folder, "nats.conf"));
+  await startStore(nats);
+  const { streams } = await jetstreamManager((await connectBus(nats, "operator")).connection);
+  const limit = async () => (await streams.info(EVENT_STREAM)).config.max_bytes;
+  expect(await limit()).toBe(64 * 2 ** 20);
+
+  await runService(nats, await servers.newDatabase(), {
+    name: "keeper",
+    start: async (context) =>
+      keepStreamSettings({ ...context, settings: { ...context.settings, natsMaxBytes: 2 ** 21 } }),
+  });
+  await expect.poll(limit).toBe(2 ** 21);
 });

@@ -51,13 +51,13 @@ export async function openEventStore<Tables, StreamView extends View>(
   context.health.require("PostgreSQL", () => sql`select 1`.execute(db).then(() => true));
 
   const store = new EventStore(name, db, definition.views);
-  const jetStream = new PublishedEvents(bus, context.settings.natsReplicas);
+  const jetStream = new PublishedEvents(bus, context.settings);
   // A subscriber that connects as soon as the service is up must find the stream.
   await jetStream.count().catch((cause: Error) => {
     // Writes need no JetStream, and the relay catches up once it is back.
     if (isElecting(cause))
       return logger.warn({ err: cause }, "JetStream does not respond yet, so events will be published later");
-    const advice = `JetStream cannot be used (${cause.message}): start nats-server with it switched on, and check MUSTER_NATS_REPLICAS.`;
+    const advice = `JetStream cannot be used (${cause.message}): start nats-server with it switched on, and check MUSTER_NATS_REPLICAS and MUSTER_NATS_MAX_BYTES.`;
     throw new Refusal("unavailable", advice, {}, { cause });
   });
   const relay = new Relay(store.log, jetStream);

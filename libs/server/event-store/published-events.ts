@@ -12,7 +12,7 @@ import type { Bus } from "../bus/bus.js";
 import { payloadLimit } from "../bus/parts.js";
 import { EVENT_STREAM, eventSubject, streamIdOfSubject } from "../bus/subjects.js";
 import { inSpansOfEvents, SERVICE_ATTRIBUTE } from "../telemetry/spans.js";
-import { ensureEventStream } from "./ensure-event-stream.js";
+import { ensureEventStream, type StreamSettings } from "./ensure-event-stream.js";
 import type { StoredEvent } from "./read-log.js";
 
 /** JetStream's codes for a cluster that has no leader, and for a stream whose servers are all down. */
@@ -27,11 +27,11 @@ export function isElecting(error: unknown): boolean {
 export class PublishedEvents {
   readonly #bus: Bus;
   readonly #client: JetStreamClient;
-  readonly #replicas: number;
+  readonly #settings: StreamSettings;
 
-  /** @param replicas How many servers of a cluster keep the JetStream stream, if it has to be created. */
-  constructor(bus: Bus, replicas = 1) {
-    this.#replicas = replicas;
+  /** @param settings They are used if the JetStream stream has to be created. */
+  constructor(bus: Bus, settings: StreamSettings = {}) {
+    this.#settings = settings;
     this.#bus = bus;
     this.#client = jetstream(bus.connection);
   }
@@ -40,7 +40,7 @@ export class PublishedEvents {
   async count(): Promise<Map<string, number>> {
     const { streams } = await this.#manager();
     const counts = new Map<string, number>();
-    const { state } = await ensureEventStream(streams, this.#replicas);
+    const { state } = await ensureEventStream(streams, this.#settings);
     if (state.messages === 0) return counts;
     const info = await streams.info(EVENT_STREAM, { subjects_filter: eventSubject(this.#bus.service, "*", "*") });
     for (const [subject, count] of Object.entries(info.state.subjects ?? {})) {
@@ -50,16 +50,23 @@ export class PublishedEvents {
     return counts;
   }
 
+  /** What JetStream's limits have discarded. Every message before `firstSequence` is gone. */
+  async retention(): Promise<{ firstSequence: number; hasDiscarded: boolean }> {
+    const { state, config } = await (await this.#manager()).streams.info(EVENT_STREAM);
+    // A limit for each subject discards messages from the middle, and can leave the first one.
+    return { firstSequence: state.first_seq, hasDiscarded: state.first_seq > 1 || config.max_msgs_per_subject > 0 };
+  }
+
   /** Call `count` first after a connect: this can crash a server that is still creating the JetStream stream. */
-  async last(streamId: string): Promise<Event | undefined> {
+  async last(streamId: string): Promise<{ event: Event; sequence: number } | undefined> {
     const { streams } = await this.#manager();
     const subject = eventSubject(this.#bus.service, streamId, "*");
     const message = await streams.getMessage(EVENT_STREAM, { last_by_subj: subject });
-    return message ? Event.decode(message.data) : undefined;
+    return message ? { event: Event.decode(message.data), sequence: message.seq } : undefined;
   }
 
-  /** Sends the events on one connection, which keeps their order, and waits until all are stored. */
-  async publish(streamId: string, events: readonly StoredEvent[]): Promise<void> {
+  /** Sends the events on one connection, which keeps their order, and waits until all are stored. Returns the last sequence number. */
+  async publish(streamId: string, events: readonly StoredEvent[]): Promise<number> {
     // The NATS client would buffer the events for its next connection, whose server may have lost the earlier events.
     if (!this.#bus.connected) throw new Error("NATS is down");
     const limit = payloadLimit(this.#bus.connection);
@@ -76,7 +83,10 @@ export class PublishedEvents {
     });
     const attributes = { [SERVICE_ATTRIBUTE]: this.#bus.service, "messaging.system": "nats" };
     const traced = events.map(({ event }) => event);
-    await inSpansOfEvents("publish events", { kind: SpanKind.PRODUCER, attributes }, traced, () => Promise.all(sent));
+    const acks = await inSpansOfEvents("publish events", { kind: SpanKind.PRODUCER, attributes }, traced, () =>
+      Promise.all(sent),
+    );
+    return acks.at(-1)?.seq ?? 0;
   }
 
   #manager(): Promise<JetStreamManager> {

@@ -128,3 +128,36 @@ test("relays that race publish each event once and in order, and a huge one as i
     slugs.map((_, index) => [index + 1, index === 7]),
   );
 });
+
+test.for([
+  ["max_msgs", { max_msgs: 2 }],
+  ["max_bytes", { max_bytes: 1_000 }],
+  ["max_msgs_per_subject", { max_msgs_per_subject: 1 }],
+  ["max_age", { max_age: 200e6 }],
+] as const)("what the limit %s has discarded is not published again, even by a new relay", async ([name, limit]) => {
+  const { store, bus, jetStream, relay, append, loseStore, positions } = await setUp();
+  await jetStream.count();
+  const { streams } = await jetstreamManager(bus.connection);
+  // Without the short window, JetStream would hide a second publication as a duplicate.
+  await streams.update(EVENT_STREAM, { ...limit, duplicate_window: 100e6 });
+  const state = async () => (await streams.info(EVENT_STREAM)).state;
+  await append();
+  await relay.runOnce();
+  const other = { $case: "memory_forgotten", value: { slug: "other" } } as const;
+  await store.systemCommand({ id: "b", full_name: "" }, ({ append }) => append(...Array(9).fill(other)));
+  await relay.runOnce();
+  await expect.poll(async () => (await state()).messages).toBeLessThan(name === "max_age" ? 1 : 9);
+
+  const publish = vi.spyOn(jetStream, "publish");
+  const restarted = new Relay(store.log, jetStream);
+  relay.invalidate();
+  for (const one of [relay, restarted]) await one.runOnce();
+  expect([publish.mock.calls, relay.lag, restarted.lag]).toEqual([[], 0, 0]);
+  await append();
+  await restarted.runOnce();
+  expect((await state()).last_seq).toBe(11);
+
+  await loseStore();
+  await relay.runOnce();
+  expect(await positions()).toHaveLength(11);
+});

@@ -2,6 +2,7 @@ import type { Kysely } from "kysely";
 import type { Commit } from "./command-queue.js";
 import type { LogTables } from "./log-tables.js";
 import type { PublishedEvents } from "./published-events.js";
+import { PublishedMarks } from "./published-marks.js";
 import { readEvents, type StoredEvent } from "./read-log.js";
 
 /** What the relay knows of one stream. */
@@ -20,12 +21,14 @@ const VERIFY_INTERVAL_MS = 20_000;
 /**
  * Publishes the events table to JetStream, each stream in order.
  *
- * It stores no cursor and takes no lock. It continues after JetStream's last message, so it also refills a lost disk.
+ * It takes no lock. It continues after JetStream's last message, so it also refills a lost disk. Messages that a
+ * retention limit has discarded are not published again.
  * Replicas that race publish the same events in the same order, and JetStream drops the duplicates by their id.
  */
 export class Relay {
   readonly #db: Kysely<LogTables>;
   readonly #jetStream: PublishedEvents;
+  readonly #marks: PublishedMarks;
   readonly #streams = new Map<string, Progress>();
   /** Undefined while JetStream may have lost messages. Nothing is published then, because it could follow a gap. */
   #verifiedAt: number | undefined;
@@ -35,6 +38,7 @@ export class Relay {
   constructor(db: Kysely<LogTables>, jetStream: PublishedEvents) {
     this.#db = db;
     this.#jetStream = jetStream;
+    this.#marks = new PublishedMarks(db);
   }
 
   /** How many stored events are not known to be on JetStream. */
@@ -73,6 +77,7 @@ export class Relay {
     if (this.#verifiedAt === undefined || Date.now() - this.#verifiedAt > VERIFY_INTERVAL_MS) await this.#verify();
     const behind = [...this.#streams].filter(([, progress]) => progress.published !== progress.head);
     await Promise.all(behind.map(([id, progress]) => this.#advance(id, progress)));
+    await this.#marks.save();
   }
 
   /** A lost last message leaves no gap for a subscriber to notice, so each stream's end is compared with the log's. */
@@ -89,8 +94,10 @@ export class Relay {
     }
     // Counted after the ends were read, so that a stream that has grown meanwhile does not look short.
     const counts = await this.#jetStream.count();
+    const isShort = ({ id, found }: { id: string; found: number }): boolean => (counts.get(id) ?? 0) < found;
+    const hasDiscarded = ends.some(isShort) && (await this.#jetStream.retention()).hasDiscarded;
     for (const { id, progress, expected, found } of ends) {
-      const hasGap = (counts.get(id) ?? 0) < found;
+      const hasGap = !hasDiscarded && isShort({ id, found });
       const firstPage = hasGap ? await readEvents(this.#db, id, 0) : undefined;
       if (progress.running || progress.published !== expected) continue;
       progress.published = hasGap ? 0 : found;
@@ -103,9 +110,18 @@ export class Relay {
   /** The position of JetStream's last event, or 0 if the log does not have that event, as after a restore. */
   async #findEnd(streamId: string): Promise<number> {
     const last = await this.#jetStream.last(streamId);
-    if (!last) return 0;
-    const [ours] = await readEvents(this.#db, streamId, last.position - 1, 1);
-    return ours?.event.id === last.id ? last.position : 0;
+    if (!last) return this.#findDiscardedEnd(streamId);
+    const { id, position } = last.event;
+    const [ours] = await readEvents(this.#db, streamId, position - 1, 1);
+    if (ours?.event.id !== id) return 0;
+    this.#marks.set(streamId, { position, sequence: last.sequence });
+    return position;
+  }
+
+  /** For a stream with no message on JetStream: its last published position if a limit discarded that event, or else 0. */
+  async #findDiscardedEnd(streamId: string): Promise<number> {
+    const mark = await this.#marks.get(streamId);
+    return mark && mark.sequence < (await this.#jetStream.retention()).firstSequence ? mark.position : 0;
   }
 
   #advance(streamId: string, progress: Progress): Promise<void> {
@@ -137,9 +153,10 @@ export class Relay {
       asked = true;
       // JetStream may have lost its messages during those reads.
       if (this.#verifiedAt === undefined) break;
-      await this.#jetStream.publish(streamId, events);
-      progress.published = events.at(-1)?.event.position ?? progress.published;
-      if (events.length === 0) break;
+      const position = events.at(-1)?.event.position;
+      if (position === undefined) break;
+      this.#marks.set(streamId, { position, sequence: await this.#jetStream.publish(streamId, events) });
+      progress.published = position;
     }
     progress.fresh = progress.fresh.filter(({ event }) => event.position > (progress.published ?? 0));
   }

@@ -29,6 +29,8 @@ export interface Settings {
   readonly natsUrl: string | undefined;
   /** The number of JetStream replicas for the events. Undefined keeps the current number. */
   readonly natsReplicas: number | undefined;
+  /** JetStream's limit for the events, where -1 is no limit. Undefined keeps the current limit. */
+  readonly natsMaxBytes: number | undefined;
   /** If set, both of the gateway's ports accept only TLS. */
   readonly tls: TlsFiles | undefined;
   /** The operator's choice of a first token for the account `admin`. */
@@ -58,6 +60,24 @@ const rateLimit = z
     return Number(calls) > 0 ? { calls: Number(calls), periodMs: PERIODS_MS[unit] ?? 0 } : undefined;
   });
 
+/** A smaller stream could not hold the largest message. */
+export const MIN_NATS_MAX_BYTES = 1024 ** 2;
+const BYTES: Readonly<Record<string, number>> = { "": 1, k: 1024, m: 1024 ** 2, g: 1024 ** 3, t: 1024 ** 4 };
+
+/** Every unit is a power of 1,024. The result is NaN for a text that is not a size. */
+function readSize(text: string): number {
+  const [, count, unit = ""] = /^(\d{1,15}) ?(?:([kmgt])i?)?b?$/.exec(text.toLowerCase()) ?? [];
+  return Number(count) * (BYTES[unit] ?? 1);
+}
+
+const sizeLimit = z
+  .string()
+  .transform((text) => (text === "off" ? -1 : readSize(text)))
+  .refine(
+    (bytes) => bytes === -1 || (bytes >= MIN_NATS_MAX_BYTES && Number.isSafeInteger(bytes)),
+    "a size of at least 1MiB, like 500MiB or 2GiB, or off",
+  );
+
 export const environment = z.object({
   MUSTER_HOST: z
     .string()
@@ -86,6 +106,11 @@ export const environment = z.object({
     .optional()
     .describe(
       "How many NATS servers hold a replica of the events, from 1 to 5. By default a new stream gets 1, and an existing one is left as it is.",
+    ),
+  MUSTER_NATS_MAX_BYTES: sizeLimit
+    .optional()
+    .describe(
+      "How much of the newest events JetStream keeps, such as `500MiB`, or `off` for all. By default a new stream keeps up to 1 GiB, and an existing one is left as it is.",
     ),
   MUSTER_TLS_CERT_FILE: z
     .string()
@@ -135,6 +160,7 @@ export function loadSettings(env: NodeJS.ProcessEnv): Settings {
     databaseUrl: values.MUSTER_DATABASE_URL,
     natsUrl: values.MUSTER_NATS_URL,
     natsReplicas: values.MUSTER_NATS_REPLICAS,
+    natsMaxBytes: values.MUSTER_NATS_MAX_BYTES,
     tls: tlsFiles(values.MUSTER_TLS_CERT_FILE, values.MUSTER_TLS_KEY_FILE),
     adminToken: values.MUSTER_ADMIN_TOKEN,
     configFile: resolve(values.MUSTER_CONFIG ?? join(home, "config.yaml")),
