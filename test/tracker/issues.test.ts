@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import type { Json } from "../support/call.js";
+import { query } from "../support/query.js";
 import { useStack } from "../support/stack.js";
 import { expectRefusal, idsOf, newTracker } from "./tracker.js";
 
@@ -267,4 +268,38 @@ describe("prime", () => {
     for (const quoted of ["One page only", "The table is carts", "The mock was wrong", "## Memories"])
       expect(text).toContain(`  > ${quoted}\n`);
   });
+});
+
+test("comments on an issue with many words copy no row of words, and are found as of any position", async () => {
+  const tracker = await newTracker(stack);
+  const filler = (prefix: string, length: number) =>
+    Array.from({ length }, (_, index) => `${prefix}${index}`).join(" ");
+  const long = await tracker.create("Long", { description: `walrus ${filler("w", 250)}` });
+  const medium = await tracker.create("Medium", { description: `walrus ${filler("w", 300)}` });
+  const comment = (text: string) => tracker.call("AddComment", { id: long, text });
+  const search = async (q: string, ref = "") => idsOf((await tracker.call("SearchIssues", { q, ref })).issues);
+  const copies = () =>
+    query(stack.databaseUrl("tracker-projection"), "select count(*) from tracker_projection.issue_words_past");
+  await comment("A narwhal appeared.");
+  const [early, copiesBefore] = [await tracker.head(), await copies()];
+  for (let index = 0; index < 20; index++) await comment(`Narwhal ${filler(`c${index}x`, 5)}`);
+  await comment("Then a penguin.");
+  expect(await copies()).toEqual(copiesBefore);
+
+  const expectSameAnswers = async () => {
+    expect(await search("walrus penguin narwhal")).toEqual([long]);
+    expect(await search("penguin unicorn")).toEqual([long]);
+    expect([await search("penguin", early), await search("narwhal", early)]).toEqual([[], [long]]);
+    expect((await tracker.call("SearchIssues", { q: "penguin" })).issues[0].excerpt).toContain("Then a penguin.");
+    // The issue with fewer words ranks first, and the comments' words count.
+    expect([await search("walrus", early), await search("walrus")]).toEqual([
+      [long, medium],
+      [medium, long],
+    ]);
+  };
+  await expectSameAnswers();
+  await stack.call("AdminService/Rebuild");
+  await expectSameAnswers();
+  await tracker.update(long, { description: "Short now" });
+  expect(await search("short penguin")).toEqual([long]);
 });

@@ -157,4 +157,15 @@ export const migrations: Migrations = {
   "005-run-authors": `
     alter table history add run_id text not null default '';
   `,
+
+  "006-extra-words": `
+    alter table issue_words add has_extra_words boolean not null default false;
+    alter table issue_words_past add has_extra_words boolean not null default false;
+    create table extra_words (
+      repository_id text collate "C" not null, issue_key text collate "C" not null, word text collate "C" not null,
+      position bigint not null,
+      primary key (issue_key, word)
+    );
+    create index extra_words_by_word on extra_words (repository_id, word);
+  `,
 };

@@ -3,7 +3,7 @@ import { allColumns, type Table } from "../../../libs/server/sql/row-statements.
 import { EdgeRow } from "../model/rows/edge.js";
 import { type ClosedItemRow, JobRow, RunRow } from "../model/rows/fleet.js";
 import type { HistoryRow } from "../model/rows/history.js";
-import { IdCounterRow, IssueRow, RecordRow, TextsRow, WordsRow } from "../model/rows/issue.js";
+import { type ExtraWordRow, IdCounterRow, IssueRow, RecordRow, TextsRow, WordsRow } from "../model/rows/issue.js";
 import { MemoryRow, RepositoryRow, TagRow } from "../model/rows/repository.js";
 
 /** The row class of each table that keeps its old versions. */
@@ -38,6 +38,8 @@ export const HISTORY_COLUMNS = allColumns<HistoryRow>()(
   ...(["actor", "agent", "run_id", "summary", "text", "created_at", "echo"] as const),
 );
 
+export const EXTRA_WORD_COLUMNS = allColumns<ExtraWordRow>()("repository_id", "issue_key", "word", "position");
+
 export const CLOSED_ITEM_COLUMNS = allColumns<ClosedItemRow>()("key", "repository_id", "merged", "merge_commit");
 
 /** A line of a file that is being imported. */
@@ -62,6 +64,7 @@ export const STAGED_COLUMNS = allColumns<StagedRecord>()(
 
 export interface TrackerTables extends VersionedTables {
   history: HistoryRow;
+  extra_words: ExtraWordRow;
   /** Filled from triage's events by `followTriage`. */
   endings: ClosedItemRow;
   // These three tables hold pending work. They are not built from events, so a rebuild does not touch them.

@@ -1,7 +1,7 @@
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
 import { invalidField } from "../model/arguments.js";
 import { type Direction, type EdgeRow, type Neighbour, otherEnd } from "../model/rows/edge.js";
-import { IssueRow, TextsRow } from "../model/rows/issue.js";
+import { type ExtraWordRow, IssueRow, TextsRow } from "../model/rows/issue.js";
 import { keyOf } from "../model/rows/keys.js";
 import { RepositoryRow } from "../model/rows/repository.js";
 import { EdgeCache } from "./caches/edge-cache.js";
@@ -16,6 +16,8 @@ export class TrackerState extends Reader {
   readonly issues = new VersionedCache(this, "issues");
   readonly texts = new VersionedCache(this, "issue_texts");
   readonly words = new VersionedCache(this, "issue_words");
+  /** The rows of `extra_words` that are not written yet. */
+  readonly newExtraWords: ExtraWordRow[] = [];
   readonly edges = new EdgeCache(this);
   readonly records = new VersionedCache(this, "records");
   readonly memories = new VersionedCache(this, "memories");

@@ -19,7 +19,7 @@ import { projectIssue } from "./projections/issues.js";
 import { projectMemory } from "./projections/memories.js";
 import { projectSettings } from "./projections/settings.js";
 import { projectTag } from "./projections/tags.js";
-import { HISTORY_COLUMNS, type TrackerTables, VERSIONED_TABLES } from "./tables.js";
+import { EXTRA_WORD_COLUMNS, HISTORY_COLUMNS, type TrackerTables, VERSIONED_TABLES } from "./tables.js";
 import { TrackerState } from "./tracker-state.js";
 
 export type TrackerStore = EventStore<TrackerTables, TrackerView>;
@@ -93,6 +93,10 @@ export class TrackerView extends TrackerState implements View {
     const writes = caches.flatMap((rows) => rows.takeWrites());
     if (this.#history.length > 0)
       writes.push(insertRows({ name: "history", columns: HISTORY_COLUMNS }, this.#history.splice(0)));
+    if (this.newExtraWords.length > 0) {
+      const table = { name: "extra_words", columns: EXTRA_WORD_COLUMNS };
+      writes.push(sql`${insertRows(table, this.newExtraWords.splice(0))} on conflict do nothing`);
+    }
     if (this.#stale.size > 0) {
       writes.push(
         sql`insert into stale_mirrors (mirror_key) select key from issues where far_key = any(${[...this.#stale]})`,
@@ -135,5 +139,6 @@ async function clearViews(trx: Transaction<TrackerTables>, repositoryId: string)
       delete from ${sql.table(table)}
       where key >= ${repositoryId} and key < ${upperBound} and repository_id = ${repositoryId}`.execute(trx);
   }
-  await trx.deleteFrom("history").where("repository_id", "=", repositoryId).execute();
+  for (const table of ["history", "extra_words"] as const)
+    await trx.deleteFrom(table).where("repository_id", "=", repositoryId).execute();
 }

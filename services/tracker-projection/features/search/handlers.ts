@@ -14,7 +14,7 @@ import { readAt, type Snapshot } from "../../store/snapshot.js";
 import type { TrackerStore } from "../../store/tracker-view.js";
 import type { TrackerHandlers } from "../handlers.js";
 import { commentsOf } from "../history/queries.js";
-import { hasAllWords, hasAnyWord, relevance } from "./conditions.js";
+import { hasAllWords, hasAnyWord, relevance, type Terms, termsOf } from "./conditions.js";
 import { excerptOf } from "./excerpt.js";
 
 const MAX_QUERY_WORDS = 64;
@@ -27,22 +27,22 @@ export function searchHandlers(store: TrackerStore): TrackerHandlers<"searchIssu
       const [filter, limit] = [readFilter(request.filter), pageLimit(request.limit, { defaultLimit: 20 })];
       const { q, words } = readQuery(request.q);
       const { ref, offset } = readPageToken(request.page_token, pageToken) ?? { ref: request.ref, offset: 0 };
-      // The first condition that matches anything is used: all words, then a substring of the id or title, then any
-      // word.
-      const conditions =
-        words.length > 0 ? [hasAllWords(words), containsText(q), hasAnyWord(words)] : [containsText(q)];
-
       return readAt(store, call, ref, async (snapshot) => {
         await checkFilter(snapshot, filter);
+        const terms = await termsOf(snapshot, words);
+        // The first condition that matches anything is used: all words, then a substring of the id or title, then any
+        // word.
+        const conditions =
+          words.length > 0 ? [hasAllWords(terms), containsText(q), hasAnyWord(terms)] : [containsText(q)];
         let found: { key: string; total: number }[] = [];
         for (const condition of conditions) {
-          if (found.length === 0) found = await rank(snapshot, filter, condition, words, offset + limit);
+          if (found.length === 0) found = await rank(snapshot, filter, condition, terms, offset + limit);
         }
         const total = found[0]?.total ?? 0;
         const truncated = total > offset + limit;
         const next_page_token = truncated ? writePageToken({ ref: snapshot.ref, offset: offset + limit }) : "";
         const keys = found.slice(offset).map(({ key }) => key);
-        const issues = await hitsOf(snapshot, keys, new Set(words));
+        const issues = await hitsOf(snapshot, keys, terms);
         return { ref: snapshot.ref, issues, total, limit, truncated, next_page_token };
       });
     },
@@ -64,14 +64,14 @@ function rank(
   snapshot: Snapshot,
   filter: Filter,
   condition: RawBuilder<boolean>,
-  words: readonly string[],
+  terms: Terms,
   count: number,
 ): Promise<{ key: string; total: number }[]> {
   return matching(snapshot, filter)
     .innerJoin(snapshot.table("issue_words"), "issue_words.key", "issues.key")
     .where(condition)
     .select(["issues.key", sql<number>`count(*) over ()`.as("total")])
-    .orderBy(relevance(words), "desc")
+    .orderBy(relevance(terms), "desc")
     .orderBy(sql`issues.category = 'closed'`)
     .orderBy("issues.rank")
     .limit(count)
@@ -79,11 +79,14 @@ function rank(
     .execute();
 }
 
-async function hitsOf(snapshot: Snapshot, keys: readonly string[], words: ReadonlySet<string>): Promise<SearchHit[]> {
+async function hitsOf(snapshot: Snapshot, keys: readonly string[], terms: Terms): Promise<SearchHit[]> {
+  const [words, extraKeys] = [new Set(terms.words), new Set(terms.extraKeys)];
   await snapshot.issues.load(keys);
   await snapshot.texts.load(keys);
   await snapshot.words.load(keys);
-  const inComments = keys.filter((key) => snapshot.words.loaded(key)?.comment_words.some((word) => words.has(word)));
+  const inComments = keys.filter(
+    (key) => extraKeys.has(key) || snapshot.words.loaded(key)?.comment_words.some((word) => words.has(word)),
+  );
   const comments = await commentsOf(snapshot, inComments);
   const hits: SearchHit[] = [];
   for (const issue of keys.map((key) => snapshot.node(key))) {

@@ -115,6 +115,16 @@ export class WordsRow extends VersionedRow {
   readonly title_words: readonly string[] = [];
   readonly repeated_words: readonly string[] = [];
   readonly comment_words: readonly string[] = [];
+  /** The words of later comments are in the table `extra_words`, and not in this row. */
+  readonly has_extra_words: boolean = false;
+}
+
+/** A word of an issue's comments, with the position of the first comment that has it. Rows are never changed. */
+export interface ExtraWordRow {
+  readonly repository_id: string;
+  readonly issue_key: string;
+  readonly word: string;
+  readonly position: number;
 }
 
 /** The beads line that was last imported for an issue. The next import merges against it, and export edits it. */
