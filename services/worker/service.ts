@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { workerDelayMs } from "./model/backoff.js";
 import type { Run } from "./model/run.js";
 import { openWorkerContext, type WorkerContext, type WorkerOptions } from "./runs/context.js";
+import { folderOptions } from "./runs/folder-options.js";
 import { takeWork } from "./runs/take-work.js";
 import { closeMergedBranches } from "./tasks/merged-branches.js";
 import { performRun } from "./tasks/perform-run.js";
@@ -18,7 +19,10 @@ export interface Worker {
 /** Checks the worker's set-up, and throws before any work is taken if the set-up cannot work. */
 export async function startWorker(options: WorkerOptions): Promise<Worker> {
   const context = await openWorkerContext(options);
-  for (const path of await context.worktrees.removeUnused()) context.terminal.note(`Unsaved work is kept in ${path}`);
+  const warn = (text: string): void => context.terminal.warn(text);
+  const atStart = folderOptions(context, context.sandboxes?.forJob("", warn), { warn });
+  const kept = await context.worktrees.removeUnused(atStart).finally(() => atStart.filterSandboxes?.close());
+  for (const path of kept) context.terminal.note(`Unsaved work is kept in ${path}`);
   return {
     async workOnce(signal) {
       await closeMergedBranches(context);

@@ -10,6 +10,7 @@ import { fleet } from "./fleet.js";
 import { idle } from "./idle.js";
 import type { Suite } from "./measure.js";
 import { notifications } from "./notifications.js";
+import { overhead } from "./overhead.js";
 import { review } from "./review.js";
 import { shapes } from "./shapes.js";
 import { sources } from "./sources.js";
@@ -26,6 +27,7 @@ const SUITES: readonly Suite[] = [
   board,
   shapes,
   review,
+  overhead,
   notifications,
   sources,
   fleet,

@@ -10,6 +10,7 @@ import { findSandboxTools, startServer, useTmpOnDisk } from "../support/sandbox.
 import { useStack } from "../support/stack.js";
 import { asOrdinaryUser } from "./ordinary-user.js";
 import { newProject } from "./project.js";
+import { newTeam } from "./team.js";
 
 const tools = await findSandboxTools();
 useTmpOnDisk();
@@ -128,6 +129,20 @@ describe.skipIf(!tools)("a worker with a sandbox", () => {
     expect(await project.runs()).toEqual([]);
     const { message } = sandboxCheck((await run("doctor", "--json")).stdout);
     expect(message).toContain("bubblewrap is not installed");
+  });
+
+  test("gives git its history, submodules and filters, and runs no script of the agent's outside", async () => {
+    const prepare = `
+      git init -q --bare $FOLDER/lib.git; git clone -q $FOLDER/lib.git $FOLDER/lib; (cd $FOLDER/lib; echo 1 > code; land One)
+      git submodule -q add ../lib.git lib; echo 'tr a-z n-za-m' > rot.sh; echo '*.rot filter=rot' > .gitattributes
+      git config filter.rot.clean 'sh rot.sh %f'; land Tools; echo private >> shared.txt; git stash -q`;
+    const script = `set -e; git log --oneline | grep -q Start; git -C lib log | grep -q One; test -z "$(git fsck --unreachable)"
+      echo 'touch $FOLDER/escaped' >> rot.sh; echo 'true' >> rot.sh; echo new > "it's 100%f.rot"; git add -A; git commit -qm Work; touch ~/installed`;
+    const check = "git show --stat HEAD | grep -q rot.sh; test -f lib/code -a ! -e ~/installed";
+    const team = await newTeam(stack, { prepare, check, runner: shellRunner(script), worker: { sandbox: true } });
+    const run = await team.work();
+    expect(run.changes, run.log).toEqual(["A it's 100%f.rot", "M rot.sh"]);
+    expect([await team.onMain("it's 100%f.rot"), existsSync(join(team.folder, "escaped"))]).toEqual(["arj", false]);
   });
 });
 

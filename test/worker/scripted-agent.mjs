@@ -29,7 +29,7 @@ const seen = {
   files: readdirSync("."),
   home: env.MUSTER_HOME && existsSync(env.MUSTER_HOME) && readdirSync(env.MUSTER_HOME),
 };
-if (turn.task === "implement" || step.write) edit();
+if (turn.task === "implement" || step.write || step.sh) edit();
 appendFileSync(log, `${JSON.stringify({ task: turn.task, issue, ...turn, ...seen, gave: session, pids, env })}\n`);
 
 while (step.hangs || existsSync(join(folder, `hold-${turn.task}`))) {
@@ -58,11 +58,14 @@ if (!part)
 
 function edit() {
   const own = `${issue.replace(/\W/g, "-") || "thread"}.txt`;
-  for (const [name, content] of Object.entries(step.write ?? { [own]: `turn ${earlier + 1}\n` })) {
+  for (const [name, content] of Object.entries(
+    step.write ?? ("sh" in step ? {} : { [own]: `turn ${earlier + 1}\n` }),
+  )) {
     mkdirSync(dirname(name), { recursive: true });
     writeFileSync(name, content);
   }
   for (const args of step.git ?? []) execFileSync("git", args);
+  if (step.sh) execFileSync("sh", ["-ec", step.sh], { stdio: ["ignore", "ignore", "inherit"] });
 }
 
 async function callTool(name, input) {

@@ -11,9 +11,10 @@ export interface RunOptions {
   readonly signal?: AbortSignal | undefined;
 }
 
-interface Output {
+export interface Output {
   readonly code: number;
   readonly stdout: Buffer;
+  readonly stderr: string;
   readonly truncated: boolean;
 }
 
@@ -58,7 +59,7 @@ export class Git {
       throw new Refusal("invalid_argument", message, {}, { cause: error });
     }
     const code = exit.code ?? -1;
-    if (truncated || code === 0 || allow.includes(code)) return { code, truncated: truncated, stdout };
+    if (truncated || code === 0 || allow.includes(code)) return { code, truncated, stdout, stderr };
     const cause = CAUSE.exec(stderr)?.[1] ?? (stderr.split("\n")[0] || `exit code ${code}`);
     const message = `git ${args[0]} failed in ${this.cwd} (${cause}): fix that, then run this again.`;
     throw new Refusal("invalid_argument", message);

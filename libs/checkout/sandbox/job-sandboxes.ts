@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { removeFolder } from "./remove-folder.js";
+import { removeFolder } from "../../common/files/remove-folder.js";
 import { type Access, Sandbox, type SandboxOptions } from "./sandbox.js";
 
 /** What one sandbox needs beside what the settings allow. */

@@ -2,12 +2,12 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } fro
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { removeFolder } from "../../common/files/remove-folder.js";
 import { type AgentName, type AgentNeeds, agentNeeds } from "./agent-needs.js";
 import { explainOutput, explainViolation } from "./denials.js";
 import { isWithin, isWithinAny, resolvePath, resolveRules } from "./paths.js";
 import type { Policy, SandboxTools } from "./policy.js";
 import { PrivateHome } from "./private-home.js";
-import { removeFolder } from "./remove-folder.js";
 import { commandPaths, outermostNodeModules, SYSTEM_FOLDERS, toolchainPaths } from "./toolchain.js";
 import { FOLDER_VARIABLES, UserFolders } from "./user-folders.js";
 

@@ -3,6 +3,7 @@ import { readdir, stat } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { DAY_MS } from "../../common/files/config-values.js";
+import { removeFolder } from "../../common/files/remove-folder.js";
 import { scratchFolder } from "../../common/files/scratch-folder.js";
 import { musterHome } from "../../common/home.js";
 import { runProcess } from "../../common/process.js";
@@ -12,7 +13,6 @@ import { addressOf } from "./hosts.js";
 import { folderName, JobSandboxes, type SharedOptions } from "./job-sandboxes.js";
 import { isWithin, resolvePath } from "./paths.js";
 import type { SandboxTools } from "./policy.js";
-import { removeFolder } from "./remove-folder.js";
 import { UserFolders } from "./user-folders.js";
 
 export interface SandboxesOptions {

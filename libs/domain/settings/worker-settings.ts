@@ -29,8 +29,8 @@ export const workerSchema = z.strictObject({
     })
     .optional()
     .describe("Which ready issues it may take. Default: all."),
-  setup: command.optional().describe("Runs in each new worktree."),
-  check: command.optional().describe("Must pass before a change is reviewed."),
+  setup: command.optional().describe("Runs in the agent's folder, and before each `check` in the check's."),
+  check: command.optional().describe("Must pass, in a clean checkout of the change, before the change is reviewed."),
   land: z
     .enum(["pull-request", "branch", "merge"], "choose pull-request, branch or merge")
     .optional()

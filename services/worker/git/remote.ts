@@ -1,143 +1,154 @@
+import { isAbsolute, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import type { Output, RunOptions } from "../../../libs/checkout/git/git.js";
 import { isAncestor } from "../../../libs/checkout/git/history.js";
 import { findCommit, type Repository, requireCommit } from "../../../libs/checkout/git/repository.js";
-import { quote, Refusal } from "../../../libs/contracts/refusal.js";
+import { Refusal } from "../../../libs/contracts/refusal.js";
 import { withDeadline } from "../deadline.js";
-import { LANDED_BRANCH } from "../model/names.js";
+import { LandingRefused, pushError } from "../model/landing-error.js";
+import { Mirror } from "./mirror.js";
 import { retryGit } from "./retry-git.js";
+import type { UserCheckout } from "./user-checkout.js";
 
-const FETCH = ["fetch", "--quiet", "--no-write-fetch-head", "--no-tags", "--no-recurse-submodules", "--refmap="];
+const FETCH = ["fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules", "--update-shallow", "--refmap="];
 const PUSH = ["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no"];
 const TIMEOUT_MS = 10 * 60_000;
 
-/** The git remote that the worker fetches from and pushes to. A repository with no remote acts as its own. */
+/** Where the mirror, and each run's own repository, keep the remote's branches. */
+export const REMOTE_BRANCHES = "refs/remotes/origin/";
+
+export interface Push {
+  readonly commit: string;
+  readonly parent: string;
+  readonly branch: string;
+  /** Runs before each try, and throws to forbid it. */
+  beforePush(): Promise<void>;
+}
+
+/** A repository that the worker fetches from into its mirror, and pushes to, with the user's credentials. */
 export class Remote {
   #fetched = "";
 
-  /** @param checkout Has the user's whole environment, including the credentials for a push. */
   constructor(
-    private readonly checkout: Repository,
-    /** The remote's name, or `.` for the local repository. */
-    readonly name: string,
-    /** The branch that changes are based on. */
-    readonly baseBranch: string,
+    readonly mirror: Mirror,
+    /** The name of one of the user's remotes, or a URL. */
+    readonly address: string,
   ) {}
 
-  get isLocal(): boolean {
-    return this.name === ".";
+  /**
+   * Opens the mirror at `path`. A new one is first filled from a clone that the user has, which saves the download.
+   *
+   * @param clone A git folder, and the prefix of the remote's branches in it.
+   */
+  static async open(
+    path: string,
+    user: UserCheckout,
+    address: string,
+    clone?: Readonly<{ gitDir: string; branches: string }>,
+  ): Promise<Remote> {
+    const mirror = await Mirror.open(path, user, async (empty) => {
+      if (!clone) return;
+      // A partial clone lacks objects, and must not download them. The first fetch from the remote brings them all.
+      const options = { allow: [1, 128], env: { GIT_NO_LAZY_FETCH: "1" } };
+      const args = [...FETCH, "--no-tags", "--", clone.gitDir, `+${clone.branches}*:${REMOTE_BRANCHES}*`];
+      await new Remote(empty, clone.gitDir).#call(args, options);
+    });
+    return new Remote(mirror, address);
   }
 
-  /** The local repository as a remote, for leaving a branch there. */
-  get local(): Remote {
-    return new Remote(this.checkout, ".", this.baseBranch);
+  async url(): Promise<string> {
+    return (await this.#call(["ls-remote", "--get-url", "--", this.address])).stdout.toString().trim();
   }
 
-  /** The branch that `land: merge` moves. */
-  get mergeBranch(): string {
-    return this.isLocal ? LANDED_BRANCH : this.baseBranch;
-  }
-
-  /** Returns whether this remote's URL ends in the forge repository `owner/name`. */
-  async isAt(forgeRepository: string): Promise<boolean> {
-    const address = await this.checkout.git.text(["ls-remote", "--get-url", "--", this.name]);
-    const path = address.toLowerCase().replace(/(\.git)?\/*$/, "");
-    return ["/", ":"].some((separator) => path.endsWith(separator + forgeRepository.toLowerCase()));
-  }
-
-  /** Fetches the base branch, and returns its current commit. */
-  async fetchBase(signal?: AbortSignal): Promise<string> {
-    const base = await this.fetchBranch(this.baseBranch, signal);
-    if (base) return base;
-    const place = this.isLocal ? "This repository" : `The remote ${this.name}`;
-    const advice = "give it a commit, or name another as worker.base in muster.yaml";
-    throw new Refusal("invalid_argument", `${place} has no branch ${quote(this.baseBranch)}: ${advice}.`);
-  }
-
-  /** Returns the commit to merge onto. Without a remote, that is `muster/landed` until the user has merged it. */
-  async fetchMergeBase(signal?: AbortSignal): Promise<string> {
-    const base = await this.fetchBase(signal);
-    const landed = this.isLocal && (await this.fetchBranch(LANDED_BRANCH));
-    return landed && !(await isAncestor(this.checkout, landed, base)) ? landed : base;
+  async defaultBranch(): Promise<string | undefined> {
+    const { stdout } = await this.#call(["ls-remote", "--symref", "--", this.address, "HEAD"]);
+    return /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(stdout.toString())?.[1];
   }
 
   fetchBranch(branch: string, signal?: AbortSignal): Promise<string | undefined> {
     return this.fetch(`refs/heads/${branch}`, signal);
   }
 
-  /** Fetches a full ref and returns its commit. No local ref moves, so other workers and the user are not affected. */
+  /** Returns the commit at a full ref, after fetching its history. No ref moves, so workers never wait for each other. */
   fetch(ref: string, signal?: AbortSignal): Promise<string | undefined> {
-    if (this.isLocal) return findCommit(this.checkout, ref);
     return retryGit(async () => {
-      const lines = (await this.#call(["ls-remote", "--", this.name, ref], signal)).split("\n");
+      const lines = (await this.#call(["ls-remote", "--", this.address, ref], { signal })).stdout
+        .toString()
+        .split("\n");
       const [commit] = lines.map((line) => line.split("\t")).find(([, name]) => name === ref) ?? [];
       if (commit && commit !== this.#fetched) {
-        await this.#call([...FETCH, "--", this.name, ref], signal);
-        this.#fetched = await requireCommit(this.checkout, commit);
+        await this.#call([...FETCH, "--no-tags", "--", this.address, ref], { signal });
+        this.#fetched = await requireCommit(this.mirror.repository(), commit);
       }
       return commit;
     }, signal);
   }
 
-  /** Fetches a branch, and returns whether it contains the commit. */
-  async branchContains(branch: string, commit: string, signal?: AbortSignal): Promise<boolean> {
-    return contains(this.checkout, await this.fetchBranch(branch, signal), commit);
+  /** Updates the mirror's copies of these branches, which may be patterns, and of the tags in their history. */
+  async fetchBranches(branches: readonly string[], signal?: AbortSignal): Promise<void> {
+    const refspecs = branches.map((branch) => `+refs/heads/${branch}:${REMOTE_BRANCHES}${branch}`);
+    await this.#call([...FETCH, "--prune", "--", this.address, ...refspecs], { signal });
   }
 
-  /**
-   * Pushes `commit` to a branch without force. Returns false if the branch has moved on from `parent`. `beforePush`
-   * runs before each try, and can throw to prevent the push.
-   */
-  push(
-    commit: string,
-    parent: string,
-    branch: string,
-    beforePush: () => Promise<void>,
-    signal?: AbortSignal,
-  ): Promise<boolean> {
-    return retryGit(async () => {
-      await beforePush();
-      try {
-        await this.#call([...PUSH, "--", this.name, `${commit}:refs/heads/${branch}`], signal);
-        return true;
-      } catch (error) {
-        const tip = await this.fetchBranch(branch, signal);
-        // The push may have succeeded even though its response was lost.
-        if (await contains(this.checkout, tip, commit)) return true;
-        if (tip && !(await isAncestor(this.checkout, tip, parent))) return false;
-        throw error;
-      }
+  /** Fetches a commit that no branch leads to. Most servers allow that. */
+  async fetchCommit(commit: string, signal?: AbortSignal): Promise<void> {
+    await this.#call([...FETCH, "--no-tags", "--", this.address, commit], { signal });
+  }
+
+  /** Whether a branch has a commit, which this machine may never have seen. */
+  async branchContains(branch: string, commit: string, signal?: AbortSignal): Promise<boolean> {
+    return contains(this.mirror.repository(), await this.fetchBranch(branch, signal), commit);
+  }
+
+  /** Downloads a commit's Git LFS files, or copies them from the user's checkout if it has them. */
+  async fetchLargeFiles(commit: string, signal?: AbortSignal): Promise<void> {
+    const env = { GIT_ALTERNATE_OBJECT_DIRECTORIES: join(this.mirror.user.commonDir, "objects") };
+    await retryGit(() => this.#call(["lfs", "fetch", this.#lfsAddress, commit], { env, signal }), signal);
+  }
+
+  async pushLargeFiles(ids: readonly string[], signal?: AbortSignal): Promise<void> {
+    if (ids.length === 0) return;
+    const args = ["lfs", "push", "--object-id", this.#lfsAddress, ...ids];
+    await retryGit(async () => {
+      const { code, stderr } = await this.#call(args, { signal, allow: [1, 2, 128] });
+      if (code !== 0) throw pushError("the Git LFS files", stderr);
     }, signal);
   }
 
-  #call(args: readonly string[], signal: AbortSignal | undefined): Promise<string> {
-    const timedOut = new Refusal(
-      "unavailable",
-      `The remote ${this.name} has not answered in ${TIMEOUT_MS / 60_000} minutes.`,
+  /** Moves a branch to `commit`, never by force. Returns false if the branch has moved away from `parent`. */
+  push({ commit, parent, branch, beforePush }: Push, signal?: AbortSignal): Promise<boolean> {
+    const repository = this.mirror.repository();
+    return retryGit(
+      async () => {
+        await beforePush();
+        const args = [...PUSH, "--", this.address, `${commit}:refs/heads/${branch}`];
+        const { code, stderr } = await this.#call(args, { signal, allow: [1, 128] });
+        if (code === 0) return true;
+        const error = pushError(`the push to ${branch}`, stderr);
+        const tip = await this.fetchBranch(branch, signal).catch(() => Promise.reject(error));
+        // The push may have succeeded, and only its response been lost.
+        if (await contains(repository, tip, commit)) return true;
+        if (tip && !(await isAncestor(repository, tip, parent))) return false;
+        throw error;
+      },
+      signal,
+      (error) => !(error instanceof LandingRefused && error.isCertain),
     );
-    return withDeadline(TIMEOUT_MS, timedOut, signal, (either) => this.checkout.git.text(args, { signal: either }));
+  }
+
+  /** Git LFS takes a folder only as a URL. */
+  get #lfsAddress(): string {
+    return isAbsolute(this.address) ? pathToFileURL(this.address).href : this.address;
+  }
+
+  async #call(args: readonly string[], { signal, ...options }: RunOptions = {}): Promise<Output> {
+    const git = await this.mirror.gitWithCredentials();
+    const timedOut = new Refusal("unavailable", `The remote has not answered in ${TIMEOUT_MS / 60_000} minutes.`);
+    return withDeadline(TIMEOUT_MS, timedOut, signal, (either) => git.run(args, { ...options, signal: either }));
   }
 }
 
 export async function contains(repository: Repository, tip: string | undefined, commit: string): Promise<boolean> {
   if (!tip || !/^[0-9a-f]{40,64}$/.test(commit) || !(await findCommit(repository, commit))) return false;
   return isAncestor(repository, commit, tip);
-}
-
-/** Opens the configured remote, else `origin`, else the first one. The base defaults to its default branch. */
-export async function openRemote(
-  checkout: Repository,
-  named: Readonly<{ remote?: string | undefined; base?: string | undefined }>,
-): Promise<Remote> {
-  const { git } = checkout;
-  const known = (await git.text(["remote"])).split("\n").filter(Boolean);
-  if (named.remote !== undefined && !known.includes(named.remote)) {
-    const message = `This checkout has no remote ${quote(named.remote)}: add it, or correct worker.remote in muster.yaml.`;
-    throw new Refusal("invalid_argument", message);
-  }
-  const name = named.remote ?? (known.includes("origin") ? "origin" : (known[0] ?? "."));
-  const head = named.base ? "" : await git.text(["ls-remote", "--symref", "--", name, "HEAD"]);
-  const base = named.base ?? /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(head)?.[1];
-  if (base) return new Remote(checkout, name, base);
-  const place =
-    name === "." ? "This checkout is on no branch that has a commit" : `The remote ${name} has no default branch`;
-  throw new Refusal("invalid_argument", `${place}: fix that, or name one as worker.base in muster.yaml.`);
 }

@@ -1,50 +1,47 @@
-import { rmSync } from "node:fs";
-import { z } from "zod";
-import { changedFiles, literal } from "../../../libs/checkout/git/changes.js";
+import { join } from "node:path";
+import { type Comparison, literal } from "../../../libs/checkout/git/changes.js";
+import { isAncestor } from "../../../libs/checkout/git/history.js";
 import type { Repository } from "../../../libs/checkout/git/repository.js";
+import { readTreeFiles } from "../../../libs/checkout/git/tree-files.js";
 import { replaceFile } from "../../../libs/common/files/replace-file.js";
-import type { ChangedFile } from "../../../libs/contracts/index.js";
+import type { FolderProblem } from "../model/folder-problems.js";
+import { LandingRefused } from "../model/landing-error.js";
+import { draftCommit, findNewMatches, rebaseTree, treeOf } from "./commits.js";
+import { findIgnoredWork, findProblems } from "./find-problems.js";
+import type { Folder, Reading } from "./folder.js";
+import { asInput, feedPaths, isCoveredBy, listDiff, listPaths, readRegularFile, showPath } from "./paths.js";
+import { listIgnored } from "./stage-files.js";
+import { pickConfig, readConfig } from "./user-checkout.js";
+import type { WorktreeState } from "./worktree-state.js";
 
-/** The state that is saved beside a worktree, so that another worker can take the worktree over. */
-export const stateSchema = z.object({
-  /** How many of the job's runs had succeeded when the worktree was created. One more makes its work outdated. */
-  successes: z.number(),
-  /** The commit that the work is on top of. */
-  base: z.string(),
-  /** True if `setup` has succeeded since the base last changed. */
-  isSetUp: z.boolean(),
-  /** The path and blob of each file that `setup` or `check` created. These files are left out of the commit. */
-  litter: z.array(z.tuple([z.string(), z.string()])),
-  /** The work's tree from before `setup` or `check` started. It is cleared once their output has been undone. */
-  commandOn: z.string(),
-  /** The files that the last rebase could not merge. */
-  conflicts: z.array(z.string()),
-});
+/** The agent's own edits as a tree on the base, and what is wrong with them. */
+export interface Work {
+  readonly tree: string;
+  readonly problems: readonly FolderProblem[];
+}
 
-export type WorktreeState = z.output<typeof stateSchema>;
+/** The markers that `rebaseTree` writes, which name commits. */
+const REBASE_MARKER = "^(<{7,}|>{7,}) [0-9a-f]{40}";
+const LFS_POINTER = /^version https:\/\/git-lfs\S+\n(?:ext-.*\n)*oid sha256:(\w{64})\n/;
 
-const GITLINK = "160000";
-const [NAME, EMAIL] = ["Muster worker", "worker@muster.invalid"];
-
-/** A git worktree for one job. Its branch is kept at the base plus at most one commit, whatever the agent does. */
+/** The folder in which an agent does one job. It outlives an attempt that fails. */
 export class Worktree {
+  readonly repository: Repository;
+
   constructor(
-    private readonly repository: Repository,
-    private readonly branch: string,
+    readonly folder: Folder,
     private readonly stateFile: string,
     public state: WorktreeState,
-  ) {}
+  ) {
+    this.repository = folder.repository;
+  }
 
   get path(): string {
-    return this.repository.root;
+    return this.folder.path;
   }
 
   get base(): string {
     return this.state.base;
-  }
-
-  get conflicts(): readonly string[] {
-    return this.state.conflicts;
   }
 
   saveState(changes: Partial<WorktreeState>): void {
@@ -52,164 +49,178 @@ export class Worktree {
     replaceFile(this.stateFile, JSON.stringify(this.state), 0o600);
   }
 
-  /** Stages all current work, committed or not, and returns the id of its tree. */
-  async tree(): Promise<string> {
-    const { git } = this.repository;
-    await this.#undoCommandOutput();
-    const tree = await this.#stageAll();
-    if (this.state.litter.length === 0) return tree;
-    const litter = new Map(this.state.litter);
-    const files = await changedFiles(this.repository, { base: this.base, tree });
-    const paths = files.filter(({ path, new_blob }) => litter.get(path) === new_blob).map(({ path }) => literal(path));
-    if (paths.length === 0) return tree;
-    const fromInput = ["--pathspec-from-file=-", "--pathspec-file-nul"];
-    await git.run(["reset", "--quiet", this.base, ...fromInput], { input: paths.join("\0") });
-    return git.text(["write-tree"]);
-  }
-
   async isEmpty(tree: string): Promise<boolean> {
-    return tree === (await this.#treeOf(this.base));
+    return tree === (await treeOf(this.repository, this.base));
   }
 
-  /** Points the branch at a single commit of `tree` on top of the base. The files on disk do not change. */
-  async commit(tree: string, message: string | Buffer): Promise<string> {
-    const commit = await this.#commitTree(tree, message);
-    await this.#pointAt(commit);
-    return commit;
-  }
+  /** Returns the agent's own edits, committed or not. If it made them on another commit, they are moved to the base. */
+  async collect(): Promise<Work> {
+    await this.#finishSetup();
+    const reading = await this.#read();
+    const madeBySetup = new Set([...this.state.setupIgnored, ...this.state.litter.map(([path]) => path)]);
+    const problems = await findProblems(this.folder, this.base, reading, madeBySetup);
+    // A link may come from the other commit, so it is looked at again after the move.
+    if (problems.some(({ kind }) => kind !== "symlink")) return { tree: reading.tree, problems };
 
-  /** Runs `setup` or `check` on the work `tree`, and keeps the files that the command writes out of the work. */
-  async excludingOutput<Value>(tree: string, step: () => Promise<Value>): Promise<Value> {
-    this.saveState({ commandOn: tree });
-    try {
-      return await step();
-    } finally {
-      await this.#undoCommandOutput();
+    let { tree } = reading;
+    const conflicts: string[] = [];
+    for (const base of reading.agent.otherBases) {
+      if (await this.#onlyHeadMoved(reading, base)) continue;
+      const moved = await rebaseTree(this.repository, { base, tree }, this.base);
+      tree = moved.tree;
+      conflicts.push(...moved.conflicts);
     }
+    if (tree === reading.tree && conflicts.length === 0) return { tree, problems };
+    await this.#checkOut({ base: this.base, tree }, conflicts);
+    const changes = await listDiff(this.repository.git, ["diff-tree", "-r", reading.tree, tree]);
+    const notice = {
+      kind: "other_base",
+      paths: [...new Set([...changes.map(({ path }) => showPath(path)), ...conflicts])],
+    } as const;
+    return { tree, problems: [...(await this.collect()).problems, notice] };
   }
 
-  /** Rebases the work `tree` onto another base, and returns the new tree. Conflicts stay in it with their markers. */
+  /** Moves the work `tree` onto another base, and returns the new tree. A conflict stays in it, with its markers. */
   async rebase(tree: string, base: string): Promise<string> {
-    const { git } = this.repository;
-    // Both sides get the old base as their parent, so that commits dropped by a force-push do not come back.
-    const sides = [await this.#commitTree(await this.#treeOf(base), "Base"), await this.#commitTree(tree, "Work")];
-    const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ...sides];
-    const [merged = "", ...conflicts] = (await git.text(args, { allow: [1] })).split("\0").filter(Boolean);
-    const commit = await this.#commitTree(merged, "Work in progress", base);
-    await git.run(["read-tree", "--reset", "-u", "--no-recurse-submodules", merged]);
-    // A rebase does not update a submodule's folder, which must not look as if the agent had reverted it.
-    const behind = (await changedFiles(this.repository, { base: merged, tree })).filter(isMovedLink);
-    const litter = [...behind.map(pathAndBlob), ...this.state.litter];
-    this.saveState({ base, isSetUp: false, litter, conflicts: [...new Set([...this.conflicts, ...conflicts])] });
-    await this.#pointAt(commit);
-    return merged;
+    const moved = await rebaseTree(this.repository, { base: this.base, tree }, base);
+    await this.#checkOut({ base, tree: moved.tree }, moved.conflicts);
+    return moved.tree;
   }
 
-  /** Returns the conflicting files that still have conflict markers in `tree`. */
-  async unresolved(tree: string): Promise<string[]> {
-    if (this.conflicts.length === 0) return [];
-    return this.#grep(tree, ["-E", "^(<{7,}|>{7,}) [0-9a-f]{40}"], this.conflicts.map(literal));
+  /** Replaces the agent's history with one commit of the work `tree`, so that each turn starts from a clean state. */
+  squash(tree: string): Promise<void> {
+    return this.#checkOut({ base: this.base, tree }, []);
   }
 
-  /** Returns the files that contain one of `words` in `tree` but none on the base. The words go through stdin. */
-  async findNewlyContaining(tree: string, words: readonly string[]): Promise<string[]> {
-    if (words.length === 0) return [];
-    const search = (source: string): Promise<string[]> => this.#grep(source, ["-F", "-f", "-"], [], words.join("\n"));
-    const paths = await search(tree);
-    const before = paths.length > 0 ? await search(this.base) : [];
-    return paths.filter((path) => !before.includes(path));
+  /** Takes over a linked worktree of version 0.1.0. Nobody knows who made its ignored files, so none of them lands. */
+  async adopt(): Promise<void> {
+    const { tree } = await this.#read();
+    this.state = { ...this.state, setupIgnored: await listIgnored(this.folder.git) };
+    await this.#checkOut({ base: this.base, tree }, []);
   }
 
-  /** Returns whether the worktree can be removed: it has no work, or another ref or `delivered` has all of it. */
-  async isSaved(delivered?: string): Promise<boolean> {
-    const { git } = this.repository;
-    const tree = await this.tree();
-    if ((await this.isEmpty(tree)) || (delivered && tree === (await this.#treeOf(delivered)))) return true;
-    if (tree !== (await this.#treeOf("HEAD"))) return false;
-    const refs = await git.text(["for-each-ref", "--format=%(refname)", "--contains", "HEAD"]);
-    return refs.split("\n").some((ref) => ref !== "" && ref !== `refs/heads/${this.branch}`);
-  }
-
-  /** Restores the tracked files that a command changed. New files stay, because the next command may need them. */
-  async #undoCommandOutput(): Promise<void> {
-    const { git } = this.repository;
-    const { commandOn: tree } = this.state;
-    if (!tree) return;
-    const files = await changedFiles(this.repository, { base: tree, tree: await this.#stageAll() });
-    const added = files.filter(({ old_mode }) => old_mode === "000000");
-    if (files.length > 0) await git.run(["read-tree", tree]);
-    if (files.length > added.length) await git.run(["checkout-index", "--all", "--force"]);
-    this.saveState({ commandOn: "", litter: [...added, ...files.filter(isMovedLink)].map(pathAndBlob) });
-  }
-
-  async #stageAll(): Promise<string> {
-    const { git, indexFile } = this.repository;
-    // No other process uses this worktree now, so any index lock was left by a killed process.
-    rmSync(`${indexFile}.lock`, { force: true });
-    const tree = await this.#stageFiles();
-    const files = await changedFiles(this.repository, { base: this.base, tree });
-    const links = files.filter(({ old_mode, new_mode }) => new_mode === GITLINK && old_mode !== GITLINK);
-    // An agent's `git add` stages a nested repository as a link, which is a submodule only with .gitmodules.
-    if (links.length === 0 || files.some(({ path }) => path === ".gitmodules")) return tree;
-    const input = links.map(({ path }) => `${path}\0`).join("");
-    await git.run(["update-index", "--force-remove", "-z", "--stdin"], { input });
-    return this.#stageFiles();
-  }
-
-  /**
-   * Git would stage a nested repository as a link to a commit that nobody else has, or fail if there is no commit. A
-   * placeholder in the index makes git stage that folder's files instead, and `add` removes the placeholder.
-   */
-  async #stageFiles(): Promise<string> {
-    const { git } = this.repository;
-    const opened = new Set<string>();
-    for (;;) {
-      const untracked = (await git.text(["ls-files", "-z", "--others", "--exclude-standard"])).split("\0");
-      const folders = untracked.filter((path) => path.endsWith("/") && !opened.has(path));
-      if (folders.length === 0) break;
-      for (const folder of folders) opened.add(folder);
-      const blob = await git.text(["hash-object", "-w", "--stdin"]);
-      const input = folders.map((folder) => `100644 ${blob}\t${folder}.muster-placeholder\0`).join("");
-      await git.run(["update-index", "-z", "--index-info"], { input });
+  /** Runs `setup`, and keeps all that it writes out of the work `tree`. */
+  async runSetup<Value>(tree: string, setup: () => Promise<Value>): Promise<Value> {
+    this.saveState({ commandOn: tree, ignoredBefore: await this.#listOwnIgnored() });
+    try {
+      return await setup();
+    } finally {
+      await this.#finishSetup();
     }
-    await git.run(["add", "--all"]);
-    return git.text(["write-tree"]);
   }
 
-  /** Returns the paths of the files in the tree or commit `source` that match. */
-  async #grep(source: string, pattern: readonly string[], paths: readonly string[], input = ""): Promise<string[]> {
-    const args = ["grep", "-lz", "--no-color", "--no-recurse-submodules", ...pattern, source, "--", ...paths];
-    const found = await this.repository.git.text(args, { input, allow: [1] });
-    return found.split("\0").flatMap((entry) => entry.slice(source.length + 1) || []);
+  /** Returns those of the last rebase's conflicts that still have their markers in `tree`. */
+  async unresolved(tree: string): Promise<string[]> {
+    const { conflicts } = this.state;
+    if (conflicts.length === 0) return [];
+    const marked = await findNewMatches(
+      this.repository,
+      { base: this.base, tree },
+      [REBASE_MARKER],
+      "--extended-regexp",
+    );
+    return marked.filter((path) => conflicts.includes(path));
   }
 
-  async #pointAt(commit: string): Promise<void> {
-    await this.repository.git.run(["update-ref", `refs/heads/${this.branch}`, commit]);
-    await this.repository.git.run(["symbolic-ref", "HEAD", `refs/heads/${this.branch}`]);
+  /** Returns the files of the work that contain one of `secrets`, and did not on the base. */
+  async findSecrets(tree: string, secrets: readonly string[]): Promise<string[]> {
+    if (secrets.length === 0) return [];
+    // For a file in Git LFS, the tree has only a pointer.
+    const large = [...(await this.listLargeFiles(tree)).keys()];
+    const args = ["grep", "-lzF", "--no-color", "-f", "-", "--", ...large.map(literal)];
+    const found = large.length > 0 ? await this.folder.git.text(args, { input: secrets.join("\n"), allow: [1] }) : "";
+    return [
+      ...(await findNewMatches(this.repository, { base: this.base, tree }, secrets)),
+      ...found.split("\0").filter(Boolean),
+    ];
   }
 
-  #treeOf(commit: string): Promise<string> {
-    return this.repository.git.text(["rev-parse", `${commit}^{tree}`]);
+  /** @param madeByCheck The ignored paths that `setup` and `check` make in a fresh checkout of the work. */
+  async findIgnoredWork(tree: string, madeByCheck: readonly string[]): Promise<FolderProblem | undefined> {
+    const generated = new Set(madeByCheck);
+    const ignored = (await this.#listOwnIgnored()).filter((path) => !isCoveredBy(generated, path));
+    return findIgnoredWork(this.folder, { base: this.base, tree }, ignored);
   }
 
-  /** Commits as the user, or as "Muster worker" if git has no identity configured. */
-  #commitTree(tree: string, input: string | Buffer, parent = this.base): Promise<string> {
-    const { git } = this.repository;
-    const args = ["commit-tree", "-p", parent, tree];
-    const env = {
-      GIT_AUTHOR_NAME: NAME,
-      GIT_AUTHOR_EMAIL: EMAIL,
-      GIT_COMMITTER_NAME: NAME,
-      GIT_COMMITTER_EMAIL: EMAIL,
+  /** Returns the files of the work that Git LFS stores, with the ids of their contents. Call it after `collect` or `rebase`. */
+  async listLargeFiles(tree: string): Promise<Map<string, string>> {
+    const changes = await listDiff(this.repository.git, ["diff-tree", "-r", this.base, tree]);
+    const files = changes.filter(({ newMode }) => newMode.startsWith("100")).map(({ path }) => path);
+    const answers = await listPaths(
+      this.folder.git,
+      ["check-attr", "--cached", "-z", "--stdin", "filter"],
+      asInput(files),
+    );
+    const tracked = files.filter((_, index) => answers[index * 3 + 2] === "lfs").map(showPath);
+    const ids = new Map<string, string>();
+    for (const [path, { bytes }] of await readTreeFiles(this.repository, tree, tracked)) {
+      const id = LFS_POINTER.exec(bytes.toString("latin1", 0, 1024))?.[1];
+      if (id) ids.set(path, id);
+      else if (bytes.length > 0)
+        throw new LandingRefused(`Git LFS tracks ${path}, and the worker's machine has no git-lfs: install it.`);
+    }
+    return ids;
+  }
+
+  /** Whether HEAD went back to an ancestor and the files stayed, as after `git reset --soft`. */
+  async #onlyHeadMoved({ tree, touched }: Reading, ancestor: string): Promise<boolean> {
+    if (!(await isAncestor(this.repository, ancestor, this.base))) return false;
+    const differsFrom = async (other: string): Promise<string[]> =>
+      (await listDiff(this.repository.git, ["diff-tree", "-r", ancestor, other])).map(({ path }) => path);
+    const [onBase, inFolder] = [await differsFrom(this.base), new Set(await differsFrom(tree))];
+    return onBase.every((path) => inFolder.has(path)) && onBase.some((path) => !touched.has(path));
+  }
+
+  async #read(): Promise<Reading> {
+    const { litter, setupIgnored, setupSubmodules } = this.state;
+    const reading = await this.folder.read(this.base, new Set(setupIgnored));
+    const isFromSetup = (pairs: WorktreeState["litter"]): ((key: string, value: string) => boolean) => {
+      const known = new Map(pairs);
+      return (key, value) => known.get(key) === value;
     };
-    return git.text(args, { input }).catch(() => git.text(args, { input, env }));
+    const [isLitter, isSetupChange] = [isFromSetup(litter), isFromSetup(setupSubmodules)];
+    const unpublished = new Map([...reading.unpublished].filter(([path, text]) => !isSetupChange(path, text)));
+    if (litter.length === 0) return { ...reading, unpublished };
+    const { git } = this.folder;
+    const added = await listDiff(git, ["diff-tree", "-r", "--diff-filter=A", this.base, reading.tree]);
+    const paths = added.filter(({ path, newId }) => isLitter(path, newId)).map(({ path }) => path);
+    await feedPaths(git, ["update-index", "--force-remove", "-z", "--stdin"], paths);
+    return { ...reading, unpublished, tree: await git.text(["write-tree"]) };
   }
-}
 
-function isMovedLink({ old_mode, new_mode }: ChangedFile): boolean {
-  return old_mode === GITLINK && new_mode === GITLINK;
-}
+  /** Records what `setup` has made, and restores the tracked files that it has changed. It also runs after a crash. */
+  async #finishSetup(): Promise<void> {
+    const { commandOn: tree, ignoredBefore, setupIgnored, litter } = this.state;
+    if (!tree) return;
+    const { git } = this.folder;
+    await this.folder.restore(tree);
+    const made = (await this.#listOwnIgnored()).filter((path) => !ignoredBefore.includes(path));
+    const after = await this.folder.read(this.base, new Set([...setupIgnored, ...made]));
+    const added = await listDiff(git, ["diff-tree", "-r", "--diff-filter=A", tree, after.tree]);
+    await git.run(["read-tree", "--reset", tree]);
+    const config = await readConfig(git, readRegularFile(join(this.path, ".git/config")));
+    this.saveState({
+      commandOn: "",
+      ignoredBefore: [],
+      setupIgnored: [...setupIgnored, ...made],
+      litter: [...litter, ...added.map(({ path, newId }): [string, string] => [path, newId])],
+      setupSubmodules: [...after.unpublished],
+      setupFilters: pickConfig(config, /^filter\.(?!lfs\.)/).map(([key, value]) => [key, value]),
+    });
+  }
 
-function pathAndBlob({ path, new_blob }: ChangedFile): [string, string] {
-  return [path, new_blob];
+  /** The ignored paths that `setup` did not make. */
+  async #listOwnIgnored(): Promise<string[]> {
+    const madeBySetup = new Set(this.state.setupIgnored);
+    return (await listIgnored(this.folder.git)).filter((path) => !isCoveredBy(madeBySetup, path));
+  }
+
+  async #checkOut({ base, tree }: Comparison, newConflicts: readonly string[]): Promise<void> {
+    const { branch, isSetUp } = this.state;
+    const isBase = tree === (await treeOf(this.repository, base));
+    const head = isBase ? base : await draftCommit(this.repository, { base, tree });
+    await this.folder.checkOut({ base, tree, head, branch });
+    const conflicts = [...new Set([...this.state.conflicts, ...newConflicts])];
+    this.saveState({ base, conflicts, isSetUp: isSetUp && base === this.base });
+  }
 }

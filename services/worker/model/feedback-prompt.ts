@@ -1,10 +1,12 @@
 import { locationOf } from "../../../libs/checkout/review/outcome.js";
 import type { GateResult } from "../../../libs/contracts/index.js";
 import { block, paragraphs } from "./block.js";
+import { type FolderProblem, problemPrompt, problemText } from "./folder-problems.js";
 
 /** Why a change cannot land yet. */
 export type Rejection =
-  | Readonly<{ kind: "check"; failure: string; output: string }>
+  | Readonly<{ kind: "check"; failure: string; output: string; ignored: readonly string[] }>
+  | Readonly<{ kind: "folder"; problems: readonly FolderProblem[] }>
   | Readonly<{ kind: "conflict"; paths: readonly string[] }>
   | Readonly<{ kind: "secret"; paths: readonly string[] }>
   | Readonly<{ kind: "intent"; cause: string }>
@@ -18,7 +20,14 @@ export function feedbackPrompt(rejection: Rejection): string {
         `The check failed: ${rejection.failure}. This is the end of what it printed:`,
         block("output", rejection.output),
         "Find the cause and fix it. Do not weaken the check or the tests.",
+        rejection.ignored.length > 0 &&
+          paragraphs(
+            "The check ran in a fresh checkout, without these files of yours, which git ignores. If it needs them, add them with `git add --force`, or correct .gitignore:",
+            block("files", rejection.ignored.join("\n")),
+          ),
       );
+    case "folder":
+      return paragraphs(...rejection.problems.map(problemPrompt));
     case "conflict":
       return paragraphs(
         "Other work has landed meanwhile. Your change is now on top of it, and these files have a merge conflict:",
@@ -55,7 +64,12 @@ side: see that it is as it should be. No rebase is in progress, so there is noth
 export function rejectionText(rejection: Rejection): string {
   switch (rejection.kind) {
     case "check":
-      return `The check failed: ${rejection.failure}.\n${rejection.output.slice(-2_000).toWellFormed()}`.trim();
+      return paragraphs(
+        `The check failed: ${rejection.failure}.\n${rejection.output.slice(-2_000).toWellFormed()}`.trim(),
+        rejection.ignored.length > 0 && problemText({ kind: "ignored", paths: rejection.ignored }),
+      );
+    case "folder":
+      return rejection.problems.map(problemText).join("\n");
     case "conflict":
       return `A merge conflict was left in ${rejection.paths.join(", ")}.`;
     case "secret":

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { type Rejection, rejectionText } from "./feedback-prompt.js";
 import { failed, needsPerson, type RunResult } from "./run-result.js";
 
@@ -7,6 +8,7 @@ const MAX_REJECTIONS: Readonly<Record<Rejection["kind"], number>> = {
   conflict: 5,
   intent: 2,
   secret: 2,
+  folder: 4,
   findings: 12,
 };
 
@@ -15,6 +17,8 @@ export function resultAfterRejection(rejection: Rejection, before: readonly Reje
   // The agent cannot fix a change that has used up its review rounds, or that lacks an independent reviewer.
   if (rejection.kind === "findings" && rejection.gates.some(({ state, reason }) => state === "blocked" && reason))
     return needsPerson(rejectionText(rejection));
+  const isRepeat = rejection.kind === "folder" && isDeepStrictEqual(rejection, before.at(-1));
+  if (isRepeat) return failed(`${rejectionText(rejection)}\nThe agent was told, and did not fix it.`);
   const count = before.filter(({ kind }) => kind === rejection.kind).length;
   return count >= MAX_REJECTIONS[rejection.kind] ? failed(rejectionText(rejection)) : undefined;
 }

@@ -2,6 +2,7 @@ import { isProviderError, RunnerFailure } from "../../../libs/checkout/runners/e
 import type { PullRequestLink, RunnerTrouble } from "../../../libs/contracts/index.js";
 import { isTransient, Refusal } from "../../../libs/contracts/refusal.js";
 import type { WORKER_OUTCOMES } from "../../../libs/domain/runs/outcomes.js";
+import { LandingRefused } from "./landing-error.js";
 
 const MAX_WAIT_MS = 24 * 3600_000;
 
@@ -33,5 +34,7 @@ export function resultOfError(error: unknown, implementer: string, mask: (text: 
     return { outcome: "rate_limited", summary, runner_trouble };
   }
   if (isTransient(error)) return { outcome: "rate_limited", summary };
+  if (error instanceof LandingRefused)
+    return needsPerson(`${summary}\n\nThe finished work is kept. Once the cause is fixed, \`muster retry\` lands it.`);
   return error instanceof Refusal && error.reason === "forge_refused" ? needsPerson(summary) : failed(summary);
 }

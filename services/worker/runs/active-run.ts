@@ -6,12 +6,14 @@ import type { RepositoryName } from "../../../libs/client/repository.js";
 import type { RunReport } from "../../../libs/contracts/index.js";
 import { isTransient, Refusal } from "../../../libs/contracts/refusal.js";
 import { withDeadline } from "../deadline.js";
+import type { RunOptions } from "../git/folder.js";
 import { rateLimitMs } from "../model/backoff.js";
 import { LogTail } from "../model/log-tail.js";
 import type { Run, RunStep, Work } from "../model/run.js";
 import type { RunResult } from "../model/run-result.js";
 import { UsageMeter } from "../model/usage-meter.js";
 import type { WorkerContext } from "./context.js";
+import { folderOptions } from "./folder-options.js";
 import { retryingClient } from "./retrying-client.js";
 
 const MAX_OUTAGE_MS = 5 * 60_000;
@@ -32,6 +34,8 @@ export class ActiveRun {
   /** The names of the runners that have answered. */
   readonly workingRunners = new Set<string>();
   readonly #meter = new UsageMeter();
+  /** For the folders that git writes for this run. */
+  readonly folderOptions: RunOptions;
   readonly #end = new AbortController();
   #pendingReport: Partial<RunReport> = {};
   #renewedAt = Date.now();
@@ -46,6 +50,10 @@ export class ActiveRun {
     this.underLease = { ...context.repository, lease: work.lease.id };
     this.log = new LogTail(context.mask);
     this.sandboxes = context.sandboxes?.forJob(work.job.id, (line) => this.print(line));
+    this.folderOptions = folderOptions(context, this.sandboxes, {
+      signal: this.signal,
+      warn: (text) => this.print(text),
+    });
     void this.#renewLease();
   }
 

@@ -1,4 +1,6 @@
+import { existsSync } from "node:fs";
 import { hostname } from "node:os";
+import { dirname, join } from "node:path";
 import type { Repository } from "../../../libs/checkout/git/repository.js";
 import { readPolicy } from "../../../libs/checkout/review/policy.js";
 import type { Sandboxes } from "../../../libs/checkout/sandbox/sandboxes.js";
@@ -12,9 +14,10 @@ import { maskSecrets } from "../../../libs/common/text/secrets.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import type { RunnerSettings } from "../../../libs/domain/settings/runner-settings.js";
 import { type WorkerSettings, workerSchema } from "../../../libs/domain/settings/worker-settings.js";
-import { openCheckout } from "../git/checkout.js";
-import { openRemote, type Remote } from "../git/remote.js";
-import { Worktrees } from "../git/worktrees.js";
+import { CheckFolders } from "../git/check-folders.js";
+import { Upstream } from "../git/upstream.js";
+import { openUserCheckout } from "../git/user-checkout.js";
+import { Worktrees, workerFolder } from "../git/worktrees.js";
 import { type Environments, splitEnvironment } from "../model/environment.js";
 import { chooseRunner } from "./choose-runner.js";
 import { type SandboxSetUp, startSandboxes } from "./start-sandboxes.js";
@@ -43,10 +46,11 @@ export interface WorkerContext extends Pick<WorkerOptions, "repository" | "termi
   readonly settings: WorkerSettings;
   readonly land: LandMode;
   readonly runner: RunnerSettings;
-  /** The user's checkout. Its git runs with the filtered environment that models get. */
+  /** The worker's mirror of the remote. Its git runs with the filtered environment that models get. */
   readonly checkout: Repository;
-  readonly remote: Remote;
+  readonly upstream: Upstream;
   readonly worktrees: Worktrees;
+  readonly checkFolders: CheckFolders;
   readonly environments: Environments;
   /** Undefined if `worker.sandbox` is off. */
   readonly sandboxes: Sandboxes | undefined;
@@ -81,23 +85,41 @@ export async function openWorkerContext(options: WorkerOptions): Promise<WorkerC
     modelKeys: Object.values(runners).flatMap((entry) => ("api_key_env" in entry && entry.api_key_env) || []),
     passed: settings.pass_env,
   });
-  const [checkout, withCredentials] = await Promise.all([
-    openCheckout(root, environments.models),
-    openCheckout(root, env),
-  ]);
-  const remote = await openRemote(withCredentials, settings);
-  const { gates: activeGates } = await readPolicy(checkout, await remote.fetchBase());
+  const user = await openUserCheckout(root, env, environments);
+  const folder = workerFolder(musterHome(env), user);
+  const mirrorPath = join(folder, ".mirrors/main.git");
+  if (!existsSync(mirrorPath)) {
+    // The copy can take minutes, so a repository that the server lacks is reported first.
+    await client.call("TrackerService/GetSettings", repository);
+    terminal.note(`Copying the repository's history into ${dirname(mirrorPath)}. This happens once.`);
+  }
+  const upstream = await Upstream.open(mirrorPath, user, settings);
+  const checkout = upstream.remote.mirror.repository();
+  const { gates: activeGates } = await readPolicy(checkout, await upstream.fetchBase());
   for (const gate of Object.keys(gates).filter((own) => !activeGates.some(({ definition }) => definition.name === own)))
     terminal.warn(
-      `The gate ${gate} reviews nothing until muster.yaml has it on ${remote.baseBranch}: commit and push it.`,
+      `The gate ${gate} reviews nothing until muster.yaml has it on ${upstream.baseBranch}: commit and push it.`,
     );
   const url = (): string => resolveConnection(env).url;
   return {
-    ...{ repository, terminal, name, account, client, reviewClient, settings, runner, checkout, remote, environments },
+    ...{
+      repository,
+      terminal,
+      name,
+      account,
+      client,
+      reviewClient,
+      settings,
+      runner,
+      checkout,
+      upstream,
+      environments,
+    },
     host: hostname(),
-    land: await chooseLand(settings.land, remote, client, repository),
-    worktrees: new Worktrees(checkout, musterHome(env)),
-    sandboxes: await startSandboxes(settings.sandbox, { ...options, checkout, musterUrl: url }),
+    land: await chooseLand(settings.land, upstream, client, repository),
+    worktrees: new Worktrees(folder, upstream.remote),
+    checkFolders: new CheckFolders(join(folder, ".checks"), upstream.remote),
+    sandboxes: await startSandboxes(settings.sandbox, { ...options, checkout: user, musterUrl: url }),
     url,
     mask: (text) => maskSecrets(text, env, environments.secretNames),
   };
@@ -109,17 +131,17 @@ async function accountOf(client: JsonClient): Promise<string> {
 
 async function chooseLand(
   wanted: LandMode | undefined,
-  remote: Remote,
+  upstream: Upstream,
   client: JsonClient,
   repository: RepositoryName,
 ): Promise<LandMode> {
   if (wanted === "branch" || wanted === "merge") return wanted;
-  const forges = remote.isLocal
+  const forges = !upstream.name
     ? []
     : (await client.call("ForgeService/ListForgeRepositories", repository)).repositories;
   if (forges.length > 0) return "pull-request";
   if (!wanted) return "branch";
-  const cause = remote.isLocal ? "this checkout has no remote" : `the server links no forge to ${fullName(repository)}`;
+  const cause = !upstream.name ? "this checkout has no remote" : `the server links no forge to ${fullName(repository)}`;
   const message = `A pull request cannot be opened, because ${cause}: add one, or set worker.land in muster.yaml to branch or merge.`;
   throw new Refusal("invalid_argument", message);
 }

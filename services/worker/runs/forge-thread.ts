@@ -11,14 +11,14 @@ const MAX_POST_LENGTH = 50_000;
 
 /** Reads the run's thread from its forge. Returns undefined if the run has no thread on a linked forge. */
 export async function readThread(run: ActiveRun): Promise<ForgeThread | undefined> {
-  const { repository, remote } = run.context;
+  const { repository, upstream } = run.context;
   const thread = run.work.dispatch?.thread;
   if (!thread) return undefined;
   const { repositories } = await run.client.call("ForgeService/ListForgeRepositories", repository);
   const name = thread.repository.toLowerCase();
   if (!repositories.some((linked) => linked.forge === thread.forge && linked.repository === name)) return undefined;
   // With only one linked repository the URL is not checked, because the remote may be a mirror with another name.
-  if (remote.isLocal || (repositories.length > 1 && !(await remote.isAt(thread.repository)))) {
+  if (!upstream.name || (repositories.length > 1 && !(await upstream.isAt(thread.repository)))) {
     const message = `The worker's checkout is not a clone of ${thread.repository}: start a worker in one that is.`;
     throw new Refusal("invalid_argument", message);
   }

@@ -16,14 +16,14 @@ export async function closeMergedBranches(context: WorkerContext): Promise<boole
   }
 }
 
-async function closeMerged({ client, repository, remote, checkout, terminal }: WorkerContext): Promise<number> {
+async function closeMerged({ client, repository, upstream, checkout, terminal }: WorkerContext): Promise<number> {
   let waiting = 0;
   let base: string | undefined;
   const request = { ...repository, state: "in_review" };
   for await (const page of pages((page_token) => client.call("FleetService/ListJobs", { ...request, page_token }))) {
     for (const { issue_id: id, commits, branch } of page.jobs.filter((job) => job.issue_id && !job.pull_request)) {
       const commit = commits.at(-1)?.commit ?? "";
-      base ??= await remote.fetchBase();
+      base ??= await upstream.fetchBase();
       if (await contains(checkout, base, commit)) {
         await client.call("TrackerService/CloseIssue", { ...repository, id, reason: `Landed as ${commit}` });
         terminal.note(`${id}: closed, because ${branch} is merged`);

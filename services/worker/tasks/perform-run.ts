@@ -31,6 +31,7 @@ export async function performRun(
     context.terminal.warn(`${work.job.id}: ${problem}. ${(error as Error).message}`);
     return { run: work.run, result };
   } finally {
+    await run.folderOptions.filterSandboxes?.close();
     if (result.outcome === "landed") await run.sandboxes?.removeHomes();
     await context.sandboxes?.removeUnusedHomes();
   }

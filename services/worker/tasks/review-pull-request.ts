@@ -16,7 +16,8 @@ const VERDICTS: Readonly<Partial<Record<GateState, string>>> = { passed: "approv
 
 /** Reviews a pull request with the gates of its base, and posts a review and a status. None of its code runs. */
 export async function reviewPullRequest(run: ActiveRun): Promise<RunResult> {
-  const { remote, checkout } = run.context;
+  const { upstream, checkout } = run.context;
+  const { remote } = upstream;
   const { thread, pull_request: pull } = (await readThread(run)) ?? {};
   if (!thread || !pull)
     return needsPerson("A review was asked for, but this is not a pull request on a connected forge.");
@@ -28,7 +29,7 @@ export async function reviewPullRequest(run: ActiveRun): Promise<RunResult> {
   const hasHead =
     (await contains(checkout, await remote.fetch(head_ref, run.signal), commit)) ||
     (await remote.branchContains(head_branch, commit, run.signal));
-  if (!base || !hasHead) return failed(`The remote ${remote.name} lacks the pull request's base or head.`);
+  if (!base || !hasHead) return failed(`The remote ${upstream.name} lacks the pull request's base or head.`);
 
   const target = await selectTarget(checkout, { range: `${base}..${commit}` });
   const ask = (intent: string): Promise<ReviewOutcome> =>

@@ -1,4 +1,5 @@
 import { trailersOf } from "../../../../libs/checkout/review/outcome.js";
+import { treeOf } from "../../git/commits.js";
 import type { LockedWorktree } from "../../git/worktrees.js";
 import type { Answer } from "../../model/answer.js";
 import { paragraphs } from "../../model/block.js";
@@ -13,7 +14,8 @@ import { type ForgeThread, postReply, readTexts } from "../../runs/forge-thread.
 import { Change, type ChangeOptions } from "./change.js";
 import { Commands } from "./commands.js";
 import { Conversation } from "./conversation.js";
-import type { Destination, Target } from "./destination.js";
+import type { Delivery, Destination, Target } from "./destination.js";
+import { hashTask } from "./hash-task.js";
 import { publish } from "./publish.js";
 
 export interface AttemptOptions extends ChangeOptions {
@@ -36,34 +38,56 @@ export class Attempt {
   readonly #rejections: Rejection[] = [];
   /** The agent's answers so far, joined. */
   #summary = "";
+  #conversation: Conversation | undefined;
 
   constructor(
     private readonly run: ActiveRun,
     private readonly locked: LockedWorktree,
     private readonly options: AttemptOptions,
   ) {
-    this.#commands = new Commands(run, locked, options.untrusted);
+    this.#commands = new Commands(run, locked);
     this.#change = new Change(run, locked.worktree, this.#commands, options);
   }
 
   async execute(base: string): Promise<RunResult> {
     const change = this.#change;
-    await change.collect();
-    await change.moveOnto(base);
-    const hasEarlierWork = !(await change.isEmpty());
-    // `setup` is skipped if there is earlier work, which may break it, so that the agent gets a chance to fix that.
-    const setupError =
-      !hasEarlierWork && !this.locked.worktree.state.isSetUp && (await this.#commands.setUp(change.tree));
-    if (setupError) return failed(`The setup failed: ${setupError.failure}.`);
-
-    const conversation = await this.#newConversation(hasEarlierWork);
-    let result = await this.#handleAnswer(await conversation.start());
+    if (this.locked.isNew) change.tree = await treeOf(this.locked.worktree.repository, base);
+    else await change.collect();
+    if (!change.isBlocked) await change.moveOnto(base);
+    let result = (await this.#resumeFinishedWork()) ? undefined : await this.#takeTurn();
     while (!result) {
-      const next = (await change.checkConflicts()) ?? (await this.#land());
+      const next = (await change.checkFolder()) ?? (await this.#land());
       if (!("kind" in next)) return next;
-      result = resultAfterRejection(next, this.#rejections) ?? (await this.#sendFeedback(conversation, next));
+      result = resultAfterRejection(next, this.#rejections) ?? (await this.#sendFeedback(next));
     }
     return result;
+  }
+
+  /** Work that only failed to land needs no other turn of the agent, unless its task has changed since. */
+  async #resumeFinishedWork(): Promise<boolean> {
+    const { worktree } = this.locked;
+    const { finished } = worktree.state;
+    if (!finished) return false;
+    worktree.saveState({ finished: undefined });
+    this.#change.intent = finished.intent;
+    if (finished.taskHash !== (await hashTask(this.run))) return false;
+    this.#summary = finished.summary;
+    this.run.print("The work is finished, and only has to land");
+    return true;
+  }
+
+  /** Starts the conversation or, with `feedback`, continues it. */
+  async #takeTurn(feedback?: string): Promise<RunResult | undefined> {
+    const change = this.#change;
+    const hasEarlierWork = change.isBlocked || !(await change.isEmpty());
+    if (hasEarlierWork && !change.isBlocked) await this.locked.worktree.squash(change.tree);
+    const broken = change.isBlocked ? undefined : await this.#commands.setUp(change.tree);
+    // Earlier work may be what breaks `setup`, and the agent must get its chance to fix that.
+    if (broken && !hasEarlierWork) return failed(`The setup failed: ${broken.failure}.`);
+    this.#conversation ??= await this.#newConversation(hasEarlierWork);
+    return this.#handleAnswer(
+      await (feedback ? this.#conversation.sendFeedback(feedback) : this.#conversation.start()),
+    );
   }
 
   async #newConversation(hasEarlierWork: boolean): Promise<Conversation> {
@@ -85,8 +109,7 @@ export class Attempt {
       texts: await readTexts(run),
     };
     return new Conversation(run, {
-      cwd: locked.worktree.path,
-      home: locked.home,
+      access: locked.access,
       untrusted,
       resumes: Boolean(dispatch) || this.options.wasInterrupted,
       system: systemPrompt({
@@ -102,12 +125,12 @@ export class Attempt {
         thread: thread ?? undefined,
         failure: job.problem ? { problem: job.problem, log: failed_run?.log ?? "" } : undefined,
         hasEarlierWork,
-        conflicts: locked.worktree.conflicts,
+        conflicts: locked.worktree.state.conflicts,
       }),
     });
   }
 
-  /** Collects a turn's work. Returns the run's result if the agent asked a question or changed nothing. */
+  /** Collects a turn's work. Returns the run's result if the agent asked a question or only replied. */
   async #handleAnswer({ text, intent, question, isReplyOnly }: Answer): Promise<RunResult | undefined> {
     const change = this.#change;
     // A later intent is ignored unless the first was refused, because agents tend to describe only their last fix.
@@ -115,28 +138,31 @@ export class Attempt {
     this.#summary = paragraphs(this.#summary, text);
     await change.collect();
     if (question) return needsPerson(paragraphs(question, text));
-    if (!(await change.isEmpty())) return undefined;
-    if (!isReplyOnly || !text || !this.options.thread) return failed(paragraphs("The agent changed nothing.", text));
+    const isReply = isReplyOnly && text && this.options.thread;
+    if (!isReply || !(await change.isEmpty())) return undefined;
     await postReply(this.run, "answer", text);
     return { outcome: "answered", summary: text };
   }
 
-  async #sendFeedback(conversation: Conversation, rejection: Rejection): Promise<RunResult | undefined> {
+  async #sendFeedback(rejection: Rejection): Promise<RunResult | undefined> {
     const change = this.#change;
     const { tree, intent } = change;
     this.#rejections.push(rejection);
     if (rejection.kind !== "findings") this.run.print(rejectionText(rejection).split("\n", 1)[0] ?? "");
-    const result = await this.#handleAnswer(await conversation.sendFeedback(feedbackPrompt(rejection)));
+    const result = await this.#takeTurn(feedbackPrompt(rejection));
     if (result || tree !== change.tree || intent !== change.intent) return result;
-    if (rejection.kind === "conflict" && !(await change.checkConflicts())) return undefined;
+    // These can be resolved without a change to the tree. If they are not, they come up again.
+    if (rejection.kind === "folder" || (rejection.kind === "conflict" && !(await change.checkFolder())))
+      return undefined;
     return failed(`${rejectionText(rejection)}\nThe agent was told, and changed nothing.`);
   }
 
   /** Rebases, verifies and pushes. The retries need no limit, because each lost race means that another push won. */
   async #land(): Promise<RunResult | Rejection> {
-    const { run, locked } = this;
+    const { run } = this;
     const { destination, thread, finishIfDelivered } = this.options;
     const change = this.#change;
+    if (await change.isEmpty()) return failed(paragraphs("The agent changed nothing.", this.#summary));
     for (;;) {
       const target = await destination.findTarget();
       const stop = (await finishIfDelivered(target)) ?? (await change.moveOnto(target.base));
@@ -146,13 +172,34 @@ export class Attempt {
       const outcome = await change.verify();
       if ("kind" in outcome) return outcome;
 
-      const commit = await change.commit(trailersOf(outcome.gates));
-      const delivery = await destination.deliver(commit, locked.worktree.base, target);
+      const delivery = await this.#deliver(trailersOf(outcome.gates), target);
       if (delivery) {
-        const texts = { text: this.#summary, verdict: verdictLine(outcome), review: verdictMarkdown(outcome) };
-        return publish(run, thread, { ...delivery, land: destination.land, ...texts });
+        const leftOut = change.leftOut.length > 0 && `Left out, because git ignores them: ${change.leftOut.join(", ")}`;
+        const told = {
+          text: paragraphs(this.#summary, leftOut),
+          verdict: verdictLine(outcome),
+          review: verdictMarkdown(outcome),
+        };
+        return publish(run, thread, { ...delivery, land: destination.land, ...told });
       }
       run.print(`${target.branch} has new commits, so the change is rebased`);
+    }
+  }
+
+  async #deliver(verdicts: readonly string[], target: Target): Promise<Delivery | undefined> {
+    const { run, locked } = this;
+    try {
+      return await this.options.destination.deliver(await this.#change.commit(verdicts), target);
+    } catch (error) {
+      if (!run.signal.aborted) {
+        const finished = {
+          intent: this.#change.intent,
+          summary: this.#summary,
+          taskHash: await hashTask(run),
+        };
+        locked.worktree.saveState({ finished });
+      }
+      throw error;
     }
   }
 }

@@ -2,12 +2,15 @@ import { mayLand, type ReviewOutcome } from "../../../../libs/checkout/review/ou
 import { readPolicy } from "../../../../libs/checkout/review/policy.js";
 import { targetOf } from "../../../../libs/checkout/review/target.js";
 import { Refusal } from "../../../../libs/contracts/refusal.js";
+import { finalCommit } from "../../git/commits.js";
 import type { Worktree } from "../../git/worktree.js";
 import { headline } from "../../model/answer.js";
 import type { Rejection } from "../../model/feedback-prompt.js";
+import { type FolderProblem, isNotice } from "../../model/folder-problems.js";
 import type { ActiveRun } from "../../runs/active-run.js";
 import { runGates } from "../../runs/gates.js";
 import type { Commands } from "./commands.js";
+import type { NewCommit } from "./destination.js";
 
 export interface ChangeOptions {
   /** The change's name for the gates. */
@@ -20,6 +23,10 @@ export interface ChangeOptions {
 export class Change {
   tree = "";
   intent: string;
+  /** The ignored files of the agent's that it has been told will not land. */
+  leftOut: readonly string[] = [];
+  #problems: readonly FolderProblem[] = [];
+  readonly #noticesGiven = new Set<FolderProblem["kind"]>();
   #awaitsFix = false;
 
   constructor(
@@ -31,10 +38,17 @@ export class Change {
     this.intent = headline(run.work.run.title) || headline(`Resolve ${run.work.job.id}`);
   }
 
-  /** Reads the agent's files into `tree`, and commits them on the worktree's branch. */
+  /** The folder is in a state that the agent must fix. Moving it to another base would lose work. */
+  get isBlocked(): boolean {
+    return this.#problems.some((problem) => !isNotice(problem));
+  }
+
+  /** Reads what the agent has left in its folder. */
   async collect(): Promise<void> {
-    this.tree = await this.worktree.tree();
-    if (!(await this.isEmpty())) await this.commit([]);
+    const { tree, problems } = await this.worktree.collect();
+    this.tree = tree;
+    const ignored = (await this.isEmpty()) ? await this.worktree.findIgnoredWork(tree, []) : undefined;
+    this.#problems = [...this.#problems.filter(isNotice), ...problems, ...(ignored ? [ignored] : [])];
   }
 
   isEmpty(): Promise<boolean> {
@@ -44,12 +58,15 @@ export class Change {
   async moveOnto(base: string): Promise<Rejection | undefined> {
     if (base === this.worktree.base) return undefined;
     this.tree = await this.worktree.rebase(this.tree, base);
-    const paths = this.worktree.conflicts;
+    const paths = this.worktree.state.conflicts;
     return paths.length > 0 ? { kind: "conflict", paths } : undefined;
   }
 
-  /** Rejects the change if conflict markers remain. A conflict without markers is shown to the agent only once. */
-  async checkConflicts(): Promise<Rejection | undefined> {
+  /** Returns what the agent must hear about its folder after a turn. A conflict with no markers is settled once shown. */
+  async checkFolder(): Promise<Rejection | undefined> {
+    const rejection = this.#reject(this.#problems);
+    this.#problems = this.#problems.filter((problem) => !isNotice(problem));
+    if (rejection) return rejection;
     const paths = await this.worktree.unresolved(this.tree);
     this.worktree.saveState({ conflicts: paths });
     return paths.length > 0 ? { kind: "conflict", paths } : undefined;
@@ -57,18 +74,24 @@ export class Change {
 
   /** Runs the check and then the gates. Content that already has a verdict is not reviewed again. */
   async verify(): Promise<Rejection | ReviewOutcome> {
-    const { run, tree, intent } = this;
-    const paths = await this.worktree.findNewlyContaining(tree, run.context.environments.agentSecrets);
+    const { run, tree, intent, worktree } = this;
+    const { context } = run;
+    const paths = await worktree.findSecrets(tree, context.environments.agentSecrets);
     if (paths.length > 0) return { kind: "secret", paths };
-    const failure = await this.commands.check(tree);
-    if (failure) return { kind: "check", ...failure };
+    const { failure, generated } = await this.commands.check(tree, this.#message([]));
+    const ignored = await worktree.findIgnoredWork(tree, generated);
+    this.leftOut = ignored?.paths ?? [];
+    if (failure && ignored) this.#noticesGiven.add("ignored");
+    if (failure) return { kind: "check", ...failure, ignored: this.leftOut };
+    const rejection = this.#reject(ignored ? [ignored] : []);
+    if (rejection) return rejection;
 
     const { name, policyFrom } = this.options;
-    const { checkout } = run.context;
-    const compared = { base: this.worktree.base, tree };
+    const compared = { base: worktree.base, tree };
+    const { repository } = worktree;
     const target = policyFrom
-      ? { ...compared, repository: checkout, policy: await readPolicy(checkout, policyFrom) }
-      : await targetOf(checkout, compared);
+      ? { ...compared, repository, policy: await readPolicy(repository, policyFrom) }
+      : await targetOf(repository, compared);
     try {
       const outcome = await runGates(run, { target, change: name, intent, isFix: this.#awaitsFix });
       this.#awaitsFix = outcome.state === "fixes_required";
@@ -81,13 +104,30 @@ export class Change {
     }
   }
 
-  /** Commits the work. The agent supplies only the intent, which is one line and so cannot forge a trailer. */
-  async commit(verdicts: readonly string[]): Promise<string> {
+  /** Makes the commit that is to land, and copies it into the mirror. */
+  async commit(verdicts: readonly string[]): Promise<NewCommit> {
+    const { repository, base: parent } = this.worktree;
+    const { mirror } = this.run.context.upstream.remote;
+    const largeFiles = [...(await this.worktree.listLargeFiles(this.tree)).values()];
+    const commit = await finalCommit(mirror, repository, { base: parent, tree: this.tree }, this.#message(verdicts));
+    await mirror.addCommit(repository, commit, parent);
+    return { commit, parent, largeFiles };
+  }
+
+  /** Returns a rejection for these problems, without the notices that the agent has already had. */
+  #reject(found: readonly FolderProblem[]): Rejection | undefined {
+    const problems = found.filter(({ kind }) => !this.#noticesGiven.has(kind));
+    for (const { kind } of problems.filter(isNotice)) this.#noticesGiven.add(kind);
+    return problems.length > 0 ? { kind: "folder", problems } : undefined;
+  }
+
+  /** The agent supplies only the intent, which is one line and so cannot forge a trailer. */
+  #message(verdicts: readonly string[]): string {
     const { issue, dispatch } = this.run.work;
-    const issueTrailer = issue && `Muster-Issue: ${headline(issue.id)}`;
-    const threadTrailer = dispatch?.thread && `Muster-Thread: ${headline(dispatch.thread.id)}`;
-    const trailers = [issueTrailer, threadTrailer, ...verdicts].filter(Boolean);
-    const message = `${this.run.context.mask(this.intent)}\n\n${trailers.join("\n")}\n`;
-    return this.worktree.commit(this.tree, message);
+    const about = [
+      ...(issue ? [`Muster-Issue: ${headline(issue.id)}`] : []),
+      ...(dispatch?.thread ? [`Muster-Thread: ${headline(dispatch.thread.id)}`] : []),
+    ];
+    return `${this.run.context.mask(this.intent)}\n\n${[...about, ...verdicts].join("\n")}\n`;
   }
 }

@@ -1,45 +1,73 @@
 import { TurnError } from "../../../../libs/checkout/runners/errors.js";
 import { type RunningProgram, withProgram } from "../../../../libs/checkout/runners/program.js";
+import { draftCommit } from "../../git/commits.js";
+import { type ProgramAccess, prepareAccess } from "../../git/program-access.js";
+import { listIgnored } from "../../git/stage-files.js";
 import type { LockedWorktree } from "../../git/worktrees.js";
 import { LogTail } from "../../model/log-tail.js";
 import type { ActiveRun } from "../../runs/active-run.js";
 
 export interface CommandFailure {
   readonly failure: string;
-  /** The end of the command's output, with secrets masked. */
+  /** The end of the output, with secrets masked. */
   readonly output: string;
 }
 
-/** Runs `setup` and `check` in one worktree. On an untrusted branch it runs neither. */
+export interface CheckResult {
+  readonly failure: CommandFailure | undefined;
+  /** The ignored paths that `setup` and `check` have made. */
+  readonly generated: readonly string[];
+}
+
+/** Runs `setup` and `check` for one job. On an untrusted branch it runs neither. */
 export class Commands {
   constructor(
     private readonly run: ActiveRun,
     private readonly locked: LockedWorktree,
-    private readonly untrusted: boolean,
   ) {}
 
+  /** Prepares the agent's folder, unless that has been done on the current base. */
   async setUp(tree: string): Promise<CommandFailure | undefined> {
-    const failure = await this.#run("setup", tree);
-    this.locked.worktree.saveState({ isSetUp: !failure });
+    const { worktree } = this.locked;
+    if (worktree.state.isSetUp || !this.#command("setup")) return undefined;
+    const failure = await worktree.runSetup(tree, () => this.#run("setup", this.locked.access, "agent"));
+    worktree.saveState({ isSetUp: !failure });
     return failure;
   }
 
-  /** Runs the check. After a rebase, a failure may come from new dependencies, so the slow `setup` runs only then. */
-  async check(tree: string): Promise<CommandFailure | undefined> {
-    const failure = await this.#run("check", tree);
-    if (!failure || !this.run.context.settings.setup || this.locked.worktree.state.isSetUp) return failure;
-    return (await this.setUp(tree)) ?? this.#run("check", tree);
+  /** Runs `setup` and then `check` in a clean checkout of `tree`, so that nothing which will not land can help them. */
+  async check(tree: string, message: string): Promise<CheckResult> {
+    if (!this.#command("check")) return { failure: undefined, generated: [] };
+    const { repository, base, state } = this.locked.worktree;
+    const contents = { base, tree, head: await draftCommit(repository, { base, tree }, message), branch: state.branch };
+    return this.run.context.checkFolders.use(repository, contents, this.run.folderOptions, async (folder) => {
+      const access = await prepareAccess(folder);
+      let failure = await this.#run("setup", access, "check");
+      if (!failure && this.#command("setup")) await folder.restore(tree);
+      failure ??= await this.#run("check", access, "check");
+      return { failure, generated: await listIgnored(folder.git) };
+    });
   }
 
-  async #run(name: "setup" | "check", tree: string): Promise<CommandFailure | undefined> {
+  #command(name: "setup" | "check"): readonly string[] | undefined {
+    return this.locked.worktree.state.untrusted ? undefined : this.run.context.settings[name];
+  }
+
+  /** @param home The check has its own, so that nothing which the agent has installed there can help it. */
+  async #run(
+    name: "setup" | "check",
+    access: ProgramAccess,
+    home: "agent" | "check",
+  ): Promise<CommandFailure | undefined> {
     const { run, locked } = this;
-    const { [name]: command, timeout } = run.context.settings;
-    if (!command || this.untrusted) return undefined;
+    const { context } = run;
+    const [command, { timeout }] = [this.#command(name), context.settings];
+    if (!command) return undefined;
     await run.startStep(name);
-    const [output, deadline] = [new LogTail(run.context.mask), AbortSignal.timeout(timeout)];
-    const [cwd, env] = [locked.worktree.path, { ...run.context.environments.commands, MUSTER_HOME: locked.home }];
-    // The check shares its folder with `setup` and the agent, so it also needs what they have installed in their home.
-    const sandbox = run.sandboxes?.open({ home: "agent", command, env, write: [cwd, locked.home] });
+    const [output, deadline] = [new LogTail(context.mask), AbortSignal.timeout(timeout)];
+    const { cwd, read, write } = access;
+    const env = { ...context.environments.commands, ...access.env };
+    const sandbox = run.sandboxes?.open({ home, command, env, read, write });
     const options = {
       ...{ cwd, env, sandbox },
       signal: AbortSignal.any([run.signal, deadline]),
@@ -50,8 +78,7 @@ export class Commands {
       stdout.setEncoding("utf8").on("data", output.add);
       return exit;
     };
-    const { failure } = await locked.worktree
-      .excludingOutput(tree, () => withProgram(command, options, follow))
+    const { failure } = await withProgram(command, options, follow)
       .catch((error: unknown) => {
         if (error instanceof TurnError) throw new Error(`The ${name} failed: ${error.message}.`);
         if (run.signal.aborted || !deadline.aborted) throw error;
@@ -62,6 +89,10 @@ export class Commands {
         sandbox?.explain(output.read());
         return sandbox?.close();
       });
-    return failure ? { failure: `${command.join(" ")}: ${failure}`, output: output.read() } : undefined;
+    // The agent must fix the files in its own folder, so the output names those.
+    const inAgentFolder = (text: string): string => text.replaceAll(cwd, locked.worktree.path);
+    return failure
+      ? { failure: inAgentFolder(`${command.join(" ")}: ${failure}`), output: inAgentFolder(output.read()) }
+      : undefined;
   }
 }

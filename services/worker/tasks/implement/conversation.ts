@@ -5,6 +5,7 @@ import type { Reply } from "../../../../libs/checkout/runners/turn.js";
 import { fullName } from "../../../../libs/client/repository.js";
 import { Refusal } from "../../../../libs/contracts/refusal.js";
 import { agentLabelOf } from "../../../../libs/domain/runs/agent-label.js";
+import type { ProgramAccess } from "../../git/program-access.js";
 import { type Answer, readAnswer } from "../../model/answer.js";
 import { paragraphs } from "../../model/block.js";
 import { logEvent } from "../../model/log-events.js";
@@ -12,9 +13,7 @@ import { EARLIER_WORK, FULL_CONTEXT } from "../../model/task-prompt.js";
 import type { ActiveRun } from "../../runs/active-run.js";
 
 export interface ConversationOptions {
-  readonly cwd: string;
-  /** An empty folder for the agent's MUSTER_HOME. */
-  readonly home: string;
+  readonly access: ProgramAccess;
   readonly system: string;
   /** The first prompt, which has all that a new conversation needs. */
   readonly task: string;
@@ -100,12 +99,13 @@ export class Conversation {
   #ask(prompt: string, token: string, onEvent: (event: AgentEvent) => void): Promise<Reply> {
     const { run } = this;
     const { context } = run;
-    const { cwd, home, system, untrusted } = this.options;
+    const { access, system, untrusted } = this.options;
+    const { cwd, read, write } = access;
     const [url, repository, actor] = [context.url(), fullName(context.repository), agentLabelOf(context.name)];
     const tools = { url: `${url}/mcp?repo=${repository}&run=${run.work.run.id}`, token, actor };
     const env = {
       ...context.environments.models,
-      MUSTER_HOME: home,
+      ...access.env,
       MUSTER_URL: url,
       MUSTER_MCP_URL: tools.url,
       MUSTER_REPO: repository,
@@ -115,7 +115,7 @@ export class Conversation {
     };
     return runTurn(context.runner, {
       ...{ task: "implement", system, prompt, session: this.#session, cwd, env, tools, untrusted, onEvent },
-      confinement: run.sandboxes && { sandboxes: run.sandboxes, home: "agent", write: [home] },
+      confinement: run.sandboxes && { sandboxes: run.sandboxes, home: "agent", read, write },
       signal: run.signal,
       silenceMs: context.settings.silence,
     });

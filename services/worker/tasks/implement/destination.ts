@@ -12,6 +12,14 @@ export interface Target {
   readonly base: string;
 }
 
+/** A commit that is ready to be pushed. */
+export interface NewCommit {
+  readonly commit: string;
+  readonly parent: string;
+  /** The ids of the contents that it adds to Git LFS. */
+  readonly largeFiles: readonly string[];
+}
+
 /** A commit that has been pushed. */
 export interface Delivery {
   readonly commit: string;
@@ -35,18 +43,19 @@ export class Destination {
     const { job } = run.work;
     this.ownBranch = thread?.pull_request?.head_branch ?? ((job.pull_request && job.branch) || undefined);
     this.land = thread || this.ownBranch ? "pull-request" : run.context.land;
-    this.remote = this.land === "branch" ? run.context.remote.local : run.context.remote;
+    this.remote = this.land === "branch" ? run.context.upstream.local : run.context.upstream.remote;
   }
 
   async findTarget(): Promise<Target> {
     const { remote, ownBranch, run } = this;
+    const { upstream } = this.run.context;
     if (ownBranch) {
       const base = await remote.fetchBranch(ownBranch, run.signal);
       if (base) return { branch: ownBranch, base };
-      throw new Refusal("not_found", `The pull request's branch ${quote(ownBranch)} is gone from ${remote.name}.`);
+      throw new Refusal("not_found", `The pull request's branch ${quote(ownBranch)} is gone from ${upstream.name}.`);
     }
-    if (this.land === "merge") return { branch: remote.mergeBranch, base: await remote.fetchMergeBase(run.signal) };
-    const base = await this.run.context.remote.fetchBase(run.signal);
+    if (this.land === "merge") return { branch: upstream.mergeBranch, base: await upstream.fetchMergeBase(run.signal) };
+    const base = await upstream.fetchBase(run.signal);
     // An existing branch is never overwritten: it is an earlier try that was declined, or somebody else's.
     const names = variantsOf(branchFor(safeName(run.work.job.id)));
     for (;;) {
@@ -69,10 +78,13 @@ export class Destination {
   }
 
   /** Pushes the commit. Returns undefined if somebody else has pushed to the branch first. */
-  async deliver(commit: string, parent: string, { branch }: Target): Promise<Delivery | undefined> {
+  async deliver({ commit, parent, largeFiles }: NewCommit, { branch }: Target): Promise<Delivery | undefined> {
     const { run } = this;
     await run.startStep("land");
-    const arrived = await this.remote.push(commit, parent, branch, () => run.recordCommit(commit, branch), run.signal);
-    return arrived ? { commit, branch, isOnBase: this.land === "merge" } : undefined;
+    await this.remote.pushLargeFiles(largeFiles, run.signal);
+    const beforePush = (): Promise<void> => run.recordCommit(commit, branch);
+    if (!(await this.remote.push({ commit, parent, branch, beforePush }, run.signal))) return undefined;
+    if (this.land !== "branch") await this.run.context.upstream.updateTrackingBranch(branch, commit);
+    return { commit, branch, isOnBase: this.land === "merge" };
   }
 }

@@ -30,7 +30,7 @@ async function deliver(run: ActiveRun, thread: ForgeThread | undefined): Promise
     run.print(`An earlier run has delivered ${delivery.commit}`);
     const verdict = earlier.find(({ commit }) => commit === delivery.commit)?.verdict || "Passed";
     run.addToReport({ verdict });
-    await context.worktrees.removeUnused(delivery.commit);
+    await context.worktrees.removeUnused(run.folderOptions, delivery.commit);
     const texts = { text: "", verdict, review: `**Review:** ${verdict}` };
     return publish(run, thread, { ...delivery, land: destination.land, ...texts });
   };
@@ -41,10 +41,15 @@ async function deliver(run: ActiveRun, thread: ForgeThread | undefined): Promise
 
   const untrusted = Boolean(thread?.pull_request && !thread.author_trusted);
   // The gates come from the base, because an untrusted muster.yaml could name any program as a reviewer.
-  const policyFrom = untrusted ? await context.remote.fetchBase(run.signal) : undefined;
+  const policyFrom = untrusted ? await context.upstream.fetchBase(run.signal) : undefined;
   const [name, wasInterrupted] = [changeName(current, earlier), earlier[0]?.outcome === "rate_limited"];
   const options = { thread, destination, untrusted, finishIfDelivered, policyFrom, name, wasInterrupted };
-  const locked = await context.worktrees.acquire(job.id, target.base, countSuccesses(earlier));
+  await context.upstream.refreshBranches(run.signal);
+  const branch = destination.ownBranch ?? context.upstream.baseBranch;
+  const wanted = { base: target.base, branch, successes: countSuccesses(earlier), untrusted };
+  const locked = await context.worktrees.acquire(job.id, wanted, run.folderOptions);
+  // A kept worktree's pull request may have had commits from a stranger since.
+  locked.worktree.saveState({ untrusted });
   let result: RunResult | undefined;
   try {
     result = await new Attempt(run, locked, options).execute(target.base);
@@ -52,13 +57,17 @@ async function deliver(run: ActiveRun, thread: ForgeThread | undefined): Promise
   } finally {
     const isKept = await locked.release(result?.commit !== undefined).catch(() => true);
     if (isKept) run.print(`The work is kept in ${locked.worktree.path}`);
+    await context.upstream.remote.mirror.compact().catch((error: Error) => context.terminal.warn(error.message));
   }
 }
 
-function findBlocker({ context: { remote, runner } }: ActiveRun, thread: ForgeThread | undefined): string | undefined {
+function findBlocker(
+  { context: { upstream, runner } }: ActiveRun,
+  thread: ForgeThread | undefined,
+): string | undefined {
   const pull = thread?.pull_request;
   if (pull?.from_fork) return "This pull request's branch is in a fork, where Muster cannot push. It can review it.";
-  if (pull?.head_branch === remote.baseBranch)
+  if (pull?.head_branch === upstream.baseBranch)
     return "This pull request comes from the base branch itself, which Muster does not push to for a pull request.";
   if (pull && !thread.author_trusted && runner.kind === "acp")
     return "This pull request's author is not trusted, and an acp runner cannot be kept from running its code. A claude, codex or gemini runner can work on it.";

@@ -42,7 +42,7 @@ export async function publish(
     const { thread } = await client.call("ForgeService/OpenPullRequest", {
       ...underLease,
       head_branch: branch,
-      base_branch: run.context.remote.baseBranch,
+      base_branch: run.context.upstream.baseBranch,
       title: clipEnd(subject, MAX_TITLE_LENGTH),
       body: paragraphs(links, sanitizeForForge(run, paragraphs(text, review))),
       forge_repository: source ? "" : await forgeRepositoryOf(run),
@@ -68,15 +68,15 @@ export async function publish(
 
 /** Returns whether the branch has commits from outside this job. A green status would vouch for those too. */
 async function hasForeignCommits(run: ActiveRun, source: ForgeThread | undefined, tip: string): Promise<boolean> {
-  const { remote, checkout } = run.context;
-  const start = await remote.fetchBranch(source?.pull_request?.base_branch ?? remote.baseBranch, run.signal);
+  const { upstream, checkout } = run.context;
+  const start = await upstream.remote.fetchBranch(source?.pull_request?.base_branch ?? upstream.baseBranch, run.signal);
   const own = [tip, ...run.work.job.commits.map(({ commit }) => commit)];
   return (await listCommits(checkout, { start, tip })).some((commit) => !own.includes(commit));
 }
 
 /** Returns the linked forge repository that the remote points at. An empty string lets the server choose. */
-async function forgeRepositoryOf({ client, context: { repository, remote } }: ActiveRun): Promise<string> {
+async function forgeRepositoryOf({ client, context: { repository, upstream } }: ActiveRun): Promise<string> {
   for (const linked of (await client.call("ForgeService/ListForgeRepositories", repository)).repositories)
-    if (await remote.isAt(linked.repository)) return `${linked.forge}:${linked.repository}`;
+    if (await upstream.isAt(linked.repository)) return `${linked.forge}:${linked.repository}`;
   return "";
 }
