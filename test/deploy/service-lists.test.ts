@@ -21,6 +21,8 @@ function namedBy(service: string): string[] {
   );
   const code = files.map((name) => readFileSync(join(folder, name), "utf8")).join("\n");
   const names = (other: string) =>
+    // This library function calls the gateway.
+    (other === "gateway" && code.includes("lookUpRepository(")) ||
     new RegExp(`(\\.client\\(|eventSubject\\(|\\b(source|service):|const [A-Z_]+ =)\\s*"${other}"`).test(code);
   return SERVICE_NAMES.filter((other) => other !== service && names(other));
 }
