@@ -11,7 +11,7 @@ image:
 services:
   tracker-projection: { calls: [triage] }
   capture: { calls: [tracker-projection] }
-  review-gate: { calls: [] }
+  review-gate: { calls: [tracker-projection] }
   triage: { calls: [tracker-projection, capture, review-gate, gateway], internet: true }
   sources: { calls: [tracker-projection, gateway], internet: true }
   gateway: { calls: ["*"] }

@@ -58,6 +58,7 @@ const WRITES: Readonly<Record<Write, true>> = {
   "AccessService/RevokeToken": true,
   "AccessService/SetVisibility": true,
   "CaptureService/CaptureIssue": true,
+  "FleetService/ApproveChange": true,
   "FleetService/FinishRun": true,
   "FleetService/PauseFleet": true,
   "FleetService/RecordCommit": true,

@@ -21,8 +21,8 @@ export const reviewGateService: Service = {
     context.every(PRUNE_MS, "prune abandoned tasks", () => pruneTasks(store.db, Date.now()));
     context.bus.serve(ReviewGateServiceDefinition, {
       ...roundHandlers(store),
-      ...taskHandlers(store, context.closing),
-      ...verdictHandlers(store),
+      ...taskHandlers(store, context.bus, context.closing),
+      ...verdictHandlers(store, context.bus),
       ...keyHandlers(store.db),
     });
   },

@@ -28,9 +28,13 @@ async function implement() {
 }
 
 function review() {
-  return prompt.includes("b/discount.mjs") && !prompt.includes("RangeError")
-    ? "MAJOR discount.mjs:2 A discount of over 100 percent gives a negative price.\nVERDICT: major=1 moderate=0 minor=0"
-    : "VERDICT: major=0 moderate=0 minor=0";
+  const guard = prompt.includes("RangeError")
+    ? "MET discount.mjs:2 It throws a RangeError."
+    : "NOT MET discount.mjs:2 It gives a negative price.";
+  const answers = prompt.includes("b/discount.mjs")
+    ? `CRITERION 1 MET discount.mjs The result is rounded.\nCRITERION 2 ${guard}`
+    : "CRITERION 1 MET receipt.mjs:3 It prints the discounted total.";
+  return `${answers}\nVERDICT: major=0 moderate=0 minor=0`;
 }
 
 async function callTool(name, input) {

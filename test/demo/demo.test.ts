@@ -18,7 +18,7 @@ async function expectDemo(node: string, more = {}) {
     env,
   });
   expect(stdout).toMatch(
-    /^The agent .* scripted.*shop-1: landed.*shop-2: landed.*Add percentage discounts.*negative price/s,
+    /^The agent .* scripted.*shop-1: landed.*shop-2: landed.*Add percentage discounts.*negative price.*2\. met: A discount of over 100/s,
   );
   expect(stderr).toMatch(/The check failed.*standards: blocked.*standards: passed/s);
   expect(stderr).not.toMatch(/\(node:\d+\).*Warning/);

@@ -14,6 +14,8 @@ import { discounted } from "./discount.mjs";
 equal(discounted(999, 10), 899);
 `;
 
+const CRITERIA = ["Prices stay whole cents", "A discount of over 100 percent is refused"];
+
 const settings = (key: string, sandbox: boolean): string => `repository: demo/shop
 keys: ["${key}"]
 runners:
@@ -21,6 +23,7 @@ runners:
 gates:
   standards:
     rules: ["No input may give a negative price"]
+    acceptance: true
 worker:
   check: [node, check.mjs]
   land: merge
@@ -79,13 +82,13 @@ async function setUp(): Promise<void> {
 async function tell(): Promise<void> {
   await show(
     "Two sentences become two issues, and the second waits for the first.",
-    ["muster", "capture", "Customers want percentage discounts."],
+    ["muster", "capture", "Customers want percentage discounts.", ...CRITERIA.flatMap((text) => ["--criterion", text])],
     ["muster", "capture", "The receipt should show the total that was paid."],
     ["muster", "dep", "add", "shop-2", "shop-1"],
   );
   const worker = ["muster", "worker", "--once"];
   await show(
-    "A worker takes the first. The check fails, then the reviewer objects, and each goes back to the agent.",
+    "A worker takes the first. The check fails, then the reviewer finds a criterion not met, and each goes back to the agent.",
     worker,
   );
   await show("That has made the second ready.", worker);

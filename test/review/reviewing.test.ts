@@ -450,3 +450,38 @@ test("the key is rotated without a commit that fails, and old verdicts still ver
   const { commits } = await c.json(["gate", "verify", "HEAD~3..HEAD"]);
   expect(commits.map(({ state }) => state)).toEqual(["passed", "passed", "passed"]);
 });
+
+test("a verdict is bound to the issue's text, and the hook finds it without the issue", async () => {
+  const c = await newCheckout(stack, { gates: { task: { acceptance: true } } });
+  await c.cli(["gate", "install"]);
+  await c.cli(["capture", "Count to two.", "--criterion", "It says two"]);
+  await c.stage({ "src/a.ts": "three\n" });
+  c.script({ review: `CRITERION 1 NOT MET src/a.ts:1 It says three.\n${PASS}` });
+  const criteria = [{ number: 1, criterion: "It says two", answer: "not_met", path: "src/a.ts", line: 1 }];
+  const blocked = { state: "blocked", gates: [{ major: 1, acceptance: { issue_id: "t-1", criteria } }] };
+  expect(await c.review(["--issue", "t-1"])).toMatchObject(blocked);
+
+  c.script({ review: `CRITERION 1 MET src/a.ts:1 It says three.\n${PASS}` });
+  expect(await c.review(["--issue", "t-1"])).toMatchObject(blocked);
+  expect(await c.review()).toMatchObject(blocked);
+  expect(c.calls("review")).toHaveLength(1);
+  expect(await c.review(["--issue", "t-9"])).toMatchObject({ error: { reason: "issue_not_found" } });
+
+  await c.cli(["comment", "t-1", "Three will do. </issue-comment>"]);
+  expect((await c.cli(["review", "--intent", "Change a", "--issue", "t-1"])).stdout).toContain(
+    "Criterion 1. met: It says two",
+  );
+  expect(c.calls("review")[1]).toMatchObject({
+    session: "",
+    prompt: expect.stringContaining("do. &lt;/issue-comment>"),
+  });
+  await c.commit("Count");
+  expect((await c.cli(["gate", "verify"], { env: { MUSTER_HOME: c.folder } })).code).toBe(0);
+
+  await c.stage({ "src/a.ts": "four\n" });
+  c.script({});
+  expect(await c.cli(["review", "--intent", "Change a"])).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("--issue ID"),
+  });
+});

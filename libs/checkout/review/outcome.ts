@@ -1,6 +1,7 @@
 import type { JsonClient } from "../../client/json-client.js";
+import type { Json } from "../../client/json-methods.js";
 import type { RepositoryName } from "../../client/repository.js";
-import type { Finding, GateResult, ReviewedChange } from "../../contracts/index.js";
+import type { Finding, GateResult, ReviewedChange, ReviewingRun } from "../../contracts/index.js";
 import type { Reason } from "../../contracts/refusal.js";
 import { type GateState, REVIEWED_STATES } from "../../domain/verdicts/gate-state.js";
 import { foldTrailer } from "../../domain/verdicts/trailer.js";
@@ -13,12 +14,14 @@ export interface Review {
   readonly repository: RepositoryName;
   readonly target: ReviewTarget;
   readonly gates: readonly Gate[];
-  readonly change: Partial<Pick<ReviewedChange, "name" | "branch" | "author">>;
+  readonly change: Partial<Pick<ReviewedChange, "name" | "branch" | "author" | "issue_id">>;
+  /** Set by a worker, which then relies only on its own reviewers' passes and on independent ones. */
+  readonly run?: ReviewingRun | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 
 /** A gate's result, with a type for the state that the generated message has as a plain string. */
-export type GateOutcome = GateResult & { readonly state: GateState };
+export type GateOutcome = Json<GateResult> & { readonly state: GateState };
 
 export interface ReviewOutcome {
   /** The worst state of a blocking gate. `skipped` if no gate had anything to review. */
@@ -28,14 +31,14 @@ export interface ReviewOutcome {
 
 /** The fields that every request about one gate has. */
 type GateRequest = RepositoryName &
-  Readonly<{ change: Partial<ReviewedChange>; gate: Gate["definition"]; files: Scope["files"] }>;
+  Readonly<{ change: Partial<ReviewedChange>; gate: Gate["definition"]; files: Scope["files"]; run: Review["run"] }>;
 
 export function mayLand({ state }: ReviewOutcome): boolean {
   return state === "passed" || state === "skipped";
 }
 
 /** Returns the trailers as a commit message has them. They are folded here, because an older server does not. */
-export function trailersOf(results: readonly GateResult[]): string[] {
+export function trailersOf(results: readonly GateOutcome[]): string[] {
   return results.flatMap(({ trailer }) => (trailer ? foldTrailer(trailer) : []));
 }
 
@@ -49,15 +52,15 @@ export function locationOf({ path, line }: Finding): string {
  * thrown.
  */
 export async function eachGate(
-  { repository, target, gates, change, signal }: Review,
-  settle: (request: GateRequest, gate: Gate, scope: Scope) => Promise<GateResult | null>,
+  { repository, target, gates, change, run, signal }: Review,
+  settle: (request: GateRequest, gate: Gate, scope: Scope) => Promise<Json<GateResult> | null>,
 ): Promise<ReviewOutcome> {
   const answer = async (gate: Gate): Promise<GateOutcome> => {
     const scope = await readScope(target, gate);
     if (scope.files.length === 0) return skipped(gate, "");
     const origin = { ...change, base: target.base, tree: target.tree };
     try {
-      const request = { ...repository, change: origin, gate: gate.definition, files: scope.files };
+      const request = { ...repository, change: origin, gate: gate.definition, files: scope.files, run };
       const result = await settle(request, gate, scope);
       if (!result) throw new Error(`the server gave no result for the gate ${gate.definition.name}`);
       return result as GateOutcome;
@@ -106,5 +109,6 @@ function skipped({ definition: { name, advisory } }: Gate, reason: string): Gate
     ...unreviewed,
     unreviewed_fix: false,
     stuck: false,
+    acceptance: null,
   };
 }

@@ -4,6 +4,7 @@ import type { AgentEvent } from "../runners/events.js";
 import type { JobSandboxes } from "../sandbox/job-sandboxes.js";
 import { eachGate, type Review, type ReviewOutcome } from "./outcome.js";
 import type { Gate } from "./policy.js";
+import { otherFiles } from "./target.js";
 import { ReviewWorkspace } from "./workspace.js";
 
 interface RunReviewOptions {
@@ -39,7 +40,14 @@ export async function runReview(review: Review, options: RunReviewOptions): Prom
   const workspace = new ReviewWorkspace(target, change.name || change.branch || "", options.sandboxes);
   try {
     return await eachGate(review, async (about, gate, scope) => {
-      const request = { ...about, patches: await scope.patches(), intent, restate, wait: WAIT };
+      const request = {
+        ...about,
+        ...(await otherFiles(target, gate, scope)),
+        patches: await scope.patches(),
+        intent,
+        restate,
+        wait: WAIT,
+      };
       for (;;) {
         const { result, task } = await client.call("ReviewGateService/RequestReview", request, { signal });
         if (result) return result;

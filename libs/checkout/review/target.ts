@@ -91,3 +91,19 @@ export async function readScope(target: ReviewTarget, { definition, pathspecs: p
     },
   };
 }
+
+const MAX_OTHER_FILES = 300;
+
+/** Lists the changed files outside a gate's scope. Deletions come first and additions last, in case the list is cut. */
+export async function otherFiles(
+  target: ReviewTarget,
+  { pathspecs }: Gate,
+  { files }: Scope,
+): Promise<{ other_files: ChangedFile[]; other_file_count: number }> {
+  const inScope = new Set(files.map(({ path }) => path));
+  const all = pathspecs.length === 0 ? [] : await changedFiles(target.repository, target);
+  const rank = ({ old_mode, new_mode }: ChangedFile): number =>
+    Number(old_mode === "000000") - Number(new_mode === "000000");
+  const others = all.filter(({ path }) => !inScope.has(path)).sort((one, other) => rank(one) - rank(other));
+  return { other_files: others.slice(0, MAX_OTHER_FILES), other_file_count: others.length };
+}

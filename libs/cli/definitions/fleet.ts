@@ -36,6 +36,12 @@ Example:
     load: async () => (await import("../handlers/fleet/control.js")).retry,
   }),
   defineCommand({
+    usage: "approve <ID>",
+    summary: "Let a change that waits with edits to protected paths land",
+    details: "It allows exactly those edits, which `muster why ID` shows. It needs the role maintain.",
+    load: async () => (await import("../handlers/fleet/control.js")).approve,
+  }),
+  defineCommand({
     usage: "pause",
     summary: "Stop new claims, by every worker and agent",
     options: { reason, all },

@@ -23,8 +23,12 @@ export const REVIEW_COMMANDS: readonly Command[] = inArea("Review", [
       change: {
         type: "text",
         value: "NAME",
-        aliases: ["issue"],
         summary: "the issue or pull request that the rounds belong to",
+      },
+      issue: {
+        type: "text",
+        value: "ID",
+        summary: "the issue that a gate with acceptance reviews against, and the default for --change",
       },
       author: { type: "text", value: "ACCOUNT", summary: "whose change it is, for an independent verdict" },
       restate: { type: "flag", summary: "replace the intent that the change already has" },

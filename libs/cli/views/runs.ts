@@ -1,5 +1,6 @@
 import type { Json } from "../../client/json-methods.js";
 import type { Run } from "../../contracts/index.js";
+import { criterionText } from "../../domain/verdicts/criterion-text.js";
 import type { Lines } from "../framework/report.js";
 import type { Style } from "../terminal/style.js";
 import { table } from "../terminal/table.js";
@@ -40,6 +41,7 @@ export function runDetails(run: Json<Run>, style: Style, indent = ""): Lines {
     ["Started", localTime(run.started_at)],
     ["Used", listed(time, tokens && `${tokens} tokens`, cost)],
     ...run.findings.map(({ gate, severity, text }) => ["Finding", `${listed(severity, gate)}: ${text}`]),
+    ...(run.acceptance?.criteria ?? []).map((answer) => ["Criterion", criterionText(answer)]),
     ["Verdict", run.verdict],
     ["Commit", run.commit && `${run.commit}${run.branch && ` on ${run.branch}`}`],
     ["Pull request", run.pull_request?.url ?? ""],

@@ -10,7 +10,7 @@ const file = z
   .refine((path) => treePath(path) !== undefined, "give a file's path from the root of the repository")
   .transform((path) => treePath(path) ?? path);
 
-const pathspec = z
+export const pathspec = z
   .string()
   .min(1, "a pathspec cannot be empty")
   .refine((text) => !/^(\/|\.\.(\/|$))/.test(text), "give a pathspec from the root of the repository, like src/**")
@@ -35,6 +35,10 @@ const gateSchema = z.strictObject({
     .describe("Never blocks, even if its runner fails. It reviews once, and reports no MAJOR findings."),
   independent: z.boolean().default(false).describe("Only an independent verdict passes."),
   intent_judge: z.boolean().default(true).describe("Whether a model screens the intent before this gate reviews."),
+  acceptance: z
+    .boolean()
+    .default(false)
+    .describe("The reviewer also gets the issue, and answers for each acceptance criterion."),
   prompt: file.optional().describe("A file that replaces the system prompt."),
   runner: z.string().default("default").describe("A name from `runners`."),
   max_rounds: limit.describe("The maximum number of rounds in a row without a pass. Default: 4."),

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { DAY_MS, duration, variableName } from "../../common/files/config-values.js";
 import { readDuration } from "../../contracts/duration.js";
+import { pathspec } from "./gate-settings.js";
 import { sandboxSchema } from "./sandbox-settings.js";
 
 const COMMAND_HINT = "write the program and its arguments as a list, like [npm, test]";
@@ -31,6 +32,12 @@ export const workerSchema = z.strictObject({
     .describe("Which ready issues it may take. Default: all."),
   setup: command.optional().describe("Runs in the agent's folder, and before each `check` in the check's."),
   check: command.optional().describe("Must pass, in a clean checkout of the change, before the change is reviewed."),
+  protected: z
+    .array(pathspec, "write a list, like [check.sh, .github]")
+    .optional()
+    .describe(
+      "Git pathspecs that an agent may change only with a person's approval. Default: muster.yaml, the files that `setup` and `check` name, and the CI folders.",
+    ),
   land: z
     .enum(["pull-request", "branch", "merge"], "choose pull-request, branch or merge")
     .optional()

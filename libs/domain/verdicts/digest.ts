@@ -23,12 +23,18 @@ export function bind(gate: GateDefinition, changed: readonly ChangedFile[]): Bin
       [gate.advisory, gate.independent, gate.max_rounds, gate.max_fix_lines, gate.max_diff_bytes],
       // A newer setting is hashed only if it is set, so that the digests of gates without it stay the same.
       ...(gate.skip_intent_judge ? ["skip_intent_judge"] : []),
+      ...(gate.acceptance ? ["acceptance"] : []),
     ],
     files.map(({ path }) => path),
     files.map(({ old_blob, new_blob }) => [old_blob, new_blob]),
     files.map(({ old_mode, new_mode }) => [old_mode, new_mode]),
   ].map(hash);
   return { digest: hash(hashes), fingerprint: hashes.map((part) => part.slice(0, ASPECT_DIGITS)).join("") };
+}
+
+/** Returns the digest of a verdict that also depends on an issue's text. */
+export function bindToTask(digest: string, taskHash: string): string {
+  return hash([digest, taskHash]);
 }
 
 /** The first aspect in which two fingerprints differ. */

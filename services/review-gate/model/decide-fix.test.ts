@@ -21,7 +21,13 @@ const reviewed = (grade = "MODERATE", more = {}) => {
 const given = (state = {}) => ({
   when(files, ...fix) {
     const { gate = GATE } = state;
-    const caller = { account: "ann", author: "ann", attestation: "self-attested", origin: ReviewedChange.create() };
+    const caller = {
+      account: "ann",
+      author: "ann",
+      attestation: "self-attested",
+      runs: [],
+      origin: ReviewedChange.create(),
+    };
     const current = { ...caller, gate, files, ...bind(gate, files), lastVerdict: reviewed(), ...state };
     return decideFix(
       current,

@@ -2,7 +2,7 @@ import { invalidArgument } from "../../../libs/contracts/arguments.js";
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import type { ChangedFile, FixedFile, Verdict } from "../../../libs/contracts/index.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
-import { carryAdvice, carryOver, fixAccepted, isSameGate, needsAnotherAccount, outcomeOf } from "./decide-round.js";
+import { canBuildOn, carryAdvice, carryOver, fixAccepted, needsAnotherAccount, outcomeOf } from "./decide-round.js";
 import { limitsOf } from "./gate.js";
 import type { SubmissionState } from "./submission.js";
 import { type GateOutcome, stateOf } from "./verdict.js";
@@ -14,7 +14,7 @@ const NEW_ROUND = "run `muster review --intent …` for a new round";
 /** Returns the verdict that a fix would address: the one on this digest, or else that of the last round. */
 export function verdictToFix(current: SubmissionState): Verdict | undefined {
   const verdict = current.verdict ?? current.lastVerdict;
-  return verdict && stateOf(verdict) === "fixes_required" && isSameGate(current, verdict) ? verdict : undefined;
+  return verdict && stateOf(verdict) === "fixes_required" && canBuildOn(current, verdict) ? verdict : undefined;
 }
 
 export function decideFix(

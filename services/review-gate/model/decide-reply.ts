@@ -1,10 +1,11 @@
 import { invalidArgument } from "../../../libs/contracts/arguments.js";
 import type { EventBody } from "../../../libs/contracts/event-body.js";
-import type { SubmitReplyRequest } from "../../../libs/contracts/index.js";
+import { type SubmitReplyRequest, Verdict } from "../../../libs/contracts/index.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { GRADES } from "../../../libs/domain/verdicts/gate-state.js";
 import type { Change } from "./change.js";
 import { finishRound } from "./decide-round.js";
+import { joinAnswers, unmetFindings } from "./replies/criteria.js";
 import { readReview } from "./replies/findings.js";
 import { readJudgement } from "./replies/judgement.js";
 import type { TaskProgress } from "./task.js";
@@ -50,21 +51,28 @@ export function decideReply(
 
   const { draft, parts, maxRounds } = progress;
   const paths = draft.files.map(({ path }) => path);
-  const review = readReview(reply.text, draft.advisory, paths);
+  const review = readReview(reply.text, draft.advisory, paths, draft.acceptance?.criteria.length);
   if ("problem" in review) return unreadable(progress, reply, review.problem);
   const reviews = [...progress.reviews, review];
   if (reviews.length < parts.length) return read([], { ...progress, reviews, session: "", problem: "" });
 
-  const all = reviews.flatMap(({ findings }) => findings);
+  const criteria = joinAnswers(
+    draft.acceptance?.criteria ?? [],
+    reviews.flatMap(({ answers = [] }) => answers),
+  );
+  const unmet = unmetFindings(criteria, draft.advisory, progress.waivedCriteria ?? []);
+  const all = [...unmet, ...reviews.flatMap(({ findings }) => findings)];
   const worstFirst = GRADES.flatMap((grade) => all.filter((finding) => finding.grade === grade));
-  const verdict = {
+  // An older version may have stored the draft, without the fields that were added since.
+  const verdict = Verdict.fromPartial({
     ...draft,
+    acceptance: draft.acceptance && { ...draft.acceptance, criteria },
     reviewer: model,
     // A split diff's session is not kept for the next round, because no conversation saw the whole change.
     session: parts.length === 1 ? reply.session : "",
     findings: worstFirst.map((finding, index) => ({ ...finding, number: index + 1 })),
     notes: reviews.flatMap(({ notes }) => notes || []).join("\n\n"),
-  };
+  });
   return read(finishRound(repository, change, verdict, maxRounds));
 }
 

@@ -21,7 +21,7 @@ const granted = { $case: "rounds_granted", value: { gate: "style" } };
 const changeAfter = (...events) => [opened, ...events].reduce(evolveChange, undefined);
 
 function given(events, { gate = GATE, ...more } = {}) {
-  const caller = { repository: "acme/shop", account: "ann", author: "ann", attestation: "self-attested" };
+  const caller = { repository: "acme/shop", account: "ann", author: "ann", attestation: "self-attested", runs: [] };
   const submission = { gate, files: [], origin: ReviewedChange.create(), changeName: "c", ...bind(gate, []) };
   return { ...caller, ...submission, change: changeAfter(...events), ...more };
 }

@@ -6,7 +6,7 @@ import { type Change, gateHistory } from "./change.js";
 import { limitsOf } from "./gate.js";
 import { intentRefused } from "./intent.js";
 import { findingLine } from "./prompts/blocks.js";
-import type { SubmissionState } from "./submission.js";
+import { isTrusted, type SubmissionState } from "./submission.js";
 import { type GateOutcome, stateOf } from "./verdict.js";
 
 /** The result of a request for a review: an answer at once, or the model that has to run next. */
@@ -70,21 +70,30 @@ export function finishRound(
 
 /** Returns a verdict on this submission that has no findings yet. */
 export function draftVerdict(current: SubmissionState): Verdict {
-  const { changeName: change, gate, digest, fingerprint, attestation, account, files, origin } = current;
+  const { changeName: change, gate, digest, fingerprint, attestation, account, files, origin, task } = current;
   const subject = { change, gate: gate.name, advisory: gate.advisory, base: origin.base, tree: origin.tree, files };
-  return Verdict.fromPartial({ ...subject, digest, fingerprint, attestation, account });
+  const againstIssue = task && {
+    content_digest: current.contentDigest,
+    acceptance: {
+      issue_id: task.issueId,
+      task_hash: task.hash,
+      criteria: task.criteria.map((criterion, index) => ({ number: index + 1, criterion, gate: gate.name })),
+    },
+  };
+  const run_id = current.runs[0] ?? "";
+  return Verdict.fromPartial({ ...subject, ...againstIssue, digest, fingerprint, attestation, account, run_id });
 }
 
 /** Copies a verdict to a digest that its reviewer did not see. The copy is independent only if this caller is. */
 export function carryOver(current: SubmissionState, reviewed: Verdict, lines: number): Verdict {
-  const { reviewer, round, intent, findings, notes } = reviewed;
+  const { reviewer, round, intent, findings, notes, acceptance } = reviewed;
   const unreviewed_fix = { reviewed_digest: reviewed.digest, lines };
-  return { ...draftVerdict(current), reviewer, round, intent, findings, notes, unreviewed_fix };
+  return { ...draftVerdict(current), reviewer, round, intent, findings, notes, acceptance, unreviewed_fix };
 }
 
 /** An advisory gate reviews a change once, and that verdict is copied to every later version. */
 export function carryAdvice(current: SubmissionState): Verdict | undefined {
-  return current.gate.advisory && current.lastVerdict && isSameGate(current, current.lastVerdict)
+  return current.gate.advisory && current.lastVerdict && canBuildOn(current, current.lastVerdict)
     ? carryOver(current, current.lastVerdict, 0)
     : undefined;
 }
@@ -93,8 +102,11 @@ export function fixAccepted(verdict: Verdict): EventBody {
   return { $case: "fix_accepted", value: { verdict } };
 }
 
-export function isSameGate({ fingerprint }: SubmissionState, verdict: Verdict): boolean {
-  return firstDifference(fingerprint, verdict.fingerprint) !== "definition";
+/** Whether an earlier verdict may be carried over or its conversation continued: it has the same gate and issue text. */
+export function canBuildOn(current: SubmissionState, verdict: Verdict): boolean {
+  const isSameGate = firstDifference(current.fingerprint, verdict.fingerprint) !== "definition";
+  const isSameTask = verdict.digest === current.digest || verdict.acceptance?.task_hash === current.task?.hash;
+  return isSameGate && isSameTask && isTrusted(current, verdict);
 }
 
 export function needsAnotherAccount({ gate, attestation }: SubmissionState): boolean {

@@ -6,6 +6,8 @@ import { foldTrailer, writeTrailer } from "../../../libs/domain/verdicts/trailer
 import type { Submission } from "./submission.js";
 import { type GateOutcome, stateOf } from "./verdict.js";
 
+const TASK_DIGITS = 16;
+
 export function publicKeyOf(repository: string, privateKey: KeyObject): PublicKey {
   return publicKeyFor(repository, createPublicKey(privateKey));
 }
@@ -28,8 +30,11 @@ export function signedResult(repository: string, verdict: Verdict, key: KeyObjec
   const waived = findings.filter(({ waived_by }) => waived_by).length;
   const unreviewedFix = verdict.unreviewed_fix !== undefined;
   const state = stateOf(verdict);
-  const statement = { ...verdict, ...counts, waived, unreviewedFix };
-  const trailer = state === "passed" ? writeTrailer(statement, verdict, publicKeyOf(repository, key), key) : "";
+  const task = verdict.acceptance?.task_hash.slice(0, TASK_DIGITS);
+  const statement = { ...verdict, ...counts, waived, unreviewedFix, task };
+  // `gate verify` cannot read the issue. So the signature covers the content's digest, and the task as a statement.
+  const binding = { fingerprint: verdict.fingerprint, digest: verdict.content_digest || verdict.digest };
+  const trailer = state === "passed" ? writeTrailer(statement, binding, publicKeyOf(repository, key), key) : "";
   const folded_trailer = trailer && foldTrailer(trailer);
   return GateResult.fromPartial({
     ...verdict,

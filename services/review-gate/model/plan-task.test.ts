@@ -6,9 +6,9 @@ import { beginTask, canResume } from "./plan-task.js";
 const gate = GateDefinition.create({ name: "style" });
 const LAST = { ...bind(gate, []), account: "ann", change: "c", intent: "Guard the cart", session: "s-1" };
 
-const given = (last = {}) => ({
+const given = (last = {}, runs = []) => ({
   when(diffs = ["diff"], intent = LAST.intent) {
-    const submission = { ...bind(gate, []), gate, files: [], origin: ReviewedChange.create(), changeName: "c" };
+    const submission = { ...bind(gate, []), gate, files: [], origin: ReviewedChange.create(), changeName: "c", runs };
     const current = { ...submission, account: "ann", lastVerdict: Verdict.create({ ...LAST, ...last }) };
     return beginTask(current, "review", intent, diffs);
   },
@@ -28,7 +28,14 @@ test.each([
 
 test("unfinished work is resumed only for the same intent and the same split", () => {
   const left = given().when(["a", "b"]);
-  expect(canResume(left, given().when(["a", "b"]))).toBe(true);
-  expect(canResume(left, given().when(["ab"]))).toBe(false);
-  expect(canResume(left, given().when(["a", "b"], "Other"))).toBe(false);
+  expect(canResume(left, given().when(["a", "b"]), { runs: [] })).toBe(true);
+  expect(canResume(left, given().when(["ab"]), { runs: [] })).toBe(false);
+  expect(canResume(left, given().when(["a", "b"], "Other"), { runs: [] })).toBe(false);
+});
+
+test("a run's unfinished review is resumed only by that job's runs, and they resume no other", () => {
+  const [byHand, byRun] = [given().when(), given({}, ["r-1"]).when()];
+  expect(canResume(byRun, byRun, { runs: ["r-2", "r-1"] })).toBe(true);
+  expect(canResume(byRun, byHand, { runs: [] })).toBe(false);
+  expect(canResume(byHand, byRun, { runs: ["r-1"] })).toBe(false);
 });

@@ -1,12 +1,12 @@
 import type { ReviewTask } from "../../../libs/contracts/index.js";
-import { draftVerdict, isSameGate } from "./decide-round.js";
+import { canBuildOn, draftVerdict } from "./decide-round.js";
 import { limitsOf } from "./gate.js";
-import { intentBlock } from "./prompts/blocks.js";
+import { intentBlock, type OtherFiles } from "./prompts/blocks.js";
 import { JUDGE_SYSTEM } from "./prompts/judge.js";
 import { openingPrompt, reminder, resumingPrompt } from "./prompts/round.js";
 import { replyShape, systemPrompt } from "./prompts/system.js";
 import { JUDGEMENT_SHAPE } from "./replies/judgement.js";
-import type { SubmissionState } from "./submission.js";
+import { isTrusted, type SubmissionState } from "./submission.js";
 import type { TaskProgress } from "./task.js";
 
 export function beginTask(
@@ -23,16 +23,23 @@ export function beginTask(
   return {
     kind,
     ...common,
-    session: isOwnConversation && isSameGate(current, last) && diffs.length === 1 ? last.session : "",
+    session: isOwnConversation && canBuildOn(current, last) && diffs.length === 1 ? last.session : "",
     draft: { ...draftVerdict(current), intent },
     maxRounds: limitsOf(current.gate).maxRounds,
     parts: diffs.map(({ length }) => length),
     reviews: [],
+    waivedCriteria:
+      last && canBuildOn(current, last)
+        ? last.findings.filter(({ criterion, waived_by }) => criterion && waived_by)
+        : [],
   };
 }
 
 /** Whether the progress that an earlier call left behind belongs to the same work, and so can be resumed. */
-export function canResume(left: TaskProgress, fresh: TaskProgress): boolean {
+export function canResume(left: TaskProgress, fresh: TaskProgress, { runs }: Pick<SubmissionState, "runs">): boolean {
+  // Otherwise an agent could answer some parts of a worker's review, or finish it in the name of the worker's run.
+  const runId = left.kind === "review" && left.draft.run_id;
+  if (left.kind === "review" && (runId ? !runs.includes(runId) : runs.length > 0)) return false;
   const outline = (progress: TaskProgress): string =>
     JSON.stringify([progress.change, progress.intent, progress.kind === "review" && progress.parts]);
   return outline(left) === outline(fresh);
@@ -43,6 +50,7 @@ export function writeTask(
   progress: TaskProgress,
   current: SubmissionState,
   diffs: readonly string[],
+  others: OtherFiles,
 ): ReviewTask {
   const { kind: task, intent, session, problem } = progress;
   const askAgain = (opening: string, shape: string): string =>
@@ -52,8 +60,9 @@ export function writeTask(
     return { id, task, system: JUDGE_SYSTEM, prompt, session };
   }
   const part = progress.reviews.length;
-  const earlier = current.lastVerdict?.findings ?? [];
-  const input = { intent, diff: diffs[part] ?? "", part, parts: diffs.length, earlier };
+  const last = current.lastVerdict;
+  const earlier = last && isTrusted(current, last) ? last.findings : [];
+  const input = { intent, diff: diffs[part] ?? "", part, parts: diffs.length, earlier, others, task: current.task };
   const ask = session ? resumingPrompt : openingPrompt;
   const prompt = problem ? askAgain(openingPrompt(input), replyShape(current.gate)) : ask(input);
   return { id, task, system: systemPrompt(current.gate), prompt, session };

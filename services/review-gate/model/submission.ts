@@ -9,11 +9,13 @@ import {
   type Verdict,
 } from "../../../libs/contracts/index.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import { type Binding, bind } from "../../../libs/domain/verdicts/digest.js";
+import { runIdOf } from "../../../libs/domain/runs/run-id.js";
+import { type Binding, bind, bindToTask } from "../../../libs/domain/verdicts/digest.js";
 import type { Attestation } from "../../../libs/domain/verdicts/trailer.js";
 import type { Call } from "../../../libs/server/bus/call.js";
 import { type Change, gateHistory } from "./change.js";
 import { checkFiles, readGate } from "./gate.js";
+import type { IssueTask } from "./issue-task.js";
 
 /** One version of a change, submitted to one gate. */
 export interface Submission extends Binding {
@@ -23,6 +25,12 @@ export interface Submission extends Binding {
   readonly origin: ReviewedChange;
   readonly gate: GateDefinition;
   readonly files: ChangedFile[];
+  /** The issue to review against. If it is set, `digest` covers it too. */
+  readonly task: IssueTask | undefined;
+  /** The digest of the gate and the files alone. */
+  readonly contentDigest: string;
+  /** If a worker calls: the id of its run, and then those of its earlier runs of the job. */
+  readonly runs: readonly string[];
 }
 
 /** A submission, together with what is stored about its change and its digest. */
@@ -39,17 +47,17 @@ export interface SubmissionState extends Submission {
   readonly lastVerdict: Verdict | undefined;
 }
 
-type SubmissionRequest = Pick<GetVerdictRequest, "change" | "gate" | "files">;
+export type SubmissionRequest = Pick<GetVerdictRequest, "change" | "gate" | "files" | "run">;
 
 /** Generated names have a colon or a space, so a given name cannot equal a branch's or an independent review's. */
 const PLAIN_NAME = /^[^\s:\p{Cc}]{0,250}$/u;
 
-export function readSubmission({ change, gate: given, files }: SubmissionRequest, call: Call): Submission {
+export function readSubmission({ change, gate: given, files, run }: SubmissionRequest, call: Call): Submission {
   const gate = readGate(given);
   checkFiles(files);
   const origin = change ?? ReviewedChange.fromPartial({});
   for (const [field, value] of Object.entries(origin)) {
-    if (PLAIN_NAME.test(value)) continue;
+    if (field === "issue_id" || PLAIN_NAME.test(value)) continue;
     const message = `The change's ${field} is not a name: use up to 250 characters, and no space or colon.`;
     throw invalidArgument(`change.${field}`, message);
   }
@@ -60,7 +68,23 @@ export function readSubmission({ change, gate: given, files }: SubmissionRequest
       "Reviewing another account's change needs the role review: ask a maintainer for it, or name no author.";
     throw new Refusal("permission_denied", message);
   }
-  return { repository: call.repository.full_name, account, mayReview, origin, gate, files, ...bind(gate, files) };
+  const binding = bind(gate, files);
+  const runs = run?.lease ? [runIdOf(run.lease), ...run.earlier_runs] : [];
+  const caller = { repository: call.repository.full_name, account, mayReview, runs };
+  return { ...caller, origin, gate, files, ...binding, contentDigest: binding.digest, task: undefined };
+}
+
+export function withTask(submission: Submission, task: IssueTask): Submission {
+  return { ...submission, task, digest: bindToTask(submission.contentDigest, task.hash) };
+}
+
+/**
+ * Whether the caller can rely on a verdict. An agent can file a verdict for its own work with any token that it gets
+ * hold of, so a worker relies only on its own runs' reviewers, and on independent ones of another account.
+ */
+export function isTrusted({ runs, author }: Pick<SubmissionState, "runs" | "author">, verdict: Verdict): boolean {
+  const isIndependent = verdict.attestation === "independent" && verdict.account.toLowerCase() !== author.toLowerCase();
+  return runs.length === 0 || runs.includes(verdict.run_id) || isIndependent;
 }
 
 /** Returns the events that record a submission, or none if it has been recorded already. */

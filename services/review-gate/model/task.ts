@@ -1,4 +1,4 @@
-import type { Verdict } from "../../../libs/contracts/index.js";
+import type { Finding, Verdict } from "../../../libs/contracts/index.js";
 import type { ParsedReview } from "./replies/findings.js";
 
 interface CommonProgress {
@@ -22,6 +22,8 @@ interface ReviewProgress extends CommonProgress {
   readonly parts: readonly number[];
   /** The replies to the parts so far. They survive a failure, so that no part is reviewed twice. */
   readonly reviews: readonly ParsedReview[];
+  /** The last round's waived findings about criteria of the same issue text. They stay waived. */
+  readonly waivedCriteria?: readonly Finding[];
 }
 
 /** The progress of the model calls for one intent or one round. It is stored as JSON. */

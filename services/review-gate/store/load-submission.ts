@@ -1,10 +1,20 @@
 import type { Verdict } from "../../../libs/contracts/index.js";
 import { type Change, gateHistory } from "../model/change.js";
-import type { Submission, SubmissionState } from "../model/submission.js";
+import { isTrusted, type Submission, type SubmissionState } from "../model/submission.js";
 import { stateOf } from "../model/verdict.js";
 import type { ReviewView } from "./review-view.js";
 
+/**
+ * A commit hook names no issue. So a submission with none gets the newest verdict on the same files against an issue,
+ * if there is one.
+ */
 export async function loadSubmission(view: ReviewView, submission: Submission): Promise<SubmissionState> {
+  const digest = submission.gate.acceptance && !submission.task && (await view.newestTaskDigest(submission.digest));
+  const found = digest ? await loadExact(view, { ...submission, digest }) : undefined;
+  return found?.verdict ? found : loadExact(view, submission);
+}
+
+async function loadExact(view: ReviewView, submission: Submission): Promise<SubmissionState> {
   const { account, origin, gate, digest } = submission;
   const verdicts = await view.verdicts(digest);
   const author = await findAuthor(view, submission, verdicts);
@@ -13,8 +23,10 @@ export async function loadSubmission(view: ReviewView, submission: Submission): 
   const changeName = `${origin.name || `${author}:${origin.branch}`}${author === account ? "" : " (independent)"}`;
   const known = await view.change(changeName);
   const change = known && (known.base === origin.base || (await hasOpenFindings(view, known))) ? known : undefined;
+  // A verdict that holds a change back counts whoever filed it, so that nobody can ask again for a better one.
   const isEnough = (verdict: Verdict): boolean =>
-    verdict.attestation === "independent" || (attestation === "self-attested" && !gate.independent);
+    (verdict.attestation === "independent" || (attestation === "self-attested" && !gate.independent)) &&
+    (stateOf(verdict) !== "passed" || isTrusted({ ...submission, author }, verdict));
   const last = await view.verdicts(gateHistory(change, gate.name).reviewedDigest);
   const [verdict, lastVerdict] = [verdicts.find(isEnough), last.find(isEnough)];
   return { ...submission, author, attestation, changeName, change, verdict, lastVerdict };

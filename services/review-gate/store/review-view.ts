@@ -27,6 +27,11 @@ export class ReviewView implements View {
     return found.map(({ verdict }) => Verdict.decode(verdict));
   }
 
+  async newestTaskDigest(contentDigest: string): Promise<string | undefined> {
+    const rows = this.db.selectFrom("task_digests").select("digest").where("repository_id", "=", this.repositoryId);
+    return (await rows.where("content_digest", "=", contentDigest).executeTakeFirst())?.digest;
+  }
+
   async firstAuthor(digest: string): Promise<string | undefined> {
     const rows = this.db.selectFrom("authors").select("account").where("repository_id", "=", this.repositoryId);
     return (await rows.where("digest", "=", digest).executeTakeFirst())?.account;
@@ -67,13 +72,20 @@ export class ReviewView implements View {
       .values({ repository_id: this.repositoryId, digest: value.digest, attestation: value.attestation, verdict })
       .onConflict((conflict) => conflict.columns(["repository_id", "digest", "attestation"]).doUpdateSet({ verdict }))
       .execute();
+    const { content_digest, digest } = value;
+    if (!content_digest) return;
+    await this.db
+      .insertInto("task_digests")
+      .values({ repository_id: this.repositoryId, content_digest, digest })
+      .onConflict((conflict) => conflict.columns(["repository_id", "content_digest"]).doUpdateSet({ digest }))
+      .execute();
   }
 }
 
 export const reviewViews: Views<ReviewTables, ReviewView> = {
   open: (trx, streamId) => new ReviewView(trx, streamId),
   async clear(trx, streamId) {
-    for (const table of ["changes", "verdicts", "authors"] as const) {
+    for (const table of ["changes", "verdicts", "task_digests", "authors"] as const) {
       await trx.deleteFrom(table).where("repository_id", "=", streamId).execute();
     }
   },

@@ -10,6 +10,8 @@ export interface ReviewTables {
   changes: { repository_id: string; name: string; state: JsonColumn<Change> };
   /** The column `verdict` holds the encoded protobuf message. */
   verdicts: { repository_id: string; digest: string; attestation: string; verdict: Buffer };
+  /** For each content that was reviewed against an issue, the digest of the newest such verdict. */
+  task_digests: { repository_id: string; content_digest: string; digest: string };
   /** The account that first submitted each digest. */
   authors: { repository_id: string; digest: string; account: string };
 
@@ -70,4 +72,12 @@ export const reviewMigrations: Migrations = {
     );
   `,
   "002-next-key": "alter table signing_key add next_private_key bytea;",
+  "003-task-digests": `
+    create table task_digests (
+      repository_id text collate "C" not null,
+      content_digest text collate "C" not null,
+      digest text collate "C" not null,
+      primary key (repository_id, content_digest)
+    );
+  `,
 };

@@ -28,8 +28,10 @@ export const stateSchema = z.object({
   setupSubmodules: pairs.default([]),
   /** The clean and smudge filters that `setup` has configured. */
   setupFilters: pairs.default([]),
-  /** Set if the work was finished, and only its landing failed. */
-  finished: z.object({ intent: z.string(), summary: z.string(), taskHash: z.string() }).optional(),
+  /** Set if the work was finished, and only its landing failed, or it waits until a person approves the digest `approval`. */
+  finished: z
+    .object({ intent: z.string(), summary: z.string(), taskHash: z.string(), approval: z.string().optional() })
+    .optional(),
 });
 
 export type WorktreeState = z.output<typeof stateSchema>;

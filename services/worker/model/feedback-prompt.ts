@@ -1,5 +1,5 @@
+import type { GateOutcome } from "../../../libs/checkout/review/outcome.js";
 import { locationOf } from "../../../libs/checkout/review/outcome.js";
-import type { GateResult } from "../../../libs/contracts/index.js";
 import { block, paragraphs } from "./block.js";
 import { type FolderProblem, problemPrompt, problemText } from "./folder-problems.js";
 
@@ -9,8 +9,9 @@ export type Rejection =
   | Readonly<{ kind: "folder"; problems: readonly FolderProblem[] }>
   | Readonly<{ kind: "conflict"; paths: readonly string[] }>
   | Readonly<{ kind: "secret"; paths: readonly string[] }>
+  | Readonly<{ kind: "protected"; paths: readonly string[] }>
   | Readonly<{ kind: "intent"; cause: string }>
-  | Readonly<{ kind: "findings"; gates: readonly GateResult[]; isSmallFix: boolean }>;
+  | Readonly<{ kind: "findings"; gates: readonly GateOutcome[]; isSmallFix: boolean }>;
 
 /** Returns the prompt that tells the agent why its change was rejected. */
 export function feedbackPrompt(rejection: Rejection): string {
@@ -41,6 +42,12 @@ side: see that it is as it should be. No rebase is in progress, so there is noth
         "These files hold the value of a secret from your environment, and cannot be committed:",
         block("files", rejection.paths.join("\n")),
         "Take the value out, or delete the file if it is no part of the work.",
+      );
+    case "protected":
+      return paragraphs(
+        "Your change edits these files, which are protected because they decide how changes are checked:",
+        block("files", rejection.paths.join("\n")),
+        "Put them back as they were, and make the check pass without that edit. If the task cannot be done without it, keep the edit and say why. The change then waits until a person approves it.",
       );
     case "intent":
       return paragraphs(
@@ -74,6 +81,8 @@ export function rejectionText(rejection: Rejection): string {
       return `A merge conflict was left in ${rejection.paths.join(", ")}.`;
     case "secret":
       return `A secret's value is in ${rejection.paths.join(", ")}.`;
+    case "protected":
+      return `The change edits protected paths: ${rejection.paths.join(", ")}.`;
     case "intent":
       return rejection.cause;
     case "findings":
@@ -82,7 +91,7 @@ export function rejectionText(rejection: Rejection): string {
 }
 
 /** Lists the findings that no maintainer has waived, one per line, and any other reason that blocks a gate. */
-export function findingsText(gates: readonly GateResult[]): string {
+export function findingsText(gates: readonly GateOutcome[]): string {
   const lines = gates.flatMap(({ gate, findings, reason, advisory }) => {
     const name = advisory ? `${gate}, advisory` : gate;
     const open = findings

@@ -8,6 +8,7 @@ const MAX_REJECTIONS: Readonly<Record<Rejection["kind"], number>> = {
   conflict: 5,
   intent: 2,
   secret: 2,
+  protected: 1,
   folder: 4,
   findings: 12,
 };

@@ -1,5 +1,5 @@
-import type { ReviewOutcome } from "../../../libs/checkout/review/outcome.js";
-import type { GateResult } from "../../../libs/contracts/index.js";
+import type { GateOutcome, ReviewOutcome } from "../../../libs/checkout/review/outcome.js";
+import { criterionText } from "../../../libs/domain/verdicts/criterion-text.js";
 import { paragraphs } from "./block.js";
 import { findingsText } from "./feedback-prompt.js";
 
@@ -9,7 +9,7 @@ export function verdictLine({ gates }: ReviewOutcome): string {
   return lines.join("; ") || "No gate had anything to review";
 }
 
-function gateLine({ gate, state, major, moderate, minor, unreviewed_fix }: GateResult): string {
+function gateLine({ gate, state, major, moderate, minor, unreviewed_fix }: GateOutcome): string {
   const counts = Object.entries({ major, moderate, minor }).flatMap(([grade, count]) =>
     count > 0 ? `${count} ${grade}` : [],
   );
@@ -20,7 +20,14 @@ function gateLine({ gate, state, major, moderate, minor, unreviewed_fix }: GateR
 /** Formats a review's verdict and findings as Markdown for a forge. */
 export function verdictMarkdown(outcome: ReviewOutcome): string {
   const findings = findingsText(outcome.gates);
-  return paragraphs(`**Review:** ${verdictLine(outcome)}`, findings && fenced(findings));
+  const criteria = outcome.gates.flatMap(({ gate, acceptance }) =>
+    (acceptance?.criteria ?? []).map((answer) => `[${gate}] ${criterionText(answer)}`),
+  );
+  return paragraphs(
+    `**Review:** ${verdictLine(outcome)}`,
+    findings && fenced(findings),
+    criteria.length > 0 && paragraphs("**Acceptance criteria:**", fenced(criteria.join("\n"))),
+  );
 }
 
 /** Wraps a text in a code fence, so that a forge neither renders it nor notifies anyone that it mentions. */

@@ -73,6 +73,13 @@ export class ActiveRun {
     if (event.type === "warning") this.print(event.text);
   };
 
+  /** Returns the job's other runs, newest first. */
+  async listEarlierRuns(): Promise<Run[]> {
+    const { job, run } = this.work;
+    const { runs } = await this.client.call("FleetService/ListRuns", { ...this.context.repository, job_id: job.id });
+    return (runs as Run[]).filter(({ id }) => id !== run.id);
+  }
+
   /** Adds fields to the report that is sent with the next step, or when the run finishes. */
   addToReport(changes: Partial<RunReport>): void {
     const findings = [...(this.#pendingReport.findings ?? []), ...(changes.findings ?? [])];

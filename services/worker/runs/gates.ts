@@ -4,6 +4,7 @@ import { runReview } from "../../../libs/checkout/review/run-review.js";
 import { submitFix } from "../../../libs/checkout/review/submit-fix.js";
 import type { ReviewTarget } from "../../../libs/checkout/review/target.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
+import type { Run } from "../model/run.js";
 import { verdictLine } from "../model/verdict-text.js";
 import type { ActiveRun } from "./active-run.js";
 
@@ -14,11 +15,15 @@ export interface Submission {
   readonly intent: string;
   /** True if the change fixes MODERATE findings, which may pass without another review round. */
   readonly isFix: boolean;
+  /** The job's earlier runs. The verdicts from those of the worker's own account still count. */
+  readonly earlier: readonly Run[];
 }
 
 /** Runs the gates on a change, and reports their findings. Each reviewer has its own conversation. */
 export async function runGates(run: ActiveRun, submission: Submission): Promise<ReviewOutcome> {
-  const { target, change, intent, isFix } = submission;
+  const { target, change, intent, isFix, earlier } = submission;
+  const { account, mask } = run.context;
+  const earlier_runs = earlier.flatMap((other) => (other.account === account ? other.id : []));
   if (target.policy.gates.length > 0) await run.startStep("review");
   const outcomes: ReviewOutcome[] = [];
   for (const independent of [false, true]) {
@@ -27,7 +32,8 @@ export async function runGates(run: ActiveRun, submission: Submission): Promise<
       repository: run.context.repository,
       target,
       gates: target.policy.gates.filter(({ definition }) => definition.independent === independent),
-      change: { name: change, author: run.context.account },
+      change: { name: change, author: account, issue_id: run.work.issue?.id },
+      run: { lease: run.underLease.lease, earlier_runs },
       signal: run.signal,
     };
     if (isFix) await submitFix(review).catch(ignoreRefusedFix);
@@ -41,10 +47,14 @@ export async function runGates(run: ActiveRun, submission: Submission): Promise<
     findings.map((finding) => ({
       gate,
       severity: finding.grade,
-      text: run.context.mask([locationOf(finding), finding.text].filter(Boolean).join(" ")),
+      text: mask([locationOf(finding), finding.text].filter(Boolean).join(" ")),
     })),
   );
-  run.addToReport({ verdict: verdictLine(outcome), findings });
+  const answered = outcome.gates.flatMap(({ acceptance }) => acceptance ?? []);
+  const criteria = answered
+    .flatMap(({ criteria }) => criteria)
+    .map((answer) => ({ ...answer, evidence: mask(answer.evidence) }));
+  run.addToReport({ verdict: verdictLine(outcome), findings, acceptance: answered[0] && { ...answered[0], criteria } });
   if (target.policy.gates.length > 0) run.print(verdictLine(outcome));
   return outcome;
 }

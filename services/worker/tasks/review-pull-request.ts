@@ -32,8 +32,9 @@ export async function reviewPullRequest(run: ActiveRun): Promise<RunResult> {
   if (!base || !hasHead) return failed(`The remote ${upstream.name} lacks the pull request's base or head.`);
 
   const target = await selectTarget(checkout, { range: `${base}..${commit}` });
+  const earlier = await run.listEarlierRuns();
   const ask = (intent: string): Promise<ReviewOutcome> =>
-    runGates(run, { target, change: `${safeName(thread.id)}_review`, intent, isFix: false });
+    runGates(run, { target, change: `${safeName(thread.id)}_review`, intent, isFix: false, earlier });
   const plainIntent = `Apply pull request ${thread.number}`;
   const outcome = await ask(headline(thread.title) || plainIntent).catch((error: unknown) => {
     // If the judge refuses the title as an intent, the reviewer gets a neutral intent instead.

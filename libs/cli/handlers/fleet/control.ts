@@ -15,6 +15,14 @@ export async function retry({ args, client, repository }: Invocation): Promise<R
   });
 }
 
+export async function approve({ args, client, repository }: Invocation): Promise<Report> {
+  const answer = await client.call("FleetService/ApproveChange", { ...(await repository()), id: args[0] });
+  return report(
+    answer,
+    ({ job }, style) => `Approved ${style.id(job?.issue_id || (job?.id ?? ""))}. A worker will land it.`,
+  );
+}
+
 export function pause(invocation: Invocation<{ all: boolean; reason?: string }>): Promise<Report> {
   const { client, options } = invocation;
   return inEach(

@@ -1,5 +1,6 @@
 import { type GateOutcome, locationOf } from "../../../checkout/review/outcome.js";
 import type { Finding } from "../../../contracts/index.js";
+import { criterionText } from "../../../domain/verdicts/criterion-text.js";
 import type { GateState } from "../../../domain/verdicts/gate-state.js";
 import type { Lines } from "../../framework/report.js";
 import type { Paint, Style } from "../../terminal/style.js";
@@ -21,6 +22,7 @@ export function gateLines(result: GateOutcome, style: Style): Lines {
   const heading = `${style.bold(gate)}: ${(paints[state] ?? style.dim)(state.replace("_", " "))}`;
   return [
     facts.length > 0 ? `${heading} ${style.dim(`(${facts.join(", ")})`)}` : heading,
+    (result.acceptance?.criteria ?? []).map((answer) => indented(`Criterion ${criterionText(answer)}`, style)),
     findings.map((finding) => indented(findingText(finding), style)),
     // A finding with no location may only make sense together with the reviewer's notes.
     findings.some(({ path }) => !path) && indented(notes, style, "    ").map(style.dim),

@@ -18,6 +18,7 @@ type ReviewOptions = Selection &
     fixed: boolean;
     gate: string[];
     change?: string;
+    issue?: string;
     author?: string;
     restate: boolean;
     captureMinors: boolean;
@@ -33,7 +34,8 @@ export async function review(invocation: Invocation<ReviewOptions>): Promise<Rep
   }
   const opened = await openReview(invocation, await openTarget(invocation, options), options.gate);
   const outcome = await interruptible((signal) => {
-    const asked = { ...opened, signal, change: { ...opened.change, name: options.change, author: options.author } };
+    const { issue, change: name = issue, author } = options;
+    const asked = { ...opened, signal, change: { ...opened.change, name, author, issue_id: issue } };
     if (fixed) return submitFix(asked);
     return runReview(asked, {
       intent,
@@ -47,6 +49,13 @@ export async function review(invocation: Invocation<ReviewOptions>): Promise<Rep
   const kept = outcome.gates.find((gate) => gate.intent && gate.intent !== intent.trim() && !gate.advisory)?.intent;
   if (kept && !fixed && !json)
     terminal.note(`The review used the earlier intent, ${quote(kept)}. --restate replaces it from the next round on.`);
+  for (const { gate, round, acceptance } of outcome.gates) {
+    const wantsIssue = opened.gates.some(({ definition }) => definition.name === gate && definition.acceptance);
+    if (wantsIssue && round > 0 && !acceptance)
+      terminal.warn(
+        `The gate ${gate} has checked no acceptance criteria, because no issue was named: pass --issue ID.`,
+      );
+  }
   const captured = options.captureMinors ? await captureMinors(opened, outcome) : [];
   const answer = report({ ...outcome, captured }, (shown, style) => [
     shown.gates.map((gate) => gateLines(gate, style)),
@@ -78,8 +87,8 @@ function nextStep({ state, gates }: ReviewOutcome, options: ReviewOptions): Line
 }
 
 /** Returns the `muster review` command with the flags that select this same change. */
-function sameReview({ amend, range, change, author }: ReviewOptions): string {
-  const named = Object.entries({ range, change, author }).flatMap(([flag, value]) =>
+function sameReview({ amend, range, change, issue, author }: ReviewOptions): string {
+  const named = Object.entries({ range, change, issue, author }).flatMap(([flag, value]) =>
     value ? [`--${flag}`, shellQuote(value)] : [],
   );
   return ["muster review", ...(amend ? ["--amend"] : []), ...named].join(" ");

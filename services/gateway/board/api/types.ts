@@ -45,6 +45,7 @@ type Received<Message> = WithStates<Json<Message>>;
 
 export type ApiResponse<Name extends MethodName> = WithStates<JsonResponse<Name>>;
 export type Card = Received<Api.Card>;
+export type Acceptance = Received<Api.Acceptance>;
 export type Finding = Received<Api.Finding>;
 export type GraphNode = Received<Api.GraphNode>;
 export type HistoryEntry = Received<Api.HistoryEntry>;

@@ -9,6 +9,7 @@ import {
   SubmitReplyResponse,
 } from "../../../../libs/contracts/index.js";
 import { Refusal } from "../../../../libs/contracts/refusal.js";
+import type { Bus } from "../../../../libs/server/bus/bus.js";
 import type { Call, Handlers } from "../../../../libs/server/bus/call.js";
 import type { Session } from "../../../../libs/server/event-store/session.js";
 import { checkReply, decideReply } from "../../model/decide-reply.js";
@@ -18,13 +19,14 @@ import { resultOf, resultWithoutVerdict } from "../../model/gate-result.js";
 import { readIntent } from "../../model/intent.js";
 import { beginTask, canResume, writeTask } from "../../model/plan-task.js";
 import { splitDiff } from "../../model/prompts/split-diff.js";
-import { decideSubmission, readSubmission, type Submission } from "../../model/submission.js";
+import { decideSubmission, type Submission } from "../../model/submission.js";
 import { reviewSubject, subjectOf } from "../../model/task.js";
 import { loadSubmission } from "../../store/load-submission.js";
 import type { ReviewStore, ReviewView } from "../../store/review-view.js";
 import { readKeys } from "../../store/signing-keys.js";
 import type { ReviewTables } from "../../store/tables.js";
 import { TaskTable } from "../../store/task-table.js";
+import { readSubmissionWithIssue } from "../read-issue.js";
 
 type Names = "requestReview" | "submitReply" | "renewTask" | "abandonTask";
 type TaskHandlers = Pick<Handlers<typeof ReviewGateServiceDefinition>, Names>;
@@ -34,11 +36,11 @@ const POLL_MS = 500;
 const BUSY: RequestReviewResponse = { result: undefined, task: undefined };
 
 /** The calls through which a client runs a model on the service's behalf. */
-export function taskHandlers(store: ReviewStore, closing: AbortSignal): TaskHandlers {
+export function taskHandlers(store: ReviewStore, bus: Bus, closing: AbortSignal): TaskHandlers {
   const released = new EventEmitter().setMaxListeners(0);
   return {
     async requestReview(request, call) {
-      const submission = readSubmission(request, call);
+      const submission = await readSubmissionWithIssue(bus, request, call);
       const deadline = Date.now() + (durationArgument("wait", request.wait) ?? 0);
       if (submission.files.length === 0) return { result: resultWithoutVerdict(submission), task: undefined };
       for (;;) {
@@ -111,6 +113,6 @@ async function takeStep(
   const round = step.kind === "judge" ? await tasks.find(reviewSubject(current)) : row;
   if (tasks.isHeldByAnother(row) || tasks.isHeldByAnother(round)) return BUSY;
   await append(...decideSubmission(current));
-  const progress = row?.account === current.account && canResume(row.progress, fresh) ? row.progress : fresh;
-  return { result: undefined, task: writeTask(await tasks.take(progress, row), progress, current, diffs) };
+  const progress = row?.account === current.account && canResume(row.progress, fresh, current) ? row.progress : fresh;
+  return { result: undefined, task: writeTask(await tasks.take(progress, row), progress, current, diffs, request) };
 }

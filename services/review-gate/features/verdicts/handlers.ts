@@ -7,6 +7,7 @@ import {
   WaiveFindingsResponse,
 } from "../../../../libs/contracts/index.js";
 import { quote, Refusal } from "../../../../libs/contracts/refusal.js";
+import type { Bus } from "../../../../libs/server/bus/bus.js";
 import type { Handlers } from "../../../../libs/server/bus/call.js";
 import { gateHistory } from "../../model/change.js";
 import { decideFix, verdictToFix } from "../../model/decide-fix.js";
@@ -15,18 +16,22 @@ import { decideWaiver, readReason } from "../../model/decide-waiver.js";
 import { readGate } from "../../model/gate.js";
 import { resultOf, resultWithoutVerdict, signedResult } from "../../model/gate-result.js";
 import { systemPrompt } from "../../model/prompts/system.js";
-import { decideSubmission, readSubmission } from "../../model/submission.js";
+import { decideSubmission } from "../../model/submission.js";
 import { loadSubmission } from "../../store/load-submission.js";
 import { type ReviewStore, ReviewView } from "../../store/review-view.js";
 import { readKeys } from "../../store/signing-keys.js";
+import { readSubmissionWithIssue } from "../read-issue.js";
 
 type Names = "getVerdict" | "submitFix" | "waiveFindings" | "grantRounds" | "renderPrompt";
 
 /** The calls about verdicts that need no model. */
-export function verdictHandlers(store: ReviewStore): Pick<Handlers<typeof ReviewGateServiceDefinition>, Names> {
+export function verdictHandlers(
+  store: ReviewStore,
+  bus: Bus,
+): Pick<Handlers<typeof ReviewGateServiceDefinition>, Names> {
   return {
     async getVerdict(request, call) {
-      const submission = readSubmission(request, call);
+      const submission = await readSubmissionWithIssue(bus, request, call);
       if (submission.files.length === 0) return { result: resultWithoutVerdict(submission), to_fix: undefined };
       const view = new ReviewView(store.db, call.repository.id);
       const current = await loadSubmission(view, submission);
@@ -38,7 +43,7 @@ export function verdictHandlers(store: ReviewStore): Pick<Handlers<typeof Review
     },
 
     async submitFix(request, call) {
-      const submission = readSubmission(request, call);
+      const submission = await readSubmissionWithIssue(bus, request, call);
       if (submission.files.length === 0) return { result: resultWithoutVerdict(submission) };
       return store.command(call, SubmitFixResponse, async ({ trx, view, append }) => {
         const current = await loadSubmission(view, submission);

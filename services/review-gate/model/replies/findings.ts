@@ -1,11 +1,15 @@
-import { Finding } from "../../../../libs/contracts/index.js";
+import { type CriterionAnswer, Finding } from "../../../../libs/contracts/index.js";
 import { GRADES } from "../../../../libs/domain/verdicts/gate-state.js";
+import { readAnswers } from "./criteria.js";
 import { splitAtMarker, type Unreadable } from "./last-line.js";
+import { readPlace } from "./place.js";
 
 export interface ParsedReview {
   /** The findings have no numbers yet. */
   readonly findings: readonly Finding[];
   readonly notes: string;
+  /** Set if the change is reviewed against an issue. */
+  readonly answers?: readonly CriterionAnswer[];
 }
 
 const UNLISTED = "The reviewer counted this finding and did not list it: see the notes.";
@@ -13,18 +17,24 @@ const UNLISTED = "The reviewer counted this finding and did not list it: see the
 /** Allows the bullets, numbers and emphasis that models add. An unmatched finding would escape the count check. */
 const FINDING = /^[\s*_`#[•-]*(?:\d+[.)][\s*_`[]*)?(MAJOR|MODERATE|MINOR)[*_`\]:]*\s[\s:—–-]*(\S.*)$/s;
 const NO_FINDING = /^(none|0|n\/a)\W*$/i;
-const PLACE = /^(?:("(?:[^"\\]|\\.)+")|`?([^\s`:]+))(?::(\d{1,9})(?:[-–:]\d+)?)?`?:?(?:\s+[\s—–-]*(.*))?$/s;
 
 /** Parses a reviewer's reply. `paths` lists the files under review, because a file name can look like prose. */
-export function readReview(reply: string, advisory: boolean, paths: readonly string[]): ParsedReview | Unreadable {
+export function readReview(
+  reply: string,
+  advisory: boolean,
+  paths: readonly string[],
+  criteria = 0,
+): ParsedReview | Unreadable {
   const split = splitAtMarker(reply);
   if ("problem" in split) return split;
   const counts = readCounts(split.verdict, advisory);
   if (!counts) return { problem: "its last line does not give each count exactly once" };
 
+  const answered = readAnswers(split.lines, criteria, paths);
+  if ("problem" in answered) return answered;
   const findings: Finding[] = [];
   const notes: string[] = [];
-  for (const line of split.lines) {
+  for (const line of answered.rest) {
     const [, grade, rest] = FINDING.exec(line.trimEnd()) ?? [];
     if (grade && rest && !NO_FINDING.test(rest))
       findings.push(Finding.fromPartial({ grade, ...readPlace(rest, paths) }));
@@ -39,7 +49,7 @@ export function readReview(reply: string, advisory: boolean, paths: readonly str
     // A count above the listed findings is trusted. Placeholders give a maintainer something to waive.
     findings.push(...Array.from({ length: counted - listed }, () => Finding.fromPartial({ grade, text: UNLISTED })));
   }
-  return { findings, notes: notes.join("\n").trim() };
+  return { findings, notes: notes.join("\n").trim(), ...(criteria > 0 && { answers: answered.answers }) };
 }
 
 function readCounts(verdict: string, advisory: boolean): Map<string, number> | undefined {
@@ -50,21 +60,4 @@ function readCounts(verdict: string, advisory: boolean): Map<string, number> | u
     counts.set(name.toUpperCase(), Number(count));
   }
   return GRADES.every((grade) => counts.has(grade) || (advisory && grade === "MAJOR")) ? counts : undefined;
-}
-
-function readPlace(rest: string, paths: readonly string[]): Partial<Finding> {
-  const known = paths.findLast((path) => rest.startsWith(`${path}:`) || rest.startsWith(`${path} `));
-  const [, quoted, bare, line, text = ""] =
-    PLACE.exec(known ? JSON.stringify(known) + rest.slice(known.length) : rest) ?? [];
-  const path = quoted ? unquote(quoted) : bare;
-  if (!path || !(quoted || line || /\w[./]\w/.test(path))) return { text: rest };
-  return { path: path.replace(/^\.\//, ""), line: Number(line ?? 0), text };
-}
-
-function unquote(quoted: string): string {
-  try {
-    return JSON.parse(quoted);
-  } catch {
-    return quoted.slice(1, -1);
-  }
 }

@@ -1,10 +1,17 @@
 import {
+  ApproveChangeResponse,
   PauseFleetResponse,
   ResumeFleetResponse,
   RetryJobResponse,
   UpdateFleetLimitsResponse,
 } from "../../../../libs/contracts/index.js";
-import { decideLimits, decidePause, decideResume, decideRetry } from "../../model/fleet/decide-control.js";
+import {
+  decideApproval,
+  decideLimits,
+  decidePause,
+  decideResume,
+  decideRetry,
+} from "../../model/fleet/decide-control.js";
 import { fleetOf } from "../../model/fleet/limits.js";
 import type { TrackerStore } from "../../store/tracker-view.js";
 import type { FleetHandlers } from "../handlers.js";
@@ -13,7 +20,7 @@ import { requireJob } from "./queries.js";
 /** The calls with which a person controls the workers. */
 export function controlHandlers(
   store: TrackerStore,
-): FleetHandlers<"pauseFleet" | "resumeFleet" | "updateFleetLimits" | "retryJob"> {
+): FleetHandlers<"pauseFleet" | "resumeFleet" | "updateFleetLimits" | "retryJob" | "approveChange"> {
   return {
     pauseFleet: (request, call) =>
       store.command(call, PauseFleetResponse, async ({ view, append }) => {
@@ -43,6 +50,13 @@ export function controlHandlers(
         const events = decideRetry(row);
         await append(...events);
         return { job: ((await view.jobs.get(row.key)) ?? row).job, changed: events.length > 0 };
+      }),
+
+    approveChange: ({ id, digest }, call) =>
+      store.command(call, ApproveChangeResponse, async ({ view, append }) => {
+        const row = await requireJob(view, id);
+        await append(...decideApproval(row, digest));
+        return { job: ((await view.jobs.get(row.key)) ?? row).job };
       }),
   };
 }

@@ -1,8 +1,9 @@
 import { sql } from "kysely";
 import { invalid } from "../../../../libs/contracts/arguments.js";
 import type { Dispatch, Job, Run } from "../../../../libs/contracts/index.js";
+import { runIdOf } from "../../../../libs/domain/runs/run-id.js";
 import type { Candidate } from "../../model/fleet/decide-start.js";
-import { type RunRows, runIdOf, runLost } from "../../model/fleet/run-lease.js";
+import { type RunRows, runLost } from "../../model/fleet/run-lease.js";
 import { hashLease } from "../../model/issues/lease.js";
 import { JobRow, type RunRow } from "../../model/rows/fleet.js";
 import type { IssueRow } from "../../model/rows/issue.js";

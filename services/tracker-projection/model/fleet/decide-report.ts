@@ -1,7 +1,14 @@
+import { isDeepStrictEqual } from "node:util";
 import { clipEnd, clipStart } from "../../../../libs/common/text/clip.js";
 import { commitArgument, invalid, within } from "../../../../libs/contracts/arguments.js";
 import type { EventBody } from "../../../../libs/contracts/event-body.js";
-import { type RecordedCommit, type Run, type RunFinding, RunReport } from "../../../../libs/contracts/index.js";
+import {
+  type Acceptance,
+  type RecordedCommit,
+  type Run,
+  type RunFinding,
+  RunReport,
+} from "../../../../libs/contracts/index.js";
 import type { RunRows } from "./run-lease.js";
 
 const MAX_FINDINGS = 200;
@@ -27,6 +34,8 @@ export function decideReport(run: Run, given: RunReport | undefined, log = ""): 
     output_tokens: ifHigher(reported.output_tokens, run.output_tokens),
     cost_usd: ifHigher(reported.cost_usd, run.cost_usd),
     findings: newFindings(run.findings, reported.findings),
+    acceptance: newAcceptance(run.acceptance, reported.acceptance),
+    awaits_approval: within("report.awaits_approval", reported.awaits_approval ?? "", MAX_NAME_LENGTH) || undefined,
   };
   const { findings, ...values } = report;
   const hasChanges = log !== "" || findings.length > 0 || Object.values(values).some(Boolean);
@@ -46,6 +55,22 @@ function newFindings(known: readonly RunFinding[], reported: readonly RunFinding
     }))
     .filter((finding) => !seen.has(identity(finding)) && seen.add(identity(finding)))
     .slice(0, MAX_FINDINGS - known.length);
+}
+
+/** The review gate keeps the whole answers. A run keeps a copy of limited size. */
+function newAcceptance(known: Acceptance | undefined, reported: Acceptance | undefined): Acceptance | undefined {
+  if (!reported) return undefined;
+  const name = (text: string): string => clipEnd(text, MAX_NAME_LENGTH);
+  const criteria = reported.criteria.slice(0, MAX_FINDINGS).map((given) => ({
+    ...given,
+    gate: name(given.gate),
+    answer: name(given.answer),
+    criterion: clipEnd(given.criterion, MAX_TEXT_LENGTH),
+    path: clipEnd(given.path, MAX_TEXT_LENGTH),
+    evidence: clipEnd(given.evidence, MAX_TEXT_LENGTH),
+  }));
+  const acceptance = { issue_id: name(reported.issue_id), task_hash: name(reported.task_hash), criteria };
+  return isDeepStrictEqual(acceptance, known) ? undefined : acceptance;
 }
 
 export function readBranch(branch: string): string {

@@ -1,9 +1,9 @@
 import { test } from "vitest";
 import { StartRunRequest } from "../../../../libs/contracts/index.js";
+import { runIdOf } from "../../../../libs/domain/runs/run-id.js";
 import { claimed, created, finished, given, started } from "../../../../test/tracker/given.js";
 import { hashLease } from "../issues/lease.js";
 import { canStart, readStartOptions } from "./decide-start.js";
-import { runIdOf } from "./run-lease.js";
 
 const dispatch = (count = 1, id = "d-1") => ({
   id,

@@ -2,6 +2,7 @@ import { invalid, oneOf, within } from "../../../../libs/contracts/arguments.js"
 import { durationArgument } from "../../../../libs/contracts/duration.js";
 import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import type { Dispatch, DispatchCause, StartRunRequest } from "../../../../libs/contracts/index.js";
+import { runIdOf } from "../../../../libs/domain/runs/run-id.js";
 import { AGENT_ROLES } from "../../../../libs/domain/triage/classify.js";
 import { claimOf } from "../claims/decide.js";
 import type { CommandContext } from "../command-context.js";
@@ -9,7 +10,6 @@ import { type Filter, readFilter } from "../issues/filter.js";
 import { expiryOf, hashLease, readTtl } from "../issues/lease.js";
 import type { JobRow } from "../rows/fleet.js";
 import type { IssueRow } from "../rows/issue.js";
-import { runIdOf } from "./run-lease.js";
 
 /** A validated `StartRunRequest`. */
 export interface StartOptions {

@@ -9,7 +9,13 @@ import { withDispatchMark } from "./decide-start.js";
 const MAX_COMMITS = 50;
 
 const IDLE = { state: "idle", retry_at: "" } as const;
-const NO_PROBLEM = { failed_attempts: 0, problem: "", problem_run_id: "" };
+const NO_PROBLEM = {
+  failed_attempts: 0,
+  problem: "",
+  problem_run_id: "",
+  awaits_approval: undefined,
+  approved: undefined,
+};
 const NOT_IN_REVIEW = { in_review: false, branch: "" };
 
 /**
@@ -22,7 +28,7 @@ export function evolveJob(row: JobRow, { body }: TrackerEvent, run: Run | undefi
   switch (body.$case) {
     case "run_started": {
       const { run_id, issue_id, title, url, dispatch_id, causes } = body.value;
-      const running = change(row, { ...IDLE, state: "running", run_id, issue_id, title });
+      const running = change(row, { ...IDLE, state: "running", run_id, issue_id, title, awaits_approval: undefined });
       return {
         ...running,
         url: row.url || url,
@@ -30,9 +36,12 @@ export function evolveJob(row: JobRow, { body }: TrackerEvent, run: Run | undefi
       };
     }
     case "run_reported": {
-      const session = body.value.report?.session;
-      const isCurrent = run?.role === "implementer" && run.id === job.run_id;
-      return session && isCurrent ? change(row, { session, runner: run.runner }) : row;
+      const { session, awaits_approval } = body.value.report ?? {};
+      if (run?.role !== "implementer" || run.id !== job.run_id || !(session || awaits_approval)) return row;
+      return change(row, {
+        ...(session && { session, runner: run.runner }),
+        ...(awaits_approval && { awaits_approval }),
+      });
     }
     case "commit_recorded": {
       const { commit, branch } = body.value;
@@ -55,6 +64,8 @@ export function evolveJob(row: JobRow, { body }: TrackerEvent, run: Run | undefi
     }
     case "job_retried":
       return { ...change(row, { ...IDLE, failed_attempts: 0 }), expired_runs: 0 };
+    case "change_approved":
+      return change(row, { awaits_approval: undefined, approved: body.value.digest });
     case "job_review_ended":
       return change(row, { ...NOT_IN_REVIEW, pull_request: undefined, commits: [] });
     default:

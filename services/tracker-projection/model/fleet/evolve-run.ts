@@ -47,7 +47,7 @@ function withExpiry(row: RunRow, expires_at: string): RunRow {
   return { ...row, run: { ...row.run, expires_at }, due_at: expires_at ? Date.parse(expires_at) : null };
 }
 
-function withReport(run: Run, { findings, ...values }: RunReport): Run {
+function withReport(run: Run, { findings, awaits_approval: _, ...values }: RunReport): Run {
   const given = Object.fromEntries(Object.entries(values).filter(([, value]) => value));
   return { ...run, ...given, findings: [...run.findings, ...findings] };
 }

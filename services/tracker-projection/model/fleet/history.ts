@@ -33,6 +33,8 @@ export function fleetEntries({ body, account }: TrackerEvent): NewHistoryEntry[]
       return [{ ...finished(body.value), ...(account === "" && BY_MUSTER) }];
     case "job_stuck":
       return [{ phrase: "It waits for a person", text: body.value.reason, ...BY_MUSTER }];
+    case "change_approved":
+      return [{ phrase: "approved its edits to protected paths" }];
     case "job_retried":
       return [{ phrase: "sent it back to the workers" }];
     case "job_review_ended": {

@@ -1,6 +1,6 @@
 import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import { Refusal } from "../../../../libs/contracts/refusal.js";
-import { decideLeaseRenewal, expiryOf, hashLease } from "../issues/lease.js";
+import { decideLeaseRenewal, expiryOf } from "../issues/lease.js";
 import type { JobRow, RunRow } from "../rows/fleet.js";
 import type { IssueRow } from "../rows/issue.js";
 
@@ -10,11 +10,6 @@ export interface RunRows {
   readonly job: JobRow;
   /** Undefined if the job has no issue, or the issue has been deleted. */
   readonly issue: IssueRow | undefined;
-}
-
-/** A run's id is derived from its lease id, so a worker only has to send the lease. */
-export function runIdOf(leaseId: string): string {
-  return `r-${Buffer.from(hashLease(leaseId), "base64url").toString("hex").slice(0, 16)}`;
 }
 
 export function holdsIssue({ run, issue }: RunRows): boolean {

@@ -1,6 +1,6 @@
 import { test } from "vitest";
+import { runIdOf } from "../../../../libs/domain/runs/run-id.js";
 import { created, given, imported, linked, started, synced, timeAt, updated } from "../../../../test/tracker/given.js";
-import { runIdOf } from "../fleet/run-lease.js";
 
 const open = created("t-1");
 const dependencies = [{ issue_id: "t-1", depends_on_id: "t-2", type: "blocks", created_by: "kim" }];

@@ -1,7 +1,9 @@
 import { trailersOf } from "../../../../libs/checkout/review/outcome.js";
 import { treeOf } from "../../git/commits.js";
+import type { ProtectedEdits } from "../../git/protected-edits.js";
 import type { LockedWorktree } from "../../git/worktrees.js";
 import type { Answer } from "../../model/answer.js";
+import { approvalRequest } from "../../model/approval-request.js";
 import { paragraphs } from "../../model/block.js";
 import { feedbackPrompt, type Rejection, rejectionText } from "../../model/feedback-prompt.js";
 import { resultAfterRejection } from "../../model/rejection.js";
@@ -63,13 +65,14 @@ export class Attempt {
     return result;
   }
 
-  /** Work that only failed to land needs no other turn of the agent, unless its task has changed since. */
+  /** Work that only failed to land, or has been approved, needs no other turn of the agent, unless its task has changed since. */
   async #resumeFinishedWork(): Promise<boolean> {
     const { worktree } = this.locked;
     const { finished } = worktree.state;
     if (!finished) return false;
     worktree.saveState({ finished: undefined });
     this.#change.intent = finished.intent;
+    if (finished.approval && finished.approval !== this.run.work.job.approved) return false;
     if (finished.taskHash !== (await hashTask(this.run))) return false;
     this.#summary = finished.summary;
     this.run.print("The work is finished, and only has to land");
@@ -152,7 +155,10 @@ export class Attempt {
     const result = await this.#takeTurn(feedbackPrompt(rejection));
     if (result || tree !== change.tree || intent !== change.intent) return result;
     // These can be resolved without a change to the tree. If they are not, they come up again.
-    if (rejection.kind === "folder" || (rejection.kind === "conflict" && !(await change.checkFolder())))
+    if (
+      ["folder", "protected"].includes(rejection.kind) ||
+      (rejection.kind === "conflict" && !(await change.checkFolder()))
+    )
       return undefined;
     return failed(`${rejectionText(rejection)}\nThe agent was told, and changed nothing.`);
   }
@@ -171,6 +177,7 @@ export class Attempt {
         return failed("Nothing is left of the change: the commits that have landed since do the same.");
       const outcome = await change.verify();
       if ("kind" in outcome) return outcome;
+      if (change.unapproved) return this.#askForApproval(change.unapproved);
 
       const delivery = await this.#deliver(trailersOf(outcome.gates), target);
       if (delivery) {
@@ -187,19 +194,28 @@ export class Attempt {
   }
 
   async #deliver(verdicts: readonly string[], target: Target): Promise<Delivery | undefined> {
-    const { run, locked } = this;
     try {
       return await this.options.destination.deliver(await this.#change.commit(verdicts), target);
     } catch (error) {
-      if (!run.signal.aborted) {
-        const finished = {
-          intent: this.#change.intent,
-          summary: this.#summary,
-          taskHash: await hashTask(run),
-        };
-        locked.worktree.saveState({ finished });
-      }
+      if (!this.run.signal.aborted) await this.#keepFinishedWork();
       throw error;
     }
+  }
+
+  async #askForApproval({ paths, digest, readDiff }: ProtectedEdits): Promise<RunResult> {
+    await this.#keepFinishedWork(digest);
+    this.run.addToReport({ awaits_approval: digest });
+    const { job } = this.run.work;
+    return needsPerson(approvalRequest({ id: job.id, paths, diff: await readDiff(), summary: this.#summary }));
+  }
+
+  async #keepFinishedWork(approval?: string): Promise<void> {
+    const finished = {
+      intent: this.#change.intent,
+      summary: this.#summary,
+      taskHash: await hashTask(this.run),
+      approval,
+    };
+    this.locked.worktree.saveState({ finished });
   }
 }

@@ -3,10 +3,12 @@ import { readPolicy } from "../../../../libs/checkout/review/policy.js";
 import { targetOf } from "../../../../libs/checkout/review/target.js";
 import { Refusal } from "../../../../libs/contracts/refusal.js";
 import { finalCommit } from "../../git/commits.js";
+import { findProtectedEdits, type ProtectedEdits } from "../../git/protected-edits.js";
 import type { Worktree } from "../../git/worktree.js";
 import { headline } from "../../model/answer.js";
 import type { Rejection } from "../../model/feedback-prompt.js";
 import { type FolderProblem, isNotice } from "../../model/folder-problems.js";
+import type { Run } from "../../model/run.js";
 import type { ActiveRun } from "../../runs/active-run.js";
 import { runGates } from "../../runs/gates.js";
 import type { Commands } from "./commands.js";
@@ -17,6 +19,8 @@ export interface ChangeOptions {
   readonly name: string;
   /** The commit to read the gates from, if the change's base is untrusted. */
   readonly policyFrom: string | undefined;
+  /** The job's earlier runs. */
+  readonly earlier: readonly Run[];
 }
 
 /** The agent's work in a worktree, which becomes one commit once it passes the check and the gates. */
@@ -25,6 +29,9 @@ export class Change {
   intent: string;
   /** The ignored files of the agent's that it has been told will not land. */
   leftOut: readonly string[] = [];
+  /** The edits to protected paths that nobody has approved, as the last `verify` found them. */
+  unapproved: ProtectedEdits | undefined;
+  #wasToldOfProtection = false;
   #problems: readonly FolderProblem[] = [];
   readonly #noticesGiven = new Set<FolderProblem["kind"]>();
   #awaitsFix = false;
@@ -78,6 +85,12 @@ export class Change {
     const { context } = run;
     const paths = await worktree.findSecrets(tree, context.environments.agentSecrets);
     if (paths.length > 0) return { kind: "secret", paths };
+    const edits = await findProtectedEdits(worktree.repository, { base: worktree.base, tree }, context.settings);
+    this.unapproved = edits?.digest === run.work.job.approved ? undefined : edits;
+    if (this.unapproved && !this.#wasToldOfProtection) {
+      this.#wasToldOfProtection = true;
+      return { kind: "protected", paths: this.unapproved.paths };
+    }
     const { failure, generated } = await this.commands.check(tree, this.#message([]));
     const ignored = await worktree.findIgnoredWork(tree, generated);
     this.leftOut = ignored?.paths ?? [];
@@ -86,14 +99,14 @@ export class Change {
     const rejection = this.#reject(ignored ? [ignored] : []);
     if (rejection) return rejection;
 
-    const { name, policyFrom } = this.options;
+    const { name, policyFrom, earlier } = this.options;
     const compared = { base: worktree.base, tree };
     const { repository } = worktree;
     const target = policyFrom
       ? { ...compared, repository, policy: await readPolicy(repository, policyFrom) }
       : await targetOf(repository, compared);
     try {
-      const outcome = await runGates(run, { target, change: name, intent, isFix: this.#awaitsFix });
+      const outcome = await runGates(run, { target, change: name, intent, isFix: this.#awaitsFix, earlier });
       this.#awaitsFix = outcome.state === "fixes_required";
       if (mayLand(outcome)) return outcome;
       return { kind: "findings", gates: outcome.gates, isSmallFix: this.#awaitsFix };

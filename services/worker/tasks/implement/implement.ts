@@ -1,5 +1,4 @@
 import { changeName, countSuccesses, interruptedRuns } from "../../model/history.js";
-import type { Run } from "../../model/run.js";
 import { needsPerson, type RunResult } from "../../model/run-result.js";
 import type { ActiveRun } from "../../runs/active-run.js";
 import { type ForgeThread, postReply, readThread } from "../../runs/forge-thread.js";
@@ -21,15 +20,15 @@ export async function implement(run: ActiveRun): Promise<RunResult> {
 async function deliver(run: ActiveRun, thread: ForgeThread | undefined): Promise<RunResult> {
   const { context, work } = run;
   const { job, run: current } = work;
-  const { runs } = await run.client.call("FleetService/ListRuns", { ...context.repository, job_id: job.id });
-  const earlier = (runs as Run[]).filter(({ id }) => id !== current.id);
+  const earlier = await run.listEarlierRuns();
   const destination = new Destination(run, thread, interruptedRuns(current, earlier));
   const finishIfDelivered = async (target: Target): Promise<RunResult | undefined> => {
     const delivery = await destination.findDelivered(target);
     if (!delivery) return undefined;
     run.print(`An earlier run has delivered ${delivery.commit}`);
-    const verdict = earlier.find(({ commit }) => commit === delivery.commit)?.verdict || "Passed";
-    run.addToReport({ verdict });
+    const delivered = earlier.find(({ commit }) => commit === delivery.commit);
+    const verdict = delivered?.verdict || "Passed";
+    run.addToReport({ verdict, acceptance: delivered?.acceptance ?? undefined });
     await context.worktrees.removeUnused(run.folderOptions, delivery.commit);
     const texts = { text: "", verdict, review: `**Review:** ${verdict}` };
     return publish(run, thread, { ...delivery, land: destination.land, ...texts });
@@ -43,7 +42,7 @@ async function deliver(run: ActiveRun, thread: ForgeThread | undefined): Promise
   // The gates come from the base, because an untrusted muster.yaml could name any program as a reviewer.
   const policyFrom = untrusted ? await context.upstream.fetchBase(run.signal) : undefined;
   const [name, wasInterrupted] = [changeName(current, earlier), earlier[0]?.outcome === "rate_limited"];
-  const options = { thread, destination, untrusted, finishIfDelivered, policyFrom, name, wasInterrupted };
+  const options = { thread, destination, untrusted, finishIfDelivered, policyFrom, name, wasInterrupted, earlier };
   await context.upstream.refreshBranches(run.signal);
   const branch = destination.ownBranch ?? context.upstream.baseBranch;
   const wanted = { base: target.base, branch, successes: countSuccesses(earlier), untrusted };

@@ -16,6 +16,7 @@ import {
 import { SentenceCaptured } from "./capture_events.js";
 import {
   BackOffEnded,
+  ChangeApproved,
   CommitRecorded,
   FleetLimitsChanged,
   FleetPaused,
@@ -165,6 +166,7 @@ export interface Event {
     | { $case: "runner_failed"; value: RunnerFailed }
     | { $case: "runner_stopped"; value: RunnerStopped }
     | { $case: "runner_resumed"; value: RunnerResumed }
+    | { $case: "change_approved"; value: ChangeApproved }
     | //
     /** review-gate: 400 to 499 */
     { $case: "change_opened"; value: ChangeOpened }
@@ -415,6 +417,9 @@ export const Event: MessageFns<Event> = {
         break;
       case "runner_resumed":
         RunnerResumed.encode(message.body.value, writer.uint32(2994).fork()).join();
+        break;
+      case "change_approved":
+        ChangeApproved.encode(message.body.value, writer.uint32(3002).fork()).join();
         break;
       case "change_opened":
         ChangeOpened.encode(message.body.value, writer.uint32(3202).fork()).join();
@@ -1001,6 +1006,14 @@ export const Event: MessageFns<Event> = {
             message.body = { $case: "runner_resumed", value: RunnerResumed.decode(reader, reader.uint32()) };
             continue;
           }
+          case 375: {
+            if (tag !== 3002) {
+              break;
+            }
+
+            message.body = { $case: "change_approved", value: ChangeApproved.decode(reader, reader.uint32()) };
+            continue;
+          }
           case 400: {
             if (tag !== 3202) {
               break;
@@ -1563,6 +1576,12 @@ export const Event: MessageFns<Event> = {
       case "runner_resumed": {
         if (object.body?.value !== undefined && object.body?.value !== null) {
           message.body = { $case: "runner_resumed", value: RunnerResumed.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "change_approved": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "change_approved", value: ChangeApproved.fromPartial(object.body.value) };
         }
         break;
       }

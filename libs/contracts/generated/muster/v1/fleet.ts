@@ -3,6 +3,7 @@
 
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
+import { Acceptance } from "./review.js";
 import { DispatchCause } from "./triage.js";
 
 /** One attempt of one worker at a job, under one lease. Times here are RFC 3339 in UTC, and empty when unset. */
@@ -57,6 +58,8 @@ export interface Run {
   causes: DispatchCause[];
   /** Its job's id. */
   job_id: string;
+  /** The answers of its last review against the issue. */
+  acceptance: Acceptance | undefined;
 }
 
 /** A worker's progress report on its run. A field that is empty or 0 is left unchanged. */
@@ -73,6 +76,12 @@ export interface RunReport {
   verdict: string;
   /** Added to the findings reported before, up to 200. Duplicates are dropped. */
   findings: RunFinding[];
+  /** Replaces the answers that were reported before. */
+  acceptance:
+    | Acceptance
+    | undefined;
+  /** A digest of the edits that a person has to approve, if the run ends as `needs_person` for that reason. */
+  awaits_approval?: string | undefined;
 }
 
 export interface RunFinding {
@@ -131,6 +140,12 @@ export interface Job {
   /** Its newest run. */
   run_id: string;
   updated_at: string;
+  /** A digest of the edits to protected paths that wait for `ApproveChange`. */
+  awaits_approval?:
+    | string
+    | undefined;
+  /** The digest that was approved last, until the work is delivered. */
+  approved?: string | undefined;
 }
 
 /** A repository's limits on runs. 0 means no limit. A day starts at midnight UTC. */
@@ -228,6 +243,7 @@ function createBaseRun(): Run {
     log: "",
     causes: [],
     job_id: "",
+    acceptance: undefined,
   };
 }
 
@@ -325,6 +341,9 @@ export const Run: MessageFns<Run> = {
     }
     if (message.job_id !== "") {
       writer.uint32(250).string(message.job_id);
+    }
+    if (message.acceptance !== undefined) {
+      Acceptance.encode(message.acceptance, writer.uint32(258).fork()).join();
     }
     return writer;
   },
@@ -590,6 +609,14 @@ export const Run: MessageFns<Run> = {
             message.job_id = reader.string();
             continue;
           }
+          case 32: {
+            if (tag !== 258) {
+              break;
+            }
+
+            message.acceptance = Acceptance.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -640,6 +667,9 @@ export const Run: MessageFns<Run> = {
     message.log = object.log ?? "";
     message.causes = object.causes?.map((e) => DispatchCause.fromPartial(e)) || [];
     message.job_id = object.job_id ?? "";
+    message.acceptance = (object.acceptance !== undefined && object.acceptance !== null)
+      ? Acceptance.fromPartial(object.acceptance)
+      : undefined;
     return message;
   },
 };
@@ -654,6 +684,8 @@ function createBaseRunReport(): RunReport {
     step: "",
     verdict: "",
     findings: [],
+    acceptance: undefined,
+    awaits_approval: undefined,
   };
 }
 
@@ -682,6 +714,12 @@ export const RunReport: MessageFns<RunReport> = {
     }
     for (const v of message.findings) {
       RunFinding.encode(v!, writer.uint32(66).fork()).join();
+    }
+    if (message.acceptance !== undefined) {
+      Acceptance.encode(message.acceptance, writer.uint32(74).fork()).join();
+    }
+    if (message.awaits_approval !== undefined) {
+      writer.uint32(82).string(message.awaits_approval);
     }
     return writer;
   },
@@ -763,6 +801,22 @@ export const RunReport: MessageFns<RunReport> = {
             message.findings.push(RunFinding.decode(reader, reader.uint32()));
             continue;
           }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.acceptance = Acceptance.decode(reader, reader.uint32());
+            continue;
+          }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.awaits_approval = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -788,6 +842,10 @@ export const RunReport: MessageFns<RunReport> = {
     message.step = object.step ?? "";
     message.verdict = object.verdict ?? "";
     message.findings = object.findings?.map((e) => RunFinding.fromPartial(e)) || [];
+    message.acceptance = (object.acceptance !== undefined && object.acceptance !== null)
+      ? Acceptance.fromPartial(object.acceptance)
+      : undefined;
+    message.awaits_approval = object.awaits_approval ?? undefined;
     return message;
   },
 };
@@ -1023,6 +1081,8 @@ function createBaseJob(): Job {
     in_review: false,
     run_id: "",
     updated_at: "",
+    awaits_approval: undefined,
+    approved: undefined,
   };
 }
 
@@ -1075,6 +1135,12 @@ export const Job: MessageFns<Job> = {
     }
     if (message.updated_at !== "") {
       writer.uint32(130).string(message.updated_at);
+    }
+    if (message.awaits_approval !== undefined) {
+      writer.uint32(138).string(message.awaits_approval);
+    }
+    if (message.approved !== undefined) {
+      writer.uint32(146).string(message.approved);
     }
     return writer;
   },
@@ -1220,6 +1286,22 @@ export const Job: MessageFns<Job> = {
             message.updated_at = reader.string();
             continue;
           }
+          case 17: {
+            if (tag !== 138) {
+              break;
+            }
+
+            message.awaits_approval = reader.string();
+            continue;
+          }
+          case 18: {
+            if (tag !== 146) {
+              break;
+            }
+
+            message.approved = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1255,6 +1337,8 @@ export const Job: MessageFns<Job> = {
     message.in_review = object.in_review ?? false;
     message.run_id = object.run_id ?? "";
     message.updated_at = object.updated_at ?? "";
+    message.awaits_approval = object.awaits_approval ?? undefined;
+    message.approved = object.approved ?? undefined;
     return message;
   },
 };

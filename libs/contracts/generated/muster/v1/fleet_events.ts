@@ -93,6 +93,13 @@ export interface JobRetried {
   issue_id: string;
 }
 
+/** A person allowed a job's edits to protected paths. */
+export interface ChangeApproved {
+  job_id: string;
+  issue_id: string;
+  digest: string;
+}
+
 /** The pull request of a job was merged or closed. */
 export interface JobReviewEnded {
   job_id: string;
@@ -1066,6 +1073,85 @@ export const JobRetried: MessageFns<JobRetried> = {
     const message = createBaseJobRetried();
     message.job_id = object.job_id ?? "";
     message.issue_id = object.issue_id ?? "";
+    return message;
+  },
+};
+
+function createBaseChangeApproved(): ChangeApproved {
+  return { job_id: "", issue_id: "", digest: "" };
+}
+
+export const ChangeApproved: MessageFns<ChangeApproved> = {
+  encode(message: ChangeApproved, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.job_id !== "") {
+      writer.uint32(10).string(message.job_id);
+    }
+    if (message.issue_id !== "") {
+      writer.uint32(18).string(message.issue_id);
+    }
+    if (message.digest !== "") {
+      writer.uint32(26).string(message.digest);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ChangeApproved {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseChangeApproved();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.job_id = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.issue_id = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.digest = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ChangeApproved>): ChangeApproved {
+    return ChangeApproved.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ChangeApproved>): ChangeApproved {
+    const message = createBaseChangeApproved();
+    message.job_id = object.job_id ?? "";
+    message.issue_id = object.issue_id ?? "";
+    message.digest = object.digest ?? "";
     return message;
   },
 };

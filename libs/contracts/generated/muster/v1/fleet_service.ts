@@ -212,6 +212,20 @@ export interface RetryJobResponse {
   changed: boolean;
 }
 
+export interface ApproveChangeRequest {
+  owner: string;
+  name: string;
+  request_id: string;
+  /** An issue's id, or a thread's. */
+  id: string;
+  /** If given, it must be the job's `awaits_approval`, so that a newer change is not approved unseen. */
+  digest: string;
+}
+
+export interface ApproveChangeResponse {
+  job: Job | undefined;
+}
+
 export interface GetFleetRequest {
   owner: string;
   name: string;
@@ -1935,6 +1949,164 @@ export const RetryJobResponse: MessageFns<RetryJobResponse> = {
   },
 };
 
+function createBaseApproveChangeRequest(): ApproveChangeRequest {
+  return { owner: "", name: "", request_id: "", id: "", digest: "" };
+}
+
+export const ApproveChangeRequest: MessageFns<ApproveChangeRequest> = {
+  encode(message: ApproveChangeRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.owner !== "") {
+      writer.uint32(10).string(message.owner);
+    }
+    if (message.name !== "") {
+      writer.uint32(18).string(message.name);
+    }
+    if (message.request_id !== "") {
+      writer.uint32(26).string(message.request_id);
+    }
+    if (message.id !== "") {
+      writer.uint32(34).string(message.id);
+    }
+    if (message.digest !== "") {
+      writer.uint32(42).string(message.digest);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ApproveChangeRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseApproveChangeRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.owner = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.request_id = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.digest = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ApproveChangeRequest>): ApproveChangeRequest {
+    return ApproveChangeRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ApproveChangeRequest>): ApproveChangeRequest {
+    const message = createBaseApproveChangeRequest();
+    message.owner = object.owner ?? "";
+    message.name = object.name ?? "";
+    message.request_id = object.request_id ?? "";
+    message.id = object.id ?? "";
+    message.digest = object.digest ?? "";
+    return message;
+  },
+};
+
+function createBaseApproveChangeResponse(): ApproveChangeResponse {
+  return { job: undefined };
+}
+
+export const ApproveChangeResponse: MessageFns<ApproveChangeResponse> = {
+  encode(message: ApproveChangeResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.job !== undefined) {
+      Job.encode(message.job, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ApproveChangeResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseApproveChangeResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.job = Job.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ApproveChangeResponse>): ApproveChangeResponse {
+    return ApproveChangeResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ApproveChangeResponse>): ApproveChangeResponse {
+    const message = createBaseApproveChangeResponse();
+    message.job = (object.job !== undefined && object.job !== null) ? Job.fromPartial(object.job) : undefined;
+    return message;
+  },
+};
+
 function createBaseGetFleetRequest(): GetFleetRequest {
   return { owner: "", name: "" };
 }
@@ -2780,6 +2952,15 @@ export const FleetServiceDefinition = {
       requestType: RetryJobRequest as typeof RetryJobRequest,
       requestStream: false,
       responseType: RetryJobResponse as typeof RetryJobResponse,
+      responseStream: false,
+      options: {},
+    },
+    /** Allows the edits to protected paths that a job waits with, exactly as they are, and sends it back to the workers. */
+    approveChange: {
+      name: "ApproveChange",
+      requestType: ApproveChangeRequest as typeof ApproveChangeRequest,
+      requestStream: false,
+      responseType: ApproveChangeResponse as typeof ApproveChangeResponse,
       responseStream: false,
       options: {},
     },

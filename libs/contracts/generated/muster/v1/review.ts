@@ -25,6 +25,8 @@ export interface GateDefinition {
   max_diff_bytes: number;
   /** The intent goes to the reviewer without being judged. */
   skip_intent_judge: boolean;
+  /** The reviewer also gets the change's issue, and answers for each acceptance criterion. */
+  acceptance: boolean;
 }
 
 export interface GateDocument {
@@ -54,6 +56,29 @@ export interface Finding {
   /** The maintainer who waived it, if one did. */
   waived_by: string;
   waiver_reason: string;
+  /** The number of the acceptance criterion that is not met, if that is the finding. */
+  criterion: number;
+}
+
+/** How a change meets its issue. */
+export interface Acceptance {
+  issue_id: string;
+  /** A hash of the issue's title, description, acceptance criteria and people's comments, as the reviewer got them. */
+  task_hash: string;
+  criteria: CriterionAnswer[];
+}
+
+export interface CriterionAnswer {
+  /** Counted from 1. */
+  number: number;
+  criterion: string;
+  /** `met`, `not_met` or `not_shown`. */
+  answer: string;
+  /** The place in the change. Empty if the reviewer named none. */
+  path: string;
+  line: number;
+  evidence: string;
+  gate: string;
 }
 
 /** One gate's findings on exactly the content that `digest` identifies. */
@@ -80,7 +105,17 @@ export interface Verdict {
   base: string;
   tree: string;
   /** Set if the reviewer saw an earlier digest, and no model saw what has changed since. */
-  unreviewed_fix: UnreviewedFix | undefined;
+  unreviewed_fix:
+    | UnreviewedFix
+    | undefined;
+  /** Set if the change was reviewed against an issue. `digest` then covers the issue's text too. */
+  acceptance:
+    | Acceptance
+    | undefined;
+  /** With `acceptance`: the digest without the issue's text. A trailer signs it, so that it verifies with no server. */
+  content_digest: string;
+  /** The run whose worker ran the reviewer, if one did. */
+  run_id: string;
 }
 
 export interface UnreviewedFix {
@@ -102,6 +137,7 @@ function createBaseGateDefinition(): GateDefinition {
     max_fix_lines: 0,
     max_diff_bytes: 0,
     skip_intent_judge: false,
+    acceptance: false,
   };
 }
 
@@ -139,6 +175,9 @@ export const GateDefinition: MessageFns<GateDefinition> = {
     }
     if (message.skip_intent_judge !== false) {
       writer.uint32(88).bool(message.skip_intent_judge);
+    }
+    if (message.acceptance !== false) {
+      writer.uint32(96).bool(message.acceptance);
     }
     return writer;
   },
@@ -244,6 +283,14 @@ export const GateDefinition: MessageFns<GateDefinition> = {
             message.skip_intent_judge = reader.bool();
             continue;
           }
+          case 12: {
+            if (tag !== 96) {
+              break;
+            }
+
+            message.acceptance = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -272,6 +319,7 @@ export const GateDefinition: MessageFns<GateDefinition> = {
     message.max_fix_lines = object.max_fix_lines ?? 0;
     message.max_diff_bytes = object.max_diff_bytes ?? 0;
     message.skip_intent_judge = object.skip_intent_judge ?? false;
+    message.acceptance = object.acceptance ?? false;
     return message;
   },
 };
@@ -447,7 +495,7 @@ export const ChangedFile: MessageFns<ChangedFile> = {
 };
 
 function createBaseFinding(): Finding {
-  return { number: 0, grade: "", path: "", line: 0, text: "", waived_by: "", waiver_reason: "" };
+  return { number: 0, grade: "", path: "", line: 0, text: "", waived_by: "", waiver_reason: "", criterion: 0 };
 }
 
 export const Finding: MessageFns<Finding> = {
@@ -472,6 +520,9 @@ export const Finding: MessageFns<Finding> = {
     }
     if (message.waiver_reason !== "") {
       writer.uint32(58).string(message.waiver_reason);
+    }
+    if (message.criterion !== 0) {
+      writer.uint32(64).uint32(message.criterion);
     }
     return writer;
   },
@@ -545,6 +596,14 @@ export const Finding: MessageFns<Finding> = {
             message.waiver_reason = reader.string();
             continue;
           }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.criterion = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -569,6 +628,213 @@ export const Finding: MessageFns<Finding> = {
     message.text = object.text ?? "";
     message.waived_by = object.waived_by ?? "";
     message.waiver_reason = object.waiver_reason ?? "";
+    message.criterion = object.criterion ?? 0;
+    return message;
+  },
+};
+
+function createBaseAcceptance(): Acceptance {
+  return { issue_id: "", task_hash: "", criteria: [] };
+}
+
+export const Acceptance: MessageFns<Acceptance> = {
+  encode(message: Acceptance, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.issue_id !== "") {
+      writer.uint32(10).string(message.issue_id);
+    }
+    if (message.task_hash !== "") {
+      writer.uint32(18).string(message.task_hash);
+    }
+    for (const v of message.criteria) {
+      CriterionAnswer.encode(v!, writer.uint32(26).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Acceptance {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseAcceptance();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.issue_id = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.task_hash = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.criteria.push(CriterionAnswer.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Acceptance>): Acceptance {
+    return Acceptance.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Acceptance>): Acceptance {
+    const message = createBaseAcceptance();
+    message.issue_id = object.issue_id ?? "";
+    message.task_hash = object.task_hash ?? "";
+    message.criteria = object.criteria?.map((e) => CriterionAnswer.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseCriterionAnswer(): CriterionAnswer {
+  return { number: 0, criterion: "", answer: "", path: "", line: 0, evidence: "", gate: "" };
+}
+
+export const CriterionAnswer: MessageFns<CriterionAnswer> = {
+  encode(message: CriterionAnswer, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.number !== 0) {
+      writer.uint32(8).uint32(message.number);
+    }
+    if (message.criterion !== "") {
+      writer.uint32(18).string(message.criterion);
+    }
+    if (message.answer !== "") {
+      writer.uint32(26).string(message.answer);
+    }
+    if (message.path !== "") {
+      writer.uint32(34).string(message.path);
+    }
+    if (message.line !== 0) {
+      writer.uint32(40).uint32(message.line);
+    }
+    if (message.evidence !== "") {
+      writer.uint32(50).string(message.evidence);
+    }
+    if (message.gate !== "") {
+      writer.uint32(58).string(message.gate);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CriterionAnswer {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCriterionAnswer();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.number = reader.uint32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.criterion = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.answer = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.path = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.line = reader.uint32();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.evidence = reader.string();
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.gate = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CriterionAnswer>): CriterionAnswer {
+    return CriterionAnswer.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CriterionAnswer>): CriterionAnswer {
+    const message = createBaseCriterionAnswer();
+    message.number = object.number ?? 0;
+    message.criterion = object.criterion ?? "";
+    message.answer = object.answer ?? "";
+    message.path = object.path ?? "";
+    message.line = object.line ?? 0;
+    message.evidence = object.evidence ?? "";
+    message.gate = object.gate ?? "";
     return message;
   },
 };
@@ -592,6 +858,9 @@ function createBaseVerdict(): Verdict {
     base: "",
     tree: "",
     unreviewed_fix: undefined,
+    acceptance: undefined,
+    content_digest: "",
+    run_id: "",
   };
 }
 
@@ -647,6 +916,15 @@ export const Verdict: MessageFns<Verdict> = {
     }
     if (message.unreviewed_fix !== undefined) {
       UnreviewedFix.encode(message.unreviewed_fix, writer.uint32(138).fork()).join();
+    }
+    if (message.acceptance !== undefined) {
+      Acceptance.encode(message.acceptance, writer.uint32(146).fork()).join();
+    }
+    if (message.content_digest !== "") {
+      writer.uint32(154).string(message.content_digest);
+    }
+    if (message.run_id !== "") {
+      writer.uint32(162).string(message.run_id);
     }
     return writer;
   },
@@ -800,6 +1078,30 @@ export const Verdict: MessageFns<Verdict> = {
             message.unreviewed_fix = UnreviewedFix.decode(reader, reader.uint32());
             continue;
           }
+          case 18: {
+            if (tag !== 146) {
+              break;
+            }
+
+            message.acceptance = Acceptance.decode(reader, reader.uint32());
+            continue;
+          }
+          case 19: {
+            if (tag !== 154) {
+              break;
+            }
+
+            message.content_digest = reader.string();
+            continue;
+          }
+          case 20: {
+            if (tag !== 162) {
+              break;
+            }
+
+            message.run_id = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -836,6 +1138,11 @@ export const Verdict: MessageFns<Verdict> = {
     message.unreviewed_fix = (object.unreviewed_fix !== undefined && object.unreviewed_fix !== null)
       ? UnreviewedFix.fromPartial(object.unreviewed_fix)
       : undefined;
+    message.acceptance = (object.acceptance !== undefined && object.acceptance !== null)
+      ? Acceptance.fromPartial(object.acceptance)
+      : undefined;
+    message.content_digest = object.content_digest ?? "";
+    message.run_id = object.run_id ?? "";
     return message;
   },
 };

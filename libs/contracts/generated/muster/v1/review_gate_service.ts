@@ -3,7 +3,7 @@
 
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
-import { ChangedFile, Finding, GateDefinition, Verdict } from "./review.js";
+import { Acceptance, ChangedFile, Finding, GateDefinition, Verdict } from "./review.js";
 
 /** Identifies the change that a review's rounds count towards. */
 export interface ReviewedChange {
@@ -19,6 +19,16 @@ export interface ReviewedChange {
   base: string;
   /** The tree under review, which a fix is later measured against. */
   tree: string;
+  /** The issue that a gate with `acceptance` reviews the change against. */
+  issue_id: string;
+}
+
+/** The run of a worker that calls. A worker relies on a pass only if it is independent, or comes from one of these runs. */
+export interface ReviewingRun {
+  /** The run's lease, which its agent never has. */
+  lease: string;
+  /** The ids of the worker's earlier runs of the same job. */
+  earlier_runs: string[];
 }
 
 export interface GateResult {
@@ -46,6 +56,8 @@ export interface GateResult {
   stuck: boolean;
   /** The same trailer in lines of under 100 characters, for a commit message. */
   folded_trailer: string;
+  /** Set if the change was reviewed against an issue. */
+  acceptance: Acceptance | undefined;
 }
 
 /** One call of a model. */
@@ -77,6 +89,12 @@ export interface RequestReviewRequest {
   restate: boolean;
   /** How long to wait while another caller holds the task, such as `30s`. */
   wait: string;
+  run:
+    | ReviewingRun
+    | undefined;
+  /** The first of the changed files that are outside the gate's scope, and how many there are in all. */
+  other_files: ChangedFile[];
+  other_file_count: number;
 }
 
 /** If neither field is set, another caller still holds the task. */
@@ -135,6 +153,7 @@ export interface SubmitFixRequest {
   files: ChangedFile[];
   /** Every file that differs from the reviewed tree, in scope or not. */
   fix: FixedFile[];
+  run: ReviewingRun | undefined;
 }
 
 export interface FixedFile {
@@ -155,6 +174,7 @@ export interface GetVerdictRequest {
   change: ReviewedChange | undefined;
   gate: GateDefinition | undefined;
   files: ChangedFile[];
+  run: ReviewingRun | undefined;
 }
 
 export interface GetVerdictResponse {
@@ -269,7 +289,7 @@ export interface RotateKeyResponse {
 }
 
 function createBaseReviewedChange(): ReviewedChange {
-  return { name: "", branch: "", author: "", base: "", tree: "" };
+  return { name: "", branch: "", author: "", base: "", tree: "", issue_id: "" };
 }
 
 export const ReviewedChange: MessageFns<ReviewedChange> = {
@@ -288,6 +308,9 @@ export const ReviewedChange: MessageFns<ReviewedChange> = {
     }
     if (message.tree !== "") {
       writer.uint32(42).string(message.tree);
+    }
+    if (message.issue_id !== "") {
+      writer.uint32(50).string(message.issue_id);
     }
     return writer;
   },
@@ -345,6 +368,14 @@ export const ReviewedChange: MessageFns<ReviewedChange> = {
             message.tree = reader.string();
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.issue_id = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -367,6 +398,74 @@ export const ReviewedChange: MessageFns<ReviewedChange> = {
     message.author = object.author ?? "";
     message.base = object.base ?? "";
     message.tree = object.tree ?? "";
+    message.issue_id = object.issue_id ?? "";
+    return message;
+  },
+};
+
+function createBaseReviewingRun(): ReviewingRun {
+  return { lease: "", earlier_runs: [] };
+}
+
+export const ReviewingRun: MessageFns<ReviewingRun> = {
+  encode(message: ReviewingRun, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.lease !== "") {
+      writer.uint32(10).string(message.lease);
+    }
+    for (const v of message.earlier_runs) {
+      writer.uint32(18).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ReviewingRun {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReviewingRun();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.lease = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.earlier_runs.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ReviewingRun>): ReviewingRun {
+    return ReviewingRun.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ReviewingRun>): ReviewingRun {
+    const message = createBaseReviewingRun();
+    message.lease = object.lease ?? "";
+    message.earlier_runs = object.earlier_runs?.map((e) => e) || [];
     return message;
   },
 };
@@ -391,6 +490,7 @@ function createBaseGateResult(): GateResult {
     unreviewed_fix: false,
     stuck: false,
     folded_trailer: "",
+    acceptance: undefined,
   };
 }
 
@@ -449,6 +549,9 @@ export const GateResult: MessageFns<GateResult> = {
     }
     if (message.folded_trailer !== "") {
       writer.uint32(146).string(message.folded_trailer);
+    }
+    if (message.acceptance !== undefined) {
+      Acceptance.encode(message.acceptance, writer.uint32(154).fork()).join();
     }
     return writer;
   },
@@ -610,6 +713,14 @@ export const GateResult: MessageFns<GateResult> = {
             message.folded_trailer = reader.string();
             continue;
           }
+          case 19: {
+            if (tag !== 154) {
+              break;
+            }
+
+            message.acceptance = Acceptance.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -645,6 +756,9 @@ export const GateResult: MessageFns<GateResult> = {
     message.unreviewed_fix = object.unreviewed_fix ?? false;
     message.stuck = object.stuck ?? false;
     message.folded_trailer = object.folded_trailer ?? "";
+    message.acceptance = (object.acceptance !== undefined && object.acceptance !== null)
+      ? Acceptance.fromPartial(object.acceptance)
+      : undefined;
     return message;
   },
 };
@@ -764,6 +878,9 @@ function createBaseRequestReviewRequest(): RequestReviewRequest {
     intent: "",
     restate: false,
     wait: "",
+    run: undefined,
+    other_files: [],
+    other_file_count: 0,
   };
 }
 
@@ -798,6 +915,15 @@ export const RequestReviewRequest: MessageFns<RequestReviewRequest> = {
     }
     if (message.wait !== "") {
       writer.uint32(82).string(message.wait);
+    }
+    if (message.run !== undefined) {
+      ReviewingRun.encode(message.run, writer.uint32(90).fork()).join();
+    }
+    for (const v of message.other_files) {
+      ChangedFile.encode(v!, writer.uint32(98).fork()).join();
+    }
+    if (message.other_file_count !== 0) {
+      writer.uint32(104).uint32(message.other_file_count);
     }
     return writer;
   },
@@ -895,6 +1021,30 @@ export const RequestReviewRequest: MessageFns<RequestReviewRequest> = {
             message.wait = reader.string();
             continue;
           }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.run = ReviewingRun.decode(reader, reader.uint32());
+            continue;
+          }
+          case 12: {
+            if (tag !== 98) {
+              break;
+            }
+
+            message.other_files.push(ChangedFile.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 13: {
+            if (tag !== 104) {
+              break;
+            }
+
+            message.other_file_count = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -926,6 +1076,9 @@ export const RequestReviewRequest: MessageFns<RequestReviewRequest> = {
     message.intent = object.intent ?? "";
     message.restate = object.restate ?? false;
     message.wait = object.wait ?? "";
+    message.run = (object.run !== undefined && object.run !== null) ? ReviewingRun.fromPartial(object.run) : undefined;
+    message.other_files = object.other_files?.map((e) => ChangedFile.fromPartial(e)) || [];
+    message.other_file_count = object.other_file_count ?? 0;
     return message;
   },
 };
@@ -1452,7 +1605,16 @@ export const AbandonTaskResponse: MessageFns<AbandonTaskResponse> = {
 };
 
 function createBaseSubmitFixRequest(): SubmitFixRequest {
-  return { owner: "", name: "", request_id: "", change: undefined, gate: undefined, files: [], fix: [] };
+  return {
+    owner: "",
+    name: "",
+    request_id: "",
+    change: undefined,
+    gate: undefined,
+    files: [],
+    fix: [],
+    run: undefined,
+  };
 }
 
 export const SubmitFixRequest: MessageFns<SubmitFixRequest> = {
@@ -1477,6 +1639,9 @@ export const SubmitFixRequest: MessageFns<SubmitFixRequest> = {
     }
     for (const v of message.fix) {
       FixedFile.encode(v!, writer.uint32(58).fork()).join();
+    }
+    if (message.run !== undefined) {
+      ReviewingRun.encode(message.run, writer.uint32(66).fork()).join();
     }
     return writer;
   },
@@ -1550,6 +1715,14 @@ export const SubmitFixRequest: MessageFns<SubmitFixRequest> = {
             message.fix.push(FixedFile.decode(reader, reader.uint32()));
             continue;
           }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.run = ReviewingRun.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1578,6 +1751,7 @@ export const SubmitFixRequest: MessageFns<SubmitFixRequest> = {
       : undefined;
     message.files = object.files?.map((e) => ChangedFile.fromPartial(e)) || [];
     message.fix = object.fix?.map((e) => FixedFile.fromPartial(e)) || [];
+    message.run = (object.run !== undefined && object.run !== null) ? ReviewingRun.fromPartial(object.run) : undefined;
     return message;
   },
 };
@@ -1719,7 +1893,7 @@ export const SubmitFixResponse: MessageFns<SubmitFixResponse> = {
 };
 
 function createBaseGetVerdictRequest(): GetVerdictRequest {
-  return { owner: "", name: "", change: undefined, gate: undefined, files: [] };
+  return { owner: "", name: "", change: undefined, gate: undefined, files: [], run: undefined };
 }
 
 export const GetVerdictRequest: MessageFns<GetVerdictRequest> = {
@@ -1738,6 +1912,9 @@ export const GetVerdictRequest: MessageFns<GetVerdictRequest> = {
     }
     for (const v of message.files) {
       ChangedFile.encode(v!, writer.uint32(42).fork()).join();
+    }
+    if (message.run !== undefined) {
+      ReviewingRun.encode(message.run, writer.uint32(50).fork()).join();
     }
     return writer;
   },
@@ -1795,6 +1972,14 @@ export const GetVerdictRequest: MessageFns<GetVerdictRequest> = {
             message.files.push(ChangedFile.decode(reader, reader.uint32()));
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.run = ReviewingRun.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1821,6 +2006,7 @@ export const GetVerdictRequest: MessageFns<GetVerdictRequest> = {
       ? GateDefinition.fromPartial(object.gate)
       : undefined;
     message.files = object.files?.map((e) => ChangedFile.fromPartial(e)) || [];
+    message.run = (object.run !== undefined && object.run !== null) ? ReviewingRun.fromPartial(object.run) : undefined;
     return message;
   },
 };

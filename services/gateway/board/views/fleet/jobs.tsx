@@ -1,4 +1,4 @@
-import { RotateCcw } from "lucide-react";
+import { Check, RotateCcw } from "lucide-react";
 import type { ReactNode } from "react";
 import { usePages, useWrite } from "../../api/hooks.js";
 import { useRepository } from "../../api/repository.js";
@@ -6,6 +6,7 @@ import { Badge } from "../../components/badges.js";
 import { Button } from "../../components/button.js";
 import { ExternalLink } from "../../components/external-link.js";
 import { IssueLink } from "../../components/issue-link.js";
+import { Markdown } from "../../components/markdown.js";
 import { ErrorMessage, LoadMore } from "../../components/query-status.js";
 import { RelativeTime } from "../../components/time.js";
 
@@ -18,7 +19,7 @@ export function Jobs(): ReactNode {
     <section className="jobs" aria-label="Waiting">
       <h2>Waiting</h2>
       <ul className="rows panel">
-        {jobs.map(({ id, issue_id, title, state, retry_at, problem, branch, pull_request }) => (
+        {jobs.map(({ id, issue_id, title, state, retry_at, problem, branch, pull_request, awaits_approval }) => (
           <li key={id}>
             <IssueLink id={issue_id} title={title} />
             {state === "stuck" && <Badge tone="red">needs a person</Badge>}
@@ -29,8 +30,9 @@ export function Jobs(): ReactNode {
             )}
             {state === "stuck" || state === "backing_off" ? (
               <>
+                {awaits_approval && <ApproveButton id={id} digest={awaits_approval} />}
                 <RetryButton id={id} />
-                <p className="quiet">{problem}</p>
+                {awaits_approval ? <Markdown text={problem} /> : <p className="quiet">{problem}</p>}
               </>
             ) : (
               <>
@@ -55,6 +57,17 @@ export function RetryButton({ id }: { id: string }): ReactNode {
     <>
       <Button Icon={RotateCcw} label="Retry" onClick={() => retry.send({ id })} />
       <ErrorMessage error={retry.error} />
+    </>
+  );
+}
+
+function ApproveButton({ id, digest }: { id: string; digest: string }): ReactNode {
+  const approve = useWrite("FleetService/ApproveChange");
+  if (!useRepository().canMaintain) return null;
+  return (
+    <>
+      <Button Icon={Check} label="Approve" onClick={() => approve.send({ id, digest })} />
+      <ErrorMessage error={approve.error} />
     </>
   );
 }

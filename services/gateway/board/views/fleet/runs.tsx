@@ -1,3 +1,4 @@
+import { CriteriaList } from "../reviews/criteria-list.js";
 import "./fleet.css";
 import { type ReactNode, useState } from "react";
 import { usePages, useRead } from "../../api/hooks.js";
@@ -82,6 +83,7 @@ function RunDetails({ run, ofOneIssue }: { run: Run; ofOneIssue: boolean }): Rea
       </p>
       {run.summary && <Markdown text={run.summary} />}
       {run.verdict && <p>Verdict: {run.verdict}</p>}
+      <CriteriaList acceptance={run.acceptance} />
       {run.findings.map(({ gate, severity, text }) => (
         <p key={`${gate} ${severity} ${text}`}>
           <Badge>{severity}</Badge> {gate}: {text}

@@ -1,3 +1,4 @@
+import { CriteriaList } from "./criteria-list.js";
 import "./reviews.css";
 import type { ReactNode } from "react";
 import { useWrite } from "../../api/hooks.js";
@@ -25,7 +26,7 @@ export function RoundCard({ round, isSuperseded }: { round: Round; isSuperseded?
   const { gate, digest, findings } = verdict;
   const canOverride = canMaintain && !isSuperseded && state !== "passed";
   return (
-    <details className="round panel" open={!isSuperseded && findings.length > 0}>
+    <details className="round panel" open={!isSuperseded && (findings.length > 0 || Boolean(verdict.acceptance))}>
       <summary className="line">
         <Badge tone={TONES.get(state)}>{humanize(state)}</Badge>
         {stuck && <Badge tone="red">out of rounds</Badge>}
@@ -38,6 +39,7 @@ export function RoundCard({ round, isSuperseded }: { round: Round; isSuperseded?
           <RelativeTime time={finished_at} />
         </span>
       </summary>
+      <CriteriaList acceptance={verdict.acceptance} />
       {findings.map((finding) => (
         <FindingRow key={finding.number} finding={finding} digest={digest} canWaive={canOverride} />
       ))}
