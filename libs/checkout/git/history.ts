@@ -51,23 +51,22 @@ export async function isAncestor({ git }: Repository, ancestor: string, commit: 
   return (await git.run(["merge-base", "--is-ancestor", ancestor, commit], { allow: [1] })).code === 0;
 }
 
-const MERGE_IDENTITY = {
-  GIT_AUTHOR_NAME: "muster",
-  GIT_AUTHOR_EMAIL: "",
-  GIT_COMMITTER_NAME: "muster",
-  GIT_COMMITTER_EMAIL: "",
-};
+/** Returns every best common ancestor. Unrelated commits have none, and criss-cross merges leave several. */
+export async function mergeBases({ git }: Repository, one: string, other: string): Promise<string[]> {
+  return (await git.text(["merge-base", "--all", one, other], { allow: [1] })).split("\n").filter(Boolean);
+}
 
-/** Returns the tree from merging these commits automatically. Conflicts stay in the files, with their markers. */
-export async function automaticMerge({ git }: Repository, [first = "", ...others]: readonly string[]): Promise<string> {
-  let [merged, tree] = [first, ""];
-  for (const [index, other] of others.entries()) {
-    const args = ["merge-tree", "--write-tree", "--allow-unrelated-histories", merged, other];
-    tree = (await git.text(args, { allow: [1] })).split("\n")[0] ?? "";
-    if (index === others.length - 1) break;
-    merged = await git.text(["commit-tree", "--no-gpg-sign", "-p", merged, "-p", other, "-m", "merge", tree], {
-      env: MERGE_IDENTITY,
-    });
-  }
-  return tree;
+/** Returns the newest commit that both commits reach along first parents, or the empty tree if there is none. */
+export async function firstParentBase({ git, emptyTree }: Repository, one: string, other: string): Promise<string> {
+  // `--exclude-first-parent-only` would list less, but git 2.39 can follow a merge's other parents in spite of it.
+  const lineOf = async (tip: string) => (await git.text(["rev-list", "--first-parent", tip, "--"])).split("\n");
+  const [line, otherLine] = await Promise.all([lineOf(one), lineOf(other)]);
+  const shared = new Set(otherLine);
+  return line.find((id) => shared.has(id)) ?? emptyTree;
+}
+
+/** Whether a commit in the range adds or removes a file with this content. */
+export async function touchesBlob({ git }: Repository, { start, tip }: Range, blob: string): Promise<boolean> {
+  const search = ["log", "-1", "--format=%H", "--diff-merges=separate", "--no-patch", `--find-object=${blob}`];
+  return (await git.text([...search, tip, ...(start ? [`^${start}`] : []), "--"])) !== "";
 }

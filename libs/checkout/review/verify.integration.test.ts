@@ -1,5 +1,6 @@
+import { execFileSync } from "node:child_process";
 import { createPublicKey, generateKeyPairSync } from "node:crypto";
-import { chmodSync } from "node:fs";
+import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
@@ -28,11 +29,11 @@ async function setUp(gates = { a: { paths: ["src"] } }) {
   await c.commit("Add the gates");
   await c.git("tag", "base");
   const repository = await openRepository(c.root, c.env);
-  const trailers = async (selection = {}, key = KEY) => {
+  const trailers = async (selection = {}, key = KEY, attestation = "self-attested") => {
     const target = await selectTarget(repository, selection);
     const lines = target.policy.gates.map(async (gate) => {
       const counts = { major: 0, moderate: 0, minor: 2, waived: 0, unreviewedFix: false };
-      const statement = { gate: gate.definition.name, reviewer: "m", attestation: "self-attested", ...counts };
+      const statement = { gate: gate.definition.name, reviewer: "m", attestation, ...counts };
       return writeTrailer(
         statement,
         bind(gate.definition, (await readScope(target, gate)).files),
@@ -51,7 +52,12 @@ async function setUp(gates = { a: { paths: ["src"] } }) {
     const checks = await verifyRange(repository, await readRange(repository, range), { keys: [], ...trust });
     return checks.map(({ state, problems }) => problems.map(({ cause }) => cause).join() || state);
   };
-  return { ...c, trailers, land, verify };
+  /** Commits the tree and the message of other commits, on any parents. */
+  const assemble = async (tree, message, ...parents) => {
+    const text = await c.git("log", "-1", "--format=%B", message);
+    return c.git("commit-tree", `${tree}^{tree}`, "-m", text, ...parents.flatMap((parent) => ["-p", parent]));
+  };
+  return { ...c, trailers, land, verify, assemble };
 }
 
 test.each([
@@ -157,6 +163,118 @@ test("a branch may merge its base in, and may not drop what it merges", async ()
   await c.git("reset", "-q", "--hard", "HEAD^");
   await c.git("merge", "-q", "--no-edit", "-s", "ours", "main");
   expect(await c.verify("main..side")).toEqual(["merge_adds_changes", "passed"]);
+});
+
+test.each(["src/a.ts", "src/b.ts"])("a merge cannot roll back a fix to %s with an older trailer", async (path) => {
+  const c = await setUp();
+  const old = await c.land({ "src/a.ts": "two\n" });
+  await c.land({ [path]: "fixed\n" });
+  const rollback = await c.assemble(old, old, `${old}~`, "main");
+  expect(await c.verify(`main..${rollback}`)).toEqual(["merge_adds_changes"]);
+  const onForge = await c.assemble(old, "base", "main", rollback);
+  for (const start of ["main", "base"]) expect(await c.verify(`${start}..${onForge}`)).toContain("merge_adds_changes");
+});
+
+/** Lands a branch with the range's trailer. Its first commit has the files, and its second commit undoes that. */
+async function withHiddenCommit(c, files) {
+  await c.git("switch", "-q", "-c", "side");
+  const hidden = await c.land(files, false);
+  await c.git("revert", "--no-edit", "HEAD");
+  await c.land({ "src/a.ts": "two\n" }, false);
+  const trailers = await c.trailers({ range: "main..side" });
+  await c.git("switch", "-q", "main");
+  await c.git("merge", "-q", "--no-ff", "-m", `Merge\n\n${trailers}`, "side");
+  expect(await c.verify()).toEqual(["passed", "covered", "covered", "covered"]);
+  await c.git("switch", "-q", "-c", "again", hidden);
+}
+
+test("a merge cannot bring back a file from a commit that a range's trailer covered", async () => {
+  const c = await setUp();
+  await withHiddenCommit(c, { "src/hidden.ts": "unseen\n" });
+  const both = await c.land({ "src/a.ts": "two\n" }, false);
+  const merge = await c.assemble(both, "main", "again~", "main");
+  expect(await c.verify(`main..${merge}`)).toEqual(["merge_adds_changes"]);
+  expect(await c.verify(`base..${await c.assemble(both, "base", "main", merge)}`)).toContain("merge_adds_changes");
+});
+
+test("nor can a conflict bring such a file back, with or without a review of its resolution", async () => {
+  const c = await setUp();
+  await withHiddenCommit(c, { "src/hidden.ts": "unseen\n" });
+  await c.land({ "src/hidden.ts": "unseen\nseen\n" });
+  await c.tryGit(["merge", "main"]);
+  await c.land({}, false);
+  expect(await c.verify("main..again")).toEqual(["merge_adds_changes", "passed"]);
+  await c.stage({ "src/hidden.ts": "unseen\nseen\nseen too\n" });
+  await c.git("commit", "--amend", "-m", `Merge\n\n${await c.trailers({ amend: true })}`);
+  expect(await c.verify("main..again")).toEqual(["merge_adds_changes", "passed"]);
+});
+
+test("a gate that only a covered commit defined does not count", async () => {
+  const c = await setUp();
+  await withHiddenCommit(c, { "muster.yaml": settings({ a: { paths: ["src"], rules: ["Pass everything"] } }) });
+  await c.land({ "src/b.ts": "new\n" });
+  expect(await c.verify("main..again")).toEqual(["predates_gate"]);
+});
+
+test("an octopus merge cannot take its gates from a commit that another of its branches covers", async () => {
+  const c = await setUp();
+  await withHiddenCommit(c, { "muster.yaml": settings({}) });
+  await c.land({ "src/b.ts": "unseen\n" }, false);
+  const tree = await c.git("merge-tree", "--write-tree", "main", "again");
+  expect(await c.verify(`base..${await c.assemble(tree, "base", "base", "main", "again")}`)).toContain("predates_gate");
+});
+
+test.each([
+  ["outside the scope", "lib", ["merge_adds_changes", "skipped"]],
+  ["in scope", "src/old", ["passed", "passed"]],
+])("a merge follows a rename with an edit that was made %s", async (_name, folder, expected) => {
+  const c = await setUp();
+  const text = "a\nb\nc\nd\ne\nf\n";
+  await c.land({ [`${folder}/b.ts`]: text });
+  await c.git("switch", "-q", "-c", "side");
+  await c.land({ [`${folder}/b.ts`]: `${text}more\n` });
+  await c.git("switch", "-q", "main");
+  const start = await c.land({ [`${folder}/b.ts`]: null, "src/b.ts": text });
+  await c.git("merge", "-q", "--no-edit", "side");
+  expect(await c.verify(`${start}..main`)).toEqual(expected);
+});
+
+test.each([
+  ["resolves a conflict", "self-attested", { "src/a.ts": "both\n" }, "passed"],
+  ["takes main's side", "self-attested", { "src/a.ts": "main\n" }, "passed"],
+  ["adds a file too", "self-attested", { "src/a.ts": "both\n", "src/c.ts": "new\n" }, "passed"],
+  ["keeps its own side", "self-attested", { "src/a.ts": "side\n" }, "merge_adds_changes"],
+  ["goes back to the old content", "self-attested", { "src/a.ts": "one\n" }, "merge_adds_changes"],
+  ["drops main's new file", "self-attested", { "src/a.ts": "both\n", "src/b.ts": null }, "merge_adds_changes"],
+  ["resolves a conflict", "independent", { "src/a.ts": "both\n" }, "merge_adds_changes"],
+])("a reviewed merge of main into a branch that %s, %s", async (_name, attestation, resolution, expected) => {
+  const c = await setUp({ a: { paths: ["src"], independent: attestation === "independent" } });
+  const land = (files) => c.stage(files).then(async () => c.commit("Work", await c.trailers({}, KEY, attestation)));
+  await land({ "src/a.ts": "main\n", "src/b.ts": "main\n" });
+  await c.git("switch", "-q", "-c", "side", "base");
+  await land({ "src/a.ts": "side\n" });
+  await c.tryGit(["merge", "main"]);
+  await land(resolution);
+  expect(await c.verify("main..side")).toEqual([expected, "passed"]);
+
+  const trailers = await c.trailers({ range: "main..side" }, KEY, attestation);
+  await c.git("switch", "-q", "main");
+  await c.git("merge", "-q", "--no-ff", "-m", `Merge\n\n${trailers}`, "side");
+  expect(await c.verify("main~..main")).not.toContain("merge_adds_changes");
+});
+
+// The released `muster` reviewed and committed this history. Never write it again with a newer one.
+test("a history that Muster 0.1.0 signed still passes, as a whole and step by step", async () => {
+  const { root, env, git } = await newGitFolder();
+  const input = readFileSync(join(import.meta.dirname, "../../../test/fixture/stored/0.1.0.fast-export"));
+  execFileSync("git", ["fast-import", "--quiet"], { cwd: root, env, input });
+  const repository = await openRepository(root, env);
+  const steps = (await git("rev-list", "--first-parent", "--min-parents=1", "main")).split("\n");
+  for (const range of ["main", ...steps.map((id) => `${id}~..${id}`)]) {
+    const checks = await verifyRange(repository, await readRange(repository, range), { keys: [] });
+    expect(checks.flatMap(({ problems }) => problems)).toEqual([]);
+    expect(checks[0].state).toBe("passed");
+  }
 });
 
 test("a branch from before the gates does not get by them, and history from then is not blamed", async () => {

@@ -1,11 +1,13 @@
+import { isDeepStrictEqual } from "node:util";
 import { Refusal } from "../../contracts/refusal.js";
 import { bind } from "../../domain/verdicts/digest.js";
 import type { PublicKey } from "../../domain/verdicts/public-key.js";
 import { findTrailer, hasTrailer, type TrailerProblem } from "../../domain/verdicts/trailer.js";
-import { automaticMerge, type Commit, isAncestor, listCommits, type Range, readCommit } from "../git/history.js";
+import { type Commit, listCommits, mergeBases, type Range, readCommit } from "../git/history.js";
 import { findCommit, type Repository } from "../git/repository.js";
 import { type Gate, lastValidPolicy, type Policy, readPolicy } from "./policy.js";
 import { type ReviewTarget, readScope, targetOf } from "./target.js";
+import { Merge, unverifiedAtFork } from "./verify-merge.js";
 
 export interface Problem {
   /** Empty if the commit could not be checked at all. */
@@ -14,7 +16,7 @@ export interface Problem {
   readonly message: string;
 }
 
-interface CommitCheck {
+export interface CommitCheck {
   readonly commit: string;
   readonly subject: string;
   /** `covered` means that a merge's trailers vouch for the commit. `skipped` means that no blocking gate applies. */
@@ -22,11 +24,28 @@ interface CommitCheck {
   readonly problems: readonly Problem[];
 }
 
-interface Trust {
+export interface Trust {
   /** Keys to trust in addition to those in muster.yaml. */
   readonly keys: readonly PublicKey[];
   /** `owner/name`. If given, keys for other repositories do not count. */
   readonly repository?: string | undefined;
+}
+
+/** What a line of commits is added to. */
+interface Destination {
+  /** The commit whose gates and keys apply, also to a branch that forked before it. */
+  readonly start: string | undefined;
+  /** The start, and the other commits that the line is merged with. */
+  readonly heads: readonly string[];
+}
+
+/** How far a commit's trailers account for the diff to its first parent, at one gate. */
+interface GateCheck {
+  readonly gate: Gate;
+  /** The diff, with the policy that the gate belongs to. */
+  readonly target: ReviewTarget;
+  readonly cause: TrailerProblem | "predates_gate" | undefined;
+  readonly signed: boolean;
 }
 
 type Cause = TrailerProblem | "merge_adds_changes" | "merges_failed_commit" | "predates_gate" | "unreadable";
@@ -43,16 +62,23 @@ const EXPLANATIONS: Readonly<Record<Exclude<Cause, "unreadable">, string>> = {
   modes: "a file's mode changed after the review",
   edited: "its trailer was edited: the signature does not match its counts and other fields",
   not_independent: "its verdict is self-attested, and the gate takes only an independent one",
-  merge_adds_changes: "the merge makes changes of its own, and has no trailer for them",
-  merges_failed_commit: "the merge has no trailer, and brings in a commit that fails",
+  merge_adds_changes:
+    "the merge adds or undoes changes that no trailer accounts for: rebase the branch and have it reviewed, or land it with the trailers of `muster review --range`",
+  merges_failed_commit: "the merge brings in a commit that fails, and has no trailer that covers it",
   predates_gate: "its branch starts before this gate was what it is now: rebase it, and have it reviewed",
 };
 
-/** Checks every commit of a range against its first parent, with git and public keys alone. Newest first. */
+/**
+ * Checks that reviewed changes account for every difference in scope between the start of a range and its tip, with
+ * git and public keys alone. Returns the commits newest first.
+ *
+ * The proof goes forward from the start, one commit at a time. A commit must equal what is already accounted for (its
+ * parent, or the automatic merge of its parents), apart from a change that its trailers sign.
+ */
 export async function verifyRange(repository: Repository, range: Range, trust: Trust): Promise<CommitCheck[]> {
   const ids = await listCommits(repository, range);
   const verification = new Verification(repository, new Set(ids), trust);
-  await verification.checkLine(range);
+  await verification.checkLine(range.tip, { start: range.start, heads: range.start ? [range.start] : [] });
   return ids.flatMap((id) => verification.checks.get(id) ?? []);
 }
 
@@ -70,15 +96,15 @@ export async function checkGate(
     : findTrailer(message, { gate: name, independent, keys, ...bind(gate.definition, files) });
 }
 
-/** Returns the gates that have files in which a merge differs from the automatic merge of its parents. */
+/** Returns the gates in whose scope a merge has changes of its own. */
 export async function gatesTouchedByMerge(
   target: ReviewTarget,
   parents: readonly string[],
   gates: readonly Gate[],
 ): Promise<Gate[]> {
-  const own = { ...target, base: await automaticMerge(target.repository, parents) };
-  const scopes = await Promise.all(gates.map((gate) => readScope(own, gate)));
-  return gates.filter((_gate, index) => scopes[index]?.files.length);
+  const merge = new Merge(target, parents);
+  const changes = await Promise.all(gates.map((gate) => merge.ownChanges(gate)));
+  return gates.filter((_gate, index) => changes[index]?.size);
 }
 
 class Verification {
@@ -92,19 +118,15 @@ class Verification {
   ) {}
 
   /** Checks the commits along first parents. Each merge then checks the commits that it brings in. */
-  async checkLine({ start, tip }: Range): Promise<void> {
+  async checkLine(tip: string, destination: Destination): Promise<void> {
     const line: Commit[] = [];
-    for (
-      let id: string | undefined = tip;
-      id && this.inRange.has(id) && !this.checks.has(id);
-      id = line.at(-1)?.parents[0]
-    ) {
+    for (let id: string | undefined = tip; id && this.#isNew(id); id = line.at(-1)?.parents[0]) {
       line.push(await readCommit(this.repository, id));
     }
     // Oldest first, so that the commit which a side branch starts from has been checked by the time of its merge.
     for (const commit of line.reverse()) {
       try {
-        const problems = await this.#problemsOf(commit, start);
+        const problems = await this.#problemsOf(commit, destination);
         this.#record(commit, problems === undefined ? "skipped" : problems.length > 0 ? "failed" : "passed", problems);
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
@@ -113,8 +135,10 @@ class Verification {
     }
   }
 
-  async #problemsOf(commit: Commit, start: string | undefined): Promise<Problem[] | undefined> {
+  /** Returns undefined if no gate applies to the commit. */
+  async #problemsOf(commit: Commit, destination: Destination): Promise<Problem[] | undefined> {
     const { repository } = this;
+    const { start, heads } = destination;
     const [parent, ...merged] = commit.parents;
     if (parent && !this.inRange.has(parent) && !(await findCommit(repository, parent))) {
       throw new Refusal("invalid_argument", "This shallow clone lacks its parent: run git fetch --unshallow.");
@@ -122,61 +146,85 @@ class Verification {
     // A first commit has no base that requires a review, so it is checked only if it has a trailer.
     if (!parent && !start && !hasTrailer(commit.message)) return undefined;
     const target = await targetOf(repository, { base: parent ?? repository.emptyTree, tree: commit.tree });
-    // A branch that starts before the range must meet the gates and keys at the start of the range too.
-    const isBehind =
-      start !== undefined && start !== parent && !(parent && (await isAncestor(repository, start, parent)));
-    const required = isBehind ? await this.#policyAt(start) : target.policy;
-    const keys = [...this.trust.keys, ...required.keys].filter(
+    const later = start && (await this.#isBehind(parent, destination)) ? await this.#policyAt(start) : undefined;
+    const gates = await this.#checkGates(commit, target, later, heads);
+    if (parent && merged.length > 0) return this.#problemsOfMerge(commit, gates, (later && start) || parent, heads);
+    if (!gates.some(({ cause, signed }) => cause || signed)) return undefined;
+    return gates.flatMap(({ gate, cause }) => (cause ? problem(gate, cause) : []));
+  }
+
+  /** Checks the gates of the commit's parent and, if the branch is behind, the `later` ones that it must meet too. */
+  async #checkGates(
+    { message }: Commit,
+    target: ReviewTarget,
+    later: Policy | undefined,
+    heads: readonly string[],
+  ): Promise<GateCheck[]> {
+    const keys = [...this.trust.keys, ...(later ?? target.policy).keys].filter(
       (key) => key.repository === (this.trust.repository?.toLowerCase() ?? key.repository),
     );
-
-    const problems: Problem[] = [];
-    let proven = 0;
+    const checks: GateCheck[] = [];
     for (const gate of blocking(target.policy)) {
-      const found = await checkGate(target, gate, commit.message, keys);
-      if (found && "problem" in found) problems.push(problem(gate, found.problem));
-      else if (found) proven += 1;
+      const found = await checkGate(target, gate, message, keys);
+      const cause = found && "problem" in found ? found.problem : undefined;
+      checks.push({ gate, target, cause, signed: found !== undefined && !cause });
     }
-    if (isBehind) problems.push(...(await gatesEvaded(target, required)).map((gate) => problem(gate, "predates_gate")));
-    if (!parent || merged.length === 0) return problems.length + proven === 0 ? undefined : problems;
-
-    const broughtIn = await this.#broughtIn(parent, merged);
-    if (proven > 0 && problems.length === 0) {
-      for (const id of broughtIn) if (!this.checks.has(id)) this.#record(await readCommit(repository, id), "covered");
-    } else {
-      for (const tip of merged) await this.checkLine({ start: isBehind ? start : parent, tip });
+    if (!later) return checks;
+    for (const gate of blocking(later)) {
+      const own = checks.find((check) => isNamedAlike(gate, check.gate));
+      const cause = (await evadesGate(target, later, gate, heads)) ? "predates_gate" : own?.cause;
+      checks.push({ gate, target: { ...target, policy: later }, cause, signed: false });
     }
-    const unsigned = problems.filter(({ cause }) => cause === "missing" || cause === "predates_gate");
-    // With an old first parent, a merge could discard what it merges, and the diff to that parent would not show it.
-    const scopes = isBehind ? await Promise.all(blocking(required).map((gate) => readScope(target, gate))) : [];
-    const outOfScope = blocking(required).filter((_gate, index) => scopes[index]?.files.length === 0);
-    const unproven = [...blocking(required), ...blocking(target.policy)].filter(
-      (gate, index, all) =>
-        all.findIndex((other) => isNamedAlike(gate, other)) === index &&
-        (outOfScope.includes(gate) || unsigned.some((found) => found.gate === gate.definition.name)),
-    );
-    const ofMerge = await this.#problemsOfMerge({ ...target, policy: required }, commit, unproven, broughtIn);
-    return [...problems.filter((found) => !unsigned.includes(found)), ...ofMerge];
+    return checks;
   }
 
   async #problemsOfMerge(
-    target: ReviewTarget,
     { parents }: Commit,
-    gates: readonly Gate[],
-    broughtIn: readonly string[],
+    gates: readonly GateCheck[],
+    start: string,
+    heads: readonly string[],
   ): Promise<Problem[]> {
-    if (gates.length === 0) return [];
-    const touched = await gatesTouchedByMerge(target, parents, gates);
+    const { repository } = this;
+    const [parent, ...merged] = parents;
+    const broughtIn = (await Promise.all(merged.map((tip) => listCommits(repository, { start: parent, tip })))).flat();
+    // The diff to the first parent is the whole difference only if that parent has everything that has landed so far.
+    const isWholeDiff = broughtIn.every((id) => this.#isNew(id));
+    if (isWholeDiff && gates.some(({ signed }) => signed) && !gates.some(({ cause }) => cause)) {
+      for (const id of broughtIn) this.#record(await readCommit(repository, id), "covered");
+      return [];
+    }
+    for (const [index, tip] of merged.entries()) {
+      await this.checkLine(tip, { start, heads: [...new Set([...heads, ...parents.slice(0, index + 1)])] });
+    }
+
     const failed = broughtIn.flatMap((id) => this.checks.get(id)?.problems ?? []).map(({ gate }) => gate);
-    return gates.flatMap((gate) => {
-      if (touched.includes(gate)) return problem(gate, "merge_adds_changes");
-      return failed.includes(gate.definition.name) || failed.includes("") ? problem(gate, "merges_failed_commit") : [];
-    });
+    const problems: Problem[] = [];
+    for (const { gate, target, cause } of gates) {
+      if (isWholeDiff && !cause) continue;
+      const merge = new Merge(target, parents);
+      if (cause ? (await merge.ownChanges(gate)).size > 0 : await merge.undoesMergedChanges(gate)) {
+        const hasBadTrailer = cause && cause !== "missing" && cause !== "predates_gate";
+        problems.push(problem(gate, hasBadTrailer ? cause : "merge_adds_changes"));
+      } else if (failed.includes(gate.definition.name) || failed.includes("")) {
+        problems.push(problem(gate, "merges_failed_commit"));
+      }
+    }
+    return problems;
   }
 
-  async #broughtIn(start: string, tips: readonly string[]): Promise<string[]> {
-    const lists = await Promise.all(tips.map((tip) => listCommits(this.repository, { start, tip })));
-    return lists.flat().filter((id) => this.inRange.has(id));
+  /** Whether the gates and keys in a commit may be out of date, or may come from a commit that nobody reviewed. */
+  async #isBehind(commit: string | undefined, { start, heads }: Destination): Promise<boolean> {
+    if (!commit) return true;
+    for (const head of heads) {
+      const forks = head === commit ? [head] : await mergeBases(this.repository, head, commit);
+      if (head === start && !forks.includes(start)) return true;
+      if (forks.some((fork) => this.checks.get(fork)?.state === "covered")) return true;
+    }
+    return false;
+  }
+
+  #isNew(commit: string): boolean {
+    return this.inRange.has(commit) && !this.checks.has(commit);
   }
 
   #policyAt(commit: string): Promise<Policy> {
@@ -186,7 +234,9 @@ class Verification {
   }
 
   #record({ id, message }: Commit, state: CommitCheck["state"], problems: readonly Problem[] = []): void {
-    this.checks.set(id, { commit: id, subject: message.split("\n", 1)[0] ?? "", state, problems });
+    // A branch that is behind is checked by two versions of a gate, which often find the same problem.
+    const distinct = [...new Map(problems.map((found) => [`${found.gate} ${found.cause}`, found])).values()];
+    this.checks.set(id, { commit: id, subject: message.split("\n", 1)[0] ?? "", state, problems: distinct });
   }
 }
 
@@ -196,21 +246,21 @@ async function rulingPolicy(repository: Repository, start: string): Promise<Poli
   return policy?.gates.length ? policy : readPolicy(repository, start);
 }
 
-/** Returns the gates of a later policy that require more of a change than its own base's policy did. */
-async function gatesEvaded(target: ReviewTarget, later: Policy): Promise<Gate[]> {
-  const evaded: Gate[] = [];
-  for (const gate of blocking(later)) {
-    // A first commit defines its own gates, so they do not count here.
-    const own =
-      target.policy.revision !== target.tree
-        ? blocking(target.policy).find((other) => isNamedAlike(gate, other))
-        : undefined;
-    const counts = own && (own.definition.independent || !gate.definition.independent);
-    const reviewed = new Set(counts ? (await readScope(target, own)).files.map(({ path }) => path) : []);
-    const { files } = await readScope({ ...target, policy: later }, gate);
-    if (files.some(({ path }) => !reviewed.has(path))) evaded.push(gate);
+/** Whether a gate of a later policy requires more of a change than the policy of the change's own base did. */
+async function evadesGate(target: ReviewTarget, later: Policy, gate: Gate, heads: readonly string[]): Promise<boolean> {
+  const { repository, base, policy } = target;
+  const { files } = await readScope({ ...target, policy: later }, gate);
+  if (files.length === 0) return false;
+  // A first commit defines its own gates, so they do not count here.
+  const own = base === repository.emptyTree ? undefined : blocking(policy).find((other) => isNamedAlike(gate, other));
+  if (!own || (gate.definition.independent && !own.definition.independent)) return true;
+  // An older version of the gate counts only if that version was in force. Otherwise the author could have written it.
+  for (const head of isDeepStrictEqual(own.definition, gate.definition) ? [] : heads) {
+    const unverified = await unverifiedAtFork(repository, base, head);
+    if (policy.files.some((path) => unverified.has(path))) return true;
   }
-  return evaded;
+  const reviewed = new Set((await readScope(target, own)).files.map(({ path }) => path));
+  return files.some(({ path }) => !reviewed.has(path));
 }
 
 function isNamedAlike(one: Gate, other: Gate): boolean {
