@@ -1,12 +1,15 @@
-import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { spawnCli } from "../support/cli.js";
+import { findCommitTools } from "../support/commit-tools.js";
 import { useStack } from "../support/stack.js";
 import { MAJOR, MODERATE, newCheckout, PASS } from "./checkout.js";
 
 const stack = useStack();
+const commitTools = await findCommitTools();
 
 test("a change is blocked, reworked, reviewed in the same conversation, committed, and verified in a clone with no server", async () => {
   const c = await newCheckout(stack);
@@ -404,6 +407,88 @@ describe("the hook", () => {
     await c.commit("Change a");
     expect(readFileSync(join(c.folder, "ran"), "utf8")).toBe("commit-msg ran\n");
     expect(await verified(c)).toEqual(["passed"]);
+  });
+
+  const addRemote = async (c) => {
+    await c.git("clone", "-q", "--bare", ".", "../remote");
+    await c.git("remote", "add", "origin", "../remote");
+    await c.git("fetch", "-q");
+  };
+  /** Pushes, and returns the subjects of the commits that the hook warns of. */
+  const push = async (c, ...refs) => {
+    const { code, stderr } = await c.tryGit(["push", "-q", "origin", ...refs]);
+    expect(code, stderr).toBe(0);
+    return [...stderr.matchAll(/\((.*)\) will fail `muster gate verify`/g)].map(([, subject]) => subject);
+  };
+
+  test("warns once before a push of commits that were made without it, and passes the refs on", async () => {
+    const c = await newCheckout(stack);
+    await addRemote(c);
+    await c.git("config", "core.hooksPath", "../hooks");
+    mkdirSync(join(c.folder, "hooks"));
+    const script = `#!${process.execPath}\nconst fs = process.getBuiltinModule("fs");\nfs.writeFileSync("../refs", fs.readFileSync(0));\n`;
+    writeFileSync(join(c.folder, "hooks/pre-push"), script, { mode: 0o755 });
+    expect(await c.json(["gate", "install"])).toMatchObject({ outcome: "created", pre_push: { outcome: "chained" } });
+    await c.stage({ "src/a.ts": "two\n" });
+    await c.review();
+    const [before, reviewed] = [await c.git("rev-parse", "HEAD"), await c.commit("Change a")];
+    expect(await push(c, "main")).toEqual([]);
+    expect(readFileSync(join(c.folder, "refs"), "utf8")).toBe(
+      `refs/heads/main ${reviewed} refs/heads/main ${before}\n`,
+    );
+
+    await c.git("switch", "-q", "-c", "side");
+    await c.git("revert", "--no-edit", "HEAD");
+    expect(await push(c, "side")).toEqual(['Revert "Change a"']);
+    await c.commit("Nothing");
+    expect(await push(c, "side")).toEqual([]);
+    await c.git("reset", "-q", "--hard", "HEAD^");
+    await c.review(["--amend"]);
+    await c.git("commit", "--amend", "--no-edit");
+    expect(await push(c, "+side")).toEqual([]);
+
+    await c.git("switch", "-q", "-c", "picked", before);
+    await c.stage({ "src/a.ts": "three\n" });
+    await c.git("commit", "--no-verify", "-m", "Draft");
+    await c.git("push", "-q", "--no-verify", "origin", "picked");
+    await c.git("cherry-pick", "-Xtheirs", reviewed);
+    expect(await push(c, "picked")).toEqual(["Change a"]);
+
+    await c.git("switch", "-q", "-c", "old", before);
+    await c.git("merge", "-q", "--no-verify", "--no-ff", "-s", "ours", "-m", "Drop main", "main");
+    expect(await push(c, "old", ":side")).toEqual(["Drop main"]);
+    expect(await push(c, "old")).toEqual([]);
+    expect(readFileSync(join(c.folder, "refs"), "utf8")).toBe("");
+  });
+
+  test.skipIf(!commitTools)("works with husky, and commitlint accepts its trailers", async () => {
+    const c = await newCheckout(stack);
+    await c.stage({
+      ".gitignore": "node_modules\n",
+      ".commitlintrc.json": '{ "extends": ["@commitlint/config-conventional"] }',
+      ".husky/commit-msg": 'commitlint --edit "$1"\n',
+      ".husky/pre-push": "cat > ../refs\n",
+    });
+    await c.commit("Add husky");
+    await addRemote(c);
+    symlinkSync(commitTools, join(c.root, "node_modules"));
+    execFileSync(process.execPath, ["node_modules/husky/bin.js"], { cwd: c.root, env: c.env });
+    expect(await c.json(["gate", "install"])).toMatchObject({ outcome: "joined", pre_push: { outcome: "joined" } });
+
+    await c.stage({ "src/a.ts": "two\n" });
+    await c.review();
+    expect(await c.tryGit(["commit", "-m", "Change a"])).toMatchObject({
+      code: 1,
+      stdout: "",
+      stderr: expect.stringContaining("[type-empty]"),
+    });
+    const accepted = await c.tryGit(["commit", "-q", "-m", "feat: change a", "-m", "Say why."]);
+    expect(accepted).toEqual({ code: 0, stdout: "", stderr: "" });
+    expect(await verified(c)).toEqual(["passed"]);
+
+    await c.git("revert", "--no-edit", "HEAD");
+    expect(await push(c, "main")).toEqual(['Revert "feat: change a"']);
+    expect(readFileSync(join(c.folder, "refs"), "utf8")).toMatch(/^refs\/heads\/main \w+ refs\/heads\/main \w+\n$/);
   });
 });
 

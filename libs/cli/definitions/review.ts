@@ -52,7 +52,7 @@ Example:
   }),
   defineCommand({
     usage: "gate install",
-    summary: "Have git write trailers, and refuse a commit without a verdict",
+    summary: "Have git write trailers, refuse a commit without a verdict, and warn before a push",
     load: async () => (await import("../handlers/review/hook.js")).installHook,
   }),
   defineCommand({
@@ -101,5 +101,10 @@ Example:
     usage: "gate hook <FILE>",
     summary: "Run the commit-msg hook",
     load: async () => (await import("../handlers/review/hook.js")).runHook,
+  }),
+  defineCommand({
+    usage: "gate pre-push <REMOTE>",
+    summary: "Run the pre-push hook",
+    load: async () => (await import("../handlers/review/pre-push.js")).warnBeforePush,
   }),
 ]);

@@ -22,15 +22,28 @@ const HOOK = `# Writes the review gates' trailers, or refuses the commit (muster
 if muster=$(git config --get muster.command); then eval "$muster"' gate hook "$1"' || exit; fi
 `;
 
+/** Git passes the refs on stdin, so they are put back there for the rest of the hook. */
+const PUSH_HOOK = `# Warns of commits that would fail muster gate verify (muster gate install).
+if muster=$(git config --get muster.command) && muster_refs=$(cat) && [ -n "$muster_refs" ]; then
+  printf '%s\\n' "$muster_refs" | eval "$muster"' gate pre-push -- "$1"' || true
+  exec <<MUSTER_REFS
+$muster_refs
+MUSTER_REFS
+fi
+`;
+
 export async function installHook(invocation: Invocation): Promise<Report> {
   const repository = await openRepository(invocation.cwd, invocation.env);
   const installed = addToHook(repository, "commit-msg", HOOK);
+  const pre_push = addToHook(repository, "pre-push", PUSH_HOOK);
   const named = namedRepository(invocation);
   const command = [...thisProgram(), ...(named ? ["--repo", named] : [])];
   await repository.git.run(["config", "--local", "muster.command", command.map(shellQuote).join(" ")]);
-  return report(installed, ({ path, outcome }) => [
-    outcome === "unchanged" ? `The hook is already in ${path}` : `Installed the hook in ${path}`,
-    (outcome === "joined" || outcome === "chained") && "The existing hook still runs, after Muster's.",
+  return report({ ...installed, pre_push }, (shown) => [
+    [shown, shown.pre_push].map(({ path, outcome }) => [
+      outcome === "unchanged" ? `The hook is already in ${path}` : `Installed the hook in ${path}`,
+      (outcome === "joined" || outcome === "chained") && "The existing hook still runs, after Muster's.",
+    ]),
     "For `muster gate verify`, list the line that `muster gate key` prints under keys in muster.yaml.",
   ]);
 }
