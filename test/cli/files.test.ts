@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, readdirSync, readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { newFolder } from "../support/folder.js";
+import { newFolder, writeFiles } from "../support/folder.js";
 import { useStack } from "../support/stack.js";
 import { newSession } from "./session.js";
 
@@ -114,6 +114,42 @@ test("an edge with an empty target is skipped with a warning, and stays in the e
   await call("AddEdge", { from: "a-1", to: "a-2" });
   const [exported] = parseLines((await call("ExportIssues")).jsonl);
   expect(exported.dependencies).toMatchObject([...dependencies, { depends_on_id: "a-2" }]);
+});
+
+test("Backlog.md, Task Master and spec-kit files import with their ready work, and merge again", async () => {
+  const { json, refused, call } = await newSession(stack);
+  const backlogTask = (keys) => `---\nstatus: To Do\n${keys}\n---\n`;
+  const subtasks = [
+    { id: 1, title: "First", status: "pending" },
+    { id: 2, title: "Second", status: "pending", dependencies: [1] },
+  ];
+  const tasks = [
+    { id: 1, title: "Done", status: "done", subtasks },
+    { id: 2, title: "Next", status: "pending", dependencies: [1], subtasks },
+    { id: 3, title: "Last", status: "pending", dependencies: ["2"], subtasks },
+  ];
+  const cwd = newFolder({
+    "backlog/completed/task-1 - Done.md": backlogTask("id: TASK-1"),
+    "backlog/tasks/task-2 - Next.md": backlogTask("id: TASK-2\ndependencies: [task-1]"),
+    "backlog/tasks/task-3 - Last.md": backlogTask("id: TASK-3\ndependencies: [task-2]"),
+    ".taskmaster/tasks/tasks.json": JSON.stringify({ master: { tasks, metadata: {} } }, null, 2),
+    "specs/a/tasks.md": "## Phase 1: Setup\n- [ ] T001 First\n- [ ] T002 Second\n",
+  });
+  expect((await refused(["import", "."], { cwd })).message).toContain("name one of them");
+  for (const path of ["backlog", ".taskmaster", "specs"])
+    expect((await json(["import", path], { cwd })).warnings).toEqual([]);
+  const ready = async () => (await call("ReadyWork")).issues.map(({ id }) => id).sort();
+  expect(await ready()).toEqual(["spec-a", "spec-a-T001", "task-2", "tm-2", "tm-2.1"]);
+
+  await call("UpdateIssue", { id: "spec-a-T001", fields: { title: "Ours" } });
+  writeFiles(cwd, { "specs/a/tasks.md": "## Phase 1: Setup\n- [x] T001 First\n- [ ] T002 Second\n" });
+  expect(await json(["import", "specs/a/tasks.md"], { cwd })).toMatchObject({
+    updated: 1,
+    unchanged: 2,
+    conflicts: [],
+  });
+  expect((await call("GetIssue", { id: "spec-a-T001" })).issue).toMatchObject({ title: "Ours", status: "closed" });
+  expect(await ready()).toContain("spec-a-T002");
 });
 
 test("a file over 2 GiB is refused unread", async () => {

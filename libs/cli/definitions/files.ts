@@ -4,12 +4,13 @@ import { ref } from "../options/common.js";
 export const FILE_COMMANDS: readonly Command[] = inArea("Files", [
   defineCommand({
     usage: "import <FILE>",
-    summary: "Merge issues from beads, all or none",
+    summary: "Merge issues from beads or task files, all or none",
     options: {
       dryRun: { type: "flag", summary: "show what would happen, and store nothing" },
       overwrite: { type: "flag", summary: "resolve every conflict in the file's favour" },
     },
-    details: "FILE is a JSONL file, a .beads folder, a checkout that has one, or - for stdin.",
+    details: `FILE is a beads JSONL file, a .beads folder, a Backlog.md folder, Task Master's tasks.json,
+spec-kit's tasks.md, or a checkout that has one of them. - reads JSONL from stdin.`,
     load: async () => (await import("../handlers/files/import.js")).importIssues,
   }),
   defineCommand({
