@@ -51,6 +51,11 @@ describe("what the board asks of the API", () => {
     await expect(call("TrackerService/ListIssues", { lane: "Done" })).rejects.toThrow("Lined Up, Stalled");
   });
 
+  test("a graph of linked issues is not crowded out by unlinked ones", async () => {
+    const { nodes, truncated } = await call("TrackerService/GetGraph", { linked: true, limit: 5 });
+    expect([nodes.map(({ id }) => id).sort(), truncated]).toEqual([["t-1", "t-4", "t-5", "t-6", "t-7"], false]);
+  });
+
   test("rounds come newest first, a page at a time, and GetChange returns the latest", async () => {
     await review(call, "t-4", MAJOR);
     await review(call, "t-4", MODERATE);
@@ -207,20 +212,20 @@ describe.skipIf(!chromium)("in Chromium", () => {
 
   test("the lanes follow their filters, which the address keeps, and search finds words in texts", async () => {
     await open();
-    await idsIn("Lined Up").toEqual(["t-8", "t-1", "t-4", "t-11", "t-7", "t-10", "t-9"]);
-    await idsIn("Stalled").toEqual(["t-5", "t-6"]);
-    await idsIn("Past Stand").toEqual(["t-2", "t-3"]);
+    await idsIn("Open").toEqual(["t-8", "t-1", "t-4", "t-11", "t-7", "t-10", "t-9"]);
+    await idsIn("Blocked").toEqual(["t-5", "t-6"]);
+    await idsIn("Closed").toEqual(["t-2", "t-3"]);
     await page.getByRole("combobox", { name: "Type" }).selectOption("bug");
     await page.getByLabel("Label").fill("search");
-    await idsIn("Lined Up").toEqual(["t-8"]);
+    await idsIn("Open").toEqual(["t-8"]);
     expect(address()).toEqual({ repo, type: "bug", label: "search" });
     await page.reload();
-    await idsIn("Lined Up").toEqual(["t-8"]);
-    await see("Nothing here matches", region("Stalled"));
+    await idsIn("Open").toEqual(["t-8"]);
+    await see("Nothing here matches", region("Blocked"));
 
     await button("Clear").click();
     await page.getByRole("searchbox").fill("quartermaster");
-    await see("Nothing here matches", region("Lined Up"));
+    await see("Nothing here matches", region("Open"));
     await button("Full text").click();
     await idsIn("Results").toEqual(["t-9"]);
     await see("Ask the quartermaster first.");
@@ -232,30 +237,30 @@ describe.skipIf(!chromium)("in Chromium", () => {
     const limits = new Set();
     page.on("request", (request) => request.url().endsWith("/ListIssues") && limits.add(request.postDataJSON().limit));
     await open();
-    await idsIn("Lined Up").toHaveLength(25);
-    await idsIn("Stalled").toEqual(["t-5", "t-6"]);
-    expect(await region("Lined Up").locator(".count").textContent()).toBe("67");
+    await idsIn("Open").toHaveLength(25);
+    await idsIn("Blocked").toEqual(["t-5", "t-6"]);
+    expect(await region("Open").locator(".count").textContent()).toBe("67");
     await button("Show more").click();
-    await idsIn("Lined Up").toHaveLength(50);
+    await idsIn("Open").toHaveLength(50);
     expect([...limits]).toEqual([25]);
   });
 
   test("another client's changes appear, also those made while the server restarted", async () => {
     const replica = await startReplica(stack);
     await signIn(page, { ...stack.local, http_url: replica.url }, { repo });
-    await idsIn("Stalled").toEqual(["t-5", "t-6"]);
+    await idsIn("Blocked").toEqual(["t-5", "t-6"]);
     await call("TrackerService/ClaimWork", { id: "t-8" });
-    await idsIn("Rolling").toEqual(["t-8"]);
+    await idsIn("In progress").toEqual(["t-8"]);
 
     await replica.stop();
     await see("Updates have stopped");
     await call("TrackerService/CloseIssue", { id: "t-4" });
-    await idsIn("Stalled").toEqual(["t-5", "t-6"]);
+    await idsIn("Blocked").toEqual(["t-5", "t-6"]);
     await replica.start();
-    await idsIn("Stalled").toEqual(["t-6"]);
+    await idsIn("Blocked").toEqual(["t-6"]);
     await see(/^Live$/);
     await call("TrackerService/CloseIssue", { id: "t-5" });
-    await idsIn("Stalled").toEqual([]);
+    await idsIn("Blocked").toEqual([]);
   });
 
   test("an issue shows its texts, edges, subtasks, runs and verdicts, and why it is not ready", async () => {
@@ -297,6 +302,8 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await idsIn("Links").toContain("t-6");
     await button("Remove the link with t-2").click();
     await idsIn("Links").not.toContain("t-2");
+    await button("Undo").click();
+    await idsIn("Links").toContain("t-2");
 
     await button("Close").click();
     await field("Reason").fill("Paid in full");
@@ -305,7 +312,12 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await see("Refund to the card", page.getByRole("status").filter({ hasText: "Now ready" }));
     expect(await issue("t-4")).toMatchObject({ status: "closed", close_reason: "Paid in full", assignee: "admin" });
     await button("Reopen").click();
-    await expect.poll(() => issue("t-4")).toMatchObject({ status: "open" });
+    // The second click of a slow double click lands on the button that has taken Reopen's place.
+    await button("Claim").hover();
+    for (const press of ["down", "up"]) await page.mouse[press]({ clickCount: 2 });
+    await button("Unsubscribe").click();
+    await button("Subscribe").waitFor();
+    expect(await issue("t-4")).toMatchObject({ status: "open" });
   });
 
   test("ending an agent's claim shows a warning, and needs permission", async () => {
@@ -325,13 +337,13 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await open({ view: "issue", id: "t-8" });
     await button("Edit").click();
     await field("Title").fill("Search ignores umlauts");
-    await field("Labels").fill("i18n");
+    await field("Labels").fill("i18n, ui");
     await call("TrackerService/UpdateIssue", { id: "t-8", fields: { notes: "Theirs" }, add_labels: ["urgent"] });
     await see("Theirs", region("Notes"));
     await button("Save").click();
     await page.getByRole("heading", { name: "Search ignores umlauts" }).waitFor();
     const { notes, labels } = await issue("t-8");
-    expect([notes, labels.sort()]).toEqual(["Theirs", ["i18n", "urgent"]]);
+    expect([notes, labels.sort()]).toEqual(["Theirs", ["i18n", "ui", "urgent"]]);
 
     await button("Save").waitFor({ state: "detached" });
     await button("Edit").click();
@@ -359,6 +371,14 @@ describe.skipIf(!chromium)("in Chromium", () => {
     for (const key of ["ArrowLeft", "Home"]) await page.getByRole("slider").press(key);
     expect([await field("Notes").inputValue(), address().view]).toEqual(["Half a thought", "issue"]);
     await button("Cancel").click();
+    await field("Notes").fill("");
+    await field("Priority").selectOption("4");
+    await field("Notes").press("Escape");
+    expect(await field("Priority").inputValue()).toBe("4");
+    discards = true;
+    await field("Notes").press("Escape");
+    await button("Save").waitFor({ state: "detached" });
+    discards = false;
 
     await page.getByLabel("Your comment").fill("Sent");
     await button("Comment").click();
@@ -366,7 +386,7 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await goTo("Capture");
     await page.getByLabel("What is wrong").fill("Not worth filing");
     await page.evaluate(() => history.back());
-    await expect.poll(() => questions).toHaveLength(5);
+    await expect.poll(() => questions).toHaveLength(8);
     await button("Sign out").click();
     expect([await page.getByLabel("What is wrong").inputValue(), address().view]).toEqual([
       "Not worth filing",
@@ -377,7 +397,7 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await page.getByLabel("What is wrong").fill("Nor is this");
     await goTo("Memories");
     await see("never floats");
-    expect(questions).toEqual([...Array(6).fill("confirm"), "beforeunload", "confirm"]);
+    expect(questions).toEqual([...Array(9).fill("confirm"), "beforeunload", "confirm"]);
   });
 
   test("an edit of a memory warns of what an agent wrote meanwhile", async () => {
@@ -393,7 +413,10 @@ describe.skipIf(!chromium)("in Chromium", () => {
 
   test("the graph tells ready from blocked, and numbers the longest chain", async () => {
     await open({ view: "graph" });
-    await page.getByLabel("Graph scope").selectOption("t-1");
+    await page.getByRole("option", { name: "t-1: Gift cards" }).waitFor({ state: "attached" });
+    await page.getByLabel("Graph scope").press("ArrowDown");
+    expect(address().id).toBeUndefined();
+    await page.getByLabel("Graph scope").press("Enter");
     const nodes = () =>
       page.locator(".node").evaluateAll((boxes) => {
         const partsOf = (box) =>
@@ -495,16 +518,22 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await see("2 done · 0 in progress · 5 open", region("spring"));
     await page.getByRole("img", { name: /^Burn-up: 0 of 1 done on .* 2 of 7 on/ }).waitFor();
     await idsIn("spring").toHaveLength(7);
+    await expect.poll(() => region("spring").getByRole("img", { name: "Blocked" }).count()).toBe(2);
+    await see(new Date().toLocaleDateString("en-US", { dateStyle: "medium", timeZone: "UTC" }), region("spring"));
   });
 
   test("memories are searched, written and forgotten", async () => {
     await open({ view: "memories" });
     const slugs = () => page.locator(".memory h2").allTextContents();
     await button("New memory").click();
+    await field("Name").fill("money");
+    await field("Text").fill("Never in C:\\tools\\node");
+    await button("Remember").click();
+    await see("A memory has this name already");
     await field("Name").fill("floats");
-    await field("Text").fill("Never");
     await button("Remember").click();
     await button("Remember").waitFor({ state: "detached" });
+    await see("Never in C:\\tools\\node");
     await page.getByRole("searchbox").fill("floats");
     await expect.poll(slugs).toEqual(["floats", "money"]);
     await button("Forget", page.getByRole("article", { name: "money" })).click();
@@ -516,17 +545,119 @@ describe.skipIf(!chromium)("in Chromium", () => {
     const { ref } = await call("TrackerService/ListIssues");
     await call("TrackerService/CloseIssue", { id: "t-4" });
     await open();
-    await idsIn("Stalled").toEqual(["t-6"]);
+    await idsIn("Blocked").toEqual(["t-6"]);
     await button("Rewind").click();
-    await expect.poll(async () => Number(await page.getByRole("slider").inputValue())).toBeGreaterThan(Number(ref));
-    await page.getByRole("slider").fill(ref);
-    await idsIn("Stalled").toEqual(["t-5", "t-6"]);
+    await see("t-4: admin closed it.", region("Rewind"));
+    await page.getByRole("slider").fill("1");
+    await see("An import of 11 issues.", region("Rewind"));
+    await expect.poll(() => address().ref).toBe("11");
+    await button("Next change").click();
+    await see('remembered "money"', region("Rewind"));
+    await button("Next change").click();
+    await idsIn("Blocked").toEqual(["t-5", "t-6"]);
     expect(address()).toEqual({ repo, ref });
     await page.getByRole("link", { name: "Split a payment" }).click();
     await see("Bank card");
     expect(await page.getByRole("article").getByRole("button").count()).toBe(0);
     await button("Back to now").click();
     await button("Reopen").waitFor();
+    await region("History").getByTitle("Rewind to this change").first().click();
+    await expect.poll(() => address().ref).toBe("11");
+    await page.getByLabel("Go to the end of a day").fill("2001-01-01");
+    await see("Before the first change");
+  });
+
+  test("an epic with three ordered children is planned by keyboard on one screen", async () => {
+    const created = () => expect.poll(() => page.getByLabel("Created").locator(".id").allTextContents());
+    await open();
+    await see("Gift cards");
+    await page.keyboard.press("n");
+    await page.locator("input[name=title]:focus").waitFor();
+    await page.keyboard.type("Checkout");
+    for (const key of ["Tab", "e", "Tab", "Tab", "Tab", "Space", "Enter"]) await page.keyboard.press(key);
+    for (const [index, title] of ["API", "Form, after t-13 and not t-99", "Receipt"].entries()) {
+      await created().toHaveLength(index + 1);
+      await page.keyboard.type(`${title}\n`);
+    }
+    await created().toEqual(["t-12", "t-13", "t-14", "t-15"]);
+    await page.keyboard.press("Escape");
+    await see("Waits for t-14", region("Blocked"));
+
+    const fields = { description: "See t-13, not t-99." };
+    await call("TrackerService/UpdateIssue", { id: "t-12", fields });
+    await call("TrackerService/UpdateIssue", { id: "t-15", fields: { priority: "0" } });
+    await page.keyboard.press("Control+k");
+    await page.keyboard.type("checko");
+    await page.getByRole("option", { name: "Checkout" }).waitFor();
+    await page.keyboard.press("Enter");
+    await idsIn("Subtasks").toEqual(["t-13", "t-14", "t-15"]);
+    await expect.poll(() => region("Description").getByRole("link").allTextContents()).toEqual(["t-13"]);
+    await button("Add child").click();
+    await page.keyboard.type("Refunds\n");
+    await idsIn("Subtasks").toHaveLength(4);
+    await button("Close").click();
+    await see("4 children are not closed");
+  });
+
+  test("fifty issues are changed by one action, and Back returns to the same place", async () => {
+    const issues = Array.from({ length: 50 }, (_, n) => ({ fields: { title: `Tests of speed ${n}` } }));
+    await call("TrackerService/CreateIssues", { issues });
+    await open({ q: "speed tests" });
+    await page.getByLabel("Select all open issues").click();
+    await see("50 selected");
+    await button("Edit").click();
+    await field("Priority").selectOption("0");
+    await field("Add labels").fill("ui, api");
+    await see("This changes 50 of 50 selected.");
+    await button("Change issues").click();
+    await region("Selection").waitFor({ state: "detached" });
+    const filter = { priority: 0, labels: ["ui", "api"] };
+    expect((await call("TrackerService/ListIssues", { filter })).total).toBe(50);
+
+    const scrolled = () =>
+      region("Open")
+        .locator(".cards")
+        .evaluate(({ scrollTop }) => scrollTop);
+    await region("Open").getByRole("link").last().click();
+    await button("Claim").waitFor();
+    await page.goBack();
+    await expect.poll(scrolled).toBeGreaterThan(500);
+    await page.keyboard.type("gegb");
+    await expect.poll(() => address().q).toBe("speed tests");
+  });
+
+  test("others' changes and a lost response cost no typed text, and store none twice", async () => {
+    await open({ view: "issue", id: "t-8" });
+    await page.route(/AddComment$/, (route) => route.fetch().then(() => route.abort()));
+    await page.getByLabel("Your comment").fill("Only once");
+    await button("Comment").click();
+    await see("The server is not responding");
+    await page.unrouteAll();
+    await button("Comment").click();
+    await expect.poll(() => page.getByLabel("Your comment").inputValue()).toBe("");
+    expect((await call("TrackerService/GetIssue", { id: "t-8" })).comments).toHaveLength(1);
+
+    await button("Edit").click();
+    await field("Status").selectOption("blocked");
+    await field("Notes").fill("Mine");
+    await call("TrackerService/ClaimWork", { id: "t-8" }, { actor: "worker-1" });
+    await see("its status will not be changed");
+    await button("Save").click();
+    await button("Save").waitFor({ state: "detached" });
+    await page.getByLabel("Your comment").fill("A long thought");
+    await call("TrackerService/DeleteIssue", { id: "t-8", force: true });
+    expect(await region("Unsent text").getByRole("textbox").inputValue()).toBe("A long thought");
+  });
+
+  test("a card names its holder, and says why it is held up until that ends", async () => {
+    await call("TrackerService/ClaimWork", { id: "t-8" }, { actor: "worker-1" });
+    await call("TrackerService/UpdateIssue", { id: "t-8", fields: { assignee: "bo" } });
+    await call("TrackerService/UpdateIssue", { id: "t-9", fields: { defer_until: "2999-01-31" } });
+    await open();
+    await see("worker-1 (admin)", region("In progress"));
+    await region("Open").getByText("Deferred until 2999-01-31").click();
+    await button("End deferral").click();
+    await button("Claim").waitFor();
   });
 
   test("an issue is found, opened, claimed and closed by keyboard alone", async () => {
@@ -542,10 +673,10 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await page.keyboard.type("gb");
     await see("Gift cards");
     await page.keyboard.type("/refund");
-    await idsIn("Lined Up").toEqual([]);
+    await idsIn("Open").toEqual([]);
     await page.keyboard.press("Escape");
-    await idsIn("Lined Up").toHaveLength(7);
-    await idsIn("Stalled").toHaveLength(2);
+    await idsIn("Open").toHaveLength(7);
+    await idsIn("Blocked").toHaveLength(2);
     await tabTo(/Search ignores accents/);
     for (const key of ["ArrowRight", "ArrowDown", "ArrowLeft", "ArrowDown"]) await page.keyboard.press(key);
     expect(await focused()).toContain("Split a payment");
@@ -594,7 +725,10 @@ describe.skipIf(!chromium)("in Chromium", () => {
       await region("Draft").waitFor().then(check);
       await visit({ view: "issue", id: "t-1" });
       await button("Rewind").click();
+      await button("New issue").click();
       await button("Edit").click().then(check);
+      await button("Commands").click().then(check);
+      await page.keyboard.press("Escape");
       await button("Sign out").click();
       await see("muster board").then(check);
     },
@@ -681,7 +815,17 @@ describe.skipIf(!chromium)("in Chromium", () => {
       const names = (all) => all.map((it) => it.ariaLabel ?? it.textContent.trim());
       for (const name of await page.locator("button, textarea").evaluateAll(names)) controls.add(name);
     }
-    const looking = ["Rewind", "Filters", "Full text", "Ready", "Zoom out", "Zoom in", "Fit to the window"];
+    const looking = [
+      "Commands",
+      "Rewind",
+      "Unassigned",
+      "Filters",
+      "Full text",
+      "Ready",
+      "Zoom out",
+      "Zoom in",
+      "Fit to the window",
+    ];
     expect(controls).toEqual(new Set([...looking, "Sign out", "Subscribe", "Mark read", "Snooze a day"]));
     expect(await page.getByRole("link", { name: "Capture" }).count()).toBe(0);
   });

@@ -6,14 +6,18 @@ import { createRoot } from "react-dom/client";
 import { queryClient } from "./api/query-client.js";
 import { signInFromLink } from "./api/session.js";
 import { App } from "./app/app.js";
+import { ignoreSecondClick } from "./components/button.js";
 import { guardBackAndForward } from "./routing/route.js";
-import { hasUnsavedInput } from "./routing/unsaved-input.js";
+import { recordScrollPositions } from "./routing/scroll.js";
+import { unsavedFields } from "./routing/unsaved-input.js";
 
 // Pasting a sign-in link into a tab that already shows the board changes only the fragment, and reloads nothing.
 addEventListener("hashchange", signInFromLink);
 void signInFromLink();
-addEventListener("beforeunload", (event) => hasUnsavedInput() && event.preventDefault());
+addEventListener("beforeunload", (event) => unsavedFields().length > 0 && event.preventDefault());
 guardBackAndForward();
+recordScrollPositions();
+addEventListener("click", ignoreSecondClick, { capture: true });
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <QueryClientProvider client={queryClient}>

@@ -6,7 +6,9 @@ import {
   useMutation,
   useQuery,
 } from "@tanstack/react-query";
+import { useEffect, useRef } from "react";
 import { call } from "./call.js";
+import { hasReason } from "./post.js";
 import { refresh } from "./query-client.js";
 import { useRepository } from "./repository.js";
 import type { ApiRequest, ApiResponse, MethodName } from "./types.js";
@@ -19,6 +21,7 @@ export interface Write<Name extends MethodName> {
   send(request: ApiRequest<Name>, onDone?: (response: ApiResponse<Name>) => void): void;
   readonly isPending: boolean;
   readonly error: Error | null;
+  clearError(): void;
 }
 
 /** When the request changes, the previous response stays on screen until the new one arrives. */
@@ -54,21 +57,41 @@ export function usePages<Name extends MethodName>(
   });
 }
 
-/** Retries of a write share one `request_id`, so the server applies the write only once. */
+/**
+ * Retries of a write share one `request_id`, so the server applies the write only once. That includes the user sending
+ * the same write again after its response was lost.
+ */
 export function useWrite<Name extends MethodName>(method: Name): Write<Name> {
   const { owner, name } = useRepository();
-  const { mutate, isPending, error } = useMutation({
+  const last = useRef({ content: "", request_id: "", isUnanswered: false });
+  const { mutate, isPending, error, reset } = useMutation({
     mutationFn: async ([request, onDone]: Parameters<Write<Name>["send"]>) => {
       const response = await call(method, request);
       await refresh();
       // React Query would skip a callback passed to `mutate` if the refresh had unmounted the component.
       onDone?.(response);
     },
+    onSettled: (_response, failure) => {
+      last.current.isUnanswered = hasReason(failure, "unavailable");
+    },
   });
+  // An error is about one attempt, so it is removed when the user presses any button.
+  useEffect(() => {
+    if (!error) return;
+    const listen = ({ target }: Event): void => void (target instanceof Element && target.closest("button") && reset());
+    addEventListener("click", listen, { capture: true });
+    return () => removeEventListener("click", listen, { capture: true });
+  }, [error, reset]);
   return {
     send(request, onDone) {
-      if (!isPending) mutate([Object.assign({ owner, name, request_id: newRequestId() }, request), onDone]);
+      if (isPending) return;
+      const content = JSON.stringify(request);
+      const isRepeat = last.current.isUnanswered && last.current.content === content;
+      const request_id = isRepeat ? last.current.request_id : newRequestId();
+      last.current = { content, request_id, isUnanswered: false };
+      mutate([Object.assign({ owner, name, request_id }, request), onDone]);
     },
+    clearError: () => void (error && reset()),
     isPending,
     error,
   };

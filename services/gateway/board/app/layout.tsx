@@ -1,4 +1,4 @@
-import { History } from "lucide-react";
+import { Command, History, Plus } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { type ConnectionState, useLiveUpdates } from "../api/live-updates.js";
 import { RepositoryContext, withPermissions } from "../api/repository.js";
@@ -6,8 +6,12 @@ import type { Repository } from "../api/types.js";
 import { Button } from "../components/button.js";
 import { ErrorBoundary } from "../components/error-boundary.js";
 import { Empty, Loading } from "../components/query-status.js";
-import { updateRoute, useRoute } from "../routing/route.js";
+import { UnsentTexts } from "../components/unsent-text.js";
+import { navigate, updateRoute, useRoute } from "../routing/route.js";
+import { restoreScrollPositions } from "../routing/scroll.js";
+import { NewIssueForm } from "../views/issue/new-issue-form.js";
 import { Navigation } from "./navigation.js";
+import { Palette } from "./palette.js";
 import { useShortcuts } from "./shortcuts.js";
 import { TimeSlider } from "./time-slider.js";
 import { findView } from "./views.js";
@@ -34,11 +38,23 @@ export function Layout({ repository, repositories, account }: Props): ReactNode 
   const showsSlider = Boolean(view.hasPast) && (wantsSlider || ref !== "");
   const main = useRef<HTMLElement>(null);
   const title = [view.title, route.id].filter(Boolean).join(" ");
-  useShortcuts();
+  const current = withPermissions(repository, account, ref);
+  const [showsPalette, setShowsPalette] = useState(false);
+  const [isCreating, setCreating] = useState(false);
+  const newIssue = (): void => {
+    setCreating(true);
+    main.current?.querySelector<HTMLElement>(".new-issue input")?.focus();
+  };
+  const endCreating = (): void => {
+    setCreating(false);
+    main.current?.focus({ preventScroll: true });
+  };
+  useShortcuts({ openPalette: () => setShowsPalette(true), newIssue: current.canWrite ? newIssue : undefined });
 
   useEffect(() => {
     document.title = `${title} · ${repository.full_name} · Muster`;
-    main.current?.scrollTo(0, 0);
+    setCreating(false);
+    restoreScrollPositions();
     if (!main.current?.contains(document.activeElement)) main.current?.focus({ preventScroll: true });
   }, [title, repository.full_name]);
 
@@ -46,19 +62,36 @@ export function Layout({ repository, repositories, account }: Props): ReactNode 
     setWantsSlider(!showsSlider);
     updateRoute({ ref: "" });
   };
+  const commands = [
+    ...(current.canWrite ? [{ label: "New issue", hint: "n", run: newIssue }] : []),
+    ...(view.hasPast ? [{ label: showsSlider ? "Back to now" : "Rewind", run: toggleSlider }] : []),
+    { label: "Show ready work", run: () => navigate({ ready: "true" }) },
+    { label: "Show my issues", run: () => navigate({ assignee: account }) },
+  ];
   const fallback = (
     <Empty title="This view cannot be shown">Reload the page. If that does not help, report a bug.</Empty>
   );
 
   return (
-    <RepositoryContext value={withPermissions(repository, account, ref)}>
+    <RepositoryContext value={current}>
       <div className="layout">
         <Navigation current={view} repositories={repositories} />
-        <main ref={main} tabIndex={-1}>
+        <main ref={main} tabIndex={-1} data-scroll="main">
           <header className="top">
             <h1>{title}</h1>
             <output className={`connection ${connection}`}>{CONNECTION_LABELS[connection]}</output>
-            {view.hasPast && <Button Icon={History} label="Rewind" aria-pressed={showsSlider} onClick={toggleSlider} />}
+            <Button
+              Icon={Command}
+              aria-label="Commands"
+              title="Commands: press Ctrl+K"
+              onClick={() => setShowsPalette(true)}
+            />
+            {current.canWrite && (
+              <Button Icon={Plus} label={<span>New issue</span>} title="New issue: press n" onClick={newIssue} />
+            )}
+            {view.hasPast && (
+              <Button Icon={History} label={<span>Rewind</span>} aria-pressed={showsSlider} onClick={toggleSlider} />
+            )}
           </header>
           {connection === "reconnecting" && (
             <p className="banner">
@@ -67,11 +100,18 @@ export function Layout({ repository, repositories, account }: Props): ReactNode 
             </p>
           )}
           {showsSlider && <TimeSlider />}
+          <UnsentTexts />
+          {isCreating && current.canWrite && (
+            <section className="new-issue panel" aria-label="New issue">
+              <NewIssueForm close={endCreating} />
+            </section>
+          )}
           {/* A view that loaded before the event feed had its cursor would have to load twice. */}
           <ErrorBoundary key={title} fallback={fallback}>
             {connection === "connecting" ? <Loading /> : <view.Body />}
           </ErrorBoundary>
         </main>
+        {showsPalette && <Palette commands={commands} close={() => setShowsPalette(false)} />}
       </div>
     </RepositoryContext>
   );

@@ -5,35 +5,37 @@ import { signOut } from "../api/session.js";
 import type { Repository } from "../api/types.js";
 import { Person } from "../components/badges.js";
 import { Button } from "../components/button.js";
-import { Link, navigate } from "../routing/route.js";
+import { NavigatingSelect } from "../components/navigating-select.js";
+import { Link, navigate, routeOfView, useRoute } from "../routing/route.js";
 import { confirmDiscard } from "../routing/unsaved-input.js";
 import { VIEWS, type View } from "./views.js";
 
 export function Navigation(props: { current: View; repositories: readonly Repository[] }): ReactNode {
   const { current, repositories } = props;
   const { full_name, account, role } = useRepository();
+  const route = useRoute();
   return (
     <header className="sidebar">
       <div className="brand">
         <img src="board/icon.svg" alt="" width={24} height={24} />
         <span>Muster</span>
       </div>
-      <select
+      <NavigatingSelect
         aria-label="Repository"
         value={full_name}
-        onChange={({ target }) => navigate({ repo: target.value, ref: "", view: current.link && current.name })}
+        onChoose={(repo) => navigate({ repo, ref: "", view: current.link && current.name })}
       >
         {repositories.map((repository) => (
           <option key={repository.id}>{repository.full_name}</option>
         ))}
-      </select>
+      </NavigatingSelect>
       <nav aria-label="Views">
         {VIEWS.map(({ name, title, link, hasPast }) => {
           if (!link || (link.forWriters && role === "read")) return null;
           return (
             <Link
               key={name}
-              to={hasPast ? { view: name } : { view: name, ref: "" }}
+              to={{ ...routeOfView(name, route), ...(!hasPast && { ref: "" }) }}
               title={`${title}: press g, then ${link.key}`}
               aria-current={name === current.name ? "page" : undefined}
             >

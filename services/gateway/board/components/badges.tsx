@@ -1,5 +1,6 @@
 import { Bug, CircleDot, Flag, Layers, type LucideIcon, Sparkles, SquareCheck, Wrench } from "lucide-react";
 import type { CSSProperties, ReactNode } from "react";
+import type { Claim } from "../api/types.js";
 
 export type Tone = "blue" | "green" | "amber" | "red" | "violet" | "grey";
 
@@ -20,6 +21,11 @@ export function Badge({ tone = "grey", children }: { tone?: Tone | undefined; ch
 /** Turns an API value such as `in_progress` into `in progress`. */
 export function humanize(value: string): string {
   return value.replaceAll("_", " ");
+}
+
+/** Names who holds a claim. The agent `board` is a person, who is known by the account. */
+export function holderName({ account, agent }: Claim): string {
+  return agent === "" || agent === "board" ? account : `${agent} (${account})`;
 }
 
 export function Priority({ priority }: { priority: string }): ReactNode {

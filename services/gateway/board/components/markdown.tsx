@@ -2,6 +2,7 @@ import "./markdown.css";
 import MarkdownIt, { type Token } from "markdown-it";
 import { createElement, Fragment, memo, type ReactNode } from "react";
 import { ExternalLink } from "./external-link.js";
+import { TextWithIds, WithoutLinkedIds } from "./linked-ids.js";
 
 /** Longer text is shown unformatted, because rendering it would freeze the page for seconds. */
 const MAX_LENGTH = 200_000;
@@ -54,7 +55,12 @@ function toElements(tokens: readonly Token[]): ReactNode[] {
 
 function branch(token: Token, children: ReactNode[]): ReactNode {
   if (token.hidden) return children;
-  if (token.tag === "a") return <ExternalLink href={attribute(token, "href")}>{children}</ExternalLink>;
+  if (token.tag === "a")
+    return (
+      <ExternalLink href={attribute(token, "href")}>
+        <WithoutLinkedIds>{children}</WithoutLinkedIds>
+      </ExternalLink>
+    );
   return createElement(HEADINGS[token.tag] ?? token.tag, { start: token.attrGet("start") }, children);
 }
 
@@ -63,7 +69,11 @@ function leaf(token: Token, startsItem: boolean): ReactNode {
     case "inline":
       return startsItem ? listItem(token.children ?? []) : toElements(token.children ?? []);
     case "code_inline":
-      return <code>{token.content}</code>;
+      return (
+        <code>
+          <TextWithIds text={token.content} />
+        </code>
+      );
     case "fence":
     case "code_block":
       return <pre>{token.content}</pre>;
@@ -79,7 +89,7 @@ function leaf(token: Token, startsItem: boolean): ReactNode {
         <ExternalLink href={attribute(token, "src")}>Image: {token.content || attribute(token, "src")}</ExternalLink>
       );
     default:
-      return token.content;
+      return <TextWithIds text={token.content} />;
   }
 }
 
@@ -90,7 +100,7 @@ function listItem(tokens: readonly Token[]): ReactNode {
   return (
     <>
       <span className="tick" role="img" aria-label={task[1] === " " ? "To do" : "Done"} />{" "}
-      {first.content.slice(task[0].length)}
+      <TextWithIds text={first.content.slice(task[0].length)} />
       {toElements(rest)}
     </>
   );

@@ -1,5 +1,9 @@
+import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import { call } from "../api/call.js";
 import { useRead } from "../api/hooks.js";
+import { useRepository } from "../api/repository.js";
+import type { ApiResponse } from "../api/types.js";
 import { humanize } from "./badges.js";
 
 const TYPES = ["task", "bug", "feature", "epic", "chore", "decision", "spike", "story", "milestone"];
@@ -14,6 +18,21 @@ export function useIssueOptions(): { types: string[]; statuses: string[] } {
     types: [...TYPES, ...(settings?.types ?? [])],
     statuses: [...STATUSES, ...Object.keys(settings?.statuses ?? {})],
   };
+}
+
+/**
+ * Returns the labels, assignees, types and statuses that are in use. The server reads every issue for these, so they are
+ * fetched only when `enabled`, and not again on each live update.
+ */
+export function useFilterValues(enabled = true): ApiResponse<"TrackerService/ListFilterValues"> | undefined {
+  const { owner, name } = useRepository();
+  return useQuery({
+    queryKey: ["filter values", owner, name],
+    queryFn: ({ signal }) => call("TrackerService/ListFilterValues", { owner, name }, signal),
+    staleTime: "static",
+    gcTime: 0,
+    enabled,
+  }).data;
 }
 
 interface Props {

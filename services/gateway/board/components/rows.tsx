@@ -10,6 +10,7 @@ export function Rows<Item>(props: {
 }): ReactNode {
   const [shown, setShown] = useState(INITIAL_ROWS);
   const rest = props.items.length - shown;
+  if (props.items.length === 0) return null;
   return (
     <>
       <ul className="rows panel">{props.items.slice(0, shown).map(props.children)}</ul>

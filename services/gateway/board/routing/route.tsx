@@ -4,7 +4,7 @@ import { confirmDiscard } from "./unsaved-input.js";
 
 /** The URL's query parameters. They determine what the board shows, so every screen can be linked to. */
 export type Route = Readonly<Partial<Record<Param, string>>>;
-type Param = "repo" | "view" | "id" | "ref" | "state" | "in" | keyof IssueFilter;
+type Param = "repo" | "view" | "id" | "ref" | "state" | "in" | "order" | keyof IssueFilter;
 
 export function useRoute(): Route {
   return parse(useSyncExternalStore(subscribe, () => location.search));
@@ -30,6 +30,15 @@ export function guardBackAndForward(): void {
 export function updateRoute(change: Route): void {
   history.replaceState(null, "", hrefOf({ ...parse(location.search), ...change }));
   dispatchEvent(new PopStateEvent("popstate"));
+}
+
+let lastBoardRoute: Route = {};
+
+/** Returns the route that opens a view. From another view, the board opens with the filters that it last had. */
+export function routeOfView(view: string, current: Route): Route {
+  if (!current.view) lastBoardRoute = current;
+  const { repo, ref: _ref, ...filters } = lastBoardRoute;
+  return view === "" && current.view && repo === current.repo ? filters : { view };
 }
 
 export function Link({ to, ...rest }: { to: Route } & ComponentProps<"a">): ReactNode {

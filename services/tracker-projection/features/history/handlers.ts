@@ -9,12 +9,13 @@ import type { TrackerStore } from "../../store/tracker-view.js";
 import type { TrackerHandlers } from "../handlers.js";
 import { historyToken, readHistoryPage } from "./issue-history.js";
 import { historyAt, readPage, toHistoryEntry } from "./queries.js";
+import { listSteps } from "./steps.js";
 
 const changesToken = z.object({ ref: z.string(), since: z.int(), position: z.int(), part: z.int32() });
 
 export function historyHandlers(
   store: TrackerStore,
-): TrackerHandlers<"listHistory" | "listChanges" | "createTag" | "listTags"> {
+): TrackerHandlers<"listHistory" | "listChanges" | "listSteps" | "createTag" | "listTags"> {
   return {
     listHistory(request, call) {
       const [limit, before] = [pageLimit(request.limit), readPageToken(request.page_token, historyToken)];
@@ -40,6 +41,8 @@ export function historyHandlers(
         return { ref, since: String(since), changes: rows.map(toHistoryEntry), next_page_token };
       });
     },
+
+    listSteps: (_request, call) => readAt(store, call, "", listSteps),
 
     createTag(request, call) {
       const tag = readTagName(request.tag);

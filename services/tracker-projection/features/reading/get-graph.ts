@@ -1,7 +1,8 @@
-import { sql } from "kysely";
+import { type RawBuilder, sql } from "kysely";
 import type { GetGraphRequest, GetGraphResponse, GraphEdge, GraphNode } from "../../../../libs/contracts/index.js";
 import { pageLimit } from "../../../../libs/contracts/paging.js";
 import type { Call } from "../../../../libs/server/bus/call.js";
+import { REPLAN } from "../../../../libs/server/sql/compiler.js";
 import { isParent, ordersWork } from "../../model/edges/edge-types.js";
 import { LANES_OF_CATEGORY } from "../../model/issues/statuses.js";
 import { signalsOf } from "../../model/readiness/ready.js";
@@ -15,7 +16,7 @@ export async function getGraph(snapshot: Snapshot, request: GetGraphRequest, cal
   const limit = pageLimit(request.limit, { defaultLimit: 500, max: 10_000 });
   const found = request.id.trim()
     ? await around(snapshot, await snapshot.issue(request.id), limit)
-    : await unfinished(snapshot, limit);
+    : await unfinished(snapshot, limit, request.linked);
   const issues = found.slice(0, limit);
   const keys = new Set(issues.map(({ key }) => key));
   const names = await NodeNames.of(snapshot, call, issues);
@@ -36,11 +37,22 @@ export async function getGraph(snapshot: Snapshot, request: GetGraphRequest, cal
 }
 
 /** Returns the issues that are not closed, and the mirrors that they point at. It stops soon after `limit`. */
-async function unfinished(snapshot: Snapshot, limit: number): Promise<IssueRow[]> {
+async function unfinished(snapshot: Snapshot, limit: number, linked: boolean): Promise<IssueRow[]> {
   const notClosed = matching(snapshot).where("lane", "<", Math.min(...LANES_OF_CATEGORY.closed));
-  const issues = await snapshot.issues.fetch(notClosed.orderBy(sql`lane, rank`).limit(limit + 1));
+  const chosen = linked ? notClosed.where("key", "in", linkedKeys(snapshot)).modifyEnd(REPLAN) : notClosed;
+  const issues = await snapshot.issues.fetch(chosen.orderBy(sql`lane, rank`).limit(limit + 1));
   const links = [...(await snapshot.neighbours(issues, "out")).values()].flat();
   return [...issues, ...new Set(links.map(({ issue }) => issue).filter(({ far_key }) => far_key))];
+}
+
+/** Selects both ends of each edge that leads from an unfinished issue to another, or to another repository. */
+function linkedKeys(snapshot: Snapshot): RawBuilder<string> {
+  const ends = snapshot
+    .inRepository("issues")
+    .where(sql<boolean>`((live and category <> 'closed') or far_key is not null)`)
+    .select("key");
+  const edges = snapshot.inRepository("edges").where("from_key", "in", ends).where("to_key", "in", ends);
+  return sql`${edges.select(sql`unnest(array[from_key, to_key])`.as("key"))}`;
 }
 
 /** Returns the issue, its descendants, all that these wait for, all that waits for them, and its direct neighbours. */

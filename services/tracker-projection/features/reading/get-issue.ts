@@ -1,6 +1,7 @@
 import type { GetIssueResponse, Subtask } from "../../../../libs/contracts/index.js";
 import type { Call } from "../../../../libs/server/bus/call.js";
-import { isParent } from "../../model/edges/edge-types.js";
+import { blockersFirst } from "../../model/edges/blockers-first.js";
+import { isBlocking, isParent } from "../../model/edges/edge-types.js";
 import { toIssue } from "../../model/issues/messages.js";
 import type { IssueRow } from "../../model/rows/issue.js";
 import type { Snapshot } from "../../store/snapshot.js";
@@ -20,6 +21,15 @@ export async function getIssue(snapshot: Snapshot, id: string, call: Call): Prom
     .filter((link) => isParent(link.edge) && link.issue.live)
     .map((link) => link.issue)
     .sort((a, b) => (a.rank < b.rank ? -1 : 1));
+  const blockers = await snapshot.neighbours(
+    children.filter(({ edges_out }) => edges_out > 1),
+    "out",
+    isBlocking,
+  );
+  const ordered = blockersFirst(
+    children.map(({ key }) => key),
+    (key) => blockers.get(key)?.map((link) => link.issue.key) ?? [],
+  );
   const { lease } = issue;
   return {
     ref: snapshot.ref,
@@ -32,7 +42,7 @@ export async function getIssue(snapshot: Snapshot, id: string, call: Call): Prom
     depends_tree: below.branches.map((branch) => toTreeNode(branch, names)),
     dependent_tree: above.branches.map((branch) => toTreeNode(branch, names)),
     tree_truncated: below.truncated || above.truncated,
-    subtasks: children.map(toSubtask),
+    subtasks: ordered.map((key) => toSubtask(snapshot.node(key))),
     subtask_done: children.filter(({ category }) => category === "closed").length,
     subtask_total: children.length,
     ...(await readRecentHistory(snapshot, issue)),

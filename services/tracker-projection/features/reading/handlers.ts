@@ -6,6 +6,7 @@ import { explainIssue } from "./explain-issue.js";
 import { listFilterValues } from "./filter-values.js";
 import { getGraph } from "./get-graph.js";
 import { getIssue } from "./get-issue.js";
+import { getIssueStates } from "./issue-states.js";
 import { listIssues } from "./list-issues.js";
 import { listMilestones } from "./milestones.js";
 import { readyWork } from "./ready-work.js";
@@ -14,6 +15,7 @@ export function readingHandlers(
   store: TrackerStore,
 ): TrackerHandlers<
   | "listIssues"
+  | "getIssueStates"
   | "listFilterValues"
   | "readyWork"
   | "getIssue"
@@ -25,6 +27,7 @@ export function readingHandlers(
   return {
     listIssues: (request, call) => listIssues(store, request, call),
     listFilterValues: ({ ref }, call) => readAt(store, call, ref, listFilterValues),
+    getIssueStates: ({ ref, ids }, call) => readAt(store, call, ref, (snapshot) => getIssueStates(snapshot, ids)),
     readyWork: (request, call) => readyWork(store, request, call),
     getIssue: ({ ref, id }, call) => readAt(store, call, ref, (snapshot) => getIssue(snapshot, id, call)),
     explainIssue: ({ ref, id }, call) => readAt(store, call, ref, (snapshot) => explainIssue(snapshot, id, call)),

@@ -58,6 +58,53 @@ export interface ListFilterValuesResponse {
   statuses: string[];
 }
 
+export interface GetIssueStatesRequest {
+  owner: string;
+  name: string;
+  ref: string;
+  /** At most 2,000. */
+  ids: string[];
+}
+
+export interface GetIssueStatesResponse {
+  ref: string;
+  /** An id that no issue has is left out. */
+  states: IssueState[];
+}
+
+export interface IssueState {
+  id: string;
+  title: string;
+  lane: string;
+  /** Absent when nobody holds the issue. */
+  claim:
+    | Claim
+    | undefined;
+  /** Why an open issue is blocked or deferred, in a few words. `ExplainIssue` gives every reason. */
+  reason: string;
+}
+
+export interface ListStepsRequest {
+  owner: string;
+  name: string;
+}
+
+export interface ListStepsResponse {
+  /** The newest position. */
+  ref: string;
+  /** Oldest first. They are the latest 1,000 steps within the latest 100,000 events. */
+  steps: Step[];
+}
+
+export interface Step {
+  /** The position of the step's last event. */
+  ref: string;
+  /** The position of the step's first event. */
+  first_ref: string;
+  time: string;
+  summary: string;
+}
+
 export interface GetIssueRequest {
   owner: string;
   name: string;
@@ -78,6 +125,7 @@ export interface GetIssueResponse {
   dependent_tree: TreeNode[];
   /** A tree was truncated at 6 levels or 200 nodes. */
   tree_truncated: boolean;
+  /** By priority and age, but each after the siblings that block it. */
   subtasks: Subtask[];
   subtask_done: number;
   subtask_total: number;
@@ -311,7 +359,11 @@ export interface GetGraphRequest {
   /** If empty, the graph has every issue that is not closed. */
   id: string;
   /** How many nodes. Defaults to 500, and is at most 10,000. */
-  limit?: number | undefined;
+  limit?:
+    | number
+    | undefined;
+  /** Without an `id`, leaves out the issues that have no edge to or from another unfinished issue. */
+  linked: boolean;
 }
 
 export interface GetGraphResponse {
@@ -869,6 +921,492 @@ export const ListFilterValuesResponse: MessageFns<ListFilterValuesResponse> = {
     message.assignees = object.assignees?.map((e) => e) || [];
     message.types = object.types?.map((e) => e) || [];
     message.statuses = object.statuses?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBaseGetIssueStatesRequest(): GetIssueStatesRequest {
+  return { owner: "", name: "", ref: "", ids: [] };
+}
+
+export const GetIssueStatesRequest: MessageFns<GetIssueStatesRequest> = {
+  encode(message: GetIssueStatesRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.owner !== "") {
+      writer.uint32(10).string(message.owner);
+    }
+    if (message.name !== "") {
+      writer.uint32(18).string(message.name);
+    }
+    if (message.ref !== "") {
+      writer.uint32(26).string(message.ref);
+    }
+    for (const v of message.ids) {
+      writer.uint32(34).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GetIssueStatesRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGetIssueStatesRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.owner = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.ref = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.ids.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<GetIssueStatesRequest>): GetIssueStatesRequest {
+    return GetIssueStatesRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<GetIssueStatesRequest>): GetIssueStatesRequest {
+    const message = createBaseGetIssueStatesRequest();
+    message.owner = object.owner ?? "";
+    message.name = object.name ?? "";
+    message.ref = object.ref ?? "";
+    message.ids = object.ids?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBaseGetIssueStatesResponse(): GetIssueStatesResponse {
+  return { ref: "", states: [] };
+}
+
+export const GetIssueStatesResponse: MessageFns<GetIssueStatesResponse> = {
+  encode(message: GetIssueStatesResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.ref !== "") {
+      writer.uint32(10).string(message.ref);
+    }
+    for (const v of message.states) {
+      IssueState.encode(v!, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GetIssueStatesResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGetIssueStatesResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.ref = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.states.push(IssueState.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<GetIssueStatesResponse>): GetIssueStatesResponse {
+    return GetIssueStatesResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<GetIssueStatesResponse>): GetIssueStatesResponse {
+    const message = createBaseGetIssueStatesResponse();
+    message.ref = object.ref ?? "";
+    message.states = object.states?.map((e) => IssueState.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseIssueState(): IssueState {
+  return { id: "", title: "", lane: "", claim: undefined, reason: "" };
+}
+
+export const IssueState: MessageFns<IssueState> = {
+  encode(message: IssueState, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.id !== "") {
+      writer.uint32(10).string(message.id);
+    }
+    if (message.title !== "") {
+      writer.uint32(18).string(message.title);
+    }
+    if (message.lane !== "") {
+      writer.uint32(26).string(message.lane);
+    }
+    if (message.claim !== undefined) {
+      Claim.encode(message.claim, writer.uint32(34).fork()).join();
+    }
+    if (message.reason !== "") {
+      writer.uint32(42).string(message.reason);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): IssueState {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseIssueState();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.title = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.lane = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.claim = Claim.decode(reader, reader.uint32());
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.reason = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<IssueState>): IssueState {
+    return IssueState.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<IssueState>): IssueState {
+    const message = createBaseIssueState();
+    message.id = object.id ?? "";
+    message.title = object.title ?? "";
+    message.lane = object.lane ?? "";
+    message.claim = (object.claim !== undefined && object.claim !== null) ? Claim.fromPartial(object.claim) : undefined;
+    message.reason = object.reason ?? "";
+    return message;
+  },
+};
+
+function createBaseListStepsRequest(): ListStepsRequest {
+  return { owner: "", name: "" };
+}
+
+export const ListStepsRequest: MessageFns<ListStepsRequest> = {
+  encode(message: ListStepsRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.owner !== "") {
+      writer.uint32(10).string(message.owner);
+    }
+    if (message.name !== "") {
+      writer.uint32(18).string(message.name);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ListStepsRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseListStepsRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.owner = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ListStepsRequest>): ListStepsRequest {
+    return ListStepsRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ListStepsRequest>): ListStepsRequest {
+    const message = createBaseListStepsRequest();
+    message.owner = object.owner ?? "";
+    message.name = object.name ?? "";
+    return message;
+  },
+};
+
+function createBaseListStepsResponse(): ListStepsResponse {
+  return { ref: "", steps: [] };
+}
+
+export const ListStepsResponse: MessageFns<ListStepsResponse> = {
+  encode(message: ListStepsResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.ref !== "") {
+      writer.uint32(10).string(message.ref);
+    }
+    for (const v of message.steps) {
+      Step.encode(v!, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ListStepsResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseListStepsResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.ref = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.steps.push(Step.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ListStepsResponse>): ListStepsResponse {
+    return ListStepsResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ListStepsResponse>): ListStepsResponse {
+    const message = createBaseListStepsResponse();
+    message.ref = object.ref ?? "";
+    message.steps = object.steps?.map((e) => Step.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseStep(): Step {
+  return { ref: "", first_ref: "", time: "", summary: "" };
+}
+
+export const Step: MessageFns<Step> = {
+  encode(message: Step, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.ref !== "") {
+      writer.uint32(10).string(message.ref);
+    }
+    if (message.first_ref !== "") {
+      writer.uint32(18).string(message.first_ref);
+    }
+    if (message.time !== "") {
+      writer.uint32(26).string(message.time);
+    }
+    if (message.summary !== "") {
+      writer.uint32(34).string(message.summary);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Step {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseStep();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.ref = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.first_ref = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.time = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.summary = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Step>): Step {
+    return Step.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Step>): Step {
+    const message = createBaseStep();
+    message.ref = object.ref ?? "";
+    message.first_ref = object.first_ref ?? "";
+    message.time = object.time ?? "";
+    message.summary = object.summary ?? "";
     return message;
   },
 };
@@ -3547,7 +4085,7 @@ export const ExplainIssueResponse: MessageFns<ExplainIssueResponse> = {
 };
 
 function createBaseGetGraphRequest(): GetGraphRequest {
-  return { owner: "", name: "", ref: "", id: "", limit: undefined };
+  return { owner: "", name: "", ref: "", id: "", limit: undefined, linked: false };
 }
 
 export const GetGraphRequest: MessageFns<GetGraphRequest> = {
@@ -3566,6 +4104,9 @@ export const GetGraphRequest: MessageFns<GetGraphRequest> = {
     }
     if (message.limit !== undefined) {
       writer.uint32(40).int32(message.limit);
+    }
+    if (message.linked !== false) {
+      writer.uint32(48).bool(message.linked);
     }
     return writer;
   },
@@ -3623,6 +4164,14 @@ export const GetGraphRequest: MessageFns<GetGraphRequest> = {
             message.limit = reader.int32();
             continue;
           }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.linked = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3645,6 +4194,7 @@ export const GetGraphRequest: MessageFns<GetGraphRequest> = {
     message.ref = object.ref ?? "";
     message.id = object.id ?? "";
     message.limit = object.limit ?? undefined;
+    message.linked = object.linked ?? false;
     return message;
   },
 };

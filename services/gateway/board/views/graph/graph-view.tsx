@@ -7,6 +7,7 @@ import type { ApiResponse, GraphNode } from "../../api/types.js";
 import { humanize, type Tone, TypeIcon } from "../../components/badges.js";
 import { Button } from "../../components/button.js";
 import { HIDDEN_ID, issueRoute } from "../../components/issue-link.js";
+import { NavigatingSelect } from "../../components/navigating-select.js";
 import { Empty, Loaded } from "../../components/query-status.js";
 import { Link, navigate, useRoute } from "../../routing/route.js";
 import { type Drawing, draw, NODE } from "./layout.js";
@@ -25,18 +26,18 @@ const LEGEND: readonly (readonly [Tone, string])[] = [
 export function GraphView(): ReactNode {
   const { id = "" } = useRoute();
   const { ref } = useRepository();
-  const graph = useRead("TrackerService/GetGraph", { ref, id, limit: MAX_NODES });
+  const graph = useRead("TrackerService/GetGraph", { ref, id, limit: MAX_NODES, linked: true });
   const listed = useRead("TrackerService/ListIssues", { ref, filter: { type: "epic" }, limit: 100 }).data;
   const epics = listed?.issues ?? [];
   const unlisted = (listed?.total ?? 0) - epics.length;
   return (
     <>
       <div className="toolbar">
-        <select
+        <NavigatingSelect
           className="scope"
           aria-label="Graph scope"
           value={id}
-          onChange={({ target }) => navigate({ view: "graph", id: target.value })}
+          onChoose={(chosen) => navigate({ view: "graph", id: chosen })}
         >
           <option value="">All linked, unfinished issues</option>
           {id && !epics.some((epic) => epic.id === id) && <option value={id}>Around {id}</option>}
@@ -46,7 +47,7 @@ export function GraphView(): ReactNode {
             </option>
           ))}
           {unlisted > 0 && <option disabled>{unlisted} more: open an epic, and press Show in graph</option>}
-        </select>
+        </NavigatingSelect>
       </div>
       <Loaded query={graph}>{(response) => <Canvas response={response} root={id} />}</Loaded>
     </>
@@ -137,8 +138,8 @@ function Diagram({ drawing, root, truncated }: { drawing: Drawing; root: string;
         {chain.length > 0 && <span className="key chain">Longest chain: {chain.length} issues</span>}
         {truncated && <strong>Showing the first {MAX_NODES} issues: choose an epic to see the rest.</strong>}
         <span className="buttons">
-          <Button Icon={ZoomOut} aria-label="Zoom out" onClick={() => zoomTo((zoom ?? 1) / ZOOM.step)} />
-          <Button Icon={ZoomIn} aria-label="Zoom in" onClick={() => zoomTo((zoom ?? 1) * ZOOM.step)} />
+          <Button Icon={ZoomOut} data-repeats aria-label="Zoom out" onClick={() => zoomTo((zoom ?? 1) / ZOOM.step)} />
+          <Button Icon={ZoomIn} data-repeats aria-label="Zoom in" onClick={() => zoomTo((zoom ?? 1) * ZOOM.step)} />
           <Button Icon={Maximize} aria-label="Fit to the window" onClick={() => zoomTo(fittingZoom())} />
         </span>
       </footer>

@@ -28,3 +28,11 @@ test("hierarchy is no order", () => {
 test("a cycle is left out", () => {
   expect(chain("ab bc ca cd xy")).toBe("xy");
 });
+
+test("children wait for what blocks their epic, and waits-for waits for the target's children", () => {
+  const edgesOf = (type, pairs) => pairs.split(" ").map(([to, from]) => ({ from, to, type }));
+  const nodes = [..."xyEabcw"].map((id) => ({ id, category: "open", blocked: id !== "x" }));
+  const edges = [...edgesOf("blocks", "xy yE ab bc"), ...edgesOf("parent-child", "Ea Eb Ec")];
+  expect(longestChain(nodes, edges).join("")).toBe("xyabc");
+  expect(longestChain(nodes, [...edges, ...edgesOf("waits-for", "Ew")]).join("")).toBe("xyabcw");
+});

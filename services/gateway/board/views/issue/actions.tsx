@@ -1,9 +1,10 @@
-import { CircleCheck, Hand, Link2, Pencil, RotateCcw, Undo2, Workflow } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { AlarmClockOff, CircleCheck, Hand, Link2, Pencil, RotateCcw, Undo2, Workflow } from "lucide-react";
+import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { useWrite } from "../../api/hooks.js";
 import { hasReason } from "../../api/post.js";
 import { useRepository } from "../../api/repository.js";
 import type { Card, Claim, Issue } from "../../api/types.js";
+import { holderName } from "../../components/badges.js";
 import { Button } from "../../components/button.js";
 import { Disclosure } from "../../components/disclosure.js";
 import { Form, TextField } from "../../components/form.js";
@@ -16,13 +17,21 @@ import { Editor } from "./editor.js";
 interface Props {
   readonly issue: Issue;
   readonly claim: Claim | null;
+  readonly openChildren: number;
 }
 
-export function Actions({ issue, claim }: Props): ReactNode {
+export function Actions({ issue, claim, openChildren }: Props): ReactNode {
   const { id: repositoryId, account, canWrite, canMaintain } = useRepository();
   const { id, category } = issue;
   const [claiming, reopening] = [useWrite("TrackerService/ClaimWork"), useWrite("TrackerService/ReopenIssue")];
+  const updating = useWrite("TrackerService/UpdateIssue");
+  const endDeferral = (): void =>
+    updating.send({ id, fields: { defer_until: "", ...(issue.status === "deferred" && { status: "open" }) } });
   const [unblocked, setUnblocked] = useState<readonly Card[]>([]);
+  const clearClaimError = useEffectEvent(claiming.clearError);
+  useEffect(() => {
+    if (issue.ready) clearClaimError();
+  }, [issue.ready]);
   const canClose = canWrite && category !== "closed" && (!claim || claim.account === account || canMaintain);
   // The board sends no heartbeats, so it takes a lease that never expires.
   const claimIssue = (): void =>
@@ -34,14 +43,22 @@ export function Actions({ issue, claim }: Props): ReactNode {
       {canClose && (
         <Disclosure Icon={CircleCheck} label="Close">
           {(close) => (
-            <CloseOrReleaseForm action="Close issue" {...{ issue, claim, close }} onUnblocked={setUnblocked} />
+            <CloseOrReleaseForm
+              action="Close issue"
+              {...{ issue, claim, openChildren, close }}
+              onUnblocked={setUnblocked}
+            />
           )}
         </Disclosure>
       )}
       {canClose && category === "in_progress" && (
         <Disclosure Icon={Undo2} label="Release">
           {(close) => (
-            <CloseOrReleaseForm action="Release issue" {...{ issue, claim, close }} onUnblocked={setUnblocked} />
+            <CloseOrReleaseForm
+              action="Release issue"
+              {...{ issue, claim, openChildren, close }}
+              onUnblocked={setUnblocked}
+            />
           )}
         </Disclosure>
       )}
@@ -58,10 +75,15 @@ export function Actions({ issue, claim }: Props): ReactNode {
           </Disclosure>
         </>
       )}
+      {canWrite &&
+        category === "open" &&
+        (issue.status === "deferred" || Date.parse(issue.defer_until) > Date.now()) && (
+          <Button Icon={AlarmClockOff} label="End deferral" onClick={endDeferral} />
+        )}
       <Link to={{ view: "graph", id }} className="button">
         <Workflow /> Show in graph
       </Link>
-      <ErrorMessage error={claiming.error ?? reopening.error} />
+      <ErrorMessage error={claiming.error ?? reopening.error ?? updating.error} />
       {category === "closed" && unblocked.length > 0 && (
         <output className="disclosure callout green">
           <strong>Now ready</strong>
@@ -80,7 +102,14 @@ interface CloseOrReleaseProps extends Props {
   onUnblocked(cards: readonly Card[]): void;
 }
 
-function CloseOrReleaseForm({ issue: { id }, claim, action, close, onUnblocked }: CloseOrReleaseProps): ReactNode {
+function CloseOrReleaseForm({
+  issue: { id },
+  claim,
+  openChildren,
+  action,
+  close,
+  onUnblocked,
+}: CloseOrReleaseProps): ReactNode {
   const { id: repositoryId, account } = useRepository();
   const write = useWrite(action === "Close issue" ? "TrackerService/CloseIssue" : "TrackerService/ReleaseIssue");
   const isOwnClaim = claim?.account === account && claim.agent === "board" && !hasReason(write.error, "lease_lost");
@@ -95,8 +124,11 @@ function CloseOrReleaseForm({ issue: { id }, claim, action, close, onUnblocked }
   return (
     <Form action={action} write={write} onSubmit={submit} onCancel={close}>
       {force && (
+        <p className="callout amber">This ends the claim of {holderName(claim)} and is recorded in the history.</p>
+      )}
+      {action === "Close issue" && openChildren > 0 && (
         <p className="callout amber">
-          This ends the claim of {claim.agent || claim.account} and is recorded in the history.
+          {openChildren === 1 ? "1 child is" : `${openChildren} children are`} not closed, and will stay open.
         </p>
       )}
       <TextField label="Reason" name="reason" placeholder="Optional" />

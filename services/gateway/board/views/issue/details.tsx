@@ -3,8 +3,9 @@ import type { ReactNode } from "react";
 import { useWrite } from "../../api/hooks.js";
 import { useRepository } from "../../api/repository.js";
 import type { Claim, Issue } from "../../api/types.js";
-import { Person } from "../../components/badges.js";
+import { holderName, Person } from "../../components/badges.js";
 import { Button } from "../../components/button.js";
+import { escapeCommas } from "../../components/comma-list.js";
 import { ExternalLink } from "../../components/external-link.js";
 import { ErrorMessage } from "../../components/query-status.js";
 import { RelativeTime } from "../../components/time.js";
@@ -23,14 +24,14 @@ export function Details({ issue, claim, subscribers }: Props): ReactNode {
   const when = (time: string): ReactNode => time && <RelativeTime time={time} />;
   const who = (name: string): ReactNode => name && <Person name={name} />;
   const labels = issue.labels.map((label) => (
-    <Link key={label} to={{ label }} className="label">
+    <Link key={label} to={{ label: escapeCommas(label) }} className="label">
       {label}
     </Link>
   ));
   const reference = <ExternalLink href={issue.external_ref}>{issue.external_ref}</ExternalLink>;
   const rows: [string, ReactNode][] = [
     ["Assignee", who(issue.assignee) || "Nobody"],
-    ["Claimed by", claim && [claim.account, claim.agent].filter(Boolean).join(" · ")],
+    ["Claimed by", claim && holderName(claim)],
     ["Lease ends", claim && (when(claim.expires_at) || "When it is released")],
     ["Labels", labels.length > 0 && labels],
     ["Owner", who(issue.owner)],

@@ -1,15 +1,18 @@
-import { X } from "lucide-react";
-import { type ReactNode, useId, useState } from "react";
-import { useRead, useWrite } from "../../api/hooks.js";
+import { Plus, X } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { useWrite } from "../../api/hooks.js";
 import { useRepository } from "../../api/repository.js";
 import type { ApiResponse } from "../../api/types.js";
 import { Badge, Person, Priority, Progress } from "../../components/badges.js";
 import { Button } from "../../components/button.js";
-import { useDebouncedInput } from "../../components/debounced-input.js";
-import { Form, TextField } from "../../components/form.js";
+import { Disclosure } from "../../components/disclosure.js";
+import { Form } from "../../components/form.js";
 import { displayStatus, HIDDEN_ID, IssueLink } from "../../components/issue-link.js";
 import { ErrorMessage } from "../../components/query-status.js";
 import { Rows } from "../../components/rows.js";
+import { IssueInput } from "../../components/suggesting-input.js";
+import { Link } from "../../routing/route.js";
+import { NewIssueForm } from "./new-issue-form.js";
 
 type IssueResponse = ApiResponse<"TrackerService/GetIssue">;
 
@@ -26,16 +29,22 @@ const outgoingLabel = (type: string): string => EDGE_LABELS.get(type)?.[0] ?? ty
 const incomingLabel = (type: string): string => EDGE_LABELS.get(type)?.[1] ?? `${type} from`;
 
 export function Subtasks({ response }: { response: IssueResponse }): ReactNode {
-  const { subtasks, subtask_done, subtask_total } = response;
-  if (subtask_total === 0) return null;
+  const { issue, is_epic, subtasks, subtask_done, subtask_total } = response;
+  const { canWrite } = useRepository();
+  if (!issue || (subtask_total === 0 && !(is_epic && canWrite))) return null;
   return (
     <section aria-label="Subtasks">
       <h2 className="line">
         Subtasks
-        <span className="quiet">
-          {subtask_done} of {subtask_total} done
-        </span>
-        <Progress done={subtask_done} total={subtask_total} />
+        {subtask_total > 0 && (
+          <>
+            {" "}
+            <span className="quiet">
+              {subtask_done} of {subtask_total} done
+            </span>
+            <Progress done={subtask_done} total={subtask_total} />
+          </>
+        )}
       </h2>
       <Rows items={subtasks}>
         {(subtask) => (
@@ -46,6 +55,18 @@ export function Subtasks({ response }: { response: IssueResponse }): ReactNode {
           </li>
         )}
       </Rows>
+      {canWrite && (
+        <div className="buttons">
+          <Disclosure Icon={Plus} label="Add child">
+            {(close) => <NewIssueForm epic={{ id: issue.id, lastChild: subtasks.at(-1)?.id }} close={close} />}
+          </Disclosure>
+          {subtask_total > 0 && (
+            <Link to={{ parent: issue.id }} className="button">
+              Show on the board
+            </Link>
+          )}
+        </div>
+      )}
     </section>
   );
 }
@@ -53,6 +74,16 @@ export function Subtasks({ response }: { response: IssueResponse }): ReactNode {
 export function Edges({ id, response }: { id: string; response: IssueResponse }): ReactNode {
   const { canWrite } = useRepository();
   const removal = useWrite("TrackerService/RemoveEdge");
+  const undoing = useWrite("TrackerService/AddEdge");
+  const [removed, setRemoved] = useState<{ from: string; to: string; type: string }>();
+  const remove = (
+    edge: NonNullable<typeof removed>,
+    { issue_id, status }: IssueResponse["depends_on"][number],
+  ): void => {
+    // These edges cannot be added again as they were: the target is unknown, or the response lacks `any_children`.
+    const canUndo = issue_id !== HIDDEN_ID && status !== "missing" && edge.type !== "waits-for";
+    removal.send(edge, () => setRemoved(canUndo ? edge : undefined));
+  };
   const isInOtherRepository = (other: string): boolean => other === HIDDEN_ID || other.includes("#");
   const edges = [
     ...response.depends_on.map((link) => ({ link, from: id, to: link.issue_id, label: outgoingLabel(link.type) })),
@@ -60,7 +91,7 @@ export function Edges({ id, response }: { id: string; response: IssueResponse })
       .filter((link) => link.type !== "parent-child" || isInOtherRepository(link.issue_id))
       .map((link) => ({ link, from: link.issue_id, to: id, label: incomingLabel(link.type) })),
   ];
-  if (edges.length === 0) return null;
+  if (edges.length === 0 && !removed) return null;
   return (
     <section aria-label="Links">
       <h2>Links</h2>
@@ -76,13 +107,19 @@ export function Edges({ id, response }: { id: string; response: IssueResponse })
                 Icon={X}
                 className="plain"
                 aria-label={`Remove the link with ${link.issue_id}`}
-                onClick={() => removal.send({ from, to, type: link.type })}
+                onClick={() => remove({ from, to, type: link.type }, link)}
               />
             )}
           </li>
         )}
       </Rows>
-      <ErrorMessage error={removal.error} />
+      {removed && canWrite && (
+        <output className="buttons quiet">
+          Removed the link with {removed.from === id ? removed.to : removed.from}.
+          <Button label="Undo" onClick={() => undoing.send(removed, () => setRemoved(undefined))} />
+        </output>
+      )}
+      <ErrorMessage error={removal.error ?? undoing.error} />
     </section>
   );
 }
@@ -95,13 +132,10 @@ const RELATIONS = [
 
 export function LinkForm({ id, close }: { id: string; close(): void }): ReactNode {
   const write = useWrite("TrackerService/AddEdge");
-  const [q, setQ] = useState("");
-  const [input] = useDebouncedInput(q, setQ);
-  const matches = useRead("TrackerService/ListIssues", { filter: { q }, limit: 8 }, { enabled: q.length > 2 });
-  const listId = useId();
+  const [typed, setTyped] = useState("");
   const link = ({ relation }: Record<string, string>): void => {
     const { type, isOutgoing } = RELATIONS.find(({ label }) => label === relation) ?? {};
-    const other = input.value.trim();
+    const other = typed.trim();
     write.send(isOutgoing ? { type, from: id, to: other } : { type, from: other, to: id }, close);
   };
   return (
@@ -115,13 +149,11 @@ export function LinkForm({ id, close }: { id: string; close(): void }): ReactNod
             ))}
           </select>
         </label>
-        <TextField label="Other issue" required list={listId} placeholder="An id, or part of a title" {...input} />
+        {/* biome-ignore lint/a11y/noLabelWithoutControl: `IssueInput` renders the input. */}
+        <label>
+          Other issue <IssueInput required value={typed} onChange={({ target }) => setTyped(target.value)} />
+        </label>
       </div>
-      <datalist id={listId}>
-        {matches.data?.issues.map((card) => (
-          <option key={card.id} value={card.id} label={card.title} />
-        ))}
-      </datalist>
     </Form>
   );
 }

@@ -2,36 +2,43 @@ import { type ReactNode, useState } from "react";
 import { useWrite } from "../../api/hooks.js";
 import type { Claim, Issue } from "../../api/types.js";
 import { humanize } from "../../components/badges.js";
+import { splitCommas } from "../../components/comma-list.js";
 import type { InputProps } from "../../components/debounced-input.js";
 import { Form, TextField } from "../../components/form.js";
-import { Options, PRIORITIES, useIssueOptions } from "../../components/options.js";
+import { Options, PRIORITIES, useFilterValues, useIssueOptions } from "../../components/options.js";
+import { SuggestingInput } from "../../components/suggesting-input.js";
 import { TEXT_FIELDS } from "./fields.js";
 
-type Field = "title" | "status" | "issue_type" | "priority" | "assignee" | (typeof TEXT_FIELDS)[number][0];
+type Field =
+  "title" | "status" | "issue_type" | "priority" | "assignee" | "defer_until" | (typeof TEXT_FIELDS)[number][0];
 
 /** Sends only the edited fields, so that concurrent changes to other fields are kept. */
 export function Editor({ issue, claim, close }: { issue: Issue; claim: Claim | null; close(): void }): ReactNode {
   const write = useWrite("TrackerService/UpdateIssue");
   const { types, statuses } = useIssueOptions();
+  const values = useFilterValues();
   const [original] = useState(issue);
   const [edits, setEdits] = useState<Partial<Record<Field, string>>>({});
   const control = (field: Field): InputProps => ({
     value: edits[field] ?? original[field],
     onChange: ({ target }) => setEdits({ ...edits, [field]: target.value }),
   });
-  const select = (field: Field, label: string, values: readonly string[]): ReactNode => (
+  const select = (field: Field, label: string, options: readonly string[]): ReactNode => (
     <label>
       {label}
       <select {...control(field)}>
-        <Options values={values} selected={original[field]} />
+        <Options values={options} selected={original[field]} />
       </select>
     </label>
   );
-  const edited = (Object.keys(edits) as Field[]).filter((field) => edits[field] !== original[field]);
+  // A claim or a close may arrive after a status was chosen. The select is then hidden, so its value must not be sent.
+  const canSetStatus = !claim && issue.category !== "closed";
+  const changed = (Object.keys(edits) as Field[]).filter((field) => edits[field] !== original[field]);
+  const edited = changed.filter((field) => field !== "status" || canSetStatus);
   const conflicts = edited.filter((field) => issue[field] !== original[field] && issue[field] !== edits[field]);
 
   const save = ({ labels: lines = "" }: Record<string, string>): void => {
-    const labels = lines.split(/\r?\n/).filter((label) => label.trim() !== "");
+    const labels = lines.split(/\r?\n/).flatMap((line) => (original.labels.includes(line) ? line : splitCommas(line)));
     const request = {
       id: issue.id,
       version: issue.version,
@@ -52,7 +59,7 @@ export function Editor({ issue, claim, close }: { issue: Issue; claim: Claim | n
     >
       <TextField label="Title" required {...control("title")} />
       <div className="columns">
-        {!claim && original.category !== "closed" && select("status", "Status", statuses)}
+        {canSetStatus && select("status", "Status", statuses)}
         {select("issue_type", "Type", types)}
         <label>
           Priority
@@ -60,7 +67,11 @@ export function Editor({ issue, claim, close }: { issue: Issue; claim: Claim | n
             <Options values={PRIORITIES} prefix="P" />
           </select>
         </label>
-        <TextField label="Assignee" {...control("assignee")} />
+        {/* biome-ignore lint/a11y/noLabelWithoutControl: `SuggestingInput` renders the input. */}
+        <label>
+          Assignee <SuggestingInput values={values?.assignees} {...control("assignee")} />
+        </label>
+        <TextField label="Deferred until" placeholder="2030-01-31 or +3d" {...control("defer_until")} />
       </div>
       <div className="columns texts">
         {TEXT_FIELDS.map(([field, title]) => (
@@ -70,8 +81,13 @@ export function Editor({ issue, claim, close }: { issue: Issue; claim: Claim | n
         ))}
       </div>
       <label>
-        Labels, one per line <textarea name="labels" defaultValue={original.labels.join("\n")} />
+        Labels, separated by commas or lines <textarea name="labels" defaultValue={original.labels.join("\n")} />
       </label>
+      {edited.length < changed.length && (
+        <p className="callout amber" role="alert">
+          The issue has been {claim ? "claimed" : "closed"} meanwhile, so its status will not be changed.
+        </p>
+      )}
       {conflicts.length > 0 && (
         <p className="callout amber" role="alert">
           Someone else has changed the {conflicts.map(humanize).join(" and the ")} meanwhile. The page shows their

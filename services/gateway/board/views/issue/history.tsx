@@ -8,6 +8,7 @@ import { Form } from "../../components/form.js";
 import { Markdown } from "../../components/markdown.js";
 import { ErrorMessage, LoadMore } from "../../components/query-status.js";
 import { RelativeTime } from "../../components/time.js";
+import { Link, useRoute } from "../../routing/route.js";
 
 export function History({ id, response }: { id: string; response: ApiResponse<"TrackerService/GetIssue"> }): ReactNode {
   const { canWrite } = useRepository();
@@ -50,14 +51,16 @@ export function History({ id, response }: { id: string; response: ApiResponse<"T
   );
 }
 
-function Entry({ entry: { kind, actor, agent, summary, text, created_at } }: { entry: HistoryEntry }): ReactNode {
+function Entry({ entry: { kind, actor, agent, summary, text, created_at, ref } }: { entry: HistoryEntry }): ReactNode {
   return (
     <li className={kind === "comment" ? "comment panel" : "event"}>
       <p className="line">
         {kind === "comment" ? <Person name={actor} /> : <bdi>{summary}</bdi>}
         <span className="quiet">
           {agent && `via ${agent} · `}
-          <RelativeTime time={created_at} />
+          <Link to={{ view: "issue", id: useRoute().id, ref }} className="moment" title="Rewind to this change">
+            <RelativeTime time={created_at} />
+          </Link>
         </span>
       </p>
       {text && <Markdown text={text} />}

@@ -4,6 +4,7 @@ import { useRead } from "../../api/hooks.js";
 import { useRepository } from "../../api/repository.js";
 import type { ApiResponse } from "../../api/types.js";
 import { Badge, humanize, Priority, TypeIcon } from "../../components/badges.js";
+import { LinkedIds } from "../../components/linked-ids.js";
 import { Markdown } from "../../components/markdown.js";
 import { Loaded } from "../../components/query-status.js";
 import { useRoute } from "../../routing/route.js";
@@ -13,26 +14,39 @@ import { RoundCard } from "../reviews/round-card.js";
 import { Actions } from "./actions.js";
 import { Details } from "./details.js";
 import { Edges, Subtasks } from "./edges.js";
-import { TEXT_FIELDS } from "./fields.js";
+import { currentDescription, TEXT_FIELDS } from "./fields.js";
 import { History } from "./history.js";
 import { WhyNotReady } from "./why-not-ready.js";
 
 export function IssueView(): ReactNode {
   const { id = "" } = useRoute();
   const query = useRead("TrackerService/GetIssue", { id, ref: useRepository().ref });
-  return <Loaded query={query}>{(response) => <IssuePage response={response} />}</Loaded>;
+  return (
+    <Loaded query={query}>
+      {(response) => (
+        <LinkedIds texts={textsOf(response)}>
+          <IssuePage response={response} />
+        </LinkedIds>
+      )}
+    </Loaded>
+  );
+}
+
+function textsOf({ issue, history }: ApiResponse<"TrackerService/GetIssue">): string[] {
+  return [...TEXT_FIELDS.map(([field]) => issue?.[field] ?? ""), ...history.map(({ text }) => text)];
 }
 
 function IssuePage({ response }: { response: ApiResponse<"TrackerService/GetIssue"> }): ReactNode {
   const { ref } = useRepository();
   const { issue, claim } = response;
   if (!issue) return null;
+  const texts = { ...issue, description: currentDescription(issue) };
   return (
     <article className="page issue">
       <header>
         <h2 dir="auto">{issue.title}</h2>
         <p className="line">
-          <Badge tone={LANES.get(issue.lane)?.tone}>{issue.lane}</Badge>
+          <Badge tone={LANES.get(issue.lane)?.tone}>{LANES.get(issue.lane)?.title}</Badge>
           {issue.ready && <Badge tone="green">Ready</Badge>}
           <Priority priority={issue.priority} />
           <TypeIcon type={issue.issue_type} />
@@ -40,16 +54,16 @@ function IssuePage({ response }: { response: ApiResponse<"TrackerService/GetIssu
             {issue.issue_type} · {humanize(issue.status)}
           </span>
         </p>
-        <Actions issue={issue} claim={claim} />
+        <Actions issue={issue} claim={claim} openChildren={response.subtask_total - response.subtask_done} />
       </header>
       <div className="issue-body">
         {!issue.ready && issue.category === "open" && <WhyNotReady id={issue.id} />}
         {TEXT_FIELDS.map(
           ([field, title]) =>
-            issue[field] && (
+            texts[field] && (
               <section key={field} aria-label={title}>
                 <h2>{title}</h2>
-                <Markdown text={issue[field]} />
+                <Markdown text={texts[field]} />
               </section>
             ),
         )}

@@ -1,23 +1,54 @@
 import { ListFilter, X } from "lucide-react";
-import { type ComponentProps, type ReactNode, useState } from "react";
-import type { Category, IssueFilter } from "../../api/types.js";
+import { type ReactNode, useState } from "react";
+import type { IssueFilter } from "../../api/types.js";
+import { humanize } from "../../components/badges.js";
 import { Button } from "../../components/button.js";
+import { splitCommas } from "../../components/comma-list.js";
 import { useDebouncedInput } from "../../components/debounced-input.js";
-import { Options, PRIORITIES, useIssueOptions } from "../../components/options.js";
+import { PRIORITIES, useFilterValues, useIssueOptions } from "../../components/options.js";
 import { SearchBox } from "../../components/search-box.js";
+import { SuggestingInput } from "../../components/suggesting-input.js";
 import { navigate, type Route, updateRoute, useRoute } from "../../routing/route.js";
 
-const CATEGORIES: readonly Category[] = ["open", "in_progress", "closed"];
+type Choices = readonly (readonly [value: string, label: string])[];
 
-export function filterFromRoute({ q, status, type, priority, assignee, label, ready }: Route): Partial<IssueFilter> {
-  return { q, status, type, priority, assignee, label, ready: ready === "true" };
+const PRIORITY_CHOICES: Choices = [
+  ...PRIORITIES.map((priority) => [priority, `P${priority}`] as const),
+  ["0,1", "P0 and P1"],
+  ["0,1,2", "P0 to P2"],
+];
+const SINCE_CHOICES: Choices = [
+  ["1d", "Last day"],
+  ["7d", "Last week"],
+  ["30d", "Last 30 days"],
+];
+const ORDER_CHOICES: Choices = [
+  ["updated", "Last changed"],
+  ["newest", "Newest"],
+  ["oldest", "Oldest"],
+];
+
+export function filterFromRoute(route: Route): Partial<IssueFilter> {
+  const { q, status = "", priority = "", label = "", type, assignee, parent, updated_since } = route;
+  return {
+    words: q,
+    statuses: splitCommas(status),
+    priorities: splitCommas(priority),
+    labels: splitCommas(label),
+    ready: route.ready === "true",
+    unassigned: route.unassigned === "true",
+    ...{ type, assignee, parent, updated_since },
+  };
 }
 
 export function Filters(): ReactNode {
   const route = useRoute();
-  const { q, ...filter } = filterFromRoute(route);
-  const count = Object.values(filter).filter(Boolean).length;
+  const { words, ...filter } = filterFromRoute(route);
+  const count = Object.values(filter).flat().filter(Boolean).length;
   const [isExpanded, setExpanded] = useState(false);
+  const [isUsed, setUsed] = useState(false);
+  const [{ types, statuses }, inUse] = [useIssueOptions(), useFilterValues(isUsed)];
+  const named = (...values: string[]): Choices => [...new Set(values)].map((value) => [value, humanize(value)]);
   const isFullText = route.in === "text";
   const toggle = (name: keyof Route, value: string): void =>
     updateRoute({ [name]: route[name] === value ? "" : value });
@@ -31,15 +62,26 @@ export function Filters(): ReactNode {
         aria-expanded={isExpanded}
         onClick={() => setExpanded(!isExpanded)}
       />
-      <div className={isExpanded ? "filters" : "filters collapsed"}>
+      {/* biome-ignore lint/a11y/noStaticElementInteractions: it only notices that the controls inside are about to be used. */}
+      <div
+        className={isExpanded ? "filters" : "filters collapsed"}
+        onPointerOver={() => setUsed(true)}
+        onFocus={() => setUsed(true)}
+      >
         <Button label="Full text" aria-pressed={isFullText} onClick={() => toggle("in", "text")} />
         <Button label="Ready" aria-pressed={filter.ready} onClick={() => toggle("ready", "true")} />
-        <SelectFilter name="status" label="Status" values={CATEGORIES} />
-        <SelectFilter name="type" label="Type" values={useIssueOptions().types} />
-        <SelectFilter name="priority" label="Priority" values={PRIORITIES} prefix="P" />
-        <TextFilter name="assignee" label="Assignee" />
-        <TextFilter name="label" label="Label" />
-        {(count > 0 || q) && <Button Icon={X} label="Clear" className="plain" onClick={() => navigate({})} />}
+        <Button label="Unassigned" aria-pressed={filter.unassigned} onClick={() => toggle("unassigned", "true")} />
+        <SelectFilter name="status" label="Status" choices={named(...statuses, "closed", ...(inUse?.statuses ?? []))} />
+        <SelectFilter name="type" label="Type" choices={named(...types, ...(inUse?.types ?? []))} />
+        <SelectFilter name="priority" label="Priority" choices={PRIORITY_CHOICES} />
+        <TextFilter name="assignee" label="Assignee" values={inUse?.assignees} />
+        <TextFilter name="label" label="Labels" values={inUse?.labels} />
+        <SelectFilter name="updated_since" label="Changed since" unset="Any time" choices={SINCE_CHOICES} />
+        {!isFullText && <SelectFilter name="order" label="Order" unset="By priority" choices={ORDER_CHOICES} />}
+        {route.parent && (
+          <Button Icon={X} label={`Children of ${route.parent}`} data-set onClick={() => updateRoute({ parent: "" })} />
+        )}
+        {(count > 0 || words) && <Button Icon={X} label="Clear" className="plain" onClick={() => navigate({})} />}
       </div>
     </search>
   );
@@ -47,8 +89,16 @@ export function Filters(): ReactNode {
 
 type FilterProps = { name: keyof Route; label: string };
 
-function SelectFilter({ name, label, ...options }: FilterProps & ComponentProps<typeof Options>): ReactNode {
+function SelectFilter({
+  name,
+  label,
+  choices,
+  unset = `Any ${label.toLowerCase()}`,
+}: FilterProps & { choices: Choices; unset?: string }): ReactNode {
   const selected = useRoute()[name] ?? "";
+  // A URL can hold any value, so the selected one is listed even if it is not among the choices.
+  const options = new Map([["", unset], ...choices]);
+  if (!options.has(selected)) options.set(selected, selected);
   return (
     <select
       aria-label={label}
@@ -56,13 +106,17 @@ function SelectFilter({ name, label, ...options }: FilterProps & ComponentProps<
       value={selected}
       onChange={({ target }) => updateRoute({ [name]: target.value })}
     >
-      <option value="">Any {label.toLowerCase()}</option>
-      <Options {...options} selected={selected} />
+      {[...options].map(([value, text]) => (
+        <option key={value} value={value}>
+          {text}
+        </option>
+      ))}
     </select>
   );
 }
 
-function TextFilter({ name, label }: FilterProps): ReactNode {
+function TextFilter({ name, label, values }: FilterProps & { values: readonly string[] | undefined }): ReactNode {
   const [input] = useDebouncedInput(useRoute()[name] ?? "", (value) => updateRoute({ [name]: value }));
-  return <input aria-label={label} placeholder={label} data-set={input.value !== ""} {...input} />;
+  const props = { "aria-label": label, placeholder: label, "data-set": input.value !== "" };
+  return <SuggestingInput values={values} isList={name === "label"} {...props} {...input} />;
 }

@@ -1,17 +1,22 @@
 import "./lanes.css";
+import { useMutation } from "@tanstack/react-query";
 import { Search, SquareKanban } from "lucide-react";
-import type { KeyboardEvent, ReactNode } from "react";
+import { type KeyboardEvent, type ReactNode, useContext } from "react";
+import { call } from "../../api/call.js";
 import { type Pages, usePages } from "../../api/hooks.js";
 import { useRepository } from "../../api/repository.js";
-import type { ApiResponse, IssueFilter, Lane } from "../../api/types.js";
+import type { ApiRequest, ApiResponse, IssueFilter, Lane } from "../../api/types.js";
 import type { Tone } from "../../components/badges.js";
-import { Empty, Loaded, LoadMore, QueryError } from "../../components/query-status.js";
+import { Empty, ErrorMessage, Loaded, LoadMore, QueryError } from "../../components/query-status.js";
 import { useRoute } from "../../routing/route.js";
-import { IssueCard } from "./card.js";
+import { IssueCards } from "./card.js";
 import { Filters, filterFromRoute } from "./filters.js";
 import { LANES } from "./lanes.js";
+import { SelectionContext, useSelection } from "./selection.js";
+import { SelectionBar } from "./selection-bar.js";
 
 const PAGE_SIZE = 25;
+const MAX_SELECTED = 1_000;
 
 type Filter = Partial<IssueFilter>;
 type LanePages = Pages<ApiResponse<"TrackerService/ListIssues">>;
@@ -19,16 +24,20 @@ type LanePages = Pages<ApiResponse<"TrackerService/ListIssues">>;
 export function LanesView(): ReactNode {
   const route = useRoute();
   const filter = filterFromRoute(route);
+  const { canWrite } = useRepository();
+  const selection = useSelection(JSON.stringify([filter, route.in, canWrite]));
   return (
-    <>
+    <SelectionContext value={canWrite ? selection : undefined}>
       <Filters />
-      {route.in === "text" && filter.q?.trim() ? <SearchResults filter={filter} /> : <Lanes filter={filter} />}
-    </>
+      <SelectionBar selection={selection} />
+      {route.in === "text" && filter.words?.trim() ? <SearchResults filter={filter} /> : <Lanes filter={filter} />}
+    </SelectionContext>
   );
 }
 
 function useLane(lane: Lane, filter: Filter): LanePages {
-  return usePages("TrackerService/ListIssues", { ref: useRepository().ref, lane, filter, limit: PAGE_SIZE });
+  const { order } = useRoute();
+  return usePages("TrackerService/ListIssues", { ref: useRepository().ref, lane, filter, order, limit: PAGE_SIZE });
 }
 
 function Lanes({ filter }: { filter: Filter }): ReactNode {
@@ -50,7 +59,7 @@ function Lanes({ filter }: { filter: Filter }): ReactNode {
   }
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: it only handles key events that bubble up from the cards.
-    <div className="lanes" onKeyDown={moveFocus}>
+    <div className="lanes" data-scroll="lanes" data-filtered={isFiltered(filter)} onKeyDown={moveFocus}>
       {[...LANES].map(([name, lane]) => (
         <LaneColumn key={name} name={name} {...lane} filter={filter} />
       ))}
@@ -58,31 +67,60 @@ function Lanes({ filter }: { filter: Filter }): ReactNode {
   );
 }
 
-function LaneColumn(props: { name: Lane; tone: Tone; meaning: string; whenEmpty: string; filter: Filter }): ReactNode {
-  const { name, tone, meaning, whenEmpty, filter } = props;
+function LaneColumn(props: { name: Lane; tone: Tone; title: string; whenEmpty: string; filter: Filter }): ReactNode {
+  const { name, tone, title, whenEmpty, filter } = props;
   const lane = useLane(name, filter);
   const total = lane.data?.[0]?.total;
-  const isFiltered = Object.values(filter).some(Boolean);
+  const selection = useContext(SelectionContext);
+  const cards = lane.data?.flatMap(({ issues }) => issues) ?? [];
+  const isAllSelected = cards.length > 0 && cards.every(({ id }) => selection?.ids.has(id));
+  const { owner, name: repository } = useRepository();
+  const selecting = useMutation({
+    mutationFn: async (isSelected: boolean) =>
+      selection?.set(await allIds({ owner, name: repository, lane: name, filter }), isSelected),
+  });
   return (
-    <section className="lane" aria-label={name}>
+    <section className="lane" aria-label={title} data-empty={total === 0}>
       <header>
         <span className={`dot ${tone}`} />
-        <h2>{name}</h2>
+        <h2 title={`${name} in the API`}>{title}</h2>
         <span className="count">{total?.toLocaleString()}</span>
-        <span className="quiet">{meaning}</span>
+        {selection && cards.length > 0 && (
+          <input
+            type="checkbox"
+            aria-label={`Select all ${title.toLowerCase()} issues`}
+            title={`Select all ${total?.toLocaleString()}`}
+            checked={isAllSelected}
+            onChange={() => selecting.mutate(!isAllSelected)}
+          />
+        )}
       </header>
-      <div className="cards">
-        <Loaded query={lane}>
-          {(pages) => pages.flatMap(({ issues }) => issues.map((card) => <IssueCard key={card.id} card={card} />))}
-        </Loaded>
-        {total === 0 && <p className="placeholder">{isFiltered ? "Nothing here matches the filters." : whenEmpty}</p>}
+      <div className="cards" data-scroll={name}>
+        <ErrorMessage error={selecting.error} />
+        <Loaded query={lane}>{() => <IssueCards cards={cards} />}</Loaded>
+        {total === 0 && (
+          <p className="placeholder">{isFiltered(filter) ? "Nothing here matches the filters." : whenEmpty}</p>
+        )}
         <LoadMore pages={lane} />
       </div>
     </section>
   );
 }
 
-function SearchResults({ filter: { q, ...filter } }: { filter: Filter }): ReactNode {
+function isFiltered(filter: Filter): boolean {
+  return Object.values(filter).flat().some(Boolean);
+}
+
+/** Lists the ids in a lane, including the cards that have not been loaded. */
+async function allIds(request: ApiRequest<"TrackerService/ListIssues">): Promise<string[]> {
+  const { issues, total, next_page_token } = await call("TrackerService/ListIssues", { ...request, limit: 500 });
+  if (total > MAX_SELECTED)
+    throw new Error(`At most ${MAX_SELECTED.toLocaleString()} issues can be changed at once: add a filter.`);
+  const rest = next_page_token ? await allIds({ ...request, page_token: next_page_token }) : [];
+  return [...issues.map(({ id }) => id), ...rest];
+}
+
+function SearchResults({ filter: { words: q, ...filter } }: { filter: Filter }): ReactNode {
   const hits = usePages("TrackerService/SearchIssues", { ref: useRepository().ref, q, filter, limit: PAGE_SIZE });
   return (
     <Loaded query={hits}>
@@ -94,9 +132,7 @@ function SearchResults({ filter: { q, ...filter } }: { filter: Filter }): ReactN
         ) : (
           <section className="page narrow hits" aria-label="Results">
             <p className="quiet">{pages[0]?.total.toLocaleString()} found, best first</p>
-            {pages.flatMap(({ issues }) =>
-              issues.map((hit) => <IssueCard key={hit.id} card={hit} excerpt={hit.excerpt} />),
-            )}
+            <IssueCards cards={pages.flatMap(({ issues }) => issues)} />
             <LoadMore pages={hits} />
           </section>
         )

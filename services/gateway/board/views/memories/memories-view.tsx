@@ -1,12 +1,14 @@
 import "./memories.css";
 import { Brain, Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { call } from "../../api/call.js";
 import { usePages, useWrite } from "../../api/hooks.js";
 import { useRepository } from "../../api/repository.js";
 import type { Memory } from "../../api/types.js";
 import { Badge, Person } from "../../components/badges.js";
 import { Disclosure } from "../../components/disclosure.js";
 import { Form, TextField } from "../../components/form.js";
+import { LinkedIds } from "../../components/linked-ids.js";
 import { Markdown } from "../../components/markdown.js";
 import { Empty, Loaded, LoadMore } from "../../components/query-status.js";
 import { SearchBox } from "../../components/search-box.js";
@@ -40,9 +42,11 @@ export function MemoriesView(): ReactNode {
             </Empty>
           ) : (
             <div className="page memories">
-              {pages.flatMap(({ memories }) =>
-                memories.map((memory) => <MemoryCard key={memory.slug} memory={memory} />),
-              )}
+              <LinkedIds texts={pages.flatMap(({ memories }) => memories.map(({ text }) => text))}>
+                {pages.flatMap(({ memories }) =>
+                  memories.map((memory) => <MemoryCard key={memory.slug} memory={memory} />),
+                )}
+              </LinkedIds>
               <LoadMore pages={query} />
             </div>
           )
@@ -88,17 +92,43 @@ function RememberForm({ memory, close }: { memory?: Memory; close(): void }): Re
   const [original] = useState(memory?.text);
   const [text, setText] = useState(original ?? "");
   const hasConflict = memory?.text !== original && memory?.text !== text && !write.isPending;
+  const { owner, name } = useRepository();
+  /** The memory that already has the name which was typed for a new one. */
+  const [existing, setExisting] = useState<Memory>();
+  const remember = async ({ slug = memory?.slug ?? "" }: Record<string, string>): Promise<void> => {
+    if (!memory && !existing) {
+      // If this call fails, so will the write, which then shows the error.
+      const matches = await call("TrackerService/ListMemories", { owner, name, q: slug }).catch(() => undefined);
+      const same = matches?.memories.find((other) => other.slug === slug.trim() && other.text !== text);
+      if (same) return setExisting(same);
+    }
+    write.send({ slug, text, verbatim: true }, close);
+  };
   return (
     <Form
-      action={hasConflict ? "Overwrite their changes" : "Remember"}
+      action={hasConflict ? "Overwrite their changes" : existing ? "Replace it" : "Remember"}
       write={write}
-      onSubmit={({ slug = memory?.slug }) => write.send({ slug, text, verbatim: true }, close)}
+      onSubmit={remember}
       onCancel={close}
     >
-      {!memory && <TextField label="Name" name="slug" required placeholder="Replaces any memory with the same name" />}
+      {!memory && (
+        <TextField
+          label="Name"
+          name="slug"
+          required
+          placeholder="Such as test-setup"
+          onChange={() => setExisting(undefined)}
+        />
+      )}
       <label>
         Text <textarea required value={text} onChange={({ target }) => setText(target.value)} />
       </label>
+      {existing && (
+        <div className="callout amber" role="alert">
+          <strong>A memory has this name already. Choose another name, or replace this text:</strong>
+          <Markdown text={existing.text} />
+        </div>
+      )}
       {hasConflict && (
         <p className="callout amber" role="alert">
           Someone else has changed this memory meanwhile. Their version is above.

@@ -4,6 +4,12 @@ import type { BurnUpDay } from "../../api/types.js";
 const DAY_MS = 86_400_000;
 const dayName = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeZone: "UTC" });
 
+/** The server lists only the days on which a count changed. Unfinished work is charted up to today, to show a standstill. */
+export function untilToday(days: readonly BurnUpDay[]): readonly BurnUpDay[] {
+  const [last, day] = [days.at(-1), new Date().toISOString().slice(0, "YYYY-MM-DD".length)];
+  return last && last.day < day && last.done < last.total ? [...days, { ...last, day }] : days;
+}
+
 /** A step chart of total and finished issues over time. It is drawn on a 100 by 100 grid, and stretched to fit. */
 export function BurnUp({ days }: { days: readonly BurnUpDay[] }): ReactNode {
   const [first, last] = [days[0], days.at(-1)];

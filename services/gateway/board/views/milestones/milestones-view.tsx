@@ -2,14 +2,16 @@ import "./milestones.css";
 import { Flag } from "lucide-react";
 import type { ReactNode } from "react";
 import { useRead } from "../../api/hooks.js";
+import { useIssueStates } from "../../api/issue-states.js";
 import { useRepository } from "../../api/repository.js";
 import type { Milestone } from "../../api/types.js";
 import { Priority, Progress } from "../../components/badges.js";
+import { escapeCommas } from "../../components/comma-list.js";
 import { displayStatus, IssueLink } from "../../components/issue-link.js";
 import { Empty, Loaded } from "../../components/query-status.js";
 import { Rows } from "../../components/rows.js";
 import { Link } from "../../routing/route.js";
-import { BurnUp } from "./burn-up.js";
+import { BurnUp, untilToday } from "./burn-up.js";
 
 /** A milestone's issue list starts expanded if it has at most this many issues. */
 const MAX_EXPANDED = 15;
@@ -40,7 +42,8 @@ export function MilestonesView(): ReactNode {
 
 function MilestoneCard({ milestone }: { milestone: Milestone }): ReactNode {
   const { name, label, total, done, in_progress, open, heads, epics, loose } = milestone;
-  const burnUp = useRead("TrackerService/GetBurnUp", { ref: useRepository().ref, label });
+  const { ref } = useRepository();
+  const burnUp = useRead("TrackerService/GetBurnUp", { ref, label });
   const rows: { member: Milestone["heads"][number] | null; note?: string; isChild?: boolean }[] = [
     ...heads.map((member) => ({ member })),
     ...epics.flatMap((epic) => [
@@ -49,11 +52,12 @@ function MilestoneCard({ milestone }: { milestone: Milestone }): ReactNode {
     ]),
     ...loose.map((member) => ({ member })),
   ];
+  const states = useIssueStates(rows.flatMap(({ member }) => (member?.category === "open" ? member.id : [])));
   return (
     <section className="milestone panel" aria-label={name}>
       <header className="line">
         <h2>
-          <Link to={{ label }}>{name}</Link>
+          <Link to={{ label: escapeCommas(label) }}>{name}</Link>
         </h2>
         <strong>{Math.floor((100 * done) / total)}%</strong>
       </header>
@@ -61,14 +65,18 @@ function MilestoneCard({ milestone }: { milestone: Milestone }): ReactNode {
       <p className="quiet">
         {done} done · {in_progress} in progress · {open} open
       </p>
-      <Loaded query={burnUp}>{({ days }) => <BurnUp days={days} />}</Loaded>
+      <Loaded query={burnUp}>{({ days }) => <BurnUp days={ref === "" ? untilToday(days) : days} />}</Loaded>
       <details open={total <= MAX_EXPANDED}>
         <summary>{total === 1 ? "1 issue" : `${total.toLocaleString()} issues`}</summary>
         <Rows items={rows}>
           {({ member, note, isChild }) =>
             member && (
               <li key={member.id} className={isChild ? "child" : undefined}>
-                <IssueLink id={member.id} title={member.title} status={displayStatus(member)} />
+                <IssueLink
+                  id={member.id}
+                  title={member.title}
+                  status={displayStatus({ ...member, blocked: states.get(member.id)?.lane === "Stalled" })}
+                />
                 {note && <span className="quiet">{note}</span>}
                 <Priority priority={member.priority} />
               </li>
