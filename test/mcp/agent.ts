@@ -15,7 +15,7 @@ export type Sdk = (typeof SDKS)[number];
 export interface Agent {
   client: Json;
   transport: Json;
-  /** A tool's structured answer. Fails the test if the tool refuses. */
+  /** A tool's answer. Fails the test if the tool refuses. */
   call(tool: string, input?: object, options?: object): Promise<Json>;
   /** A tool's refusal. Fails the test if the tool answers. */
   refusal(tool: string, input?: object): Promise<string>;
@@ -31,12 +31,13 @@ export interface Launch {
 export function overHttp(
   stack: Stack,
   repository?: Repository,
-  { sdk = "2026" as Sdk, token = stack.local.token, headers = {} } = {},
+  { sdk = "2026" as Sdk, token = stack.local.token, headers = {}, compact = false } = {},
 ): Promise<Agent> {
   const url = new URL("/mcp", stack.local.http_url);
   if (repository) url.searchParams.set("repo", `${repository.owner}/${repository.name}`);
+  if (compact) url.searchParams.set("compact", "true");
   const options = { requestInit: { headers: { authorization: `Bearer ${token}`, ...headers } } };
-  return connect(sdk, new (sdk === "1.x" ? OldHttpTransport : StreamableHTTPClientTransport)(url, options));
+  return connect(sdk, new (sdk === "1.x" ? OldHttpTransport : StreamableHTTPClientTransport)(url, options), compact);
 }
 
 export async function overStdio(
@@ -50,10 +51,14 @@ export async function overStdio(
 }
 
 export function launched(launch: Launch, sdk: Sdk = "2025"): Promise<Agent> {
-  return connect(sdk, new (sdk === "1.x" ? OldStdioTransport : StdioClientTransport)({ ...launch, stderr: "ignore" }));
+  return connect(
+    sdk,
+    new (sdk === "1.x" ? OldStdioTransport : StdioClientTransport)({ ...launch, stderr: "ignore" }),
+    launch.args.includes("--compact"),
+  );
 }
 
-async function connect(sdk: Sdk, transport: Json): Promise<Agent> {
+async function connect(sdk: Sdk, transport: Json, isCompact: boolean): Promise<Agent> {
   const info = { name: "test", version: "1" };
   const client: Json =
     sdk === "1.x"
@@ -74,8 +79,9 @@ async function connect(sdk: Sdk, transport: Json): Promise<Agent> {
     async call(tool, input, options) {
       const { isError, content, structuredContent } = await callTool(tool, input, options);
       if (isError) throw new Error(`${tool} refused: ${content[0].text}`);
-      expect(content.map(({ text }) => JSON.parse(text))).toEqual([structuredContent]);
-      return structuredContent;
+      const answer = JSON.parse(content[0].text);
+      expect([content.length, structuredContent]).toEqual([1, isCompact ? undefined : answer]);
+      return answer;
     },
     async refusal(tool, input) {
       const { isError, content, structuredContent } = await callTool(tool, input);

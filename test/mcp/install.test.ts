@@ -17,7 +17,7 @@ import { parse } from "jsonc-parser";
 import { getStaticTOMLValue, parseTOML } from "toml-eslint-parser";
 import { describe, expect, test } from "vitest";
 import { useStack } from "../support/stack.js";
-import { launched } from "./agent.js";
+import { type Agent, launched } from "./agent.js";
 
 const stack = useStack();
 
@@ -71,6 +71,13 @@ async function machine() {
   return { repository, cwd, HOME, path, read, write, git, run, install, entry, launch };
 }
 
+/** Files an issue, which an installed entry answers in the compact form, and returns who is recorded as its author. */
+async function authorOfCapture(call: Agent["call"]): Promise<string> {
+  const { issue } = await call("capture_issue", { problem: "Works" });
+  expect(issue).toEqual({ id: "t-1", title: "Works", status: "open", ready: true, version: 1 });
+  return (await call("get_issue", { id: issue.id })).issue.created_by;
+}
+
 describe.each(Object.keys(CLIENTS))("%s", (client) => {
   const { file, servers, hooks } = CLIENTS[client];
 
@@ -94,7 +101,7 @@ describe.each(Object.keys(CLIENTS))("%s", (client) => {
     });
 
     const { call, refusal } = await launch(client, { env: { MUSTER_TOKEN: stack.local.token } });
-    expect((await call("capture_issue", { problem: "Works" })).issue.created_by).toBe(client);
+    expect(await authorOfCapture(call)).toBe(client);
     expect(await refusal("list_issues", await stack.newRepository())).toMatch(/^repository_not_found: /);
 
     expect(await install([client])).toMatchObject({ token, files: [{ changed: false }] });
@@ -145,7 +152,7 @@ test.each(["claude", "cursor"])(
       PATH: process.env.PATH,
       from: client === "cursor" ? HOME : path("work/src"),
     });
-    expect((await call("capture_issue", { problem: "Works" })).issue.created_by).toBe(client);
+    expect(await authorOfCapture(call)).toBe(client);
   },
 );
 
@@ -219,9 +226,7 @@ test("a member of a team's server gets a narrowed token of their own account, an
   const member = await stack.newAccount(repository, "maintain");
   const { token } = await install(["gemini"], as(member));
   expect((await stack.call("AccessService/GetRepository", repository, { token })).repository.role).toBe("write");
-  expect((await (await launch("gemini")).call("capture_issue", { problem: "Far" })).issue.created_by).toBe(
-    member.account,
-  );
+  expect(await authorOfCapture((await launch("gemini")).call)).toBe(member.account);
 });
 
 test("the administrator's account is not given to an agent, and an unknown client is wrong usage", async () => {

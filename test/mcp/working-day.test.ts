@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { useStack } from "../support/stack.js";
 import { idsOf, overHttp, overStdio } from "./agent.js";
 
@@ -163,4 +163,59 @@ test("released work is ready again, with its notes", async () => {
     append_notes: "Try a cache",
   });
   expect(issue).toMatchObject({ status: "open", ready: true, assignee: "", notes: "Try a cache" });
+});
+
+describe("the compact form", () => {
+  const description = "The export drops the last row when the file has no final line break. ".repeat(8);
+  const issues = Array.from({ length: 60 }, (_, n) => ({ title: `Fix the export of report ${n}`, description }));
+
+  test("one task costs at most a third of the bytes", async () => {
+    const bytesOfTask = async (compact: boolean): Promise<number> => {
+      const { call, client } = await overHttp(stack, await stack.newRepository(), { compact });
+      await call("create_issues", { issues });
+      const results = vi.spyOn(client, "callTool");
+      await call("prime");
+      const { issue, lease } = await call("claim_work");
+      expect(issue.description).toBe(description);
+      const held = { id: issue.id, lease: lease.id };
+      await call("update_issue", { ...held, comment: "Started" });
+      expect((await call("finish_work", held)).issue.status).toBe("closed");
+      const sent = results.mock.settledResults.map(({ value }) => [value.content, value.structuredContent]);
+      return Buffer.byteLength(JSON.stringify(sent));
+    };
+    expect(await bytesOfTask(true)).toBeLessThan((await bytesOfTask(false)) / 3);
+  });
+
+  test("lists are short and can be paged, and an empty answer is still said", async () => {
+    const { call } = await overHttp(stack, await stack.newRepository(), { compact: true });
+    expect(await call("claim_work")).toEqual({ issue: null, lease: null });
+    expect(await call("list_issues")).toEqual({ ref: "0", issues: [], total: 0 });
+    await call("create_issues", { issues });
+    for (const tool of ["list_issues", "ready_work"]) {
+      const first = await call(tool);
+      const rest = await call(tool, { page_token: first.next_page_token, limit: 100 });
+      expect([first.total, first.issues.length, new Set(idsOf([...first.issues, ...rest.issues])).size]).toEqual([
+        60, 20, 60,
+      ]);
+    }
+    expect((await call("ready_work")).issues[0]).toEqual({
+      id: "t-1",
+      title: issues[0].title,
+      type: "task",
+      priority: "2",
+    });
+    expect((await call("ready_work", { all: true })).issues[0].repository).toMatch(/^acme\//);
+  });
+
+  test("users' data comes back whole, and a comment only once", async () => {
+    const { call } = await overHttp(stack, await stack.newRepository(), { compact: true });
+    const metadata = { lane: "", limit: [], done: false };
+    const { ids } = await call("create_issues", { issues: [{ key: "lane", title: "Pay", metadata }] });
+    expect(await call("update_issue", { id: ids.lane, comment: "Seen" })).toEqual({
+      issue: { id: "t-1", status: "open", ready: true, version: 1 },
+    });
+    const whole = await call("get_issue", { id: "t-1" });
+    expect(whole.issue.metadata).toEqual(metadata);
+    expect([whole.comments[0].text, whole.history.map(({ event }) => event)]).toEqual(["Seen", ["IssueCreated"]]);
+  });
 });

@@ -16,6 +16,7 @@ export const MCP_COMMANDS: readonly Command[] = inArea("Other", [
         summary: "use the server and token that `muster mcp install CLIENT` saved",
         suggestions: CLIENT_NAMES,
       },
+      compact: { type: "flag", summary: "give short results, as text only" },
       home,
     },
     load: async () => (await import("../handlers/mcp/serve.js")).serve,

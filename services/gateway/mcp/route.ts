@@ -31,6 +31,7 @@ export function registerMcp(app: FastifyInstance, pipeline: Pipeline, settings: 
       defaultRepository: defaultRepository(request),
       keepsLeases: false,
       isInRun: withRunToken.has(request) || "run" in (request.query as object),
+      isCompact: wantsCompact(request),
       onError: (err) => logger.error({ err }, "an MCP tool failed"),
     };
     // The SDK writes the response itself, and aborts the tool's signal if the client disconnects first.
@@ -42,4 +43,9 @@ export function registerMcp(app: FastifyInstance, pipeline: Pipeline, settings: 
 function defaultRepository({ query, headers }: FastifyRequest): RepositoryName | undefined {
   const named = String((query as { repo?: unknown }).repo ?? "") || decodeLabel(String(headers["muster-repo"] ?? ""));
   return named ? parseRepository(named) : undefined;
+}
+
+function wantsCompact({ query }: FastifyRequest): boolean {
+  const { compact } = query as { compact?: unknown };
+  return compact !== undefined && !/^(false|0)$/i.test(String(compact));
 }

@@ -14,7 +14,7 @@ const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
 
 /** Serves until the agent's client closes stdin. Nothing but the protocol is written to stdout. */
 export async function serve(
-  invocation: Invocation<{ profile: string | undefined; home: string | undefined }>,
+  invocation: Invocation<{ profile: string | undefined; home: string | undefined; compact: boolean }>,
 ): Promise<void> {
   const { options, terminal } = invocation;
   const warn = (error: unknown): void => terminal.warn(error instanceof Error ? error.message : String(error));
@@ -33,6 +33,7 @@ export async function serve(
     defaultRepository: session.repository,
     keepsLeases: true,
     isInRun: Boolean(invocation.env.MUSTER_RUN),
+    isCompact: options.compact,
     onError: warn,
   };
   await new Promise<void>((resolve) => {

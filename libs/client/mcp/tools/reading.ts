@@ -7,7 +7,7 @@ export const listIssues = defineTool({
   description:
     "List issues as short cards. filter.status: open, in_progress or closed; filter.q: part of an id or title. " +
     "order: priority, updated, newest or oldest. " +
-    "limit: 200 by default. Any read takes ref (an answer's ref, a time or a tag) to see the past.",
+    "Any read takes ref (an answer's ref, a time or a tag) to see the past.",
   effect: "reads",
   input: { filter: issueFilter, order: text, limit: count, page_token: text },
   rpc: (request) => ({ path: "TrackerService/ListIssues", request }),

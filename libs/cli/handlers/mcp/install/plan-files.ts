@@ -30,7 +30,7 @@ export function planFiles(wanted: InstallPlan): Promise<PlannedFile[]> {
   const hookFile = wanted.hook ? client.hook.file : undefined;
   // An entry for all checkouts names no repository. Muster then finds it from the client's working directory.
   const place = client.userFolder ? [] : ["--repo", fullName(repository)];
-  const serve = ["mcp", "--profile", client.name, ...place];
+  const serve = ["mcp", "--profile", client.name, "--compact", ...place];
   const prime = ["mcp", "prime", client.name, ...place];
 
   const planned = [...new Set([client.file, hookFile ?? client.file])].map(async (file) => {
