@@ -127,10 +127,14 @@ function keepSpelling(document: Document): void {
   });
 }
 
-/** People and agents write these files, and often leave `@ann`, or a title with a colon, without its quotes. */
+/**
+ * People and agents write these files, and often leave `@ann`, or a title with a colon, without its quotes. Text that
+ * was copied from a web page can have no-break spaces.
+ */
 function repaired(yaml: string): string {
   if (parseDocument(yaml).errors.length === 0) return yaml;
   return yaml
+    .replace(/^[ \u00a0]*(?:-|\w+:)\u00a0*/gm, (start) => start.replaceAll("\u00a0", " "))
     .replace(/^title: +([^"'>|\s].*)$/m, (_, title: string) => `title: ${JSON.stringify(title.trim())}`)
     .replace(/^(?:assignee|reporter):.*(?:\n *- .*)*/gm, (entry) => entry.replace(/(?<=[\s[,])@[\w.-]+/g, '"$&"'));
 }

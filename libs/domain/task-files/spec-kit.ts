@@ -18,7 +18,7 @@ interface Phase {
 
 const CHECKBOX = /^\s*(?:[-*+]|\d+[.)])\s+\[(.?)\]\s+(.*)$/;
 const TASK = /^\**\[?(T\d+[a-z]?(?:\.\d+)?)\b\]?[*:.]*\s*((?:\[(?:P|US\d+)\]\**\s*)*)(.*)$/i;
-const STORY_PHASE = /\buser story\b|\bUS\d/i;
+const STORY_PHASE = /\buser\s+story\b|\bUS\d/i;
 const MAX_TITLE_LENGTH = 200;
 
 /**
@@ -41,7 +41,7 @@ export function readSpecKit(fileName: string, feature: string, markdown: string)
     for (const group of groups) {
       for (const { number, isDone, lines, stories: labels } of group) {
         const [first = "", text] = [lines[0], lines.join("\n").trim()];
-        const named = /\bdepends on:?((?:[\s,&]|and|T\d+[a-z]?\b)+)/i.exec(text)?.[1]?.match(/T\d+[a-z]?/gi) ?? [];
+        const named = /\bdepends\s+on:?((?:[\s,&]|and|T\d+[a-z]?\b)+)/i.exec(text)?.[1]?.match(/T\d+[a-z]?/gi) ?? [];
         const short = [...first.trim()].slice(0, MAX_TITLE_LENGTH).join("") || number;
         tasks.push({
           id: idOf(number),

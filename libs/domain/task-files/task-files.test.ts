@@ -67,6 +67,13 @@ test("a Backlog.md project's own statuses and its folders decide what is open", 
   ]);
 });
 
+test("no-break spaces in front matter are read as spaces", () => {
+  const yaml = "status: To Do\npriority: low\ndependencies:\n  - t-2".replaceAll(" ", "\u00a0");
+  expect(readBacklog([file("t-1 - A.md", yaml)], "").tasks).toMatchObject([
+    { status: "open", priority: 3, blockers: ["t-2"] },
+  ]);
+});
+
 test("broken YAML and a repeated id are refused with the file's name", () => {
   expect(() => readBacklog([file("t-1 - A.md", "labels: [a\nstatus: x")], "")).toThrow("tasks/t-1 - A.md, line");
   expect(() => readBacklog([file("t-1 - A.md", "a: b"), file("T-01 - B.md", "a: b")], "")).toThrow("the same id");
@@ -124,4 +131,6 @@ test("spec-kit's tasks wait in order, except for [P] neighbours and user stories
     { title: "Form", labels: ["phase:2", "US1"] },
   ]);
   expect(warnings).toEqual([expect.stringContaining("line 16")]);
+  const pasted = readSpecKit("tasks.md", "f", markdown.replaceAll(" ", "\u00a0")).tasks;
+  expect(pasted.map(({ blockers }) => blockers)).toEqual(tasks.map(({ blockers }) => blockers));
 });

@@ -22,7 +22,10 @@ export function readTaskFile(path: string): TaskList | undefined {
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
     if (!/^tasks/i.test(basename(path))) return undefined;
-    throw new Refusal("invalid_import", `${path} is not valid JSON (${error.message}): correct it.`);
+    throw new Refusal(
+      "invalid_import",
+      `${path} is not valid JSON (${error.message.replace(/\s+/g, " ")}): correct it.`,
+    );
   }
   return isTaskMasterFile(json) ? readTaskMaster(path, json) : undefined;
 }
