@@ -147,6 +147,11 @@ describe.skipIf(!chromium)("in Chromium", () => {
   const see = (text: string | RegExp, within: Page | Locator = page) => within.getByText(text).first().waitFor();
   const idsIn = (name: string) => expect.poll(() => region(name).locator(".id").allTextContents());
   const address = () => Object.fromEntries(new URL(page.url()).searchParams);
+  /** The second click of a slow double click, which lands on the control that has taken the first one's place. */
+  async function secondClick(control: Locator) {
+    await control.hover();
+    for (const press of ["down", "up"]) await page.mouse[press]({ clickCount: 2 });
+  }
   /** Moves within the page, as its links do, which is much quicker than loading it again. */
   const visit = (to: object) =>
     page.evaluate(
@@ -302,8 +307,9 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await idsIn("Links").toContain("t-6");
     await button("Remove the link with t-2").click();
     await idsIn("Links").not.toContain("t-2");
+    await secondClick(button("Remove the link with t-6"));
     await button("Undo").click();
-    await idsIn("Links").toContain("t-2");
+    await idsIn("Links").toEqual(expect.arrayContaining(["t-2", "t-6"]));
 
     await button("Close").click();
     await field("Reason").fill("Paid in full");
@@ -312,9 +318,7 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await see("Refund to the card", page.getByRole("status").filter({ hasText: "Now ready" }));
     expect(await issue("t-4")).toMatchObject({ status: "closed", close_reason: "Paid in full", assignee: "admin" });
     await button("Reopen").click();
-    // The second click of a slow double click lands on the button that has taken Reopen's place.
-    await button("Claim").hover();
-    for (const press of ["down", "up"]) await page.mouse[press]({ clickCount: 2 });
+    await secondClick(button("Claim"));
     await button("Unsubscribe").click();
     await button("Subscribe").waitFor();
     expect(await issue("t-4")).toMatchObject({ status: "open" });
@@ -331,6 +335,11 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await see("This ends the claim of worker-1");
     await button("Release issue").click();
     await button("Claim").waitFor();
+
+    const { token, account } = await stack.newAccount(repository);
+    await call("TrackerService/ClaimWork", { id: "t-4" }, { token, actor: "board" });
+    await button("Release").click();
+    await see(`This ends the claim of ${account} and`);
   });
 
   test("an edit keeps what others changed meanwhile, and warns where it cannot", async () => {
@@ -409,6 +418,12 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await see("Someone else has changed this memory", card);
     await button("Overwrite their changes").click();
     await expect.poll(() => card.locator(".markdown").textContent()).toBe("Mine");
+
+    await button("Overwrite their changes").or(button("Remember")).waitFor({ state: "detached" });
+    await button("Edit", card).click();
+    await field("Text").fill("Mine again");
+    await call("TrackerService/Forget", { slug: "money" });
+    expect(await region("Unsent text").getByRole("textbox").inputValue()).toBe("Mine again");
   });
 
   test("the graph tells ready from blocked, and numbers the longest chain", async () => {
@@ -454,6 +469,8 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await button("File separately", result).click();
     await see("t-12", page.getByRole("status"));
     expect((await issue("t-12")).description).toContain("Only in Safari.");
+    await page.getByRole("textbox").fill("Another problem");
+    await page.getByRole("status").filter({ hasText: "t-12" }).waitFor({ state: "detached" });
   });
 
   test("the inbox's items are read, snoozed, captured and handed on", async () => {
@@ -511,6 +528,12 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await button("Waive finding").click();
     await see("Waived by admin: Tested elsewhere");
     await see("passed", region("t-4"));
+
+    await review(call, "t-8", MAJOR);
+    await button("Waive").click();
+    await field("Reason").fill("Half a reason");
+    await review(call, "t-8", MODERATE);
+    expect(await region("Unsent text").getByRole("textbox").inputValue()).toBe("Half a reason");
   });
 
   test("a milestone has its progress and a burn-up by the issues' own dates", async () => {
@@ -635,6 +658,7 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await page.unrouteAll();
     await button("Comment").click();
     await expect.poll(() => page.getByLabel("Your comment").inputValue()).toBe("");
+    await page.getByText("The server is not responding").waitFor({ state: "detached" });
     expect((await call("TrackerService/GetIssue", { id: "t-8" })).comments).toHaveLength(1);
 
     await button("Edit").click();
@@ -647,6 +671,20 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await page.getByLabel("Your comment").fill("A long thought");
     await call("TrackerService/DeleteIssue", { id: "t-8", force: true });
     expect(await region("Unsent text").getByRole("textbox").inputValue()).toBe("A long thought");
+  });
+
+  test("on a phone, filtered results and similar issues are on the screen", async () => {
+    const isOnScreen = (locator: Locator) =>
+      locator.evaluate((element) => {
+        const { right, bottom } = element.getBoundingClientRect();
+        return right <= innerWidth && bottom <= innerHeight;
+      });
+    await page.setViewportSize({ width: 390, height: 700 });
+    await open({ status: "closed" });
+    await expect.poll(() => isOnScreen(region("Closed").locator(".card").first())).toBe(true);
+    await visit({ view: "capture" });
+    await page.getByLabel("What is wrong").fill("The search ignores some accents");
+    await expect.poll(() => isOnScreen(region("Similar issues").getByRole("link").first())).toBe(true);
   });
 
   test("a card names its holder, and says why it is held up until that ends", async () => {
