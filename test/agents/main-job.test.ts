@@ -42,6 +42,8 @@ describe.skipIf(!hasAgents)("the main job", () => {
     // The failed check came back to the conversation that wrote the change.
     const { text } = project.model.requests("agent").at(-1);
     expect(text).toMatch(/Visitors get no greeting.*ran-42.*INTENT: Add a greeting.*misspelt-8/s);
+    // The model read the result of `remember` in the compact form, where no `"stale":false` follows.
+    expect(text).toMatch(/age_days\W+0\W*}/);
     expect(project.model.requests("reviewer")).toHaveLength(reviewsItself ? 1 : 0);
     expect(run.log).toMatch(/^> .*tee ran\.txt.*^ran-42.*Added it\./ms);
     expect(run.log).not.toMatch(/"type":"(assistant|result|system)"|jsonrpc|without Muster's tools/);

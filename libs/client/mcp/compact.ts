@@ -16,7 +16,17 @@ const WRITES: readonly MethodName[] = [
 const STATE_FIELDS = ["id", "status", "ready", "version"];
 
 /** Fields that repeat the request or another field, or that only the board and clients of beads trackers read. */
-const OMITTED = new Set(["lane", "blocked_by", "blocks", "limit", "table_total", "walk_max", "tokens", "budget"]);
+const OMITTED = new Set([
+  "lane",
+  "blocked_by",
+  "blocks",
+  "limit",
+  "table_total",
+  "walk_max",
+  "tokens",
+  "budget",
+  "omitted",
+]);
 
 /** These are kept even when they are empty, because that is then the answer. */
 const KEPT_EMPTY = new Set(["issue", "lease", "issues", "memories", "milestones", "changed"]);

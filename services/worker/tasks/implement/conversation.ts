@@ -102,12 +102,14 @@ export class Conversation {
     const { access, system, untrusted } = this.options;
     const { cwd, read, write } = access;
     const [url, repository, actor] = [context.url(), fullName(context.repository), agentLabelOf(context.name)];
-    const tools = { url: `${url}/mcp?repo=${repository}&run=${run.work.run.id}`, token, actor };
+    const mcpUrl = `${url}/mcp?repo=${repository}&run=${run.work.run.id}`;
+    // Models get compact results. A user's script, which reads `MUSTER_MCP_URL`, may rely on any field.
+    const tools = { url: `${mcpUrl}&compact=true`, token, actor };
     const env = {
       ...context.environments.models,
       ...access.env,
       MUSTER_URL: url,
-      MUSTER_MCP_URL: tools.url,
+      MUSTER_MCP_URL: mcpUrl,
       MUSTER_REPO: repository,
       MUSTER_ACTOR: actor,
       MUSTER_RUN: run.work.run.id,
