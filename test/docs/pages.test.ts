@@ -14,7 +14,7 @@ test.for(pages)("the commands, files and links in $path are real", (page) => {
 
 test.for([
   ["```sh\nMUSTER_ACTOR=a muster claim --forever # why not\n```", "Unknown option '--forever'"],
-  ['```sh\nT=$(muster close "a b" c)\n```', "too many arguments"],
+  ['```sh\nT=$(muster delete "a b" c)\n```', "too many arguments"],
   ["```sh\nmuster ready |\n```", "syntax error"],
   ["```sh\nnpm ci && npm run everything\n```", "no script everything"],
   ["```sh\ncurl $URL/muster.v1.TrackerService/GetAll\n```", "no method GetAll"],
