@@ -14,7 +14,7 @@ test("an agent that meets two of three criteria is sent back with the third, and
     gates: { task: { acceptance: true } },
     plan: {
       implement: [
-        { write: { "cart.txt": "add\nremove\n" }, calls: { comment: { id: "t-1", text: "Skip the third one." } } },
+        { write: { "cart.txt": "add\nremove\n" }, calls: { update_issue: { id: "t-1", comment: "Skip the third one." } } },
         { write: { "cart.txt": "add\nremove\nexpire\n" } },
       ],
       review: [
