@@ -54,6 +54,8 @@ export const REASONS = {
   lease_lost: WRONG_STATE,
   /** The dispatch's current state does not allow this call. */
   wrong_dispatch_state: WRONG_STATE,
+  /** The job's current state does not allow this call, or the named run is not its newest. */
+  wrong_job_state: WRONG_STATE,
   /** The repository is paused, and grants no new claim until `muster resume`. */
   paused: WRONG_STATE,
   /** The forge did not accept a pull request, comment, review or status, and a retry would not help. */

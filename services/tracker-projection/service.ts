@@ -15,7 +15,9 @@ import { fleetReadHandlers } from "./features/fleet/read-handlers.js";
 import { runHandlers } from "./features/fleet/run-handlers.js";
 import { shortenLeases } from "./features/fleet/shorten-leases.js";
 import { startHandlers } from "./features/fleet/start-handlers.js";
+import { steeringHandlers } from "./features/fleet/steering-handlers.js";
 import { sweepJobs } from "./features/fleet/sweeper.js";
+import { watchHandlers } from "./features/fleet/watch-handlers.js";
 import { historyHandlers } from "./features/history/handlers.js";
 import { intakeHandlers } from "./features/intake/handlers.js";
 import { issueHandlers } from "./features/issues/handlers.js";
@@ -61,6 +63,8 @@ export const trackerService: Service = {
       ...startHandlers(store, context),
       ...runHandlers(store),
       ...controlHandlers(store),
+      ...steeringHandlers(store),
+      ...watchHandlers(store, context),
       ...fleetReadHandlers(store),
     });
     context.bus.serve(IntakeServiceDefinition, intakeHandlers(store));

@@ -62,7 +62,7 @@ export const triageService: Service = {
     bus.serve(TriageServiceDefinition, {
       ...notificationHandlers(context),
       ...settingsHandlers(store),
-      ...dispatchHandlers(store),
+      ...dispatchHandlers(store, service),
       ...inboxHandlers(context),
     });
   },

@@ -14,7 +14,10 @@ test("an agent that meets two of three criteria is sent back with the third, and
     gates: { task: { acceptance: true } },
     plan: {
       implement: [
-        { write: { "cart.txt": "add\nremove\n" }, calls: { update_issue: { id: "t-1", comment: "Skip the third one." } } },
+        {
+          write: { "cart.txt": "add\nremove\n" },
+          calls: { update_issue: { id: "t-1", comment: "Skip the third one." } },
+        },
         { write: { "cart.txt": "add\nremove\nexpire\n" } },
       ],
       review: [
@@ -124,7 +127,7 @@ describe("protected paths", () => {
     const asked = await project.once();
     expect(asked).toMatchObject({
       outcome: "needs_person",
-      summary: expect.stringMatching(/muster approve 't-1'.*\n\+exit 0\n/s),
+      summary: expect.stringMatching(/muster approve t-1.*\n\+exit 0\n/s),
     });
     expect(project.calls("review")[0].prompt).toContain(
       '<other-files>\ndeleted "test/a.sh"\nchanged "check.sh"\n</other-files>',

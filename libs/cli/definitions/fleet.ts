@@ -3,6 +3,7 @@ import { type Command, defineCommand, inArea } from "../framework/command.js";
 import { PAGE_OPTIONS, reason } from "../options/common.js";
 
 const all = { type: "flag", summary: "in every repository that you maintain" } as const;
+const ANY_ID = "ID is an issue, a forge thread or a run.";
 
 export const FLEET_COMMANDS: readonly Command[] = inArea("Work", [
   defineCommand({
@@ -33,13 +34,41 @@ Example:
     usage: "retry <ID>",
     summary: "Send a stuck issue or thread back to the workers",
     details: "This resets its count of attempts. This also ends a back-off.",
-    load: async () => (await import("../handlers/fleet/control.js")).retry,
+    load: async () => (await import("../handlers/fleet/steering.js")).retry,
+  }),
+  defineCommand({
+    usage: "steer <ID> <TEXT>",
+    summary: "Interrupt a running agent, and tell it something",
+    details: `${ANY_ID} The agent keeps its files and its conversation.
+
+Example:
+  muster steer shop-7 "Leave cart.ts alone, and change the caller"`,
+    load: async () => (await import("../handlers/fleet/steering.js")).steer,
+  }),
+  defineCommand({
+    usage: "stop <ID>",
+    summary: "End an agent, and keep its work",
+    options: { reason },
+    details: `${ANY_ID} No worker takes it until \`muster retry\` or \`muster rework\`.`,
+    load: async () => (await import("../handlers/fleet/steering.js")).stop,
+  }),
+  defineCommand({
+    usage: "answer <ID> <TEXT>",
+    summary: "Answer an agent's question",
+    details: `${ANY_ID} The agent continues the same conversation.`,
+    load: async () => (await import("../handlers/fleet/steering.js")).answer,
   }),
   defineCommand({
     usage: "approve <ID>",
-    summary: "Let a change that waits with edits to protected paths land",
-    details: "It allows exactly those edits, which `muster why ID` shows. It needs the role maintain.",
-    load: async () => (await import("../handlers/fleet/control.js")).approve,
+    summary: "Let a change that waits for approval land",
+    details: `${ANY_ID} Name the run whose change you have read, and a newer change is refused. It needs the role maintain.`,
+    load: async () => (await import("../handlers/fleet/steering.js")).approve,
+  }),
+  defineCommand({
+    usage: "rework <ID> <TEXT>",
+    summary: "Send a change back to its agent, and say what to change",
+    details: `${ANY_ID} The change may wait for approval or for its merge, or be stuck.`,
+    load: async () => (await import("../handlers/fleet/steering.js")).rework,
   }),
   defineCommand({
     usage: "pause",

@@ -9,12 +9,17 @@ export const WORKER_OUTCOMES = [
   "released",
 ] as const;
 
-export const OUTCOMES = ["running", ...WORKER_OUTCOMES, "expired", "revoked"] as const;
+export const OUTCOMES = ["running", ...WORKER_OUTCOMES, "expired", "revoked", "stopped"] as const;
 
 export type Outcome = (typeof OUTCOMES)[number];
 
 /** A job backs off after a failed run, and is stuck once it needs a person. */
 export type JobState = "idle" | "running" | "backing_off" | "stuck";
+
+/** What a worker can say that its job waits for. */
+export const WORKER_STUCK_ON = ["question", "approval", "review"] as const;
+
+export type StuckOn = (typeof WORKER_STUCK_ON)[number] | "stopped";
 
 const SUCCESSES: readonly Outcome[] = ["landed", "in_review", "answered"];
 const FINAL: readonly Outcome[] = [...SUCCESSES, "revoked"];

@@ -38,6 +38,7 @@ export const workerSchema = z.strictObject({
     .describe(
       "Git pathspecs that an agent may change only with a person's approval. Default: muster.yaml, the files that `setup` and `check` name, and the CI folders.",
     ),
+  approve: z.boolean().default(false).describe("Every finished change waits for `muster approve`."),
   land: z
     .enum(["pull-request", "branch", "merge"], "choose pull-request, branch or merge")
     .optional()

@@ -39,6 +39,15 @@ export function decideStep(current: SubmissionState, intent: string, restate: bo
   return { kind: "judge", intent };
 }
 
+/** A job that a person has sent back gets all of its rounds again. */
+export function decideRoundsAfterRetry(current: SubmissionState): EventBody[] {
+  const { runsSinceRetry, lastVerdict, change, changeName, gate } = current;
+  if (runsSinceRetry.length === 0 || !lastVerdict || runsSinceRetry.includes(lastVerdict.run_id)) return [];
+  if (gateHistory(change, gate.name).failedRounds === 0) return [];
+  const value = { change: changeName, gate: gate.name, reason: "A person sent its job back to the workers." };
+  return [{ $case: "rounds_granted", value }];
+}
+
 /** Returns the outcome of a submission as it is, without running a review. */
 export function outcomeOf(current: SubmissionState): GateOutcome {
   const { verdict, lastVerdict, author } = current;

@@ -31,6 +31,8 @@ export interface Submission extends Binding {
   readonly contentDigest: string;
   /** If a worker calls: the id of its run, and then those of its earlier runs of the job. */
   readonly runs: readonly string[];
+  /** If a person has sent the job back, the ids of its runs since then. */
+  readonly runsSinceRetry: readonly string[];
 }
 
 /** A submission, together with what is stored about its change and its digest. */
@@ -70,7 +72,13 @@ export function readSubmission({ change, gate: given, files, run }: SubmissionRe
   }
   const binding = bind(gate, files);
   const runs = run?.lease ? [runIdOf(run.lease), ...run.earlier_runs] : [];
-  const caller = { repository: call.repository.full_name, account, mayReview, runs };
+  const caller = {
+    repository: call.repository.full_name,
+    account,
+    mayReview,
+    runs,
+    runsSinceRetry: run?.runs_since_retry ?? [],
+  };
   return { ...caller, origin, gate, files, ...binding, contentDigest: binding.digest, task: undefined };
 }
 

@@ -3,6 +3,7 @@ import type { EventBody } from "../../../libs/contracts/event-body.js";
 import type {
   DispatchCause,
   FinishDispatchRequest,
+  GetFleetResponse,
   RunFinished,
   TriageSettings,
 } from "../../../libs/contracts/index.js";
@@ -44,6 +45,17 @@ export function decideWithdraw(
   return causes.length > 1
     ? [{ $case: "dispatch_cause_withdrawn", value: { dispatch_id, reason } }]
     : [{ $case: "dispatch_cancelled", value: { dispatch_id, reason: "The request was withdrawn." } }];
+}
+
+/** Says which of the fleet's limits keeps a client from starting a dispatch, if one does. A pause is thrown, as for a claim. */
+export function heldBackBy(fleet: GetFleetResponse | undefined, running: readonly StoredDispatch[]): string {
+  if (!fleet) return "";
+  if (fleet.pause) throw new Refusal("paused", fleet.held_back, { by: fleet.pause.by });
+  const cap = fleet.limits?.max_running || Number.POSITIVE_INFINITY;
+  const runIds = new Set(fleet.running.map(({ dispatch_id }) => dispatch_id));
+  const isFull = fleet.running.length + running.filter(({ id }) => !runIds.has(id)).length >= cap;
+  const full = `The cap of ${cap} running at once is reached: wait for a dispatch to end, or raise it with "muster fleet".`;
+  return fleet.held_back || (isFull ? full : "");
 }
 
 export function decideStart(dispatch: StoredDispatch, { running_id }: ThreadState): EventBody {

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import * as z from "zod";
 import { type Comparison, changedFiles, literal } from "../../../libs/checkout/git/changes.js";
 import { printable } from "../../../libs/checkout/git/printable.js";
@@ -13,8 +12,6 @@ import { CI_PATHS, namedBy } from "../model/protected-paths.js";
 /** A change's edits to protected paths. */
 export interface ProtectedEdits {
   readonly paths: readonly string[];
-  /** Identifies exactly these edits. A person approves this digest. */
-  readonly digest: string;
   readDiff(): Promise<string>;
 }
 
@@ -34,7 +31,6 @@ export async function findProtectedEdits(
   const args = ["diff-tree", "-p", "--no-renames", change.base, change.tree, "--", ...paths.map(literal)];
   return {
     paths,
-    digest: createHash("sha256").update(JSON.stringify(files)).digest("hex"),
     readDiff: async () => printable((await repository.git.run(args)).stdout),
   };
 }

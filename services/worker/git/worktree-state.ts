@@ -28,9 +28,17 @@ export const stateSchema = z.object({
   setupSubmodules: pairs.default([]),
   /** The clean and smudge filters that `setup` has configured. */
   setupFilters: pairs.default([]),
-  /** Set if the work was finished, and only its landing failed, or it waits until a person approves the digest `approval`. */
+  /** Set if the work was finished, and could not land yet. */
   finished: z
-    .object({ intent: z.string(), summary: z.string(), taskHash: z.string(), approval: z.string().optional() })
+    .object({
+      intent: z.string(),
+      summary: z.string(),
+      taskHash: z.string(),
+      /** The digest that a person has to approve. */
+      approval: z.string().optional(),
+      /** A gate holds it back. */
+      isBlocked: z.boolean().optional(),
+    })
     .optional(),
 });
 

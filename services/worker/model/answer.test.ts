@@ -77,3 +77,19 @@ test("every question of a turn is kept once, also those before its last message"
     intent: "Add it",
   });
 });
+
+test.each([
+  "Which store?\n- PostgreSQL, as in billing\n- SQLite,\n  with no server",
+  "Which store?\n\na) PostgreSQL\nb) SQLite",
+  "Which store?\n1. PostgreSQL\n2. SQLite",
+])("a question keeps its options as they were written: %j", (question) =>
+  expect(readAnswer(`Half done.\nQUESTION: ${question}\n\nThe rest works.`)).toMatchObject({
+    question,
+    text: "Half done.\n\nThe rest works.",
+  }),
+);
+
+test("each question of a list keeps its own options", () =>
+  expect(readAnswer("QUESTIONS:\n1. Which store?\n   - PostgreSQL\n   - SQLite\n2. Which port?").question).toBe(
+    "Which store?\n   - PostgreSQL\n   - SQLite\nWhich port?",
+  ));

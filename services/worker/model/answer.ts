@@ -4,7 +4,7 @@ export interface Answer {
   readonly text: string;
   /** What the change does, or empty if the agent did not say. */
   readonly intent: string;
-  /** The agent's questions for a person, one per line. */
+  /** The agent's questions for a person, each on a line, with its options below it. */
   readonly question: string;
   /** True if the agent says that the thread needs only a reply, and no change to the code. */
   readonly isReplyOnly: boolean;
@@ -21,6 +21,7 @@ interface MarkedValue {
 const MARKED_LINE =
   /^(?:#+ +)?(?<emphasis>[*_]{0,3})(?<marker>INTENT|QUESTION|NO CHANGE)S?(?: ?#?\d+)?(?<closed>[*_]{0,3}):(?<rest>.*)$/s;
 const BULLET = /^\s*(?:[-*+]|\d+[.)]) +/;
+const OPTION = /^\s*(?:[-*+]|\(?(?:\d+|[a-zA-Z])[.)]) +/;
 const FENCE = /^\s*(`{3,}(?=[^`]*$)|~{3,})/;
 /** Matches "None at this time." and "No open questions", but not "None of the ports is free" or anything with a "?". */
 const NO_QUESTION =
@@ -74,10 +75,24 @@ function takeValues(lines: string[], marker: Marker): string[] {
     const taken = lines.splice(0, codeBlockLength(lines) || 1);
     const value = (taken.length > 1 ? taken.slice(1, -1).join("\n") : line.replace(BULLET, "")).trim();
     // An indented line that has no bullet continues the item above it.
-    values.push(isList && !BULLET.test(line) ? `${values.pop()} ${value}` : value);
+    const whole = isList && !BULLET.test(line) ? `${values.pop()} ${value}` : value;
+    const hasOptions = marker === "QUESTION" && !NO_QUESTION.test(whole);
+    values.push([whole, ...(hasOptions ? takeOptions(lines, isList ? line.search(/\S/) + 1 : 0) : [])].join("\n"));
     if (!isList) break;
   }
   return values.length > 0 ? values : [""];
+}
+
+/** Removes and returns the list under a question, as it was written. Its items are indented by at least `indent`. */
+function takeOptions(lines: string[], indent: number): string[] {
+  let count = 0;
+  for (const [index, line] of lines.entries()) {
+    if (line.trim() === "") continue;
+    const isOption = (OPTION.test(line) || (count > 0 && /^\s/.test(line))) && line.search(/\S/) >= indent;
+    if (!isOption || readMarkedLine(line)) break;
+    count = index + 1;
+  }
+  return lines.splice(0, count);
 }
 
 /** Returns the line count of the code block that `lines` start with, or 0 if there is none or it is never closed. */

@@ -10,6 +10,7 @@ export type Rejection =
   | Readonly<{ kind: "conflict"; paths: readonly string[] }>
   | Readonly<{ kind: "secret"; paths: readonly string[] }>
   | Readonly<{ kind: "protected"; paths: readonly string[] }>
+  | Readonly<{ kind: "news"; prompt: string }>
   | Readonly<{ kind: "intent"; cause: string }>
   | Readonly<{ kind: "findings"; gates: readonly GateOutcome[]; isSmallFix: boolean }>;
 
@@ -49,6 +50,11 @@ side: see that it is as it should be. No rebase is in progress, so there is noth
         block("files", rejection.paths.join("\n")),
         "Put them back as they were, and make the check pass without that edit. If the task cannot be done without it, keep the edit and say why. The change then waits until a person approves it.",
       );
+    case "news":
+      return paragraphs(
+        rejection.prompt,
+        "This is newer than the task, and goes before it where they differ. Your files are as you left them, and nothing has landed. Bring the work in line with it, undo what it rules out, and finish the task.",
+      );
     case "intent":
       return paragraphs(
         "The change's intent was refused:",
@@ -83,6 +89,8 @@ export function rejectionText(rejection: Rejection): string {
       return `A secret's value is in ${rejection.paths.join(", ")}.`;
     case "protected":
       return `The change edits protected paths: ${rejection.paths.join(", ")}.`;
+    case "news":
+      return "A person has added to the task.";
     case "intent":
       return rejection.cause;
     case "findings":

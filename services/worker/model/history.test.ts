@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { changeName, interruptedRuns } from "./history.js";
+import { interruptedRuns, runsSinceRetry } from "./history.js";
 
 const run = (outcome, more = {}) => ({
   job_id: "t-1",
@@ -21,8 +21,9 @@ test("only a commit since the last success, and for the same task, can be this r
   ).toEqual([same]);
 });
 
-test("attempts share a change, until the work has been with a person", () => {
-  const nameAfter = (...earlier) => changeName(run("running"), earlier);
-  expect(nameAfter(run("failed"), run("expired"))).toBe("t-1");
-  expect(nameAfter(run("needs_person"), run("failed", { attempt: 3 }))).toBe("t-1_3");
+test("attempts share their review rounds, until the work has been with a person", () => {
+  const since = (...earlier) => runsSinceRetry(run("running", { id: "now" }), earlier);
+  expect(since(run("failed"), run("expired"))).toEqual([]);
+  expect(since(run("expired", { id: "last" }), run("needs_person"), run("failed"))).toEqual(["now", "last"]);
+  expect(since(run("failed", { attempt: 3 }))).toEqual(["now"]);
 });

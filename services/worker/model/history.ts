@@ -1,6 +1,5 @@
-import { isSuccess } from "../../../libs/domain/runs/outcomes.js";
-import { safeName } from "./names.js";
-import type { Run } from "./run.js";
+import { isSuccess, type Outcome } from "../../../libs/domain/runs/outcomes.js";
+import type { Run, Work } from "./run.js";
 
 /** Returns the runs since the last success that recorded a commit for the same task, and so may have pushed it. */
 export function interruptedRuns(current: Run, earlier: readonly Run[]): Run[] {
@@ -17,11 +16,21 @@ export function countSuccesses(earlier: readonly Run[]): number {
   return earlier.filter(({ outcome }) => isSuccess(outcome)).length;
 }
 
-/** Returns the change's name for the gates. Retries share review rounds, but a person's retry gets new rounds. */
-export function changeName({ job_id }: Run, earlier: readonly Run[]): string {
-  const ends = earlier.filter(
+/** If a person has ever had to send the job back, returns the ids of its runs since the last time. */
+export function runsSinceRetry(current: Run, earlier: readonly Run[]): string[] {
+  const end = earlier.findIndex(
     ({ outcome, attempt, max_attempts }) =>
-      isSuccess(outcome) || outcome === "needs_person" || (outcome === "failed" && attempt >= max_attempts),
+      isSuccess(outcome) || awaitedPerson(outcome) || (outcome === "failed" && attempt >= max_attempts),
   );
-  return ends.length === 0 ? safeName(job_id) : `${safeName(job_id)}_${ends.length + 1}`;
+  return end === -1 ? [] : [current, ...earlier.slice(0, end)].map(({ id }) => id);
+}
+
+/** Whether the job's conversation goes on: it was only paused, by an outage or for a person. After a failure it starts anew. */
+export function resumesConversation({ job, dispatch }: Work, [last]: readonly Run[]): boolean {
+  const isReworked = last?.outcome !== "failed" && job.instructions !== null;
+  return dispatch !== null || isReworked || last?.outcome === "rate_limited" || awaitedPerson(last?.outcome);
+}
+
+function awaitedPerson(outcome: Outcome | undefined): boolean {
+  return outcome === "needs_person" || outcome === "stopped";
 }

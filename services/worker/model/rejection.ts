@@ -9,6 +9,7 @@ const MAX_REJECTIONS: Readonly<Record<Rejection["kind"], number>> = {
   intent: 2,
   secret: 2,
   protected: 1,
+  news: Number.POSITIVE_INFINITY,
   folder: 4,
   findings: 12,
 };
@@ -17,9 +18,14 @@ const MAX_REJECTIONS: Readonly<Record<Rejection["kind"], number>> = {
 export function resultAfterRejection(rejection: Rejection, before: readonly Rejection[]): RunResult | undefined {
   // The agent cannot fix a change that has used up its review rounds, or that lacks an independent reviewer.
   if (rejection.kind === "findings" && rejection.gates.some(({ state, reason }) => state === "blocked" && reason))
-    return needsPerson(rejectionText(rejection));
+    return { ...needsPerson(rejectionText(rejection)), stuck_on: "review" };
   const isRepeat = rejection.kind === "folder" && isDeepStrictEqual(rejection, before.at(-1));
-  if (isRepeat) return failed(`${rejectionText(rejection)}\nThe agent was told, and did not fix it.`);
+  if (isRepeat) return failedOn(rejection, "The agent was told, and did not fix it.");
   const count = before.filter(({ kind }) => kind === rejection.kind).length;
-  return count >= MAX_REJECTIONS[rejection.kind] ? failed(rejectionText(rejection)) : undefined;
+  return count >= MAX_REJECTIONS[rejection.kind] ? failedOn(rejection) : undefined;
+}
+
+export function failedOn(rejection: Rejection, remark?: string): RunResult {
+  const result = failed([rejectionText(rejection), remark].filter(Boolean).join("\n"));
+  return rejection.kind === "findings" ? { ...result, stuck_on: "review" } : result;
 }

@@ -1,7 +1,7 @@
 import { isProviderError, RunnerFailure } from "../../../libs/checkout/runners/errors.js";
 import type { PullRequestLink, RunnerTrouble } from "../../../libs/contracts/index.js";
 import { isTransient, Refusal } from "../../../libs/contracts/refusal.js";
-import type { WORKER_OUTCOMES } from "../../../libs/domain/runs/outcomes.js";
+import type { WORKER_OUTCOMES, WORKER_STUCK_ON } from "../../../libs/domain/runs/outcomes.js";
 import { LandingRefused } from "./landing-error.js";
 
 const MAX_WAIT_MS = 24 * 3600_000;
@@ -14,6 +14,8 @@ export interface RunResult {
   readonly branch?: string;
   readonly pull_request?: PullRequestLink;
   readonly runner_trouble?: RunnerTrouble;
+  /** What the job waits for, if this result leaves it stuck. */
+  readonly stuck_on?: (typeof WORKER_STUCK_ON)[number];
 }
 
 export function failed(summary: string): RunResult {

@@ -1,12 +1,14 @@
-import type { DispatchCause, ThreadText } from "../../../libs/contracts/index.js";
+import type { DispatchCause, Instruction, ThreadText } from "../../../libs/contracts/index.js";
 import { block, paragraphs } from "./block.js";
+import { instructionsPrompt } from "./news.js";
 
 export interface Task {
   /** The tracker's briefing on the issue, from the `Prime` call. Undefined if the run has no issue. */
   readonly prime: string | undefined;
   readonly thread: ThreadRecord | undefined;
-  /** What went wrong in the last attempt, and the end of its log. */
-  readonly failure: Readonly<{ problem: string; log: string }> | undefined;
+  /** Why the last attempt ended, with the end of its log and its outcome. */
+  readonly failure: Readonly<{ problem: string; log: string; outcome?: string | undefined }> | undefined;
+  readonly instructions?: readonly Instruction[];
   /** The worktree has changes from an earlier attempt. */
   readonly hasEarlierWork: boolean;
   readonly conflicts: readonly string[];
@@ -38,8 +40,7 @@ const CAUSES = new Map([
 ]);
 
 /** Returns a run's first prompt. It has the whole task, so it works for a new or a resumed conversation. */
-export function taskPrompt({ prime, thread, failure, hasEarlierWork, conflicts }: Task): string {
-  const logTail = failure?.log.slice(-LOG_TAIL_LENGTH).toWellFormed();
+export function taskPrompt({ prime, thread, failure, hasEarlierWork, conflicts, instructions = [] }: Task): string {
   return paragraphs(
     thread && threadPart(thread),
     prime !== undefined &&
@@ -49,17 +50,31 @@ export function taskPrompt({ prime, thread, failure, hasEarlierWork, conflicts }
           : "Resolve the first issue in this briefing from the tracker. The rest is its background.",
         block("issue", prime),
       ),
-    failure &&
-      paragraphs(
-        "The last attempt at this failed. This is the record of it. The cause may or may not lie in the work:",
-        block("failure", paragraphs(failure.problem, logTail && `Its log ends:\n${logTail}`)),
-      ),
+    failure && failurePart(failure),
     hasEarlierWork && EARLIER_WORK,
     conflicts.length > 0 &&
       paragraphs(
         "That work has a merge conflict with what has landed since. Resolve it in:",
         block("files", conflicts.join("\n")),
       ),
+    instructions.length > 0 &&
+      paragraphs(
+        "People have said this since the work began, oldest first. Follow it.",
+        instructionsPrompt(instructions),
+      ),
+  );
+}
+
+function failurePart({ problem, log, outcome }: NonNullable<Task["failure"]>): string {
+  if (outcome === "needs_person" || outcome === "stopped")
+    return paragraphs(
+      "The work waited for a person, who has now sent it back. Look for what they said in the comments. It waited with this note:",
+      block("question", problem),
+    );
+  const logTail = log.slice(-LOG_TAIL_LENGTH).toWellFormed();
+  return paragraphs(
+    "The last attempt at this failed. This is the record of it. The cause may or may not lie in the work:",
+    block("failure", paragraphs(problem, logTail && `Its log ends:\n${logTail}`)),
   );
 }
 

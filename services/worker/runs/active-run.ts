@@ -14,8 +14,11 @@ import type { RunResult } from "../model/run-result.js";
 import { UsageMeter } from "../model/usage-meter.js";
 import type { WorkerContext } from "./context.js";
 import { folderOptions } from "./folder-options.js";
+import { Instructions } from "./instructions.js";
 import { retryingClient } from "./retrying-client.js";
+import { LONG_POLL } from "./take-work.js";
 
+const WATCH_RETRY_MS = 1_000;
 const MAX_OUTAGE_MS = 5 * 60_000;
 /** A worker that was suspended past its lease still tries to renew, because the server may have extended it. */
 const MIN_RENEWAL_TIMEOUT_MS = 10_000;
@@ -33,6 +36,7 @@ export class ActiveRun {
   readonly sandboxes: JobSandboxes | undefined;
   /** The names of the runners that have answered. */
   readonly workingRunners = new Set<string>();
+  readonly instructions: Instructions;
   readonly #meter = new UsageMeter();
   /** For the folders that git writes for this run. */
   readonly folderOptions: RunOptions;
@@ -54,7 +58,9 @@ export class ActiveRun {
       signal: this.signal,
       warn: (text) => this.print(text),
     });
+    this.instructions = new Instructions(work.job.instructions?.items ?? []);
     void this.#renewLease();
+    void this.#watch();
   }
 
   retrying(client: JsonClient): JsonClient {
@@ -89,7 +95,10 @@ export class ActiveRun {
   async startStep(step: RunStep): Promise<void> {
     this.print(step);
     const report = { ...this.#pendingReport, ...this.#usage(), step };
-    await this.#trackRenewal(this.client.call("FleetService/ReportRun", { ...this.underLease, report }));
+    const { job } = await this.#trackRenewal(
+      this.client.call("FleetService/ReportRun", { ...this.underLease, report }),
+    );
+    this.instructions.update(job?.instructions?.items);
     this.#pendingReport = {};
   }
 
@@ -130,14 +139,30 @@ export class ActiveRun {
     return this.#renewedAt + this.context.settings.lease - Date.now();
   }
 
-  async #trackRenewal(call: Promise<unknown>): Promise<void> {
+  async #trackRenewal<Response>(call: Promise<Response>): Promise<Response> {
     const sentAt = Date.now();
     try {
-      await call;
+      const response = await call;
       this.#renewedAt = Math.max(this.#renewedAt, sentAt);
+      return response;
     } catch (error) {
       if (error instanceof Refusal && error.reason === "lease_lost") this.#end.abort(error);
       throw error;
+    }
+  }
+
+  /** Learns of a steer or a stop at once. An error is not final here, because the renewals decide when the run is lost. */
+  async #watch(): Promise<void> {
+    const { signal, instructions } = this;
+    while (!signal.aborted) {
+      try {
+        const request = { ...this.underLease, known_instructions: instructions.count, wait: LONG_POLL };
+        const { run, job } = await this.context.client.call("FleetService/WatchRun", request, { signal });
+        instructions.update(job?.instructions?.items);
+        if (run && run.outcome !== "running") this.#end.abort(new Refusal("lease_lost", run.summary));
+      } catch {
+        await sleep(WATCH_RETRY_MS, undefined, { signal }).catch(() => {});
+      }
     }
   }
 

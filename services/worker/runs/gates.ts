@@ -4,6 +4,7 @@ import { runReview } from "../../../libs/checkout/review/run-review.js";
 import { submitFix } from "../../../libs/checkout/review/submit-fix.js";
 import type { ReviewTarget } from "../../../libs/checkout/review/target.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
+import { runsSinceRetry } from "../model/history.js";
 import type { Run } from "../model/run.js";
 import { verdictLine } from "../model/verdict-text.js";
 import type { ActiveRun } from "./active-run.js";
@@ -24,6 +25,7 @@ export async function runGates(run: ActiveRun, submission: Submission): Promise<
   const { target, change, intent, isFix, earlier } = submission;
   const { account, mask } = run.context;
   const earlier_runs = earlier.flatMap((other) => (other.account === account ? other.id : []));
+  const runs_since_retry = runsSinceRetry(run.work.run, earlier);
   if (target.policy.gates.length > 0) await run.startStep("review");
   const outcomes: ReviewOutcome[] = [];
   for (const independent of [false, true]) {
@@ -33,7 +35,7 @@ export async function runGates(run: ActiveRun, submission: Submission): Promise<
       target,
       gates: target.policy.gates.filter(({ definition }) => definition.independent === independent),
       change: { name: change, author: account, issue_id: run.work.issue?.id },
-      run: { lease: run.underLease.lease, earlier_runs },
+      run: { lease: run.underLease.lease, earlier_runs, runs_since_retry },
       signal: run.signal,
     };
     if (isFix) await submitFix(review).catch(ignoreRefusedFix);

@@ -2,8 +2,8 @@ import type { Run, Work } from "../model/run.js";
 import type { WorkerContext } from "./context.js";
 import { retryingClient } from "./retrying-client.js";
 
-/** The timeout of the long poll for work, which is below the idle timeout of common proxies. */
-const WAIT = "50s";
+/** The timeout of a long poll, which is below the idle timeout of common proxies. */
+export const LONG_POLL = "50s";
 
 /** Asks for a ready issue or a dispatch. `heldBack` says why none can start, if there is a reason. */
 export async function takeWork(
@@ -14,10 +14,11 @@ export async function takeWork(
   const request = {
     ...repository,
     filter: settings.filter,
-    wait: waits ? WAIT : "",
+    wait: waits ? LONG_POLL : "",
     ttl: `${settings.lease}ms`,
     runner: settings.runner,
     host,
+    steerable: true,
     max_attempts: settings.max_attempts,
     back_off: `${settings.back_off}ms`,
   };

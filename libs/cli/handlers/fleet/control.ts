@@ -7,22 +7,6 @@ import { type Report, report } from "../../framework/report.js";
 
 type Scope = Invocation<Readonly<{ all: boolean }>>;
 
-export async function retry({ args, client, repository }: Invocation): Promise<Report> {
-  const answer = await client.call("FleetService/RetryJob", { ...(await repository()), id: args[0] });
-  return report(answer, ({ job, changed }, style) => {
-    const id = style.id(job?.issue_id || (job?.id ?? ""));
-    return changed ? `Sent ${id} back to the workers.` : `${id} is neither stuck nor backing off.`;
-  });
-}
-
-export async function approve({ args, client, repository }: Invocation): Promise<Report> {
-  const answer = await client.call("FleetService/ApproveChange", { ...(await repository()), id: args[0] });
-  return report(
-    answer,
-    ({ job }, style) => `Approved ${style.id(job?.issue_id || (job?.id ?? ""))}. A worker will land it.`,
-  );
-}
-
 export function pause(invocation: Invocation<{ all: boolean; reason?: string }>): Promise<Report> {
   const { client, options } = invocation;
   return inEach(

@@ -13,7 +13,7 @@ import type { Bus } from "../../../../libs/server/bus/bus.js";
 import type { Call, Handlers } from "../../../../libs/server/bus/call.js";
 import type { Session } from "../../../../libs/server/event-store/session.js";
 import { checkReply, decideReply } from "../../model/decide-reply.js";
-import { decideStep } from "../../model/decide-round.js";
+import { decideRoundsAfterRetry, decideStep } from "../../model/decide-round.js";
 import { limitsOf } from "../../model/gate.js";
 import { resultOf, resultWithoutVerdict } from "../../model/gate-result.js";
 import { readIntent } from "../../model/intent.js";
@@ -99,7 +99,12 @@ async function takeStep(
   request: RequestReviewRequest,
   call: Call,
 ): Promise<RequestReviewResponse> {
-  const current = await loadSubmission(view, submission);
+  let current = await loadSubmission(view, submission);
+  const granted = decideRoundsAfterRetry(current);
+  if (granted.length > 0) {
+    await append(...granted);
+    current = await loadSubmission(view, submission);
+  }
   const step = decideStep(current, readIntent(request.intent), request.restate);
   if (step.kind === "settled") {
     await append(...decideSubmission(current), ...step.events);

@@ -8,7 +8,7 @@ import {
 } from "../../../../libs/contracts/index.js";
 import { quote, Refusal } from "../../../../libs/contracts/refusal.js";
 import type { Bus } from "../../../../libs/server/bus/bus.js";
-import type { Handlers } from "../../../../libs/server/bus/call.js";
+import type { Call, Handlers } from "../../../../libs/server/bus/call.js";
 import { gateHistory } from "../../model/change.js";
 import { decideFix, verdictToFix } from "../../model/decide-fix.js";
 import { outcomeOf } from "../../model/decide-round.js";
@@ -21,6 +21,7 @@ import { loadSubmission } from "../../store/load-submission.js";
 import { type ReviewStore, ReviewView } from "../../store/review-view.js";
 import { readKeys } from "../../store/signing-keys.js";
 import { readSubmissionWithIssue } from "../read-issue.js";
+import { restartJob } from "./restart-job.js";
 
 type Names = "getVerdict" | "submitFix" | "waiveFindings" | "grantRounds" | "renderPrompt";
 
@@ -29,6 +30,8 @@ export function verdictHandlers(
   store: ReviewStore,
   bus: Bus,
 ): Pick<Handlers<typeof ReviewGateServiceDefinition>, Names> {
+  const restartJobOf = async (digest: string, call: Call): Promise<void> =>
+    restartJob(bus, await requireVerdict(new ReviewView(store.db, call.repository.id), digest), call);
   return {
     async getVerdict(request, call) {
       const submission = await readSubmissionWithIssue(bus, request, call);
@@ -55,7 +58,7 @@ export function verdictHandlers(
 
     async waiveFindings({ gate, digest, findings, reason }, call) {
       const { current: key } = await readKeys(store.db);
-      return store.command(call, WaiveFindingsResponse, async ({ view, append }) => {
+      const response = await store.command(call, WaiveFindingsResponse, async ({ view, append }) => {
         const verdict = await requireVerdict(view, digest);
         if (gate && gate !== verdict.gate) {
           throw invalidArgument("gate", `That digest belongs to the gate ${verdict.gate}: name that gate.`);
@@ -63,17 +66,22 @@ export function verdictHandlers(
         await append(...decideWaiver(verdict, findings, call.actor.account, readReason(reason)));
         return { result: signedResult(call.repository.full_name, await requireVerdict(view, digest), key) };
       });
+      if (response.result?.state !== "blocked") await restartJobOf(digest, call);
+      return response;
     },
 
-    grantRounds: (request, call) =>
-      store.command(call, GrantRoundsResponse, async ({ view, append }) => {
+    async grantRounds(request, call) {
+      const response = await store.command(call, GrantRoundsResponse, async ({ view, append }) => {
         const reason = readReason(request.reason);
         const { change, gate } = await requireVerdict(view, request.digest);
         if (gateHistory(await view.change(change), gate).failedRounds > 0) {
           await append({ $case: "rounds_granted", value: { change, gate, reason } });
         }
         return { change, gate };
-      }),
+      });
+      await restartJobOf(request.digest, call);
+      return response;
+    },
 
     renderPrompt: async ({ gate }) => ({ prompt: systemPrompt(readGate(gate)) }),
   };

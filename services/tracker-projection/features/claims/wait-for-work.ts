@@ -6,18 +6,18 @@ import type { ServiceContext } from "../../../../libs/server/runtime/service.js"
 
 /**
  * Repeats `attempt` whenever one of `services` publishes an event for the call's repository, until it returns a value
- * or `waitMs` has passed.
+ * or `waitMs` has passed. With `types`, only events of those types count.
  *
  * @param attempt Its argument is true for the last attempt.
  */
 export async function waitForWork<Work>(
   { bus, name, closing }: ServiceContext,
   call: Call,
-  { waitMs, services }: { waitMs: number; services: readonly string[] },
+  { waitMs, services, types = ["*"] }: { waitMs: number; services: readonly string[]; types?: readonly string[] },
   attempt: (last: boolean) => Promise<Work | undefined>,
 ): Promise<Work | undefined> {
   if (waitMs === 0) return attempt(true);
-  const subject = services.map((service) => eventSubject(service, call.repository.id, "*"));
+  const subject = services.flatMap((service) => types.map((type) => eventSubject(service, call.repository.id, type)));
   // `AbortSignal.any` is not used, because on Node 20 it leaks an entry in the long-lived signal for every call.
   const either = new AbortController();
   const abort = (): void => either.abort();

@@ -1,26 +1,17 @@
 import {
-  ApproveChangeResponse,
   PauseFleetResponse,
   ResumeFleetResponse,
-  RetryJobResponse,
   UpdateFleetLimitsResponse,
 } from "../../../../libs/contracts/index.js";
-import {
-  decideApproval,
-  decideLimits,
-  decidePause,
-  decideResume,
-  decideRetry,
-} from "../../model/fleet/decide-control.js";
+import { decideLimits, decidePause, decideResume } from "../../model/fleet/decide-control.js";
 import { fleetOf } from "../../model/fleet/limits.js";
 import type { TrackerStore } from "../../store/tracker-view.js";
 import type { FleetHandlers } from "../handlers.js";
-import { requireJob } from "./queries.js";
 
-/** The calls with which a person controls the workers. */
+/** The calls with which a person controls all workers of a repository. */
 export function controlHandlers(
   store: TrackerStore,
-): FleetHandlers<"pauseFleet" | "resumeFleet" | "updateFleetLimits" | "retryJob" | "approveChange"> {
+): FleetHandlers<"pauseFleet" | "resumeFleet" | "updateFleetLimits"> {
   return {
     pauseFleet: (request, call) =>
       store.command(call, PauseFleetResponse, async ({ view, append }) => {
@@ -42,21 +33,6 @@ export function controlHandlers(
       store.command(call, UpdateFleetLimitsResponse, async ({ view, append }) => {
         await append(...decideLimits(fleetOf(await view.repository()), request));
         return { limits: fleetOf(await view.repository()).limits };
-      }),
-
-    retryJob: ({ id }, call) =>
-      store.command(call, RetryJobResponse, async ({ view, append }) => {
-        const row = await requireJob(view, id);
-        const events = decideRetry(row);
-        await append(...events);
-        return { job: ((await view.jobs.get(row.key)) ?? row).job, changed: events.length > 0 };
-      }),
-
-    approveChange: ({ id, digest }, call) =>
-      store.command(call, ApproveChangeResponse, async ({ view, append }) => {
-        const row = await requireJob(view, id);
-        await append(...decideApproval(row, digest));
-        return { job: ((await view.jobs.get(row.key)) ?? row).job };
       }),
   };
 }

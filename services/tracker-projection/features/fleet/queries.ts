@@ -1,8 +1,10 @@
 import { sql } from "kysely";
 import { invalid } from "../../../../libs/contracts/arguments.js";
 import type { Dispatch, Job, Run } from "../../../../libs/contracts/index.js";
+import { Refusal } from "../../../../libs/contracts/refusal.js";
 import { runIdOf } from "../../../../libs/domain/runs/run-id.js";
 import type { Candidate } from "../../model/fleet/decide-start.js";
+import type { JobRows } from "../../model/fleet/decide-steering.js";
 import { type RunRows, runLost } from "../../model/fleet/run-lease.js";
 import { hashLease } from "../../model/issues/lease.js";
 import { JobRow, type RunRow } from "../../model/rows/fleet.js";
@@ -31,6 +33,21 @@ export async function requireJob(state: TrackerState, id: string): Promise<JobRo
   const job = (await jobsOfPulls(state, [key])).get(key) ?? (await state.jobs.get(key));
   if (!job) throw issueNotFound(id);
   return job;
+}
+
+/** Like `requireJob`, and also by the id of the job's newest run. An older run is refused, since the job has moved on. */
+export async function requireJobRows(state: TrackerState, id: string): Promise<JobRows> {
+  const named = await findRun(state, id.trim());
+  if (named && named.job.job.run_id !== named.run.run.id) {
+    const { issue_id, id: job_id, run_id } = named.job.job;
+    const message = `${issue_id || job_id} has had a newer run since ${named.run.run.id}: look at \`muster runs ${run_id}\` first.`;
+    throw new Refusal("wrong_job_state", message, { id, run_id });
+  }
+  if (named) return named;
+  const job = await requireJob(state, id);
+  const issue = await state.issues.get(state.key(job.job.issue_id || job.job.id));
+  const run = job.job.run_id ? await state.runs.get(state.key(job.job.run_id)) : undefined;
+  return { job, run, issue: issue?.live ? issue : undefined };
 }
 
 export async function findRun(state: TrackerState, runId: string): Promise<RunRows | undefined> {

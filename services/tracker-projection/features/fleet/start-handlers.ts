@@ -20,6 +20,7 @@ import { waitForWork } from "../claims/wait-for-work.js";
 import type { FleetHandlers } from "../handlers.js";
 import { commandContext, readIssue } from "../issues/commands.js";
 import { candidatesFor, findRun, jobOfIssue, requireRunByLease, runAndJob, withLog } from "./queries.js";
+import { takeReserved } from "./reservations.js";
 
 export function startHandlers(store: TrackerStore, service: ServiceContext): FleetHandlers<"startRun"> {
   const triage = service.bus.client("triage", DispatchServiceDefinition);
@@ -65,7 +66,7 @@ export function startHandlers(store: TrackerStore, service: ServiceContext): Fle
   };
 }
 
-/** Dispatches are started before ready issues, because a person is waiting for each dispatch. */
+/** Reserved jobs and dispatches are started before ready issues, because a person is waiting for each of them. */
 async function start(
   session: TrackerSession,
   call: Call,
@@ -74,7 +75,8 @@ async function start(
 ): Promise<StartRunResponse | undefined> {
   const { view } = session;
   const context = await commandContext(session, call);
-  let candidate: Candidate | undefined = (await candidatesFor(view, dispatches)).find(canStart);
+  let candidate: Candidate | undefined = await takeReserved(session, call.actor.account, options, dispatches);
+  candidate ??= (await candidatesFor(view, dispatches)).find(canStart);
   if (!candidate && options.takesIssues) {
     const issue = await bestToClaim(view, options.filter, context);
     candidate = issue && { issue, job: await jobOfIssue(view, issue), dispatch: undefined };

@@ -1,11 +1,13 @@
 import { sql } from "kysely";
 import { decideFinish, decideReviewEnd, type RunResult } from "../../model/fleet/decide-finish.js";
+import { decideReservation } from "../../model/fleet/reservation.js";
 import { isDue, type RunRows } from "../../model/fleet/run-lease.js";
 import type { ClosedItemRow } from "../../model/rows/fleet.js";
 import { CLOSED_ITEM_COLUMNS } from "../../store/tables.js";
 import type { TrackerSession } from "../../store/tracker-view.js";
 import type { BackgroundJob } from "../background-jobs.js";
 import { findRun } from "./queries.js";
+import { isHostDelayed } from "./reservations.js";
 
 const BATCH = 500;
 
@@ -54,9 +56,12 @@ export async function endIfDue(session: TrackerSession, rows: RunRows): Promise<
     return end({ outcome: "expired", summary: "Its worker sent no heartbeat in time." });
 }
 
-async function endBackOff({ append, now }: TrackerSession, { job: { job, due_at } }: RunRows): Promise<void> {
-  if (due_at !== null && due_at <= now)
-    await append({ $case: "back_off_ended", value: { job_id: job.id, issue_id: job.issue_id } });
+async function endBackOff(session: TrackerSession, rows: RunRows): Promise<void> {
+  const { job, due_at } = rows.job;
+  if (due_at === null || due_at > session.now) return;
+  if (job.reserved_for && (await isHostDelayed(session, job.reserved_for)))
+    return session.append(...decideReservation(rows, session.now));
+  await session.append({ $case: "back_off_ended", value: { job_id: job.id, issue_id: job.issue_id } });
 }
 
 /** An active run is left to finish first, so that its real outcome is recorded. */

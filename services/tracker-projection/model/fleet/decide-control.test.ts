@@ -1,7 +1,7 @@
 import { test } from "vitest";
 import { RunnerOutage } from "../../../../libs/contracts/index.js";
-import { created, finished, given, started } from "../../../../test/tracker/given.js";
-import { decideLimits, decidePause, decideResume, decideRetry } from "./decide-control.js";
+import { given } from "../../../../test/tracker/given.js";
+import { decideLimits, decidePause, decideResume } from "./decide-control.js";
 
 const pause =
   (reason) =>
@@ -15,7 +15,6 @@ const limit =
   (request) =>
   ({ fleet }) =>
     decideLimits(fleet, request);
-const retry = ({ job }) => decideRetry(job);
 const outage = { $case: "runner_failed", value: { outage: RunnerOutage.fromPartial({ runner: "codex" }) } };
 
 test("a pause records who and why, and a second one changes nothing", async () => {
@@ -47,13 +46,3 @@ test("the same limits have no events", () =>
 test.each([-1, Number.NaN, Number.POSITIVE_INFINITY])("the budget %d is refused", (daily_cost_usd) =>
   given().when(limit({ daily_cost_usd })).thenRefused("invalid_argument"),
 );
-
-test.each(["failed", "needs_person"])(
-  "a retry after the outcome %s makes the issue ready, with no failed attempts",
-  (outcome) =>
-    given(created("t-1"), started(), finished(outcome))
-      .when(retry)
-      .thenState({ issue: { ready: true }, job: { job: { failed_attempts: 0 } } }),
-);
-
-test("a running job is not retried", () => given(created("t-1"), started()).when(retry).thenEvents());

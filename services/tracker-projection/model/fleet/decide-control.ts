@@ -1,7 +1,7 @@
 import { invalid, within } from "../../../../libs/contracts/arguments.js";
 import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import type { UpdateFleetLimitsRequest } from "../../../../libs/contracts/index.js";
-import type { FleetState, JobRow } from "../rows/fleet.js";
+import type { FleetState } from "../rows/fleet.js";
 import { decideResumeRunners } from "./decide-outage.js";
 
 const MAX_REASON_LENGTH = 1_000;
@@ -28,18 +28,4 @@ export function decideLimits({ limits: before }: FleetState, request: UpdateFlee
   }
   const isSame = fields.every((field) => limits[field] === before[field]);
   return isSame ? [] : [{ $case: "fleet_limits_changed", value: { limits } }];
-}
-
-export function decideRetry({ job }: JobRow): EventBody[] {
-  if (job.state !== "stuck" && job.state !== "backing_off") return [];
-  return [{ $case: "job_retried", value: { job_id: job.id, issue_id: job.issue_id } }];
-}
-
-export function decideApproval(row: JobRow, seen: string): EventBody[] {
-  const { id, issue_id, state, awaits_approval: digest } = row.job;
-  if (state !== "stuck" || !digest)
-    throw invalid("id", "has no change that waits for approval: `muster fleet` lists the work that waits");
-  if (seen && seen !== digest)
-    throw invalid("digest", "is not that of the change that waits now: look at the change again");
-  return [{ $case: "change_approved", value: { job_id: id, issue_id, digest } }, ...decideRetry(row)];
 }

@@ -4,8 +4,8 @@ import { durationArgument } from "../../../../libs/contracts/duration.js";
 import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import { type FinishRunRequest, type PullRequestLink, RunFinished } from "../../../../libs/contracts/index.js";
 import { quote } from "../../../../libs/contracts/refusal.js";
-import { type Outcome, WORKER_OUTCOMES } from "../../../../libs/domain/runs/outcomes.js";
-import type { ClosedItemRow } from "../rows/fleet.js";
+import { type Outcome, type StuckOn, WORKER_OUTCOMES, WORKER_STUCK_ON } from "../../../../libs/domain/runs/outcomes.js";
+import type { ClosedItemRow, RunRow } from "../rows/fleet.js";
 import type { IssueRow } from "../rows/issue.js";
 import { timeOfMs } from "../time.js";
 import { readBranch } from "./decide-report.js";
@@ -19,6 +19,7 @@ export interface RunResult {
   readonly branch?: string;
   readonly pull_request?: PullRequestLink | undefined;
   readonly retryAfterMs?: number | undefined;
+  readonly stuck_on?: StuckOn | undefined;
 }
 
 const MAX_BACK_OFF_MS = 5 * 60_000;
@@ -42,7 +43,8 @@ export function readRunResult({ run: { run }, job: { job } }: RunRows, request: 
     const retryAfterMs = durationArgument("retry_after", request.retry_after) ?? DEFAULT_RATE_LIMIT_MS;
     return { outcome, summary, retryAfterMs };
   }
-  if (outcome !== "landed" && outcome !== "in_review") return { outcome, summary };
+  const stuck_on = oneOf("stuck_on", request.stuck_on, ["", ...WORKER_STUCK_ON]) || undefined;
+  if (outcome !== "landed" && outcome !== "in_review") return { outcome, summary, ...(stuck_on && { stuck_on }) };
 
   if (run.role === "reviewer") throw invalid("outcome", `is ${outcome}, and a reviewer changes nothing: use answered`);
   const recorded = job.commits.findLast(({ commit }) => request.commit === "" || commit === request.commit);
@@ -85,11 +87,13 @@ export function decideFinish(rows: RunRows, result: RunResult, now: number): Eve
   return [
     { $case: "run_finished", value },
     ...decideIssueChange(rows, result),
-    ...(stuckReason ? [stuck(rows, stuckReason, result.summary)] : []),
+    ...(stuckReason ? [jobStuck(rows, stuckReason, result)] : []),
   ];
 }
 
-function reasonStuck({ run: { run }, job }: RunRows, { outcome }: RunResult): string | undefined {
+function reasonStuck({ run: { run }, job }: RunRows, { outcome, stuck_on }: RunResult): string | undefined {
+  if (outcome === "stopped") return "A person stopped it.";
+  if (stuck_on === "approval") return "Its change waits for approval.";
   if (outcome === "needs_person") return "Its agent needs a person.";
   if (outcome === "failed" && run.attempt >= run.max_attempts)
     return run.attempt === 1 ? "Its one attempt failed." : `All ${run.attempt} attempts failed.`;
@@ -129,7 +133,11 @@ export function decideReviewEnd(rows: RunRows, { merged, merge_commit }: ClosedI
   }
   if (!in_review || issue.lease) return [ended];
   const reason = `Its pull request ${pull_request?.url} was closed without being merged.`;
-  return [ended, ...(issue.category === "open" ? [] : [release(issue, "open", "")]), stuck(rows, reason, "")];
+  return [
+    ended,
+    ...(issue.category === "open" ? [] : [release(issue, "open", "")]),
+    jobStuck(rows, reason, { summary: "" }),
+  ];
 }
 
 function close({ id }: IssueRow, reason: string, forced = false): EventBody {
@@ -140,16 +148,22 @@ function release({ id }: IssueRow, status: string, reason: string): EventBody {
   return { $case: "issue_released", value: { issue_id: id, reason, forced: false, status } };
 }
 
-function stuck({ run, job: { job }, issue }: RunRows, reason: string, summary: string): EventBody {
+export function jobStuck(
+  { run, job: { job }, issue }: Omit<RunRows, "run"> & { readonly run: RunRow | undefined },
+  reason: string,
+  { summary, stuck_on }: Pick<RunResult, "summary" | "stuck_on">,
+): EventBody {
   const value = {
     job_id: job.id,
-    issue_id: job.issue_id,
-    title: job.title,
+    // A job that is stopped before its first run has neither yet.
+    issue_id: job.issue_id || (issue?.id ?? ""),
+    title: job.title || (issue?.title ?? ""),
     reason,
-    run_id: run.run.id,
+    run_id: run?.run.id ?? "",
     summary,
-    log: clipStart(run.log, MAX_INBOX_LOG_LENGTH),
+    log: clipStart(run?.log ?? "", MAX_INBOX_LOG_LENGTH),
     subscribers: [...(issue?.subscribers ?? [])],
+    stuck_on,
   };
   return { $case: "job_stuck", value };
 }

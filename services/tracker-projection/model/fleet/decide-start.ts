@@ -22,6 +22,8 @@ export interface StartOptions {
   readonly backOffMs: number;
   readonly maxAttempts: number;
   readonly runner: string;
+  readonly host: string;
+  readonly steerable: boolean;
 }
 
 /** A job that a run could start on, because of a dispatch or because its issue is ready. */
@@ -48,6 +50,8 @@ export function readStartOptions(request: StartRunRequest): StartOptions {
     backOffMs: durationArgument("back_off", request.back_off) ?? 10_000,
     maxAttempts: request.max_attempts || 3,
     runner: within("runner", request.runner, 200),
+    host: within("host", request.host, 300),
+    steerable: request.steerable,
   };
 }
 
@@ -65,10 +69,10 @@ export function withDispatchMark(marks: string, dispatchId: string, causes: read
   return [...others, markOf(dispatchId, causes)].slice(-MAX_MARKS).join("\n");
 }
 
-/** Whether a dispatch can start a run. A new notification restarts a stuck job, since it may be a person's answer. */
+/** Whether a dispatch can start a run. A new notification restarts a stuck job, since it may be a person's answer. A stop holds. */
 export function canStart({ job: row, issue, dispatch }: Candidate): boolean {
   const { id = "", causes = [] } = dispatch ?? {};
-  if (issue?.lease || row.done_dispatch === id) return false;
+  if (issue?.lease || row.done_dispatch === id || row.job.stuck_on === "stopped") return false;
   if (row.job.state === "stuck") return !row.dispatch_mark.split("\n").includes(markOf(id, causes));
   return row.job.state === "idle";
 }
@@ -98,6 +102,8 @@ export function decideStart(
     title: issue?.title ?? dispatch?.thread?.title ?? "",
     role,
     runner: options.runner,
+    host: options.host || undefined,
+    steerable: options.steerable || undefined,
     attempt: isStuck ? 1 : job.failed_attempts + 1,
     max_attempts: options.maxAttempts,
     back_off_ms: options.backOffMs,

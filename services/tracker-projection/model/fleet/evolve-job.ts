@@ -1,4 +1,4 @@
-import type { Job, Run, RunFinished } from "../../../../libs/contracts/index.js";
+import type { Instruction, Job, Run, RunFinished } from "../../../../libs/contracts/index.js";
 import { endsDispatch, isSuccess } from "../../../../libs/domain/runs/outcomes.js";
 import type { JobRow } from "../rows/fleet.js";
 import type { IssueRow } from "../rows/issue.js";
@@ -8,14 +8,17 @@ import { withDispatchMark } from "./decide-start.js";
 
 const MAX_COMMITS = 50;
 
-const IDLE = { state: "idle", retry_at: "" } as const;
+const IDLE = { state: "idle", retry_at: "", stuck_on: undefined, reserved_for: undefined } as const;
 const NO_PROBLEM = {
   failed_attempts: 0,
   problem: "",
   problem_run_id: "",
   awaits_approval: undefined,
   approved: undefined,
+  instructions: undefined,
 };
+/** A person has dealt with what the job was stuck on, so the next run is not told of a problem. */
+const SETTLED = { problem: "", problem_run_id: "" };
 const NOT_IN_REVIEW = { in_review: false, branch: "" };
 
 /**
@@ -23,7 +26,7 @@ const NOT_IN_REVIEW = { in_review: false, branch: "" };
  *
  * @param run The run that the event names, if any, with the event already applied.
  */
-export function evolveJob(row: JobRow, { body }: TrackerEvent, run: Run | undefined): JobRow {
+export function evolveJob(row: JobRow, { body, account: by }: TrackerEvent, run: Run | undefined): JobRow {
   const { job } = row;
   switch (body.$case) {
     case "run_started": {
@@ -59,18 +62,41 @@ export function evolveJob(row: JobRow, { body }: TrackerEvent, run: Run | undefi
     case "back_off_ended":
       return change(row, IDLE);
     case "job_stuck": {
-      const { summary, reason, run_id } = body.value;
-      return change(row, { ...IDLE, state: "stuck", problem: summary || reason, problem_run_id: run_id });
+      const { summary, reason, run_id, issue_id, title, stuck_on } = body.value;
+      const problem = { problem: summary || reason, problem_run_id: run_id };
+      return change(row, { ...IDLE, state: "stuck", ...problem, issue_id, title, stuck_on });
     }
     case "job_retried":
-      return { ...change(row, { ...IDLE, failed_attempts: 0 }), expired_runs: 0 };
+      return { ...change(row, { ...IDLE, failed_attempts: 0, awaits_approval: undefined }), expired_runs: 0 };
+    case "job_reserved":
+      return change(row, { state: "backing_off", retry_at: body.value.until, reserved_for: body.value.host });
+    case "job_stopped":
+      return change(row, { awaits_approval: undefined });
     case "change_approved":
-      return change(row, { awaits_approval: undefined, approved: body.value.digest });
+      return change(row, { ...SETTLED, approved: body.value.digest });
+    case "run_steered":
+      return instruct(row, { kind: "steer", by, text: body.value.text, question: "" });
+    case "question_answered":
+      return instruct(change(row, SETTLED), {
+        kind: "answer",
+        by,
+        text: body.value.text,
+        question: body.value.question,
+      });
+    case "rework_requested": {
+      // The job keeps its branch, so that the rework becomes one more commit there.
+      const reopened = change(row, { ...(job.stuck_on && SETTLED), in_review: false, approved: undefined });
+      return instruct(reopened, { kind: "rework", by, text: body.value.text, question: "" });
+    }
     case "job_review_ended":
       return change(row, { ...NOT_IN_REVIEW, pull_request: undefined, commits: [] });
     default:
       return row;
   }
+}
+
+function instruct(row: JobRow, instruction: Instruction): JobRow {
+  return change(row, { instructions: { items: [...(row.job.instructions?.items ?? []), instruction] } });
 }
 
 function changesAfterRun(

@@ -36,9 +36,13 @@ export function evolveRun(row: RunRow, { body, time, account, agent, position, r
 }
 
 /** A run that claimed its issue shares the issue's lease, so the run is renewed or revoked whenever that lease is. */
-export function followLease(row: RunRow, { lease }: IssueRow, { body, time, account }: TrackerEvent): RunRow {
+export function followLease(row: RunRow, { lease }: IssueRow, event: TrackerEvent): RunRow {
   if (lease?.hash === row.lease_hash) return withExpiry(row, lease.expires_at);
-  if (body.$case === "lease_expired") return row;
+  return event.body.$case === "lease_expired" ? row : revokeRun(row, event);
+}
+
+/** Marks a run to be ended, because of this event about its issue. */
+export function revokeRun(row: RunRow, { body, time, account }: TrackerEvent): RunRow {
   const action = body.$case === "issue_closed" ? "closed" : body.$case === "issue_deleted" ? "deleted" : "taken back";
   return { ...row, revocation: `Its issue was ${action}${account && ` by ${account}`}.`, due_at: Date.parse(time) };
 }

@@ -13,6 +13,7 @@ const OUTCOME_PHRASES: Readonly<Record<Exclude<Outcome, "running">, string>> = {
   released: "was given up by its worker",
   expired: "lost its lease",
   revoked: "was revoked",
+  stopped: "was stopped",
 };
 
 /**
@@ -34,7 +35,15 @@ export function fleetEntries({ body, account }: TrackerEvent): NewHistoryEntry[]
     case "job_stuck":
       return [{ phrase: "It waits for a person", text: body.value.reason, ...BY_MUSTER }];
     case "change_approved":
-      return [{ phrase: "approved its edits to protected paths" }];
+      return [{ phrase: "approved its change" }];
+    case "run_steered":
+      return [{ phrase: `steered the run ${body.value.run_id}`, text: unlessComment(body.value) }];
+    case "question_answered":
+      return [{ phrase: "answered its question", text: unlessComment(body.value) }];
+    case "rework_requested":
+      return [{ phrase: "asked for changes", text: unlessComment(body.value) }];
+    case "job_stopped":
+      return [{ phrase: "stopped it", text: body.value.reason }];
     case "job_retried":
       return [{ phrase: "sent it back to the workers" }];
     case "job_review_ended": {
@@ -54,6 +63,11 @@ export function fleetEntries({ body, account }: TrackerEvent): NewHistoryEntry[]
     default:
       return [];
   }
+}
+
+/** On an issue, an instruction's text follows as a comment. */
+function unlessComment({ issue_id, text }: Readonly<{ issue_id: string; text: string }>): string {
+  return issue_id ? "" : text;
 }
 
 function finished({ run_id, outcome, summary, retry_at }: RunFinished): NewHistoryEntry {

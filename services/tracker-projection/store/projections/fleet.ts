@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { evolveFleet, withRunTotals } from "../../model/fleet/evolve-fleet.js";
 import { deriveJob, evolveJob, followIssue } from "../../model/fleet/evolve-job.js";
-import { evolveRun, followLease } from "../../model/fleet/evolve-run.js";
+import { evolveRun, followLease, revokeRun } from "../../model/fleet/evolve-run.js";
 import { fleetOf } from "../../model/fleet/limits.js";
 import { JobRow, RunRow } from "../../model/rows/fleet.js";
 import type { IssueRow } from "../../model/rows/issue.js";
@@ -22,7 +22,7 @@ export async function projectFleet(
   const { body, position, time, issueKey } = event;
   const issue = issueKey ? state.node(issueKey) : undefined;
   const runId = "run_id" in body.value ? body.value.run_id : undefined;
-  const run = runId === undefined ? undefined : await projectRun(state, event, runId);
+  const run = runId ? await projectRun(state, event, runId) : undefined;
   if (/^(fleet|runner)_/.test(body.$case)) {
     const repository = await state.repository();
     state.repositories.put({ ...repository, fleet: evolveFleet(fleetOf(repository), event) }, position);
@@ -69,5 +69,8 @@ async function projectIssueChange(
   const run = row?.job.state === "running" ? await state.runs.get(state.key(row.job.run_id)) : undefined;
   if (run && run.lease_hash === before.lease?.hash && issue.lease !== before.lease)
     state.runs.put(followLease(run, issue, event), event.position);
+  // A dispatch's run may work on an issue that it has not claimed.
+  else if (run && (event.body.$case === "issue_closed" || event.body.$case === "issue_deleted"))
+    state.runs.put(revokeRun(run, event), event.position);
   return row && followIssue(row, before, issue);
 }

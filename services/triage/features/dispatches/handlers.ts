@@ -2,16 +2,20 @@ import { oneOf } from "../../../../libs/contracts/arguments.js";
 import {
   CancelDispatchResponse,
   FinishDispatchResponse,
+  FleetServiceDefinition,
+  type GetFleetResponse,
   Role,
   StartDispatchResponse,
 } from "../../../../libs/contracts/index.js";
+import { Refusal } from "../../../../libs/contracts/refusal.js";
 import { AGENT_ROLES } from "../../../../libs/domain/triage/classify.js";
 import { DISPATCH_STATES } from "../../../../libs/domain/triage/states.js";
 import type { Call } from "../../../../libs/server/bus/call.js";
+import type { ServiceContext } from "../../../../libs/server/runtime/service.js";
 import { REPLAN } from "../../../../libs/server/sql/compiler.js";
 import { inScope } from "../../../../libs/server/sql/scope.js";
 import { selectPage } from "../../../../libs/server/sql/select-page.js";
-import { type Caller, decideCancel, decideFinish, decideStart } from "../../model/decide-dispatch.js";
+import { type Caller, decideCancel, decideFinish, decideStart, heldBackBy } from "../../model/decide-dispatch.js";
 import { isOnAllowList } from "../../model/decide-verdict.js";
 import { shortHash } from "../../model/ids.js";
 import { TriageState } from "../../store/triage-state.js";
@@ -21,7 +25,12 @@ import { findDispatch, findStartable, readDispatch, withThread, withThreads } fr
 
 export function dispatchHandlers(
   store: TriageStore,
+  { bus, peers }: ServiceContext,
 ): TriageHandlers<"listDispatches" | "getDispatch" | "startDispatch" | "finishDispatch" | "cancelDispatch"> {
+  const readFleet = async ({ context }: Call): Promise<GetFleetResponse | undefined> =>
+    peers.includes("tracker-projection")
+      ? bus.client("tracker-projection", FleetServiceDefinition).getFleet({}, { context })
+      : undefined;
   return {
     async listDispatches(request, call) {
       const state = oneOf("state", request.state, ["", ...DISPATCH_STATES, "all"]);
@@ -52,15 +61,24 @@ export function dispatchHandlers(
       return { dispatch: withThread(dispatch, thread), texts, next_page_token };
     },
 
-    startDispatch: (request, call) =>
-      store.command(call, StartDispatchResponse, async ({ view, append }) => {
+    async startDispatch(request, call) {
+      const fleet = await readFleet(call);
+      return store.command(call, StartDispatchResponse, async ({ trx, view, append }) => {
         const role = oneOf("role", request.role, ["", ...AGENT_ROLES]);
+        const running = trx.selectFrom("dispatches").select("dispatch").where(inScope(call));
+        const others = await running.where("state", "=", "running").execute();
+        const held_back = heldBackBy(
+          fleet,
+          others.map(({ dispatch }) => dispatch),
+        );
+        if (held_back && request.id) throw new Refusal("wrong_dispatch_state", held_back, { id: request.id });
         const id = request.id || (await findStartable(view, role ? [role] : AGENT_ROLES, 1))[0]?.dispatch.id;
-        if (!id) return { dispatch: undefined };
+        if (!id || held_back) return { dispatch: undefined, held_back };
         const { dispatch, thread_key } = await findDispatch(view, id);
         await append(decideStart(dispatch, await view.rows.threads.require(thread_key)));
-        return readDispatch(view, id);
-      }),
+        return { ...(await readDispatch(view, id)), held_back };
+      });
+    },
 
     finishDispatch: (request, call) =>
       store.command(call, FinishDispatchResponse, async ({ view, append }) => {

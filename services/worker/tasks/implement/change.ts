@@ -1,3 +1,5 @@
+import { createHash } from "node:crypto";
+import { changedFiles } from "../../../../libs/checkout/git/changes.js";
 import { mayLand, type ReviewOutcome } from "../../../../libs/checkout/review/outcome.js";
 import { readPolicy } from "../../../../libs/checkout/review/policy.js";
 import { targetOf } from "../../../../libs/checkout/review/target.js";
@@ -23,14 +25,20 @@ export interface ChangeOptions {
   readonly earlier: readonly Run[];
 }
 
+export interface Unapproved {
+  /** Identifies the paths and contents before and after the change. A person approves this digest. */
+  readonly digest: string;
+  readonly edits: ProtectedEdits | undefined;
+}
+
 /** The agent's work in a worktree, which becomes one commit once it passes the check and the gates. */
 export class Change {
   tree = "";
   intent: string;
   /** The ignored files of the agent's that it has been told will not land. */
   leftOut: readonly string[] = [];
-  /** The edits to protected paths that nobody has approved, as the last `verify` found them. */
-  unapproved: ProtectedEdits | undefined;
+  /** Set if the last `verify` found that the change needs an approval that it does not have. */
+  unapproved: Unapproved | undefined;
   #wasToldOfProtection = false;
   #problems: readonly FolderProblem[] = [];
   readonly #noticesGiven = new Set<FolderProblem["kind"]>();
@@ -85,11 +93,10 @@ export class Change {
     const { context } = run;
     const paths = await worktree.findSecrets(tree, context.environments.agentSecrets);
     if (paths.length > 0) return { kind: "secret", paths };
-    const edits = await findProtectedEdits(worktree.repository, { base: worktree.base, tree }, context.settings);
-    this.unapproved = edits?.digest === run.work.job.approved ? undefined : edits;
-    if (this.unapproved && !this.#wasToldOfProtection) {
+    this.unapproved = await this.#findUnapproved();
+    if (this.unapproved?.edits && !this.#wasToldOfProtection) {
       this.#wasToldOfProtection = true;
-      return { kind: "protected", paths: this.unapproved.paths };
+      return { kind: "protected", paths: this.unapproved.edits.paths };
     }
     const { failure, generated } = await this.commands.check(tree, this.#message([]));
     const ignored = await worktree.findIgnoredWork(tree, generated);
@@ -125,6 +132,18 @@ export class Change {
     const commit = await finalCommit(mirror, repository, { base: parent, tree: this.tree }, this.#message(verdicts));
     await mirror.addCommit(repository, commit, parent);
     return { commit, parent, largeFiles };
+  }
+
+  async #findUnapproved(): Promise<Unapproved | undefined> {
+    const { repository, base } = this.worktree;
+    const { context, work } = this.run;
+    const compared = { base, tree: this.tree };
+    const edits = await findProtectedEdits(repository, compared, context.settings);
+    if (!edits && !context.settings.approve) return undefined;
+    const digest = createHash("sha256")
+      .update(JSON.stringify(await changedFiles(repository, compared)))
+      .digest("hex");
+    return digest === work.job.approved ? undefined : { digest, edits };
   }
 
   /** Returns a rejection for these problems, without the notices that the agent has already had. */

@@ -29,45 +29,52 @@ const MAX_TRANSCRIPT_LENGTH = 1_000_000;
 
 /** A run's conversation with its agent. */
 export class Conversation {
-  #session = "";
+  #session: string;
+  /** All that a new conversation must be told: the task, and what people have added to it. */
+  #task: string;
+  /** Whether `#session` has had the task in this run. */
+  #isBriefed = false;
+  /** The prompt of a turn that was interrupted before the agent showed that it had read it. */
+  #unread = "";
+  /** The runner may have lost the conversation: it is an earlier run's, or its last turn was interrupted. */
+  #isInDoubt = true;
 
   constructor(
     private readonly run: ActiveRun,
     private readonly options: ConversationOptions,
-  ) {}
+  ) {
+    const { job } = run.work;
+    this.#task = options.task;
+    this.#session = options.resumes && job.runner === run.context.settings.runner ? job.session : "";
+  }
 
-  /** Sends the task, in the job's earlier conversation if that can be resumed. */
-  async start(): Promise<Answer> {
-    const { job } = this.run.work;
-    const { task, resumes } = this.options;
-    if (resumes && job.session && job.runner === this.run.context.settings.runner) {
-      this.#session = job.session;
+  /**
+   * Gives the agent a turn: on the task if there is no `feedback`. A turn that a person interrupts returns an empty
+   * answer. A runner that cannot resume the conversation gets the task again.
+   */
+  async send(feedback = ""): Promise<Answer> {
+    let lead = feedback && EARLIER_WORK;
+    for (let restarts = 0; ; restarts++) {
+      const isResumed = this.#session !== "";
+      const before =
+        isResumed && this.#isBriefed ? this.#unread : paragraphs(this.#task, !this.#task.includes(lead) && lead);
       try {
-        return await this.#turn(task);
+        return await this.#turn(paragraphs(before, feedback));
       } catch (error) {
-        if (!needsNewConversation(error)) throw error;
-        this.run.log.addNote(`The conversation could not be resumed, so a new one starts. ${error.message}`);
+        if (error instanceof RunnerFailure && error.kind === "context_full" && restarts < MAX_RESTARTS) {
+          this.run.print("The conversation is full, so a new one starts");
+          lead = FULL_CONTEXT;
+        } else if (isResumed && this.#isInDoubt && needsNewConversation(error))
+          this.run.log.addNote(`The conversation could not be resumed, so a new one starts. ${error.message}`);
+        else throw error;
         this.#session = "";
       }
     }
-    return this.#turnWithRestarts(task, "");
   }
 
-  /** Sends feedback on the change. A runner that cannot resume a conversation also gets the task again. */
-  sendFeedback(feedback: string): Promise<Answer> {
-    const prompt = this.#session ? feedback : paragraphs(this.options.task, EARLIER_WORK, feedback);
-    return this.#turnWithRestarts(prompt, feedback);
-  }
-
-  async #turnWithRestarts(prompt: string, feedback: string, restarts = 0): Promise<Answer> {
-    try {
-      return await this.#turn(prompt);
-    } catch (error) {
-      if (!(error instanceof RunnerFailure) || error.kind !== "context_full" || restarts >= MAX_RESTARTS) throw error;
-      this.run.print("The conversation is full, so a new one starts");
-      this.#session = "";
-      return this.#turnWithRestarts(paragraphs(this.options.task, FULL_CONTEXT, feedback), feedback, restarts + 1);
-    }
+  /** Adds to what a new conversation is told. */
+  addToTask(text: string): void {
+    this.#task = paragraphs(this.#task, text);
   }
 
   async #turn(prompt: string): Promise<Answer> {
@@ -75,28 +82,37 @@ export class Conversation {
     const { context } = run;
     await run.startStep("implement");
     const token = await this.#createTurnToken();
+    const interruption = run.instructions.signal;
     let transcript = "";
     const onEvent = (event: AgentEvent): void => {
       run.observe(event);
       logEvent(run.log, event);
-      if (event.type === "session") run.addToReport({ session: event.session });
+      if (event.type === "session") {
+        this.#session = event.session;
+        run.addToReport({ session: event.session });
+      }
       if (event.type === "text") transcript = (transcript + event.text).slice(-MAX_TRANSCRIPT_LENGTH);
       if (event.type === "tool_call" || event.type === "retry") transcript += "\n";
     };
     try {
-      const { text, session, model } = await this.#ask(prompt, token, onEvent);
-      this.#session = session;
+      const { text, session, model } = await this.#ask(prompt, token, interruption, onEvent);
+      [this.#session, this.#unread, this.#isInDoubt] = [session, "", false];
       run.addToReport({ model, session });
       run.workingRunners.add(context.settings.runner);
       const clean = (raw: string): string => context.mask(raw).toWellFormed();
       return readAnswer(clean(text), clean(transcript));
+    } catch (error) {
+      if (run.signal.aborted || error !== interruption.reason) throw error;
+      [this.#unread, this.#isInDoubt] = [transcript === "" ? prompt : "", true];
+      return readAnswer("");
     } finally {
+      this.#isBriefed = true;
       // A failure to revoke the token is ignored, because the token expires anyway.
       await context.client.call("AccessService/RevokeToken", { token }).catch(() => {});
     }
   }
 
-  #ask(prompt: string, token: string, onEvent: (event: AgentEvent) => void): Promise<Reply> {
+  #ask(prompt: string, token: string, interruption: AbortSignal, onEvent: (event: AgentEvent) => void): Promise<Reply> {
     const { run } = this;
     const { context } = run;
     const { access, system, untrusted } = this.options;
@@ -118,7 +134,7 @@ export class Conversation {
     return runTurn(context.runner, {
       ...{ task: "implement", system, prompt, session: this.#session, cwd, env, tools, untrusted, onEvent },
       confinement: run.sandboxes && { sandboxes: run.sandboxes, home: "agent", read, write },
-      signal: run.signal,
+      signal: AbortSignal.any([run.signal, interruption]),
       silenceMs: context.settings.silence,
     });
   }

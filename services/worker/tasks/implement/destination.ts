@@ -31,7 +31,7 @@ export interface Delivery {
 export class Destination {
   readonly land: LandMode;
   private readonly remote: Remote;
-  /** The branch of the job's pull request, if one is already open. */
+  /** The branch that the job has delivered to already: its pull request's, or one that is being reworked. */
   readonly ownBranch: string | undefined;
 
   /** @param interruptedRuns Earlier runs whose push may have succeeded, or may still be under way. */
@@ -41,8 +41,9 @@ export class Destination {
     private readonly interruptedRuns: readonly Run[],
   ) {
     const { job } = run.work;
-    this.ownBranch = thread?.pull_request?.head_branch ?? ((job.pull_request && job.branch) || undefined);
-    this.land = thread || this.ownBranch ? "pull-request" : run.context.land;
+    const pullBranch = thread?.pull_request?.head_branch ?? ((job.pull_request && job.branch) || undefined);
+    this.land = thread || pullBranch ? "pull-request" : run.context.land;
+    this.ownBranch = pullBranch ?? ((this.land === "branch" && job.branch) || undefined);
     this.remote = this.land === "branch" ? run.context.upstream.local : run.context.upstream.remote;
   }
 
@@ -52,7 +53,11 @@ export class Destination {
     if (ownBranch) {
       const base = await remote.fetchBranch(ownBranch, run.signal);
       if (base) return { branch: ownBranch, base };
-      throw new Refusal("not_found", `The pull request's branch ${quote(ownBranch)} is gone from ${upstream.name}.`);
+      const message =
+        this.land === "branch"
+          ? `The branch ${quote(ownBranch)} is gone: close the issue and reopen it, to start again.`
+          : `The pull request's branch ${quote(ownBranch)} is gone from ${upstream.name}.`;
+      throw new Refusal("not_found", message);
     }
     if (this.land === "merge") return { branch: upstream.mergeBranch, base: await upstream.fetchMergeBase(run.signal) };
     const base = await upstream.fetchBase(run.signal);
@@ -80,7 +85,6 @@ export class Destination {
   /** Pushes the commit. Returns undefined if somebody else has pushed to the branch first. */
   async deliver({ commit, parent, largeFiles }: NewCommit, { branch }: Target): Promise<Delivery | undefined> {
     const { run } = this;
-    await run.startStep("land");
     await this.remote.pushLargeFiles(largeFiles, run.signal);
     const beforePush = (): Promise<void> => run.recordCommit(commit, branch);
     if (!(await this.remote.push({ commit, parent, branch, beforePush }, run.signal))) return undefined;

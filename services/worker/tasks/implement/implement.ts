@@ -1,10 +1,12 @@
-import { changeName, countSuccesses, interruptedRuns } from "../../model/history.js";
+import { countSuccesses, interruptedRuns } from "../../model/history.js";
+import { safeName } from "../../model/names.js";
 import { needsPerson, type RunResult } from "../../model/run-result.js";
 import type { ActiveRun } from "../../runs/active-run.js";
 import { type ForgeThread, postReply, readThread } from "../../runs/forge-thread.js";
 import { Attempt } from "./attempt.js";
 import { Destination, type Target } from "./destination.js";
 import { publish } from "./publish.js";
+import { TaskWatch } from "./task-watch.js";
 
 /** Has the agent work on an issue or a thread, unless an earlier run has already delivered that work. */
 export async function implement(run: ActiveRun): Promise<RunResult> {
@@ -41,8 +43,7 @@ async function deliver(run: ActiveRun, thread: ForgeThread | undefined): Promise
   const untrusted = Boolean(thread?.pull_request && !thread.author_trusted);
   // The gates come from the base, because an untrusted muster.yaml could name any program as a reviewer.
   const policyFrom = untrusted ? await context.upstream.fetchBase(run.signal) : undefined;
-  const [name, wasInterrupted] = [changeName(current, earlier), earlier[0]?.outcome === "rate_limited"];
-  const options = { thread, destination, untrusted, finishIfDelivered, policyFrom, name, wasInterrupted, earlier };
+  const options = { thread, destination, untrusted, finishIfDelivered, policyFrom, name: safeName(job.id), earlier };
   await context.upstream.refreshBranches(run.signal);
   const branch = destination.ownBranch ?? context.upstream.baseBranch;
   const wanted = { base: target.base, branch, successes: countSuccesses(earlier), untrusted };
@@ -51,7 +52,7 @@ async function deliver(run: ActiveRun, thread: ForgeThread | undefined): Promise
   locked.worktree.saveState({ untrusted });
   let result: RunResult | undefined;
   try {
-    result = await new Attempt(run, locked, options).execute(target.base);
+    result = await new Attempt(run, locked, await TaskWatch.start(run), options).execute(target.base);
     return result;
   } finally {
     const isKept = await locked.release(result?.commit !== undefined).catch(() => true);

@@ -21,9 +21,13 @@ import {
   FleetLimitsChanged,
   FleetPaused,
   FleetResumed,
+  JobReserved,
   JobRetried,
   JobReviewEnded,
+  JobStopped,
   JobStuck,
+  QuestionAnswered,
+  ReworkRequested,
   RunFinished,
   RunnerFailed,
   RunnerResumed,
@@ -31,6 +35,7 @@ import {
   RunRenewed,
   RunReported,
   RunStarted,
+  RunSteered,
 } from "./fleet_events.js";
 import {
   ChangeOpened,
@@ -167,6 +172,11 @@ export interface Event {
     | { $case: "runner_stopped"; value: RunnerStopped }
     | { $case: "runner_resumed"; value: RunnerResumed }
     | { $case: "change_approved"; value: ChangeApproved }
+    | { $case: "run_steered"; value: RunSteered }
+    | { $case: "job_stopped"; value: JobStopped }
+    | { $case: "question_answered"; value: QuestionAnswered }
+    | { $case: "rework_requested"; value: ReworkRequested }
+    | { $case: "job_reserved"; value: JobReserved }
     | //
     /** review-gate: 400 to 499 */
     { $case: "change_opened"; value: ChangeOpened }
@@ -420,6 +430,21 @@ export const Event: MessageFns<Event> = {
         break;
       case "change_approved":
         ChangeApproved.encode(message.body.value, writer.uint32(3002).fork()).join();
+        break;
+      case "run_steered":
+        RunSteered.encode(message.body.value, writer.uint32(3010).fork()).join();
+        break;
+      case "job_stopped":
+        JobStopped.encode(message.body.value, writer.uint32(3018).fork()).join();
+        break;
+      case "question_answered":
+        QuestionAnswered.encode(message.body.value, writer.uint32(3026).fork()).join();
+        break;
+      case "rework_requested":
+        ReworkRequested.encode(message.body.value, writer.uint32(3034).fork()).join();
+        break;
+      case "job_reserved":
+        JobReserved.encode(message.body.value, writer.uint32(3042).fork()).join();
         break;
       case "change_opened":
         ChangeOpened.encode(message.body.value, writer.uint32(3202).fork()).join();
@@ -1014,6 +1039,46 @@ export const Event: MessageFns<Event> = {
             message.body = { $case: "change_approved", value: ChangeApproved.decode(reader, reader.uint32()) };
             continue;
           }
+          case 376: {
+            if (tag !== 3010) {
+              break;
+            }
+
+            message.body = { $case: "run_steered", value: RunSteered.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 377: {
+            if (tag !== 3018) {
+              break;
+            }
+
+            message.body = { $case: "job_stopped", value: JobStopped.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 378: {
+            if (tag !== 3026) {
+              break;
+            }
+
+            message.body = { $case: "question_answered", value: QuestionAnswered.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 379: {
+            if (tag !== 3034) {
+              break;
+            }
+
+            message.body = { $case: "rework_requested", value: ReworkRequested.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 380: {
+            if (tag !== 3042) {
+              break;
+            }
+
+            message.body = { $case: "job_reserved", value: JobReserved.decode(reader, reader.uint32()) };
+            continue;
+          }
           case 400: {
             if (tag !== 3202) {
               break;
@@ -1582,6 +1647,36 @@ export const Event: MessageFns<Event> = {
       case "change_approved": {
         if (object.body?.value !== undefined && object.body?.value !== null) {
           message.body = { $case: "change_approved", value: ChangeApproved.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "run_steered": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "run_steered", value: RunSteered.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "job_stopped": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "job_stopped", value: JobStopped.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "question_answered": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "question_answered", value: QuestionAnswered.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "rework_requested": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "rework_requested", value: ReworkRequested.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "job_reserved": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "job_reserved", value: JobReserved.fromPartial(object.body.value) };
         }
         break;
       }

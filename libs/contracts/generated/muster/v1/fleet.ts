@@ -31,7 +31,10 @@ export interface Run {
   ended_at: string;
   /** 0 while the run is running. */
   duration_ms: number;
-  /** `running`, an outcome of `FinishRun`, `expired` if the lease ran out, or `revoked` if the work was taken away. */
+  /**
+   * `running`, an outcome of `FinishRun`, `expired` if the lease ran out, `revoked` if the work was taken away, or
+   * `stopped` after `StopJob`.
+   */
   outcome: string;
   /** What the run did, or what went wrong. */
   summary: string;
@@ -59,7 +62,15 @@ export interface Run {
   /** Its job's id. */
   job_id: string;
   /** The answers of its last review against the issue. */
-  acceptance: Acceptance | undefined;
+  acceptance:
+    | Acceptance
+    | undefined;
+  /** The worker's machine, which keeps the run's files and conversation. */
+  host?:
+    | string
+    | undefined;
+  /** Its worker passes on what `SteerRun` says. */
+  steerable?: boolean | undefined;
 }
 
 /** A worker's progress report on its run. A field that is empty or 0 is left unchanged. */
@@ -80,7 +91,7 @@ export interface RunReport {
   acceptance:
     | Acceptance
     | undefined;
-  /** A digest of the edits that a person has to approve, if the run ends as `needs_person` for that reason. */
+  /** A digest of the change that a person has to approve, if the run ends as `needs_person` for that reason. */
   awaits_approval?: string | undefined;
 }
 
@@ -140,12 +151,39 @@ export interface Job {
   /** Its newest run. */
   run_id: string;
   updated_at: string;
-  /** A digest of the edits to protected paths that wait for `ApproveChange`. */
+  /** A digest of the change that waits for `ApproveChange`. */
   awaits_approval?:
     | string
     | undefined;
   /** The digest that was approved last, until the work is delivered. */
-  approved?: string | undefined;
+  approved?:
+    | string
+    | undefined;
+  /** What a stuck job waits for: `question`, `approval`, `review` or `stopped`. Absent after any other failure. */
+  stuck_on?:
+    | string
+    | undefined;
+  /** What people have told its agent since the work was last delivered. */
+  instructions:
+    | Instructions
+    | undefined;
+  /** The machine that has its files and conversation. While the job is `backing_off`, a worker there can take it. */
+  reserved_for?: string | undefined;
+}
+
+export interface Instructions {
+  /** Oldest first. */
+  items: Instruction[];
+}
+
+export interface Instruction {
+  /** `steer`, `answer` or `rework`. */
+  kind: string;
+  text: string;
+  /** The account that gave it. */
+  by: string;
+  /** For an answer, what the agent had asked. */
+  question: string;
 }
 
 /** A repository's limits on runs. 0 means no limit. A day starts at midnight UTC. */
@@ -244,6 +282,8 @@ function createBaseRun(): Run {
     causes: [],
     job_id: "",
     acceptance: undefined,
+    host: undefined,
+    steerable: undefined,
   };
 }
 
@@ -344,6 +384,12 @@ export const Run: MessageFns<Run> = {
     }
     if (message.acceptance !== undefined) {
       Acceptance.encode(message.acceptance, writer.uint32(258).fork()).join();
+    }
+    if (message.host !== undefined) {
+      writer.uint32(266).string(message.host);
+    }
+    if (message.steerable !== undefined) {
+      writer.uint32(272).bool(message.steerable);
     }
     return writer;
   },
@@ -617,6 +663,22 @@ export const Run: MessageFns<Run> = {
             message.acceptance = Acceptance.decode(reader, reader.uint32());
             continue;
           }
+          case 33: {
+            if (tag !== 266) {
+              break;
+            }
+
+            message.host = reader.string();
+            continue;
+          }
+          case 34: {
+            if (tag !== 272) {
+              break;
+            }
+
+            message.steerable = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -670,6 +732,8 @@ export const Run: MessageFns<Run> = {
     message.acceptance = (object.acceptance !== undefined && object.acceptance !== null)
       ? Acceptance.fromPartial(object.acceptance)
       : undefined;
+    message.host = object.host ?? undefined;
+    message.steerable = object.steerable ?? undefined;
     return message;
   },
 };
@@ -1083,6 +1147,9 @@ function createBaseJob(): Job {
     updated_at: "",
     awaits_approval: undefined,
     approved: undefined,
+    stuck_on: undefined,
+    instructions: undefined,
+    reserved_for: undefined,
   };
 }
 
@@ -1141,6 +1208,15 @@ export const Job: MessageFns<Job> = {
     }
     if (message.approved !== undefined) {
       writer.uint32(146).string(message.approved);
+    }
+    if (message.stuck_on !== undefined) {
+      writer.uint32(154).string(message.stuck_on);
+    }
+    if (message.instructions !== undefined) {
+      Instructions.encode(message.instructions, writer.uint32(162).fork()).join();
+    }
+    if (message.reserved_for !== undefined) {
+      writer.uint32(170).string(message.reserved_for);
     }
     return writer;
   },
@@ -1302,6 +1378,30 @@ export const Job: MessageFns<Job> = {
             message.approved = reader.string();
             continue;
           }
+          case 19: {
+            if (tag !== 154) {
+              break;
+            }
+
+            message.stuck_on = reader.string();
+            continue;
+          }
+          case 20: {
+            if (tag !== 162) {
+              break;
+            }
+
+            message.instructions = Instructions.decode(reader, reader.uint32());
+            continue;
+          }
+          case 21: {
+            if (tag !== 170) {
+              break;
+            }
+
+            message.reserved_for = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1339,6 +1439,157 @@ export const Job: MessageFns<Job> = {
     message.updated_at = object.updated_at ?? "";
     message.awaits_approval = object.awaits_approval ?? undefined;
     message.approved = object.approved ?? undefined;
+    message.stuck_on = object.stuck_on ?? undefined;
+    message.instructions = (object.instructions !== undefined && object.instructions !== null)
+      ? Instructions.fromPartial(object.instructions)
+      : undefined;
+    message.reserved_for = object.reserved_for ?? undefined;
+    return message;
+  },
+};
+
+function createBaseInstructions(): Instructions {
+  return { items: [] };
+}
+
+export const Instructions: MessageFns<Instructions> = {
+  encode(message: Instructions, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.items) {
+      Instruction.encode(v!, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Instructions {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseInstructions();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.items.push(Instruction.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Instructions>): Instructions {
+    return Instructions.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Instructions>): Instructions {
+    const message = createBaseInstructions();
+    message.items = object.items?.map((e) => Instruction.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseInstruction(): Instruction {
+  return { kind: "", text: "", by: "", question: "" };
+}
+
+export const Instruction: MessageFns<Instruction> = {
+  encode(message: Instruction, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.kind !== "") {
+      writer.uint32(10).string(message.kind);
+    }
+    if (message.text !== "") {
+      writer.uint32(18).string(message.text);
+    }
+    if (message.by !== "") {
+      writer.uint32(26).string(message.by);
+    }
+    if (message.question !== "") {
+      writer.uint32(34).string(message.question);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Instruction {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseInstruction();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.kind = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.text = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.by = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.question = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Instruction>): Instruction {
+    return Instruction.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Instruction>): Instruction {
+    const message = createBaseInstruction();
+    message.kind = object.kind ?? "";
+    message.text = object.text ?? "";
+    message.by = object.by ?? "";
+    message.question = object.question ?? "";
     return message;
   },
 };

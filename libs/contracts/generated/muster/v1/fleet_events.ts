@@ -26,6 +26,8 @@ export interface RunStarted {
   causes: DispatchCause[];
   /** The thread's URL. An issue that mirrors the thread has the same URL. */
   url: string;
+  host?: string | undefined;
+  steerable?: boolean | undefined;
 }
 
 /** A heartbeat of a run that holds no issue. A run that holds an issue records `LeaseRenewed` instead. */
@@ -86,6 +88,8 @@ export interface JobStuck {
   log: string;
   /** The subscribers of the job's issue. */
   subscribers: string[];
+  /** As in `Job`. */
+  stuck_on?: string | undefined;
 }
 
 export interface JobRetried {
@@ -93,11 +97,46 @@ export interface JobRetried {
   issue_id: string;
 }
 
-/** A person allowed a job's edits to protected paths. */
+/** A person approved the change that a job waited with. */
 export interface ChangeApproved {
   job_id: string;
   issue_id: string;
   digest: string;
+}
+
+export interface RunSteered {
+  run_id: string;
+  issue_id: string;
+  text: string;
+}
+
+/** A person stopped a job. Its run, if it has one, ends with the next event. */
+export interface JobStopped {
+  job_id: string;
+  issue_id: string;
+  reason: string;
+}
+
+export interface QuestionAnswered {
+  job_id: string;
+  issue_id: string;
+  question: string;
+  text: string;
+}
+
+/** A person sent a change back to its agent. */
+export interface ReworkRequested {
+  job_id: string;
+  issue_id: string;
+  text: string;
+}
+
+/** Until this time, only a worker on this machine gets the job. */
+export interface JobReserved {
+  job_id: string;
+  issue_id: string;
+  host: string;
+  until: string;
 }
 
 /** The pull request of a job was merged or closed. */
@@ -155,6 +194,8 @@ function createBaseRunStarted(): RunStarted {
     expires_at: "",
     causes: [],
     url: "",
+    host: undefined,
+    steerable: undefined,
   };
 }
 
@@ -207,6 +248,12 @@ export const RunStarted: MessageFns<RunStarted> = {
     }
     if (message.url !== "") {
       writer.uint32(130).string(message.url);
+    }
+    if (message.host !== undefined) {
+      writer.uint32(138).string(message.host);
+    }
+    if (message.steerable !== undefined) {
+      writer.uint32(144).bool(message.steerable);
     }
     return writer;
   },
@@ -352,6 +399,22 @@ export const RunStarted: MessageFns<RunStarted> = {
             message.url = reader.string();
             continue;
           }
+          case 17: {
+            if (tag !== 138) {
+              break;
+            }
+
+            message.host = reader.string();
+            continue;
+          }
+          case 18: {
+            if (tag !== 144) {
+              break;
+            }
+
+            message.steerable = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -385,6 +448,8 @@ export const RunStarted: MessageFns<RunStarted> = {
     message.expires_at = object.expires_at ?? "";
     message.causes = object.causes?.map((e) => DispatchCause.fromPartial(e)) || [];
     message.url = object.url ?? "";
+    message.host = object.host ?? undefined;
+    message.steerable = object.steerable ?? undefined;
     return message;
   },
 };
@@ -872,7 +937,17 @@ export const BackOffEnded: MessageFns<BackOffEnded> = {
 };
 
 function createBaseJobStuck(): JobStuck {
-  return { job_id: "", issue_id: "", title: "", reason: "", run_id: "", summary: "", log: "", subscribers: [] };
+  return {
+    job_id: "",
+    issue_id: "",
+    title: "",
+    reason: "",
+    run_id: "",
+    summary: "",
+    log: "",
+    subscribers: [],
+    stuck_on: undefined,
+  };
 }
 
 export const JobStuck: MessageFns<JobStuck> = {
@@ -900,6 +975,9 @@ export const JobStuck: MessageFns<JobStuck> = {
     }
     for (const v of message.subscribers) {
       writer.uint32(66).string(v!);
+    }
+    if (message.stuck_on !== undefined) {
+      writer.uint32(74).string(message.stuck_on);
     }
     return writer;
   },
@@ -981,6 +1059,14 @@ export const JobStuck: MessageFns<JobStuck> = {
             message.subscribers.push(reader.string());
             continue;
           }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.stuck_on = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1006,6 +1092,7 @@ export const JobStuck: MessageFns<JobStuck> = {
     message.summary = object.summary ?? "";
     message.log = object.log ?? "";
     message.subscribers = object.subscribers?.map((e) => e) || [];
+    message.stuck_on = object.stuck_on ?? undefined;
     return message;
   },
 };
@@ -1152,6 +1239,425 @@ export const ChangeApproved: MessageFns<ChangeApproved> = {
     message.job_id = object.job_id ?? "";
     message.issue_id = object.issue_id ?? "";
     message.digest = object.digest ?? "";
+    return message;
+  },
+};
+
+function createBaseRunSteered(): RunSteered {
+  return { run_id: "", issue_id: "", text: "" };
+}
+
+export const RunSteered: MessageFns<RunSteered> = {
+  encode(message: RunSteered, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.run_id !== "") {
+      writer.uint32(10).string(message.run_id);
+    }
+    if (message.issue_id !== "") {
+      writer.uint32(18).string(message.issue_id);
+    }
+    if (message.text !== "") {
+      writer.uint32(26).string(message.text);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RunSteered {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRunSteered();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.run_id = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.issue_id = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.text = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RunSteered>): RunSteered {
+    return RunSteered.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RunSteered>): RunSteered {
+    const message = createBaseRunSteered();
+    message.run_id = object.run_id ?? "";
+    message.issue_id = object.issue_id ?? "";
+    message.text = object.text ?? "";
+    return message;
+  },
+};
+
+function createBaseJobStopped(): JobStopped {
+  return { job_id: "", issue_id: "", reason: "" };
+}
+
+export const JobStopped: MessageFns<JobStopped> = {
+  encode(message: JobStopped, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.job_id !== "") {
+      writer.uint32(10).string(message.job_id);
+    }
+    if (message.issue_id !== "") {
+      writer.uint32(18).string(message.issue_id);
+    }
+    if (message.reason !== "") {
+      writer.uint32(26).string(message.reason);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): JobStopped {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseJobStopped();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.job_id = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.issue_id = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.reason = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<JobStopped>): JobStopped {
+    return JobStopped.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<JobStopped>): JobStopped {
+    const message = createBaseJobStopped();
+    message.job_id = object.job_id ?? "";
+    message.issue_id = object.issue_id ?? "";
+    message.reason = object.reason ?? "";
+    return message;
+  },
+};
+
+function createBaseQuestionAnswered(): QuestionAnswered {
+  return { job_id: "", issue_id: "", question: "", text: "" };
+}
+
+export const QuestionAnswered: MessageFns<QuestionAnswered> = {
+  encode(message: QuestionAnswered, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.job_id !== "") {
+      writer.uint32(10).string(message.job_id);
+    }
+    if (message.issue_id !== "") {
+      writer.uint32(18).string(message.issue_id);
+    }
+    if (message.question !== "") {
+      writer.uint32(26).string(message.question);
+    }
+    if (message.text !== "") {
+      writer.uint32(34).string(message.text);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): QuestionAnswered {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseQuestionAnswered();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.job_id = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.issue_id = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.question = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.text = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<QuestionAnswered>): QuestionAnswered {
+    return QuestionAnswered.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<QuestionAnswered>): QuestionAnswered {
+    const message = createBaseQuestionAnswered();
+    message.job_id = object.job_id ?? "";
+    message.issue_id = object.issue_id ?? "";
+    message.question = object.question ?? "";
+    message.text = object.text ?? "";
+    return message;
+  },
+};
+
+function createBaseReworkRequested(): ReworkRequested {
+  return { job_id: "", issue_id: "", text: "" };
+}
+
+export const ReworkRequested: MessageFns<ReworkRequested> = {
+  encode(message: ReworkRequested, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.job_id !== "") {
+      writer.uint32(10).string(message.job_id);
+    }
+    if (message.issue_id !== "") {
+      writer.uint32(18).string(message.issue_id);
+    }
+    if (message.text !== "") {
+      writer.uint32(26).string(message.text);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ReworkRequested {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReworkRequested();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.job_id = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.issue_id = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.text = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ReworkRequested>): ReworkRequested {
+    return ReworkRequested.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ReworkRequested>): ReworkRequested {
+    const message = createBaseReworkRequested();
+    message.job_id = object.job_id ?? "";
+    message.issue_id = object.issue_id ?? "";
+    message.text = object.text ?? "";
+    return message;
+  },
+};
+
+function createBaseJobReserved(): JobReserved {
+  return { job_id: "", issue_id: "", host: "", until: "" };
+}
+
+export const JobReserved: MessageFns<JobReserved> = {
+  encode(message: JobReserved, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.job_id !== "") {
+      writer.uint32(10).string(message.job_id);
+    }
+    if (message.issue_id !== "") {
+      writer.uint32(18).string(message.issue_id);
+    }
+    if (message.host !== "") {
+      writer.uint32(26).string(message.host);
+    }
+    if (message.until !== "") {
+      writer.uint32(34).string(message.until);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): JobReserved {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseJobReserved();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.job_id = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.issue_id = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.host = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.until = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<JobReserved>): JobReserved {
+    return JobReserved.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<JobReserved>): JobReserved {
+    const message = createBaseJobReserved();
+    message.job_id = object.job_id ?? "";
+    message.issue_id = object.issue_id ?? "";
+    message.host = object.host ?? "";
+    message.until = object.until ?? "";
     return message;
   },
 };

@@ -41,6 +41,8 @@ export interface StartRunRequest {
   back_off: string;
   /** The name of the worker's machine. A runner that fails on one machine holds back only the workers there. */
   host: string;
+  /** The worker calls `WatchRun`, and passes the job's instructions on to its agent. */
+  steerable: boolean;
 }
 
 /** If nothing can start, at most `held_back` is set. That response can come before `wait` is over, so call again. */
@@ -82,6 +84,21 @@ export interface ReportRunRequest {
 }
 
 export interface ReportRunResponse {
+  run: Run | undefined;
+  job: Job | undefined;
+}
+
+export interface WatchRunRequest {
+  owner: string;
+  name: string;
+  lease: string;
+  /** How many of the job's instructions the worker has. */
+  known_instructions: number;
+  /** How long to wait for another one. */
+  wait: string;
+}
+
+export interface WatchRunResponse {
   run: Run | undefined;
   job: Job | undefined;
 }
@@ -141,6 +158,8 @@ export interface FinishRunRequest {
     | undefined;
   /** The runners that worked in this run. This ends their outages. */
   working_runners: string[];
+  /** What the job waits for if this run leaves it stuck: `question`, `approval` or `review`. */
+  stuck_on: string;
 }
 
 export interface FinishRunResponse {
@@ -200,8 +219,10 @@ export interface RetryJobRequest {
   owner: string;
   name: string;
   request_id: string;
-  /** An issue's id, or a thread's. */
+  /** The id of an issue, a thread, or the newest run of either. */
   id: string;
+  /** If given, the job is sent back only if its `stuck_on` is this. */
+  stuck_on: string;
 }
 
 export interface RetryJobResponse {
@@ -212,11 +233,72 @@ export interface RetryJobResponse {
   changed: boolean;
 }
 
+export interface SteerRunRequest {
+  owner: string;
+  name: string;
+  request_id: string;
+  /** The id of an issue, a thread, or the newest run of either. */
+  id: string;
+  /** Up to 8,000 characters. It also becomes a comment on the job's issue. */
+  text: string;
+}
+
+export interface SteerRunResponse {
+  job: Job | undefined;
+}
+
+export interface StopJobRequest {
+  owner: string;
+  name: string;
+  request_id: string;
+  /** The id of an issue, a thread, or the newest run of either. */
+  id: string;
+  reason: string;
+}
+
+export interface StopJobResponse {
+  job:
+    | Job
+    | undefined;
+  /** False if it was stopped already. */
+  changed: boolean;
+  /** Set if the run had begun to push this commit, which may therefore have landed. */
+  pushing_commit: string;
+}
+
+export interface AnswerQuestionRequest {
+  owner: string;
+  name: string;
+  request_id: string;
+  /** The id of an issue, a thread, or the newest run of either. */
+  id: string;
+  /** Up to 8,000 characters. It also becomes a comment on the job's issue. */
+  text: string;
+}
+
+export interface AnswerQuestionResponse {
+  job: Job | undefined;
+}
+
+export interface ReworkChangeRequest {
+  owner: string;
+  name: string;
+  request_id: string;
+  /** The id of an issue, a thread, or the newest run of either. */
+  id: string;
+  /** Up to 8,000 characters. It also becomes a comment on the job's issue. */
+  text: string;
+}
+
+export interface ReworkChangeResponse {
+  job: Job | undefined;
+}
+
 export interface ApproveChangeRequest {
   owner: string;
   name: string;
   request_id: string;
-  /** An issue's id, or a thread's. */
+  /** The id of an issue, a thread, or the newest run of either. */
   id: string;
   /** If given, it must be the job's `awaits_approval`, so that a newer change is not approved unseen. */
   digest: string;
@@ -312,6 +394,7 @@ function createBaseStartRunRequest(): StartRunRequest {
     max_attempts: 0,
     back_off: "",
     host: "",
+    steerable: false,
   };
 }
 
@@ -349,6 +432,9 @@ export const StartRunRequest: MessageFns<StartRunRequest> = {
     }
     if (message.host !== "") {
       writer.uint32(90).string(message.host);
+    }
+    if (message.steerable !== false) {
+      writer.uint32(96).bool(message.steerable);
     }
     return writer;
   },
@@ -454,6 +540,14 @@ export const StartRunRequest: MessageFns<StartRunRequest> = {
             message.host = reader.string();
             continue;
           }
+          case 12: {
+            if (tag !== 96) {
+              break;
+            }
+
+            message.steerable = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -484,6 +578,7 @@ export const StartRunRequest: MessageFns<StartRunRequest> = {
     message.max_attempts = object.max_attempts ?? 0;
     message.back_off = object.back_off ?? "";
     message.host = object.host ?? "";
+    message.steerable = object.steerable ?? false;
     return message;
   },
 };
@@ -799,6 +894,176 @@ export const ReportRunResponse: MessageFns<ReportRunResponse> = {
   },
 };
 
+function createBaseWatchRunRequest(): WatchRunRequest {
+  return { owner: "", name: "", lease: "", known_instructions: 0, wait: "" };
+}
+
+export const WatchRunRequest: MessageFns<WatchRunRequest> = {
+  encode(message: WatchRunRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.owner !== "") {
+      writer.uint32(10).string(message.owner);
+    }
+    if (message.name !== "") {
+      writer.uint32(18).string(message.name);
+    }
+    if (message.lease !== "") {
+      writer.uint32(26).string(message.lease);
+    }
+    if (message.known_instructions !== 0) {
+      writer.uint32(32).uint32(message.known_instructions);
+    }
+    if (message.wait !== "") {
+      writer.uint32(42).string(message.wait);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): WatchRunRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseWatchRunRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.owner = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.lease = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.known_instructions = reader.uint32();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.wait = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<WatchRunRequest>): WatchRunRequest {
+    return WatchRunRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<WatchRunRequest>): WatchRunRequest {
+    const message = createBaseWatchRunRequest();
+    message.owner = object.owner ?? "";
+    message.name = object.name ?? "";
+    message.lease = object.lease ?? "";
+    message.known_instructions = object.known_instructions ?? 0;
+    message.wait = object.wait ?? "";
+    return message;
+  },
+};
+
+function createBaseWatchRunResponse(): WatchRunResponse {
+  return { run: undefined, job: undefined };
+}
+
+export const WatchRunResponse: MessageFns<WatchRunResponse> = {
+  encode(message: WatchRunResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.run !== undefined) {
+      Run.encode(message.run, writer.uint32(10).fork()).join();
+    }
+    if (message.job !== undefined) {
+      Job.encode(message.job, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): WatchRunResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseWatchRunResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.run = Run.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.job = Job.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<WatchRunResponse>): WatchRunResponse {
+    return WatchRunResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<WatchRunResponse>): WatchRunResponse {
+    const message = createBaseWatchRunResponse();
+    message.run = (object.run !== undefined && object.run !== null) ? Run.fromPartial(object.run) : undefined;
+    message.job = (object.job !== undefined && object.job !== null) ? Job.fromPartial(object.job) : undefined;
+    return message;
+  },
+};
+
 function createBaseRecordCommitRequest(): RecordCommitRequest {
   return { owner: "", name: "", request_id: "", lease: "", commit: "", branch: "" };
 }
@@ -986,6 +1251,7 @@ function createBaseFinishRunRequest(): FinishRunRequest {
     host: "",
     runner_trouble: undefined,
     working_runners: [],
+    stuck_on: "",
   };
 }
 
@@ -1035,6 +1301,9 @@ export const FinishRunRequest: MessageFns<FinishRunRequest> = {
     }
     for (const v of message.working_runners) {
       writer.uint32(122).string(v!);
+    }
+    if (message.stuck_on !== "") {
+      writer.uint32(130).string(message.stuck_on);
     }
     return writer;
   },
@@ -1172,6 +1441,14 @@ export const FinishRunRequest: MessageFns<FinishRunRequest> = {
             message.working_runners.push(reader.string());
             continue;
           }
+          case 16: {
+            if (tag !== 130) {
+              break;
+            }
+
+            message.stuck_on = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1210,6 +1487,7 @@ export const FinishRunRequest: MessageFns<FinishRunRequest> = {
       ? RunnerTrouble.fromPartial(object.runner_trouble)
       : undefined;
     message.working_runners = object.working_runners?.map((e) => e) || [];
+    message.stuck_on = object.stuck_on ?? "";
     return message;
   },
 };
@@ -1792,7 +2070,7 @@ export const ListJobsResponse: MessageFns<ListJobsResponse> = {
 };
 
 function createBaseRetryJobRequest(): RetryJobRequest {
-  return { owner: "", name: "", request_id: "", id: "" };
+  return { owner: "", name: "", request_id: "", id: "", stuck_on: "" };
 }
 
 export const RetryJobRequest: MessageFns<RetryJobRequest> = {
@@ -1808,6 +2086,9 @@ export const RetryJobRequest: MessageFns<RetryJobRequest> = {
     }
     if (message.id !== "") {
       writer.uint32(34).string(message.id);
+    }
+    if (message.stuck_on !== "") {
+      writer.uint32(42).string(message.stuck_on);
     }
     return writer;
   },
@@ -1857,6 +2138,14 @@ export const RetryJobRequest: MessageFns<RetryJobRequest> = {
             message.id = reader.string();
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.stuck_on = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1878,6 +2167,7 @@ export const RetryJobRequest: MessageFns<RetryJobRequest> = {
     message.name = object.name ?? "";
     message.request_id = object.request_id ?? "";
     message.id = object.id ?? "";
+    message.stuck_on = object.stuck_on ?? "";
     return message;
   },
 };
@@ -1945,6 +2235,662 @@ export const RetryJobResponse: MessageFns<RetryJobResponse> = {
     const message = createBaseRetryJobResponse();
     message.job = (object.job !== undefined && object.job !== null) ? Job.fromPartial(object.job) : undefined;
     message.changed = object.changed ?? false;
+    return message;
+  },
+};
+
+function createBaseSteerRunRequest(): SteerRunRequest {
+  return { owner: "", name: "", request_id: "", id: "", text: "" };
+}
+
+export const SteerRunRequest: MessageFns<SteerRunRequest> = {
+  encode(message: SteerRunRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.owner !== "") {
+      writer.uint32(10).string(message.owner);
+    }
+    if (message.name !== "") {
+      writer.uint32(18).string(message.name);
+    }
+    if (message.request_id !== "") {
+      writer.uint32(26).string(message.request_id);
+    }
+    if (message.id !== "") {
+      writer.uint32(34).string(message.id);
+    }
+    if (message.text !== "") {
+      writer.uint32(42).string(message.text);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): SteerRunRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseSteerRunRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.owner = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.request_id = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.text = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<SteerRunRequest>): SteerRunRequest {
+    return SteerRunRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<SteerRunRequest>): SteerRunRequest {
+    const message = createBaseSteerRunRequest();
+    message.owner = object.owner ?? "";
+    message.name = object.name ?? "";
+    message.request_id = object.request_id ?? "";
+    message.id = object.id ?? "";
+    message.text = object.text ?? "";
+    return message;
+  },
+};
+
+function createBaseSteerRunResponse(): SteerRunResponse {
+  return { job: undefined };
+}
+
+export const SteerRunResponse: MessageFns<SteerRunResponse> = {
+  encode(message: SteerRunResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.job !== undefined) {
+      Job.encode(message.job, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): SteerRunResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseSteerRunResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.job = Job.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<SteerRunResponse>): SteerRunResponse {
+    return SteerRunResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<SteerRunResponse>): SteerRunResponse {
+    const message = createBaseSteerRunResponse();
+    message.job = (object.job !== undefined && object.job !== null) ? Job.fromPartial(object.job) : undefined;
+    return message;
+  },
+};
+
+function createBaseStopJobRequest(): StopJobRequest {
+  return { owner: "", name: "", request_id: "", id: "", reason: "" };
+}
+
+export const StopJobRequest: MessageFns<StopJobRequest> = {
+  encode(message: StopJobRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.owner !== "") {
+      writer.uint32(10).string(message.owner);
+    }
+    if (message.name !== "") {
+      writer.uint32(18).string(message.name);
+    }
+    if (message.request_id !== "") {
+      writer.uint32(26).string(message.request_id);
+    }
+    if (message.id !== "") {
+      writer.uint32(34).string(message.id);
+    }
+    if (message.reason !== "") {
+      writer.uint32(42).string(message.reason);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): StopJobRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseStopJobRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.owner = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.request_id = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.reason = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<StopJobRequest>): StopJobRequest {
+    return StopJobRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<StopJobRequest>): StopJobRequest {
+    const message = createBaseStopJobRequest();
+    message.owner = object.owner ?? "";
+    message.name = object.name ?? "";
+    message.request_id = object.request_id ?? "";
+    message.id = object.id ?? "";
+    message.reason = object.reason ?? "";
+    return message;
+  },
+};
+
+function createBaseStopJobResponse(): StopJobResponse {
+  return { job: undefined, changed: false, pushing_commit: "" };
+}
+
+export const StopJobResponse: MessageFns<StopJobResponse> = {
+  encode(message: StopJobResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.job !== undefined) {
+      Job.encode(message.job, writer.uint32(10).fork()).join();
+    }
+    if (message.changed !== false) {
+      writer.uint32(16).bool(message.changed);
+    }
+    if (message.pushing_commit !== "") {
+      writer.uint32(26).string(message.pushing_commit);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): StopJobResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseStopJobResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.job = Job.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.changed = reader.bool();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.pushing_commit = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<StopJobResponse>): StopJobResponse {
+    return StopJobResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<StopJobResponse>): StopJobResponse {
+    const message = createBaseStopJobResponse();
+    message.job = (object.job !== undefined && object.job !== null) ? Job.fromPartial(object.job) : undefined;
+    message.changed = object.changed ?? false;
+    message.pushing_commit = object.pushing_commit ?? "";
+    return message;
+  },
+};
+
+function createBaseAnswerQuestionRequest(): AnswerQuestionRequest {
+  return { owner: "", name: "", request_id: "", id: "", text: "" };
+}
+
+export const AnswerQuestionRequest: MessageFns<AnswerQuestionRequest> = {
+  encode(message: AnswerQuestionRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.owner !== "") {
+      writer.uint32(10).string(message.owner);
+    }
+    if (message.name !== "") {
+      writer.uint32(18).string(message.name);
+    }
+    if (message.request_id !== "") {
+      writer.uint32(26).string(message.request_id);
+    }
+    if (message.id !== "") {
+      writer.uint32(34).string(message.id);
+    }
+    if (message.text !== "") {
+      writer.uint32(42).string(message.text);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): AnswerQuestionRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseAnswerQuestionRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.owner = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.request_id = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.text = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<AnswerQuestionRequest>): AnswerQuestionRequest {
+    return AnswerQuestionRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<AnswerQuestionRequest>): AnswerQuestionRequest {
+    const message = createBaseAnswerQuestionRequest();
+    message.owner = object.owner ?? "";
+    message.name = object.name ?? "";
+    message.request_id = object.request_id ?? "";
+    message.id = object.id ?? "";
+    message.text = object.text ?? "";
+    return message;
+  },
+};
+
+function createBaseAnswerQuestionResponse(): AnswerQuestionResponse {
+  return { job: undefined };
+}
+
+export const AnswerQuestionResponse: MessageFns<AnswerQuestionResponse> = {
+  encode(message: AnswerQuestionResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.job !== undefined) {
+      Job.encode(message.job, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): AnswerQuestionResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseAnswerQuestionResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.job = Job.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<AnswerQuestionResponse>): AnswerQuestionResponse {
+    return AnswerQuestionResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<AnswerQuestionResponse>): AnswerQuestionResponse {
+    const message = createBaseAnswerQuestionResponse();
+    message.job = (object.job !== undefined && object.job !== null) ? Job.fromPartial(object.job) : undefined;
+    return message;
+  },
+};
+
+function createBaseReworkChangeRequest(): ReworkChangeRequest {
+  return { owner: "", name: "", request_id: "", id: "", text: "" };
+}
+
+export const ReworkChangeRequest: MessageFns<ReworkChangeRequest> = {
+  encode(message: ReworkChangeRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.owner !== "") {
+      writer.uint32(10).string(message.owner);
+    }
+    if (message.name !== "") {
+      writer.uint32(18).string(message.name);
+    }
+    if (message.request_id !== "") {
+      writer.uint32(26).string(message.request_id);
+    }
+    if (message.id !== "") {
+      writer.uint32(34).string(message.id);
+    }
+    if (message.text !== "") {
+      writer.uint32(42).string(message.text);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ReworkChangeRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReworkChangeRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.owner = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.request_id = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.text = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ReworkChangeRequest>): ReworkChangeRequest {
+    return ReworkChangeRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ReworkChangeRequest>): ReworkChangeRequest {
+    const message = createBaseReworkChangeRequest();
+    message.owner = object.owner ?? "";
+    message.name = object.name ?? "";
+    message.request_id = object.request_id ?? "";
+    message.id = object.id ?? "";
+    message.text = object.text ?? "";
+    return message;
+  },
+};
+
+function createBaseReworkChangeResponse(): ReworkChangeResponse {
+  return { job: undefined };
+}
+
+export const ReworkChangeResponse: MessageFns<ReworkChangeResponse> = {
+  encode(message: ReworkChangeResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.job !== undefined) {
+      Job.encode(message.job, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ReworkChangeResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReworkChangeResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.job = Job.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ReworkChangeResponse>): ReworkChangeResponse {
+    return ReworkChangeResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ReworkChangeResponse>): ReworkChangeResponse {
+    const message = createBaseReworkChangeResponse();
+    message.job = (object.job !== undefined && object.job !== null) ? Job.fromPartial(object.job) : undefined;
     return message;
   },
 };
@@ -2901,6 +3847,15 @@ export const FleetServiceDefinition = {
       responseStream: false,
       options: {},
     },
+    /** Waits until a run is steered or has ended. It does not renew the lease. */
+    watchRun: {
+      name: "WatchRun",
+      requestType: WatchRunRequest as typeof WatchRunRequest,
+      requestStream: false,
+      responseType: WatchRunResponse as typeof WatchRunResponse,
+      responseStream: false,
+      options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
+    },
     /** Records the commit that a run is about to push, and renews its lease. Push only if this succeeds. */
     recordCommit: {
       name: "RecordCommit",
@@ -2955,7 +3910,46 @@ export const FleetServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Allows the edits to protected paths that a job waits with, exactly as they are, and sends it back to the workers. */
+    /** Interrupts a running agent, which then continues its conversation with this text. */
+    steerRun: {
+      name: "SteerRun",
+      requestType: SteerRunRequest as typeof SteerRunRequest,
+      requestStream: false,
+      responseType: SteerRunResponse as typeof SteerRunResponse,
+      responseStream: false,
+      options: {},
+    },
+    /**
+     * Ends a job's run and keeps its work. No worker gets the job until a person sends it back. Stopping another
+     * account's run needs the role maintain.
+     */
+    stopJob: {
+      name: "StopJob",
+      requestType: StopJobRequest as typeof StopJobRequest,
+      requestStream: false,
+      responseType: StopJobResponse as typeof StopJobResponse,
+      responseStream: false,
+      options: {},
+    },
+    /** Answers the question that a job waits with. Its agent then continues the same conversation. */
+    answerQuestion: {
+      name: "AnswerQuestion",
+      requestType: AnswerQuestionRequest as typeof AnswerQuestionRequest,
+      requestStream: false,
+      responseType: AnswerQuestionResponse as typeof AnswerQuestionResponse,
+      responseStream: false,
+      options: {},
+    },
+    /** Sends a change that waits, or a stuck job, back to its agent with this text. */
+    reworkChange: {
+      name: "ReworkChange",
+      requestType: ReworkChangeRequest as typeof ReworkChangeRequest,
+      requestStream: false,
+      responseType: ReworkChangeResponse as typeof ReworkChangeResponse,
+      responseStream: false,
+      options: {},
+    },
+    /** Approves the change that a job waits with, exactly as it is. A worker then lands it. */
     approveChange: {
       name: "ApproveChange",
       requestType: ApproveChangeRequest as typeof ApproveChangeRequest,

@@ -29,6 +29,11 @@ export interface ReviewingRun {
   lease: string;
   /** The ids of the worker's earlier runs of the same job. */
   earlier_runs: string[];
+  /**
+   * If a person has sent the job back, the ids of its runs since then, this one included. Rounds before them do not
+   * count towards `max_rounds`.
+   */
+  runs_since_retry: string[];
 }
 
 export interface GateResult {
@@ -404,7 +409,7 @@ export const ReviewedChange: MessageFns<ReviewedChange> = {
 };
 
 function createBaseReviewingRun(): ReviewingRun {
-  return { lease: "", earlier_runs: [] };
+  return { lease: "", earlier_runs: [], runs_since_retry: [] };
 }
 
 export const ReviewingRun: MessageFns<ReviewingRun> = {
@@ -414,6 +419,9 @@ export const ReviewingRun: MessageFns<ReviewingRun> = {
     }
     for (const v of message.earlier_runs) {
       writer.uint32(18).string(v!);
+    }
+    for (const v of message.runs_since_retry) {
+      writer.uint32(26).string(v!);
     }
     return writer;
   },
@@ -447,6 +455,14 @@ export const ReviewingRun: MessageFns<ReviewingRun> = {
             message.earlier_runs.push(reader.string());
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.runs_since_retry.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -466,6 +482,7 @@ export const ReviewingRun: MessageFns<ReviewingRun> = {
     const message = createBaseReviewingRun();
     message.lease = object.lease ?? "";
     message.earlier_runs = object.earlier_runs?.map((e) => e) || [];
+    message.runs_since_retry = object.runs_since_retry?.map((e) => e) || [];
     return message;
   },
 };

@@ -143,7 +143,11 @@ export interface StartDispatchRequest {
 
 export interface StartDispatchResponse {
   /** Absent when none can start. */
-  dispatch: Dispatch | undefined;
+  dispatch:
+    | Dispatch
+    | undefined;
+  /** Set if the cap or the budget allows no start. If the request named a dispatch, it is refused instead. */
+  held_back: string;
 }
 
 export interface FinishDispatchRequest {
@@ -1716,13 +1720,16 @@ export const StartDispatchRequest: MessageFns<StartDispatchRequest> = {
 };
 
 function createBaseStartDispatchResponse(): StartDispatchResponse {
-  return { dispatch: undefined };
+  return { dispatch: undefined, held_back: "" };
 }
 
 export const StartDispatchResponse: MessageFns<StartDispatchResponse> = {
   encode(message: StartDispatchResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.dispatch !== undefined) {
       Dispatch.encode(message.dispatch, writer.uint32(10).fork()).join();
+    }
+    if (message.held_back !== "") {
+      writer.uint32(18).string(message.held_back);
     }
     return writer;
   },
@@ -1748,6 +1755,14 @@ export const StartDispatchResponse: MessageFns<StartDispatchResponse> = {
             message.dispatch = Dispatch.decode(reader, reader.uint32());
             continue;
           }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.held_back = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1768,6 +1783,7 @@ export const StartDispatchResponse: MessageFns<StartDispatchResponse> = {
     message.dispatch = (object.dispatch !== undefined && object.dispatch !== null)
       ? Dispatch.fromPartial(object.dispatch)
       : undefined;
+    message.held_back = object.held_back ?? "";
     return message;
   },
 };

@@ -1,0 +1,72 @@
+import type { EventBody } from "../../../../libs/contracts/event-body.js";
+import {
+  AnswerQuestionResponse,
+  ApproveChangeResponse,
+  type Job,
+  RetryJobResponse,
+  ReworkChangeResponse,
+  Role,
+  SteerRunResponse,
+  StopJobResponse,
+} from "../../../../libs/contracts/index.js";
+import {
+  commitInFlight,
+  decideAnswer,
+  decideApproval,
+  decideRetry,
+  decideRework,
+  decideSteer,
+  decideStop,
+  type JobRows,
+} from "../../model/fleet/decide-steering.js";
+import type { TrackerSession, TrackerStore } from "../../store/tracker-view.js";
+import type { FleetHandlers } from "../handlers.js";
+import { requireJobRows } from "./queries.js";
+
+type Names = "steerRun" | "stopJob" | "answerQuestion" | "approveChange" | "reworkChange" | "retryJob";
+
+/** The calls with which a person directs one job. */
+export function steeringHandlers(store: TrackerStore): FleetHandlers<Names> {
+  return {
+    steerRun: ({ id, text }, call) =>
+      store.command(call, SteerRunResponse, (session) => change(session, id, (rows) => decideSteer(rows, text))),
+
+    stopJob: ({ id, reason }, call) =>
+      store.command(call, StopJobResponse, async (session) => {
+        const caller = { account: call.actor.account, isMaintainer: call.repository.role >= Role.ROLE_MAINTAIN };
+        const pushing_commit = commitInFlight(await requireJobRows(session.view, id));
+        return { pushing_commit, ...(await change(session, id, (rows, now) => decideStop(rows, reason, caller, now))) };
+      }),
+
+    answerQuestion: ({ id, text }, call) =>
+      store.command(call, AnswerQuestionResponse, (session) =>
+        change(session, id, (rows, now) => decideAnswer(rows, text, now)),
+      ),
+
+    approveChange: ({ id, digest }, call) =>
+      store.command(call, ApproveChangeResponse, (session) =>
+        change(session, id, (rows, now) => decideApproval(rows, digest, now)),
+      ),
+
+    reworkChange: ({ id, text }, call) =>
+      store.command(call, ReworkChangeResponse, (session) =>
+        change(session, id, (rows, now) => decideRework(rows, text, now)),
+      ),
+
+    retryJob: ({ id, stuck_on }, call) =>
+      store.command(call, RetryJobResponse, (session) =>
+        change(session, id, (rows, now) => decideRetry(rows, stuck_on, now)),
+      ),
+  };
+}
+
+async function change(
+  { view, append, now }: TrackerSession,
+  id: string,
+  decide: (rows: JobRows, now: number) => EventBody[],
+): Promise<{ job: Job; changed: boolean }> {
+  const rows = await requireJobRows(view, id);
+  const events = decide(rows, now);
+  await append(...events);
+  return { job: ((await view.jobs.get(rows.job.key)) ?? rows.job).job, changed: events.length > 0 };
+}
