@@ -56,17 +56,16 @@ export class Merge {
    */
   async #resolvesConflict(gate: Gate, path: string): Promise<boolean> {
     const { repository } = this.target;
-    const [first = "", ...merged] = this.parents;
-    if (gate.definition.independent || !(await this.#automaticMerge()).conflicts.has(path)) return false;
+    const [first = "", tip = "", ...more] = this.parents;
+    // Git makes no octopus merge with a conflict, and one between two later parents would not show in the diff.
+    if (gate.definition.independent || more.length > 0) return false;
+    if (!(await this.#automaticMerge()).conflicts.has(path)) return false;
     const file = (await this.#scope(gate, first)).find((changed) => changed.path === path);
     if (!file) return false;
-    for (const tip of merged) {
-      if (!hasPath(await this.#scope(gate, tip), path)) continue;
-      if (file.new_mode !== MISSING && (await touchesBlob(repository, { start: first, tip }, file.new_blob)))
-        return false;
-      if ((await unverifiedAtFork(repository, first, tip)).has(path)) return false;
-    }
-    return true;
+    if (!hasPath(await this.#scope(gate, tip), path)) return true;
+    const isRollback =
+      file.new_mode !== MISSING && (await touchesBlob(repository, { start: first, tip }, file.new_blob));
+    return !isRollback && !(await unverifiedAtFork(repository, first, tip)).has(path);
   }
 
   /** Whether a parent has edited a file outside the gate's scope, and the merge no longer has a file at that path. */

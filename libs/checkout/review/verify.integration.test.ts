@@ -263,6 +263,18 @@ test.each([
   expect(await c.verify("main~..main")).not.toContain("merge_adds_changes");
 });
 
+test("an octopus merge cannot drop main's edit through a conflict between its later parents", async () => {
+  const c = await setUp();
+  await c.land({ "src/a.ts": "fixed\n" });
+  await c.git("switch", "-q", "-c", "side", "base");
+  const removal = await c.land({ "src/a.ts": null });
+  await c.git("switch", "-q", "-c", "first", "base");
+  await c.land({ "notes.md": "Out of scope.\n" }, false);
+  const tree = await c.git("merge-tree", "--write-tree", "first", "side");
+  const merge = await c.assemble(tree, removal, "first", "main", "side");
+  expect(await c.verify(`main..${merge}`)).toContain("merge_adds_changes");
+});
+
 // The released `muster` reviewed and committed this history. Never write it again with a newer one.
 test("a history that Muster 0.1.0 signed still passes, as a whole and step by step", async () => {
   const { root, env, git } = await newGitFolder();
