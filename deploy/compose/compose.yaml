@@ -28,6 +28,7 @@ services:
   review-gate: { <<: *service, command: [serve, review-gate], env_file: secrets/review-gate.env }
   triage: { <<: *service, command: [serve, triage], env_file: secrets/triage.env }
   sources: { <<: *service, command: [serve, sources], env_file: secrets/sources.env }
+  runs: { <<: *service, command: [serve, runs], env_file: secrets/runs.env }
   gateway:
     <<: *service
     command: [serve, gateway]

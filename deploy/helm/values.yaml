@@ -14,6 +14,7 @@ services:
   review-gate: { calls: [tracker-projection] }
   triage: { calls: [tracker-projection, capture, review-gate, gateway], internet: true }
   sources: { calls: [tracker-projection, gateway], internet: true }
+  runs: { calls: [tracker-projection] }
   gateway: { calls: ["*"] }
 
 defaults:
@@ -62,6 +63,13 @@ logLevel: info
 
 # MUSTER_RATE_LIMIT. Off, if empty.
 rateLimit: ""
+
+# The service `runs`, which keeps the agents' transcripts and diffs.
+transcripts:
+  # `auto` deploys it if both servers are bundled. With a server of your own, add the key `runs` to its Secret, and set `true`.
+  enabled: auto
+  # MUSTER_TRANSCRIPT_RETENTION. 30d, if empty.
+  retention: ""
 
 # The operator's configuration file. It names variables for its secrets: see `envFromSecrets`.
 config: {}

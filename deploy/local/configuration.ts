@@ -1,9 +1,10 @@
 import { readFileSync } from "node:fs";
 import { parseYamlFile } from "../../libs/common/files/yaml-file.js";
 import { Refusal } from "../../libs/contracts/refusal.js";
+import { RUNS_SERVICE } from "../../libs/domain/runs/transcript.js";
 import { type OperatorConfig, operatorConfig } from "../../libs/server/config/operator-config.js";
 import { loadSettings, type Settings } from "../../libs/server/runtime/settings.js";
-import type { ServiceName } from "./services.js";
+import { SERVICE_NAMES, type ServiceName } from "./services.js";
 
 /** A missing file counts as empty, unless MUSTER_CONFIG names it. */
 export function readOperatorConfig({ configFile }: Settings, env: NodeJS.ProcessEnv): OperatorConfig {
@@ -36,4 +37,14 @@ export function ownDatabaseUrl(service: ServiceName, env: NodeJS.ProcessEnv): st
     if (!(error instanceof Refusal)) throw error;
     throw new Refusal(error.reason, error.message.replace("MUSTER_DATABASE_URL", chosen));
   }
+}
+
+/**
+ * Returns the services that have a database, their own or a private one. If every other service has its own, `runs`
+ * is left out, because no private server should be started for it alone.
+ */
+export function servicesWithDatabase(env: NodeJS.ProcessEnv): ServiceName[] {
+  const onPrivateServer = SERVICE_NAMES.filter((name) => !ownDatabaseUrl(name, env));
+  const isAlone = onPrivateServer.length === 1 && onPrivateServer[0] === RUNS_SERVICE;
+  return SERVICE_NAMES.filter((name) => !(isAlone && name === RUNS_SERVICE));
 }

@@ -1,8 +1,10 @@
 import type { LocalFile } from "../../libs/client/local-file.js";
+import { RUNS_SERVICE } from "../../libs/domain/runs/transcript.js";
 import { createLogger } from "../../libs/server/runtime/logger.js";
 import { type RunningService, startService } from "../../libs/server/runtime/service.js";
 import type { Settings } from "../../libs/server/runtime/settings.js";
-import { ownDatabaseUrl, readOperatorConfig } from "./configuration.js";
+import { isPermissionDenied } from "../../libs/server/sql/errors.js";
+import { databaseVariable, ownDatabaseUrl, readOperatorConfig, servicesWithDatabase } from "./configuration.js";
 import { inHome } from "./home/layout.js";
 import { lockHome, stopOrphans } from "./home/lock.js";
 import { LogWriter } from "./home/log-file.js";
@@ -13,7 +15,7 @@ import { checkStart, portsToTake } from "./preflight.js";
 import { type PrivateNats, startNats } from "./servers/nats.js";
 import { type PrivatePostgres, startPostgres } from "./servers/postgres.js";
 import type { ServerContext } from "./servers/private-server.js";
-import { type GatewayHandle, SERVICE_NAMES, SERVICES, type ServiceName } from "./services.js";
+import { type GatewayHandle, SERVICES, type ServiceName } from "./services.js";
 import { Teardown } from "./teardown.js";
 
 interface LocalStackOptions {
@@ -44,7 +46,11 @@ export async function startLocalStack({ env, services, onProgress, signal }: Loc
   const settings = await checkStart(env);
   const { home } = settings;
   const config = readOperatorConfig(settings, env);
-  const peers = SERVICE_NAMES.filter((name) => name === "gateway" || (services?.includes(name) ?? true));
+  const possible = servicesWithDatabase(env);
+  const withoutTranscripts = (cause: string): void =>
+    onProgress(`No transcripts or diffs are kept, because ${cause}: set ${databaseVariable(RUNS_SERVICE)}.`);
+  if (!possible.includes(RUNS_SERVICE)) withoutTranscripts("the runs service has no database");
+  const peers = possible.filter((name) => name === "gateway" || (services?.includes(name) ?? true));
   const ownDatabases = new Map(peers.map((name) => [name, ownDatabaseUrl(name, env)]));
 
   const teardown = new Teardown();
@@ -68,7 +74,12 @@ export async function startLocalStack({ env, services, onProgress, signal }: Loc
     for (const [name, databaseUrl] of databaseUrls) {
       signal?.throwIfAborted();
       const options = { settings, config, env, peers, databaseUrl, natsUrl: nats.url, logger };
-      const service = await startService<unknown>(await SERVICES[name](), options);
+      const service = await startService<unknown>(await SERVICES[name](), options).catch((error: Error) => {
+        // A role that was set up for 0.1.0 may not be allowed to create another schema.
+        if (name !== RUNS_SERVICE || !isPermissionDenied(error)) throw error;
+        withoutTranscripts(`the runs service cannot create its tables (${error.message})`);
+      });
+      if (!service) continue;
       teardown.add(service.stop);
       running.set(name, service);
     }

@@ -7,6 +7,7 @@ export const SERVICES = {
   "review-gate": async () => (await import("../../services/review-gate/service.js")).reviewGateService,
   triage: async () => (await import("../../services/triage/service.js")).triageService,
   sources: async () => (await import("../../services/sources/service.js")).sourcesService,
+  runs: async () => (await import("../../services/runs/service.js")).runsService,
   gateway: async () => (await import("../../services/gateway/service.js")).gatewayService,
 } satisfies Record<string, () => Promise<Service<unknown>>>;
 

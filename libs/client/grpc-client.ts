@@ -7,6 +7,7 @@ import {
   FleetServiceDefinition,
   ForgeServiceDefinition,
   ReviewGateServiceDefinition,
+  RunsServiceDefinition,
   SourceServiceDefinition,
   TrackerServiceDefinition,
   TriageServiceDefinition,
@@ -48,6 +49,7 @@ export interface MusterClient {
   readonly fleet: ServiceClient<typeof FleetServiceDefinition>;
   readonly forge: ServiceClient<typeof ForgeServiceDefinition>;
   readonly reviewGate: ServiceClient<typeof ReviewGateServiceDefinition>;
+  readonly runs: ServiceClient<typeof RunsServiceDefinition>;
   readonly sources: ServiceClient<typeof SourceServiceDefinition>;
   readonly tracker: ServiceClient<typeof TrackerServiceDefinition>;
   readonly triage: ServiceClient<typeof TriageServiceDefinition>;
@@ -73,6 +75,7 @@ export function createClient(options: ClientOptions): MusterClient {
     fleet: serviceClient(channel, FleetServiceDefinition),
     forge: serviceClient(channel, ForgeServiceDefinition),
     reviewGate: serviceClient(channel, ReviewGateServiceDefinition),
+    runs: serviceClient(channel, RunsServiceDefinition),
     sources: serviceClient(channel, SourceServiceDefinition),
     tracker: serviceClient(channel, TrackerServiceDefinition),
     triage: serviceClient(channel, TriageServiceDefinition),

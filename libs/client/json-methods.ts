@@ -116,6 +116,7 @@ const LONG_RUNNING: ReadonlySet<MethodName> = new Set<MethodName>([
   "FleetService/StartRun",
   "FleetService/WatchRun",
   "ReviewGateService/RequestReview",
+  "RunsService/ReadTranscript",
   "SourceService/ForgetSource",
   "SourceService/SyncSource",
   "TrackerService/ClaimWork",

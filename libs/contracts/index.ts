@@ -16,6 +16,7 @@ export * from "./generated/muster/v1/options.js";
 export * from "./generated/muster/v1/review.js";
 export * from "./generated/muster/v1/review_events.js";
 export * from "./generated/muster/v1/review_gate_service.js";
+export * from "./generated/muster/v1/runs_service.js";
 export * from "./generated/muster/v1/source_events.js";
 export * from "./generated/muster/v1/source_item.js";
 export * from "./generated/muster/v1/source_service.js";

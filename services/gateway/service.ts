@@ -5,6 +5,7 @@ import {
   EventServiceDefinition,
 } from "../../libs/contracts/index.js";
 import { AudienceServiceDefinition } from "../../libs/contracts/internal.js";
+import { RUNS_SERVICE } from "../../libs/domain/runs/transcript.js";
 import { endpointsOf } from "../../libs/server/bus/call.js";
 import { eventSubject } from "../../libs/server/bus/subjects.js";
 import { openEventStore } from "../../libs/server/event-store/open-event-store.js";
@@ -84,7 +85,8 @@ function ownEndpoints(context: ServiceContext, store: AccessStore, access: Acces
     ...tokenHandlers(store, activeRunFinder(context.bus)),
     ...repositoryHandlers(store),
   };
-  const feed = { bus: context.bus, peers: context.peers, access };
+  // The runs service has no events, and a feed must not depend on it.
+  const feed = { bus: context.bus, peers: context.peers.filter((name) => name !== RUNS_SERVICE), access };
   return {
     unary: new Map([
       ...endpointsOf(AccessServiceDefinition, handlers),

@@ -42,6 +42,7 @@ const EVERYTHING = {
     tolerations: [{ key: "apps", operator: "Exists" }],
   },
   rateLimit: 100,
+  transcripts: { enabled: true, retention: "7d" },
   adminToken: { existingSecret: "admin" },
   tls: { existingSecret: "certificate" },
   privateCA: { existingConfigMap: "authority" },
@@ -74,6 +75,14 @@ describe.skipIf(!helm)("rendering", () => {
     expect(JSON.stringify(gateway)).not.toContain("forge");
     expect(JSON.stringify(capture)).not.toMatch(/MUSTER_ADMIN_TOKEN|certificate/);
     expect(objects.filter(({ kind }) => ["Secret", "StatefulSet"].includes(kind))).toEqual([]);
+  });
+
+  test("with servers of one's own, the runs service is deployed only when it is asked for", async () => {
+    const own = { postgresql: { bundled: false, existingSecret: "databases" } };
+    expect(JSON.stringify(await render(own))).not.toMatch(/muster-runs|PASSWORD_runs/);
+    expect(JSON.stringify(await render({ transcripts: { enabled: false } }))).not.toMatch(/muster-runs|PASSWORD_runs/);
+    const runs = find(await render(EVERYTHING), "Deployment", "muster-runs");
+    expect(env(runs)).toContainEqual({ name: "MUSTER_TRANSCRIPT_RETENTION", value: "7d" });
   });
 
   test("the network policies let only the gateway be called, and only the services reach the servers", async () => {

@@ -58,7 +58,7 @@ export async function runMainJob({ cli, grpc }: Clients) {
     for await (const { event } of events.watchEvents({ ...repository, cursor: "0" })) {
       if (event?.type === "IssueClosed") break;
     }
-    expect((await admin.rebuild({})).services).toHaveLength(SERVICE_NAMES.length);
+    expect((await admin.rebuild({})).services).toHaveLength(SERVICE_NAMES.filter((name) => name !== "runs").length);
     expect((await tracker.getIssue({ ...repository, id })).issue?.status).toBe("closed");
   });
   await expectHealthy({ cli, grpc });

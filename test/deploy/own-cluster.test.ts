@@ -19,6 +19,7 @@ import { startNatsCluster } from "./nats-cluster.js";
 import { containerOf, startPod, startPods } from "./pods.js";
 
 const VALUES = {
+  transcripts: { enabled: true },
   adminToken: { existingSecret: "admin" },
   tls: { existingSecret: "certificate" },
   privateCA: { existingSecret: "authority" },

@@ -23,6 +23,7 @@ test("a stack goes up, reports on itself, goes down, and comes back with its dat
     ["capture", true],
     ["gateway", true],
     ["review-gate", true],
+    ["runs", true],
     ["sources", true],
     ["tracker-projection", true],
     ["triage", true],

@@ -30,7 +30,14 @@ test("up runs on servers of one's own, and a service can have a database to itse
   expect(home.running().map(({ kind }) => kind)).toEqual(["muster"]);
   expect(existsSync(join(home.path, "postgres"))).toBe(false);
   expect(home.local()).toMatchObject({ nats_url: servers.subscriber.nats_url, nats_user: "", nats_password: "" });
-  expect(await schemasIn(env.MUSTER_DATABASE_URL)).toEqual(["capture", "gateway", "review_gate", "sources", "triage"]);
+  expect(await schemasIn(env.MUSTER_DATABASE_URL)).toEqual([
+    "capture",
+    "gateway",
+    "review_gate",
+    "runs",
+    "sources",
+    "triage",
+  ]);
   expect(await schemasIn(env.MUSTER_TRACKER_PROJECTION_DATABASE_URL)).toEqual(["tracker_projection"]);
 });
 

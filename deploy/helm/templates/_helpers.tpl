@@ -28,9 +28,13 @@ labels:
 
 {{/* `services` as YAML, with the defaults filled in and "*" spelled out. */}}
 {{- define "muster.services" -}}
-{{- $names := keys .Values.services | sortAlpha -}}
+{{- /* An operator's own Secrets may have no key for `runs`, and its pods could not start then. */ -}}
+{{- $transcripts := dig "enabled" "auto" (.Values.transcripts | default dict) | toString -}}
+{{- $hasRuns := or (eq $transcripts "true") (and (eq $transcripts "auto") .Values.postgresql.bundled .Values.nats.bundled) -}}
+{{- $deployed := $hasRuns | ternary .Values.services (omit .Values.services "runs") -}}
+{{- $names := keys $deployed | sortAlpha -}}
 {{- $services := dict -}}
-{{- range $name, $own := .Values.services -}}
+{{- range $name, $own := $deployed -}}
 {{- $service := mergeOverwrite (dict "calls" list) (deepCopy $.Values.defaults) (deepCopy $own) -}}
 {{- if has "*" $service.calls }}{{ $_ := set $service "calls" $names }}{{ end -}}
 {{- range $service.calls -}}

@@ -13,6 +13,7 @@ accounts {
           subscribe: [
             "muster.rpc.{{ $name }}.>"
             "muster.inbox.{{ $name }}.>"
+            "muster.notices.{{ $name }}.>"
             "muster.cancel"
             {{- /* A wildcard in a subscription needs one in the permission. */}}
             {{- $heard := append $service.calls $name | uniq }}
@@ -22,6 +23,7 @@ accounts {
           ]
           publish: [
             "muster.events.{{ $name }}.>"
+            "muster.notices.{{ $name }}.>"
             "muster.cancel"
             {{- range $service.calls }}
             "muster.rpc.{{ . }}.>"

@@ -1,7 +1,7 @@
 {{- if .Values.nats.bundled }}
 {{- $part := list . "nats" }}
 {{- $fullName := include "muster.name" $part }}
-{{- $users := append (keys .Values.services | sortAlpha) "subscriber" }}
+{{- $users := append (keys (include "muster.services" . | fromYaml) | sortAlpha) "subscriber" }}
 apiVersion: v1
 kind: Secret
 metadata:

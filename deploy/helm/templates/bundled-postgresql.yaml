@@ -1,7 +1,7 @@
 {{- if .Values.postgresql.bundled }}
 {{- $part := list . "postgresql" }}
 {{- $fullName := include "muster.name" $part }}
-{{- $users := keys .Values.services | sortAlpha }}
+{{- $users := keys (include "muster.services" . | fromYaml) | sortAlpha }}
 {{- $script := .Files.Get "files/start-postgres.sh" }}
 {{- /* A pod opens up to 20 connections. A rollout adds one pod that starts and one that drains, and a backup needs a few. */}}
 {{- $connections := 20 }}

@@ -21,6 +21,9 @@
 {{- $_ := set $env "MUSTER_GRPC_PORT" "7420" }}
 {{- with $.Values.rateLimit }}{{ $_ := set $env "MUSTER_RATE_LIMIT" (toJson . | trimAll "\"") }}{{ end }}
 {{- end }}
+{{- if eq $name "runs" }}
+{{- with dig "retention" "" ($.Values.transcripts | default dict) }}{{ $_ := set $env "MUSTER_TRANSCRIPT_RETENTION" . }}{{ end }}
+{{- end }}
 {{- if $hasTls }}
 {{- $_ := set $env "MUSTER_TLS_CERT_FILE" "/etc/muster/tls/tls.crt" }}
 {{- $_ := set $env "MUSTER_TLS_KEY_FILE" "/etc/muster/tls/tls.key" }}

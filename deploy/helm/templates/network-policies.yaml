@@ -65,7 +65,7 @@ spec:
   ingress:
     - ports: [{ port: {{ $port }} }]
       from:
-        {{- range keys $.Values.services | sortAlpha }}
+        {{- range keys (include "muster.services" $ | fromYaml) | sortAlpha }}
         - podSelector:
             matchLabels:
               {{- include "muster.selector" (list $ .) | nindent 14 }}

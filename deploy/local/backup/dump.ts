@@ -1,6 +1,7 @@
 import { to as copyTo } from "pg-copy-streams";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { VERSION } from "../../../libs/contracts/version.js";
+import { RUNS_SERVICE } from "../../../libs/domain/runs/transcript.js";
 import { databaseVariable } from "../configuration.js";
 import type { Section } from "./archive.js";
 import { type Manifest, MIGRATION_TABLES, type ServiceManifest } from "./manifest.js";
@@ -9,11 +10,14 @@ import { copyTarget, nameIn, type Store, tableNames } from "./stores.js";
 
 /** Takes a consistent snapshot of all stores. Each section reads its table lazily. */
 export async function dumpStores(
-  stores: readonly Store[],
+  connected: readonly Store[],
   onProgress: (message: string) => void,
 ): Promise<{ manifest: Manifest; sections: Section[] }> {
-  for (const store of stores) {
+  const stores: Store[] = [];
+  for (const store of connected) {
     const present = await tableNames(store);
+    if (store.service === RUNS_SERVICE && present.length === 0) continue;
+    stores.push(store);
     if (![...MIGRATION_TABLES, "migration_scripts"].every((name) => present.includes(name))) throw notStarted(store);
   }
   await takeSnapshots(stores, onProgress);

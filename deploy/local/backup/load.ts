@@ -5,6 +5,7 @@ import pg from "pg";
 import { from as copyFrom } from "pg-copy-streams";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { VERSION } from "../../../libs/contracts/version.js";
+import { databaseVariable } from "../configuration.js";
 import { SERVICE_NAMES } from "../services.js";
 import type { Archive } from "./archive.js";
 import { type Manifest, MIGRATION_TABLES, manifestSchema, type ServiceManifest } from "./manifest.js";
@@ -27,6 +28,13 @@ export async function loadStores(stores: readonly Store[], manifest: Manifest, a
     if ((await tableNames(store)).length === 0) continue;
     const message = `The database of ${store.service} has data, so nothing was restored: restore into a new MUSTER_HOME, or into empty databases.`;
     throw new Refusal("already_exists", message, { service: store.service });
+  }
+  const homeless = SERVICE_NAMES.find(
+    (name) => manifest.services.some((saved) => saved.name === name) && !stores.some(({ service }) => service === name),
+  );
+  if (homeless) {
+    const message = `The backup has data of ${homeless}, which has no database here, so nothing was restored: set ${databaseVariable(homeless)}.`;
+    throw new Refusal("invalid_argument", message, { service: homeless });
   }
   const epoch = randomBytes(6).toString("hex");
   const clients = clientsOf(stores);

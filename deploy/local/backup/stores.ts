@@ -1,17 +1,18 @@
 import { join } from "node:path";
 import pg from "pg";
 import { Refusal } from "../../../libs/contracts/refusal.js";
+import { RUNS_SERVICE } from "../../../libs/domain/runs/transcript.js";
 import { schemaOf } from "../../../libs/server/event-store/log-tables.js";
 import { createLogger } from "../../../libs/server/runtime/logger.js";
 import { loadSettings } from "../../../libs/server/runtime/settings.js";
-import { databaseVariable, ownDatabaseUrl } from "../configuration.js";
+import { databaseVariable, ownDatabaseUrl, servicesWithDatabase } from "../configuration.js";
 import { inHome } from "../home/layout.js";
 import { homeHolder, lockHome, stopOrphans } from "../home/lock.js";
 import { readIfPresent } from "../home/private-file.js";
 import { Secrets } from "../home/secrets.js";
 import { checkHomeUsable } from "../home/usable.js";
 import { serviceDatabaseUrl, startPostgres } from "../servers/postgres.js";
-import { SERVICE_NAMES, type ServiceName } from "../services.js";
+import type { ServiceName } from "../services.js";
 import type { Teardown } from "../teardown.js";
 
 /** Where one service keeps its tables. Services with the same address share a connection, and so a transaction. */
@@ -42,9 +43,10 @@ export async function connectStores(purpose: "backup" | "restore", access: Store
   const clients = new Map<string, pg.Client>();
   const stores: Store[] = [];
   let provide: ((service: ServiceName) => Promise<string>) | undefined;
-  for (const [service, own] of SERVICE_NAMES.map((name) => [name, ownDatabaseUrl(name, env)] as const)) {
+  for (const [service, own] of servicesWithDatabase(env).map((name) => [name, ownDatabaseUrl(name, env)] as const)) {
     if (!own) provide ??= await privateDatabases(purpose, service, access);
     const url = own ?? (await provide?.(service)) ?? "";
+    if (!url) continue;
     const client = clients.get(url) ?? (await connect(service, url, teardown));
     clients.set(url, client);
     stores.push({ service, schema: schemaOf(service), client });
@@ -87,7 +89,11 @@ async function privateDatabases(
     const port = Number(inCluster("postmaster.pid")?.split("\n")[3]);
     if (!port) throw new Refusal("unavailable", `The PostgreSQL of ${home} is starting or stopping: try again.`);
     const secrets = new Secrets(home);
-    return async (service) => serviceDatabaseUrl(service, secrets.get(`postgres.${service}`) ?? "", port);
+    return async (service) => {
+      const password = secrets.get(`postgres.${service}`);
+      // A stack of 0.1.0 has no database for the runs service.
+      return !password && service === RUNS_SERVICE ? "" : serviceDatabaseUrl(service, password ?? "", port);
+    };
   }
   teardown.add(await lockHome(home));
   await stopOrphans(home);

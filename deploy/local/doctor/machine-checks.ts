@@ -3,7 +3,7 @@ import { localFilePath } from "../../../libs/client/local-file.js";
 import { musterHome } from "../../../libs/common/home.js";
 import { loadSettings, type Settings } from "../../../libs/server/runtime/settings.js";
 import manifest from "../../../package.json" with { type: "json" };
-import { ownDatabaseUrl, readOperatorConfig } from "../configuration.js";
+import { ownDatabaseUrl, readOperatorConfig, servicesWithDatabase } from "../configuration.js";
 import { inHome } from "../home/layout.js";
 import { homeHolder } from "../home/lock.js";
 import { isRunning, recordedProcesses } from "../home/processes.js";
@@ -47,7 +47,7 @@ export async function checkMachine(env: NodeJS.ProcessEnv): Promise<Check[]> {
       return existsSync(settings.configFile) ? settings.configFile : "no file, and none is needed";
     }),
     await check("postgresql", async () =>
-      SERVICE_NAMES.every((name) => ownDatabaseUrl(name, env))
+      servicesWithDatabase(env).every((name) => ownDatabaseUrl(name, env))
         ? "a server of your own"
         : checkProgram(postgresProgram(home), { env, account: await postgresAccount() }),
     ),

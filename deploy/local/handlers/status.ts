@@ -2,6 +2,7 @@ import type { Invocation } from "../../../libs/cli/framework/invocation.js";
 import { type Report, report } from "../../../libs/cli/framework/report.js";
 import { EXIT } from "../../../libs/cli/framework/run-command.js";
 import { resolveConnection } from "../../../libs/client/connection.js";
+import { RUNS_SERVICE } from "../../../libs/domain/runs/transcript.js";
 
 export async function status({ client, env }: Invocation): Promise<Report> {
   const answer = await client.call("AdminService/GetStatus", {});
@@ -17,6 +18,9 @@ export async function status({ client, env }: Invocation): Promise<Report> {
         service.problems.map((problem) => `    ${yellow(problem)}`),
       ];
     }),
+    services.some(({ name }) => name === RUNS_SERVICE)
+      ? []
+      : `  ${RUNS_SERVICE.padEnd(width)}  ${yellow("not running, so no transcripts or diffs are kept")}`,
   ]);
   return { ...result, exitCode: ready ? EXIT.done : EXIT.refused };
 }

@@ -4,3 +4,7 @@ import { createHash } from "node:crypto";
 export function runIdOf(leaseId: string): string {
   return `r-${createHash("sha256").update(leaseId.trim()).digest("hex").slice(0, 16)}`;
 }
+
+export function isRunId(id: string): boolean {
+  return /^r-[0-9a-f]{16}$/.test(id);
+}

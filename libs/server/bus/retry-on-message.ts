@@ -3,6 +3,29 @@ import type { Bus } from "./bus.js";
 /** Messages are lost while NATS is down, so the attempt is repeated at least this often without one. */
 const MAX_SLEEP_MS = 5_000;
 
+interface Wait {
+  readonly subject: string | readonly string[];
+  readonly waitMs: number;
+}
+
+/** Like `retryOnMessage`, and ends when any of several signals is aborted. */
+export async function retryOnMessageUntil<Result>(
+  bus: Bus,
+  { signals, ...wait }: Wait & { readonly signals: readonly AbortSignal[] },
+  attempt: (last: boolean) => Promise<Result | undefined>,
+): Promise<Result | undefined> {
+  // `AbortSignal.any` is not used, because on Node 20 it leaks an entry in a long-lived signal for every call.
+  const either = new AbortController();
+  const abort = (): void => either.abort();
+  for (const signal of signals) {
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort);
+  }
+  return retryOnMessage(bus, { ...wait, signal: either.signal }, attempt).finally(() => {
+    for (const signal of signals) signal.removeEventListener("abort", abort);
+  });
+}
+
 /**
  * Repeats `attempt` until it returns a value. Between attempts it sleeps until a message arrives on `subject`. Returns
  * undefined once `waitMs` has passed or `signal` is aborted.
@@ -11,7 +34,7 @@ const MAX_SLEEP_MS = 5_000;
  */
 export async function retryOnMessage<Result>(
   bus: Bus,
-  { subject, waitMs, signal }: { subject: string | readonly string[]; waitMs: number; signal: AbortSignal },
+  { subject, waitMs, signal }: Wait & { readonly signal: AbortSignal },
   attempt: (last: boolean) => Promise<Result | undefined>,
 ): Promise<Result | undefined> {
   const deadline = Date.now() + waitMs;

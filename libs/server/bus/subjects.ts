@@ -25,3 +25,8 @@ export function streamIdOfSubject(subject: string): string {
 export function callSubject(service: string, path: string): string {
   return `muster.rpc.${service}.${path}`;
 }
+
+/** An empty message by which one replica of a service tells the others that `key` has changed. */
+export function noticeSubject(service: string, key: string): string {
+  return `muster.notices.${service}.${key}`;
+}

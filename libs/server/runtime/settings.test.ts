@@ -7,6 +7,7 @@ test.each([
   [{ MUSTER_NATS_REPLICAS: "0" }, /MUSTER_NATS_REPLICAS must be a number from 1 to 5/],
   [{ MUSTER_NATS_MAX_BYTES: "100" }, /MUSTER_NATS_MAX_BYTES must be a size of at least 1MiB/],
   [{ MUSTER_NATS_MAX_BYTES: "lots" }, /MUSTER_NATS_MAX_BYTES must be a size/],
+  [{ MUSTER_TRANSCRIPT_RETENTION: "30" }, /MUSTER_TRANSCRIPT_RETENTION must be a duration with its unit/],
   [{ MUSTER_ADMIN_TOKEN: "mst_guessable" }, /^MUSTER_ADMIN_TOKEN must be (?!.*guessable)/],
 ])("%j is refused", (env, words) => expect(() => loadSettings(env)).toThrow(words));
 

@@ -1,6 +1,7 @@
 import { join, resolve } from "node:path";
 import { z } from "zod";
 import { musterHome } from "../../common/home.js";
+import { readDuration } from "../../contracts/duration.js";
 import { Refusal } from "../../contracts/refusal.js";
 
 const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"] as const;
@@ -41,6 +42,8 @@ export interface Settings {
   readonly rateLimit: RateLimit | undefined;
   /** The limit for each address that sends webhooks, counted by each gateway replica. */
   readonly webhookRateLimit: RateLimit | undefined;
+  /** How long a run's transcript and diff are kept after their last change. */
+  readonly transcriptRetentionMs: number;
 }
 
 const port = (defaultValue: number): z.ZodType<number, string | undefined> =>
@@ -138,6 +141,12 @@ export const environment = z.object({
   MUSTER_WEBHOOK_RATE_LIMIT: rateLimit
     .prefault("3000/m")
     .describe("The rate limit for webhooks from each address at each gateway, or `off`."),
+  MUSTER_TRANSCRIPT_RETENTION: z
+    .string()
+    .transform((text) => (/\d$/.test(text) ? 0 : (readDuration(text) ?? 0)))
+    .refine((ms) => ms >= 1_000, "a duration with its unit, like 12h or 90d")
+    .prefault("30d")
+    .describe("How long a run's transcript and diff are kept after their last change."),
 });
 
 /** Reads and checks the settings. An empty variable counts as unset. */
@@ -167,6 +176,7 @@ export function loadSettings(env: NodeJS.ProcessEnv): Settings {
     logLevel: values.MUSTER_LOG_LEVEL,
     rateLimit: values.MUSTER_RATE_LIMIT,
     webhookRateLimit: values.MUSTER_WEBHOOK_RATE_LIMIT,
+    transcriptRetentionMs: values.MUSTER_TRANSCRIPT_RETENTION,
   };
 }
 

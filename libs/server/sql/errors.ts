@@ -35,3 +35,7 @@ export function isConnectionFailure(error: unknown): boolean {
 export function isUniqueViolation(error: unknown): boolean {
   return error instanceof pg.DatabaseError && error.code === "23505";
 }
+
+export function isPermissionDenied(error: unknown): boolean {
+  return error instanceof pg.DatabaseError && error.code === "42501";
+}

@@ -2,6 +2,7 @@ import type { AdminServiceDefinition, RebuiltService, ServiceStatus } from "../.
 import { LogServiceDefinition } from "../../../libs/contracts/internal.js";
 import type { Refusal } from "../../../libs/contracts/refusal.js";
 import { VERSION } from "../../../libs/contracts/version.js";
+import { RUNS_SERVICE } from "../../../libs/domain/runs/transcript.js";
 import type { Call, Handlers } from "../../../libs/server/bus/call.js";
 import type { ServiceContext } from "../../../libs/server/runtime/service.js";
 
@@ -9,10 +10,16 @@ import type { ServiceContext } from "../../../libs/server/runtime/service.js";
 const HEALTH_TIMEOUT_MS = 5_000;
 
 export function adminHandlers({ bus, peers }: ServiceContext): Handlers<typeof AdminServiceDefinition> {
+  // A deployment need not have the runs service, so that one counts as down only once it has been seen.
+  const expected = new Set(peers.filter((name) => name !== RUNS_SERVICE));
   const statusOf = async (name: string, { context, signal }: Call): Promise<ServiceStatus> => {
     const health = await bus
       .client(name, LogServiceDefinition)
       .checkHealth({}, { context: { ...context, timeout_ms: HEALTH_TIMEOUT_MS }, signal })
+      .then((answer) => {
+        expected.add(name);
+        return answer;
+      })
       .catch(({ message }: Refusal) => ({ ready: false, outbox_lag: 0, problems: [message] }));
     return { name, ...health, problems: context.admin ? health.problems : [] };
   };
@@ -20,12 +27,12 @@ export function adminHandlers({ bus, peers }: ServiceContext): Handlers<typeof A
   return {
     getStatus: async (_request, call) => ({
       version: VERSION,
-      services: await Promise.all(peers.map((name) => statusOf(name, call))),
+      services: (await Promise.all(peers.map((name) => statusOf(name, call)))).filter(({ name }) => expected.has(name)),
     }),
 
     rebuild: async (_request, call) => {
       const services: RebuiltService[] = [];
-      for (const name of peers) {
+      for (const name of peers.filter((peer) => peer !== RUNS_SERVICE)) {
         services.push({ name, ...(await bus.client(name, LogServiceDefinition).rebuildViews({}, call)) });
       }
       return { services };

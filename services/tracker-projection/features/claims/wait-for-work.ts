@@ -1,6 +1,6 @@
 import type { Call } from "../../../../libs/server/bus/call.js";
 import { unavailable } from "../../../../libs/server/bus/caller.js";
-import { retryOnMessage } from "../../../../libs/server/bus/retry-on-message.js";
+import { retryOnMessageUntil } from "../../../../libs/server/bus/retry-on-message.js";
 import { eventSubject } from "../../../../libs/server/bus/subjects.js";
 import type { ServiceContext } from "../../../../libs/server/runtime/service.js";
 
@@ -18,16 +18,7 @@ export async function waitForWork<Work>(
 ): Promise<Work | undefined> {
   if (waitMs === 0) return attempt(true);
   const subject = services.flatMap((service) => types.map((type) => eventSubject(service, call.repository.id, type)));
-  // `AbortSignal.any` is not used, because on Node 20 it leaks an entry in the long-lived signal for every call.
-  const either = new AbortController();
-  const abort = (): void => either.abort();
-  for (const signal of [call.signal, closing]) {
-    if (signal.aborted) abort();
-    signal.addEventListener("abort", abort);
-  }
-  const work = await retryOnMessage(bus, { subject, waitMs, signal: either.signal }, attempt).finally(() => {
-    for (const signal of [call.signal, closing]) signal.removeEventListener("abort", abort);
-  });
+  const work = await retryOnMessageUntil(bus, { subject, waitMs, signals: [call.signal, closing] }, attempt);
   // An empty result would wrongly mean "no work". After this error, the caller retries on another replica.
   if (!work && closing.aborted) throw unavailable(name, "is shutting down");
   return work;
