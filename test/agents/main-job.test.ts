@@ -1,5 +1,8 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { useStack } from "../support/stack.js";
+import { SLOW } from "../worker/project.js";
 import { hasAgents, newAgentProject } from "./bed/bed.js";
 import { NATIVE, PROGRAMS } from "./bed/programs.js";
 
@@ -53,4 +56,28 @@ describe.skipIf(!hasAgents)("the main job", () => {
     expect(text).not.toMatch(/claim_work|finish_work|is claimed by|filled in before work/);
     for (const request of project.model.requests("reviewer")) expect(request.text).not.toContain("git diff --cached");
   });
+
+  test.each(PROGRAMS)(
+    "$name is steered in the middle of a command, and answered, in one conversation",
+    async (program) => {
+      const agent = [{ write: "a.txt", content: "Before the steer\n" }, { run: "touch wrong.txt; sleep 600" }];
+      const project = await newAgentProject(stack, program, { agent });
+      await project.add();
+      const ran = project.once();
+      const folders = () => readdirSync(join(stack.home, "worktrees"), { recursive: true });
+      await expect.poll(() => folders().filter((path) => path.endsWith("wrong.txt")), SLOW).toHaveLength(1);
+      project.model.play({ agent: [{ run: "mv wrong.txt right.txt" }, { say: "QUESTION: Which port?" }] });
+      await project.cli(["steer", "t-1", "Call it right.txt."]);
+      const asked = await ran;
+      expect(asked.outcome, asked.log).toBe("needs_person");
+
+      project.model.play({ agent: [{ say: "INTENT: Add two files" }] });
+      await project.cli(["answer", "t-1", "Port 8080."]);
+      expect(await project.once()).toMatchObject({ outcome: "landed", attempt: 1, session: asked.session });
+      expect(await project.git("-C", project.origin, "diff", "--name-only", "main~", "main")).toBe("a.txt\nright.txt");
+      expect(project.model.requests("agent").at(-1).text).toMatch(
+        /Before the steer.*Call it right\.txt.*mv wrong\.txt.*Port 8080/s,
+      );
+    },
+  );
 });
