@@ -143,6 +143,20 @@ describe("dispatches", () => {
     expect((await muster.triage.startDispatch(next)).dispatch).toMatchObject({ state: "running", started_by: "admin" });
   });
 
+  test("StartDispatch obeys the pause and the cap", async () => {
+    const { submit, call, repository } = await newTriage();
+    const fleet = (method, request = {}) => stack.call(`FleetService/${method}`, { ...repository, ...request });
+    await submit("assigned");
+    const id = (await submit("assigned", { number: 2 })).dispatch_id;
+    await fleet("PauseFleet");
+    await expect(call("StartDispatch")).rejects.toMatchObject(refusal("paused"));
+    await fleet("ResumeFleet");
+    await fleet("UpdateFleetLimits", { max_running: 1 });
+    expect((await call("StartDispatch")).dispatch.state).toBe("running");
+    expect(await call("StartDispatch")).toEqual({ dispatch: null, held_back: expect.stringContaining("cap of 1") });
+    await expect(call("StartDispatch", { id })).rejects.toMatchObject(refusal("wrong_dispatch_state", /cap of 1/));
+  });
+
   test("another writer cannot end a run, and an outsider sees none", async () => {
     const { submit, call, repository } = await newTriage();
     const id = (await submit("assigned")).dispatch_id;
