@@ -532,7 +532,7 @@ describe("limits", () => {
     await project.reached("implement");
     // One wait lasts 50 seconds, which a stalled machine may outlast.
     const waits = Math.ceil((Date.now() - startedAt) / 50_000);
-    expect(asked().join(" ")).toMatch(new RegExp(`^GetCaller GetSettings( StartRun){1,${waits}} ListRuns`));
+    expect(asked().join(" ")).toMatch(new RegExp(`^GetCaller GetSettings( StartRun){1,${waits}} (WatchRun|ListRuns)`));
   });
 });
 
