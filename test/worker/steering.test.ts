@@ -60,6 +60,21 @@ test("a stop holds with an idle worker about, and a retry goes on from the kept 
   expect(project.calls("implement").at(-1).prompt).toContain("Wrong approach");
 });
 
+test("rework right after a stop waits for the stopped agent's folder", async () => {
+  const project = await newProject(stack, { plan: { implement: [{ write: { "a.txt": "a\n" }, hangs: true }, {}] } });
+  await project.add();
+  const first = await project.startWorker();
+  await project.reached("implement");
+  first.child.kill("SIGSTOP");
+  await project.call("FleetService/StopJob", { id: "t-1" });
+  await project.call("FleetService/ReworkChange", { id: "t-1", text: "Finish it." });
+  const second = await project.startWorker(["--once"]);
+  await expect.poll(() => second.output.stderr, SLOW).toContain("Waiting for the stopped run");
+  first.child.kill("SIGCONT");
+  await expect.poll(project.landed, SLOW).toEqual(["t-1"]);
+  expect(await project.onMain("a.txt")).toBe("a");
+});
+
 test("an answer arrives in the same conversation, on the machine that has it, and costs no attempt", async () => {
   const implement = [{ text: "QUESTION: Which store?\n- PostgreSQL\n- SQLite" }, { text: "QUESTION: Which port?" }, {}];
   const project = await newProject(stack, { worker: { max_attempts: 1 }, plan: { implement } });

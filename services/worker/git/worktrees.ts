@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { findCommit } from "../../../libs/checkout/git/repository.js";
 import { readJson } from "../../../libs/checkout/runners/json.js";
 import { removeFolder } from "../../../libs/common/files/remove-folder.js";
@@ -14,6 +15,9 @@ import type { Remote } from "./remote.js";
 import type { Config, UserCheckout } from "./user-checkout.js";
 import { Worktree } from "./worktree.js";
 import { stateSchema, type WorktreeState } from "./worktree-state.js";
+
+const MAX_RELEASE_MS = 60_000;
+const POLL_MS = 100;
 
 /** A worktree that this process has to itself. */
 export interface LockedWorktree {
@@ -57,6 +61,16 @@ export class Worktrees {
         unlock();
         throw error;
       }
+    }
+  }
+
+  /** Waits up to a minute for a stopped run to unlock the job's worktree. */
+  async waitUntilFree(id: string, { signal, warn }: RunOptions): Promise<void> {
+    for (let tries = 0; tries < MAX_RELEASE_MS / POLL_MS; tries++) {
+      const unlock = tryLock(join(this.folder, ".holders"), safeName(id));
+      if (unlock) return unlock();
+      if (tries === 0) warn("Waiting for the stopped run to leave its folder");
+      await sleep(POLL_MS, undefined, { signal });
     }
   }
 

@@ -92,6 +92,13 @@ export class ActiveRun {
     this.#pendingReport = { ...this.#pendingReport, ...changes, findings };
   }
 
+  /** Reports the agent's conversation at once, so that a run that follows a stop can resume it. */
+  reportSession(session: string): void {
+    this.addToReport({ session });
+    // If this fails, the next step reports it.
+    this.client.call("FleetService/ReportRun", { ...this.underLease, report: { session } }).catch(() => {});
+  }
+
   async startStep(step: RunStep): Promise<void> {
     this.print(step);
     const report = { ...this.#pendingReport, ...this.#usage(), step };

@@ -84,12 +84,13 @@ export class Conversation {
     const token = await this.#createTurnToken();
     const interruption = run.instructions.signal;
     let transcript = "";
+    if (this.#session) run.addToReport({ session: this.#session });
     const onEvent = (event: AgentEvent): void => {
       run.observe(event);
       logEvent(run.log, event);
-      if (event.type === "session") {
+      if (event.type === "session" && event.session !== this.#session) {
         this.#session = event.session;
-        run.addToReport({ session: event.session });
+        run.reportSession(event.session);
       }
       if (event.type === "text") transcript = (transcript + event.text).slice(-MAX_TRANSCRIPT_LENGTH);
       if (event.type === "tool_call" || event.type === "retry") transcript += "\n";

@@ -47,6 +47,8 @@ async function deliver(run: ActiveRun, thread: ForgeThread | undefined): Promise
   await context.upstream.refreshBranches(run.signal);
   const branch = destination.ownBranch ?? context.upstream.baseBranch;
   const wanted = { base: target.base, branch, successes: countSuccesses(earlier), untrusted };
+  // A stop ends a run at once, while its worker is still ending the agent. Another worktree would lack the work.
+  if (earlier[0]?.outcome === "stopped") await context.worktrees.waitUntilFree(job.id, run.folderOptions);
   const locked = await context.worktrees.acquire(job.id, wanted, run.folderOptions);
   // A kept worktree's pull request may have had commits from a stranger since.
   locked.worktree.saveState({ untrusted });
