@@ -229,6 +229,17 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await see("Nothing here matches", region("Blocked"));
 
     await button("Clear").click();
+    await button("Any status").click();
+    for (const name of ["closed", "deferred"]) await page.getByRole("checkbox", { name, exact: true }).check();
+    await button("Any priority").click();
+    for (const name of ["P4", "P0", "P2"]) await page.getByRole("checkbox", { name, exact: true }).check();
+    await page.getByRole("checkbox", { name: "P0", exact: true }).uncheck();
+    expect(address()).toEqual({ repo, status: "deferred,closed", priority: "2,4" });
+    await idsIn("Open").toEqual([]);
+    await page.keyboard.press("Escape");
+    await page.getByRole("group", { name: "Priority" }).waitFor({ state: "detached" });
+
+    await button("Clear").click();
     await page.getByRole("searchbox").fill("quartermaster");
     await see("Nothing here matches", region("Open"));
     await button("Full text").click();
@@ -591,17 +602,22 @@ describe.skipIf(!chromium)("in Chromium", () => {
   });
 
   test("an epic with three ordered children is planned by keyboard on one screen", async () => {
-    const created = () => expect.poll(() => page.getByLabel("Created").locator(".id").allTextContents());
+    const created = () =>
+      expect.poll(() => page.getByLabel("Created", { exact: true }).locator(".id").allTextContents());
     await open();
     await see("Gift cards");
     await page.keyboard.press("n");
     await page.locator("input[name=title]:focus").waitFor();
+    // No answer arrives until every title has been typed.
+    let answer = () => {};
+    const answered = new Promise<void>((resolve) => {
+      answer = resolve;
+    });
+    await page.route("**/CreateIssue", (route) => answered.then(() => route.continue()));
     await page.keyboard.type("Checkout");
     for (const key of ["Tab", "e", "Tab", "Tab", "Tab", "Space", "Enter"]) await page.keyboard.press(key);
-    for (const [index, title] of ["API", "Form, after t-13 and not t-99", "Receipt"].entries()) {
-      await created().toHaveLength(index + 1);
-      await page.keyboard.type(`${title}\n`);
-    }
+    await page.keyboard.type("API\nForm, after t-13 and not t-99\nReceipt\n");
+    answer();
     await created().toEqual(["t-12", "t-13", "t-14", "t-15"]);
     await page.keyboard.press("Escape");
     await see("Waits for t-14", region("Blocked"));
@@ -620,6 +636,30 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await idsIn("Subtasks").toHaveLength(4);
     await button("Close").click();
     await see("4 children are not closed");
+  });
+
+  test("a refused issue is kept apart from the title that is being typed, and is sent again", async () => {
+    const input = (label: string) => page.locator("form").getByLabel(label);
+    await open();
+    await see("Gift cards");
+    await page.keyboard.press("n");
+    await input("Parent").fill("t-99");
+    await page.route(
+      "**/CreateIssue",
+      (route) =>
+        input("Title")
+          .fill("Second")
+          .then(() => route.continue()),
+      { times: 1 },
+    );
+    await input("Title").fill("First");
+    await page.keyboard.press("Enter");
+    await see('There is no issue "t-99"');
+    expect(await input("Not created yet").inputValue()).toBe("First");
+    await input("Parent").fill("t-1");
+    await input("Title").press("Enter");
+    await expect.poll(() => page.getByLabel("Created", { exact: true }).locator(".id").count()).toBe(2);
+    expect([(await issue("t-12")).title, (await issue("t-13")).title]).toEqual(["First", "Second"]);
   });
 
   test("fifty issues are changed by one action, and Back returns to the same place", async () => {

@@ -6,11 +6,13 @@ import { Button } from "./button.js";
 interface DisclosureProps {
   readonly Icon?: LucideIcon;
   readonly label: string;
+  /** Highlights the button, for a filter that is in use. */
+  readonly isSet?: boolean;
   children(close: () => void): ReactNode;
 }
 
 /** A button that opens a panel below it, and gets the focus back when the panel closes. */
-export function Disclosure({ Icon, label, children }: DisclosureProps): ReactNode {
+export function Disclosure({ Icon, label, isSet, children }: DisclosureProps): ReactNode {
   const [isOpen, setOpen] = useState(false);
   const button = useRef<HTMLButtonElement>(null);
   const panel = useRef<HTMLDivElement>(null);
@@ -21,7 +23,7 @@ export function Disclosure({ Icon, label, children }: DisclosureProps): ReactNod
   };
   return (
     <>
-      <Button ref={button} Icon={Icon} label={label} aria-expanded={isOpen} onClick={toggle} />
+      <Button ref={button} Icon={Icon} label={label} data-set={isSet} aria-expanded={isOpen} onClick={toggle} />
       {isOpen && (
         <div ref={panel} className="disclosure panel">
           {children(close)}

@@ -5,6 +5,7 @@ import { humanize } from "../../components/badges.js";
 import { Button } from "../../components/button.js";
 import { splitCommas } from "../../components/comma-list.js";
 import { useDebouncedInput } from "../../components/debounced-input.js";
+import { Disclosure } from "../../components/disclosure.js";
 import { PRIORITIES, useFilterValues, useIssueOptions } from "../../components/options.js";
 import { SearchBox } from "../../components/search-box.js";
 import { SuggestingInput } from "../../components/suggesting-input.js";
@@ -12,11 +13,7 @@ import { navigate, type Route, updateRoute, useRoute } from "../../routing/route
 
 type Choices = readonly (readonly [value: string, label: string])[];
 
-const PRIORITY_CHOICES: Choices = [
-  ...PRIORITIES.map((priority) => [priority, `P${priority}`] as const),
-  ["0,1", "P0 and P1"],
-  ["0,1,2", "P0 to P2"],
-];
+const PRIORITY_CHOICES: Choices = PRIORITIES.map((priority) => [priority, `P${priority}`]);
 const SINCE_CHOICES: Choices = [
   ["1d", "Last day"],
   ["7d", "Last week"],
@@ -71,9 +68,13 @@ export function Filters(): ReactNode {
         <Button label="Full text" aria-pressed={isFullText} onClick={() => toggle("in", "text")} />
         <Button label="Ready" aria-pressed={filter.ready} onClick={() => toggle("ready", "true")} />
         <Button label="Unassigned" aria-pressed={filter.unassigned} onClick={() => toggle("unassigned", "true")} />
-        <SelectFilter name="status" label="Status" choices={named(...statuses, "closed", ...(inUse?.statuses ?? []))} />
+        <ListFilterButton
+          name="status"
+          label="Status"
+          choices={named(...statuses, "closed", ...(inUse?.statuses ?? []))}
+        />
         <SelectFilter name="type" label="Type" choices={named(...types, ...(inUse?.types ?? []))} />
-        <SelectFilter name="priority" label="Priority" choices={PRIORITY_CHOICES} />
+        <ListFilterButton name="priority" label="Priority" choices={PRIORITY_CHOICES} />
         <TextFilter name="assignee" label="Assignee" values={inUse?.assignees} />
         <TextFilter name="label" label="Labels" values={inUse?.labels} />
         <SelectFilter name="updated_since" label="Changed since" unset="Any time" choices={SINCE_CHOICES} />
@@ -112,6 +113,30 @@ function SelectFilter({
         </option>
       ))}
     </select>
+  );
+}
+
+/** A button that names the chosen values, and opens a checkbox for each choice. */
+function ListFilterButton({ name, label, choices }: FilterProps & { choices: Choices }): ReactNode {
+  const chosen = splitCommas(useRoute()[name] ?? "");
+  // A URL can hold any value, so the chosen ones are listed even if they are not among the choices.
+  const options = new Map(choices);
+  for (const value of chosen) if (!options.has(value)) options.set(value, value);
+  const toggle = (value: string): void =>
+    updateRoute({ [name]: [...options.keys()].filter((it) => chosen.includes(it) !== (it === value)).join() });
+  const summary = chosen.map((value) => options.get(value)).join(", ");
+  return (
+    <Disclosure label={summary ? `${label}: ${summary}` : `Any ${label.toLowerCase()}`} isSet={summary !== ""}>
+      {(close) => (
+        <fieldset className="choices" aria-label={label} onKeyDown={({ key }) => key === "Escape" && close()}>
+          {[...options].map(([value, text]) => (
+            <label key={value}>
+              <input type="checkbox" checked={chosen.includes(value)} onChange={() => toggle(value)} /> {text}
+            </label>
+          ))}
+        </fieldset>
+      )}
+    </Disclosure>
   );
 }
 
