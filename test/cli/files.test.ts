@@ -140,6 +140,9 @@ test("Backlog.md, Task Master and spec-kit files import with their ready work, a
     expect((await json(["import", path], { cwd })).warnings).toEqual([]);
   const ready = async () => (await call("ReadyWork")).issues.map(({ id }) => id).sort();
   expect(await ready()).toEqual(["spec-a", "spec-a-T001", "task-2", "tm-2", "tm-2.1"]);
+  const sources = { "task-2": "a Backlog.md folder", "tm-2": "a Task Master file", "spec-a": "a spec-kit file" };
+  for (const [id, source] of Object.entries(sources))
+    expect((await call("GetIssue", { id })).history.at(-1).summary).toContain(`imported it from ${source}.`);
 
   await call("UpdateIssue", { id: "spec-a-T001", fields: { title: "Ours" } });
   writeFiles(cwd, { "specs/a/tasks.md": "## Phase 1: Setup\n- [x] T001 First\n- [ ] T002 Second\n" });

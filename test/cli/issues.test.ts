@@ -147,12 +147,13 @@ test("fifty issues are changed by one command, all or none", async () => {
   const total = async (filter) => (await call("ListIssues", { filter })).total;
   const update = "update --where label=old --where status=open -p 1 --add-label new --parent t-51".split(" ");
   expect((await refused(update)).reason).toBe("dependency_cycle");
+  expect((await refused([...update, "--preview"])).reason).toBe("dependency_cycle");
   update.splice(-2);
   expect(await text([...update, "--preview"])).toMatch(/^Would update 50 issues\.\n {2}t-1 +P2/);
   expect(await total({ label: "new" })).toBe(0);
   expect(await text(update)).toMatch(/^Updated 50 issues\.\n {2}t-1 +P1/);
   expect(await total({ label: "new", priority: "1" })).toBe(50);
-  expect(await json(update)).toEqual({ changed: [], unchanged: 50, unblocked: [] });
+  expect(await json(update)).toEqual({ changed: [], unchanged: 50, unblocked: [], open_children: 0 });
 
   await call("ClaimWork", { id: "t-3" });
   await text(["claim", "t-2"]);
@@ -164,4 +165,14 @@ test("fifty issues are changed by one command, all or none", async () => {
   await text(["comment", "t-2", "The ended lease is not sent again"]);
   expect((await run(["close"])).code).toBe(2);
   await expect(call("UpdateIssues", { action: "close", filter: {} })).rejects.toThrow("a filter with a condition");
+});
+
+test("closing an epic warns of the children that stay open", async () => {
+  const { text, call } = await newSession(stack);
+  await call("CreateIssue", { fields: { title: "Epic", issue_type: "epic" } });
+  for (const title of ["A", "B"]) await call("CreateIssue", { fields: { title }, parent: "t-1" });
+  expect(await text(["close", "t-1"])).toContain("2 children stay open");
+  await call("ReopenIssue", { id: "t-1" });
+  expect(await text(["close", "t-1", "t-2", "--preview"])).toContain("1 child stays open");
+  expect(await text(["close", "t-1", "t-2"])).toContain("1 child stays open");
 });

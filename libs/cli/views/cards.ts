@@ -59,3 +59,7 @@ export function issueLine(verb: string, issue: Json<Issue> | null, style: Style)
 export function nowReady(unblocked: readonly Card[], style: Style): Lines {
   return section("Now ready", cardTable(unblocked, style, { stateLabel: false, headings: false }), style);
 }
+
+export function openChildrenWarning(children: number): Lines {
+  return children === 0 ? [] : [`Warning: ${children === 1 ? "1 child stays" : `${children} children stay`} open.`];
+}

@@ -15,6 +15,9 @@ const WRITES: readonly MethodName[] = [
 ];
 const STATE_FIELDS = ["id", "status", "ready", "version"];
 
+/** An agent that claims an issue needs to know the work, and not who filed it when. `get_issue` has these. */
+const NOT_IN_A_CLAIM = { category: null, created_by: null, created_at: null, started_at: null, updated_at: null };
+
 /** Fields that repeat the request or another field, or that only the board and clients of beads trackers read. */
 const OMITTED = new Set([
   "lane",
@@ -32,6 +35,7 @@ const OMITTED = new Set([
 const KEPT_EMPTY = new Set(["issue", "lease", "issues", "memories", "milestones", "changed"]);
 
 export function compactRequest(path: MethodName, request: JsonObject): JsonObject {
+  if (path === "TrackerService/Prime" && request.budget === undefined) return { ...request, brief: true };
   return LISTS.includes(path) ? { limit: COMPACT_LIMIT, ...request } : request;
 }
 
@@ -40,6 +44,7 @@ export function compactResponse(path: MethodName, request: JsonObject, response:
   const parts: Record<string, unknown> = { ...response };
   const issue = response.issue as JsonObject;
   if (WRITES.includes(path)) parts.issue = pick(issue, STATE_FIELDS);
+  if (path === "TrackerService/ClaimWork" && issue) parts.issue = { ...issue, ...NOT_IN_A_CLAIM };
   if (path === "CaptureService/CaptureIssue" && response.outcome === "created" && !request.preview) {
     parts.issue = pick(issue, ["title", ...STATE_FIELDS]);
   }

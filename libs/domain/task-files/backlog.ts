@@ -31,7 +31,7 @@ const texts = z
 const configuration = z.object({ default_status: text, statuses: texts });
 const frontMatter = z.object(
   {
-    ...{ id: text, title: text, status: text, priority: text, parent_task_id: text, milestone: text },
+    ...{ id: text, title: text, status: text, type: text, priority: text, parent_task_id: text, milestone: text },
     ...{ created_date: text, updated_date: text, assignee: texts, labels: texts, dependencies: texts },
   },
   "write the front matter as lines of `key: value`",
@@ -102,6 +102,7 @@ export function readBacklog(files: readonly BacklogFile[], config: string): Task
       id,
       title: keys.title || file.name.replace(/^.*? - |\.md$/gi, ""),
       ...sectionsOf(body),
+      issue_type: keys.type.toLowerCase() || undefined,
       status: statusIn(file.folder, keys.status),
       close_reason: file.folder === "archive/tasks" ? "Archived" : undefined,
       priority: priorityOf(keys.priority, id, warnings),
@@ -117,7 +118,7 @@ export function readBacklog(files: readonly BacklogFile[], config: string): Task
       blockers: keys.dependencies.map(idOf),
     });
   }
-  return { tasks, warnings };
+  return { format: "backlog", tasks, warnings };
 }
 
 /** Turns numbers and booleans back into their text, so that the id `7.10` stays distinct from `7.1`. */

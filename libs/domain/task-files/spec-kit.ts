@@ -81,7 +81,7 @@ export function readSpecKit(fileName: string, feature: string, markdown: string)
     skipped.length > 0
       ? [`${fileName}: checkboxes with no id such as T001 were skipped (line ${skipped.join(", ")}).`]
       : [];
-  return { tasks: [parent, ...tasks], warnings };
+  return { format: "spec-kit", tasks: [parent, ...tasks], warnings };
 }
 
 function parse(fileName: string, markdown: string): { title: string; phases: Phase[]; skipped: number[] } {

@@ -12,6 +12,7 @@ title: Login: add it
 status: Doing Later
 assignee: [@ann, @bo]
 priority: High
+type: Bug
 milestone: v1
 created_date: '2030-01-02 03:04'
 parent_task_id: back-7
@@ -36,6 +37,7 @@ None`;
         id: "back-7.10",
         title: "Login: add it",
         status: "doing_later",
+        issue_type: "bug",
         assignee: "ann",
         priority: 1,
         labels: ["milestone:v1", "assignee:bo"],

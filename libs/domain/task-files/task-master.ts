@@ -71,5 +71,5 @@ export function readTaskMaster(fileName: string, json: Record<string, unknown>):
       for (const child of given.subtasks ?? []) add(child, parent);
     }
   }
-  return { tasks: [...tasks.values()], warnings };
+  return { format: "task-master", tasks: [...tasks.values()], warnings };
 }

@@ -1,4 +1,5 @@
 import { quote } from "../../contracts/refusal.js";
+import type { TaskFormat } from "./formats.js";
 
 /** A task from another tool's files. The fields have the names and values of a beads line. */
 export interface Task {
@@ -21,6 +22,7 @@ export interface Task {
 }
 
 export interface TaskList {
+  readonly format: TaskFormat;
   readonly tasks: readonly Task[];
   readonly warnings: readonly string[];
 }

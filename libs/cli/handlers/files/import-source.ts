@@ -14,6 +14,8 @@ const DOLT_FOLDERS = ["dolt", "embeddeddolt"];
 /** The input of an import. */
 export interface ImportSource {
   readonly name: string;
+  /** Absent for a beads file. */
+  readonly format?: TaskList["format"];
   /** Unknown for a pipe. */
   readonly size?: number | undefined;
   readonly bytes: AsyncIterable<Buffer>;
@@ -44,7 +46,14 @@ export function openImportSource(path: string, env: NodeJS.ProcessEnv): ImportSo
 }
 
 function taskSource(name: string, list: TaskList | undefined): ImportSource | undefined {
-  return list && { name, bytes: Readable.from([Buffer.from(toBeadsLines(list.tasks))]), warnings: list.warnings };
+  return (
+    list && {
+      name,
+      format: list.format,
+      bytes: Readable.from([Buffer.from(toBeadsLines(list.tasks))]),
+      warnings: list.warnings,
+    }
+  );
 }
 
 function fileSource(file: string, warnings: readonly string[]): ImportSource {

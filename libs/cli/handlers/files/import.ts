@@ -26,6 +26,7 @@ export async function importIssues(invocation: Invocation<{ dryRun: boolean; ove
     const answer = await client.call("TrackerService/ImportIssues", {
       ...where,
       ...staged,
+      ...(source.format && { converted_from: source.format }),
       dry_run: options.dryRun,
       overwrite: options.overwrite,
     });

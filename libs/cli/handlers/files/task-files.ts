@@ -48,8 +48,12 @@ export function readTaskFolder(path: string): TaskList | undefined {
     throw new Refusal("invalid_import", `${path} has tasks in ${found.join(" and ")}: name one of them.`);
   if (backlog) return readBacklogFolder(backlog);
   const lists = (taskMaster ? [taskMaster] : specKit).flatMap((file) => readTaskFile(file) ?? []);
-  if (lists.length === 0) return undefined;
-  return { tasks: lists.flatMap(({ tasks }) => tasks), warnings: lists.flatMap(({ warnings }) => warnings) };
+  if (!lists[0]) return undefined;
+  return {
+    format: lists[0].format,
+    tasks: lists.flatMap(({ tasks }) => tasks),
+    warnings: lists.flatMap(({ warnings }) => warnings),
+  };
 }
 
 function readBacklogFolder(root: string): TaskList {

@@ -1,7 +1,7 @@
 import type { Invocation } from "../../framework/invocation.js";
 import { type Report, report } from "../../framework/report.js";
 import { textOrStdin } from "../../io/read-input.js";
-import { issueLine, nowReady } from "../../views/cards.js";
+import { issueLine, nowReady, openChildrenWarning } from "../../views/cards.js";
 import { type EndingOptions, endingClaim } from "../with-lease.js";
 import { changeMany, choosesMany, type ManyOptions } from "./many.js";
 
@@ -12,10 +12,17 @@ export async function close(invocation: Invocation<EndingOptions & ManyOptions>)
     return changeMany(invocation, "close", texts);
   }
   const answer = await endingClaim(invocation, (issue) => invocation.client.call("TrackerService/CloseIssue", issue));
+  const openChildren = answer.issue?.issue_type === "epic" ? await countOpenChildren(invocation, answer.issue.id) : 0;
   return report(answer, ({ issue, unblocked }, style) => [
     issueLine("Closed", issue, style),
+    openChildrenWarning(openChildren),
     nowReady(unblocked, style),
   ]);
+}
+
+async function countOpenChildren({ client, repository }: Invocation<EndingOptions>, parent: string): Promise<number> {
+  const filter = { parent, statuses: ["open", "in_progress"] };
+  return (await client.call("TrackerService/ListIssues", { ...(await repository()), filter, limit: 1 })).total;
 }
 
 export async function reopen(invocation: Invocation<{ reason?: string } & ManyOptions>): Promise<Report> {

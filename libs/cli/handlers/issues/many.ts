@@ -6,7 +6,7 @@ import { type Report, report } from "../../framework/report.js";
 import { UsageError } from "../../framework/usage-error.js";
 import type { MANY_OPTIONS } from "../../options/common.js";
 import { filterOfConditions } from "../../options/issue-filter.js";
-import { cardTable, nowReady } from "../../views/cards.js";
+import { cardTable, nowReady, openChildrenWarning } from "../../views/cards.js";
 import { count } from "../../views/text.js";
 import type { SavedLease } from "../saved-lease.js";
 import { type LeaseOptions, leaseOn } from "../with-lease.js";
@@ -59,11 +59,12 @@ export async function changeMany(
   const endsClaims = action === "close" || (change.fields?.status ?? "in_progress") !== "in_progress";
   if (endsClaims && !preview) for (const { id } of answer.changed) forget(id);
 
-  return report(answer, ({ changed, unchanged, unblocked }, style) => [
+  return report(answer, ({ changed, unchanged, unblocked, open_children }, style) => [
     changed.length + unchanged === 0
       ? "No issue matches."
       : `${preview ? `Would ${action}` : PAST_TENSE[action]} ${count(changed.length, "issue")}.${unchanged > 0 ? ` ${unchanged} needed no change.` : ""}`,
     cardTable(changed, style, { headings: false }),
+    openChildrenWarning(open_children),
     nowReady(unblocked, style),
   ]);
 }

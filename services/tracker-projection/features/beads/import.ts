@@ -1,8 +1,10 @@
 import { sql } from "kysely";
+import { oneOf } from "../../../../libs/contracts/arguments.js";
 import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import { type ImportIssuesRequest, ImportIssuesResponse, Role } from "../../../../libs/contracts/index.js";
 import { FAR_TARGET } from "../../../../libs/domain/beads/issue-record.js";
 import { parseLine } from "../../../../libs/domain/beads/parse-line.js";
+import { TASK_FORMATS } from "../../../../libs/domain/task-files/formats.js";
 import type { Call } from "../../../../libs/server/bus/call.js";
 import { type Merge, type MergeOptions, mergeIssue, ownedBySource } from "../../model/beads/merge.js";
 import { mergeMemory } from "../../model/beads/merge-memory.js";
@@ -38,6 +40,7 @@ export function importIssues(
   request: ImportIssuesRequest,
   call: Call,
 ): Promise<ImportIssuesResponse> {
+  const convertedFrom = oneOf("converted_from", request.converted_from, ["", ...TASK_FORMATS]);
   return withStagedFile(store.db, request, call, async (file) => {
     const { settings } = await readAt(store, call, "", (snapshot) => snapshot.repository());
     const warnings = [
@@ -45,7 +48,7 @@ export function importIssues(
       ...(await findWarnings(store.db, file.stagingId, call.repository.id, settings)),
     ];
     const mergeInto = (target: MergeTarget): Promise<ImportIssuesResponse> =>
-      mergeFile(target, { ...file, warnings }, call, request.overwrite);
+      mergeFile(target, { ...file, warnings }, call, { overwrite: request.overwrite, convertedFrom });
 
     if (request.dry_run) {
       return readAt(store, call, "", ({ trx, repositoryId }) =>
@@ -71,10 +74,10 @@ async function mergeFile(
   target: MergeTarget,
   { stagingId, warnings }: StagedFile,
   call: Call,
-  overwrite: boolean,
+  asked: Pick<MergeOptions, "overwrite" | "convertedFrom">,
 ): Promise<ImportIssuesResponse> {
   const result = ImportIssuesResponse.fromPartial({ warnings: [...warnings] });
-  const options = { overwrite, account: call.actor.account, isMaintainer: call.repository.role >= Role.ROLE_MAINTAIN };
+  const options = { ...asked, account: call.actor.account, isMaintainer: call.repository.role >= Role.ROLE_MAINTAIN };
   let unlisted = 0;
   const withLostEdges: string[] = [];
   for (const [kind, mergeBatch] of [

@@ -8,8 +8,9 @@ import type { IssueRow } from "../../model/rows/issue.js";
 import { mirrorKeyOf } from "../../model/rows/keys.js";
 import { checkOwnership } from "../../model/sources/ownership.js";
 import { timeOfMs } from "../../model/time.js";
+import type { TrackerState } from "../../store/tracker-state.js";
 import type { TrackerSession } from "../../store/tracker-view.js";
-import { findCycle } from "./cycle-check.js";
+import { type EdgeEnds, findCycle } from "./cycle-check.js";
 import { refreshMirrors } from "./mirrors.js";
 import { NodeNames } from "./names.js";
 
@@ -43,12 +44,7 @@ export async function addEdge(
   if (existing?.any_children === any_children) return false;
   if (!existing && from.edges_out >= MAX_EDGES) throw tooMany("edges", from.id);
 
-  const cycle = await findCycle(view, { from_key: from.key, to_key: to.key, type });
-  if (cycle) {
-    const nodes = cycle.map((key) => ({ key }));
-    const names = await NodeNames.of(view, call, nodes);
-    throw cycleRefusal(nodes.map((node) => names.name(node)).map((name) => aliases.get(name) ?? name));
-  }
+  await refuseCycle(view, call, { from_key: from.key, to_key: to.key, type }, aliases);
   if (from.key === to.key)
     throw invalidField("to", `An edge cannot lead from ${from.id} to itself: name another issue.`);
 
@@ -59,6 +55,20 @@ export async function addEdge(
   const edge = { ...ends, type, any_children, created_at: timeOfMs(session.now), created_by: call.actor.account };
   await session.append({ $case: "edge_added", value: { edge: { ...edge, source: "", expects_target: false } } });
   return true;
+}
+
+/** Throws `dependency_cycle` if a new edge would create one. */
+export async function refuseCycle(
+  state: TrackerState,
+  call: Call,
+  edge: EdgeEnds,
+  aliases: ReadonlyMap<string, string> = new Map(),
+): Promise<void> {
+  const cycle = await findCycle(state, edge);
+  if (!cycle) return;
+  const nodes = cycle.map((key) => ({ key }));
+  const names = await NodeNames.of(state, call, nodes);
+  throw cycleRefusal(nodes.map((node) => names.name(node)).map((name) => aliases.get(name) ?? name));
 }
 
 /** Makes `parent` an issue's only parent or, if it is undefined, leaves the issue with none. */

@@ -3,7 +3,7 @@ import { FOR_CACHE } from "../../../../libs/server/sql/compiler.js";
 import { isParent, isWait, ordersWork } from "../../model/edges/edge-types.js";
 import type { Direction, EdgeRow } from "../../model/rows/edge.js";
 import type { IssueRow } from "../../model/rows/issue.js";
-import type { TrackerView } from "../../store/tracker-view.js";
+import type { TrackerState } from "../../store/tracker-state.js";
 
 /**
  * A node of the graph that is searched for cycles: either an issue, or the set of an issue's children. A `waits-for`
@@ -20,7 +20,7 @@ interface Wait {
   readonly awaited: Point;
 }
 
-type EdgeEnds = Pick<EdgeRow, "from_key" | "to_key" | "type">;
+export type EdgeEnds = Pick<EdgeRow, "from_key" | "to_key" | "type">;
 
 /** One side of a bidirectional search. `steps` maps each point that has been reached to the point before it. */
 interface Side {
@@ -36,7 +36,7 @@ const idOf = ({ key, children }: Point): string => (children ? `+${key}` : ` ${k
  * Returns the keys along the cycle that a new edge would create, with the first repeated at the end, or undefined if it
  * creates none. The edge's `to_key` must be that of the real issue, and not of a mirror.
  */
-export async function findCycle(view: TrackerView, edge: EdgeEnds): Promise<string[] | undefined> {
+export async function findCycle(view: TrackerState, edge: EdgeEnds): Promise<string[] | undefined> {
   for (const { waiter, awaited } of waitsOf(edge)) {
     const path = await findPath(view, awaited, waiter);
     if (!path) continue;
@@ -58,7 +58,7 @@ function waitsOf(edge: EdgeEnds): Wait[] {
  * Searches from both ends, and always advances the side that is cheaper so far. The search stops when either side has
  * nowhere to go, so adding to an end of a long chain, or adding a child to a large epic, loads very few rows.
  */
-async function findPath(view: TrackerView, start: Point, goal: Point): Promise<Point[] | undefined> {
+async function findPath(view: TrackerState, start: Point, goal: Point): Promise<Point[] | undefined> {
   const sideFrom = (point: Point, forward: boolean): Side => ({
     forward,
     steps: new Map([[idOf(point), { point, previous: undefined }]]),
@@ -87,7 +87,7 @@ function directionOf(point: Point, { forward }: Side): Direction {
   return forward && !point.children ? "out" : "in";
 }
 
-async function advance(view: TrackerView, side: Side): Promise<void> {
+async function advance(view: TrackerState, side: Side): Promise<void> {
   const points = side.frontier;
   const nodesOf = (some: readonly Point[]): IssueRow[] => some.map(({ key }) => view.node(key));
   await view.edges.loadAround(nodesOf(points.filter((point) => directionOf(point, side) === "in")), "in");
@@ -123,7 +123,7 @@ async function advance(view: TrackerView, side: Side): Promise<void> {
 }
 
 /** Finds the mirrors that other repositories have of these issues. */
-async function mirrorsOf(view: TrackerView, issues: readonly IssueRow[]): Promise<{ key: string; far_key: string }[]> {
+async function mirrorsOf(view: TrackerState, issues: readonly IssueRow[]): Promise<{ key: string; far_key: string }[]> {
   // This transaction's pending writes cannot include a mirror of a local issue, so they need not be flushed first.
   const isLocal = issues.every(({ repository_id }) => repository_id === view.repositoryId);
   const keys = issues.map(({ key }) => key);

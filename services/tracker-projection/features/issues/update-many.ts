@@ -4,7 +4,7 @@ import type { Call } from "../../../../libs/server/bus/call.js";
 import { REPLAN } from "../../../../libs/server/sql/compiler.js";
 import { invalidField } from "../../model/arguments.js";
 import { type Action, decideForOne, readAction } from "../../model/bulk/decide.js";
-import { isParent } from "../../model/edges/edge-types.js";
+import { isParent, PARENT } from "../../model/edges/edge-types.js";
 import { isNarrowed, readFilter } from "../../model/issues/filter.js";
 import { toCard } from "../../model/issues/messages.js";
 import type { IssueRow } from "../../model/rows/issue.js";
@@ -12,7 +12,7 @@ import { checkFilter, matching } from "../../store/issue-filter.js";
 import { readAt } from "../../store/snapshot.js";
 import type { TrackerState } from "../../store/tracker-state.js";
 import type { TrackerSession, TrackerStore } from "../../store/tracker-view.js";
-import { setParent } from "../edges/add-edge.js";
+import { refuseCycle, setParent } from "../edges/add-edge.js";
 import { EdgeTargets } from "../edges/targets.js";
 import { commandContext, issueToChange } from "./commands.js";
 
@@ -47,6 +47,13 @@ export async function updateIssues(
       changed: [...changed].map((key) => toCard(view.node(key))),
       unchanged: chosen.length - changed.size,
       unblocked: madeReady.filter(({ key }) => !changed.has(key)).map(toCard),
+      open_children:
+        action === "close"
+          ? await countOpenChildren(
+              view,
+              [...changed].map((key) => view.node(key)),
+            )
+          : 0,
     };
   };
   const locks = targets.locks({ ordersWork: Boolean(parent) });
@@ -70,9 +77,20 @@ async function preview(
   for (const issue of chosen) {
     const events = decideForOne(action, issue, await state.textsOf(issue), request, context);
     const current = parents?.get(issue.key)?.map(({ issue: { far_key, key } }) => far_key ?? key);
+    if (newParent && !current?.includes(newParent))
+      await refuseCycle(state, call, { from_key: issue.key, to_key: newParent, type: PARENT });
     if (events.length > 0 || (current && current.join() !== newParent)) changed.push(issue);
   }
-  return { changed: changed.map(toCard), unchanged: chosen.length - changed.length, unblocked: [] };
+  const open_children = action === "close" ? await countOpenChildren(state, changed) : 0;
+  return { changed: changed.map(toCard), unchanged: chosen.length - changed.length, unblocked: [], open_children };
+}
+
+/** Counts the children in this repository that are neither closed nor being closed with their parents. */
+async function countOpenChildren(state: TrackerState, closing: readonly IssueRow[]): Promise<number> {
+  const children = [...(await state.neighbours(closing, "in", isParent)).values()].flat();
+  const open = new Set(children.flatMap(({ issue }) => (issue.live && issue.category !== "closed" ? issue.key : [])));
+  for (const { key } of closing) open.delete(key);
+  return open.size;
 }
 
 /** Loads the issues that the request names or matches, with their texts. */

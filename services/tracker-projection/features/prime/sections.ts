@@ -20,11 +20,12 @@ import { readCards } from "../reading/cards.js";
 import type { Item, Section } from "./budget.js";
 
 const MAX_READY = 10;
+const MAX_READY_IF_BRIEF = 3;
 const MAX_BLOCKERS = 20;
 const MAX_ATTEMPTS = 10;
 
 /** The sections for a whole repository: the caller's claims, the most urgent ready issues, and the related memories. */
-export async function overview(snapshot: Snapshot, { actor }: Call): Promise<Section[]> {
+export async function overview(snapshot: Snapshot, { actor }: Call, isBrief: boolean): Promise<Section[]> {
   const claims = (await claimedIssues(snapshot)).filter(
     ({ lease }) => lease?.account === actor.account && (actor.label === "" || lease.agent === actor.label),
   );
@@ -33,11 +34,12 @@ export async function overview(snapshot: Snapshot, { actor }: Call): Promise<Sec
     grouping: "impact",
     limit: MAX_READY,
   });
-  const unfetched = (await snapshot.repository()).ready - ready.length;
+  const listed = isBrief ? ready.slice(0, MAX_READY_IF_BRIEF) : ready;
+  const unfetched = (await snapshot.repository()).ready - listed.length;
   const claimed = claims.map((issue) => ({
     line: `${lineOf(issue)}${issue.lease?.expires_at ? `, until ${issue.lease.expires_at}` : ""}`,
   }));
-  const items = ready.map((card) => ({ line: lineOf(card) }));
+  const items = listed.map((card) => ({ line: lineOf(card) }));
   const topics = [...claims, ...ready].map(({ title, labels }) => `${title} ${labels.join(" ")}`);
   return [
     { heading: "Your claims", items: claimed, tool: "list_issues", share: 0.3 },

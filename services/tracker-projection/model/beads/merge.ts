@@ -39,6 +39,7 @@ export interface LocalIssue {
 /** Who is importing, and whether conflicts are resolved in the file's favour. */
 export interface MergeOptions extends Pick<CommandContext, "account" | "isMaintainer"> {
   readonly overwrite: boolean;
+  readonly convertedFrom?: string | undefined;
 }
 
 type Values = Partial<Record<RecordField, string>>;
@@ -97,6 +98,7 @@ export function mergeIssue(line: string, local: LocalIssue | undefined, options:
     ...lists,
     contested_fields: [...decision.contested],
     forced: Boolean(endedLease),
+    ...(options.convertedFrom && { converted_from: options.convertedFrom }),
   };
   const event: EventBody = { $case: "issue_imported", value };
 

@@ -2,6 +2,7 @@ import type { Edge, IssueImported, IssueSynced, IssueUpdated } from "../../../..
 import { quote } from "../../../../libs/contracts/refusal.js";
 import { edgeIdentity } from "../../../../libs/domain/beads/issue-record.js";
 import { TOMBSTONE } from "../../../../libs/domain/issues/vocabulary.js";
+import { describeSource } from "../../../../libs/domain/task-files/formats.js";
 import { missingFrom } from "../beads/record.js";
 import { isBlocking, isParent } from "../edges/edge-types.js";
 import { fleetEntries } from "../fleet/history.js";
@@ -131,7 +132,13 @@ function importEntries(
   const closed = past?.closed_at
     ? [{ phrase: "It was closed", text: past.close_reason, ...by("", past.closed_at) }]
     : [];
-  return [...created, ...added, ...comments, ...closed, { phrase: "imported it from a beads file" }];
+  return [
+    ...created,
+    ...added,
+    ...comments,
+    ...closed,
+    { phrase: `imported it from ${describeSource(imported.converted_from)}` },
+  ];
 }
 
 /** The source's name is recorded as the actor, since no account made the change. */

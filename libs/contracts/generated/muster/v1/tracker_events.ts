@@ -133,6 +133,8 @@ export interface IssueImported {
   contested_fields: string[];
   /** The import changed the status of a claimed issue, and so ended the claim. */
   forced: boolean;
+  /** `backlog`, `task-master` or `spec-kit`, if the line was converted from that tool's files. */
+  converted_from?: string | undefined;
 }
 
 /** The fields that only an import sets directly. An absent field is left unchanged. */
@@ -1555,6 +1557,7 @@ function createBaseIssueImported(): IssueImported {
     added_comments: [],
     contested_fields: [],
     forced: false,
+    converted_from: undefined,
   };
 }
 
@@ -1592,6 +1595,9 @@ export const IssueImported: MessageFns<IssueImported> = {
     }
     if (message.forced !== false) {
       writer.uint32(88).bool(message.forced);
+    }
+    if (message.converted_from !== undefined) {
+      writer.uint32(98).string(message.converted_from);
     }
     return writer;
   },
@@ -1697,6 +1703,14 @@ export const IssueImported: MessageFns<IssueImported> = {
             message.forced = reader.bool();
             continue;
           }
+          case 12: {
+            if (tag !== 98) {
+              break;
+            }
+
+            message.converted_from = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1729,6 +1743,7 @@ export const IssueImported: MessageFns<IssueImported> = {
     message.added_comments = object.added_comments?.map((e) => Comment.fromPartial(e)) || [];
     message.contested_fields = object.contested_fields?.map((e) => e) || [];
     message.forced = object.forced ?? false;
+    message.converted_from = object.converted_from ?? undefined;
     return message;
   },
 };

@@ -31,6 +31,8 @@ export interface ImportIssuesRequest {
   dry_run: boolean;
   /** Resolves every conflict in the file's favour. It ends a claim only for the holder's account or a maintainer. */
   overwrite: boolean;
+  /** What the lines were converted from, for the issues' history: `backlog`, `task-master` or `spec-kit`. Empty for a beads file. */
+  converted_from: string;
 }
 
 /** A record whose changes are all conflicts is in none of the three counts. */
@@ -223,6 +225,7 @@ function createBaseImportIssuesRequest(): ImportIssuesRequest {
     staged_parts: 0,
     dry_run: false,
     overwrite: false,
+    converted_from: "",
   };
 }
 
@@ -251,6 +254,9 @@ export const ImportIssuesRequest: MessageFns<ImportIssuesRequest> = {
     }
     if (message.overwrite !== false) {
       writer.uint32(64).bool(message.overwrite);
+    }
+    if (message.converted_from !== "") {
+      writer.uint32(74).string(message.converted_from);
     }
     return writer;
   },
@@ -332,6 +338,14 @@ export const ImportIssuesRequest: MessageFns<ImportIssuesRequest> = {
             message.overwrite = reader.bool();
             continue;
           }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.converted_from = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -357,6 +371,7 @@ export const ImportIssuesRequest: MessageFns<ImportIssuesRequest> = {
     message.staged_parts = object.staged_parts ?? 0;
     message.dry_run = object.dry_run ?? false;
     message.overwrite = object.overwrite ?? false;
+    message.converted_from = object.converted_from ?? "";
     return message;
   },
 };

@@ -77,7 +77,11 @@ export interface PrimeRequest {
   /** The issue that the agent is about to work on. */
   id: string;
   /** In tokens. Defaults to 1,500. */
-  budget?: number | undefined;
+  budget?:
+    | number
+    | undefined;
+  /** Without `id`, lists 3 ready issues instead of 10. */
+  brief: boolean;
 }
 
 export interface PrimeResponse {
@@ -832,7 +836,7 @@ export const ListMemoriesResponse: MessageFns<ListMemoriesResponse> = {
 };
 
 function createBasePrimeRequest(): PrimeRequest {
-  return { owner: "", name: "", ref: "", id: "", budget: undefined };
+  return { owner: "", name: "", ref: "", id: "", budget: undefined, brief: false };
 }
 
 export const PrimeRequest: MessageFns<PrimeRequest> = {
@@ -851,6 +855,9 @@ export const PrimeRequest: MessageFns<PrimeRequest> = {
     }
     if (message.budget !== undefined) {
       writer.uint32(40).int32(message.budget);
+    }
+    if (message.brief !== false) {
+      writer.uint32(48).bool(message.brief);
     }
     return writer;
   },
@@ -908,6 +915,14 @@ export const PrimeRequest: MessageFns<PrimeRequest> = {
             message.budget = reader.int32();
             continue;
           }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.brief = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -930,6 +945,7 @@ export const PrimeRequest: MessageFns<PrimeRequest> = {
     message.ref = object.ref ?? "";
     message.id = object.id ?? "";
     message.budget = object.budget ?? undefined;
+    message.brief = object.brief ?? false;
     return message;
   },
 };

@@ -127,6 +127,8 @@ export interface UpdateIssuesResponse {
   unchanged: number;
   /** The other issues of this repository that became ready. Empty in a preview. */
   unblocked: Card[];
+  /** For `close`, how many children of the changed issues are left open. */
+  open_children: number;
 }
 
 export interface AddCommentRequest {
@@ -1468,7 +1470,7 @@ export const UpdateIssuesRequest_LeasesEntry: MessageFns<UpdateIssuesRequest_Lea
 };
 
 function createBaseUpdateIssuesResponse(): UpdateIssuesResponse {
-  return { changed: [], unchanged: 0, unblocked: [] };
+  return { changed: [], unchanged: 0, unblocked: [], open_children: 0 };
 }
 
 export const UpdateIssuesResponse: MessageFns<UpdateIssuesResponse> = {
@@ -1481,6 +1483,9 @@ export const UpdateIssuesResponse: MessageFns<UpdateIssuesResponse> = {
     }
     for (const v of message.unblocked) {
       Card.encode(v!, writer.uint32(26).fork()).join();
+    }
+    if (message.open_children !== 0) {
+      writer.uint32(32).int32(message.open_children);
     }
     return writer;
   },
@@ -1522,6 +1527,14 @@ export const UpdateIssuesResponse: MessageFns<UpdateIssuesResponse> = {
             message.unblocked.push(Card.decode(reader, reader.uint32()));
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.open_children = reader.int32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1542,6 +1555,7 @@ export const UpdateIssuesResponse: MessageFns<UpdateIssuesResponse> = {
     message.changed = object.changed?.map((e) => Card.fromPartial(e)) || [];
     message.unchanged = object.unchanged ?? 0;
     message.unblocked = object.unblocked?.map((e) => Card.fromPartial(e)) || [];
+    message.open_children = object.open_children ?? 0;
     return message;
   },
 };

@@ -9,6 +9,7 @@ import { Button } from "../../components/button.js";
 import { Disclosure } from "../../components/disclosure.js";
 import { Form, TextField } from "../../components/form.js";
 import { IssueLink } from "../../components/issue-link.js";
+import { OpenChildrenWarning } from "../../components/open-children-warning.js";
 import { ErrorMessage } from "../../components/query-status.js";
 import { Link } from "../../routing/route.js";
 import { LinkForm } from "./edges.js";
@@ -126,11 +127,7 @@ function CloseOrReleaseForm({
       {force && (
         <p className="callout amber">This ends the claim of {holderName(claim)} and is recorded in the history.</p>
       )}
-      {action === "Close issue" && openChildren > 0 && (
-        <p className="callout amber">
-          {openChildren === 1 ? "1 child is" : `${openChildren} children are`} not closed, and will stay open.
-        </p>
-      )}
+      {action === "Close issue" && <OpenChildrenWarning count={openChildren} />}
       <TextField label="Reason" name="reason" placeholder="Optional" />
     </Form>
   );

@@ -7,6 +7,7 @@ import { splitCommas } from "../../components/comma-list.js";
 import type { InputProps } from "../../components/debounced-input.js";
 import { Disclosure } from "../../components/disclosure.js";
 import { Form, TextField } from "../../components/form.js";
+import { OpenChildrenWarning } from "../../components/open-children-warning.js";
 import { Options, PRIORITIES, useFilterValues, useIssueOptions } from "../../components/options.js";
 import { ErrorMessage } from "../../components/query-status.js";
 import { IssueInput, SuggestingInput } from "../../components/suggesting-input.js";
@@ -54,6 +55,7 @@ function ChangeForm(props: FormProps & { action: string; change: Change; childre
       onCancel={close}
     >
       {children ?? <TextField label="Reason" name="reason" placeholder="Optional" />}
+      <OpenChildrenWarning count={data?.open_children ?? 0} />
       {error ? (
         !write.error && <ErrorMessage error={error} />
       ) : (
