@@ -897,6 +897,8 @@ describe.skipIf(!chromium)("in Chromium", () => {
       "Commands",
       "Rewind",
       "Unassigned",
+      "Any status",
+      "Any priority",
       "Filters",
       "Full text",
       "Ready",
