@@ -16,15 +16,21 @@ const IDENTITY = {
 
 const MERGE_TREE = ["merge-tree", "--write-tree", "--allow-unrelated-histories", "-z", "--name-only", "--no-messages"];
 
-/** Merges the commits one after another, without touching the index or the working tree. */
+/**
+ * Merges the commits one after another, without touching the index or the working tree. It ignores `.gitattributes`, with
+ * which the checked-out branch could hide a conflict, as by `merge=union`.
+ */
 export async function automaticMerge(
   repository: Repository,
   [first = "", ...others]: readonly string[],
 ): Promise<AutomaticMerge> {
+  const { git, commonDir, emptyTree } = repository;
+  // Git reads attributes from the folder that it runs in and, since 2.41, from a tree that its settings may name.
+  const env = { GIT_WORK_TREE: commonDir, GIT_ATTR_SOURCE: emptyTree };
   const conflicts = new Set<string>();
   let [merged, tree] = [first, ""];
   for (const [index, other] of others.entries()) {
-    const { stdout } = await repository.git.run([...MERGE_TREE, merged, other], { allow: [1] });
+    const { stdout } = await git.run([...MERGE_TREE, merged, other], { allow: [1], cwd: commonDir, env });
     const [id = "", ...names] = stdout.toString("latin1").split("\0").filter(Boolean);
     tree = id;
     for (const name of names) conflicts.add(pathText(Buffer.from(name, "latin1")));

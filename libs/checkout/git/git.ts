@@ -4,6 +4,8 @@ import { Refusal } from "../../contracts/refusal.js";
 export interface RunOptions {
   readonly input?: string | Uint8Array;
   readonly env?: NodeJS.ProcessEnv;
+  /** Another folder to run in. */
+  readonly cwd?: string;
   /** Exit codes other than 0 that do not count as a failure. */
   readonly allow?: readonly number[];
   /** Kills git once it has printed more than this. The output is then marked `truncated`. */
@@ -48,8 +50,8 @@ export class Git {
     options.signal?.throwIfAborted();
     const settings = ["core.quotePath=false", ...this.settings].flatMap((setting) => ["-c", setting]);
     const exit = await runProcess("git", [...settings, ...args], {
-      ...options,
       cwd: this.cwd,
+      ...options,
       env: { ...this.env, ...env },
     });
     const { stdout, stderr, truncated, error } = exit;

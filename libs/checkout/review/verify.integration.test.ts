@@ -275,6 +275,16 @@ test("an octopus merge cannot drop main's edit through a conflict between its la
   expect(await c.verify(`main..${merge}`)).toContain("merge_adds_changes");
 });
 
+test("a branch's .gitattributes cannot hide a conflict, and so bring back a line that main has removed", async () => {
+  const c = await setUp();
+  await c.land({ "src/a.ts": "" });
+  await c.git("switch", "-q", "-c", "side", "base");
+  await c.land({ "src/a.ts": "one\ntwo\n", ".gitattributes": "src/* merge=union\n" });
+  await c.git("merge", "-m", "Merge", "main");
+  expect(await c.git("show", "HEAD:src/a.ts")).toContain("one");
+  expect(await c.verify("main..side")).toEqual(["merge_adds_changes", "passed"]);
+});
+
 // The released `muster` reviewed and committed this history. Never write it again with a newer one.
 test("a history that Muster 0.1.0 signed still passes, as a whole and step by step", async () => {
   const { root, env, git } = await newGitFolder();
