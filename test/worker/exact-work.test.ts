@@ -43,6 +43,14 @@ describe("what setup makes never lands", () => {
     lands({ prepare, setup, check: "test -f .env", turns: [turn] }, changes).then(() => {}),
   );
 
+  test.each([
+    ["adds it by force", "git add -f deps/mine"],
+    ["stops ignoring it", "printf '.env\\ndeps/*\\n!deps/mine\\n' > .gitignore"],
+  ])("and a file of the agent's in setup's ignored folder is not dropped, when it %s", async (_name, turn) => {
+    const turns = [`echo a > a; echo mine > deps/mine; ${turn}`];
+    await isRefused({ prepare, setup, turns }, /setup has made, and you have added:(?!.*deps\/a).*deps\/mine/s);
+  });
+
   test("but the agent's file does, in a folder that setup made", async () => {
     await lands({ prepare, setup: "mkdir config; touch config/.env", turns: ["echo a > config/app.json"] }, [
       "A config/app.json",
@@ -103,6 +111,12 @@ describe("an edit on another commit lands alone", () => {
 describe("work that is not in the folder is not dropped", () => {
   test.each([
     ["a stash", `${EDIT}; git stash -q; echo a > a`, /in a stash or on another branch.*app\.txt/s],
+    [
+      "a stash of other lines of an edited file",
+      `${EDIT}; git stash -q; sed -i 's/^5$/five/' app.txt`,
+      /in a stash.*app\.txt/s,
+    ],
+    ["a name that git refuses", "echo a > a; echo b > git~1", /cannot store.*git~1/s],
     ["a stash of new files", "echo a > a; git stash -qu", /in a stash/],
     [
       "a branch",
@@ -122,6 +136,22 @@ describe("work that is not in the folder is not dropped", () => {
     ],
     ["a branch with no history", "git switch -q --orphan new; echo a > a", /no history/],
   ])("%s", (_name, turn, reason) => isRefused({ prepare: BRANCHES, turns: [turn] }, reason).then(() => {}));
+
+  test("a stash that has been applied costs no turn", async () => {
+    await lands({ prepare: BRANCHES, turns: [`${EDIT}; echo a > a; git stash -qu; git stash apply -q`] }, [
+      "A a",
+      "M app.txt",
+    ]);
+  });
+
+  test.each([
+    ["can get it back", "git cherry-pick HEAD@{1}", ["A a", "A b"]],
+    ["may leave it", "", ["A b"]],
+  ])("the agent is told of a commit on a detached HEAD, and %s", async (_name, answer, changes) => {
+    const turn = "git checkout -q --detach; echo a > a; git add a; git commit -qm A; git checkout -q main; echo b > b";
+    const { run } = await lands({ turns: [turn, answer] }, changes, 2);
+    expect(run.prompts[1]).toContain("detached HEAD");
+  });
 
   test("and lands once the agent has brought it back", async () => {
     await lands(

@@ -23,6 +23,7 @@ describe("submodules", () => {
     ["an edit", "echo mine > lib/code"],
     ["a new file", "echo mine > lib/new"],
     ["a commit", "cd lib; echo mine > code; git commit -qam Mine; cd ..; git add lib"],
+    ["a lost entry in .gitmodules", "rm .gitmodules"],
     ["a stashed edit", "cd lib; echo mine > code; git stash -q"],
     ["an edit in a nested submodule", "echo mine > lib/inner/code"],
     [

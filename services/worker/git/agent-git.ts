@@ -1,11 +1,12 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, realpathSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
+import { automaticMerge, temporaryCommit } from "../../../libs/checkout/git/automatic-merge.js";
 import { Git } from "../../../libs/checkout/git/git.js";
 import { scratchFolder } from "../../../libs/common/files/scratch-folder.js";
 import { baseCandidates, type ReflogEntry } from "../model/base-candidates.js";
 import type { Mirror, WorkTree } from "./mirror.js";
 import { FROZEN_REMOTE } from "./own-git.js";
-import { type DiffEntry, listDiff, listPaths, readRegularFile, statOf } from "./paths.js";
+import { type DiffEntry, listDiff, listPaths, readRegularFile, showPath, statOf } from "./paths.js";
 import { configText, UNATTENDED } from "./user-checkout.js";
 
 /** What an agent has done with git in its folder. */
@@ -21,6 +22,10 @@ export interface AgentGit {
   readonly skipped: ReadonlySet<string>;
   /** Files that were changed in a stash, or on a branch of the agent's that HEAD does not contain. */
   readonly changedElsewhere: readonly string[];
+  /** The commits of those stashes and branches. */
+  readonly setAside: readonly string[];
+  /** Commits that the agent made on a detached HEAD, and then switched away from. */
+  readonly abandoned: readonly string[];
   readonly hasUnfinishedMerge: boolean;
   /** A command that can leave conflict markers has run. */
   readonly hasMerged: boolean;
@@ -29,6 +34,7 @@ export interface AgentGit {
 
 export const NO_AGENT_GIT: AgentGit = {
   ...{ head: undefined, otherBases: [], staged: [], skipped: new Set(), changedElsewhere: [] },
+  ...{ setAside: [], abandoned: [] },
   ...{ isOrphan: false, hasUnfinishedMerge: false, hasMerged: false, hasWorktrees: false },
 };
 
@@ -97,6 +103,10 @@ export async function readAgentGit(
       staged,
       skipped: new Set(flagged.flatMap((entry) => (entry.startsWith("S ") ? entry.slice(2) : []))),
       changedElsewhere,
+      setAside: changedElsewhere.length > 0 ? await listSetAside(git, stashes, notPublished) : [],
+      abandoned: reflog.flatMap(({ from, message }) =>
+        ownCommits.has(from) && message.startsWith(`checkout: moving from ${from} `) ? from : [],
+      ),
       hasUnfinishedMerge: has("rebase-merge", "rebase-apply") || staged.some(({ status }) => status === "U"),
       hasMerged: has("AUTO_MERGE") || stashes.length > 0 || reflog.some(({ message }) => MERGING.test(message)),
       hasWorktrees: has("worktrees") && readdirSync(join(gitDir, "worktrees")).length > 0,
@@ -104,6 +114,46 @@ export async function readAgentGit(
   } finally {
     await scratch.remove();
   }
+}
+
+/**
+ * Merges each of the agent's `commits` into `tree`, to find the files in which the tree lacks their edits. In a
+ * `differing` file, both have edited the same lines. The paths are as people see them.
+ */
+export async function findMissingEdits(
+  workTree: WorkTree,
+  mirror: Mirror,
+  { head, tree, commits }: Readonly<{ head: string | undefined; tree: string; commits: readonly string[] }>,
+): Promise<{ missing: string[]; differing: string[] }> {
+  const found = { missing: [] as string[], differing: [] as string[] };
+  const gitDir = findGitDir(workTree.path);
+  if (!gitDir || !head || commits.length === 0) return found;
+  const scratch = scratchFolder();
+  try {
+    const git = copyData(gitDir, scratch.path, workTree, mirror);
+    const repository = { ...mirror.user, git, commonDir: scratch.path };
+    const work = await temporaryCommit(repository, tree, [head]);
+    for (const commit of new Set(commits)) {
+      const merged = await automaticMerge(repository, [work, commit]);
+      const changes = await listDiff(git, ["diff-tree", "-r", tree, merged.tree]);
+      found.missing.push(...changes.map(({ path }) => showPath(path)).filter((path) => !merged.conflicts.has(path)));
+      found.differing.push(...merged.conflicts);
+    }
+    return found;
+  } finally {
+    await scratch.remove();
+  }
+}
+
+async function listSetAside(git: Git, stashes: readonly string[], notPublished: readonly string[]): Promise<string[]> {
+  const list = async (flags: readonly string[], commits: readonly string[]): Promise<string[]> =>
+    (
+      await git.text(["rev-list", "--ignore-missing", "--branches", ...flags, "--stdin"], { input: lines(commits) })
+    ).split("\n");
+  // A stash keeps new files in its third parent.
+  const tips = await list(["--no-walk"], [...stashes, ...stashes.map((stash) => `${stash}^3`)]);
+  const own = new Set(await list([], [...stashes, ...notPublished]));
+  return tips.filter((tip) => tip && own.has(tip));
 }
 
 const MERGING = /^(merge|pull|rebase|cherry-pick|revert|am|commit \((merge|cherry-pick)\))/;

@@ -12,17 +12,21 @@ const CACHES = /(^|\/)(__pycache__|node_modules|\.DS_Store|\.\w+_cache|\.claude\
 /** A folder with more files than this was made by a tool. */
 const MAX_WRITTEN_FILES = 200;
 
-/**
- * Returns the reasons why the tree in `reading` is not the agent's whole work, or would not be whole in a fresh clone.
- *
- * @param madeBySetup Paths that are no part of the work.
- */
+/** What `setup` has left in a folder. */
+export interface SetupOutput {
+  /** Paths that are no part of the work. */
+  readonly paths: ReadonlySet<string>;
+  readonly endedAt: number | undefined;
+}
+
+/** Returns the reasons why the tree in `reading` is not the agent's whole work, or would not be whole in a fresh clone. */
 export async function findProblems(
   folder: Folder,
   base: string,
-  { tree, agent, unpublished }: Reading,
-  madeBySetup: ReadonlySet<string>,
+  reading: Reading,
+  setup: SetupOutput,
 ): Promise<FolderProblem[]> {
+  const { tree, agent, unpublished, heldBack, misnamed } = reading;
   if (agent.hasUnfinishedMerge) return [{ kind: "unfinished_merge", paths: [] }];
   if (agent.hasWorktrees) return [{ kind: "worktree", paths: [] }];
   const changes = await listDiff(folder.repository.git, ["diff-tree", "-r", base, tree]);
@@ -31,10 +35,22 @@ export async function findProblems(
     changes.filter(({ newMode }) => newMode === mode).map(({ path }) => path);
   const hidden =
     agent.otherBases.length > 0 ? [] : agent.staged.map(({ path }) => path).filter((path) => agent.skipped.has(path));
+  const elsewhere = [...new Set([...agent.changedElsewhere, ...hidden])].filter(
+    (path) => !isCoveredBy(setup.paths, path),
+  );
+  // A file that has changed in the folder too may have only some of the edits.
+  const inBoth = elsewhere.filter((path) => changed.has(path));
+  const setAside = await folder.findMissingEdits(reading, inBoth.length > 0 ? agent.setAside : []);
+  const abandoned = await folder.findMissingEdits(reading, agent.abandoned);
+  const isNewInSetupFolder = (path: string): boolean =>
+    !setup.paths.has(path) &&
+    isCoveredBy(setup.paths, path) &&
+    !CACHES.test(path) &&
+    (statOf(onDisk(folder.path, path))?.mtimeMs ?? 0) > (setup.endedAt ?? Number.POSITIVE_INFINITY);
   const found: Partial<Record<FolderProblem["kind"], readonly string[]>> = {
-    left_behind: [...new Set([...agent.changedElsewhere, ...hidden])].filter(
-      (path) => !changed.has(path) && !isCoveredBy(madeBySetup, path),
-    ),
+    left_behind: elsewhere.filter((path) => !changed.has(path) || setAside.missing.includes(showPath(path))),
+    in_setup_folder: heldBack.filter(isNewInSetupFolder),
+    misnamed,
     orphan: agent.isOrphan ? withMode(MODE.absent) : [],
     submodule: [...unpublished.keys()],
     symlink: withMode(MODE.symlink).filter((path) => pointsOutside(folder.path, path)),
@@ -45,7 +61,16 @@ export async function findProblems(
   const marked = agent.hasMerged
     ? await findNewMatches(folder.repository, { base, tree }, [CONFLICT_MARKER], "--extended-regexp")
     : [];
-  return [...problems, { kind: "conflict_markers", paths: marked } as const].filter(({ paths }) => paths.length > 0);
+  const otherVersions = new Set([
+    ...inBoth.map(showPath).filter((path) => setAside.differing.includes(path)),
+    ...abandoned.missing,
+    ...abandoned.differing,
+  ]);
+  return [
+    ...problems,
+    { kind: "conflict_markers", paths: marked } as const,
+    { kind: "other_version", paths: [...otherVersions] } as const,
+  ].filter(({ paths }) => paths.length > 0);
 }
 
 /** Looks at the ignored files that the agent has made, which will not land. */

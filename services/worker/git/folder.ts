@@ -4,13 +4,13 @@ import type { Git } from "../../../libs/checkout/git/git.js";
 import type { Repository } from "../../../libs/checkout/git/repository.js";
 import { readTreeFiles } from "../../../libs/checkout/git/tree-files.js";
 import { removeFolder } from "../../../libs/common/files/remove-folder.js";
-import { type AgentGit, NO_AGENT_GIT, readAgentGit } from "./agent-git.js";
+import { type AgentGit, findMissingEdits, NO_AGENT_GIT, readAgentGit } from "./agent-git.js";
 import type { FilterSandboxes } from "./filters.js";
 import type { WorkTree } from "./mirror.js";
 import { writeOwnGit } from "./own-git.js";
 import { feedPaths, listDiff, MODE, readRegularFile, showPath, statOf } from "./paths.js";
 import { REMOTE_BRANCHES, type Remote } from "./remote.js";
-import { listIndex, stageFiles } from "./stage-files.js";
+import { listIndex, type Staging, stageFiles } from "./stage-files.js";
 import {
   fetchRecorded,
   isLocalUrl,
@@ -48,11 +48,9 @@ export interface Contents {
 }
 
 /** A folder's files, as a tree. */
-export interface Reading {
+export interface Reading extends Staging {
   readonly tree: string;
   readonly agent: AgentGit;
-  /** The files of the base that have been written to or removed, even if their content is the same. */
-  readonly touched: ReadonlySet<string>;
   /** The submodules that hold something which a fresh clone would lack, each with a text that changes when that does. */
   readonly unpublished: ReadonlyMap<string, string>;
 }
@@ -166,7 +164,7 @@ export class Folder {
     );
     // A removed submodule that has lost its `.git` has been turned into plain files.
     const notFiles = all.filter((path) => !isRemoved(path) || existsSync(join(this.#pathOf(path), ".git")));
-    const touched = await stageFiles(git, agent, new Set([...excluded, ...notFiles.map((path) => `${path}/`)]));
+    const staging = await stageFiles(git, agent, new Set([...excluded, ...notFiles.map((path) => `${path}/`)]));
     await feedPaths(git, ["update-index", "--force-remove", "-z", "--stdin"], notFiles.filter(isRemoved));
 
     const known = all.length > 0 ? await this.#submodulesIn(base) : new Map<string, Submodule>();
@@ -178,7 +176,16 @@ export class Folder {
       if ("problem" in found) unpublished.set(path, found.problem);
       else await feedPaths(git, ["update-index", "-z", "--index-info"], [`${MODE.submodule} ${found.commit}\t${path}`]);
     }
-    return { tree: await git.text(["write-tree"]), agent, touched, unpublished };
+    const tree = await git.text(["write-tree"]);
+    const kept = all.filter((path) => known.has(path) && !isRemoved(path));
+    const listed = kept.length > 0 ? await this.#submodulesIn(tree) : known;
+    for (const path of kept) if (!listed.has(path)) unpublished.set(path, "not in .gitmodules");
+    return { ...staging, tree, agent, unpublished };
+  }
+
+  /** Returns the files in which the tree that was read lacks the edits of some of the agent's commits. */
+  findMissingEdits({ agent, tree }: Reading, commits: readonly string[]): ReturnType<typeof findMissingEdits> {
+    return findMissingEdits(this.#workTree, this.remote.mirror, { head: agent.head, tree, commits });
   }
 
   /** Undoes every change to the files of `tree`, and leaves the worker's index on it. Other files stay. */

@@ -1,19 +1,27 @@
 import { join } from "node:path";
 import type { Git } from "../../../libs/checkout/git/git.js";
 import type { AgentGit } from "./agent-git.js";
-import { feedPaths, isCoveredBy, listDiff, listPaths, MODE, onDisk, statOf } from "./paths.js";
+import { asInput, feedPaths, isCoveredBy, listDiff, listPaths, MODE, onDisk, statOf } from "./paths.js";
 
 const REMOVE = ["update-index", "--force-remove", "-z", "--stdin"];
 const PLACEHOLDER = ".muster-placeholder";
 
+export interface Staging {
+  /** The files of the base that have been written to or removed, even if their content is the same. */
+  readonly touched: ReadonlySet<string>;
+  /** New files that `git add --all` would stage or that the agent has staged, and that are excluded. */
+  readonly heldBack: readonly string[];
+  /** New files with a name that git does not store, such as `.GIT/x`. */
+  readonly misnamed: readonly string[];
+}
+
 /**
  * Adds the folder's files to the worker's index, which is on the base, as `git add --all` would. The agent's index counts
  * only for what the files cannot show: a forced add, `git rm --cached`, a mode, and a sparse checkout.
- * Returns the files of the base that have been written to or removed.
  *
  * @param excluded Paths that are never added. A folder ends with a slash.
  */
-export async function stageFiles(git: Git, agent: AgentGit, excluded: ReadonlySet<string>): Promise<Set<string>> {
+export async function stageFiles(git: Git, agent: AgentGit, excluded: ReadonlySet<string>): Promise<Staging> {
   const isFile = (path: string): boolean => statOf(onDisk(git.cwd, path))?.isDirectory() === false;
   const changed = (await listDiff(git, ["diff-files"])).filter(
     ({ path, oldMode, newMode }) =>
@@ -32,8 +40,8 @@ export async function stageFiles(git: Git, agent: AgentGit, excluded: ReadonlySe
   const removed = new Set(untracked.map(({ path }) => path));
   const modified = changed.filter((entry) => !isGone(entry) && !removed.has(entry.path)).map(({ path }) => path);
   const forced = agent.staged.filter(({ status, path }) => status === "A" && isFile(path)).map(({ path }) => path);
-  const added = [...(await listNewFiles(git, excluded)), ...forced].filter((path) => !isCoveredBy(excluded, path));
-  await feedPaths(git, ["update-index", "--add", "--replace", "-z", "--stdin"], [...modified, ...added]);
+  const newFiles = [...new Set([...(await listNewFiles(git, excluded)), ...forced])];
+  const misnamed = await addFiles(git, [...modified, ...newFiles.filter((path) => !isCoveredBy(excluded, path))]);
 
   const madeExecutable = agent.staged.filter(
     ({ path, oldMode, newMode }) =>
@@ -47,7 +55,17 @@ export async function stageFiles(git: Git, agent: AgentGit, excluded: ReadonlySe
     ["update-index", "--chmod=+x", "-z", "--stdin"],
     madeExecutable.map(({ path }) => path),
   );
-  return new Set(changed.map(({ path }) => path));
+  const heldBack = newFiles.filter((path) => isCoveredBy(excluded, path));
+  return { touched: new Set(changed.map(({ path }) => path)), heldBack, misnamed };
+}
+
+/** Returns the files that git has skipped, which it reports only with a warning. */
+async function addFiles(git: Git, paths: readonly string[]): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const { stderr } = await git.run(["update-index", "--add", "--replace", "-z", "--stdin"], { input: asInput(paths) });
+  if (!stderr) return [];
+  const stored = new Set(await listPaths(git, ["ls-files", "-z"]));
+  return paths.filter((path) => !stored.has(path));
 }
 
 /** Returns the commit of each submodule in the index, and every folder that has tracked files, with its final slash. */

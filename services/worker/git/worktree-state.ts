@@ -22,6 +22,8 @@ export const stateSchema = z.object({
   untrusted: z.boolean().default(false),
   /** The ignored files and folders that `setup` has made. They never land, whatever happens to the ignore rules. */
   setupIgnored: z.array(z.string()).default([]),
+  /** When `setup` last ended, in milliseconds. A newer file in one of its folders is the agent's. */
+  setupEndedAt: z.number().optional(),
   /** While `setup` runs: the ignored files from before, which are the agent's. */
   ignoredBefore: z.array(z.string()).default([]),
   /** The submodules that `setup` has changed, and how. */

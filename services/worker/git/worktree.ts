@@ -53,12 +53,19 @@ export class Worktree {
     return tree === (await treeOf(this.repository, this.base));
   }
 
-  /** Returns the agent's own edits, committed or not. If it made them on another commit, they are moved to the base. */
-  async collect(): Promise<Work> {
+  /**
+   * Returns the agent's own edits, committed or not. If it made them on another commit, they are moved to the base.
+   *
+   * @param settled The kinds of problem that no longer count.
+   */
+  async collect(settled: ReadonlySet<FolderProblem["kind"]> = new Set()): Promise<Work> {
     await this.#finishSetup();
     const reading = await this.#read();
     const madeBySetup = new Set([...this.state.setupIgnored, ...this.state.litter.map(([path]) => path)]);
-    const problems = await findProblems(this.folder, this.base, reading, madeBySetup);
+    const setup = { paths: madeBySetup, endedAt: this.state.setupEndedAt };
+    const problems = (await findProblems(this.folder, this.base, reading, setup)).filter(
+      ({ kind }) => !settled.has(kind),
+    );
     // A link may come from the other commit, so it is looked at again after the move.
     if (problems.some(({ kind }) => kind !== "symlink")) return { tree: reading.tree, problems };
 
@@ -77,7 +84,7 @@ export class Worktree {
       kind: "other_base",
       paths: [...new Set([...changes.map(({ path }) => showPath(path)), ...conflicts])],
     } as const;
-    return { tree, problems: [...(await this.collect()).problems, notice] };
+    return { tree, problems: [...(await this.collect(settled)).problems, notice] };
   }
 
   /** Moves the work `tree` onto another base, and returns the new tree. A conflict stays in it, with its markers. */
@@ -201,6 +208,7 @@ export class Worktree {
     const config = await readConfig(git, readRegularFile(join(this.path, ".git/config")));
     this.saveState({
       commandOn: "",
+      setupEndedAt: Date.now(),
       ignoredBefore: [],
       setupIgnored: [...setupIgnored, ...made],
       litter: [...litter, ...added.map(({ path, newId }): [string, string] => [path, newId])],

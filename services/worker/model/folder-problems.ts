@@ -19,6 +19,15 @@ const TEXTS = {
     "Edits are in a stash or on another branch, and not in the folder, for",
     "Only the files in the folder land. Bring the edits back or, if you do not want them, drop the stash or delete the branch.",
   ],
+  other_version: [
+    "A stash, another branch or a commit that you left on a detached HEAD has edits that the folder lacks, for",
+    "Only the files in the folder land. If you want those edits, bring them back: `git reflog` lists the commits. Otherwise change nothing.",
+  ],
+  in_setup_folder: [
+    "Nothing lands from an ignored folder that setup has made, and you have added",
+    "If they are part of the work, move them to another folder. Otherwise keep them ignored, and unstage them.",
+  ],
+  misnamed: ["Git cannot store a file with the name", "Rename or delete each one."],
   worktree: [
     "There is a second git worktree",
     "Only this folder's own files land. Move any edits from there to here, then remove it with `git worktree remove --force`.",
@@ -29,8 +38,8 @@ const TEXTS = {
   ],
   submodule: [
     "A fresh clone would lack what is in the submodule",
-    `Only a commit that the submodule's own remote has can be recorded, at a URL that Muster may fetch. Edits and new \
-commits inside a submodule cannot land. Undo them or, if the task needs them, ask a person with a QUESTION line.`,
+    `Only a commit that the submodule's own remote has can be recorded, at a URL in .gitmodules that Muster may \
+fetch. Edits and new commits inside a submodule cannot land. Undo them or, if the task needs them, ask a person with a QUESTION line.`,
   ],
   symlink: [
     "A symbolic link points outside the repository's files",
@@ -54,6 +63,11 @@ commit or to take one from another branch, use \`git revert\` or \`git cherry-pi
 /** The agent is told of these once, and the work can then land without a fix. */
 export function isNotice({ kind }: FolderProblem): boolean {
   return kind === "ignored" || kind === "other_base";
+}
+
+/** `other_version` is no notice, because after one the agent's repository is replaced, and its other edits would be lost. */
+export function isToldOnce(problem: FolderProblem): boolean {
+  return isNotice(problem) || problem.kind === "other_version";
 }
 
 export function problemPrompt({ kind, paths }: FolderProblem): string {

@@ -9,7 +9,7 @@ import { findProtectedEdits, type ProtectedEdits } from "../../git/protected-edi
 import type { Worktree } from "../../git/worktree.js";
 import { headline } from "../../model/answer.js";
 import type { Rejection } from "../../model/feedback-prompt.js";
-import { type FolderProblem, isNotice } from "../../model/folder-problems.js";
+import { type FolderProblem, isNotice, isToldOnce } from "../../model/folder-problems.js";
 import type { Run } from "../../model/run.js";
 import type { ActiveRun } from "../../runs/active-run.js";
 import { runGates } from "../../runs/gates.js";
@@ -60,7 +60,7 @@ export class Change {
 
   /** Reads what the agent has left in its folder. */
   async collect(): Promise<void> {
-    const { tree, problems } = await this.worktree.collect();
+    const { tree, problems } = await this.worktree.collect(this.#noticesGiven);
     this.tree = tree;
     const ignored = (await this.isEmpty()) ? await this.worktree.findIgnoredWork(tree, []) : undefined;
     this.#problems = [...this.#problems.filter(isNotice), ...problems, ...(ignored ? [ignored] : [])];
@@ -149,7 +149,7 @@ export class Change {
   /** Returns a rejection for these problems, without the notices that the agent has already had. */
   #reject(found: readonly FolderProblem[]): Rejection | undefined {
     const problems = found.filter(({ kind }) => !this.#noticesGiven.has(kind));
-    for (const { kind } of problems.filter(isNotice)) this.#noticesGiven.add(kind);
+    for (const { kind } of problems.filter(isToldOnce)) this.#noticesGiven.add(kind);
     return problems.length > 0 ? { kind: "folder", problems } : undefined;
   }
 
