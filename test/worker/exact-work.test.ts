@@ -215,7 +215,7 @@ describe("the check sees what a fresh clone would", () => {
     ["an empty folder", "mkdir empty; echo a > a", "test -d empty"],
     ["output of setup that is out of date", "echo two > shared.txt", "grep -q one out/dep"],
   ])("so it cannot pass through %s", async (_name, turn, check) => {
-    await isRefused({ prepare, setup: "mkdir -p out; cp shared.txt out/dep", check, turns: [turn] }, /check failed/);
+    await isRefused({ prepare, setup: "mkdir -p out; cp shared.* out/dep", check, turns: [turn] }, /check failed/);
   });
 
   test("and nothing that an earlier check has left", async () => {
