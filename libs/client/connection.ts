@@ -11,6 +11,8 @@ export interface Connection {
   readonly actor?: string | undefined;
   /** True if the server is the local stack in `MUSTER_HOME`, which `muster up` starts. */
   readonly local?: boolean;
+  /** The W3C trace context of the span that the calls belong to. */
+  readonly traceparent?: string | undefined;
 }
 
 /** Nothing answers at the server's address, or there is no address. */
@@ -22,26 +24,27 @@ export class NoServer extends Refusal {
 
 export const NOT_RUNNING = "Muster is not running: start it with `muster up`, or set MUSTER_URL to a server's address.";
 
-/** Reads `MUSTER_URL`, `MUSTER_TOKEN` and `MUSTER_ACTOR`, and falls back on `local.json`. */
+/** Reads `MUSTER_URL`, `MUSTER_TOKEN`, `MUSTER_ACTOR` and `TRACEPARENT`, and falls back on `local.json`. */
 export function resolveConnection(env: NodeJS.ProcessEnv): Connection {
   const url = env.MUSTER_URL?.trim() ? serverAddress(env.MUSTER_URL.trim()) : undefined;
   const token = env.MUSTER_TOKEN?.trim() || undefined;
   const actor = env.MUSTER_ACTOR?.trim() || undefined;
+  const traceparent = /^[0-9a-f-]{55}$/.exec(env.TRACEPARENT?.trim() ?? "")?.[0];
   if (token && !/^[!-~]+$/.test(token)) {
     throw new Refusal("unauthenticated", "MUSTER_TOKEN contains invalid characters: copy the token again.");
   }
-  if (url && token) return { url, token, actor };
+  if (url && token) return { url, token, actor, traceparent };
 
   const local = readLocalFile(musterHome(env));
   if (local) {
     const localUrl = serverAddress(local.http_url);
     // The admin token from `local.json` must never be sent to any server but the local stack.
     if (!url || [url, url.replace("//localhost:", "//127.0.0.1:")].includes(localUrl)) {
-      return { url: localUrl, token: token ?? local.token, actor, local: true };
+      return { url: localUrl, token: token ?? local.token, actor, traceparent, local: true };
     }
   }
   if (!url) throw new NoServer(NOT_RUNNING);
-  return { url, token: "", actor };
+  return { url, token: "", actor, traceparent };
 }
 
 function serverAddress(text: string): string {

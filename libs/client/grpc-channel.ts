@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { type ChannelCredentials, Client, credentials, Metadata, type ServiceError } from "@grpc/grpc-js";
+import { context, propagation } from "@opentelemetry/api";
 import { exponentialBackoff, withRetries } from "../common/retry.js";
 import { isUnavailable, Refusal } from "../contracts/refusal.js";
 import type { MethodDefinition } from "../contracts/service-definition.js";
@@ -80,7 +81,7 @@ export class GrpcChannel {
     signal?.throwIfAborted();
     const bytes = encode(method, method.requestType.fromPartial(partial));
     const decode = (response: Buffer): unknown => method.responseType.decode(response);
-    const call = this.#client.makeServerStreamRequest(`/${path}`, asIs, decode, bytes, this.#metadata);
+    const call = this.#client.makeServerStreamRequest(`/${path}`, asIs, decode, bytes, this.#headers());
     const cancel = (): void => call.cancel();
     signal?.addEventListener("abort", cancel);
     // Cancelling emits an error after the loop has stopped listening for errors.
@@ -100,6 +101,15 @@ export class GrpcChannel {
     this.#client.close();
   }
 
+  /** Adds `traceparent` if the calling program uses OpenTelemetry, and a span is active. */
+  #headers(): Metadata {
+    const headers = this.#metadata.clone();
+    const carrier: Record<string, string> = {};
+    propagation.inject(context.active(), carrier);
+    for (const name of ["traceparent", "tracestate"]) if (carrier[name]) headers.set(name, carrier[name]);
+    return headers;
+  }
+
   #send(
     path: string,
     method: MethodDefinition,
@@ -115,7 +125,7 @@ export class GrpcChannel {
         asIs,
         (response) => method.responseType.decode(response),
         bytes,
-        this.#metadata,
+        this.#headers(),
         { deadline },
         (error, response) => {
           signal?.removeEventListener("abort", cancel);

@@ -15,6 +15,10 @@ const PROXY_WITHOUT_SERVER = new Set([502, 503, 504]);
 
 export interface CallOptions {
   readonly signal?: AbortSignal | undefined;
+  /** False gives up at once if a service is unavailable. */
+  readonly retries?: boolean | undefined;
+  /** The W3C trace context of the calling span. It replaces the connection's. */
+  readonly traceparent?: string | undefined;
 }
 
 export interface JsonClient {
@@ -37,12 +41,15 @@ export interface JsonClient {
 export function createJsonClient(connection: Connection | (() => Connection)): JsonClient {
   const connect = typeof connection === "function" ? connection : (): Connection => connection;
   return {
-    async call(method, request, { signal } = {}) {
+    async call(method, request, { signal, retries = true, traceparent } = {}) {
       const given = request as { request_id?: string };
       const needsId = takesRequestId(method) && !given.request_id;
       const body = stringifyJson(needsId ? { ...given, request_id: crypto.randomUUID() } : given);
-      const attempt = (): Promise<unknown> => callOnce(connect(), method, body, signal);
-      const response = await withRetries(attempt, { delaysMs: RETRY_DELAYS_MS, shouldRetry, signal });
+      const attempt = (): Promise<unknown> =>
+        callOnce({ ...connect(), ...(traceparent && { traceparent }) }, method, body, signal);
+      const response = await (retries
+        ? withRetries(attempt, { delaysMs: RETRY_DELAYS_MS, shouldRetry, signal })
+        : attempt());
       return response as JsonResponse<typeof method>;
     },
   };
@@ -59,11 +66,12 @@ async function callOnce(
   body: string,
   signal: AbortSignal | undefined,
 ): Promise<unknown> {
-  const { url, token, actor } = connection;
+  const { url, token, actor, traceparent } = connection;
   const headers = {
     "content-type": "application/json",
     ...(token && { authorization: `Bearer ${token}` }),
     ...(actor && { "muster-actor": encodeURIComponent(actor.toWellFormed()) }),
+    ...(traceparent && { traceparent }),
   };
   const idleTimeoutMs = isLongRunning(method) ? 0 : IDLE_TIMEOUT_MS;
   const response = await httpPost({ url: `${url}/muster.v1.${method}`, headers, body, idleTimeoutMs, signal }).catch(

@@ -1,21 +1,24 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { useStack } from "../support/stack.js";
 import { SLOW } from "../worker/project.js";
 import { hasAgents, newAgentProject } from "./bed/bed.js";
-import { NATIVE, PROGRAMS } from "./bed/programs.js";
+import { CLAUDE, NATIVE, PROGRAMS } from "./bed/programs.js";
 
 describe.skipIf(!hasAgents)("the main job", () => {
   const stack = useStack();
 
   test.each(PROGRAMS)("$name takes a captured sentence to a landed commit", async (program) => {
+    // Claude Code's last command waits for this file, so that its transcript can be read in the middle of a turn.
+    const seen = join(stack.home, "..", "seen");
+    const wait = program === CLAUDE ? `until test -e ${seen}; do sleep 0.1; done; ` : "";
     const agent = [
       { write: "greeting.txt", content: "helo\n" },
       { run: "echo ran-$((6 * 7)) | tee ran.txt" },
       { muster: "remember", input: { slug: "spelling", text: "Mind the spelling." } },
       { say: "Added it.\n\nINTENT: Add a greeting" },
-      { run: "echo hello > greeting.txt" },
+      { run: `${wait}echo hello > greeting.txt` },
       { say: "Fixed the spelling." },
     ];
     const reviewsItself = NATIVE.includes(program);
@@ -30,7 +33,16 @@ describe.skipIf(!hasAgents)("the main job", () => {
     );
     expect((await project.cli(["capture", "Visitors get no greeting."])).code).toBe(0);
 
-    const run = await project.once();
+    const ran = project.once();
+    if (wait) {
+      await expect.poll(project.outcomes, SLOW).toEqual(["running"]);
+      const read = { run_id: (await project.runs())[0].id };
+      await expect
+        .poll(async () => (await project.call("RunsService/ReadTranscript", read)).progress, SLOW)
+        .toMatchObject({ step: "implement", activity: expect.stringMatching(/^Bash .*until test/) });
+      writeFileSync(seen, "");
+    }
+    const run = await ran;
     expect(run.outcome, run.log).toBe("landed");
     expect([await project.onMain("greeting.txt"), await project.onMain("ran.txt")]).toEqual(["hello", "ran-42"]);
     expect(await project.git("-C", project.origin, "diff", "--name-only", "main~", "main")).toBe(
@@ -50,6 +62,9 @@ describe.skipIf(!hasAgents)("the main job", () => {
     expect(project.model.requests("reviewer")).toHaveLength(reviewsItself ? 1 : 0);
     expect(run.log).toMatch(/^> .*tee ran\.txt.*^ran-42.*Added it\./ms);
     expect(run.log).not.toMatch(/"type":"(assistant|result|system)"|jsonrpc|without Muster's tools/);
+
+    const { stdout } = await project.cli(["runs", run.id]);
+    expect(stdout).toMatch(/^ {2}> .*tee ran\.txt.*ran-42.*Added it\..*== check.*misspelt-8.*Fixed the spelling/ms);
 
     // No part of a prompt contradicts another.
     expect(text).toContain("It is yours to work on.");

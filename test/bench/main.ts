@@ -14,6 +14,7 @@ import { overhead } from "./overhead.js";
 import { review } from "./review.js";
 import { shapes } from "./shapes.js";
 import { sources } from "./sources.js";
+import { transcripts } from "./transcripts.js";
 import { writes } from "./writes.js";
 
 const SUITES: readonly Suite[] = [
@@ -31,6 +32,7 @@ const SUITES: readonly Suite[] = [
   notifications,
   sources,
   fleet,
+  transcripts,
   million,
 ];
 

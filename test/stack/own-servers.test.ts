@@ -1,9 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { databaseVariable } from "../../deploy/local/configuration.js";
 import { SERVICE_NAMES } from "../../deploy/local/services.js";
 import { query } from "../support/query.js";
 import { useServers } from "../support/servers.js";
+import { newProject } from "../worker/project.js";
 import { expectOneSentence, newHome, SHOP } from "./homes.js";
 
 const servers = useServers();
@@ -39,6 +41,24 @@ test("up runs on servers of one's own, and a service can have a database to itse
     "triage",
   ]);
   expect(await schemasIn(env.MUSTER_TRACKER_PROJECTION_DATABASE_URL)).toEqual(["tracker_projection"]);
+});
+
+test("with a database for each service but runs, as 0.1.0 needed, all else works without transcripts", async () => {
+  const { MUSTER_DATABASE_URL, MUSTER_NATS_URL } = await ownServers();
+  const variables = SERVICE_NAMES.filter((name) => name !== "runs").map(databaseVariable);
+  const home = newHome({
+    MUSTER_NATS_URL,
+    ...Object.fromEntries(variables.map((name) => [name, MUSTER_DATABASE_URL])),
+  });
+  await home.up();
+  expect(await home.cli(["status"])).toMatchObject({ code: 0, stdout: expect.stringMatching(/runs +not running/) });
+  await home.call("AccessService/CreateRepository", { ...SHOP, prefix: "t" });
+  const project = await newProject({ call: home.call, home: home.path }, { repository: SHOP });
+  await project.add();
+  expect((await project.once()).outcome).toBe("landed");
+  expect((await project.cli(["runs", "t-1"])).stdout).toMatch(/The end of its log\n.*\n {2}--- implement\n/s);
+  expect((await home.cli(["backup", join(home.folder, "backup")])).code).toBe(0);
+  expect(existsSync(join(home.path, "postgres"))).toBe(false);
 });
 
 test.each([

@@ -267,7 +267,7 @@ describe("an attempt fails, with its work kept and no process left, when the age
 describe("attempts", () => {
   test("the next one is told what went wrong, and goes on from the kept work on the new base", async () => {
     const plan = {
-      implement: [{ write: { "half.txt": "" }, exits: 1, megabytes: 1024, stream: "stderr", says: "out of luck" }, {}],
+      implement: [{ write: { "half.txt": "" }, exits: 1, megabytes: 100, stream: "stderr", says: "out of luck" }, {}],
     };
     const project = await newProject(stack, { plan });
     await project.add();
@@ -532,7 +532,9 @@ describe("limits", () => {
     await project.reached("implement");
     // One wait lasts 50 seconds, which a stalled machine may outlast.
     const waits = Math.ceil((Date.now() - startedAt) / 50_000);
-    expect(asked().join(" ")).toMatch(new RegExp(`^GetCaller GetSettings( StartRun){1,${waits}} (WatchRun|ListRuns)`));
+    expect(asked().join(" ")).toMatch(
+      new RegExp(`^GetCaller GetSettings( StartRun){1,${waits}} (WatchRun|ListRuns|AppendTranscript)`),
+    );
   });
 });
 

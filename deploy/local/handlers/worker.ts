@@ -1,6 +1,7 @@
 import type { Invocation } from "../../../libs/cli/framework/invocation.js";
 import { type Report, report } from "../../../libs/cli/framework/report.js";
 import { UsageError } from "../../../libs/cli/framework/usage-error.js";
+import { startTelemetry } from "../../../libs/server/telemetry/start.js";
 import { startWorker } from "../../../services/worker/service.js";
 import { operatorSecretNames } from "../operator-secrets.js";
 import { obtainSandboxTools } from "../programs/sandbox-tools.js";
@@ -23,9 +24,19 @@ export async function worker(
     obtainSandboxTools: () => obtainSandboxTools({ env, onProgress: (message) => terminal.note(message) }),
   });
   const { signal } = listenForStop();
+  // A worker has no metrics, and must not take the port of a server's Prometheus exporter.
+  const stopTelemetry = await startTelemetry("muster-worker", {
+    ...env,
+    OTEL_METRICS_EXPORTER: env.OTEL_METRICS_EXPORTER && "none",
+  });
+  const flush = (): Promise<void> =>
+    stopTelemetry().catch((error: Error) => terminal.warn(`The last traces were not sent (${error.message}).`));
   if (once) {
-    const run = await started.workOnce(signal);
+    const run = await started.workOnce(signal).finally(flush);
     return report({ run }, (shown) => (shown.run ? `${shown.run.job_id}: ${shown.run.outcome}` : "No work was taken."));
   }
-  return report({ runs: await started.keepWorking(concurrency, signal) }, ({ runs }) => `Stopped. Runs: ${runs}.`);
+  return report(
+    { runs: await started.keepWorking(concurrency, signal).finally(flush) },
+    ({ runs }) => `Stopped. Runs: ${runs}.`,
+  );
 }

@@ -14,7 +14,7 @@ interface RunReviewOptions {
   /** Called before each call to a model. */
   readonly onTask?: ((gate: string, task: ReviewTask) => void) | undefined;
   /** Called with each event of a judge or a reviewer. */
-  readonly onEvent?: ((event: AgentEvent) => void) | undefined;
+  readonly onEvent?: ((event: AgentEvent, gate: string) => void) | undefined;
   /** Called when a gate's runner has answered. */
   readonly onReply?: ((gate: Gate) => void) | undefined;
   /** Runs each judge and reviewer in a sandbox. */
@@ -72,7 +72,8 @@ async function perform(
   // A failed renewal matters only if another caller takes the task, and then the reply is refused anyway.
   const renewal = setInterval(() => client.call("ReviewGateService/RenewTask", held).catch(() => {}), RENEW_MS);
   try {
-    const turn = { ...task, task: task.task === "judge" ? "judge" : "review", signal, onEvent } as const;
+    const report = (event: AgentEvent): void => onEvent?.(event, gate.definition.name);
+    const turn = { ...task, task: task.task === "judge" ? "judge" : "review", signal, onEvent: report } as const;
     const { text, session, model } = await workspace.run(gate, turn);
     onReply?.(gate);
     await client.call("ReviewGateService/SubmitReply", { ...held, text: text.toWellFormed(), session, model });

@@ -22,13 +22,22 @@ Example:
   }),
   defineCommand({
     usage: "runs [ID]",
-    summary: "List the workers' runs, or show one with its log",
+    summary: "List the workers' runs, or show one with its transcript",
     options: {
       issue: { type: "text", value: "ID", summary: "only the runs on this issue or thread" },
       outcome: { type: "text", value: "OUTCOME", summary: "only those with this outcome", choices: OUTCOMES },
+      follow: { type: "flag", summary: "keep printing the transcript until the run ends" },
       ...PAGE_OPTIONS,
     },
+    details: "ID is a run, or an issue or thread for its newest run. With --follow and --json, each line is one entry.",
     load: async () => (await import("../handlers/fleet/runs.js")).runs,
+  }),
+  defineCommand({
+    usage: "diff <ID>",
+    summary: "Show an agent's change as it stands",
+    options: { stat: { type: "flag", summary: "only list the files" } },
+    details: "ID is an issue, a thread or a run. It works during a run and after it.",
+    load: async () => (await import("../handlers/fleet/diff.js")).diff,
   }),
   defineCommand({
     usage: "retry <ID>",

@@ -1,8 +1,15 @@
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|(^|_)(PAT|PASS|AUTH|AUTH_CONFIG)$|_PWD$/i;
 const MIN_SECRET_LENGTH = 8;
-const PASSWORD_IN_ADDRESS = /(?<=:\/\/)[^\s/@]{1,500}(?=@)/g;
-/** Matches tokens with a known prefix: Muster's, and those of forges and model providers. */
-const KNOWN_TOKEN = /\b(?:mst_|gh[pousr]_|github_pat_|glpat-|sk-)[\w-]{16,}/g;
+const PASSWORD_IN_ADDRESS = /:\/\/[^\s/@]{1,500}(?=@)/g;
+/** Muster's, and those of forges and model providers. */
+const TOKEN_PREFIXES = ["mst_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "sk-"];
+const KNOWN_TOKEN = new RegExp(`\\b(?:${TOKEN_PREFIXES.join("|")})[\\w-]{16,}`, "g");
+const PREFIX_STARTS = TOKEN_PREFIXES.flatMap((prefix) => Array.from(prefix, (_, last) => prefix.slice(0, last + 1)));
+/** Matches the end of a text, if more text could turn it into a known token or into a password in an address. */
+const UNFINISHED = new RegExp(
+  `(?:\\b(?:${PREFIX_STARTS.join("|")}|(?:${TOKEN_PREFIXES.join("|")})[\\w-]+)|:(?:/|//[^\\s/@]{0,500})?)$`,
+);
+const MAX_TOKEN_LENGTH = 2_000;
 
 export function isSecretName(name: string): boolean {
   return SECRET_NAME.test(name);
@@ -19,14 +26,26 @@ export function isLongEnoughToMask(value: string): boolean {
 
 /** Masks the values of environment variables that are named like secrets, and anything that looks like a secret. */
 export function maskSecrets(text: string, env: NodeJS.ProcessEnv, alsoNamed: readonly string[] = []): string {
-  return Object.entries(env)
-    .reduce(
-      (masked, [name, value = ""]) =>
-        (isSecretName(name) || alsoNamed.includes(name)) && isLongEnoughToMask(value)
-          ? masked.replaceAll(value.trim(), `[${name}]`)
-          : masked,
-      text,
-    )
-    .replace(PASSWORD_IN_ADDRESS, "[secret]")
+  return secretVariables(env, alsoNamed)
+    .reduce((masked, [name, value]) => masked.replaceAll(value, `[${name}]`), text)
+    .replace(PASSWORD_IN_ADDRESS, "://[secret]")
     .replace(KNOWN_TOKEN, "[secret]");
+}
+
+/** Returns the values that `maskSecrets` replaces. */
+export function secretValues(env: NodeJS.ProcessEnv, alsoNamed: readonly string[] = []): string[] {
+  return secretVariables(env, alsoNamed).map(([, value]) => value);
+}
+
+/** Returns where a token or a password may begin that the text's end cuts off, or else the text's length. */
+export function findUnfinishedToken(text: string): number {
+  const start = Math.max(0, text.length - MAX_TOKEN_LENGTH);
+  const found = text.slice(start).search(UNFINISHED);
+  return found === -1 ? text.length : start + found;
+}
+
+function secretVariables(env: NodeJS.ProcessEnv, alsoNamed: readonly string[]): [name: string, value: string][] {
+  return Object.entries(env).flatMap(([name, value = ""]): [string, string][] =>
+    (isSecretName(name) || alsoNamed.includes(name)) && isLongEnoughToMask(value) ? [[name, value.trim()]] : [],
+  );
 }

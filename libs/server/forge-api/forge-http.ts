@@ -1,5 +1,7 @@
+import { SpanKind } from "@opentelemetry/api";
 import type { ZodType } from "zod";
 import { VERSION } from "../../contracts/version.js";
+import { inChildSpan, isTraced } from "../telemetry/spans.js";
 import { ForgeError, type ForgeErrorKind, unless } from "./forge-error.js";
 
 interface ForgeResponse {
@@ -86,7 +88,11 @@ export class ForgeHttp {
     let url = new URL(`${this.#options.base}${path}`);
     for (const [name, value] of Object.entries(query)) url.searchParams.set(name, String(value));
     for (let redirects = 0; ; redirects++) {
-      const response = await this.#fetch(url, method, headers, JSON.stringify(body));
+      const request = (): Promise<ForgeResponse> => this.#fetch(url, method, headers, JSON.stringify(body));
+      // The path is left out of the span, because it names a repository.
+      const attributes = { "http.request.method": method, "server.address": url.hostname };
+      const span = { kind: SpanKind.CLIENT, attributes };
+      const response = await (isTraced() ? inChildSpan(`forge ${method}`, span, request) : request());
       if (response.status < 300 || response.status === 304) return response;
       const location = response.status < 400 && response.headers.get("location");
       const next = location && URL.canParse(location, url.href) && new URL(location, url);

@@ -78,10 +78,19 @@ export class Folder {
 
   /** Runs on the folder's files and the worker's index. */
   get git(): Git {
+    return this.gitWith(this.#workTree);
+  }
+
+  get indexFile(): string {
+    return this.#workTree.index;
+  }
+
+  /** Runs on the folder's files, with the given index and objects. */
+  gitWith({ index, objects }: Omit<WorkTree, "path">): Git {
     const { mirror } = this.remote;
     const filters = this.options.setupFilters();
     const confined = this.options.filterSandboxes?.confine([...mirror.fileConfig, ...filters], this.path) ?? [];
-    return mirror.gitIn(this.#workTree, [...filters, ...confined]);
+    return mirror.gitIn({ path: this.path, index, objects }, [...filters, ...confined]);
   }
 
   /** Writes exactly `contents`, as a fresh clone would. The files of an earlier use are kept where they are the same. */

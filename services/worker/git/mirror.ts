@@ -89,10 +89,10 @@ export class Mirror {
     return new Mirror(path, user);
   }
 
-  /** Creates a folder for one run's objects, which borrows the mirror's. */
-  createObjects(objectsDir: string): void {
+  /** Creates a folder for one run's objects, which borrows the mirror's, or another run folder's. */
+  createObjects(objectsDir: string, borrowed = this.objectsDir): void {
     mkdirSync(join(objectsDir, "info"), { recursive: true });
-    writeFileSync(join(objectsDir, "info/alternates"), `${this.objectsDir}\n`);
+    writeFileSync(join(objectsDir, "info/alternates"), `${borrowed}\n`);
   }
 
   /**

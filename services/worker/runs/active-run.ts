@@ -11,14 +11,20 @@ import { rateLimitMs } from "../model/backoff.js";
 import { LogTail } from "../model/log-tail.js";
 import type { Run, RunStep, Work } from "../model/run.js";
 import type { RunResult } from "../model/run-result.js";
+import { Transcript } from "../model/transcript.js";
 import { UsageMeter } from "../model/usage-meter.js";
 import type { WorkerContext } from "./context.js";
 import { folderOptions } from "./folder-options.js";
 import { Instructions } from "./instructions.js";
+import { LiveDiff } from "./live-diff.js";
 import { retryingClient } from "./retrying-client.js";
+import { RunTrace } from "./run-trace.js";
 import { LONG_POLL } from "./take-work.js";
+import { Uploader } from "./uploader.js";
 
 const WATCH_RETRY_MS = 1_000;
+/** How long the end of a run waits for its transcript and diff to be sent. */
+const UPLOAD_TIMEOUT_MS = 8_000;
 const MAX_OUTAGE_MS = 5 * 60_000;
 /** A worker that was suspended past its lease still tries to renew, because the server may have extended it. */
 const MIN_RENEWAL_TIMEOUT_MS = 10_000;
@@ -32,6 +38,10 @@ export class ActiveRun {
   /** The fields that every request under this run's lease starts with. */
   readonly underLease: RepositoryName & { readonly lease: string };
   readonly log: LogTail;
+  readonly transcript: Transcript;
+  readonly diff: LiveDiff;
+  readonly trace: RunTrace;
+  readonly #uploader: Uploader;
   /** Confines the run's commands. Undefined if `worker.sandbox` is off. */
   readonly sandboxes: JobSandboxes | undefined;
   /** The names of the runners that have answered. */
@@ -50,9 +60,19 @@ export class ActiveRun {
     private readonly stop: AbortSignal,
   ) {
     this.signal = AbortSignal.any([stop, this.#end.signal]);
+    this.trace = new RunTrace(work.run);
     this.client = this.retrying(context.client);
     this.underLease = { ...context.repository, lease: work.lease.id };
     this.log = new LogTail(context.mask);
+    const warn = (text: string): void => context.terminal.warn(`${work.job.id}: ${context.mask(text)}`);
+    this.#uploader = new Uploader({
+      client: this.trace.unrecorded(context.client),
+      underLease: this.underLease,
+      progress: () => ({ ...this.#usage(), step: this.transcript.step, activity: this.transcript.activity }),
+      warn,
+    });
+    this.transcript = new Transcript(context, (entry) => this.#uploader.add(entry));
+    this.diff = new LiveDiff(context, (diff) => this.#uploader.saveDiff(diff), warn);
     this.sandboxes = context.sandboxes?.forJob(work.job.id, (line) => this.print(line));
     this.folderOptions = folderOptions(context, this.sandboxes, {
       signal: this.signal,
@@ -64,18 +84,26 @@ export class ActiveRun {
   }
 
   retrying(client: JsonClient): JsonClient {
-    return retryingClient(client, MAX_OUTAGE_MS, this.signal);
+    return retryingClient(this.trace.traced(client), MAX_OUTAGE_MS, this.signal);
   }
 
   /** Writes a line to the worker's terminal and to the run's log. */
   print(line: string): void {
-    this.context.terminal.note(`${this.work.job.id}: ${this.context.mask(line)}`);
-    this.log.addNote(line);
+    this.#printToTerminal(line);
+    this.note(line);
   }
 
-  /** Counts usage and prints warnings. It is called with every event of the run's agent and reviewers. */
-  readonly observe = (event: AgentEvent): void => {
+  /** Writes a message of the worker's to the run's log and transcript. */
+  note(text: string): void {
+    this.log.addNote(text);
+    this.transcript.note(text);
+  }
+
+  /** Records an event of the run's agent or, with its gate's name, of a reviewer. */
+  readonly observe = (event: AgentEvent, gate?: string): void => {
     this.#meter.observe(event);
+    this.transcript.observe(event, gate);
+    if (event.type === "usage") this.#uploader.sendProgress();
     if (event.type === "warning") this.print(event.text);
   };
 
@@ -100,7 +128,10 @@ export class ActiveRun {
   }
 
   async startStep(step: RunStep): Promise<void> {
-    this.print(step);
+    this.#printToTerminal(step);
+    this.log.addNote(step);
+    this.transcript.startStep(step);
+    this.trace.startStep(step);
     const report = { ...this.#pendingReport, ...this.#usage(), step };
     const { job } = await this.#trackRenewal(
       this.client.call("FleetService/ReportRun", { ...this.underLease, report }),
@@ -118,7 +149,10 @@ export class ActiveRun {
 
   /** Finishes the run and returns it as stored. If the lease was lost, only the log and the usage are stored. */
   async finish({ summary, ...result }: RunResult): Promise<Run> {
-    const { client, settings, mask, host } = this.context;
+    // A person who is told of the outcome must find the diff and the transcript.
+    await this.#uploader.flush(UPLOAD_TIMEOUT_MS);
+    const { settings, mask, host } = this.context;
+    const client = this.trace.traced(this.context.client);
     const request = {
       ...this.underLease,
       ...result,
@@ -137,7 +171,17 @@ export class ActiveRun {
     }
   }
 
-  #usage(): Partial<RunReport> {
+  /** Ends the transcript and the trace. */
+  async close(finished: Run): Promise<void> {
+    this.trace.end(finished);
+    await this.#uploader.close(UPLOAD_TIMEOUT_MS);
+  }
+
+  #printToTerminal(line: string): void {
+    this.context.terminal.note(`${this.work.job.id}: ${this.context.mask(line)}`);
+  }
+
+  #usage(): Pick<RunReport, "input_tokens" | "output_tokens" | "cost_usd"> {
     const { inputTokens, outputTokens, costUsd } = this.#meter;
     return { input_tokens: inputTokens, output_tokens: outputTokens, cost_usd: costUsd };
   }

@@ -10,7 +10,7 @@ import { resolveConnection } from "../../../libs/client/connection.js";
 import { createJsonClient, type JsonClient } from "../../../libs/client/json-client.js";
 import { fullName, type RepositoryName } from "../../../libs/client/repository.js";
 import { musterHome } from "../../../libs/common/home.js";
-import { maskSecrets } from "../../../libs/common/text/secrets.js";
+import { maskSecrets, secretValues } from "../../../libs/common/text/secrets.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import type { RunnerSettings } from "../../../libs/domain/settings/runner-settings.js";
 import { type WorkerSettings, workerSchema } from "../../../libs/domain/settings/worker-settings.js";
@@ -57,6 +57,8 @@ export interface WorkerContext extends Pick<WorkerOptions, "repository" | "termi
   /** Returns the gateway's current address, which can change when a local stack restarts. */
   url(): string;
   mask(text: string): string;
+  /** The values that `mask` looks for. */
+  readonly secrets: readonly string[];
 }
 
 export async function openWorkerContext(options: WorkerOptions): Promise<WorkerContext> {
@@ -122,6 +124,7 @@ export async function openWorkerContext(options: WorkerOptions): Promise<WorkerC
     sandboxes: await startSandboxes(settings.sandbox, { ...options, checkout: user, musterUrl: url }),
     url,
     mask: (text) => maskSecrets(text, env, environments.secretNames),
+    secrets: secretValues(env, environments.secretNames),
   };
 }
 

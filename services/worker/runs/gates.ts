@@ -39,7 +39,10 @@ export async function runGates(run: ActiveRun, submission: Submission): Promise<
       signal: run.signal,
     };
     if (isFix) await submitFix(review).catch(ignoreRefusedFix);
-    const onReply = ({ runnerName }: Gate): void => void run.workingRunners.add(runnerName);
+    const onReply = ({ runnerName, definition }: Gate): void => {
+      run.workingRunners.add(runnerName);
+      run.transcript.endText(definition.name);
+    };
     outcomes.push(
       await runReview(review, { intent, restate: true, onEvent: run.observe, onReply, sandboxes: run.sandboxes }),
     );

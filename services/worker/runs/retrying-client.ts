@@ -12,9 +12,9 @@ export function retryingClient(
   onOutage?: () => void,
 ): JsonClient {
   return {
-    call(method, given, { signal = defaultSignal } = {}) {
+    call(method, given, { signal = defaultSignal, ...options } = {}) {
       const request = takesRequestId(method) ? Object.assign({ request_id: randomUUID() }, given) : given;
-      return withRetries(() => client.call(method, request, { signal }), {
+      return withRetries(() => client.call(method, request, { ...options, signal }), {
         delaysMs: exponentialBackoff(250, 5_000),
         shouldRetry: ({ error, elapsedMs }) => isTransient(error) && elapsedMs <= maxOutageMs,
         onRetry: ({ retries }) => retries === 0 && onOutage?.(),

@@ -22,8 +22,10 @@ export async function performRun(
   // The log keeps only its end, and a denial may be the cause of a failure much later.
   for (const note of run.sandboxes?.notes ?? []) if (!run.log.read().includes(note)) run.log.addNote(note);
   run.log.addNote(result.summary);
+  run.transcript.endStreams();
+  let finished = work.run;
   try {
-    const finished = await run.finish(result);
+    finished = await run.finish(result);
     run.print(`${finished.outcome.replace("_", " ")}: ${result.summary.split("\n", 1)[0]}`);
     return { run: finished, result };
   } catch (error) {
@@ -31,6 +33,7 @@ export async function performRun(
     context.terminal.warn(`${work.job.id}: ${problem}. ${(error as Error).message}`);
     return { run: work.run, result };
   } finally {
+    await run.close(finished);
     await run.folderOptions.filterSandboxes?.close();
     if (result.outcome === "landed") await run.sandboxes?.removeHomes();
     await context.sandboxes?.removeUnusedHomes();

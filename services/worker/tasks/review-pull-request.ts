@@ -32,6 +32,7 @@ export async function reviewPullRequest(run: ActiveRun): Promise<RunResult> {
   if (!base || !hasHead) return failed(`The remote ${upstream.name} lacks the pull request's base or head.`);
 
   const target = await selectTarget(checkout, { range: `${base}..${commit}` });
+  await run.diff.show(target.repository.git, target, commit);
   const earlier = await run.listEarlierRuns();
   const ask = (intent: string): Promise<ReviewOutcome> =>
     runGates(run, { target, change: `${safeName(thread.id)}_review`, intent, isFix: false, earlier });

@@ -12,7 +12,9 @@ import { amount, dollars } from "../../views/runs.js";
 import { localTime, section } from "../../views/text.js";
 
 type FleetOptions = Readonly<{ maxRunning?: number; dailyTokens?: number; dailyCost?: string }>;
-type Fleet = JsonResponse<"FleetService/GetFleet"> & Pick<JsonResponse<"FleetService/ListJobs">, "jobs">;
+type Progress = JsonResponse<"RunsService/ListProgress">["runs"];
+type Fleet = JsonResponse<"FleetService/GetFleet"> &
+  Pick<JsonResponse<"FleetService/ListJobs">, "jobs"> & { progress: Progress };
 
 export async function fleet({ client, options, repository }: Invocation<FleetOptions>): Promise<Report> {
   const where = await repository();
@@ -27,7 +29,13 @@ export async function fleet({ client, options, repository }: Invocation<FleetOpt
     client.call("FleetService/GetFleet", where),
     client.call("FleetService/ListJobs", where),
   ]);
-  return report({ ...state, jobs }, describe);
+  const run_ids = state.running.map(({ id }) => id);
+  // The fleet is shown without this if the runs service is down, or the server is older.
+  const listed =
+    run_ids.length > 0
+      ? await client.call("RunsService/ListProgress", { ...where, run_ids }, { retries: false }).catch(() => undefined)
+      : undefined;
+  return report({ ...state, jobs, progress: listed?.runs ?? [] }, describe);
 }
 
 function readDollars(text: string | undefined): number | undefined {
@@ -36,7 +44,14 @@ function readDollars(text: string | undefined): number | undefined {
   throw new UsageError(`--daily-cost is ${quote(text)}: give dollars, such as 12.50, or 0 for no limit.`);
 }
 
-function describe({ limits, spent_today, held_back, running, claims, jobs, ...counts }: Fleet, style: Style): Lines {
+function cost(value: number): string {
+  return value > 0 ? dollars(value) : "";
+}
+
+function describe(
+  { limits, spent_today, held_back, running, claims, jobs, progress, ...counts }: Fleet,
+  style: Style,
+): Lines {
   const outOf = (used = 0, limit = 0, show = amount): string => `${show(used)}${limit > 0 ? ` of ${show(limit)}` : ""}`;
   const facts = [
     ["Running", outOf(running.length, limits?.max_running)],
@@ -44,14 +59,21 @@ function describe({ limits, spent_today, held_back, running, claims, jobs, ...co
     ["Tokens today", outOf(spent_today?.tokens, limits?.daily_tokens)],
     ["Cost today", outOf(spent_today?.cost_usd, limits?.daily_cost_usd, dollars)],
   ];
+  const progressOf = (id: string): Progress[number] | undefined => progress.find(({ run_id }) => run_id === id);
   const runs = running.map((run) => [
     style.id(run.id),
     run.issue_id || run.thread_id,
     actorName(run.account, run.agent),
+    run.role,
     run.step,
+    cost(progressOf(run.id)?.cost_usd ?? run.cost_usd),
     `since ${localTime(run.started_at)}`,
     run.title,
   ]);
+  const runLines = table(runs, style, { indent: "  " }).map((line, index): Lines => {
+    const activity = progressOf(running[index]?.id ?? "")?.activity;
+    return [line, activity ? table([[style.dim(activity)]], style, { indent: "      " }) : false];
+  });
   const plain = claims
     .filter(({ run_id }) => run_id === "")
     .map((claim) => [
@@ -76,7 +98,7 @@ function describe({ limits, spent_today, held_back, running, claims, jobs, ...co
     held_back !== "" && [style.yellow(held_back), ""],
     counts.runner_outages.map((outage) => [style[outage.stopped ? "red" : "yellow"](describeOutage(outage)), ""]),
     table(facts, style),
-    part("Runs", runs),
+    section("Runs", runLines, style),
     part("Other claims", plain),
     part("Stuck, until `muster retry ID`", waiting("stuck")),
     part("Backing off", waiting("backing_off")),

@@ -93,7 +93,9 @@ export class Attempt {
     // Earlier work may be what breaks `setup`, and the agent must get its chance to fix that.
     if (broken && !hasEarlierWork) return failed(`The setup failed: ${broken.failure}.`);
     this.#conversation ??= await this.#newConversation(hasEarlierWork);
-    const answer = await this.#conversation.send(rejection && feedbackPrompt(rejection));
+    const [conversation, feedback] = [this.#conversation, rejection && feedbackPrompt(rejection)];
+    if (feedback) this.run.transcript.note(`The agent is told:\n${feedback}`);
+    const answer = await this.run.diff.during(this.locked.worktree, () => conversation.send(feedback));
     if (rejection?.kind === "news") this.#conversation.addToTask(rejection.prompt);
     return this.#handleAnswer(answer);
   }

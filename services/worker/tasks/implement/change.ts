@@ -62,6 +62,7 @@ export class Change {
   async collect(): Promise<void> {
     const { tree, problems } = await this.worktree.collect(this.#noticesGiven);
     this.tree = tree;
+    await this.#show();
     const ignored = (await this.isEmpty()) ? await this.worktree.findIgnoredWork(tree, []) : undefined;
     this.#problems = [...this.#problems.filter(isNotice), ...problems, ...(ignored ? [ignored] : [])];
   }
@@ -73,6 +74,7 @@ export class Change {
   async moveOnto(base: string): Promise<Rejection | undefined> {
     if (base === this.worktree.base) return undefined;
     this.tree = await this.worktree.rebase(this.tree, base);
+    await this.#show();
     const paths = this.worktree.state.conflicts;
     return paths.length > 0 ? { kind: "conflict", paths } : undefined;
   }
@@ -131,7 +133,13 @@ export class Change {
     const largeFiles = [...(await this.worktree.listLargeFiles(this.tree)).values()];
     const commit = await finalCommit(mirror, repository, { base: parent, tree: this.tree }, this.#message(verdicts));
     await mirror.addCommit(repository, commit, parent);
+    await this.#show(commit);
     return { commit, parent, largeFiles };
+  }
+
+  #show(commit?: string): Promise<void> {
+    const { repository, base } = this.worktree;
+    return this.run.diff.show(repository.git, { base, tree: this.tree }, commit);
   }
 
   async #findUnapproved(): Promise<Unapproved | undefined> {

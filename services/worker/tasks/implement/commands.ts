@@ -66,16 +66,22 @@ export class Commands {
     await run.startStep(name);
     const [output, deadline] = [new LogTail(context.mask), AbortSignal.timeout(timeout)];
     const { cwd, read, write } = access;
-    const env = { ...context.environments.commands, ...access.env };
+    const env = { ...context.environments.commands, ...access.env, TRACEPARENT: run.trace.traceparent };
     const sandbox = run.sandboxes?.open({ home, command, env, read, write });
+    const record =
+      (pipe: string) =>
+      (text: string): void => {
+        output.add(text);
+        run.transcript.addOutput(pipe, text);
+      };
     const options = {
       ...{ cwd, env, sandbox },
       signal: AbortSignal.any([run.signal, deadline]),
-      onStderr: output.add,
+      onStderr: record("stderr"),
     };
     const follow = ({ stdin, stdout, exit }: RunningProgram): typeof exit => {
       stdin.end();
-      stdout.setEncoding("utf8").on("data", output.add);
+      stdout.setEncoding("utf8").on("data", record("stdout"));
       return exit;
     };
     const { failure } = await withProgram(command, options, follow)
@@ -85,6 +91,7 @@ export class Commands {
         return { failure: `it ran for over ${timeout / 1000} s` };
       })
       .finally(() => {
+        run.transcript.endStreams();
         run.log.add(output.read());
         sandbox?.explain(output.read());
         return sandbox?.close();

@@ -65,7 +65,7 @@ export class Conversation {
           this.run.print("The conversation is full, so a new one starts");
           lead = FULL_CONTEXT;
         } else if (isResumed && this.#isInDoubt && needsNewConversation(error))
-          this.run.log.addNote(`The conversation could not be resumed, so a new one starts. ${error.message}`);
+          this.run.note(`The conversation could not be resumed, so a new one starts. ${error.message}`);
         else throw error;
         this.#session = "";
       }
@@ -108,8 +108,12 @@ export class Conversation {
       return readAnswer("");
     } finally {
       this.#isBriefed = true;
+      run.transcript.endStreams();
       // A failure to revoke the token is ignored, because the token expires anyway.
-      await context.client.call("AccessService/RevokeToken", { token }).catch(() => {});
+      await run.trace
+        .traced(context.client)
+        .call("AccessService/RevokeToken", { token })
+        .catch(() => {});
     }
   }
 
@@ -129,6 +133,7 @@ export class Conversation {
       MUSTER_MCP_URL: mcpUrl,
       MUSTER_REPO: repository,
       MUSTER_ACTOR: actor,
+      TRACEPARENT: run.trace.traceparent,
       MUSTER_RUN: run.work.run.id,
       MUSTER_ISSUE: run.work.issue?.id.replaceAll("\0", ""),
     };

@@ -1,0 +1,32 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { maskSecrets, secretValues } from "./secrets.js";
+import { StreamMasker } from "./stream-masker.js";
+
+const env = { API_KEY: "two words, then t", PEM_SECRET: "-----BEGIN\nabcdefgh\n-----END" };
+const masking = { mask: (text: string) => maskSecrets(text, env), secrets: secretValues(env) };
+const TOKEN = `ghp_${"a1t".repeat(10)}`;
+const PARTS = [...Object.values(env), TOKEN, "https://ann:hunter2@example.com/", "two", "gh", "😀", "\n", "plain"];
+
+test("a text is masked the same, wherever its chunks end", () => {
+  const parts = fc.array(fc.constantFrom(...PARTS), { maxLength: 8 });
+  fc.assert(
+    fc.property(parts, fc.array(fc.integer({ min: 1, max: 12 }), { minLength: 1 }), (chosen, sizes) => {
+      const [text, masker, shown] = [chosen.join(" "), new StreamMasker(masking), []];
+      for (let at = 0; at < text.length; ) {
+        const size = sizes[shown.length % sizes.length];
+        shown.push(masker.add(text.slice(at, at + size)));
+        at += size;
+      }
+      expect(shown.every((piece) => piece.isWellFormed())).toBe(true);
+      expect(shown.join("") + masker.end()).toBe(masking.mask(text));
+    }),
+    { seed: 1, numRuns: 500 },
+  );
+});
+
+test("ordinary text is shown at once, and little is ever held", () => {
+  const masker = new StreamMasker(masking);
+  expect(masker.add("Running 3 of 9...")).toBe("Running 3 of 9...");
+  expect(masker.add("-".repeat(100_000)).length).toBeGreaterThan(99_000);
+});

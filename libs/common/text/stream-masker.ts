@@ -1,0 +1,52 @@
+import { findUnfinishedToken } from "./secrets.js";
+
+const MAX_HELD_LENGTH = 32_000;
+
+export interface Masking {
+  mask(text: string): string;
+  /** The values that `mask` looks for. */
+  readonly secrets: readonly string[];
+}
+
+/** Masks a text that arrives in chunks. An end that could be the start of a secret waits for the next chunk. */
+export class StreamMasker {
+  #held = "";
+
+  constructor(private readonly masking: Masking) {}
+
+  /** Returns the text that is now safe to show. */
+  add(chunk: string): string {
+    const text = this.#held + chunk;
+    let cut = findUnfinishedToken(text);
+    for (const secret of this.masking.secrets) cut = Math.min(cut, findUnfinished(secret, text));
+    if (/[\uD800-\uDBFF]/.test(text.charAt(cut - 1))) cut -= 1;
+    // The end of a whole secret can look like the start of another, and must not be cut off from it.
+    for (let before = -1; before !== cut && text.length - cut <= MAX_HELD_LENGTH; ) {
+      before = cut;
+      for (const secret of this.masking.secrets) {
+        const start = text.indexOf(secret, cut - secret.length + 1);
+        if (start !== -1 && start < cut) cut = start;
+      }
+      cut = findUnfinishedToken(text.slice(0, cut));
+    }
+    // A text that only ever repeats such starts must not be held without limit.
+    if (text.length - cut > MAX_HELD_LENGTH) cut = text.length;
+    this.#held = text.slice(cut);
+    return this.masking.mask(text.slice(0, cut));
+  }
+
+  /** Returns the rest, once the text has ended. */
+  end(): string {
+    const rest = this.#held;
+    this.#held = "";
+    return this.masking.mask(rest);
+  }
+}
+
+/** Returns where the longest end of `text` begins that is also a start of `secret`, or else the text's length. */
+function findUnfinished(secret: string, text: string): number {
+  const first = secret.charAt(0);
+  for (let at = text.indexOf(first, text.length - secret.length + 1); at !== -1; at = text.indexOf(first, at + 1))
+    if (secret.startsWith(text.slice(at))) return at;
+  return text.length;
+}
