@@ -106,7 +106,8 @@ describe.skipIf(!hasAgents)("with a real program", () => {
     project.model.play({ agent: [EDIT, DONE] });
     expect((await project.cli(["resume"])).stdout).toContain('Resumed the runner "default"');
     await expect.poll(project.landed, SLOW).toEqual(["t-1"]);
-    expect(await inbox()).toHaveLength(1);
+    await expect.poll(inbox).toEqual([]);
+    expect((await project.call("TriageService/ListInbox", { state: "resolved" })).items).toHaveLength(1);
   });
 
   test("a reviewer with no credit stops its own runner, and the work is kept", async () => {

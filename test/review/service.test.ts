@@ -95,6 +95,7 @@ test("after max_rounds a change is stuck, once, until a maintainer grants more",
 
   await stack.call("ReviewGateService/GrantRounds", { ...repository, digest: stuck[0].digest, reason: "It is mended" });
   expect(await again()).toMatchObject({ state: "passed", round: 5, stuck: false });
+  await expect.poll(inbox).toMatchObject({ items: [] });
 });
 
 test("rounds with MODERATE findings cannot be rolled for ever, and passes use up none", async () => {

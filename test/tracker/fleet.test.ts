@@ -30,6 +30,71 @@ async function newFleet() {
   return { tracker, triage, fleet: fleetIn(stack, tracker.repository), notify, states, stuckItems, cli };
 }
 
+describe("the inbox", () => {
+  const QUESTION = `Which store?\n\nA) PostgreSQL\nB) ${"A file. ".repeat(100)}The end.`;
+
+  test("puts a question first and whole, then stuck work, then notices, and says nothing of claims", async () => {
+    const { tracker, triage, fleet, notify, cli } = await newFleet();
+    const { token } = await stack.newAccount(tracker.repository);
+    for (const title of ["Ask", "Fail"]) await tracker.create(title);
+    const asking = await fleet.start({}, { token });
+    await asking.finish("needs_person", { summary: QUESTION, stuck_on: "question" });
+    await (await fleet.start({ max_attempts: 1 }, { token })).finish("failed");
+    await expect.poll(triage.inbox).toHaveLength(2);
+    await notify("mention", 1);
+
+    const summary = `${QUESTION}\n\n(\`muster answer ${asking.run.id} TEXT\` answers it.)`;
+    expect(await triage.inbox()).toMatchObject([
+      { title: "t-1 has a question: Ask", needs: "answer", run_id: asking.run.id, summary },
+      { title: "t-2 is stuck: Fail", needs: "retry" },
+      { kind: "notification" },
+    ]);
+    expect((await cli("inbox", "--repo", tracker.fullName)).stdout).toMatch(/\n {2}A\) PostgreSQL\n.*The\s+end\./s);
+
+    await fleet.call("AnswerQuestion", { id: asking.run.id, text: "A" });
+    const again = await fleet.start({}, { token });
+    await again.finish("needs_person", { summary: "Which port?", stuck_on: "question" });
+    const states = async () =>
+      (await triage.call("ListInbox", { state: "all" })).items.flatMap(({ needs, state, run_id }) =>
+        needs === "answer" ? [[run_id, state]] : [],
+      );
+    const expected = [
+      [again.run.id, "unread"],
+      [asking.run.id, "resolved"],
+    ];
+    await expect.poll(states).toEqual(expected);
+    await stack.call("AdminService/Rebuild");
+    expect(await states()).toEqual(expected);
+  });
+
+  test("resolves each item when its cause ends, and does not report a stop to whoever stopped it", async () => {
+    const { tracker, triage, fleet } = await newFleet();
+    const other = await stack.newAccount(tracker.repository, "maintain");
+    const needs = async () => (await triage.inbox(other.token)).flatMap((item) => item.needs ?? []);
+    const id = await tracker.create("Work");
+    const approval = ["needs_person", { stuck_on: "approval", report: { awaits_approval: "d1" } }];
+    const branch = ["in_review", { commit: sha("a"), branch: "muster/t-1" }];
+    const noKey = ["rate_limited", { host: "h", runner_trouble: { runner: "r", kind: "no_access", reason: "401" } }];
+    const cases = [
+      ["approval", approval, () => fleet.call("ApproveChange", { id })],
+      ["approval", approval, () => fleet.call("ReworkChange", { id, text: "Again" })],
+      ["retry", ["needs_person"], () => fleet.call("RetryJob", { id })],
+      ["resume", noKey, () => fleet.call("ResumeFleet")],
+      ["merge", branch, () => fleet.call("ReworkChange", { id, text: "Again" })],
+      ["merge", branch, () => tracker.call("CloseIssue", { id })],
+    ];
+    for (const [need, result, end] of cases) {
+      await (await fleet.start()).finish(...result);
+      await expect.poll(needs).toEqual([need]);
+      await end();
+      await expect.poll(needs).toEqual([]);
+    }
+    await fleet.call("StopJob", { id: await tracker.create("Wrong") });
+    await expect.poll(needs).toEqual(["retry"]);
+    await expect.poll(triage.inbox).toEqual([]);
+  });
+});
+
 describe("a run on an issue", () => {
   test("is recorded, closes its issue with the commit, and wakes the worker that waits for a dependent", async () => {
     const { tracker, fleet, cli } = await newFleet();
@@ -274,8 +339,10 @@ describe("a run on a dispatch", () => {
       expect((await fleet.tryStart()).run).toBeNull();
       await sendBack();
     }
-    await expect.poll(stuckItems).toMatchObject([{ job_id: thread_id }, { job_id: thread_id }]);
     const work = await fleet.start();
+    const resolved = async () => (await triage.call("ListInbox", { state: "resolved" })).items;
+    await expect.poll(resolved).toMatchObject([{ job_id: thread_id }, { job_id: thread_id }]);
+    expect(await stuckItems()).toEqual([]);
     await triage.call("CancelDispatch", { id: work.dispatch.id });
     await expect.poll(fleet.outcomes).toEqual(["failed", "failed", "revoked"]);
     await expectRefusal(work.report(), "lease_lost");

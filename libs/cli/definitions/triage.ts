@@ -24,7 +24,8 @@ export const TRIAGE_COMMANDS: readonly Command[] = inArea("Triage", [
       },
       ...PAGE_OPTIONS,
     },
-    details: "It spans every repository that you can see, unless --repo names one.",
+    details:
+      "Questions, approvals and stuck work come first. It spans every repository that you can see, unless --repo names one.",
     load: async () => (await import("../handlers/triage/inbox.js")).inbox,
   }),
   defineCommand({

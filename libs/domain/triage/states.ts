@@ -1,4 +1,4 @@
-export const INBOX_STATES = ["unread", "read", "snoozed", "captured", "handed"] as const;
+export const INBOX_STATES = ["unread", "read", "snoozed", "captured", "handed", "resolved"] as const;
 export const DISPATCH_STATES = ["waiting", "running", "finished", "cancelled"] as const;
 export const DISPATCH_OUTCOMES = ["succeeded", "failed"] as const;
 
@@ -8,5 +8,8 @@ export type DispatchState = (typeof DISPATCH_STATES)[number];
 /** What an inbox item is about. */
 export type InboxKind = "notification" | "issue" | "review" | "forge" | "job" | "runner";
 
-/** A push is `dropped` if its account has lost the repository or the notifier, and `failed` after the last retry. */
+/** What the work that an inbox item is about waits for. */
+export type InboxNeed = "answer" | "approval" | "review" | "retry" | "merge" | "resume";
+
+/** A push is `dropped` if its account has lost the repository or the notifier, or its item is resolved. */
 export type PushOutcome = "delivered" | "dropped" | "failed";

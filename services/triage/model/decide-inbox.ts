@@ -3,7 +3,7 @@ import { durationArgument } from "../../../libs/contracts/duration.js";
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import { InboxItem, InboxItemMarked } from "../../../libs/contracts/index.js";
 import { AGENT_ROLES, classify } from "../../../libs/domain/triage/classify.js";
-import type { InboxKind, InboxState } from "../../../libs/domain/triage/states.js";
+import type { InboxKind, InboxNeed, InboxState } from "../../../libs/domain/triage/states.js";
 import type { NotifierConfig } from "../../../libs/server/config/notifiers.js";
 import { decideQueue, dispatchIdFor } from "./decide-dispatch.js";
 import type { ThreadState } from "./evolve.js";
@@ -13,8 +13,12 @@ export type Notifiers = Readonly<Record<string, NotifierConfig>>;
 
 export type StoredItem = InboxItem & { readonly state: InboxState };
 
-export type ItemContent = { readonly kind: InboxKind } & Pick<InboxItem, "title" | "summary"> &
-  Partial<Pick<InboxItem, "url" | "issue_id" | "notification_id" | "job_id" | "run_id" | "log">>;
+export type ItemContent = { readonly kind: InboxKind; readonly needs?: InboxNeed } & Pick<
+  InboxItem,
+  "title" | "summary"
+> &
+  Partial<Pick<InboxItem, "url" | "issue_id" | "notification_id" | "job_id" | "run_id" | "log">> &
+  Pick<InboxItem, "subject" | "place" | "cause_position">;
 
 export type NewItem = ItemContent & Pick<InboxItem, "id" | "account">;
 
@@ -38,8 +42,23 @@ export function decideMark(item: StoredItem, request: { state: string; duration:
   const state = oneOf("state", request.state, ["read", "unread", "snoozed"]);
   const ms = durationArgument("duration", request.duration);
   if (ms !== undefined && state !== "snoozed") throw invalid("duration", "is for snoozing: leave it out");
+  if (item.state === "resolved") {
+    if (state === "read") return [];
+    throw invalid("id", "is an item whose cause has ended, so it needs nobody any more");
+  }
   const snoozed_until = state === "snoozed" ? new Date(now + (ms ?? DEFAULT_SNOOZE_MS)).toISOString() : "";
   return item.state === state && !snoozed_until ? [] : [itemMarked(item, state, { snoozed_until })];
+}
+
+export function decideResolve(item: StoredItem): EventBody[] {
+  return ["unread", "read", "snoozed"].includes(item.state) ? [itemMarked(item, "resolved", {})] : [];
+}
+
+/** Returns the sort key of an item, given the one for its time. Work that waits for a person sorts above notices. */
+export function itemRank({ needs, state }: StoredItem, rank: string): string {
+  const byTime = rank.replace(/^[a-z] /, "");
+  if (!needs || state === "resolved") return byTime;
+  return `${needs === "answer" || needs === "approval" ? "z" : "y"} ${byTime}`;
 }
 
 export function decideCapture(item: StoredItem, issue_id: string | undefined): EventBody[] {

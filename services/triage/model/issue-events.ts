@@ -36,12 +36,12 @@ export function describeIssueEvent(body: EventBody, who: string, id: string): st
     case "issue_closed":
     case "issue_reopened":
     case "issue_deleted":
-    case "issue_released":
       return `${who} ${body.$case.slice("issue_".length)} ${id}${saying(body.value.reason)}`;
+    case "issue_released":
+      // Every run claims and releases its issue, which tells a subscriber nothing.
+      return body.value.reason.trim() ? `${who} released ${id}${saying(body.value.reason)}` : undefined;
     case "comment_added":
       return `${who} commented on ${id}${saying(body.value.text)}`;
-    case "issue_claimed":
-      return `${who} claimed ${id}.`;
     case "lease_expired":
       return `The claim on ${id} expired.`;
     default:

@@ -1,7 +1,7 @@
-import { clipEnd } from "../../../libs/common/text/clip.js";
 import { shellWord } from "../../../libs/common/text/shell-quote.js";
-import type { Event } from "../../../libs/contracts/index.js";
+import type { Event, JobStuck, RunFinished } from "../../../libs/contracts/index.js";
 import { describeOutage } from "../../../libs/domain/runs/provider-errors.js";
+import type { InboxNeed } from "../../../libs/domain/triage/states.js";
 import type { ItemContent } from "./decide-inbox.js";
 
 /** An inbox item for another service's event. Only the accounts that can see the event's repository get the item. */
@@ -15,28 +15,81 @@ export interface ItemDraft {
   readonly content: ItemContent;
 }
 
-const MAX_PROBLEM_LENGTH = 500;
-
-/** Drafts an item if the event reports stopped work. Maintainers get it too, as the other accounts may be agents. */
+/** Drafts an item if the event reports stopped work. */
 export function draftAlert(event: Event): ItemDraft[] {
   const { body, actor } = event;
-  const alert = (accounts: string[], content: ItemContent): ItemDraft[] => [
-    { event, accounts, toMaintainers: true, content },
-  ];
   if (body?.$case === "job_stuck") {
-    const { job_id, issue_id, reason, run_id, summary: problem, log, subscribers } = body.value;
-    const id = issue_id || job_id;
-    const title = `${id} is stuck${body.value.title && `: ${body.value.title}`}`;
-    const detail = problem.trim() && ` ${clipEnd(problem.trim().replace(/\s+/g, " "), MAX_PROBLEM_LENGTH)}`;
-    const summary = `${reason}${detail} (\`muster retry ${shellWord(id)}\` sends it back.)`;
-    return alert(subscribers, { kind: "job", title, summary, issue_id, job_id, run_id, log });
+    const draft = alert(event, body.value.subscribers, describeStuckJob(body.value));
+    return [body.value.stuck_on === "stopped" ? { ...draft, except: actor?.account } : draft];
   }
   if (body?.$case === "review_stuck") {
-    const { author, gate, summary } = body.value;
-    return alert([author], { kind: "review", title: `A change by ${author} is stuck at the gate ${gate}`, summary });
+    const { author, change: subject, gate, summary } = body.value;
+    const title = `A change by ${author} is stuck at the gate ${gate}`;
+    return [alert(event, [author], { kind: "review", needs: "review", title, summary, subject, place: gate })];
   }
   if (body?.$case !== "runner_stopped" || !body.value.outage) return [];
-  const [title, summary] = [`The runner ${body.value.outage.runner} is stopped`, describeOutage(body.value.outage)];
+  const { runner: subject, host: place } = body.value.outage;
+  const [title, summary] = [`The runner ${subject} is stopped`, describeOutage(body.value.outage)];
   // The worker's account may belong to the only person who can fix the runner's key.
-  return alert(actor?.account ? [actor.account] : [], { kind: "runner", title, summary });
+  const accounts = actor?.account ? [actor.account] : [];
+  return [alert(event, accounts, { kind: "runner", needs: "resume", title, summary, subject, place })];
+}
+
+/** Whether a run has left a branch that no pull request tells anybody about. */
+export function leavesBranch({ outcome, pull_request }: RunFinished): boolean {
+  return outcome === "in_review" && !pull_request;
+}
+
+export function draftWaitingBranch(
+  event: Event,
+  { issue_id, run_id, branch }: RunFinished,
+  issue: Readonly<{ title: string; subscribers: readonly string[] }>,
+): ItemDraft {
+  const title = `${issue_id} waits to be merged: ${issue.title}`;
+  const summary = `Its change is on the branch \`${branch}\`. (Merge it, or ask for changes with \`muster rework ${run_id} TEXT\`.)`;
+  const content = { title, summary, issue_id, job_id: issue_id, run_id };
+  return alert(event, issue.subscribers, { kind: "job", needs: "merge", ...content });
+}
+
+/** Maintainers get an alert too, as the other accounts may be agents. */
+function alert(event: Event, accounts: readonly string[], content: ItemContent): ItemDraft {
+  return { event, accounts, toMaintainers: true, content: { ...content, cause_position: event.position } };
+}
+
+function describeStuckJob(stuck: JobStuck): ItemContent {
+  const { job_id, issue_id, run_id, log } = stuck;
+  const id = issue_id || job_id;
+  const { needs, state, reason = stuck.reason, advice } = wordsFor(stuck, shellWord(id));
+  const problem = stuck.summary.trim();
+  const summary = [reason, problem, advice && `(${advice})`]
+    .filter(Boolean)
+    .join(problem.includes("\n") ? "\n\n" : " ");
+  const title = `${id} ${state}${stuck.title && `: ${stuck.title}`}`;
+  return { kind: "job", needs, title, summary, issue_id, job_id, run_id, log };
+}
+
+/** A command that replies to what a run said names that run, so that it cannot act on a later one. */
+function wordsFor(
+  { stuck_on, run_id }: JobStuck,
+  id: string,
+): { needs: InboxNeed; state: string; reason?: string; advice: string } {
+  const retry = `\`muster retry ${id}\` sends it back.`;
+  switch (stuck_on) {
+    case "question":
+      return {
+        needs: "answer",
+        state: "has a question",
+        reason: "",
+        advice: `\`muster answer ${run_id} TEXT\` answers it.`,
+      };
+    case "approval":
+      // The worker's request names the commands.
+      return { needs: "approval", state: "waits for approval", reason: "", advice: "" };
+    case "review":
+      return { needs: "review", state: "is stuck", advice: `\`muster gate waive\` overrules a finding, and ${retry}` };
+    case "stopped":
+      return { needs: "retry", state: "was stopped", reason: "", advice: retry };
+    default:
+      return { needs: "retry", state: "is stuck", advice: retry };
+  }
 }

@@ -1,6 +1,6 @@
 import type { Event, InboxItem } from "../../../libs/contracts/index.js";
 import type { InboxState } from "../../../libs/domain/triage/states.js";
-import type { StoredItem } from "../model/decide-inbox.js";
+import { itemRank, type StoredItem } from "../model/decide-inbox.js";
 import { WITHDRAWALS } from "../model/decide-verdict.js";
 import { evolveDispatch, evolveThread, newDispatch, newThread, type TriageEvent } from "../model/evolve.js";
 import { rankOf, shortHash } from "../model/ids.js";
@@ -14,7 +14,8 @@ export async function foldEvent(view: TriageState, event: PositionedEvent): Prom
   const { body, position, time, repository } = event;
   const { notifications, threads, thread_texts, triage_settings, dispatches, inbox_items, pushes } = view.rows;
   const rank = rankOf(time, position, view.repositoryId);
-  const putItem = (item: StoredItem, rank: string): void => {
+  const putItem = (item: StoredItem, byTime: string): void => {
+    const rank = itemRank(item, byTime);
     const { id: key, account, state, snoozed_until } = item;
     const wake_at = snoozed_until ? Date.parse(snoozed_until) : null;
     inbox_items.put({ key, repository_id: view.repositoryId, account, state, rank, wake_at, item });

@@ -105,4 +105,9 @@ export const triageMigrations: Migrations = {
     update dispatches set dispatch = '{"run_ids": []}'::jsonb || dispatch;
     update inbox_items set item = '{"job_id": "", "run_id": "", "log": ""}'::jsonb || item;
   `,
+
+  "003-open-alerts": `
+    create index open_alerts on inbox_items (repository_id)
+      where state in ('unread', 'read', 'snoozed') and item->>'kind' in ('job', 'review', 'runner');
+  `,
 };

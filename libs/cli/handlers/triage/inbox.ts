@@ -1,4 +1,5 @@
 import type { JsonClient } from "../../../client/json-client.js";
+import type { Json } from "../../../client/json-methods.js";
 import { pages } from "../../../client/pages.js";
 import type { RepositoryName } from "../../../client/repository.js";
 import type { InboxItem } from "../../../contracts/index.js";
@@ -11,19 +12,28 @@ import type { Style } from "../../terminal/style.js";
 import { count, indented, localTime, nextPage, section } from "../../views/text.js";
 
 type ItemAddress = RepositoryName & { id: string };
+type ShownItem = Omit<Json<InboxItem>, "summary" | "log"> & Record<"summary" | "log", { text: string }>;
 
 export async function inbox(invocation: Invocation<PageOptions & { state?: string }>): Promise<Report> {
   const { args, client, options } = invocation;
   if (args[0] !== undefined) {
     const answer = await client.call("TriageService/GetInboxItem", { id: args[0] });
-    return report(answer, ({ item }, style) => item && [describe(item, style), logOf(item, style)]);
+    const shown = answer.item && withTexts(answer.item);
+ return { ...report(shown, (item, style) => item && [describe(item, style), logOf(item, style)]), value: answer };
   }
   const request = { ...(await scope(invocation)), state: options.state, ...page(options) };
-  return report(await client.call("TriageService/ListInbox", request), ({ items, next_page_token }, style) => [
+  const answer = await client.call("TriageService/ListInbox", request);
+  const listing = report({ ...answer, items: answer.items.map(withTexts) }, ({ items, next_page_token }, style) => [
     items.length === 0 && (options.state ? "No such items." : "Nothing needs you."),
     items.map((item, index) => [index > 0 && "", describe(item, style)]),
     nextPage(next_page_token, style),
   ]);
+  return { ...listing, value: answer };
+}
+
+/** `report` keeps line breaks only in a few fields, such as `text`. */
+function withTexts(item: Json<InboxItem>): ShownItem {
+  return { ...item, summary: { text: item.summary }, log: { text: item.log } };
 }
 
 export async function read(invocation: Invocation<{ all: boolean }>): Promise<Report> {
@@ -85,7 +95,7 @@ async function allUnread(invocation: Invocation): Promise<ItemAddress[]> {
   return addresses;
 }
 
-function describe(item: InboxItem, style: Style): Lines {
+function describe(item: ShownItem, style: Style): Lines {
   const state = item.state as InboxState;
   const about = [
     item.repository,
@@ -96,11 +106,11 @@ function describe(item: InboxItem, style: Style): Lines {
   ];
   return [
     `${style.id(item.id)}  ${style.bold(item.title)}`,
-    `  ${item.summary}`,
+    indented(item.summary.text, style),
     `  ${style.dim(about.filter(Boolean).join("  "))}`,
   ];
 }
 
-function logOf({ log, run_id }: InboxItem, style: Style): Lines {
-  return section(`The end of the log (\`muster runs ${run_id}\` has more)`, indented(log, style), style);
+function logOf({ log, run_id }: ShownItem, style: Style): Lines {
+  return section(`The end of the log (\`muster runs ${run_id}\` has more)`, indented(log.text, style), style);
 }

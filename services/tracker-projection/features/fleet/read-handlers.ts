@@ -30,7 +30,7 @@ export function fleetReadHandlers(store: TrackerStore): FleetHandlers<"getRun" |
     getRun: ({ id }, call) =>
       readAt(store, call, "", async (snapshot) => {
         const row = await snapshot.runs.get(snapshot.key(id.trim()));
-        if (row) return { run: withLog(row) };
+        if (row) return { run: withLog(row), job: (await snapshot.jobs.get(row.job_key))?.job };
         throw new Refusal("not_found", `There is no run ${quote(id)} in this repository: see "muster runs".`, { id });
       }),
     listRuns: (request, call) => readAt(store, call, "", (snapshot) => listRuns(snapshot, request)),

@@ -3,10 +3,12 @@ import { Follower } from "../../../../libs/server/event-store/follower.js";
 import { lookUpRepository } from "../../../../libs/server/event-store/look-up-repository.js";
 import { itemIdOf } from "../../model/decide-inbox.js";
 import type { ItemDraft } from "../../model/item-drafts.js";
+import { endingOf } from "../../model/item-endings.js";
 import type { TriageDatabase, TriageTables } from "../../store/tables.js";
 import { causedBy } from "../caused-by.js";
 import type { TriageContext } from "../context.js";
 import { addItems } from "./add-items.js";
+import { resolveItems } from "./resolve-items.js";
 
 /** Drafts inbox items from another service's events. To add a producer, list it in `service.ts`. */
 export interface InboxProducer {
@@ -18,8 +20,9 @@ export interface InboxProducer {
 }
 
 /**
- * Returns a follower that adds a producer's items to the inboxes. The items commit before the follower's position, and
- * their ids come from their events, so a crash between the two commits neither loses nor duplicates an item.
+ * Returns a follower that adds a producer's items to the inboxes, and resolves them. The items commit before the
+ * follower's position, and their ids come from their events, so a crash between the two commits neither loses nor
+ * duplicates an item.
  */
 export function followForInbox(context: TriageContext, producer: InboxProducer): Follower<TriageTables> {
   const name = `inbox-${producer.service}`;
@@ -31,8 +34,11 @@ export function followForInbox(context: TriageContext, producer: InboxProducer):
       const drafts = (await producer.read(events, repositoryId, trx)).filter(
         ({ accounts, toMaintainers, except }) => toMaintainers || accounts.some((account) => account !== except),
       );
-      const fresh = await skipHandled(trx, `${name} ${repositoryId}`, drafts);
+      const endings = events.flatMap(endingOf);
+      const isFresh = await markHandled(trx, `${name} ${repositoryId}`, drafts, endings);
+      const fresh = drafts.filter(isFresh);
       if (fresh[0]) await addDrafts(context, fresh, fresh[0].event.repository);
+      await resolveItems(context, repositoryId, endings.filter(isFresh));
     },
   });
 }
@@ -50,18 +56,27 @@ async function addDrafts(context: TriageContext, drafts: readonly ItemDraft[], r
   await Promise.all(commands);
 }
 
-/** Drops the drafts of events that are older than the inbox, or that a rebuild is replaying. */
-async function skipHandled(trx: TriageDatabase, key: string, drafts: readonly ItemDraft[]): Promise<ItemDraft[]> {
-  const position = drafts.at(-1)?.event.position;
-  if (position === undefined) return [];
+type Caused = Readonly<{ event: Event }>;
+
+/** Returns a test that fails for the events that are older than the inbox, or that a rebuild is replaying. */
+async function markHandled(
+  trx: TriageDatabase,
+  key: string,
+  drafts: readonly Caused[],
+  endings: readonly Caused[],
+): Promise<(caused: Caused) => boolean> {
+  if (drafts.length + endings.length === 0) return () => false;
   const start = await trx.selectFrom("inbox_start").select("time").executeTakeFirstOrThrow();
   const handled =
     (await trx.selectFrom("told_streams").select("position").where("key", "=", key).executeTakeFirst())?.position ?? 0;
-  if (position <= handled) return [];
-  await trx
-    .insertInto("told_streams")
-    .values({ key, position })
-    .onConflict((conflict) => conflict.column("key").doUpdateSet({ position }))
-    .execute();
-  return drafts.filter(({ event }) => event.position > handled && Number(event.time) >= start.time);
+  // Endings need no record: one that follows the last item can safely be applied again.
+  const position = drafts.at(-1)?.event.position ?? 0;
+  if (position > handled) {
+    await trx
+      .insertInto("told_streams")
+      .values({ key, position })
+      .onConflict((conflict) => conflict.column("key").doUpdateSet({ position }))
+      .execute();
+  }
+  return ({ event }) => event.position > handled && Number(event.time) >= start.time;
 }

@@ -2,7 +2,7 @@ import type { Event } from "../../../../libs/contracts/index.js";
 import { LatestRows } from "../../../../libs/server/sql/row-cache.js";
 import { RowLoader } from "../../../../libs/server/sql/row-loader.js";
 import { describeIssueEvent, subscribersAfter } from "../../model/issue-events.js";
-import { draftAlert, type ItemDraft } from "../../model/item-drafts.js";
+import { draftAlert, draftWaitingBranch, type ItemDraft, leavesBranch } from "../../model/item-drafts.js";
 import { FOLLOWED_ISSUE_COLUMNS, type FollowedIssueRow, keyOf, type TriageDatabase } from "../../store/tables.js";
 import type { TriageStore } from "../../store/triage-view.js";
 import { followRuns } from "../dispatches/runs.js";
@@ -46,6 +46,16 @@ async function followIssues(
     const accounts = subscribersAfter(before.subscribers, body, actor);
     if (title !== before.title || accounts !== before.subscribers)
       issues.put({ ...before, title, subscribers: accounts });
+    if (body.$case === "run_finished" && issue_id && leavesBranch(body.value))
+      drafts.push(draftWaitingBranch(event, body.value, { title, subscribers: accounts }));
+    // The release that follows such a run only repeats its item.
+    const last = drafts.at(-1);
+    if (
+      body.$case === "issue_released" &&
+      last?.content.needs === "merge" &&
+      last.event.position === event.position - 1
+    )
+      continue;
     const summary = describeIssueEvent(body, actor || "Muster", issue_id);
     if (summary) drafts.push({ event, accounts, except: actor, content: { kind: "issue", title, summary, issue_id } });
   }

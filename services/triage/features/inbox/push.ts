@@ -1,4 +1,5 @@
 import { isHttpUrl } from "../../../../libs/common/files/config-values.js";
+import { clipEnd } from "../../../../libs/common/text/clip.js";
 import type { InboxItem } from "../../../../libs/contracts/index.js";
 import type { NotifierConfig } from "../../../../libs/server/config/notifiers.js";
 import { standardSignature } from "../../forge-clients/signatures.js";
@@ -9,6 +10,8 @@ export class PushError extends Error {
 }
 
 const TIMEOUT_MS = 10_000;
+/** ntfy limits a message to 4,096 bytes. */
+const MAX_NTFY_LENGTH = 1_300;
 
 /** Sends an item once, or throws a `PushError`. Retries reuse `id`, so that a receiver can recognize a duplicate. */
 export async function sendPush(
@@ -51,7 +54,8 @@ const MESSAGES: Record<NotifierConfig["kind"], (url: string, item: InboxItem) =>
     const parts = url.pathname.split("/").filter(Boolean);
     const topic = parts.pop();
     url.pathname = parts.join("/");
-    return { url: url.href, body: { topic, title, message: `${repository}: ${summary}`, ...(click && { click }) } };
+    const message = clipEnd(`${repository}: ${summary}`, MAX_NTFY_LENGTH);
+    return { url: url.href, body: { topic, title, message, ...(click && { click }) } };
   },
 
   slack: (url, item) => {

@@ -169,10 +169,10 @@ export interface InboxItem {
   /** `notification`, `issue`, `review`, `forge`, `job` or `runner`. More will be added. */
   kind: string;
   title: string;
-  /** What happened, in a sentence. */
+  /** What happened, and what to do about it. An agent's question is included whole, with its line breaks. */
   summary: string;
   url: string;
-  /** `unread`, `read`, `snoozed`, `captured` or `handed`. */
+  /** `unread`, `read`, `snoozed`, `captured`, `handed`, or `resolved` once its cause has ended. */
   state: string;
   created_at: string;
   snoozed_until: string;
@@ -187,6 +187,17 @@ export interface InboxItem {
   job_id: string;
   run_id: string;
   log: string;
+  /** What work waits for: `answer`, `approval`, `review`, `retry`, `merge` or `resume`. Absent from a mere notice. */
+  needs?:
+    | string
+    | undefined;
+  /** The change and the gate of a `review` item, or the runner and the host of a `runner` item. */
+  subject?: string | undefined;
+  place?:
+    | string
+    | undefined;
+  /** With `needs`: the position of the event that caused the item. Only a later event resolves it. */
+  cause_position?: number | undefined;
 }
 
 function createBaseNotification(): Notification {
@@ -1624,6 +1635,10 @@ function createBaseInboxItem(): InboxItem {
     job_id: "",
     run_id: "",
     log: "",
+    needs: undefined,
+    subject: undefined,
+    place: undefined,
+    cause_position: undefined,
   };
 }
 
@@ -1676,6 +1691,18 @@ export const InboxItem: MessageFns<InboxItem> = {
     }
     if (message.log !== "") {
       writer.uint32(130).string(message.log);
+    }
+    if (message.needs !== undefined) {
+      writer.uint32(138).string(message.needs);
+    }
+    if (message.subject !== undefined) {
+      writer.uint32(146).string(message.subject);
+    }
+    if (message.place !== undefined) {
+      writer.uint32(154).string(message.place);
+    }
+    if (message.cause_position !== undefined) {
+      writer.uint32(161).double(message.cause_position);
     }
     return writer;
   },
@@ -1821,6 +1848,38 @@ export const InboxItem: MessageFns<InboxItem> = {
             message.log = reader.string();
             continue;
           }
+          case 17: {
+            if (tag !== 138) {
+              break;
+            }
+
+            message.needs = reader.string();
+            continue;
+          }
+          case 18: {
+            if (tag !== 146) {
+              break;
+            }
+
+            message.subject = reader.string();
+            continue;
+          }
+          case 19: {
+            if (tag !== 154) {
+              break;
+            }
+
+            message.place = reader.string();
+            continue;
+          }
+          case 20: {
+            if (tag !== 161) {
+              break;
+            }
+
+            message.cause_position = reader.double();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1854,6 +1913,10 @@ export const InboxItem: MessageFns<InboxItem> = {
     message.job_id = object.job_id ?? "";
     message.run_id = object.run_id ?? "";
     message.log = object.log ?? "";
+    message.needs = object.needs ?? undefined;
+    message.subject = object.subject ?? undefined;
+    message.place = object.place ?? undefined;
+    message.cause_position = object.cause_position ?? undefined;
     return message;
   },
 };

@@ -2991,7 +2991,7 @@ export const TriageServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Lists the caller's inbox, newest first. */
+    /** Lists the caller's inbox: questions and approvals, then other items with `needs`, then the rest, each newest first. */
     listInbox: {
       name: "ListInbox",
       requestType: ListInboxRequest as typeof ListInboxRequest,
