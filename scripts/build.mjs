@@ -57,6 +57,8 @@ function bundleBoard() {
     entryPoints: { app: `${source}/main.tsx`, index: `${source}/index.html`, icon: `${source}/icon.svg` },
     outdir: "dist/board",
     assetNames: "[name]",
+    chunkNames: "[name]-[hash]",
+    splitting: true,
     loader: { ".html": "copy", ".svg": "copy", ".woff2": "file" },
     bundle: true,
     minify: true,
@@ -113,6 +115,10 @@ async function bundle() {
   });
   const [board, sandbox] = await Promise.all([bundleBoard(), bundleSandbox()]);
   for (const { path, contents } of [...board.outputFiles, ...sandbox.outputFiles]) replaceFile(path, contents);
+  for (const name of readdirSync(join(root, "dist/board"))) {
+    const isStale = /\.(js|css)$/.test(name) && !board.outputFiles.some(({ path }) => basename(path) === name);
+    if (isStale) rmSync(join(root, "dist/board", name), { force: true });
+  }
   // Chunks have content hashes in their names and are written first, so a command never sees a partial build.
   const isChunk = (/** @type {{ path: string }} */ { path }) => Number(dirname(path) === chunks);
   for (const { path, contents } of outputFiles.toSorted((a, b) => isChunk(b) - isChunk(a))) replaceFile(path, contents);

@@ -24,15 +24,24 @@ export interface Write<Name extends MethodName> {
   clearError(): void;
 }
 
+interface ReadOptions {
+  readonly enabled?: boolean;
+  /** For data that changes without an event: it is read again when `version` changes, or every `pollMs`. */
+  readonly version?: string;
+  readonly pollMs?: number;
+}
+
 /** When the request changes, the previous response stays on screen until the new one arrives. */
 export function useRead<Name extends MethodName>(
   method: Name,
   request: ApiRequest<Name>,
-  { enabled = true } = {},
+  { enabled = true, version, pollMs }: ReadOptions = {},
 ): UseQueryResult<ApiResponse<Name>> {
   const { owner, name } = useRepository();
   return useQuery({
-    queryKey: [method, owner, name, request],
+    queryKey: [method, owner, name, request, version],
+    refetchInterval: pollMs,
+    ...(version !== undefined && { gcTime: 0, meta: { ignoresEvents: true } }),
     queryFn: ({ signal }) => call(method, Object.assign({ owner, name }, request), signal),
     placeholderData: keepPreviousData,
     enabled,

@@ -13,21 +13,24 @@ const RETRY_DELAY_MS = 2_000;
 /** Refreshes the screen on events. A hidden tab disconnects, since browsers allow only six connections per host. */
 export function useLiveUpdates(owner: string, name: string): ConnectionState {
   const [state, setState] = useState<ConnectionState>("connecting");
-  useEffect(() => {
-    let controller = new AbortController();
-    const restart = (): void => {
-      controller.abort();
-      controller = new AbortController();
-      if (!document.hidden) void follow(owner, name, controller.signal, setState);
-    };
-    restart();
-    document.addEventListener("visibilitychange", restart);
-    return () => {
-      document.removeEventListener("visibilitychange", restart);
-      controller.abort();
-    };
-  }, [owner, name]);
+  useEffect(() => whileVisible((signal) => follow(owner, name, signal, setState)), [owner, name]);
   return state;
+}
+
+/** Starts `task` whenever the tab becomes visible, and aborts it when it is hidden. Returns a function that ends this. */
+export function whileVisible(task: (signal: AbortSignal) => Promise<void>): () => void {
+  let controller = new AbortController();
+  const restart = (): void => {
+    controller.abort();
+    controller = new AbortController();
+    if (!document.hidden) void task(controller.signal);
+  };
+  restart();
+  document.addEventListener("visibilitychange", restart);
+  return () => {
+    document.removeEventListener("visibilitychange", restart);
+    controller.abort();
+  };
 }
 
 /**
@@ -52,6 +55,6 @@ async function follow(owner: string, name: string, signal: AbortSignal, setState
   }
 }
 
-function sleep(ms: number): Promise<void> {
+export function sleep(ms: number): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve, ms));
 }

@@ -15,7 +15,10 @@ export const queryClient = new QueryClient({
 /** Refetches the queries on screen. Other cached queries are refetched when they are next shown. */
 export async function refresh(): Promise<void> {
   // Invalidating does not restart a query's first fetch, which may have missed the change, so wait for it to end.
-  const queries = queryClient.getQueryCache().getAll();
+  const queries = queryClient
+    .getQueryCache()
+    .getAll()
+    .filter(({ meta }) => !meta?.ignoresEvents);
   await Promise.all(
     queries.map(async (query) => {
       if (query.state.fetchStatus === "fetching") await query.promise?.catch(() => {});

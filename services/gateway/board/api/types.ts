@@ -3,7 +3,7 @@ import type * as Api from "../../../../libs/contracts/index.js";
 import type { RoleName } from "../../../../libs/domain/access/roles.js";
 import type { CaptureOutcome, Category, HistoryKind, Lane } from "../../../../libs/domain/issues/vocabulary.js";
 import type { JobState, Outcome } from "../../../../libs/domain/runs/outcomes.js";
-import type { InboxKind, InboxState } from "../../../../libs/domain/triage/states.js";
+import type { InboxKind, InboxNeed, InboxState } from "../../../../libs/domain/triage/states.js";
 import type { Grade, ReviewedState } from "../../../../libs/domain/verdicts/gate-state.js";
 
 export type { JsonRequest as ApiRequest } from "../../../../libs/client/json-methods.js";
@@ -18,6 +18,7 @@ type StateFields =
   | [Api.HistoryEntry, "kind", HistoryKind]
   | [Api.Finding, "grade", Grade]
   | [Api.InboxItem, "kind", InboxKind]
+  | [Api.InboxItem, "needs", InboxNeed]
   | [Api.InboxItem, "state", InboxState]
   | [Api.Job, "state", JobState]
   | [Api.Repository, "role", RoleName]
@@ -51,6 +52,7 @@ export type GraphNode = Received<Api.GraphNode>;
 export type HistoryEntry = Received<Api.HistoryEntry>;
 export type InboxItem = Received<Api.InboxItem>;
 export type Issue = Received<Api.Issue>;
+export type Job = Received<Api.Job>;
 export type Memory = Received<Api.Memory>;
 export type Milestone = Received<Api.Milestone>;
 export type Repository = Received<Api.Repository>;

@@ -19,6 +19,7 @@ import { LanesView } from "../views/lanes/lanes-view.js";
 import { MemoriesView } from "../views/memories/memories-view.js";
 import { MilestonesView } from "../views/milestones/milestones-view.js";
 import { ReviewsView } from "../views/reviews/reviews-view.js";
+import { RunView } from "../views/run/run-view.js";
 
 export interface View {
   /** The value of `view` in the URL. */
@@ -54,6 +55,7 @@ export const VIEWS: readonly View[] = [
   { name: "milestones", title: "Milestones", Body: MilestonesView, link: { Icon: Flag, key: "m" }, hasPast: true },
   { name: "memories", title: "Memories", Body: MemoriesView, link: { Icon: Brain, key: "e" }, hasPast: true },
   { name: "issue", title: "Issue", Body: IssueView, hasPast: true },
+  { name: "run", title: "Run", Body: RunView },
 ];
 
 export function findView(name = ""): View {

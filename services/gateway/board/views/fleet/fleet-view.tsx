@@ -11,12 +11,15 @@ import { Form, TextField } from "../../components/form.js";
 import { IssueLink } from "../../components/issue-link.js";
 import { ErrorMessage, Loaded } from "../../components/query-status.js";
 import { Rows } from "../../components/rows.js";
+import { RunLink } from "../../components/run-link.js";
 import { ServerText } from "../../components/server-text.js";
 import { RelativeTime } from "../../components/time.js";
 import { formatCost, formatTokens } from "./format.js";
 import { Jobs } from "./jobs.js";
 import { RunnerOutages } from "./runner-outages.js";
 import { Runs } from "./runs.js";
+
+const PROGRESS_POLL_MS = 2_000;
 
 type Fleet = ApiResponse<"FleetService/GetFleet">;
 
@@ -100,6 +103,9 @@ function Stats({ fleet: { running, ready, limits, spent_today: spent } }: { flee
 function Claims({ fleet: { claims, running } }: { fleet: Fleet }): ReactNode {
   const onThreads = running.filter(({ id }) => !claims.some(({ run_id }) => run_id === id));
   const held = [...claims, ...onThreads.map((run) => ({ ...run, run_id: run.id }))];
+  const run_ids = running.map(({ id }) => id);
+  const options = { enabled: run_ids.length > 0, pollMs: PROGRESS_POLL_MS };
+  const progress = useRead("RunsService/ListProgress", { run_ids }, options).data?.runs ?? [];
   return (
     <section className="claims" aria-label="Claims">
       <h2>Claims</h2>
@@ -108,11 +114,13 @@ function Claims({ fleet: { claims, running } }: { fleet: Fleet }): ReactNode {
       ) : (
         <Rows items={held}>
           {({ issue_id, title, account, agent, expires_at, run_id }) => {
-            const step = running.find(({ id }) => id === run_id)?.step;
+            const run = running.find(({ id }) => id === run_id);
+            const now = progress.find((it) => it.run_id === run_id);
+            const step = now?.step || run?.step;
             return (
               <li key={run_id || issue_id}>
                 <Person name={agent && agent !== "board" ? agent : account} />
-                <IssueLink id={issue_id} title={title} />
+                <IssueLink id={issue_id} title={issue_id ? title : `${run?.thread_id} ${title}`} />
                 {step && <Badge tone="blue">{step}</Badge>}
                 <span className="quiet">
                   {expires_at ? (
@@ -123,6 +131,12 @@ function Claims({ fleet: { claims, running } }: { fleet: Fleet }): ReactNode {
                     "until released"
                   )}
                 </span>
+                <RunLink id={run_id} label="Watch" />
+                {now?.activity && (
+                  <p className="activity id" dir="auto" title={now.activity}>
+                    {now.activity}
+                  </p>
+                )}
               </li>
             );
           }}

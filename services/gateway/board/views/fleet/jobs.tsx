@@ -1,14 +1,21 @@
-import { Check, RotateCcw } from "lucide-react";
 import type { ReactNode } from "react";
-import { usePages, useWrite } from "../../api/hooks.js";
-import { useRepository } from "../../api/repository.js";
+import { usePages } from "../../api/hooks.js";
+import type { Job } from "../../api/types.js";
 import { Badge } from "../../components/badges.js";
-import { Button } from "../../components/button.js";
 import { ExternalLink } from "../../components/external-link.js";
 import { IssueLink } from "../../components/issue-link.js";
 import { Markdown } from "../../components/markdown.js";
 import { ErrorMessage, LoadMore } from "../../components/query-status.js";
+import { RunLink } from "../../components/run-link.js";
 import { RelativeTime } from "../../components/time.js";
+import { JobControls, needOf } from "./job-controls.js";
+
+const STUCK_LABELS: ReadonlyMap<string | undefined, string> = new Map([
+  ["question", "waits for an answer"],
+  ["approval", "waits for approval"],
+  ["review", "stuck at a gate"],
+  ["stopped", "stopped until a retry"],
+]);
 
 /** Lists the jobs that are stuck, backing off, or waiting to be merged. */
 export function Jobs(): ReactNode {
@@ -19,29 +26,15 @@ export function Jobs(): ReactNode {
     <section className="jobs" aria-label="Waiting">
       <h2>Waiting</h2>
       <ul className="rows panel">
-        {jobs.map(({ id, issue_id, title, state, retry_at, problem, branch, pull_request, awaits_approval }) => (
-          <li key={id}>
-            <IssueLink id={issue_id} title={title} />
-            {state === "stuck" && <Badge tone="red">needs a person</Badge>}
-            {state === "backing_off" && (
-              <Badge tone="amber">
-                retries <RelativeTime time={retry_at} />
-              </Badge>
-            )}
-            {state === "stuck" || state === "backing_off" ? (
-              <>
-                {awaits_approval && <ApproveButton id={id} digest={awaits_approval} />}
-                <RetryButton id={id} />
-                {awaits_approval ? <Markdown text={problem} /> : <p className="quiet">{problem}</p>}
-              </>
-            ) : (
-              <>
-                <ExternalLink href={pull_request?.url}>
-                  <bdi className="id">{branch}</bdi>
-                </ExternalLink>
-                <Badge tone="violet">to be merged</Badge>
-              </>
-            )}
+        {jobs.map((job) => (
+          <li key={job.id}>
+            <IssueLink id={job.issue_id} title={job.issue_id ? job.title : `${job.id} ${job.title}`} />
+            <JobStatus job={job} />
+            {job.problem && <Markdown text={job.problem} />}
+            <div className="buttons">
+              <JobControls id={job.run_id || job.id} needs={needOf(job)} digest={job.awaits_approval} />
+              <RunLink id={job.run_id} label="See the run" />
+            </div>
           </li>
         ))}
       </ul>
@@ -50,24 +43,27 @@ export function Jobs(): ReactNode {
   );
 }
 
-export function RetryButton({ id }: { id: string }): ReactNode {
-  const retry = useWrite("FleetService/RetryJob");
-  if (!useRepository().canWrite) return null;
+/** Says what a job waits for. */
+export function JobStatus({ job }: { job: Job }): ReactNode {
+  const { state, stuck_on, reserved_for, retry_at, branch, pull_request } = job;
+  if (state === "stuck") {
+    const tone = stuck_on === "question" || stuck_on === "approval" ? "amber" : "red";
+    return <Badge tone={tone}>{STUCK_LABELS.get(stuck_on) ?? "needs a person"}</Badge>;
+  }
+  if (reserved_for) return <Badge tone="blue">waits for a worker on {reserved_for}</Badge>;
+  if (state === "backing_off") {
+    return (
+      <Badge tone="amber">
+        retries <RelativeTime time={retry_at} />
+      </Badge>
+    );
+  }
   return (
     <>
-      <Button Icon={RotateCcw} label="Retry" onClick={() => retry.send({ id })} />
-      <ErrorMessage error={retry.error} />
-    </>
-  );
-}
-
-function ApproveButton({ id, digest }: { id: string; digest: string }): ReactNode {
-  const approve = useWrite("FleetService/ApproveChange");
-  if (!useRepository().canMaintain) return null;
-  return (
-    <>
-      <Button Icon={Check} label="Approve" onClick={() => approve.send({ id, digest })} />
-      <ErrorMessage error={approve.error} />
+      <ExternalLink href={pull_request?.url}>
+        <bdi className="id">{branch}</bdi>
+      </ExternalLink>
+      <Badge tone="violet">to be merged</Badge>
     </>
   );
 }

@@ -1,14 +1,11 @@
-import { CriteriaList } from "../reviews/criteria-list.js";
 import "./fleet.css";
-import { type ReactNode, useState } from "react";
-import { usePages, useRead } from "../../api/hooks.js";
+import type { ReactNode } from "react";
+import { usePages } from "../../api/hooks.js";
 import type { Run } from "../../api/types.js";
 import { Badge, humanize, type Tone } from "../../components/badges.js";
-import { ExternalLink } from "../../components/external-link.js";
-import { IssueLink } from "../../components/issue-link.js";
-import { Markdown } from "../../components/markdown.js";
 import { Loaded, LoadMore } from "../../components/query-status.js";
 import { RelativeTime } from "../../components/time.js";
+import { Link } from "../../routing/route.js";
 import { formatCost, formatDuration, formatTokens } from "./format.js";
 
 const TONES: ReadonlyMap<Run["outcome"], Tone> = new Map([
@@ -18,6 +15,7 @@ const TONES: ReadonlyMap<Run["outcome"], Tone> = new Map([
   ["in_review", "violet"],
   ["rate_limited", "amber"],
   ["expired", "amber"],
+  ["stopped", "amber"],
   ["failed", "red"],
   ["needs_person", "red"],
 ]);
@@ -51,55 +49,26 @@ export function Runs({ issueId }: { issueId?: string }): ReactNode {
   );
 }
 
-function RunRow({ run, ofOneIssue }: { run: Run; ofOneIssue: boolean }): ReactNode {
-  const [isOpen, setOpen] = useState(false);
-  return (
-    <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
-      <summary>
-        <span className="outcome">
-          <Badge tone={TONES.get(run.outcome)}>{humanize(run.outcome)}</Badge>
-        </span>
-        <bdi className="what">{ofOneIssue ? run.summary || `Attempt ${run.attempt}` : run.title}</bdi>
-        <span className="amounts quiet">
-          <span>{run.ended_at ? formatDuration(run.duration_ms) : run.step}</span>
-          <span>{formatTokens(run.input_tokens + run.output_tokens)} tokens</span>
-          <span>{formatCost(run.cost_usd)}</span>
-          <RelativeTime time={run.started_at} />
-        </span>
-      </summary>
-      {isOpen && <RunDetails run={run} ofOneIssue={ofOneIssue} />}
-    </details>
-  );
+export function OutcomeBadge({ run: { outcome } }: { run: Run }): ReactNode {
+  return <Badge tone={TONES.get(outcome)}>{humanize(outcome)}</Badge>;
 }
 
-function RunDetails({ run, ofOneIssue }: { run: Run; ofOneIssue: boolean }): ReactNode {
-  const fullRun = useRead("FleetService/GetRun", { id: run.id });
-  const { role, attempt, max_attempts, account, agent, runner, model, commit, branch, pull_request } = run;
+function RunRow({ run, ofOneIssue }: { run: Run; ofOneIssue: boolean }): ReactNode {
   return (
-    <div className="details">
-      {!ofOneIssue && run.issue_id && <IssueLink id={run.issue_id} title={run.title} />}
-      <p className="quiet">
-        {[role, `attempt ${attempt} of ${max_attempts}`, account, agent, runner, model].filter(Boolean).join(" · ")}
-      </p>
-      {run.summary && <Markdown text={run.summary} />}
-      {run.verdict && <p>Verdict: {run.verdict}</p>}
-      <CriteriaList acceptance={run.acceptance} />
-      {run.findings.map(({ gate, severity, text }) => (
-        <p key={`${gate} ${severity} ${text}`}>
-          <Badge>{severity}</Badge> {gate}: {text}
-        </p>
-      ))}
-      {commit && (
-        <p>
-          <code>{commit.slice(0, 12)}</code> for <code>{branch}</code>
-        </p>
-      )}
-      {pull_request && (
-        <p>
-          <ExternalLink href={pull_request.url}>{pull_request.thread_id}</ExternalLink>
-        </p>
-      )}
-      <Loaded query={fullRun}>{(response) => response.run?.log && <pre>{response.run.log}</pre>}</Loaded>
-    </div>
+    <Link to={{ view: "run", id: run.id }}>
+      <span className="outcome">
+        <OutcomeBadge run={run} />
+      </span>
+      <span className="what">
+        {!ofOneIssue && <bdi className="id">{run.issue_id || run.thread_id}</bdi>}{" "}
+        <bdi>{ofOneIssue ? run.summary || `Attempt ${run.attempt}` : run.title}</bdi>
+      </span>
+      <span className="amounts quiet">
+        <span>{run.ended_at ? formatDuration(run.duration_ms) : run.step}</span>
+        <span>{formatTokens(run.input_tokens + run.output_tokens)} tokens</span>
+        <span>{formatCost(run.cost_usd)}</span>
+        <RelativeTime time={run.started_at} />
+      </span>
+    </Link>
   );
 }

@@ -4,11 +4,15 @@ import {
   Bot,
   Check,
   CircleDot,
+  CircleHelp,
   Clock,
+  GitMerge,
+  GitPullRequestArrow,
   Inbox,
   type LucideIcon,
   Mail,
   MessageSquarePlus,
+  Play,
   ShieldAlert,
   TriangleAlert,
 } from "lucide-react";
@@ -19,28 +23,40 @@ import type { InboxItem } from "../../api/types.js";
 import { Badge } from "../../components/badges.js";
 import { Button } from "../../components/button.js";
 import { ExternalLink } from "../../components/external-link.js";
+import { Markdown } from "../../components/markdown.js";
 import { Empty, ErrorMessage, Loaded, LoadMore } from "../../components/query-status.js";
+import { RunLink } from "../../components/run-link.js";
 import { ServerText } from "../../components/server-text.js";
 import { RelativeTime } from "../../components/time.js";
 import { Link, type Route, useRoute } from "../../routing/route.js";
-import { RetryButton } from "../fleet/jobs.js";
+import { JobControls } from "../fleet/job-controls.js";
 
 const PAGE_SIZE = 50;
-const TABS: readonly (InboxItem["state"] | "all")[] = ["unread", "snoozed", "read", "all"];
+const TABS: readonly (InboxItem["state"] | "all")[] = ["unread", "snoozed", "read", "resolved", "all"];
 const ROUTES: ReadonlyMap<InboxItem["kind"], Route> = new Map([
   ["review", { view: "reviews" }],
   ["runner", { view: "fleet" }],
 ]);
-const ICONS: ReadonlyMap<InboxItem["kind"], LucideIcon> = new Map([
+const ICONS: ReadonlyMap<string, LucideIcon> = new Map([
+  ["answer", CircleHelp],
+  ["approval", GitPullRequestArrow],
+  ["merge", GitMerge],
   ["notification", Bell],
   ["issue", CircleDot],
   ["review", ShieldAlert],
 ]);
 
+/** Counts the items for which work waits. If there are none, it counts the unread notices, more quietly. */
 export function InboxCount(): ReactNode {
   const [page] = usePages("TriageService/ListInbox", { state: "unread", limit: PAGE_SIZE }).data ?? [];
   if (!page?.items.length) return null;
-  return <span className="note">{`${page.items.length}${page.next_page_token && "+"}`}</span>;
+  const waiting = page.items.filter(({ needs }) => needs).length;
+  const count = waiting || page.items.length;
+  return (
+    <span className={waiting > 0 ? "note" : "note muted"} title={waiting > 0 ? "Waiting for you" : "Unread"}>
+      {`${count}${count === page.items.length && page.next_page_token ? "+" : ""}`}
+    </span>
+  );
 }
 
 export function InboxView(): ReactNode {
@@ -59,8 +75,8 @@ export function InboxView(): ReactNode {
         {(pages) =>
           pages[0]?.items.length === 0 ? (
             <Empty Icon={Inbox} title={state === "unread" ? "Nothing needs you" : "Nothing here"}>
-              Subscribe to an issue to be notified of its changes. Notifications, stuck reviews and work that an agent
-              gave up on come here too.
+              Agents' questions, changes to approve and stuck work come here. So do notifications, and changes to the
+              issues that you subscribe to.
             </Empty>
           ) : (
             <div className="page narrow">
@@ -77,17 +93,18 @@ export function InboxView(): ReactNode {
 }
 
 function Item({ item }: { item: InboxItem }): ReactNode {
-  const { id, kind, title, state, issue_id } = item;
-  const { canWrite } = useRepository();
+  const { id, kind, title, state, issue_id, needs, run_id } = item;
+  const { canWrite, canMaintain } = useRepository();
   const mark = useWrite("TriageService/MarkInboxItem");
   const capture = useWrite("TriageService/CaptureInboxItem");
   const hand = useWrite("TriageService/HandInboxItem");
-  const isHandled = state === "captured" || state === "handed";
+  const resume = useWrite("FleetService/ResumeFleet");
+  const isHandled = state === "captured" || state === "handed" || state === "resolved";
   const route = issue_id ? { view: "issue", id: issue_id } : ROUTES.get(kind);
   const markAs = (state: InboxItem["state"]): void => mark.send({ id, state });
-  const Icon = ICONS.get(kind) ?? TriangleAlert;
+  const Icon = ICONS.get(needs ?? kind) ?? TriangleAlert;
   return (
-    <li data-state={state} data-kind={kind}>
+    <li data-state={state} data-kind={kind} data-needs={needs}>
       <Icon />
       <div>
         <p className="line">
@@ -100,14 +117,19 @@ function Item({ item }: { item: InboxItem }): ReactNode {
             </Badge>
           )}
           {state === "captured" && <Badge tone="green">Captured as {issue_id}</Badge>}
+          {state === "resolved" && <Badge tone="green">Resolved</Badge>}
           {state === "handed" && <Badge tone="blue">Handed to an agent</Badge>}
           <span className="quiet">
             <RelativeTime time={item.created_at} />
           </span>
         </p>
-        <p className="summary" dir="auto">
-          <ServerText text={item.summary} />
-        </p>
+        {kind === "job" ? (
+          <Markdown text={item.summary} />
+        ) : (
+          <p className="summary" dir="auto">
+            <ServerText text={item.summary} />
+          </p>
+        )}
         {item.log && (
           <details>
             <summary>The end of the log</summary>
@@ -121,14 +143,18 @@ function Item({ item }: { item: InboxItem }): ReactNode {
                 <ShieldAlert /> See the findings
               </Link>
             )}
-            {item.job_id && <RetryButton id={item.job_id} />}
+            {item.job_id && <JobControls id={run_id || item.job_id} needs={needs} />}
+            <RunLink id={run_id} label={needs === "approval" || needs === "merge" ? "See the change" : "See the run"} />
+            {needs === "resume" && canMaintain && (
+              <Button Icon={Play} label="Retry now" onClick={() => resume.send({ runner: item.subject })} />
+            )}
             {state === "unread" ? (
               <Button Icon={Check} label="Mark read" onClick={() => markAs("read")} />
             ) : (
               <Button Icon={Mail} label="Mark unread" onClick={() => markAs("unread")} />
             )}
             {state !== "snoozed" && <Button Icon={Clock} label="Snooze a day" onClick={() => markAs("snoozed")} />}
-            {canWrite && !issue_id && (
+            {canWrite && !issue_id && !needs && (
               <Button Icon={MessageSquarePlus} label="Create an issue" onClick={() => capture.send({ id })} />
             )}
             {canWrite && item.notification_id && (
@@ -136,7 +162,7 @@ function Item({ item }: { item: InboxItem }): ReactNode {
             )}
           </div>
         )}
-        <ErrorMessage error={mark.error ?? capture.error ?? hand.error} />
+        <ErrorMessage error={mark.error ?? capture.error ?? hand.error ?? resume.error} />
       </div>
     </li>
   );

@@ -1,7 +1,7 @@
 import { ShieldCheck } from "lucide-react";
 import type { ReactNode } from "react";
 import { usePages } from "../../api/hooks.js";
-import { useRepository } from "../../api/repository.js";
+import { useIssueStates } from "../../api/issue-states.js";
 import type { Round } from "../../api/types.js";
 import { Empty, Loaded, LoadMore } from "../../components/query-status.js";
 import { Link } from "../../routing/route.js";
@@ -9,6 +9,10 @@ import { RoundCard } from "./round-card.js";
 
 export function ReviewsView(): ReactNode {
   const query = usePages("ReviewGateService/ListRounds", {});
+  const names = query.data?.flatMap(({ rounds }) =>
+    rounds.flatMap(({ verdict }) => possibleIds(verdict?.change ?? "")),
+  );
+  const issues = useIssueStates(names ?? []);
   return (
     <Loaded query={query}>
       {(pages) => {
@@ -24,7 +28,7 @@ export function ReviewsView(): ReactNode {
         ) : (
           <div className="page narrow">
             {[...changes].map(([name, rounds]) => (
-              <Change key={name} name={name} rounds={rounds} />
+              <Change key={name} name={name} id={possibleIds(name).find((id) => issues.has(id))} rounds={rounds} />
             ))}
             <LoadMore pages={query}>Show older</LoadMore>
           </div>
@@ -34,14 +38,18 @@ export function ReviewsView(): ReactNode {
   );
 }
 
+/** Returns the issues that a change may be named after. Release 0.1.0 named a retry of `shop-7` as `shop-7_2`. */
+function possibleIds(change: string): string[] {
+  const [id = ""] = change.split(" ");
+  return /^[\w.-]+$/.test(id) ? [id, id.replace(/_\d+$/, "")] : [];
+}
+
 /** @param rounds Newest first. */
-function Change({ name, rounds }: { name: string; rounds: readonly Round[] }): ReactNode {
-  const { prefix } = useRepository();
-  const [id = ""] = name.split(" ");
+function Change({ name, id, rounds }: { name: string; id: string | undefined; rounds: readonly Round[] }): ReactNode {
   return (
     <section className="change" aria-label={name}>
       <h2 className="line">
-        {id.startsWith(`${prefix}-`) && !id.includes(":") ? (
+        {id ? (
           <Link to={{ view: "issue", id }} className="id link">
             {name}
           </Link>

@@ -8,6 +8,7 @@ import { Badge, humanize, type Tone } from "../../components/badges.js";
 import { Disclosure } from "../../components/disclosure.js";
 import { Form, TextField } from "../../components/form.js";
 import { Markdown } from "../../components/markdown.js";
+import { RunLink } from "../../components/run-link.js";
 import { RelativeTime } from "../../components/time.js";
 
 const TONES: ReadonlyMap<Round["state"] | Finding["grade"], Tone> = new Map([
@@ -23,25 +24,19 @@ export function RoundCard({ round, isSuperseded }: { round: Round; isSuperseded?
   const { canMaintain } = useRepository();
   const { verdict, state, stuck, finished_at } = round;
   if (!verdict) return null;
-  const { gate, digest, findings } = verdict;
+  const { digest, findings, run_id } = verdict;
   const canOverride = canMaintain && !isSuperseded && state !== "passed";
   return (
     <details className="round panel" open={!isSuperseded && (findings.length > 0 || Boolean(verdict.acceptance))}>
       <summary className="line">
-        <Badge tone={TONES.get(state)}>{humanize(state)}</Badge>
-        {stuck && <Badge tone="red">out of rounds</Badge>}
-        <strong>{gate}</strong>
-        <span className="quiet">
-          {verdict.unreviewed_fix ? "fix, not reviewed again" : `round ${verdict.round}`} · {findings.length || "no"}{" "}
-          {findings.length === 1 ? "finding" : "findings"}
-        </span>
+        <RoundStatus round={round} />
         <span className="quiet end">
           <RelativeTime time={finished_at} />
         </span>
       </summary>
       <CriteriaList acceptance={verdict.acceptance} />
       {findings.map((finding) => (
-        <FindingRow key={finding.number} finding={finding} digest={digest} canWaive={canOverride} />
+        <FindingRow key={finding.number} finding={finding} digest={digest} canWaive={canOverride} runId={run_id} />
       ))}
       <footer>
         {verdict.notes && <Markdown text={verdict.notes} />}
@@ -50,11 +45,10 @@ export function RoundCard({ round, isSuperseded }: { round: Round; isSuperseded?
             .filter(Boolean)
             .join(" · ")}
         </p>
-        {canOverride && stuck && (
+        {(run_id || (canOverride && stuck)) && (
           <div className="buttons">
-            <Disclosure label="Grant more rounds">
-              {(close) => <OverrideForm digest={digest} close={close} />}
-            </Disclosure>
+            <RunLink id={run_id} label="See the run" />
+            {canOverride && stuck && <GrantRounds digest={digest} />}
           </div>
         )}
       </footer>
@@ -62,13 +56,36 @@ export function RoundCard({ round, isSuperseded }: { round: Round; isSuperseded?
   );
 }
 
-function FindingRow({ finding, digest, canWaive }: { finding: Finding; digest: string; canWaive: boolean }): ReactNode {
+export function RoundStatus({ round: { verdict, state, stuck } }: { round: Round }): ReactNode {
+  if (!verdict) return null;
+  const { gate, findings } = verdict;
+  return (
+    <>
+      <Badge tone={TONES.get(state)}>{humanize(state)}</Badge>
+      {stuck && <Badge tone="red">out of rounds</Badge>}
+      <strong>{gate}</strong>
+      <span className="quiet">
+        {verdict.unreviewed_fix ? "fix, not reviewed again" : `round ${verdict.round}`} · {findings.length || "no"}{" "}
+        {findings.length === 1 ? "finding" : "findings"}
+      </span>
+    </>
+  );
+}
+
+export function GrantRounds({ digest }: { digest: string }): ReactNode {
+  return <Disclosure label="Grant more rounds">{(close) => <OverrideForm digest={digest} close={close} />}</Disclosure>;
+}
+
+/** @param runId The run whose diff the finding links to. */
+export function FindingRow(props: { finding: Finding; digest: string; canWaive: boolean; runId?: string }): ReactNode {
+  const { finding, digest, canWaive, runId = "" } = props;
   const { number, grade, path, line, text, waived_by, waiver_reason } = finding;
   return (
     <div className="finding">
       <div className="buttons">
         <Badge tone={waived_by ? "grey" : TONES.get(grade)}>{grade}</Badge>
         <bdi className="id">{line > 0 ? `${path}:${line}` : path}</bdi>
+        <RunLink id={runId} file={path} label="See the code" />
         {canWaive && !waived_by && grade !== "MINOR" && (
           <Disclosure label="Waive">
             {(close) => <OverrideForm digest={digest} finding={number} close={close} />}
