@@ -12,6 +12,7 @@ import { builtCli, type Repository, useStack } from "../support/stack.js";
 import { orSkip } from "../support/tool.js";
 import { findChromium, launch, signIn } from "./browser.js";
 import { startReplica } from "./replica.js";
+import { changedFile, startRun } from "./runs.js";
 import { type Call, fillShop, notify, review, run } from "./shop.js";
 
 const MAJOR = "MAJOR src/pay.ts:14 The rest is never charged.\nVERDICT: major=1 moderate=0 minor=0";
@@ -24,6 +25,7 @@ let repository: Repository;
 let repo: string;
 const call: Call = (method, request, options) => stack.call(method, { ...repository, ...request }, options);
 const issue = async (id: string) => (await call("TrackerService/GetIssue", { id })).issue;
+const jobOf = async ({ id }: { id: string }) => (await call("FleetService/GetRun", { id })).job;
 
 beforeAll(builtCli);
 beforeEach(keepClearOfMidnight);
@@ -511,6 +513,7 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await see("$0.84");
     await region("Runs").getByText("Retry failed stock updates").click();
     await see("expected 3 tries, got 1");
+    await page.goBack();
     await button("Retry", region("Waiting")).click();
     await expect.poll(() => issue("t-11")).toMatchObject({ ready: true });
 
@@ -521,6 +524,96 @@ describe.skipIf(!chromium)("in Chromium", () => {
     expect((await call("FleetService/GetFleet")).pause).toMatchObject({ by: "admin", reason: "Release day" });
     await button("Resume").click();
     await see("Workers may start new runs.");
+  });
+
+  test("a run's page follows the transcript and the diff, and steers, stops and retries the agent", async () => {
+    const html = "<img src=x onerror=alert(1)>";
+    const agent = await startRun(call, "Split");
+    await agent.say([{ kind: "text", text: "x\n".repeat(120_000) }]);
+    await agent.say([{ kind: "tool_call", tool: "Bash", tool_id: "1", text: '{"command":"npm test"}' }], {
+      activity: "Bash npm test",
+    });
+    await open({ view: "fleet" });
+    await see("Bash npm test", region("Claims"));
+    await see("t-4", region("Runs"));
+    await page.getByRole("link", { name: "Watch" }).click();
+    await see("npm test", region("Transcript"));
+
+    const result = { kind: "tool_result", tool_id: "1", text: `2 failed ${html}`, is_error: true };
+    await agent.say([result, { kind: "text", text: "I will fix it." }], { input_tokens: 2_000, cost_usd: 123.456 });
+    await agent.save([changedFile("src/pay.ts"), changedFile('a "b".html', html)]);
+    for (const text of ["I will fix it.", "2K tokens", "$123.46", html]) await see(text);
+    await see("return", region("Changes").locator(".hljs-keyword"));
+    expect(await page.getByText("2 failed").count()).toBe(0);
+    await region("Transcript").getByText("npm test").click();
+    await see(result.text);
+    expect(await page.locator("main img").count()).toBe(0);
+
+    await button("Steer").click();
+    await field("What to do instead").fill("Leave cart.ts alone");
+    await button("Steer the agent").click();
+    await expect.poll(() => jobOf(agent)).toMatchObject({ instructions: { items: [{ text: "Leave cart.ts alone" }] } });
+    await button("Stop").click();
+    await field("Reason").fill("Design first");
+    await button("Stop the agent").click();
+    await see("Stopped by admin: Design first");
+    await button("Retry").click();
+    await see("waits for a worker on build-1");
+  });
+
+  test("a question is answered, and a change is reworked and approved, in the inbox and on the run's page", async () => {
+    const waitForApproval = async (digest: string) => {
+      const agent = await startRun(call, "Split");
+      await agent.finish("needs_person", { stuck_on: "approval", report: { awaits_approval: digest } });
+      return agent;
+    };
+    const asking = await startRun(call, "Split");
+    await asking.finish("needs_person", { stuck_on: "question", summary: "Which card first?\nA) Gift\nB) Bank" });
+    await notify(call, 7, "Can we ship?");
+    await open({ view: "inbox" });
+    const first = page.locator(".inbox > li").first();
+    await expect.poll(() => first.innerText()).toContain("Which card first?\nA) Gift\nB) Bank");
+    await page.getByRole("link", { name: "Inbox 1" }).waitFor();
+    await button("Answer", first).click();
+    await field("Your answer").fill("A");
+    const sent = page.waitForRequest(/AnswerQuestion/);
+    await button("Send answer").click();
+    expect((await sent).postDataJSON()).toMatchObject({ id: asking.id, text: "A" });
+    await see("Can we ship?", first);
+
+    const reworked = await waitForApproval("d1");
+    await page.getByRole("link", { name: "See the change" }).click();
+    await button("Rework").click();
+    await field("What to change").fill("Add a test");
+    await button("Send it back").click();
+    await expect
+      .poll(async () => (await jobOf(reworked)).instructions.items.map(({ kind, text }) => `${kind} ${text}`))
+      .toEqual(["answer A", "rework Add a test"]);
+    const approved = await waitForApproval("d2");
+    const newest = page.getByRole("link", { name: "Go to the newest run" });
+    await newest.waitFor();
+    expect(await button("Approve").count()).toBe(0);
+    await newest.click();
+    await button("Approve").click();
+    await expect.poll(() => jobOf(approved)).toMatchObject({ approved: "d2" });
+  });
+
+  test("a finding links to its line of the diff, where it can be waived", async () => {
+    const agent = await startRun(call, "Split");
+    await agent.save([...Array.from({ length: 49 }, (_, n) => changedFile(`src/${n}.ts`)), changedFile("src/pay.ts")]);
+    await review(call, "t-4", MAJOR, {}, { run: { lease: agent.lease } });
+    for (const change of ["t-8_2", "t-99"]) await review(call, change, MODERATE);
+    await open({ view: "reviews" });
+    expect(await page.getByRole("link", { name: "t-8_2" }).getAttribute("href")).toMatch(/id=t-8$/);
+    expect(await region("t-99").getByRole("link").count()).toBe(0);
+    await page.getByRole("link", { name: "See the code" }).click();
+    await see("50 files");
+    const underItsLine = page.locator("tr", { hasText: '"gift", 100' }).locator("+ tr");
+    await see("The rest is never charged.", underItsLine);
+    await button("Waive", underItsLine).click();
+    await field("Reason").fill("It is charged later");
+    await button("Waive finding").click();
+    await see("Waived by admin: It is charged later", underItsLine);
   });
 
   test("reviews list rounds and findings, which a maintainer overrules with a reason", async () => {
@@ -798,6 +891,10 @@ describe.skipIf(!chromium)("in Chromium", () => {
       await open();
       await page.evaluate(axe.source);
       for (const view of VIEWS) await showView(view).then(check);
+      const agent = await startRun(call, "Search");
+      await agent.say([{ kind: "tool_call", tool: "Bash", text: "npm test ".repeat(40) }]);
+      await agent.save([changedFile("src/pay.ts")]);
+      await showView([{ view: "run", id: agent.id }, "npm test", "The gift card pays first."]).then(check);
       await visit({ view: "capture" });
       await page.getByRole("textbox").fill("Refund to the card");
       await region("Draft").waitFor().then(check);

@@ -67,7 +67,7 @@ export async function fillShop(call: Call): Promise<void> {
 }
 
 /** Takes a change through one round of the gate `standards`, in which the reviewer says `reply`. */
-export async function review(call: Call, change: string, reply: string, gate = {}): Promise<void> {
+export async function review(call: Call, change: string, reply: string, gate = {}, more = {}): Promise<void> {
   const blob = objectId(`${change} ${reply}`);
   const request = {
     change: { name: change, base: "base", tree: blob },
@@ -75,6 +75,7 @@ export async function review(call: Call, change: string, reply: string, gate = {
     files: [{ path: "src/pay.ts", old_mode: "100644", new_mode: "100644", old_blob: objectId(""), new_blob: blob }],
     patches: ["+pay()\n"],
     intent: "Charge the rest of an order to the bank card",
+    ...more,
   };
   await playRound(call, request, reply);
 }

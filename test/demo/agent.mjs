@@ -1,5 +1,6 @@
 // The demo's agent and reviewer. No model is behind them: each turn is written out here.
 import { readFileSync, writeFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 
 const { task, prompt, session } = JSON.parse(readFileSync(0, "utf8"));
 const { MUSTER_ISSUE, MUSTER_MCP_URL, MUSTER_TOKEN } = process.env;
@@ -8,7 +9,42 @@ const discount = (body) => `export function discounted(cents, percent) {\n${body
 const GUARD = '  if (percent < 0 || percent > 100) throw new RangeError("A discount is from 0 to 100 percent");\n';
 const ROUNDED = "  return Math.round(cents * (1 - percent / 100));";
 
+const COUPONS = `import { discounted } from "./discount.mjs";
+
+const PERCENT_OFF = new Map([["SPRING", 10], ["FRIEND", 25]]);
+
+/** Returns the price in cents after a coupon. */
+export function withCoupon(cents, code) {
+  const percent = PERCENT_OFF.get(code.trim().toUpperCase());
+  if (percent === undefined) throw new RangeError("There is no such coupon");
+  return discounted(cents, percent);
+}
+`;
+
+function addCoupons() {
+  for (const step of ["Reading discount.mjs", "Writing coupons.mjs"]) console.error(step);
+  writeFileSync("coupons.mjs", COUPONS);
+  return "A coupon is looked up in upper case, and then applied with `discounted`.\nINTENT: Accept coupon codes";
+}
+
+/** Keeps editing for most of a turn's hour, so that there is something to watch. A person's word ends that. */
+async function addShipping() {
+  const write = (euros) =>
+    writeFileSync("shipping.mjs", `export const shipping = (cents) => (cents > ${euros * 100} ? 0 : 495);\n`);
+  const isTold = Boolean(session) || prompt.includes("interrupted you");
+  for (let step = 0; step < 1000 && !isTold; step++) {
+    const euros = 30 + (step % 40);
+    write(euros);
+    console.error(`Trying a threshold of ${euros} euros`);
+    await sleep(3000);
+  }
+  write(50);
+  return "I have settled on 50 euros.\nINTENT: Ship large orders for free";
+}
+
 async function implement() {
+  if (MUSTER_ISSUE === "shop-11") return addCoupons();
+  if (MUSTER_ISSUE === "shop-12") return addShipping();
   if (MUSTER_ISSUE === "shop-2") {
     const line = "export const receipt = (cents, percent) => 'Total: ' + discounted(cents, percent) / 100;";
     writeFileSync("receipt.mjs", `import { discounted } from "./discount.mjs";\n\n${line}\n`);
@@ -28,6 +64,14 @@ async function implement() {
 }
 
 function review() {
+  if (prompt.includes("b/coupons.mjs")) {
+    return `CRITERION 1 MET coupons.mjs:7 The code is put in upper case.
+CRITERION 2 MET coupons.mjs:8 It throws a RangeError.
+MINOR coupons.mjs:8 The error should name the code that was refused.
+VERDICT: major=0 moderate=0 minor=1`;
+  }
+  if (prompt.includes("b/shipping.mjs"))
+    return "CRITERION 1 MET shipping.mjs:1 The fee is 0 above it.\nVERDICT: major=0 moderate=0 minor=0";
   const guard = prompt.includes("RangeError")
     ? "MET discount.mjs:2 It throws a RangeError."
     : "NOT MET discount.mjs:2 It gives a negative price.";

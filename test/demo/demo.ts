@@ -1,7 +1,7 @@
 // `npm run demo`: the whole loop in a scratch repository, on a stack of its own. `--keep` leaves both up for a look.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { copyFileSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, copyFileSync, mkdirSync, mkdtempSync, openSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -105,6 +105,27 @@ async function leaveBacklog(): Promise<void> {
   for (const id of ["shop-4", "shop-8"]) await run(["muster", "claim", id, "--ttl", "0"]);
 }
 
+/** Leaves a change that waits for approval, and a worker whose agent goes on until it is steered. Returns the worker's pid. */
+async function leaveAgents(): Promise<number | undefined> {
+  appendFileSync(join(cwd, "muster.yaml"), "  approve: true\n  filter: { label: agent }\n");
+  const create = (title: string, criteria: string): Promise<string> =>
+    run(["muster", "create", title, "--label", "agent", "--acceptance", criteria]);
+  await create("Accept coupon codes", "- A code works in any letter case\n- An unknown code is refused");
+  await show("With `approve: true`, the next change waits for you.", ["muster", "worker", "--once"]);
+  await create("Ship large orders for free", "- An order over the threshold has no shipping fee");
+  const log = openSync(join(folder, "worker.log"), "a");
+  const worker = spawn(process.execPath, [cli, "worker", "--concurrency", "2"], {
+    cwd,
+    env,
+    detached: true,
+    stdio: ["ignore", log, log],
+  });
+  worker.unref();
+  console.log("\n# A worker is starting on one more issue. Its agent keeps working until you steer or stop it.");
+  return worker.pid;
+}
+
+let workerPid: number | undefined;
 console.log("The agent and the reviewer in this demo are scripted: no model runs, and it needs no account or key.");
 console.log(`Everything else is real. Starting Muster in ${folder} …`);
 mkdirSync(cwd);
@@ -113,7 +134,10 @@ process.on("SIGINT", () => {});
 try {
   await setUp();
   await tell();
-  if (keep) await leaveBacklog();
+  if (keep) {
+ await leaveBacklog();
+ workerPid = await leaveAgents();
+}
   console.log("\nFor a real agent, put `default: { kind: claude }` under runners in muster.yaml: see docs/worker.md.");
 } catch (error) {
   console.error((error as Error).message);
@@ -123,7 +147,8 @@ try {
     console.log(
       `\nMuster is still running. To look around, and then to stop it:\n  cd ${cwd}\n  export MUSTER_HOME=${home}`,
     );
-    console.log(`  node ${cli} board\n  node ${cli} runs\n  node ${cli} down`);
+    console.log(`  node ${cli} board\n  node ${cli} inbox\n  node ${cli} runs`);
+    console.log(`  ${workerPid ? `kill ${workerPid}; ` : ""}node ${cli} down`);
   } else {
     await run(["muster", "down"]);
     rmSync(folder, { recursive: true, force: true });
