@@ -522,6 +522,7 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await button("Pause the fleet").click();
     await page.getByRole("link", { name: "Fleet paused" }).waitFor();
     expect((await call("FleetService/GetFleet")).pause).toMatchObject({ by: "admin", reason: "Release day" });
+    await see(/Paused by admin .*: Release day/);
     await button("Resume").click();
     await see("Workers may start new runs.");
   });

@@ -1,7 +1,16 @@
 // `npm run demo`: the whole loop in a scratch repository, on a stack of its own. `--keep` leaves both up for a look.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, copyFileSync, mkdirSync, mkdtempSync, openSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  copyFileSync,
+  mkdirSync,
+  mkdtempSync,
+  openSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -135,9 +144,9 @@ try {
   await setUp();
   await tell();
   if (keep) {
- await leaveBacklog();
- workerPid = await leaveAgents();
-}
+    await leaveBacklog();
+    workerPid = await leaveAgents();
+  }
   console.log("\nFor a real agent, put `default: { kind: claude }` under runners in muster.yaml: see docs/worker.md.");
 } catch (error) {
   console.error((error as Error).message);

@@ -255,7 +255,7 @@ test.each([
 
 test("a rebuild gives the same views and trailers, and neither the key nor a diff is ever stored with events", async () => {
   const repository = await stack.newRepository();
-  const { review, api, about } = await newCaller(repository);
+  const { review, about } = await newCaller(repository);
   const files = { "src/a.ts": "a line of the diff" };
   const { digest } = await review(files, MAJOR.replace("wrong", "wr\0ng"));
   const { result } = await stack.call("ReviewGateService/WaiveFindings", {
@@ -280,7 +280,7 @@ test("a rebuild gives the same views and trailers, and neither the key nor a dif
   const before = await views();
   await stack.call("AdminService/Rebuild");
   expect(await views()).toEqual(before);
-  expect((await api.getVerdict(about(files))).result).toEqual(result);
+  expect((await stack.call("ReviewGateService/GetVerdict", about(files))).result).toEqual(result);
 
   const [{ private_key }] = await inStore("select private_key from review_gate.signing_key");
   const stored = await inStore(

@@ -19,7 +19,7 @@ export async function inbox(invocation: Invocation<PageOptions & { state?: strin
   if (args[0] !== undefined) {
     const answer = await client.call("TriageService/GetInboxItem", { id: args[0] });
     const shown = answer.item && withTexts(answer.item);
- return { ...report(shown, (item, style) => item && [describe(item, style), logOf(item, style)]), value: answer };
+    return { ...report(shown, (item, style) => item && [describe(item, style), logOf(item, style)]), value: answer };
   }
   const request = { ...(await scope(invocation)), state: options.state, ...page(options) };
   const answer = await client.call("TriageService/ListInbox", request);

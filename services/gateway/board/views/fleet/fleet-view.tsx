@@ -39,8 +39,8 @@ export function FleetView(): ReactNode {
           <PauseSwitch fleet={fleet} />
           <RunnerOutages outages={fleet.runner_outages} />
           <Stats fleet={fleet} />
-          <Jobs />
           <Claims fleet={fleet} />
+          <Jobs />
           <Runs />
         </div>
       )}
@@ -54,7 +54,20 @@ function PauseSwitch({ fleet: { pause, held_back } }: { fleet: Fleet }): ReactNo
   return (
     <div className={`switch buttons callout ${held_back ? "amber" : "green"}`}>
       <p>
-        <ServerText text={held_back || "Workers may start new runs."} />
+        {pause ? (
+          <>
+            Paused by {pause.by} <RelativeTime time={pause.at} />
+            {pause.reason ? (
+              <>
+                : <bdi>{pause.reason}</bdi>
+              </>
+            ) : (
+              "."
+            )}
+          </>
+        ) : (
+          <ServerText text={held_back || "Workers may start new runs."} />
+        )}
       </p>
       {canMaintain && pause && (
         <Button Icon={Play} label="Resume" className="primary" onClick={() => resuming.send({})} />

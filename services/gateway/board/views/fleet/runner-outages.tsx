@@ -14,7 +14,8 @@ export function RunnerOutages({ outages }: { outages: readonly RunnerOutage[] })
     <div key={`${runner} ${host}`} className={`switch buttons callout ${stopped ? "red" : "amber"}`}>
       <p>
         The runner <strong>{runner}</strong> {host && `on ${host} `}
-        {stopped ? "is stopped" : "is waiting for its provider"}: <span dir="auto">{reason}</span>{" "}
+        {stopped ? "is stopped" : "is waiting for its provider"}: <span dir="auto">{reason}</span>
+        <br />
         <span className="quiet">
           Next retry: <RelativeTime time={retry_at} />
         </span>
