@@ -294,6 +294,7 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await see("An empty card has no test.", region("Verdicts"));
     await region("Runs").getByText("Stopped early.").click();
     await see("the last line");
+    await page.goBack();
     await region("Links").getByRole("link", { name: "Gift cards" }).click();
     await see("2 of 6 done");
     await page.goBack();
@@ -530,7 +531,8 @@ describe.skipIf(!chromium)("in Chromium", () => {
   test("a run's page follows the transcript and the diff, and steers, stops and retries the agent", async () => {
     const html = "<img src=x onerror=alert(1)>";
     const agent = await startRun(call, "Split");
-    await agent.say([{ kind: "text", text: "x\n".repeat(120_000) }]);
+    await agent.say([{ kind: "note", text: "The beginning" }]);
+    for (const letter of "abc") await agent.say([{ kind: "text", text: `${letter.repeat(99)}\n`.repeat(1_100) }]);
     await agent.say([{ kind: "tool_call", tool: "Bash", tool_id: "1", text: '{"command":"npm test"}' }], {
       activity: "Bash npm test",
     });
@@ -549,6 +551,10 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await region("Transcript").getByText("npm test").click();
     await see(result.text);
     expect(await page.locator("main img").count()).toBe(0);
+
+    expect(await page.getByText("The beginning").count()).toBe(0);
+    await button("Show from the start").click();
+    await see("The beginning");
 
     await button("Steer").click();
     await field("What to do instead").fill("Leave cart.ts alone");

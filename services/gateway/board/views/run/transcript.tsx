@@ -9,6 +9,8 @@ import type { Transcript } from "./use-transcript.js";
 
 const NEAR_END_PX = 40;
 const MAX_SUMMARY_LENGTH = 200;
+/** A text is parsed again each time that it grows, so a long one is shown unformatted. */
+const MAX_MARKDOWN_LENGTH = 20_000;
 
 interface Props {
   readonly transcript: Transcript;
@@ -52,7 +54,7 @@ const Entry = memo(function Entry({ block }: { block: Block }): ReactNode {
   const { kind, source, text, at } = block;
   switch (kind) {
     case "text":
-      return <Markdown text={text} />;
+      return text.length > MAX_MARKDOWN_LENGTH ? <pre>{text}</pre> : <Markdown text={text} />;
     case "tool_call":
     case "tool_result":
       return <ToolCall block={block} />;
