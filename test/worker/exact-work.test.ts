@@ -252,6 +252,11 @@ describe("a symbolic link", () => {
     },
   );
 
+  test("that leads another link outside does not land", async () => {
+    const prepare = "mkdir -p a/b; touch a/b/c a/x; ln -s a/b hop; ln -s hop/../x old; land Links";
+    await isRefused({ prepare, turns: ["ln -sfn . hop"] }, /points outside.*old/s);
+  });
+
   test("inside the tree does", () =>
     lands({ turns: ["mkdir a; ln -s ../shared.txt a/link"] }, ["A a/link"]).then(() => {}));
 });

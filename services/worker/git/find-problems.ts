@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readlinkSync, realpathSync } from "node:fs";
-import { dirname, isAbsolute, normalize, parse, relative } from "node:path";
+import { basename, dirname, isAbsolute, normalize, parse, relative } from "node:path";
 import type { Comparison } from "../../../libs/checkout/git/changes.js";
 import type { FolderProblem } from "../model/folder-problems.js";
 import { findNewMatches } from "./commits.js";
@@ -53,7 +53,9 @@ export async function findProblems(
     misnamed,
     orphan: agent.isOrphan ? withMode(MODE.absent) : [],
     submodule: [...unpublished.keys()],
-    symlink: withMode(MODE.symlink).filter((path) => pointsOutside(folder.path, path)),
+    symlink: (await withLinksThrough(folder, tree, withMode(MODE.symlink))).filter((path) =>
+      pointsOutside(folder.path, path),
+    ),
   };
   const problems = Object.entries(found).map(
     ([kind, paths]) => ({ kind, paths: paths.map(showPath) }) as FolderProblem,
@@ -103,6 +105,21 @@ function namesOf(file: string): string[] {
   const { dir, name, base } = parse(file);
   const parent = parse(dir).base;
   return (parent ? [`${parent}/${name}`, `${parent}.${name}`] : [base]).filter((text) => !text.includes("\n"));
+}
+
+/** Adds the tree's other links whose target names one of `links`, since they may now lead somewhere else. */
+async function withLinksThrough(folder: Folder, tree: string, links: readonly string[]): Promise<string[]> {
+  if (links.length === 0) return [];
+  const names = new Set(links.map((path) => basename(path)));
+  const others = (await listDiff(folder.repository.git, ["diff-tree", "-r", folder.repository.emptyTree, tree]))
+    .filter(({ path, newMode }) => newMode === MODE.symlink && statOf(onDisk(folder.path, path))?.isSymbolicLink())
+    .map(({ path }) => path)
+    .filter((path) =>
+      readlinkSync(onDisk(folder.path, path), "latin1")
+        .split("/")
+        .some((name) => names.has(name)),
+    );
+  return [...new Set([...links, ...others])];
 }
 
 function pointsOutside(folder: string, path: string): boolean {

@@ -15,6 +15,10 @@ export async function verify(invocation: Invocation<{ key: string[] }>): Promise
   const [parent] = start ? [] : (await readCommit(repository, tip)).parents;
   const range = { start: start ?? (parent && (await findCommit(repository, parent))), tip };
   const commits = await verifyRange(repository, range, trust);
+  if (commits.length === 0 && start && start !== tip)
+    invocation.terminal.warn(
+      "The range has no commits, because its tip is older than its start. If a branch was forced back to that tip, nothing has reviewed what that undoes.",
+    );
 
   const failed = commits.filter(({ state }) => state === "failed").length;
   const skipped = commits.filter(({ state }) => state === "skipped").length;
