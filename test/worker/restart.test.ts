@@ -35,7 +35,8 @@ test("runs, steering and an idle worker outlast a restart of the server, on anot
   ).toEqual(["t-1", "t-2", "t-2", "t-3"]);
   // The reviewer answered while the server was down.
   const { stdout } = await project.cli(["runs", "t-1", "--follow"]);
-  expect(stdout.match(/^ {2}(Done\.|VERDICT: major=0)|^-- landed/gm)).toEqual([
+  const [transcript] = stdout.split("\nSummary\n");
+  expect(transcript.match(/^ {2}(Done\.|VERDICT: major=0)|^-- landed/gm)).toEqual([
     "  Done.",
     "  VERDICT: major=0",
     "-- landed",
