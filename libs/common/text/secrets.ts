@@ -1,13 +1,17 @@
+import { withoutTerminalCodes } from "./terminal-codes.js";
+
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|(^|_)(PAT|PASS|AUTH|AUTH_CONFIG)$|_PWD$/i;
 const MIN_SECRET_LENGTH = 8;
 const PASSWORD_IN_ADDRESS = /:\/\/[^\s/@]{1,500}(?=@)/g;
 /** Muster's, and those of forges and model providers. */
 const TOKEN_PREFIXES = ["mst_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "sk-"];
-const KNOWN_TOKEN = new RegExp(`\\b(?:${TOKEN_PREFIXES.join("|")})[\\w-]{16,}`, "g");
+/** A token starts a word, or follows an escape of JSON such as `\n`. */
+const TOKEN_START = String.raw`(?:\b|(?<=\\[nrt]))`;
+const KNOWN_TOKEN = new RegExp(`${TOKEN_START}(?:${TOKEN_PREFIXES.join("|")})[\\w-]{16,}`, "g");
 const PREFIX_STARTS = TOKEN_PREFIXES.flatMap((prefix) => Array.from(prefix, (_, last) => prefix.slice(0, last + 1)));
 /** Matches the end of a text, if more text could turn it into a known token or into a password in an address. */
 const UNFINISHED = new RegExp(
-  `(?:\\b(?:${PREFIX_STARTS.join("|")}|(?:${TOKEN_PREFIXES.join("|")})[\\w-]+)|:(?:/|//[^\\s/@]{0,500})?)$`,
+  `(?:${TOKEN_START}(?:${PREFIX_STARTS.join("|")}|(?:${TOKEN_PREFIXES.join("|")})[\\w-]+)|:(?:/|//[^\\s/@]{0,500})?|\\\\)$`,
 );
 const MAX_TOKEN_LENGTH = 2_000;
 
@@ -26,10 +30,19 @@ export function isLongEnoughToMask(value: string): boolean {
 
 /** Masks the values of environment variables that are named like secrets, and anything that looks like a secret. */
 export function maskSecrets(text: string, env: NodeJS.ProcessEnv, alsoNamed: readonly string[] = []): string {
-  return secretVariables(env, alsoNamed)
-    .reduce((masked, [name, value]) => masked.replaceAll(value, `[${name}]`), text)
-    .replace(PASSWORD_IN_ADDRESS, "://[secret]")
-    .replace(KNOWN_TOKEN, "[secret]");
+  const variables = secretVariables(env, alsoNamed);
+  const mask = (plain: string): string =>
+    variables
+      .reduce((masked, [name, value]) => masked.replaceAll(value, `[${name}]`), plain)
+      .replace(PASSWORD_IN_ADDRESS, "://[secret]")
+      .replace(KNOWN_TOKEN, "[secret]");
+  if (!text.includes("\x1b")) return mask(text);
+  // Colour codes hide a secret from the search, as when grep highlights a part of it. Only such a line loses them.
+  const lines = text.split("\n").map((line) => {
+    const plain = withoutTerminalCodes(line);
+    return plain === line || mask(plain) === plain ? line : plain;
+  });
+  return mask(lines.join("\n"));
 }
 
 /** Returns the values that `maskSecrets` replaces. */
@@ -44,8 +57,11 @@ export function findUnfinishedToken(text: string): number {
   return found === -1 ? text.length : start + found;
 }
 
+/** A value is also listed as JSON writes it, because a tool call's input is JSON. */
 function secretVariables(env: NodeJS.ProcessEnv, alsoNamed: readonly string[]): [name: string, value: string][] {
-  return Object.entries(env).flatMap(([name, value = ""]): [string, string][] =>
-    (isSecretName(name) || alsoNamed.includes(name)) && isLongEnoughToMask(value) ? [[name, value.trim()]] : [],
-  );
+  return Object.entries(env).flatMap(([name, value = ""]): [string, string][] => {
+    if (!(isSecretName(name) || alsoNamed.includes(name)) || !isLongEnoughToMask(value)) return [];
+    const forms = new Set([JSON.stringify(value.trim()).slice(1, -1), value.trim()]);
+    return [...forms].map((form) => [name, form]);
+  });
 }

@@ -1,4 +1,5 @@
 import { findUnfinishedToken } from "./secrets.js";
+import { findUnfinishedCode, withoutTerminalCodes } from "./terminal-codes.js";
 
 const MAX_HELD_LENGTH = 32_000;
 
@@ -8,15 +9,22 @@ export interface Masking {
   readonly secrets: readonly string[];
 }
 
-/** Masks a text that arrives in chunks. An end that could be the start of a secret waits for the next chunk. */
+/**
+ * Masks a text that arrives in chunks, and removes its terminal codes. An end that could be the start of a secret waits
+ * for the next chunk.
+ */
 export class StreamMasker {
   #held = "";
+  #unfinishedCode = "";
 
   constructor(private readonly masking: Masking) {}
 
   /** Returns the text that is now safe to show. */
   add(chunk: string): string {
-    const text = this.#held + chunk;
+    const raw = this.#unfinishedCode + chunk;
+    const codeStart = findUnfinishedCode(raw);
+    this.#unfinishedCode = raw.slice(codeStart);
+    const text = this.#held + withoutTerminalCodes(raw.slice(0, codeStart));
     let cut = findUnfinishedToken(text);
     for (const secret of this.masking.secrets) cut = Math.min(cut, findUnfinished(secret, text));
     if (/[\uD800-\uDBFF]/.test(text.charAt(cut - 1))) cut -= 1;
@@ -38,7 +46,7 @@ export class StreamMasker {
   /** Returns the rest, once the text has ended. */
   end(): string {
     const rest = this.#held;
-    this.#held = "";
+    [this.#held, this.#unfinishedCode] = ["", ""];
     return this.masking.mask(rest);
   }
 }

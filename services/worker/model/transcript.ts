@@ -1,6 +1,7 @@
 import type { AgentEvent } from "../../../libs/checkout/runners/events.js";
 import { clipEnd } from "../../../libs/common/text/clip.js";
 import { type Masking, StreamMasker } from "../../../libs/common/text/stream-masker.js";
+import { withoutTerminalCodes } from "../../../libs/common/text/terminal-codes.js";
 import type { EntrySource } from "../../../libs/domain/runs/transcript.js";
 import type { Entry } from "./outbox.js";
 import type { RunStep } from "./run.js";
@@ -123,7 +124,7 @@ export class Transcript {
 
   /** Masks first, because half a secret would not be recognised. */
   #shorten(raw: string): string {
-    const text = this.masking.mask(raw);
+    const text = this.masking.mask(withoutTerminalCodes(raw));
     if (text.length <= MAX_ENTRY_LENGTH) return text;
     const [half, cut] = [MAX_ENTRY_LENGTH / 2, (text.length - MAX_ENTRY_LENGTH).toLocaleString("en")];
     return `${text.slice(0, half)}\n[${cut} characters are left out]\n${text.slice(-half)}`;
