@@ -544,8 +544,9 @@ describe.skipIf(!chromium)("in Chromium", () => {
 
     const result = { kind: "tool_result", tool_id: "1", text: `2 failed ${html}`, is_error: true };
     await agent.say([result, { kind: "text", text: "I will fix it." }], { input_tokens: 2_000, cost_usd: 123.456 });
-    await agent.save([changedFile("src/pay.ts"), changedFile('a "b".html', html)]);
+    await agent.save([changedFile("src/pay.ts"), changedFile('a "b".html', `${html}\u202e\r;\r`)]);
     for (const text of ["I will fix it.", "2K tokens", "$123.46", html]) await see(text);
+    await see("\\u202e\\u000d;", region("Changes"));
     await see("return", region("Changes").locator(".hljs-keyword"));
     expect(await page.getByText("2 failed").count()).toBe(0);
     await region("Transcript").getByText("npm test").click();

@@ -8,6 +8,7 @@ import { Loaded, Loading } from "../../components/query-status.js";
 import { Rows } from "../../components/rows.js";
 import { useRoute } from "../../routing/route.js";
 import { FindingRow } from "../reviews/round-card.js";
+import { escapeInvisible } from "./escape-invisible.js";
 import type { LineNote } from "./patch.js";
 
 const Patch = lazy(() => import("./patch.js"));
@@ -98,7 +99,7 @@ function File(props: {
     <li ref={item}>
       <details open={isOpen} onToggle={({ currentTarget }) => setChosen(currentTarget.open)}>
         <summary>
-          <bdi className="path">{old_path && old_path !== path ? `${old_path} → ${path}` : path}</bdi>{" "}
+          <bdi className="path">{escapeInvisible(old_path && old_path !== path ? `${old_path} → ${path}` : path)}</bdi>{" "}
           {status !== "modified" && <Badge>{status}</Badge>}{" "}
           {binary ? <Badge>binary</Badge> : <LineCounts files={[file]} />}{" "}
           {truncated && <Badge tone="amber">too long to show whole</Badge>}

@@ -12,6 +12,7 @@ import {
   parseDiff,
   tokenize,
 } from "react-diff-view";
+import { escapeInvisible } from "./escape-invisible.js";
 
 /** Something to show under a line of the new file. */
 export interface LineNote {
@@ -24,7 +25,9 @@ const MAX_HIGHLIGHTED_LENGTH = 60_000;
 
 /** Draws one file's patch. A note on a line that the patch does not show goes above it. This module is loaded lazily. */
 export default function Patch(props: { path: string; patch: string; notes: readonly LineNote[] }): ReactNode {
-  const { path, patch, notes } = props;
+  const { path, notes } = props;
+  // A character that is invisible, or that reorders its line, would show a person other code than they approve.
+  const patch = useMemo(() => escapeInvisible(props.patch.replaceAll("\r\n", "\n")), [props.patch]);
   const hunks = useMemo(() => hunksOf(patch), [patch]);
   const tokens = useMemo(
     () => (patch.length > MAX_HIGHLIGHTED_LENGTH ? undefined : highlight(path, hunks)),
