@@ -7,7 +7,7 @@ import { MAJOR, newProject, SLOW } from "./project.js";
 const program = await findGitea();
 /** The rights that the manual asks for. */
 const SCOPES = ["write:notification", "write:issue", "write:repository", "read:user", "read:organization"];
-const NAMES = ["thread", "issue", "review"];
+const NAMES = ["thread", "issue", "review", "steered"];
 
 describe.skipIf(!program)("on a real Gitea", { timeout: 400_000 }, () => {
   let gitea: Gitea;
@@ -123,6 +123,37 @@ describe.skipIf(!program)("on a real Gitea", { timeout: 400_000 }, () => {
     await project.git("fetch", "-q");
     expect((await project.cli(["gate", "verify", `${project.start}..origin/main`])).code).toBe(0);
     expect(project.leaksOf(bot.token)).toEqual([]);
+  });
+
+  test("a thread's run is steered, stopped, answered and approved", async () => {
+    const implement = [
+      { write: { "a.txt": "a\n" }, hangs: true },
+      { write: {}, hangs: true },
+      { write: {}, text: "QUESTION: Which unit?" },
+      { write: { "b.txt": "cents\n" } },
+    ];
+    const worker = { land: "pull-request", approve: true };
+    const project = await onGitea("steered", { gates: {}, plan: { implement }, worker });
+    const stdout = async (...args) => (await project.cli(args)).stdout;
+    await project.api("POST", "/issues", { title: "The cart is wrong", assignees: ["bot"] });
+    const ran = project.onDispatch();
+    await project.reached("implement");
+    const [{ id }] = await project.runs();
+    await stdout("steer", id, "Keep the tax out.");
+    await expect.poll(() => project.calls("implement")[1]?.prompt, SLOW).toContain("Keep the tax out.");
+    await stdout("stop", id);
+    await ran;
+    expect(await project.once()).toBeNull();
+
+    await stdout("retry", id);
+    await stdout("answer", (await project.once()).id, "Use cents.");
+    const waiting = await project.once();
+    expect(project.calls("implement")[3].prompt).toContain("Use cents.");
+    expect(await stdout("diff", waiting.id, "--stat")).toMatch(/a\.txt.*b\.txt/s);
+    expect(await project.api("GET", "/pulls")).toEqual([]);
+    await stdout("approve", waiting.id);
+    expect(await project.once()).toMatchObject({ outcome: "in_review" });
+    expect(project.calls("implement")).toHaveLength(4);
   });
 
   test("an issue waits in review until its pull request is merged, and a branch that was pushed is not made again", async () => {
