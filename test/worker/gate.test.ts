@@ -127,7 +127,7 @@ describe("protected paths", () => {
     const asked = await project.once();
     expect(asked).toMatchObject({
       outcome: "needs_person",
-      summary: expect.stringMatching(/muster approve t-1.*\n\+exit 0\n/s),
+      summary: expect.stringMatching(/muster approve r-.*\n\+exit 0\n/s),
     });
     expect(project.calls("review")[0].prompt).toContain(
       '<other-files>\ndeleted "test/a.sh"\nchanged "check.sh"\n</other-files>',
@@ -135,7 +135,9 @@ describe("protected paths", () => {
 
     // A retry is no approval.
     await project.cli(["retry", "t-1"]);
-    expect(await project.once()).toMatchObject({ outcome: "needs_person" });
+    const again = await project.once();
+    expect(again.outcome).toBe("needs_person");
+    expect((await project.cli(["diff", again.id])).stdout).toContain("+exit 0");
     expect(await project.landed()).toEqual([]);
     const { token } = await stack.newAccount(project.repository, "write");
     expect((await project.cli(["approve", "t-1", "--json"], { MUSTER_TOKEN: token })).stdout).toContain(

@@ -96,7 +96,9 @@ test("with `approve`, rework goes on in the conversation, and an approval lands 
   const project = await newProject(stack, { gates: { standards: {} }, worker: { approve: true } });
   await project.add();
   const first = await project.once();
-  expect(first).toMatchObject({ outcome: "needs_person", summary: expect.stringContaining("muster approve t-1") });
+  expect(first.outcome).toBe("needs_person");
+  expect(first.summary).toContain(`muster approve ${first.id}`);
+  expect((await project.cli(["fleet"])).stdout).toContain(`muster approve ${first.id}`);
   await project.cli(["rework", "t-1", "Count to two."]);
   const second = await project.once();
   const turns = project.calls("implement");

@@ -1,4 +1,5 @@
 import type { JsonResponse } from "../../../client/json-methods.js";
+import { shellWord } from "../../../common/text/shell-quote.js";
 import { quote } from "../../../contracts/refusal.js";
 import type { JobState } from "../../../domain/runs/outcomes.js";
 import { describeOutage } from "../../../domain/runs/provider-errors.js";
@@ -48,6 +49,12 @@ function cost(value: number): string {
   return value > 0 ? dollars(value) : "";
 }
 
+/** An answer and an approval name the run, so that they cannot act on a later one. */
+function nextCommand({ id, issue_id, run_id, stuck_on, awaits_approval }: Fleet["jobs"][number]): string {
+  if (awaits_approval) return `muster approve ${run_id}`;
+  return stuck_on === "question" ? `muster answer ${run_id} TEXT` : `muster retry ${shellWord(issue_id || id)}`;
+}
+
 function describe(
   { limits, spent_today, held_back, running, claims, jobs, progress, ...counts }: Fleet,
   style: Style,
@@ -91,6 +98,9 @@ function describe(
         job.in_review ? (job.pull_request?.url ?? job.branch) : "",
         job.title,
       ]);
+  const stuck = jobs
+    .filter(({ state }) => state === "stuck")
+    .map((job) => [style.id(job.issue_id || job.id), nextCommand(job), job.title]);
   const part = (heading: string, rows: string[][]): Lines =>
     section(heading, table(rows, style, { indent: "  " }), style);
   const unshown = counts.stuck + counts.backing_off + counts.in_review - jobs.length;
@@ -100,7 +110,7 @@ function describe(
     table(facts, style),
     section("Runs", runLines, style),
     part("Other claims", plain),
-    part("Stuck, until `muster retry ID`", waiting("stuck")),
+    part("Stuck", stuck),
     part("Backing off", waiting("backing_off")),
     part("Waiting to be merged", waiting("idle")),
     unshown > 0 && style.dim(`  And ${amount(unshown)} more.`),

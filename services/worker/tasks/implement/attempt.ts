@@ -220,7 +220,7 @@ export class Attempt {
     this.#keepFinishedWork({ approval: digest });
     this.run.addToReport({ awaits_approval: digest });
     const shown = edits && { paths: edits.paths, diff: await edits.readDiff() };
-    const request = approvalRequest({ id: this.run.work.job.id, edits: shown, summary: this.#summary });
+    const request = approvalRequest({ runId: this.run.work.run.id, edits: shown, summary: this.#summary });
     return { ...needsPerson(request), stuck_on: "approval" };
   }
 
