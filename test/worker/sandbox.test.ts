@@ -138,7 +138,7 @@ describe.skipIf(!tools)("a worker with a sandbox", () => {
       git config filter.rot.clean 'sh rot.sh %f'; land Tools; echo private >> shared.txt; git stash -q`;
     const script = `set -e; git log --oneline | grep -q Start; git -C lib log | grep -q One; test -z "$(git fsck --unreachable)"
       echo 'touch $FOLDER/escaped' >> rot.sh; echo 'true' >> rot.sh; echo new > "it's 100%f.rot"; git add -A; git commit -qm Work; touch ~/installed`;
-    const check = "git show --stat HEAD | grep -q rot.sh; test -f lib/code -a ! -e ~/installed";
+    const check = "git show --stat HEAD | grep -q 'rot[.]sh'; test -f lib/code -a ! -e ~/installed";
     const team = await newTeam(stack, { prepare, check, runner: shellRunner(script), worker: { sandbox: true } });
     const run = await team.work();
     expect(run.changes, run.log).toEqual(["A it's 100%f.rot", "M rot.sh"]);
