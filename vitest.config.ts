@@ -14,8 +14,9 @@ const shared = {
 export default defineConfig({
   test: {
     globalSetup: "test/support/temporary-root.ts",
-    // Most test files start a PostgreSQL and a NATS server of their own.
-    maxWorkers: 2,
+    // Most test files start a PostgreSQL and a NATS server of their own. They also spend time waiting for leases,
+    // polls and retries, so on two cores a third file fills the gaps.
+    maxWorkers: 3,
     reporters: ["default", tallyReporter],
     projects: [
       {
