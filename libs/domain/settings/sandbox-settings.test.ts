@@ -6,7 +6,7 @@ const read = (value: string) =>
 
 test("true means no more than the defaults, and false is kept apart from no setting", () => {
   expect([read("true"), read("false")]).toEqual([{ read: [], write: [], network: [] }, false]);
-  const network = ["registry.npmjs.org", "*.example.com:8443", "10.0.0.5", "localhost:5432", "[::1]:5432"];
+  const network = ["packages.example.com", "*.example.com:8443", "10.0.0.5", "localhost:5432", "[::1]:5432"];
   expect(read(JSON.stringify({ write: ["~/.npm"], network }))).toEqual({ read: [], write: ["~/.npm"], network });
 });
 

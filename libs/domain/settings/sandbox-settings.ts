@@ -1,7 +1,7 @@
 import * as z from "zod";
 
 const PATH_HINT = "write a list of paths, like [~/.npm]";
-const HOST_HINT = 'write a host with no scheme or path, like registry.npmjs.org, "*.example.com" or localhost:5432';
+const HOST_HINT = 'write a host with no scheme or path, like packages.example.com, "*.example.com" or localhost:5432';
 const LOOPBACK_HINT = "give a port of this machine from 1024 up, other than 1080 and 3128, like localhost:5432";
 
 const HOST = /^(?:(?:\*\.)?[a-z0-9_-]+(?:\.[a-z0-9_-]+)*|\[[0-9a-f:]+\]|\*)(?::([1-9]\d{0,4}))?$/i;
@@ -25,7 +25,7 @@ const accessSchema = z.strictObject({
   read: paths.describe("More paths to read. A path is absolute, starts with `~`, or is relative to the checkout."),
   write: paths.describe("More paths to write. All runs share them."),
   network: z
-    .array(host, "write a list of hosts, like [registry.npmjs.org]")
+    .array(host, "write a list of hosts, like [packages.example.com]")
     .default([])
     .describe("More hosts to reach, as `host`, `host:port` or `*.domain`."),
 });

@@ -23,7 +23,10 @@ export async function obtainAgents(): Promise<string> {
       writeFileSync(join(cwd, "package.json"), "{}");
       await runOrThrow("npm", ["install", "--ignore-scripts", "--no-audit", "--include=optional", ...PINS], { cwd });
       // Only these two need their scripts, which put a binary in place. Others would download or compile something.
-      await runOrThrow("npm", ["rebuild", TESTED.claude.package, TESTED.opencode.package], { cwd });
+      // A script may start its program, which must not see the user's home or keys.
+      const env = { PATH: process.env.PATH, HOME: mkdtempSync(join(cwd, "home-")) };
+      const packages = [TESTED.claude.package, TESTED.opencode.package];
+      await runOrThrow("npm", ["rebuild", "--no-update-notifier", ...packages], { cwd, env });
       chmodSync(cwd, 0o755);
       if (!existsSync(folder)) renameSync(cwd, folder);
     } finally {
