@@ -73,10 +73,11 @@ export function dispatchHandlers(
         );
         if (held_back && request.id) throw new Refusal("wrong_dispatch_state", held_back, { id: request.id });
         const id = request.id || (await findStartable(view, role ? [role] : AGENT_ROLES, 1))[0]?.dispatch.id;
-        if (!id || held_back) return { dispatch: undefined, held_back };
+        if (held_back) return { dispatch: undefined, held_back };
+        if (!id) return { dispatch: undefined };
         const { dispatch, thread_key } = await findDispatch(view, id);
         await append(decideStart(dispatch, await view.rows.threads.require(thread_key)));
-        return { ...(await readDispatch(view, id)), held_back };
+        return readDispatch(view, id);
       });
     },
 

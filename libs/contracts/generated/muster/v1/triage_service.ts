@@ -147,7 +147,7 @@ export interface StartDispatchResponse {
     | Dispatch
     | undefined;
   /** Set if the cap or the budget allows no start. If the request named a dispatch, it is refused instead. */
-  held_back: string;
+  held_back?: string | undefined;
 }
 
 export interface FinishDispatchRequest {
@@ -1720,7 +1720,7 @@ export const StartDispatchRequest: MessageFns<StartDispatchRequest> = {
 };
 
 function createBaseStartDispatchResponse(): StartDispatchResponse {
-  return { dispatch: undefined, held_back: "" };
+  return { dispatch: undefined, held_back: undefined };
 }
 
 export const StartDispatchResponse: MessageFns<StartDispatchResponse> = {
@@ -1728,7 +1728,7 @@ export const StartDispatchResponse: MessageFns<StartDispatchResponse> = {
     if (message.dispatch !== undefined) {
       Dispatch.encode(message.dispatch, writer.uint32(10).fork()).join();
     }
-    if (message.held_back !== "") {
+    if (message.held_back !== undefined) {
       writer.uint32(18).string(message.held_back);
     }
     return writer;
@@ -1783,7 +1783,7 @@ export const StartDispatchResponse: MessageFns<StartDispatchResponse> = {
     message.dispatch = (object.dispatch !== undefined && object.dispatch !== null)
       ? Dispatch.fromPartial(object.dispatch)
       : undefined;
-    message.held_back = object.held_back ?? "";
+    message.held_back = object.held_back ?? undefined;
     return message;
   },
 };
