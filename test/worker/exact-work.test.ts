@@ -182,18 +182,22 @@ describe("the user's checkout stays as it is", () => {
 });
 
 describe("the check sees what a fresh clone would", () => {
-  const prepare = "printf 'lib/\\nout/\\n' > .gitignore; echo true > run.sh; land Ignore";
+  const prepare = "printf 'lib/\\nout/\\n' > .gitignore; echo true > run.sh; echo sh run.sh > check.sh; land Ignore";
   const useIgnored = "mkdir -p src/lib; echo true > src/lib/util.sh; echo '. src/lib/util.sh' > run.sh";
 
   test("so an ignored file fails it, and the agent is told which", async () => {
     const turns = [useIgnored, "git add -f src/lib"];
-    const { run, inClone } = await lands({ prepare, check: "sh run.sh", turns }, ["M run.sh", "A src/lib/util.sh"], 2);
+    const { run, inClone } = await lands(
+      { prepare, check: "sh check.sh", turns },
+      ["M run.sh", "A src/lib/util.sh"],
+      2,
+    );
     expect(run.prompts[1]).toMatch(/check failed.*which git ignores.*src\/lib\//s);
     await inClone("sh run.sh");
   });
 
   test.each([
-    ["a check that needs it", "sh run.sh"],
+    ["a check that needs it", "sh check.sh"],
     ["a check that does not", "true"],
     ["no check", undefined],
   ])("and a change that uses an ignored file does not land, with %s", async (_name, check) => {
