@@ -1,7 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { workerDelayMs } from "./model/backoff.js";
-import type { Run } from "./model/run.js";
+import { type Place, Places } from "./model/places.js";
+import type { Run, Work } from "./model/run.js";
 import { openWorkerContext, type WorkerContext, type WorkerOptions } from "./runs/context.js";
 import { folderOptions } from "./runs/folder-options.js";
 import { takeWork } from "./runs/take-work.js";
@@ -28,46 +29,71 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
       await closeMergedBranches(context);
       const { work, heldBack } = await takeWork(context, false, signal);
       if (heldBack) context.terminal.note(heldBack);
-      return work ? (await performRun(context, work, signal)).run : null;
+      return work ? (await performRun(context, work, placesOf(context, 1).placeFor(undefined), signal)).run : null;
     },
     async keepWorking(concurrency, stop) {
       context.terminal.note(`Waiting for work as ${context.name}. Changes land by ${context.land}. Ctrl-C stops.`);
-      // An error that ends one loop, such as a revoked token, ends all loops.
-      const failure = new AbortController();
-      const signal = AbortSignal.any([stop, failure.signal]);
-      setMaxListeners(0, signal);
-      const loop = (): Promise<number> =>
-        workUntil(context, signal).catch((error: unknown) => {
-          failure.abort(error);
-          return 0;
-        });
-      const counts = await Promise.all(Array.from({ length: concurrency }, loop));
-      failure.signal.throwIfAborted();
-      return counts.reduce((sum, count) => sum + count);
+      return workUntil(context, placesOf(context, concurrency), stop);
     },
   };
 }
 
-async function workUntil(context: WorkerContext, signal: AbortSignal): Promise<number> {
+function placesOf({ settings }: WorkerContext, concurrency: number): Places {
+  return new Places(
+    concurrency,
+    settings.routes.map((route) => route.concurrency),
+  );
+}
+
+/** Asks for one run at a time, whenever there is room, so that each request knows which routes are full. */
+async function workUntil(context: WorkerContext, places: Places, stop: AbortSignal): Promise<number> {
+  // An error that ends the loop, such as a revoked token, ends all runs.
+  const failure = new AbortController();
+  const signal = AbortSignal.any([stop, failure.signal]);
+  setMaxListeners(0, signal);
+  const fail = (error: unknown): void => failure.abort(error);
+  const active = new Set<Promise<unknown>>();
   let [runs, lastReason, awaitsMerge] = [0, "", true];
   let streak: Run[] = [];
-  while (!signal.aborted) {
-    if (awaitsMerge) awaitsMerge = await closeMergedBranches(context);
-    const { work, heldBack } = await takeWork(context, true, signal);
-    if (heldBack && heldBack !== lastReason) context.terminal.note(heldBack);
-    lastReason = heldBack;
-    if (!work) continue;
-    const { run, result } = await performRun(context, work, signal);
+
+  const perform = async (work: Work, place: Place): Promise<void> => {
+    const { run, result } = await performRun(context, work, place, signal);
     awaitsMerge ||= run.outcome === "in_review";
     runs += 1;
-    // The worker need not wait here, because the server gives it no work during a runner's outage.
-    if (result.runner_trouble) continue;
+    // The worker need not wait here, because the server gives a runner no work during its outage.
+    if (result.runner_trouble) return;
     streak = run.outcome === "failed" || run.outcome === "rate_limited" ? [...streak, run] : [];
     const delayMs = workerDelayMs(streak, context.settings.back_off);
-    if (delayMs === 0 || signal.aborted) continue;
+    if (delayMs === 0 || signal.aborted) return;
     const cause = run.outcome === "failed" ? `${streak.length} runs in a row have failed` : "A rate limit was hit";
     context.terminal.warn(`${cause}. This worker takes no work for ${delayMs / 1000} s.`);
     await sleep(delayMs, undefined, { signal }).catch(() => {});
+  };
+
+  const startNext = async (): Promise<void> => {
+    if (awaitsMerge) {
+      awaitsMerge = false;
+      if (await closeMergedBranches(context)) awaitsMerge = true;
+    }
+    const { work, heldBack } = await takeWork(context, true, signal, places.fullRoutes());
+    if (heldBack && heldBack !== lastReason) context.terminal.note(heldBack);
+    lastReason = heldBack;
+    if (!work) return;
+    const place = places.placeFor(work.route ?? undefined);
+    const performing = perform(work, place)
+      .catch(fail)
+      .finally(() => {
+        place.release();
+        active.delete(performing);
+      });
+    active.add(performing);
+  };
+
+  while (!signal.aborted) {
+    await places.waitForRoom(signal);
+    if (!signal.aborted) await startNext().catch(fail);
   }
+  await Promise.all(active);
+  failure.signal.throwIfAborted();
   return runs;
 }

@@ -10,16 +10,17 @@ import { listenForStop } from "./stop-signal.js";
 const MAX_CONCURRENCY = 64;
 
 export async function worker(
-  invocation: Invocation<{ once: boolean; concurrency: number | undefined }>,
+  invocation: Invocation<{ once: boolean; concurrency: number | undefined; runner?: string; label?: string }>,
 ): Promise<Report> {
   const { options, env, cwd, terminal } = invocation;
-  const { once, concurrency = 1 } = options;
+  const { once, concurrency = 1, runner, label } = options;
   if (concurrency < 1 || concurrency > MAX_CONCURRENCY) {
     throw new UsageError(`--concurrency is ${concurrency}: give a number from 1 to ${MAX_CONCURRENCY}.`);
   }
+  if (label?.trim() === "") throw new UsageError("--label is empty: name a label, or leave the option out.");
   const repository = await invocation.repository();
   const started = await startWorker({
-    ...{ repository, cwd, env, terminal },
+    ...{ repository, cwd, env, terminal, runner, label },
     withheld: operatorSecretNames(env),
     obtainSandboxTools: () => obtainSandboxTools({ env, onProgress: (message) => terminal.note(message) }),
   });

@@ -17,19 +17,34 @@ function upToADay(defaultValue: string, min: string): z.ZodType<number> {
   return duration(hint, readDuration(min) ?? 0, DAY_MS).prefault(defaultValue);
 }
 
+const filter = z.strictObject({
+  label: text.describe("Only issues with this label."),
+  type: text.describe("Only issues of this type."),
+  priority: text.describe("Only issues of this priority."),
+  assignee: text.describe("Only issues with this assignee."),
+  q: text.describe("Only issues with this in their id or title."),
+});
+
+const RUNNERS_HINT = "write a name from runners, or a list like [cheap, strong]";
+
+const route = z.strictObject({
+  filter: filter.default({}).describe("The issues of this route. Default: all."),
+  runner: z
+    .union([z.string(), z.array(z.string()).min(1, RUNNERS_HINT)], RUNNERS_HINT)
+    .transform((names) => [names].flat())
+    .describe("A name from `runners`, or a list of them. Each failed attempt moves on to the next in the list."),
+  concurrency: z.int().min(1).optional().describe("How many of this route's issues one worker runs at once."),
+});
+
 /** `worker` in muster.yaml. */
 export const workerSchema = z.strictObject({
   runner: z.string().default("default").describe("The agent: a name from `runners`."),
-  filter: z
-    .strictObject({
-      label: text.describe("Only issues with this label."),
-      type: text.describe("Only issues of this type."),
-      priority: text.describe("Only issues of this priority."),
-      assignee: text.describe("Only issues with this assignee."),
-      q: text.describe("Only issues with this in their id or title."),
-    })
-    .optional()
-    .describe("Which ready issues it may take. Default: all."),
+  routes: z
+    .array(route, "write a list, like [{ filter: { label: docs }, runner: cheap }]")
+    .max(64, "write at most 64 routes")
+    .default([])
+    .describe("Which runner gets which issues. The first route that matches wins, and `runner` takes the rest."),
+  filter: filter.optional().describe("Which ready issues it may take. Default: all."),
   setup: command.optional().describe("Runs in the agent's folder, and before each `check` in the check's."),
   check: command.optional().describe("Must pass, in a clean checkout of the change, before the change is reviewed."),
   protected: z

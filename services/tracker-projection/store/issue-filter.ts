@@ -13,10 +13,16 @@ import { trigramsOf } from "./trigrams.js";
 /** Without the final `Z`, times with different numbers of decimals sort correctly as text. */
 export const UPDATED_AT = sql<string>`rtrim(issues.updated_at, 'Z') collate "C"`;
 
-/**
- * Queries the issues that match a filter. Each condition repeats the predicate of the partial index that it should use.
- */
+/** Queries the issues that match a filter. */
 export function matching(state: TrackerState, filter: Filter = readFilter()): Query<"issues"> {
+  return conditionsOf(state, filter).reduce<Query<"issues">>(
+    (query, condition) => query.where(condition),
+    state.inRepository("issues"),
+  );
+}
+
+/** A filter's conditions on `issues`. Each repeats the predicate of the partial index that it should use. */
+export function conditionsOf(state: TrackerState, filter: Filter): RawBuilder<boolean>[] {
   const { category, lane, priority, type, assignee, labels, priorities, statuses, parent, updatedSince, texts, ready } =
     filter;
   const conditions = [
@@ -40,10 +46,7 @@ export function matching(state: TrackerState, filter: Filter = readFilter()): Qu
       sql<boolean>`issues.key in (
         select key from ${state.table("issue_words")} where ${sql.join(texts.map(containsText), sql` and `)})`,
   ];
-  return conditions.reduce<Query<"issues">>(
-    (query, condition) => (condition ? query.where(condition) : query),
-    state.inRepository("issues"),
-  );
+  return conditions.flatMap((condition) => condition || []);
 }
 
 function hasAnyStatus(names: readonly string[]): RawBuilder<boolean> {

@@ -10,6 +10,6 @@ export type Run = NonNullable<Started["run"]> & { readonly outcome: Outcome };
 export type RunStep = "setup" | "implement" | "check" | "review" | "land" | "post";
 
 /** A run that the tracker has granted, with its lease and the issue or dispatch to work on. */
-export type Work = Pick<Started, "issue" | "dispatch" | "failed_run"> & { readonly run: Run } & {
+export type Work = Pick<Started, "issue" | "dispatch" | "failed_run" | "route"> & { readonly run: Run } & {
   readonly [Key in "lease" | "job"]: NonNullable<Started[Key]>;
 };

@@ -9,6 +9,7 @@ import { withDeadline } from "../deadline.js";
 import type { RunOptions } from "../git/folder.js";
 import { rateLimitMs } from "../model/backoff.js";
 import { LogTail } from "../model/log-tail.js";
+import type { Place } from "../model/places.js";
 import type { Run, RunStep, Work } from "../model/run.js";
 import type { RunResult } from "../model/run-result.js";
 import { Transcript } from "../model/transcript.js";
@@ -57,6 +58,7 @@ export class ActiveRun {
   constructor(
     readonly context: WorkerContext,
     readonly work: Work,
+    readonly place: Place,
     private readonly stop: AbortSignal,
   ) {
     this.signal = AbortSignal.any([stop, this.#end.signal]);

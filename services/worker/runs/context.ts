@@ -19,7 +19,7 @@ import { Upstream } from "../git/upstream.js";
 import { openUserCheckout } from "../git/user-checkout.js";
 import { Worktrees, workerFolder } from "../git/worktrees.js";
 import { type Environments, splitEnvironment } from "../model/environment.js";
-import { chooseRunner } from "./choose-runner.js";
+import { chooseRunners } from "./choose-runner.js";
 import { type SandboxSetUp, startSandboxes } from "./start-sandboxes.js";
 
 export interface WorkerOptions extends Pick<SandboxSetUp, "obtainSandboxTools"> {
@@ -29,6 +29,10 @@ export interface WorkerOptions extends Pick<SandboxSetUp, "obtainSandboxTools"> 
   readonly terminal: Pick<Terminal, "note" | "warn">;
   /** Variables that contain secrets, in addition to those with a secret-like name. */
   readonly withheld: readonly string[];
+  /** Takes the place of `worker.runner` and of all routes. */
+  readonly runner?: string | undefined;
+  /** Takes the place of `worker.filter.label`. */
+  readonly label?: string | undefined;
 }
 
 export type LandMode = NonNullable<WorkerSettings["land"]>;
@@ -45,7 +49,9 @@ export interface WorkerContext extends Pick<WorkerOptions, "repository" | "termi
   readonly reviewClient: JsonClient | undefined;
   readonly settings: WorkerSettings;
   readonly land: LandMode;
+  /** The runner that `settings.runner` names. In a run's context, both are the runner that the run was given. */
   readonly runner: RunnerSettings;
+  readonly runners: ReadonlyMap<string, RunnerSettings>;
   /** The worker's mirror of the remote. Its git runs with the filtered environment that models get. */
   readonly checkout: Repository;
   readonly upstream: Upstream;
@@ -66,8 +72,8 @@ export async function openWorkerContext(options: WorkerOptions): Promise<WorkerC
   const root = findCheckoutRoot(cwd);
   if (!root) throw new Refusal("invalid_argument", `${cwd} is not in a git checkout: start the worker in one.`);
   const { worker, runners = {}, gates = {} } = await readCheckoutSettings(root);
-  const settings = worker ?? workerSchema.parse({});
-  const runner = chooseRunner(runners, settings, root, env);
+  const settings = withOverrides(worker ?? workerSchema.parse({}), options);
+  const implementers = chooseRunners(runners, settings, root, env);
 
   const name = env.MUSTER_ACTOR?.trim() || `worker-${hostname().split(".")[0]}-${process.pid}`;
   const clientWith = (token: string | undefined): JsonClient =>
@@ -112,11 +118,12 @@ export async function openWorkerContext(options: WorkerOptions): Promise<WorkerC
       client,
       reviewClient,
       settings,
-      runner,
       checkout,
       upstream,
       environments,
     },
+    runner: runnerNamed(implementers, settings.runner),
+    runners: implementers,
     host: hostname(),
     land: await chooseLand(settings.land, upstream, client, repository),
     worktrees: new Worktrees(folder, upstream.remote),
@@ -125,6 +132,25 @@ export async function openWorkerContext(options: WorkerOptions): Promise<WorkerC
     url,
     mask: (text) => maskSecrets(text, env, environments.secretNames),
     secrets: secretValues(env, environments.secretNames),
+  };
+}
+
+/** Returns the context of a run that was given this runner. */
+export function withRunner(context: WorkerContext, name: string): WorkerContext {
+  return { ...context, settings: { ...context.settings, runner: name }, runner: runnerNamed(context.runners, name) };
+}
+
+function runnerNamed(runners: WorkerContext["runners"], name: string): RunnerSettings {
+  const runner = runners.get(name);
+  if (!runner) throw new Error(`This worker has no runner ${name}.`);
+  return runner;
+}
+
+function withOverrides(settings: WorkerSettings, { runner, label }: WorkerOptions): WorkerSettings {
+  return {
+    ...settings,
+    ...(runner !== undefined && { runner, routes: [] }),
+    ...(label !== undefined && { filter: { ...settings.filter, label } }),
   };
 }
 

@@ -4,19 +4,29 @@ import { retryingClient } from "./retrying-client.js";
 
 /** The timeout of a long poll, which is below the idle timeout of common proxies. */
 export const LONG_POLL = "50s";
+/** The server does not learn that a route has room again, so a worker with a full route asks anew this often. */
+const SHORT_POLL = "1s";
 
 /** Asks for a ready issue or a dispatch. `heldBack` says why none can start, if there is a reason. */
 export async function takeWork(
   { client, repository, settings, terminal, host }: WorkerContext,
   waits: boolean,
   signal: AbortSignal,
+  fullRoutes: readonly boolean[] = [],
 ): Promise<{ work?: Work; heldBack: string }> {
+  const routes = settings.routes.map(({ filter, runner }, index) => ({
+    filter,
+    runners: runner,
+    full: fullRoutes[index],
+  }));
+  const wait = fullRoutes.includes(true) ? SHORT_POLL : LONG_POLL;
   const request = {
     ...repository,
     filter: settings.filter,
-    wait: waits ? LONG_POLL : "",
+    wait: waits ? wait : "",
     ttl: `${settings.lease}ms`,
     runner: settings.runner,
+    ...(routes.length > 0 && { routes }),
     host,
     steerable: true,
     max_attempts: settings.max_attempts,

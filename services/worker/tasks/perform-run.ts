@@ -1,24 +1,32 @@
+import type { Place } from "../model/places.js";
 import type { Run, Work } from "../model/run.js";
 import { type RunResult, resultOfError } from "../model/run-result.js";
 import { ActiveRun } from "../runs/active-run.js";
-import type { WorkerContext } from "../runs/context.js";
+import { type WorkerContext, withRunner } from "../runs/context.js";
 import { implement } from "./implement/implement.js";
 import { reviewPullRequest } from "./review-pull-request.js";
 
-/** Performs one run and reports its result. An error ends the run, but never the worker. */
+/** Performs one run and reports its result. An error ends the run, but never the worker. The caller releases `place`. */
 export async function performRun(
-  context: WorkerContext,
+  worker: WorkerContext,
   work: Work,
+  place: Place,
   stop: AbortSignal,
 ): Promise<{ run: Run; result: RunResult }> {
-  const run = new ActiveRun(context, work, stop);
+  const context = withRunner(worker, work.run.runner);
+  const run = new ActiveRun(context, work, place, stop);
   const { role, attempt, max_attempts, title } = work.run;
-  run.print(`${title} (${role}, attempt ${attempt} of ${max_attempts})`);
+  const runner = context.runners.size > 1 ? `, runner ${work.run.runner}` : "";
+  run.print(`${title} (${role}, attempt ${attempt} of ${max_attempts}${runner})`);
   if (context.sandboxes) run.sandboxes?.note(context.sandboxes.describe());
-  const result = await (role === "reviewer" ? reviewPullRequest : implement)(run).catch((error): RunResult => {
-    if (!run.signal.aborted) return resultOfError(error, context.settings.runner, context.mask);
-    return { outcome: "released", summary: stop.aborted ? "The worker was stopped." : run.signal.reason.message };
-  });
+  const task = role === "reviewer" ? reviewPullRequest : implement;
+  const result = await place
+    .take(run.signal)
+    .then(() => task(run))
+    .catch((error): RunResult => {
+      if (!run.signal.aborted) return resultOfError(error, context.settings.runner, context.mask);
+      return { outcome: "released", summary: stop.aborted ? "The worker was stopped." : run.signal.reason.message };
+    });
   // The log keeps only its end, and a denial may be the cause of a failure much later.
   for (const note of run.sandboxes?.notes ?? []) if (!run.log.read().includes(note)) run.log.addNote(note);
   run.log.addNote(result.summary);

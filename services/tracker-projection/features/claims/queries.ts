@@ -1,4 +1,4 @@
-import { sql } from "kysely";
+import { type RawBuilder, sql } from "kysely";
 import type { CommandOptions } from "../../../../libs/server/event-store/event-store.js";
 import { REPLAN } from "../../../../libs/server/sql/compiler.js";
 import type { CommandContext } from "../../model/command-context.js";
@@ -15,20 +15,26 @@ export const PREFETCH_CANDIDATES: CommandOptions<TrackerView> = {
   expect: ({ claimCandidates }) => void claimCandidates.pendingClaims++,
 };
 
-/** Chooses the issue for a claim without an id: of those that the caller may claim, the most urgent by impact. */
+/**
+ * Chooses the issue for a claim without an id: of those that the caller may claim, the most urgent by impact.
+ *
+ * @param condition One more condition on `issues`.
+ */
 export async function bestToClaim(
   view: TrackerView,
   filter: Filter,
   context: CommandContext,
+  condition?: RawBuilder<boolean>,
 ): Promise<IssueRow | undefined> {
-  const takesAny = !isNarrowed(filter) && filter.category === undefined && filter.lane === undefined;
+  const takesAny = !condition && !isNarrowed(filter) && filter.category === undefined && filter.lane === undefined;
   const cached = (takesAny ? await candidates(view, filter) : []).find((issue) => isClaimableBy(issue, context));
   if (cached) return cached;
 
   const best = inClaimOrder(view, filter, 1)
     .where("assignee", "in", ["", context.account, context.agent])
     .$if(context.settings.require_criteria, (query) => query.where(sql<boolean>`has_criteria`))
-    .$if(isNarrowed(filter), (query) => query.modifyEnd(REPLAN));
+    .$call((query) => (condition ? query.where(condition) : query))
+    .$if(isNarrowed(filter) || condition !== undefined, (query) => query.modifyEnd(REPLAN));
   return (await view.issues.fetch(best))[0];
 }
 

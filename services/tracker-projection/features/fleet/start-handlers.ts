@@ -5,15 +5,9 @@ import type { Call } from "../../../../libs/server/bus/call.js";
 import { unlessUnavailable } from "../../../../libs/server/event-store/follower.js";
 import type { ServiceContext } from "../../../../libs/server/runtime/service.js";
 import { decideFinish } from "../../model/fleet/decide-finish.js";
-import { heldBackByOutage } from "../../model/fleet/decide-outage.js";
-import {
-  type Candidate,
-  canStart,
-  decideStart,
-  readStartOptions,
-  type StartOptions,
-} from "../../model/fleet/decide-start.js";
+import { canStart, decideStart, readStartOptions, type StartOptions } from "../../model/fleet/decide-start.js";
 import { fleetOf, heldBack } from "../../model/fleet/limits.js";
+import { type Routing, routingOf } from "../../model/fleet/routes.js";
 import type { TrackerSession, TrackerStore } from "../../store/tracker-view.js";
 import { bestToClaim, PREFETCH_CANDIDATES } from "../claims/queries.js";
 import { waitForWork } from "../claims/wait-for-work.js";
@@ -21,6 +15,7 @@ import type { FleetHandlers } from "../handlers.js";
 import { commandContext, readIssue } from "../issues/commands.js";
 import { candidatesFor, findRun, jobOfIssue, requireRunByLease, runAndJob, withLog } from "./queries.js";
 import { takeReserved } from "./reservations.js";
+import { assignRunner, hasFreeRunner } from "./routing.js";
 
 export function startHandlers(store: TrackerStore, service: ServiceContext): FleetHandlers<"startRun"> {
   const triage = service.bus.client("triage", DispatchServiceDefinition);
@@ -54,8 +49,14 @@ export function startHandlers(store: TrackerStore, service: ServiceContext): Fle
           StartRunResponse,
           async (session) => {
             const fleet = fleetOf(await session.view.repository());
-            held_back = heldBack(fleet, session.now) || heldBackByOutage(fleet.outages ?? [], request, session.now);
-            return held_back ? undefined : start(session, call, options, listed?.dispatches ?? []);
+            const [limit, routing] = [
+              heldBack(fleet, session.now),
+              routingOf(options, fleet.outages ?? [], session.now),
+            ];
+            held_back = limit || routing.outage;
+            return limit || routing.isAllDown
+              ? undefined
+              : start(session, call, options, routing, listed?.dispatches ?? []);
           },
           // The response contains the lease, and anyone who can read the log knows the request's id.
           { ...(options.takesIssues && PREFETCH_CANDIDATES), retryNeedsSameToken: true },
@@ -71,20 +72,23 @@ async function start(
   session: TrackerSession,
   call: Call,
   options: StartOptions,
+  routing: Routing,
   dispatches: readonly Dispatch[],
 ): Promise<StartRunResponse | undefined> {
   const { view } = session;
   const context = await commandContext(session, call);
-  let candidate: Candidate | undefined = await takeReserved(session, call.actor.account, options, dispatches);
-  candidate ??= (await candidatesFor(view, dispatches)).find(canStart);
+  let candidate = await takeReserved(session, call.actor.account, options, routing, dispatches);
+  for (const dispatched of candidate ? [] : (await candidatesFor(view, dispatches)).filter(canStart))
+    candidate ??= await assignRunner(view, routing, dispatched);
   if (!candidate && options.takesIssues) {
-    const issue = await bestToClaim(view, options.filter, context);
-    candidate = issue && { issue, job: await jobOfIssue(view, issue), dispatch: undefined };
+    const issue = await bestToClaim(view, options.filter, context, hasFreeRunner(view, routing));
+    const ready = issue && { issue, job: await jobOfIssue(view, issue), dispatch: undefined };
+    candidate = ready && (await assignRunner(view, routing, ready));
   }
   if (!candidate) return undefined;
 
   const leaseId = randomUUID();
-  await session.append(...decideStart(candidate, leaseId, options, context));
+  await session.append(...decideStart(candidate, leaseId, { ...options, runner: candidate.runner }, context));
   const { run, job } = runAndJob(await requireRunByLease(view, leaseId));
   const failed = job.problem_run_id ? await view.runs.get(view.key(job.problem_run_id)) : undefined;
   return {
@@ -95,5 +99,6 @@ async function start(
     dispatch: candidate.dispatch,
     failed_run: failed && withLog(failed),
     held_back: "",
+    route: candidate.route,
   };
 }

@@ -10,6 +10,7 @@ import { type Filter, readFilter } from "../issues/filter.js";
 import { expiryOf, hashLease, readTtl } from "../issues/lease.js";
 import type { JobRow } from "../rows/fleet.js";
 import type { IssueRow } from "../rows/issue.js";
+import { type Route, readRoutes } from "./routes.js";
 
 /** A validated `StartRunRequest`. */
 export interface StartOptions {
@@ -22,6 +23,7 @@ export interface StartOptions {
   readonly backOffMs: number;
   readonly maxAttempts: number;
   readonly runner: string;
+  readonly routes: readonly Route[];
   readonly host: string;
   readonly steerable: boolean;
 }
@@ -50,6 +52,7 @@ export function readStartOptions(request: StartRunRequest): StartOptions {
     backOffMs: durationArgument("back_off", request.back_off) ?? 10_000,
     maxAttempts: request.max_attempts || 3,
     runner: within("runner", request.runner, 200),
+    routes: readRoutes(request),
     host: within("host", request.host, 300),
     steerable: request.steerable,
   };

@@ -43,6 +43,18 @@ export interface StartRunRequest {
   host: string;
   /** The worker calls `WatchRun`, and passes the job's instructions on to its agent. */
   steerable: boolean;
+  /** The first route that an issue matches chooses its runner. `runner` takes the rest. */
+  routes: WorkerRoute[];
+}
+
+export interface WorkerRoute {
+  filter:
+    | IssueFilter
+    | undefined;
+  /** The first attempt gets the first runner, and each failed attempt moves on to the next. The last one stays. */
+  runners: string[];
+  /** The worker has no room on this route, so its issues are left for later. */
+  full: boolean;
 }
 
 /** If nothing can start, at most `held_back` is set. That response can come before `wait` is over, so call again. */
@@ -72,6 +84,8 @@ export interface StartRunResponse {
     | undefined;
   /** Why no run can start, in a sentence: a pause, the cap, the budget or a runner's outage. */
   held_back: string;
+  /** The index of the route that chose `run.runner`, if one did. */
+  route?: number | undefined;
 }
 
 export interface ReportRunRequest {
@@ -399,6 +413,7 @@ function createBaseStartRunRequest(): StartRunRequest {
     back_off: "",
     host: "",
     steerable: false,
+    routes: [],
   };
 }
 
@@ -439,6 +454,9 @@ export const StartRunRequest: MessageFns<StartRunRequest> = {
     }
     if (message.steerable !== false) {
       writer.uint32(96).bool(message.steerable);
+    }
+    for (const v of message.routes) {
+      WorkerRoute.encode(v!, writer.uint32(162).fork()).join();
     }
     return writer;
   },
@@ -552,6 +570,14 @@ export const StartRunRequest: MessageFns<StartRunRequest> = {
             message.steerable = reader.bool();
             continue;
           }
+          case 20: {
+            if (tag !== 162) {
+              break;
+            }
+
+            message.routes.push(WorkerRoute.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -583,6 +609,88 @@ export const StartRunRequest: MessageFns<StartRunRequest> = {
     message.back_off = object.back_off ?? "";
     message.host = object.host ?? "";
     message.steerable = object.steerable ?? false;
+    message.routes = object.routes?.map((e) => WorkerRoute.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseWorkerRoute(): WorkerRoute {
+  return { filter: undefined, runners: [], full: false };
+}
+
+export const WorkerRoute: MessageFns<WorkerRoute> = {
+  encode(message: WorkerRoute, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.filter !== undefined) {
+      IssueFilter.encode(message.filter, writer.uint32(10).fork()).join();
+    }
+    for (const v of message.runners) {
+      writer.uint32(18).string(v!);
+    }
+    if (message.full !== false) {
+      writer.uint32(24).bool(message.full);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): WorkerRoute {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseWorkerRoute();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.filter = IssueFilter.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.runners.push(reader.string());
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.full = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<WorkerRoute>): WorkerRoute {
+    return WorkerRoute.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<WorkerRoute>): WorkerRoute {
+    const message = createBaseWorkerRoute();
+    message.filter = (object.filter !== undefined && object.filter !== null)
+      ? IssueFilter.fromPartial(object.filter)
+      : undefined;
+    message.runners = object.runners?.map((e) => e) || [];
+    message.full = object.full ?? false;
     return message;
   },
 };
@@ -596,6 +704,7 @@ function createBaseStartRunResponse(): StartRunResponse {
     dispatch: undefined,
     failed_run: undefined,
     held_back: "",
+    route: undefined,
   };
 }
 
@@ -621,6 +730,9 @@ export const StartRunResponse: MessageFns<StartRunResponse> = {
     }
     if (message.held_back !== "") {
       writer.uint32(58).string(message.held_back);
+    }
+    if (message.route !== undefined) {
+      writer.uint32(160).int32(message.route);
     }
     return writer;
   },
@@ -694,6 +806,14 @@ export const StartRunResponse: MessageFns<StartRunResponse> = {
             message.held_back = reader.string();
             continue;
           }
+          case 20: {
+            if (tag !== 160) {
+              break;
+            }
+
+            message.route = reader.int32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -722,6 +842,7 @@ export const StartRunResponse: MessageFns<StartRunResponse> = {
       ? Run.fromPartial(object.failed_run)
       : undefined;
     message.held_back = object.held_back ?? "";
+    message.route = object.route ?? undefined;
     return message;
   },
 };
