@@ -5,7 +5,7 @@ const TESTS = "\\.test\\.ts$";
 /** The layers in each folder, lowest first. A layer imports only those before it. `a|b` lie side by side. */
 const LAYERS = {
   libs: ["contracts", "common", "domain", "server|client", "checkout", "cli"],
-  "services/(?:tracker-projection|triage|review-gate|sources|runs)": [
+  "services/(?:tracker-projection|triage|review-gate|sources|runs|merge-queue)": [
     "model",
     "store|forge-clients|backends",
     "features",

@@ -8,6 +8,7 @@ export const SERVICES = {
   triage: async () => (await import("../../services/triage/service.js")).triageService,
   sources: async () => (await import("../../services/sources/service.js")).sourcesService,
   runs: async () => (await import("../../services/runs/service.js")).runsService,
+  "merge-queue": async () => (await import("../../services/merge-queue/service.js")).mergeQueueService,
   gateway: async () => (await import("../../services/gateway/service.js")).gatewayService,
 } satisfies Record<string, () => Promise<Service<unknown>>>;
 

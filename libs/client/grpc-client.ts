@@ -7,6 +7,7 @@ import {
   FleetServiceDefinition,
   ForgeServiceDefinition,
   ReviewGateServiceDefinition,
+  MergeQueueServiceDefinition,
   RunsServiceDefinition,
   SourceServiceDefinition,
   TrackerServiceDefinition,
@@ -49,6 +50,7 @@ export interface MusterClient {
   readonly fleet: ServiceClient<typeof FleetServiceDefinition>;
   readonly forge: ServiceClient<typeof ForgeServiceDefinition>;
   readonly reviewGate: ServiceClient<typeof ReviewGateServiceDefinition>;
+  readonly mergeQueue: ServiceClient<typeof MergeQueueServiceDefinition>;
   readonly runs: ServiceClient<typeof RunsServiceDefinition>;
   readonly sources: ServiceClient<typeof SourceServiceDefinition>;
   readonly tracker: ServiceClient<typeof TrackerServiceDefinition>;
@@ -75,6 +77,7 @@ export function createClient(options: ClientOptions): MusterClient {
     fleet: serviceClient(channel, FleetServiceDefinition),
     forge: serviceClient(channel, ForgeServiceDefinition),
     reviewGate: serviceClient(channel, ReviewGateServiceDefinition),
+    mergeQueue: serviceClient(channel, MergeQueueServiceDefinition),
     runs: serviceClient(channel, RunsServiceDefinition),
     sources: serviceClient(channel, SourceServiceDefinition),
     tracker: serviceClient(channel, TrackerServiceDefinition),

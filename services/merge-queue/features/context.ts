@@ -1,0 +1,57 @@
+import { invalid, within } from "../../../libs/contracts/arguments.js";
+import type { EventBody } from "../../../libs/contracts/event-body.js";
+import type {
+  FleetServiceDefinition,
+  MergeQueueServiceDefinition,
+  Run,
+  TrackerServiceDefinition,
+} from "../../../libs/contracts/index.js";
+import type { LandingServiceDefinition } from "../../../libs/contracts/internal.js";
+import { Refusal } from "../../../libs/contracts/refusal.js";
+import { runIdOf } from "../../../libs/domain/runs/run-id.js";
+import type { Bus, BusClient } from "../../../libs/server/bus/bus.js";
+import type { Call, Handlers } from "../../../libs/server/bus/call.js";
+import type { Session } from "../../../libs/server/event-store/session.js";
+import { deletePacks } from "../store/packs.js";
+import type { QueueStore, QueueView } from "../store/queue-view.js";
+import type { QueueTables } from "../store/tables.js";
+
+export interface QueueContext {
+  readonly store: QueueStore;
+  readonly bus: Bus;
+  readonly closing: AbortSignal;
+  readonly tracker: BusClient<typeof TrackerServiceDefinition>;
+  readonly fleet: BusClient<typeof FleetServiceDefinition>;
+  readonly landing: BusClient<typeof LandingServiceDefinition>;
+}
+
+type AllHandlers = Handlers<typeof MergeQueueServiceDefinition>;
+export type QueueHandlers<Names extends keyof AllHandlers> = Pick<AllHandlers, Names>;
+
+const MAX_BRANCH_LENGTH = 255;
+
+export function readBranch(branch: string): string {
+  if (branch.trim() === "") throw invalid("branch", "is empty: name the branch that the change lands on");
+  return within("branch", branch, MAX_BRANCH_LENGTH);
+}
+
+/** A run's id is a hash of its lease, so a lease that names a running run of this repository is that run's. */
+export async function requireLiveRun(
+  { landing }: QueueContext,
+  lease: string,
+  call: Call,
+): Promise<{ run: Run; impact: number }> {
+  const { run, impact = 0 } = (await landing.listLiveRuns({ run_ids: [runIdOf(lease)] }, call)).runs[0] ?? {};
+  if (run) return { run, impact };
+  throw new Refusal("lease_lost", "This lease belongs to no run that is running in this repository: land nothing.");
+}
+
+/** Appends events by which changes may leave the queue. */
+export async function appendDepartures(
+  { trx, append }: Session<QueueTables, QueueView>,
+  repositoryId: string,
+  events: readonly EventBody[],
+): Promise<void> {
+  await append(...events);
+  await deletePacks(trx, repositoryId, events);
+}
