@@ -1,5 +1,5 @@
 import { FleetServiceDefinition, TrackerServiceDefinition } from "../../libs/contracts/index.js";
-import { IntakeServiceDefinition, SourcedIssueServiceDefinition } from "../../libs/contracts/internal.js";
+import { IntakeServiceDefinition, LandingServiceDefinition, SourcedIssueServiceDefinition } from "../../libs/contracts/internal.js";
 import { openEventStore } from "../../libs/server/event-store/open-event-store.js";
 import type { Service } from "../../libs/server/runtime/service.js";
 import { schedule } from "./features/background-jobs.js";
@@ -11,6 +11,7 @@ import { followFarEnds } from "./features/edges/mirrors.js";
 import { redactFarEnds } from "./features/edges/redact.js";
 import { controlHandlers } from "./features/fleet/control-handlers.js";
 import { followTriage } from "./features/fleet/follow-triage.js";
+import { landingHandlers } from "./features/fleet/landing-handlers.js";
 import { fleetReadHandlers } from "./features/fleet/read-handlers.js";
 import { runHandlers } from "./features/fleet/run-handlers.js";
 import { shortenLeases } from "./features/fleet/shorten-leases.js";
@@ -68,6 +69,7 @@ export const trackerService: Service = {
       ...fleetReadHandlers(store),
     });
     context.bus.serve(IntakeServiceDefinition, intakeHandlers(store));
+    context.bus.serve(LandingServiceDefinition, landingHandlers(store));
     registerMetrics(context, store);
     context.bus.serve(SourcedIssueServiceDefinition, sourcedIssueHandlers(store));
     schedule(context, store, sweepDueIssues);

@@ -47,6 +47,10 @@ export const workerSchema = z.strictObject({
   filter: filter.optional().describe("Which ready issues it may take. Default: all."),
   setup: command.optional().describe("Runs in the agent's folder, and before each `check` in the check's."),
   check: command.optional().describe("Must pass, in a clean checkout of the change, before the change is reviewed."),
+  second_try: z
+    .boolean()
+    .default(false)
+    .describe("A failed `check` runs once more on the same files. If it then passes, it is recorded as flaky."),
   protected: z
     .array(pathspec, "write a list, like [check.sh, .github]")
     .optional()

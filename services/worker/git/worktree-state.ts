@@ -30,6 +30,8 @@ export const stateSchema = z.object({
   setupSubmodules: pairs.default([]),
   /** The clean and smudge filters that `setup` has configured. */
   setupFilters: pairs.default([]),
+  /** The last check that passed, so that a later run need not repeat it. `generated` are the ignored paths that it made. */
+  passed: z.object({ key: z.string(), generated: z.array(z.string()) }).optional(),
   /** Set if the work was finished, and could not land yet. */
   finished: z
     .object({

@@ -3,11 +3,20 @@ import { locationOf } from "../../../libs/checkout/review/outcome.js";
 import { block, paragraphs } from "./block.js";
 import { type FolderProblem, problemPrompt, problemText } from "./folder-problems.js";
 
+/** What has landed since the agent's last turn. */
+export interface LandedMeanwhile {
+  /** The newest ones, each as its short hash and its subject. */
+  readonly commits: readonly string[];
+  readonly olderCommits: number;
+  /** The files that those commits and the change have both touched. */
+  readonly sharedPaths: readonly string[];
+}
+
 /** Why a change cannot land yet. */
 export type Rejection =
-  | Readonly<{ kind: "check"; failure: string; output: string; ignored: readonly string[] }>
+  | Readonly<{ kind: "check"; failure: string; output: string; ignored: readonly string[]; landed?: LandedMeanwhile }>
   | Readonly<{ kind: "folder"; problems: readonly FolderProblem[] }>
-  | Readonly<{ kind: "conflict"; paths: readonly string[] }>
+  | Readonly<{ kind: "conflict"; paths: readonly string[]; landed?: LandedMeanwhile }>
   | Readonly<{ kind: "secret"; paths: readonly string[] }>
   | Readonly<{ kind: "protected"; paths: readonly string[] }>
   | Readonly<{ kind: "news"; prompt: string }>
@@ -21,6 +30,7 @@ export function feedbackPrompt(rejection: Rejection): string {
       return paragraphs(
         `The check failed: ${rejection.failure}. This is the end of what it printed:`,
         block("output", rejection.output),
+        rejection.landed && landedPrompt(rejection.landed),
         "Find the cause and fix it. Do not weaken the check or the tests.",
         rejection.ignored.length > 0 &&
           paragraphs(
@@ -37,6 +47,7 @@ export function feedbackPrompt(rejection: Rejection): string {
         `Between git's conflict markers, the first side is what has landed and the second is yours. Edit each file so that \
 it does what both sides meant, and remove the markers. A file without markers is binary, or was deleted or moved by one \
 side: see that it is as it should be. No rebase is in progress, so there is nothing to continue.`,
+        rejection.landed && landedPrompt(rejection.landed),
       );
     case "secret":
       return paragraphs(
@@ -71,6 +82,16 @@ side: see that it is as it should be. No rebase is in progress, so there is noth
         "MINOR findings are optional. The reviewer does not see your reply, so if you are sure that a finding is mistaken, change nothing and put that to a person with a QUESTION line.",
       );
   }
+}
+
+function landedPrompt({ commits, olderCommits, sharedPaths }: LandedMeanwhile): string {
+  return paragraphs(
+    "These commits have landed since your last turn, and your files are now on top of them:",
+    block("commits", [...commits, ...(olderCommits > 0 ? [`and ${olderCommits} older ones`] : [])].join("\n")),
+    sharedPaths.length === 0
+      ? "They touch none of the files that you have changed."
+      : paragraphs("They and your change have both touched these files:", block("files", sharedPaths.join("\n"))),
+  );
 }
 
 /** Describes a rejection for the run's summary, which the next attempt's prompt also includes. */

@@ -1,8 +1,6 @@
-import { trailersOf } from "../../../../libs/checkout/review/outcome.js";
 import { treeOf } from "../../git/commits.js";
 import type { LockedWorktree } from "../../git/worktrees.js";
 import type { Answer } from "../../model/answer.js";
-import { approvalRequest } from "../../model/approval-request.js";
 import { paragraphs } from "../../model/block.js";
 import { feedbackPrompt, type Rejection, rejectionText } from "../../model/feedback-prompt.js";
 import { resumesConversation } from "../../model/history.js";
@@ -10,22 +8,22 @@ import { failedOn, resultAfterRejection } from "../../model/rejection.js";
 import { failed, needsPerson, type RunResult } from "../../model/run-result.js";
 import { systemPrompt } from "../../model/system-prompt.js";
 import { taskPrompt } from "../../model/task-prompt.js";
-import { verdictLine, verdictMarkdown } from "../../model/verdict-text.js";
 import type { ActiveRun } from "../../runs/active-run.js";
-import { type ForgeThread, postReply, readTexts } from "../../runs/forge-thread.js";
-import { Change, type ChangeOptions, type Unapproved } from "./change.js";
+import { postReply, readTexts } from "../../runs/forge-thread.js";
+import { Change, type ChangeOptions } from "./change.js";
 import { Commands } from "./commands.js";
 import { Conversation } from "./conversation.js";
-import type { Delivery, Destination, Target } from "./destination.js";
-import { publish } from "./publish.js";
+import { findQueues } from "../../runs/queue-client.js";
+import { BaseJudge } from "./base-judge.js";
+import { Checks } from "./checks.js";
+import { FinishedWork } from "./finished-work.js";
+import { Landing, type LandingParts } from "./landing.js";
 import type { TaskWatch } from "./task-watch.js";
 
-export interface AttemptOptions extends ChangeOptions {
-  readonly thread: ForgeThread | undefined;
-  readonly destination: Destination;
+export interface AttemptOptions
+  extends ChangeOptions,
+    Pick<LandingParts, "thread" | "destination" | "finishIfDelivered"> {
   readonly untrusted: boolean;
-  /** Returns the run's result if an earlier run has already delivered the work. */
-  finishIfDelivered(target: Target): Promise<RunResult | undefined>;
 }
 
 /** The size limit of the briefing, in tokens. It is high so that the issue is not truncated. */
@@ -36,11 +34,9 @@ export class Attempt {
   readonly #commands: Commands;
   readonly #change: Change;
   readonly #rejections: Rejection[] = [];
-  /** The agent's answers so far, joined. */
-  #summary = "";
+  readonly #finished: FinishedWork;
+  readonly #parts: LandingParts;
   #conversation: Conversation | undefined;
-  /** The last run was stuck at a gate. A person may have waived its findings since, so they are not repeated. */
-  #wasBlocked = false;
 
   constructor(
     private readonly run: ActiveRun,
@@ -48,8 +44,14 @@ export class Attempt {
     private readonly task: TaskWatch,
     private readonly options: AttemptOptions,
   ) {
+    const { worktree } = locked;
     this.#commands = new Commands(run, locked);
-    this.#change = new Change(run, locked.worktree, this.#commands, options);
+    const checks = new Checks(run, worktree, this.#commands);
+    const change = new Change(run, worktree, checks, options);
+    const finished = new FinishedWork(run, worktree, change, task);
+    const judge = new BaseJudge(run, checks, options.destination);
+    [this.#change, this.#finished] = [change, finished];
+    this.#parts = { ...options, run, worktree, task, checks, change, finished, judge };
   }
 
   async execute(base: string): Promise<RunResult> {
@@ -57,7 +59,10 @@ export class Attempt {
     if (this.locked.isNew) change.tree = await treeOf(this.locked.worktree.repository, base);
     else await change.collect();
     if (!change.isBlocked) await change.moveOnto(base);
-    let result = this.#resumeFinishedWork() ? undefined : await this.#takeTurn();
+    // Somebody may have repaired the branch while no run was waiting for that. The job may even be that repair.
+    const red = this.#parts.checks.exists && (await this.#findQueue());
+    if (red && red !== base) await this.#parts.judge.judge(base);
+    let result = this.#finished.resume() ? undefined : await this.#takeTurn();
     while (!result) {
       const next = (await this.task.takeNews()) ?? (await change.checkFolder()) ?? (await this.#land());
       if (!("kind" in next)) return next;
@@ -65,28 +70,14 @@ export class Attempt {
     }
     const { attempt, max_attempts } = this.run.work.run;
     if (result.stuck_on === "review" && (result.outcome === "needs_person" || attempt >= max_attempts))
-      this.#keepFinishedWork({ isBlocked: true });
+      this.#finished.keep({ isBlocked: true });
     return result;
-  }
-
-  /** Finished work that only failed to land, or waited for a person, needs no other turn unless its task has changed since. */
-  #resumeFinishedWork(): boolean {
-    const { worktree } = this.locked;
-    const { finished } = worktree.state;
-    if (!finished) return false;
-    worktree.saveState({ finished: undefined });
-    this.#change.intent = finished.intent;
-    this.#wasBlocked = finished.isBlocked ?? false;
-    if (finished.approval && finished.approval !== this.run.work.job.approved) return false;
-    if (finished.taskHash !== this.task.hash) return false;
-    this.#summary = finished.summary;
-    this.run.print("The work is finished, and only has to land");
-    return true;
   }
 
   /** Starts the conversation or, with a `rejection`, continues it. */
   async #takeTurn(rejection?: Rejection): Promise<RunResult | undefined> {
     const change = this.#change;
+    await this.run.takePlace();
     const hasEarlierWork = change.isBlocked || !(await change.isEmpty());
     if (hasEarlierWork && !change.isBlocked) await this.locked.worktree.squash(change.tree);
     const broken = change.isBlocked ? undefined : await this.#commands.setUp(change.tree);
@@ -134,7 +125,7 @@ export class Attempt {
       task: taskPrompt({
         prime: primed?.text,
         thread: thread ?? undefined,
-        failure: job.problem && !this.#wasBlocked ? failure : undefined,
+        failure: job.problem && !this.#finished.wasBlocked ? failure : undefined,
         instructions: job.instructions?.items ?? [],
         hasEarlierWork,
         conflicts: locked.worktree.state.conflicts,
@@ -147,7 +138,7 @@ export class Attempt {
     const change = this.#change;
     // A later intent is ignored unless the first was refused, because agents tend to describe only their last fix.
     if (intent && ["intent", "news", undefined].includes(this.#rejections.at(-1)?.kind)) change.intent = intent;
-    this.#summary = paragraphs(this.#summary, text);
+    this.#finished.summary = paragraphs(this.#finished.summary, text);
     await change.collect();
     if (this.run.instructions.hasNew) return undefined;
     if (question) return { ...needsPerson(paragraphs(question, text)), stuck_on: "question" };
@@ -173,59 +164,17 @@ export class Attempt {
     return failedOn(rejection, "The agent was told, and changed nothing.");
   }
 
-  /** Rebases, verifies and pushes. The retries need no limit, because each lost race means that another push won. */
   async #land(): Promise<RunResult | Rejection> {
-    const { run } = this;
-    const { destination, thread, finishIfDelivered } = this.options;
-    const change = this.#change;
-    if (await change.isEmpty()) return failed(paragraphs("The agent changed nothing.", this.#summary));
-    for (;;) {
-      const target = await destination.findTarget();
-      const stop = (await finishIfDelivered(target)) ?? (await change.moveOnto(target.base));
-      if (stop) return stop;
-      if (await change.isEmpty())
-        return failed("Nothing is left of the change: the commits that have landed since do the same.");
-      const outcome = await change.verify();
-      if ("kind" in outcome) return outcome;
-      // The server accepts no steer from this step on, so none can arrive after the look for news.
-      if (!change.unapproved) await run.startStep("land");
-      const news = await this.task.takeNews();
-      if (news) return news;
-      if (change.unapproved) return this.#askForApproval(change.unapproved);
-
-      const delivery = await this.#deliver(trailersOf(outcome.gates), target);
-      if (delivery) {
-        const leftOut = change.leftOut.length > 0 && `Left out, because git ignores them: ${change.leftOut.join(", ")}`;
-        const told = {
-          text: paragraphs(this.#summary, leftOut),
-          verdict: verdictLine(outcome),
-          review: verdictMarkdown(outcome),
-        };
-        return publish(run, thread, { ...delivery, land: destination.land, ...told });
-      }
-      run.print(`${target.branch} has new commits, so the change is rebased`);
-    }
+    if (!this.#parts.checks.reportsTo) await this.#findQueue();
+    return new Landing(this.#parts).execute();
   }
 
-  async #deliver(verdicts: readonly string[], target: Target): Promise<Delivery | undefined> {
-    try {
-      return await this.options.destination.deliver(await this.#change.commit(verdicts), target);
-    } catch (error) {
-      if (!this.run.signal.aborted) this.#keepFinishedWork({});
-      throw error;
-    }
-  }
-
-  async #askForApproval({ digest, edits }: Unapproved): Promise<RunResult> {
-    this.#keepFinishedWork({ approval: digest });
-    this.run.addToReport({ awaits_approval: digest });
-    const shown = edits && { paths: edits.paths, diff: await edits.readDiff() };
-    const request = approvalRequest({ runId: this.run.work.run.id, edits: shown, summary: this.#summary });
-    return { ...needsPerson(request), stuck_on: "approval" };
-  }
-
-  #keepFinishedWork(waitsFor: Readonly<{ approval?: string; isBlocked?: boolean }>): void {
-    const finished = { intent: this.#change.intent, summary: this.#summary, taskHash: this.task.hash, ...waitsFor };
-    this.locked.worktree.saveState({ finished });
+  /** Returns the commit at which the base branch is known to fail its check, if there is one. */
+  async #findQueue(): Promise<string | undefined> {
+    const { destination, checks } = this.#parts;
+    const isOfUse = destination.land === "merge" || (checks.exists && !destination.ownBranch);
+    const queues = isOfUse ? await findQueues(this.run) : undefined;
+    checks.reportsTo = queues && destination.baseBranch;
+    return queues?.find(({ branch }) => branch === destination.baseBranch)?.red?.commit;
   }
 }

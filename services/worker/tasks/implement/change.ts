@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { changedFiles } from "../../../../libs/checkout/git/changes.js";
 import { mayLand, type ReviewOutcome } from "../../../../libs/checkout/review/outcome.js";
 import { readPolicy } from "../../../../libs/checkout/review/policy.js";
-import { targetOf } from "../../../../libs/checkout/review/target.js";
+import { type ReviewTarget, targetOf } from "../../../../libs/checkout/review/target.js";
 import { Refusal } from "../../../../libs/contracts/refusal.js";
 import { finalCommit } from "../../git/commits.js";
 import { findProtectedEdits, type ProtectedEdits } from "../../git/protected-edits.js";
@@ -13,7 +13,7 @@ import { type FolderProblem, isNotice, isToldOnce } from "../../model/folder-pro
 import type { Run } from "../../model/run.js";
 import type { ActiveRun } from "../../runs/active-run.js";
 import { runGates } from "../../runs/gates.js";
-import type { Commands } from "./commands.js";
+import type { Checked, Checks } from "./checks.js";
 import type { NewCommit } from "./destination.js";
 
 export interface ChangeOptions {
@@ -37,7 +37,7 @@ export class Change {
   intent: string;
   /** The ignored files of the agent's that it has been told will not land. */
   leftOut: readonly string[] = [];
-  /** Set if the last `verify` found that the change needs an approval that it does not have. */
+  /** Set if the last `inspect` found that the change needs an approval that it does not have. */
   unapproved: Unapproved | undefined;
   #wasToldOfProtection = false;
   #problems: readonly FolderProblem[] = [];
@@ -47,7 +47,7 @@ export class Change {
   constructor(
     private readonly run: ActiveRun,
     private readonly worktree: Worktree,
-    private readonly commands: Commands,
+    private readonly checks: Checks,
     private readonly options: ChangeOptions,
   ) {
     this.intent = headline(run.work.run.title) || headline(`Resolve ${run.work.job.id}`);
@@ -56,6 +56,11 @@ export class Change {
   /** The folder is in a state that the agent must fix. Moving it to another base would lose work. */
   get isBlocked(): boolean {
     return this.#problems.some((problem) => !isNotice(problem));
+  }
+
+  /** The change as the check sees it. */
+  get checked(): Checked {
+    return { base: this.worktree.base, tree: this.tree, message: this.#message([]) };
   }
 
   /** Reads what the agent has left in its folder. */
@@ -89,31 +94,33 @@ export class Change {
     return paths.length > 0 ? { kind: "conflict", paths } : undefined;
   }
 
-  /** Runs the check and then the gates. Content that already has a verdict is not reviewed again. */
-  async verify(): Promise<Rejection | ReviewOutcome> {
-    const { run, tree, intent, worktree } = this;
-    const { context } = run;
-    const paths = await worktree.findSecrets(tree, context.environments.agentSecrets);
+  /** Looks for secrets and protected paths, before anything else sees the change. */
+  async inspect(): Promise<Rejection | undefined> {
+    const paths = await this.worktree.findSecrets(this.tree, this.run.context.environments.agentSecrets);
     if (paths.length > 0) return { kind: "secret", paths };
     this.unapproved = await this.#findUnapproved();
-    if (this.unapproved?.edits && !this.#wasToldOfProtection) {
-      this.#wasToldOfProtection = true;
-      return { kind: "protected", paths: this.unapproved.edits.paths };
-    }
-    const { failure, generated } = await this.commands.check(tree, this.#message([]));
-    const ignored = await worktree.findIgnoredWork(tree, generated);
+    if (!this.unapproved?.edits || this.#wasToldOfProtection) return undefined;
+    this.#wasToldOfProtection = true;
+    return { kind: "protected", paths: this.unapproved.edits.paths };
+  }
+
+  async check(): Promise<Rejection | undefined> {
+    const { failure, generated } = await this.checks.checkChange(this.checked);
+    const ignored = await this.worktree.findIgnoredWork(this.tree, generated);
     this.leftOut = ignored?.paths ?? [];
     if (failure && ignored) this.#noticesGiven.add("ignored");
-    if (failure) return { kind: "check", ...failure, ignored: this.leftOut };
-    const rejection = this.#reject(ignored ? [ignored] : []);
-    if (rejection) return rejection;
+    return failure ? { kind: "check", ...failure, ignored: this.leftOut } : this.#reject(ignored ? [ignored] : []);
+  }
 
-    const { name, policyFrom, earlier } = this.options;
-    const compared = { base: worktree.base, tree };
-    const { repository } = worktree;
-    const target = policyFrom
-      ? { ...compared, repository, policy: await readPolicy(repository, policyFrom) }
-      : await targetOf(repository, compared);
+  async hasGates(): Promise<boolean> {
+    return (await this.#reviewTarget()).policy.gates.length > 0;
+  }
+
+  /** Runs the gates. Content that already has a verdict is not reviewed again. */
+  async review(): Promise<Rejection | ReviewOutcome> {
+    const { run, intent } = this;
+    const { name, earlier } = this.options;
+    const target = await this.#reviewTarget();
     try {
       const outcome = await runGates(run, { target, change: name, intent, isFix: this.#awaitsFix, earlier });
       this.#awaitsFix = outcome.state === "fixes_required";
@@ -135,6 +142,15 @@ export class Change {
     await mirror.addCommit(repository, commit, parent);
     await this.#show(commit);
     return { commit, parent, largeFiles };
+  }
+
+  async #reviewTarget(): Promise<ReviewTarget> {
+    const { repository, base } = this.worktree;
+    const { policyFrom } = this.options;
+    const compared = { base, tree: this.tree };
+    return policyFrom
+      ? { ...compared, repository, policy: await readPolicy(repository, policyFrom) }
+      : targetOf(repository, compared);
   }
 
   #show(commit?: string): Promise<void> {

@@ -1,3 +1,4 @@
+import type { Comparison } from "../../../../libs/checkout/git/changes.js";
 import { TurnError } from "../../../../libs/checkout/runners/errors.js";
 import { type RunningProgram, withProgram } from "../../../../libs/checkout/runners/program.js";
 import { draftCommit } from "../../git/commits.js";
@@ -35,16 +36,24 @@ export class Commands {
     return failure;
   }
 
-  /** Runs `setup` and then `check` in a clean checkout of `tree`, so that nothing which will not land can help them. */
-  async check(tree: string, message: string): Promise<CheckResult> {
-    if (!this.#command("check")) return { failure: undefined, generated: [] };
-    const { repository, base, state } = this.locked.worktree;
-    const contents = { base, tree, head: await draftCommit(repository, { base, tree }, message), branch: state.branch };
+  get hasCheck(): boolean {
+    return this.#command("check") !== undefined;
+  }
+
+  /**
+   * Runs `setup` and then `check` in a clean checkout of `tree`, so that nothing which will not land can help them.
+   *
+   * @param message For the commit that holds the change. Without one, `base` itself is checked out.
+   */
+  async check({ base, tree }: Comparison, message: string | undefined, signal: AbortSignal): Promise<CheckResult> {
+    const { repository, state } = this.locked.worktree;
+    const head = message === undefined ? base : await draftCommit(repository, { base, tree }, message);
+    const contents = { base, tree, head, branch: state.branch };
     return this.run.context.checkFolders.use(repository, contents, this.run.folderOptions, async (folder) => {
       const access = await prepareAccess(folder);
-      let failure = await this.#run("setup", access, "check");
+      let failure = await this.#run("setup", access, "check", signal);
       if (!failure && this.#command("setup")) await folder.restore(tree);
-      failure ??= await this.#run("check", access, "check");
+      failure ??= await this.#run("check", access, "check", signal);
       return { failure, generated: await listIgnored(folder.git) };
     });
   }
@@ -58,11 +67,13 @@ export class Commands {
     name: "setup" | "check",
     access: ProgramAccess,
     home: "agent" | "check",
+    signal = this.run.signal,
   ): Promise<CommandFailure | undefined> {
     const { run, locked } = this;
     const { context } = run;
     const [command, { timeout }] = [this.#command(name), context.settings];
     if (!command) return undefined;
+    signal.throwIfAborted();
     await run.startStep(name);
     const [output, deadline] = [new LogTail(context.mask), AbortSignal.timeout(timeout)];
     const { cwd, read, write } = access;
@@ -76,7 +87,7 @@ export class Commands {
       };
     const options = {
       ...{ cwd, env, sandbox },
-      signal: AbortSignal.any([run.signal, deadline]),
+      signal: AbortSignal.any([signal, deadline]),
       onStderr: record("stderr"),
     };
     const follow = ({ stdin, stdout, exit }: RunningProgram): typeof exit => {
@@ -87,7 +98,7 @@ export class Commands {
     const { failure } = await withProgram(command, options, follow)
       .catch((error: unknown) => {
         if (error instanceof TurnError) throw new Error(`The ${name} failed: ${error.message}.`);
-        if (run.signal.aborted || !deadline.aborted) throw error;
+        if (signal.aborted || !deadline.aborted) throw error;
         return { failure: `it ran for over ${timeout / 1000} s` };
       })
       .finally(() => {

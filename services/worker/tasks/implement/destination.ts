@@ -47,6 +47,18 @@ export class Destination {
     this.remote = this.land === "branch" ? run.context.upstream.local : run.context.upstream.remote;
   }
 
+  /** The branch that the change is to end up on. */
+  get baseBranch(): string {
+    const { upstream } = this.run.context;
+    return this.land === "merge" ? upstream.mergeBranch : upstream.baseBranch;
+  }
+
+  /** Returns the commit at the tip of `baseBranch`. */
+  fetchTip(): Promise<string> {
+    const { context, signal } = this.run;
+    return this.land === "merge" ? context.upstream.fetchMergeBase(signal) : context.upstream.fetchBase(signal);
+  }
+
   async findTarget(): Promise<Target> {
     const { remote, ownBranch, run } = this;
     const { upstream } = this.run.context;
@@ -59,8 +71,8 @@ export class Destination {
           : `The pull request's branch ${quote(ownBranch)} is gone from ${upstream.name}.`;
       throw new Refusal("not_found", message);
     }
-    if (this.land === "merge") return { branch: upstream.mergeBranch, base: await upstream.fetchMergeBase(run.signal) };
-    const base = await upstream.fetchBase(run.signal);
+    const base = await this.fetchTip();
+    if (this.land === "merge") return { branch: this.baseBranch, base };
     // An existing branch is never overwritten: it is an earlier try that was declined, or somebody else's.
     const names = variantsOf(branchFor(safeName(run.work.job.id)));
     for (;;) {
