@@ -1,5 +1,9 @@
 import { FleetServiceDefinition, TrackerServiceDefinition } from "../../libs/contracts/index.js";
-import { IntakeServiceDefinition, LandingServiceDefinition, SourcedIssueServiceDefinition } from "../../libs/contracts/internal.js";
+import {
+  IntakeServiceDefinition,
+  LandingServiceDefinition,
+  SourcedIssueServiceDefinition,
+} from "../../libs/contracts/internal.js";
 import { openEventStore } from "../../libs/server/event-store/open-event-store.js";
 import type { Service } from "../../libs/server/runtime/service.js";
 import { schedule } from "./features/background-jobs.js";

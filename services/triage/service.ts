@@ -10,7 +10,7 @@ import { ForgeWatcher } from "./features/forges/watcher.js";
 import { webhookHandlers } from "./features/forges/webhooks.js";
 import { followForInbox } from "./features/inbox/follow.js";
 import { inboxHandlers } from "./features/inbox/handlers.js";
-import { reviewProducer, trackerProducer } from "./features/inbox/producers.js";
+import { queueProducer, reviewProducer, trackerProducer } from "./features/inbox/producers.js";
 import { pushDue } from "./features/inbox/pusher.js";
 import { endSnoozes } from "./features/inbox/snoozes.js";
 import { notificationHandlers } from "./features/notifications/handlers.js";
@@ -43,7 +43,7 @@ export const triageService: Service = {
     );
     const context: TriageContext = { ...service, store, sideDb, connections };
 
-    const followers = [trackerProducer(store), reviewProducer].map((producer) =>
+    const followers = [trackerProducer(store), reviewProducer, queueProducer].map((producer) =>
       peers.includes(producer.service) ? followForInbox(context, producer) : undefined,
     );
     for (const follower of followers) follower?.start();

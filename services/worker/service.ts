@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { workerDelayMs } from "./model/backoff.js";
+import { CheckSlots } from "./model/check-slots.js";
 import { type Place, Places } from "./model/places.js";
 import type { Run, Work } from "./model/run.js";
 import { openWorkerContext, type WorkerContext, type WorkerOptions } from "./runs/context.js";
@@ -8,6 +9,9 @@ import { folderOptions } from "./runs/folder-options.js";
 import { takeWork } from "./runs/take-work.js";
 import { closeMergedBranches } from "./tasks/merged-branches.js";
 import { performRun } from "./tasks/perform-run.js";
+
+/** Each waiting change keeps a folder, and grows stale. With this many runs for each place, only P0 work is taken. */
+const MAX_RUNS_PER_PLACE = 5;
 
 /** A worker runs beside the code, as a client of the gateway. A signal stops its agents and releases their work. */
 export interface Worker {
@@ -33,7 +37,7 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
     },
     async keepWorking(concurrency, stop) {
       context.terminal.note(`Waiting for work as ${context.name}. Changes land by ${context.land}. Ctrl-C stops.`);
-      return workUntil(context, placesOf(context, concurrency), stop);
+      return workUntil({ ...context, checkSlots: new CheckSlots(concurrency), waitsForBase: true }, concurrency, stop);
     },
   };
 }
@@ -46,7 +50,8 @@ function placesOf({ settings }: WorkerContext, concurrency: number): Places {
 }
 
 /** Asks for one run at a time, whenever there is room, so that each request knows which routes are full. */
-async function workUntil(context: WorkerContext, places: Places, stop: AbortSignal): Promise<number> {
+async function workUntil(context: WorkerContext, concurrency: number, stop: AbortSignal): Promise<number> {
+  const places = placesOf(context, concurrency);
   // An error that ends the loop, such as a revoked token, ends all runs.
   const failure = new AbortController();
   const signal = AbortSignal.any([stop, failure.signal]);
@@ -75,7 +80,8 @@ async function workUntil(context: WorkerContext, places: Places, stop: AbortSign
       awaitsMerge = false;
       if (await closeMergedBranches(context)) awaitsMerge = true;
     }
-    const { work, heldBack } = await takeWork(context, true, signal, places.fullRoutes());
+    const room = { fullRoutes: places.fullRoutes(), onlyUrgent: active.size >= MAX_RUNS_PER_PLACE * concurrency };
+    const { work, heldBack } = await takeWork(context, true, signal, room);
     if (heldBack && heldBack !== lastReason) context.terminal.note(heldBack);
     lastReason = heldBack;
     if (!work) return;

@@ -6,10 +6,10 @@ export type InboxState = (typeof INBOX_STATES)[number];
 export type DispatchState = (typeof DISPATCH_STATES)[number];
 
 /** What an inbox item is about. */
-export type InboxKind = "notification" | "issue" | "review" | "forge" | "job" | "runner";
+export type InboxKind = "notification" | "issue" | "review" | "forge" | "job" | "runner" | "base";
 
 /** What the work that an inbox item is about waits for. */
-export type InboxNeed = "answer" | "approval" | "review" | "retry" | "merge" | "resume";
+export type InboxNeed = "answer" | "approval" | "review" | "retry" | "merge" | "resume" | "repair";
 
 /** A push is `dropped` if its account has lost the repository or the notifier, or its item is resolved. */
 export type PushOutcome = "delivered" | "dropped" | "failed";

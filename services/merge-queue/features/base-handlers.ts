@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import { Refusal } from "../../../libs/contracts/refusal.js";
 import { commitArgument, within } from "../../../libs/contracts/arguments.js";
 import { JudgeBaseResponse, RecordCheckResponse, type RedBase } from "../../../libs/contracts/index.js";
+import { Refusal } from "../../../libs/contracts/refusal.js";
 import { type Call, systemContext } from "../../../libs/server/bus/call.js";
 import { baseIssue } from "../model/base-issue.js";
 import { decideBase, decideCheck } from "../model/decide-base.js";

@@ -40,7 +40,11 @@ export function workerHandlers(
     },
 
     reportCandidate({ lease, pack, ...request }, call) {
-      const [branch, candidate, run_id] = [readBranch(request.branch), readCandidate(request.candidate), runIdOf(lease)];
+      const [branch, candidate, run_id] = [
+        readBranch(request.branch),
+        readCandidate(request.candidate),
+        runIdOf(lease),
+      ];
       if (pack.length > MAX_PACK_BYTES)
         throw new Refusal("too_large", `The pack is over ${MAX_PACK_BYTES / 2 ** 20} MiB: report without it.`);
       return store.command(call, ReportCandidateResponse, async ({ trx, view, append }) => {
@@ -48,7 +52,13 @@ export function workerHandlers(
         await append(...decideCandidate(queue, run_id, candidate, pack.length > 0));
         if (pack.length > 0 && changeOf(queue, run_id)) {
           const { tree, base_commit } = candidate;
-          await savePack(trx, { repository_id: call.repository.id, run_id, tree, base_commit, pack: Buffer.from(pack) });
+          await savePack(trx, {
+            repository_id: call.repository.id,
+            run_id,
+            tree,
+            base_commit,
+            pack: Buffer.from(pack),
+          });
         }
         return { turn: await turnOf(view, turnsOf(await view.queue(branch)), run_id) };
       });

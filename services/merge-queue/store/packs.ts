@@ -23,7 +23,11 @@ export function findPack(
 }
 
 /** Deletes the packs of the changes that leave with these events. */
-export async function deletePacks(db: QueueDatabase, repositoryId: string, events: readonly EventBody[]): Promise<void> {
+export async function deletePacks(
+  db: QueueDatabase,
+  repositoryId: string,
+  events: readonly EventBody[],
+): Promise<void> {
   for (const { $case, value } of events) {
     if ($case !== "change_left_queue") continue;
     const key = { repository_id: repositoryId, run_id: value.departure?.run_id ?? "" };

@@ -27,6 +27,12 @@ export function draftAlert(event: Event): ItemDraft[] {
     const title = `A change by ${author} is stuck at the gate ${gate}`;
     return [alert(event, [author], { kind: "review", needs: "review", title, summary, subject, place: gate })];
   }
+  if (body?.$case === "base_issue_filed") {
+    const { branch: subject, commit, issue_id, log } = body.value;
+    const title = `The check fails on ${subject}`;
+    const summary = `It fails at ${commit.slice(0, 12)} with no change on top, so finished work waits. ${issue_id} is filed for the repair. (If an outage caused it, \`muster queue recheck\` tries again.)`;
+    return [alert(event, [], { kind: "base", needs: "repair", title, summary, subject, issue_id, log })];
+  }
   if (body?.$case !== "runner_stopped" || !body.value.outage) return [];
   const { runner: subject, host: place } = body.value.outage;
   const [title, summary] = [`The runner ${subject} is stopped`, describeOutage(body.value.outage)];

@@ -8,7 +8,7 @@ export interface Ending {
 
 type Test = (item: InboxItem) => boolean;
 
-/** Returns the ending that an event of the tracker or the review gate is, if it is one. */
+/** Returns the ending that another service's event is, if it is one. */
 export function endingOf(event: Event): Ending[] {
   const ends = testFor(event);
   return ends ? [{ event, ends }] : [];
@@ -54,6 +54,9 @@ function testFor({ body, position, time }: Event): Test | undefined {
       return body.value.status === "open" ? ofBranch(body.value) : undefined;
     case "runner_resumed":
       return about("runner", body.value.runner, body.value.host);
+    case "base_recovered":
+    case "base_issue_closed":
+      return (item) => about("base", body.value.branch)(item) && item.issue_id === body.value.issue_id;
     case "change_opened":
       return about("review", body.value.change);
     case "rounds_granted":

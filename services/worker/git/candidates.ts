@@ -22,7 +22,14 @@ export async function findLandedMeanwhile(
   change: Comparison,
 ): Promise<LandedMeanwhile | undefined> {
   if (since === change.base) return undefined;
-  const log = ["log", "--first-parent", "--no-show-signature", "--no-color", "--format=%h %s", `${since}..${change.base}`];
+  const log = [
+    "log",
+    "--first-parent",
+    "--no-show-signature",
+    "--no-color",
+    "--format=%h %s",
+    `${since}..${change.base}`,
+  ];
   const [commits, landed, own] = await Promise.all([
     repository.git.text(log).then((text) => text.split("\n").filter(Boolean)),
     changedFiles(repository, { base: since, tree: change.base }),

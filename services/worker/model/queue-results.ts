@@ -30,6 +30,7 @@ export function heldByBase(
   const { branch, commit, issueId, hasQueue } = base;
   const cause = `The check fails on ${branch} at ${commit.slice(0, 12)} without this change${issueId && ` (${issueId})`}`;
   // Only the merge queue files an issue and tells a person.
-  if (!hasQueue) return needsPerson(`${cause}. The finished work is kept: repair the branch, and \`muster retry\` lands it.`);
+  if (!hasQueue)
+    return needsPerson(`${cause}. The finished work is kept: repair the branch, and \`muster retry\` lands it.`);
   return { outcome: "rate_limited", summary: `${cause}, so the finished work waits.` };
 }

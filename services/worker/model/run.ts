@@ -7,7 +7,7 @@ type Started = JsonResponse<"FleetService/StartRun">;
 export type Run = NonNullable<Started["run"]> & { readonly outcome: Outcome };
 
 /** What a run is doing at the moment, as `muster fleet` shows it. */
-export type RunStep = "setup" | "implement" | "check" | "review" | "land" | "post";
+export type RunStep = "setup" | "implement" | "check" | "review" | "queue" | "held" | "land" | "post";
 
 /** A run that the tracker has granted, with its lease and the issue or dispatch to work on. */
 export type Work = Pick<Started, "issue" | "dispatch" | "failed_run" | "route"> & { readonly run: Run } & {

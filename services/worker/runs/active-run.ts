@@ -24,6 +24,7 @@ import { LONG_POLL } from "./take-work.js";
 import { Uploader } from "./uploader.js";
 
 const WATCH_RETRY_MS = 1_000;
+const PLACE_RETRY_MS = 1_000;
 /** How long the end of a run waits for its transcript and diff to be sent. */
 const UPLOAD_TIMEOUT_MS = 8_000;
 const MAX_OUTAGE_MS = 5 * 60_000;
@@ -54,6 +55,7 @@ export class ActiveRun {
   readonly #end = new AbortController();
   #pendingReport: Partial<RunReport> = {};
   #renewedAt = Date.now();
+  #hasPlace = true;
 
   constructor(
     readonly context: WorkerContext,
@@ -127,6 +129,26 @@ export class ActiveRun {
     this.addToReport({ session });
     // If this fails, the next step reports it.
     this.client.call("FleetService/ReportRun", { ...this.underLease, report: { session } }).catch(() => {});
+  }
+
+  /** Starts a step in which the run only waits to land, so that another run's agent can work meanwhile. */
+  async giveUpPlace(step: "queue" | "held"): Promise<void> {
+    if (this.transcript.step === step && !this.#hasPlace) return;
+    this.#hasPlace = false;
+    this.addToReport({ place: "given_up" });
+    await this.startStep(step);
+    this.place.release();
+  }
+
+  /** Waits until the server's cap and this worker have room for the run's agent again. */
+  async takePlace(): Promise<void> {
+    const request = { ...this.underLease, report: { place: "held" } };
+    // A new run gets its places in this order too, so no two runs can each hold what the other waits for.
+    while (!this.#hasPlace) {
+      this.#hasPlace = (await this.client.call("FleetService/ReportRun", request)).run?.place !== "wanted";
+      if (!this.#hasPlace) await sleep(PLACE_RETRY_MS, undefined, { signal: this.signal });
+    }
+    await this.place.take(this.signal);
   }
 
   async startStep(step: RunStep): Promise<void> {

@@ -18,6 +18,7 @@ import { CheckFolders } from "../git/check-folders.js";
 import { Upstream } from "../git/upstream.js";
 import { openUserCheckout } from "../git/user-checkout.js";
 import { Worktrees, workerFolder } from "../git/worktrees.js";
+import { CheckSlots } from "../model/check-slots.js";
 import { type Environments, splitEnvironment } from "../model/environment.js";
 import { chooseRunners } from "./choose-runner.js";
 import { type SandboxSetUp, startSandboxes } from "./start-sandboxes.js";
@@ -57,6 +58,9 @@ export interface WorkerContext extends Pick<WorkerOptions, "repository" | "termi
   readonly upstream: Upstream;
   readonly worktrees: Worktrees;
   readonly checkFolders: CheckFolders;
+  readonly checkSlots: CheckSlots;
+  /** Whether a run waits for a base that fails the check. If not, the run ends and its work is kept. */
+  readonly waitsForBase: boolean;
   readonly environments: Environments;
   /** Undefined if `worker.sandbox` is off. */
   readonly sandboxes: Sandboxes | undefined;
@@ -128,6 +132,8 @@ export async function openWorkerContext(options: WorkerOptions): Promise<WorkerC
     land: await chooseLand(settings.land, upstream, client, repository),
     worktrees: new Worktrees(folder, upstream.remote),
     checkFolders: new CheckFolders(join(folder, ".checks"), upstream.remote),
+    checkSlots: new CheckSlots(1),
+    waitsForBase: false,
     sandboxes: await startSandboxes(settings.sandbox, { ...options, checkout: user, musterUrl: url }),
     url,
     mask: (text) => maskSecrets(text, env, environments.secretNames),

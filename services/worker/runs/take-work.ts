@@ -1,28 +1,38 @@
+import { AGENT_ROLES } from "../../../libs/domain/triage/classify.js";
 import type { Run, Work } from "../model/run.js";
 import type { WorkerContext } from "./context.js";
 import { retryingClient } from "./retrying-client.js";
 
 /** The timeout of a long poll, which is below the idle timeout of common proxies. */
 export const LONG_POLL = "50s";
-/** The server does not learn that a route has room again, so a worker with a full route asks anew this often. */
+/** The server does not learn that a worker has room again, so one that is partly full asks anew this often. */
 const SHORT_POLL = "1s";
+
+/** What a worker has room for. */
+interface Room {
+  readonly fullRoutes: readonly boolean[];
+  /** Of the ready issues, it takes only those of priority 0. */
+  readonly onlyUrgent: boolean;
+}
 
 /** Asks for a ready issue or a dispatch. `heldBack` says why none can start, if there is a reason. */
 export async function takeWork(
   { client, repository, settings, terminal, host }: WorkerContext,
   waits: boolean,
   signal: AbortSignal,
-  fullRoutes: readonly boolean[] = [],
+  { fullRoutes, onlyUrgent }: Room = { fullRoutes: [], onlyUrgent: false },
 ): Promise<{ work?: Work; heldBack: string }> {
   const routes = settings.routes.map(({ filter, runner }, index) => ({
     filter,
     runners: runner,
     full: fullRoutes[index],
   }));
-  const wait = fullRoutes.includes(true) ? SHORT_POLL : LONG_POLL;
+  const wait = onlyUrgent || fullRoutes.includes(true) ? SHORT_POLL : LONG_POLL;
   const request = {
     ...repository,
-    filter: settings.filter,
+    filter: onlyUrgent ? { ...settings.filter, priority: "0" } : settings.filter,
+    ...(onlyUrgent &&
+      !["0", "P0"].includes(String(settings.filter?.priority ?? "0").toUpperCase()) && { takes: AGENT_ROLES }),
     wait: waits ? wait : "",
     ttl: `${settings.lease}ms`,
     runner: settings.runner,

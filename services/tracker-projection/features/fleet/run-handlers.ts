@@ -3,6 +3,7 @@ import { decideFinish, readRunResult } from "../../model/fleet/decide-finish.js"
 import { decideOutages } from "../../model/fleet/decide-outage.js";
 import { decideCommit, decideReport } from "../../model/fleet/decide-report.js";
 import { fleetOf } from "../../model/fleet/limits.js";
+import { decidePlace } from "../../model/fleet/places.js";
 import { decideRenewal, type RunRows } from "../../model/fleet/run-lease.js";
 import { toCard } from "../../model/issues/messages.js";
 import type { TrackerStore } from "../../store/tracker-view.js";
@@ -17,6 +18,7 @@ export function runHandlers(store: TrackerStore): FleetHandlers<"reportRun" | "r
       store.command(call, ReportRunResponse, async ({ view, append, now }) => {
         const rows = await requireRunByLease(view, lease);
         await append(...decideRenewal(rows, lease, now), ...decideReport(rows.run.run, report));
+        if (report?.place) await append(...decidePlace(rows.run.run, report.place, fleetOf(await view.repository())));
         return runAndJob(await requireRunByLease(view, lease));
       }),
 

@@ -3,6 +3,7 @@ import { quote, Refusal } from "../../../../libs/contracts/refusal.js";
 import type { FleetState } from "../rows/fleet.js";
 import type { RepositoryRow } from "../rows/repository.js";
 import { timeOfMs } from "../time.js";
+import { placesInUse } from "./places.js";
 
 const UNLIMITED: FleetState = {
   pause: null,
@@ -30,7 +31,7 @@ export function heldBack(fleet: FleetState, now: number): string {
   if (fleet.pause) return pauseMessage(fleet.pause);
   if (daily_tokens > 0 && tokens >= daily_tokens) return isSpent(`${daily_tokens.toLocaleString("en")} tokens`);
   if (daily_cost_usd > 0 && cost_usd >= daily_cost_usd) return isSpent(`$${daily_cost_usd}`);
-  if (max_running > 0 && fleet.running >= max_running)
+  if (max_running > 0 && placesInUse(fleet) >= max_running)
     return `The cap of ${max_running} running at once is reached: wait for a run to end, or raise it with "muster fleet".`;
   return "";
 }

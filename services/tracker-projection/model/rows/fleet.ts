@@ -17,6 +17,9 @@ export interface FleetState {
   /** The totals of the last day on which a run started, ended or reported usage. */
   readonly spent: Spending;
   readonly running: number;
+  /** How many of the running runs have given up their place, and how many wait to get one again. */
+  readonly placesGivenUp?: number;
+  readonly placesWanted?: number;
   /** Absent until a runner has failed. */
   readonly outages?: readonly RunnerOutage[];
 }

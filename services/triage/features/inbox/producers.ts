@@ -10,6 +10,8 @@ import type { InboxProducer } from "./follow.js";
 
 export const reviewProducer: InboxProducer = { service: "review-gate", read: (events) => events.flatMap(draftAlert) };
 
+export const queueProducer: InboxProducer = { service: "merge-queue", read: (events) => events.flatMap(draftAlert) };
+
 /** Also updates the dispatches, so that triage reads the tracker's events only once. */
 export function trackerProducer(store: TriageStore): InboxProducer {
   return {

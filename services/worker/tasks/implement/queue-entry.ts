@@ -109,7 +109,9 @@ export class QueueEntry {
     return this.turn.state === "first";
   }
 
-  async leave(why: Readonly<{ reason: (typeof WORKER_REASONS)[number]; detail?: string; commit?: string }>): Promise<void> {
+  async leave(
+    why: Readonly<{ reason: (typeof WORKER_REASONS)[number]; detail?: string; commit?: string }>,
+  ): Promise<void> {
     const { client, context } = this.parts.run;
     const detail = context.mask(why.detail ?? "").toWellFormed();
     await client.call("MergeQueueService/LeaveQueue", { ...this.request, ...why, detail });

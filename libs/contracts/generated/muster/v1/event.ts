@@ -38,6 +38,21 @@ import {
   RunSteered,
 } from "./fleet_events.js";
 import {
+  BaseCheckAbandoned,
+  BaseCheckStarted,
+  BaseFailed,
+  BaseIssueClosed,
+  BaseIssueFiled,
+  BaseRecheckRequested,
+  BaseRecovered,
+  CandidateReported,
+  ChangeLeftQueue,
+  ChangeQueued,
+  FlakyCheckFound,
+  QueuedChangeMoved,
+  TreeChecked,
+} from "./merge_queue_events.js";
+import {
   ChangeOpened,
   ChangeSubmitted,
   FindingsWaived,
@@ -212,6 +227,21 @@ export interface Event {
     { $case: "source_item_changed"; value: SourceItemChanged }
     | { $case: "source_item_removed"; value: SourceItemRemoved }
     | { $case: "source_item_written"; value: SourceItemWritten }
+    | //
+    /** merge-queue: 700 to 799 */
+    { $case: "change_queued"; value: ChangeQueued }
+    | { $case: "queued_change_moved"; value: QueuedChangeMoved }
+    | { $case: "candidate_reported"; value: CandidateReported }
+    | { $case: "change_left_queue"; value: ChangeLeftQueue }
+    | { $case: "tree_checked"; value: TreeChecked }
+    | { $case: "flaky_check_found"; value: FlakyCheckFound }
+    | { $case: "base_check_started"; value: BaseCheckStarted }
+    | { $case: "base_check_abandoned"; value: BaseCheckAbandoned }
+    | { $case: "base_recheck_requested"; value: BaseRecheckRequested }
+    | { $case: "base_failed"; value: BaseFailed }
+    | { $case: "base_issue_filed"; value: BaseIssueFiled }
+    | { $case: "base_recovered"; value: BaseRecovered }
+    | { $case: "base_issue_closed"; value: BaseIssueClosed }
     | undefined;
 }
 
@@ -532,6 +562,45 @@ export const Event: MessageFns<Event> = {
         break;
       case "source_item_written":
         SourceItemWritten.encode(message.body.value, writer.uint32(4818).fork()).join();
+        break;
+      case "change_queued":
+        ChangeQueued.encode(message.body.value, writer.uint32(5602).fork()).join();
+        break;
+      case "queued_change_moved":
+        QueuedChangeMoved.encode(message.body.value, writer.uint32(5610).fork()).join();
+        break;
+      case "candidate_reported":
+        CandidateReported.encode(message.body.value, writer.uint32(5618).fork()).join();
+        break;
+      case "change_left_queue":
+        ChangeLeftQueue.encode(message.body.value, writer.uint32(5626).fork()).join();
+        break;
+      case "tree_checked":
+        TreeChecked.encode(message.body.value, writer.uint32(5634).fork()).join();
+        break;
+      case "flaky_check_found":
+        FlakyCheckFound.encode(message.body.value, writer.uint32(5642).fork()).join();
+        break;
+      case "base_check_started":
+        BaseCheckStarted.encode(message.body.value, writer.uint32(5650).fork()).join();
+        break;
+      case "base_check_abandoned":
+        BaseCheckAbandoned.encode(message.body.value, writer.uint32(5658).fork()).join();
+        break;
+      case "base_recheck_requested":
+        BaseRecheckRequested.encode(message.body.value, writer.uint32(5666).fork()).join();
+        break;
+      case "base_failed":
+        BaseFailed.encode(message.body.value, writer.uint32(5674).fork()).join();
+        break;
+      case "base_issue_filed":
+        BaseIssueFiled.encode(message.body.value, writer.uint32(5682).fork()).join();
+        break;
+      case "base_recovered":
+        BaseRecovered.encode(message.body.value, writer.uint32(5690).fork()).join();
+        break;
+      case "base_issue_closed":
+        BaseIssueClosed.encode(message.body.value, writer.uint32(5698).fork()).join();
         break;
     }
     return writer;
@@ -1323,6 +1392,113 @@ export const Event: MessageFns<Event> = {
             message.body = { $case: "source_item_written", value: SourceItemWritten.decode(reader, reader.uint32()) };
             continue;
           }
+          case 700: {
+            if (tag !== 5602) {
+              break;
+            }
+
+            message.body = { $case: "change_queued", value: ChangeQueued.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 701: {
+            if (tag !== 5610) {
+              break;
+            }
+
+            message.body = { $case: "queued_change_moved", value: QueuedChangeMoved.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 702: {
+            if (tag !== 5618) {
+              break;
+            }
+
+            message.body = { $case: "candidate_reported", value: CandidateReported.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 703: {
+            if (tag !== 5626) {
+              break;
+            }
+
+            message.body = { $case: "change_left_queue", value: ChangeLeftQueue.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 704: {
+            if (tag !== 5634) {
+              break;
+            }
+
+            message.body = { $case: "tree_checked", value: TreeChecked.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 705: {
+            if (tag !== 5642) {
+              break;
+            }
+
+            message.body = { $case: "flaky_check_found", value: FlakyCheckFound.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 706: {
+            if (tag !== 5650) {
+              break;
+            }
+
+            message.body = { $case: "base_check_started", value: BaseCheckStarted.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 707: {
+            if (tag !== 5658) {
+              break;
+            }
+
+            message.body = { $case: "base_check_abandoned", value: BaseCheckAbandoned.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 708: {
+            if (tag !== 5666) {
+              break;
+            }
+
+            message.body = {
+              $case: "base_recheck_requested",
+              value: BaseRecheckRequested.decode(reader, reader.uint32()),
+            };
+            continue;
+          }
+          case 709: {
+            if (tag !== 5674) {
+              break;
+            }
+
+            message.body = { $case: "base_failed", value: BaseFailed.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 710: {
+            if (tag !== 5682) {
+              break;
+            }
+
+            message.body = { $case: "base_issue_filed", value: BaseIssueFiled.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 711: {
+            if (tag !== 5690) {
+              break;
+            }
+
+            message.body = { $case: "base_recovered", value: BaseRecovered.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 712: {
+            if (tag !== 5698) {
+              break;
+            }
+
+            message.body = { $case: "base_issue_closed", value: BaseIssueClosed.decode(reader, reader.uint32()) };
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1857,6 +2033,87 @@ export const Event: MessageFns<Event> = {
       case "source_item_written": {
         if (object.body?.value !== undefined && object.body?.value !== null) {
           message.body = { $case: "source_item_written", value: SourceItemWritten.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "change_queued": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "change_queued", value: ChangeQueued.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "queued_change_moved": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "queued_change_moved", value: QueuedChangeMoved.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "candidate_reported": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "candidate_reported", value: CandidateReported.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "change_left_queue": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "change_left_queue", value: ChangeLeftQueue.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "tree_checked": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "tree_checked", value: TreeChecked.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "flaky_check_found": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "flaky_check_found", value: FlakyCheckFound.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "base_check_started": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "base_check_started", value: BaseCheckStarted.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "base_check_abandoned": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "base_check_abandoned", value: BaseCheckAbandoned.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "base_recheck_requested": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = {
+            $case: "base_recheck_requested",
+            value: BaseRecheckRequested.fromPartial(object.body.value),
+          };
+        }
+        break;
+      }
+      case "base_failed": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "base_failed", value: BaseFailed.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "base_issue_filed": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "base_issue_filed", value: BaseIssueFiled.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "base_recovered": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "base_recovered", value: BaseRecovered.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "base_issue_closed": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "base_issue_closed", value: BaseIssueClosed.fromPartial(object.body.value) };
         }
         break;
       }

@@ -70,7 +70,14 @@ export interface Run {
     | string
     | undefined;
   /** Its worker passes on what `SteerRun` says. */
-  steerable?: boolean | undefined;
+  steerable?:
+    | boolean
+    | undefined;
+  /**
+   * `given_up` while its change waits to land, so that it does not count against `max_running`. `wanted` while it waits
+   * to count again. Absent or `held` otherwise.
+   */
+  place?: string | undefined;
 }
 
 /** A worker's progress report on its run. A field that is empty or 0 is left unchanged. */
@@ -92,7 +99,11 @@ export interface RunReport {
     | Acceptance
     | undefined;
   /** A digest of the change that a person has to approve, if the run ends as `needs_person` for that reason. */
-  awaits_approval?: string | undefined;
+  awaits_approval?:
+    | string
+    | undefined;
+  /** `given_up`, or `held` before the agent's next turn. Repeat that until the run's `place` is no longer `wanted`. */
+  place?: string | undefined;
 }
 
 export interface RunFinding {
@@ -284,6 +295,7 @@ function createBaseRun(): Run {
     acceptance: undefined,
     host: undefined,
     steerable: undefined,
+    place: undefined,
   };
 }
 
@@ -390,6 +402,9 @@ export const Run: MessageFns<Run> = {
     }
     if (message.steerable !== undefined) {
       writer.uint32(272).bool(message.steerable);
+    }
+    if (message.place !== undefined) {
+      writer.uint32(362).string(message.place);
     }
     return writer;
   },
@@ -679,6 +694,14 @@ export const Run: MessageFns<Run> = {
             message.steerable = reader.bool();
             continue;
           }
+          case 45: {
+            if (tag !== 362) {
+              break;
+            }
+
+            message.place = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -734,6 +757,7 @@ export const Run: MessageFns<Run> = {
       : undefined;
     message.host = object.host ?? undefined;
     message.steerable = object.steerable ?? undefined;
+    message.place = object.place ?? undefined;
     return message;
   },
 };
@@ -750,6 +774,7 @@ function createBaseRunReport(): RunReport {
     findings: [],
     acceptance: undefined,
     awaits_approval: undefined,
+    place: undefined,
   };
 }
 
@@ -784,6 +809,9 @@ export const RunReport: MessageFns<RunReport> = {
     }
     if (message.awaits_approval !== undefined) {
       writer.uint32(82).string(message.awaits_approval);
+    }
+    if (message.place !== undefined) {
+      writer.uint32(162).string(message.place);
     }
     return writer;
   },
@@ -881,6 +909,14 @@ export const RunReport: MessageFns<RunReport> = {
             message.awaits_approval = reader.string();
             continue;
           }
+          case 20: {
+            if (tag !== 162) {
+              break;
+            }
+
+            message.place = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -910,6 +946,7 @@ export const RunReport: MessageFns<RunReport> = {
       ? Acceptance.fromPartial(object.acceptance)
       : undefined;
     message.awaits_approval = object.awaits_approval ?? undefined;
+    message.place = object.place ?? undefined;
     return message;
   },
 };
