@@ -343,12 +343,12 @@ describe("attempts", () => {
     const project = await newProject(stack, {
       ...GATED,
       commands: ["check"],
-      plan: { check: [{ exits: 1, says: "2 tests failed", spawns: true }] },
+      plan: { check: [{ spawns: true }], implement: [1, 2, 3, 4].map((turn) => ({ write: { broken: `${turn}` } })) },
     });
     await project.add();
     expect(await project.once()).toMatchObject({
       outcome: "failed",
-      summary: expect.stringContaining("2 tests failed"),
+      summary: expect.stringContaining("the file named broken is there"),
     });
     expect([project.calls("implement").length, project.calls("review").length, await project.landed()]).toEqual([
       4,
@@ -396,9 +396,9 @@ describe("a worker that is", () => {
   test.each([
     ["setup", 1],
     ["implement", 2],
-    ["check", 2],
+    ["check", 1],
     ["review", 2],
-    ["pre-receive", 2],
+    ["pre-receive", 1],
     ["post-receive", 1],
   ])("killed during %s leaves no process, and the work lands once", async (part, turns) => {
     const isPush = part.endsWith("receive");
