@@ -166,7 +166,7 @@ export interface DispatchCause {
 export interface InboxItem {
   id: string;
   account: string;
-  /** `notification`, `issue`, `review`, `forge`, `job` or `runner`. More will be added. */
+  /** `notification`, `issue`, `review`, `forge`, `job`, `runner` or `base`. More will be added. */
   kind: string;
   title: string;
   /** What happened, and what to do about it. An agent's question is included whole, with its line breaks. */
@@ -187,7 +187,7 @@ export interface InboxItem {
   job_id: string;
   run_id: string;
   log: string;
-  /** What work waits for: `answer`, `approval`, `review`, `retry`, `merge` or `resume`. Absent from a mere notice. */
+  /** What work waits for: `answer`, `approval`, `review`, `retry`, `merge`, `resume` or `repair`. A notice has none. */
   needs?:
     | string
     | undefined;
