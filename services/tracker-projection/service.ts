@@ -34,6 +34,7 @@ import { readingHandlers } from "./features/reading/handlers.js";
 import { searchHandlers } from "./features/search/handlers.js";
 import { settingsHandlers } from "./features/settings/handlers.js";
 import { sourcedIssueHandlers } from "./features/sources/handlers.js";
+import { recordOutages } from "./features/stalls/outages.js";
 import { migrations } from "./store/migrations.js";
 import { type TrackerStore, trackerViews } from "./store/tracker-view.js";
 
@@ -76,6 +77,7 @@ export const trackerService: Service = {
     context.bus.serve(LandingServiceDefinition, landingHandlers(store));
     registerMetrics(context, store);
     context.bus.serve(SourcedIssueServiceDefinition, sourcedIssueHandlers(store));
+    recordOutages(context, store.db);
     schedule(context, store, sweepDueIssues);
     schedule(context, store, sweepJobs);
     schedule(context, store, followFarEnds);

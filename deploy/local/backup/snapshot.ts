@@ -1,13 +1,12 @@
-import pg from "pg";
 import { withRetries } from "../../../libs/common/retry.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
+import { isLockFailure } from "../../../libs/server/sql/errors.js";
 import { clientsOf, nameIn, type Store } from "./stores.js";
 
 /** Writes queue up behind a waiting lock request, so the wait is kept short and is retried later. */
 const LOCK_WAIT_MS = 250;
 const RETRY_DELAY_MS = 1_000;
 const MAX_WAIT_MS = 15 * 60_000;
-const LOCK_FAILURES = ["55P03", "40P01"];
 
 /**
  * Leaves every store's connection in a transaction whose snapshot is of the same moment.
@@ -24,10 +23,6 @@ export async function takeSnapshots(stores: readonly Store[], onProgress: (messa
     if (!isLockFailure(error)) throw error;
     throw new Refusal("unavailable", "A write has been running for 15 minutes: take the backup once it has ended.");
   });
-}
-
-function isLockFailure(error: unknown): boolean {
-  return error instanceof pg.DatabaseError && LOCK_FAILURES.includes(error.code ?? "");
 }
 
 async function trySnapshots(stores: readonly Store[]): Promise<void> {

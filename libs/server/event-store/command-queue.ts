@@ -6,9 +6,11 @@ import type { Codec } from "../../contracts/service-definition.js";
 import { overloaded } from "../bus/capacity.js";
 import { isUniqueViolation, retryStalePlan, StalePlanError } from "../sql/errors.js";
 import { inChildSpan, isTraced } from "../telemetry/spans.js";
+import { LockBusy } from "./locks.js";
 import { OpenStream, type StreamSetup } from "./open-stream.js";
 import type { StoredEvent } from "./read-log.js";
 import type { Cause, Locks, Work } from "./session.js";
+import { MIN_STALL_MS, recordStall } from "./stalls.js";
 import type { View } from "./views.js";
 
 export interface Command<Tables, StreamView extends View, Result> {
@@ -27,6 +29,7 @@ export interface Command<Tables, StreamView extends View, Result> {
 
 interface Queued<Tables, StreamView extends View> extends Command<Tables, StreamView, unknown> {
   readonly trace: Context;
+  readonly queuedAt: number;
   resolve(result: unknown): void;
   reject(error: unknown): void;
 }
@@ -38,7 +41,7 @@ export interface Commit {
   readonly events: readonly StoredEvent[];
 }
 
-/** A command was refused or cancelled after it had changed something, so its batch is rolled back and run without it. */
+/** A command was refused or cancelled after it had changed something, or must wait for a lock, so its batch is rolled back and run without it. */
 class BatchRollback<Failed> extends Error {
   constructor(
     readonly command: Failed,
@@ -59,6 +62,7 @@ export class CommandQueue<Tables, StreamView extends View> {
   readonly #onCommit: (commit: Commit) => void;
   #waiting: Queued<Tables, StreamView>[] = [];
   #running = false;
+  #batchStartedAt = 0;
 
   constructor(db: Kysely<Tables>, setup: StreamSetup<Tables, StreamView>, onCommit: (commit: Commit) => void) {
     this.#db = db;
@@ -70,7 +74,8 @@ export class CommandQueue<Tables, StreamView extends View> {
   run<Result>(command: Command<Tables, StreamView, Result>): Promise<Result> {
     return new Promise((resolve, reject) => {
       if (command.lane === CallClass.LANE_UNSPECIFIED && this.#isFull()) throw overloaded(this.#setup.service, "queue");
-      const queued = { ...command, trace: traceContext.active(), resolve, reject } as Queued<Tables, StreamView>;
+      const [trace, queuedAt] = [traceContext.active(), performance.now()];
+      const queued = { ...command, trace, queuedAt, resolve, reject } as Queued<Tables, StreamView>;
       // Heartbeats go to the front, because a lease could expire while its heartbeat waits behind a backlog.
       const place =
         command.lane === CallClass.LANE_HEARTBEAT ? this.#waiting.findIndex(({ lane }) => lane !== command.lane) : -1;
@@ -94,7 +99,12 @@ export class CommandQueue<Tables, StreamView extends View> {
     while (this.#waiting.length > 0) {
       const firstAlone = this.#waiting.findIndex(({ alone, locks }) => alone || locks);
       const size = firstAlone === -1 ? MAX_BATCH : Math.max(1, Math.min(firstAlone, MAX_BATCH));
+      this.#batchStartedAt = performance.now();
       await this.#settle(this.#waiting.splice(0, size));
+      const tookMs = performance.now() - this.#batchStartedAt;
+      // This is outside the transaction, because one that is rolled back has stalled the stream too. It can fail only
+      // if the database takes no writes, which is an outage of all streams.
+      if (tookMs >= MIN_STALL_MS) await recordStall(this.#db, this.#setup.stream.id, tookMs).catch(() => {});
     }
     this.#running = false;
   }
@@ -130,15 +140,16 @@ export class CommandQueue<Tables, StreamView extends View> {
   ): Promise<{ replies: (() => void)[]; commit: Commit | undefined }> {
     const requestKeys = batch.flatMap(({ retry }) => retry?.key ?? []);
     const open = await OpenStream.lock(trx, this.#setup, requestKeys, batch[0]?.locks);
-    const start = open.position;
+    const [start, lockMs] = [open.position, performance.now() - this.#batchStartedAt];
     const replies: (() => void)[] = [];
     for (const { expect } of batch) expect?.(open.view);
     for (const command of batch) {
       const before = open.changes;
       try {
-        const result = await traceContext.with(command.trace, () => runCommand(open, command));
+        const result = await traceContext.with(command.trace, () => runCommand(open, command, lockMs));
         replies.push(() => command.resolve(result));
       } catch (error) {
+        if (error instanceof LockBusy) throw new BatchRollback(command, error);
         const isOwn = error instanceof Refusal ? !(error instanceof StalePlanError) : command.signal?.aborted;
         if (!isOwn) throw error;
         const isClean = open.changes === before && error instanceof Refusal && error.reason !== "unavailable";
@@ -162,7 +173,8 @@ function inTransactionSpan<Result>(batch: readonly { trace: Context }[], work: (
 
 async function runCommand<Tables, StreamView extends View>(
   open: OpenStream<Tables, StreamView>,
-  { cause, work, retry, signal }: Command<Tables, StreamView, unknown>,
+  { cause, work, retry, signal, queuedAt }: Queued<Tables, StreamView>,
+  lockMs: number,
 ): Promise<unknown> {
   const first = retry && open.storedResponse(retry.key);
   if (retry && first) {
@@ -174,7 +186,7 @@ async function runCommand<Tables, StreamView extends View>(
     );
   }
   signal?.throwIfAborted();
-  const session = open.session(cause);
+  const session = open.session(cause, { totalMs: performance.now() - queuedAt, lockMs });
   const result = await work(session);
   // If the caller has disconnected, the command is rolled back. A claim would otherwise be held by nobody.
   signal?.throwIfAborted();

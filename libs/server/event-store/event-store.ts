@@ -1,10 +1,14 @@
 import { randomUUID } from "node:crypto";
+import { setTimeout as delay } from "node:timers/promises";
 import { propagation, context as traceContext } from "@opentelemetry/api";
 import { type Kysely, sql, type Transaction } from "kysely";
+import { takeTurns } from "../../common/take-turns.js";
 import type { Codec } from "../../contracts/service-definition.js";
 import type { Call } from "../bus/call.js";
-import { CommandQueue, type Commit } from "./command-queue.js";
+import { type Command, CommandQueue, type Commit } from "./command-queue.js";
+import { LOCK_WAIT_MS, LockBusy } from "./locks.js";
 import type { LogTables } from "./log-tables.js";
+import { LongWrites } from "./long-writes.js";
 import { readEvents } from "./read-log.js";
 import type { Cause, Locks, StreamName, Work } from "./session.js";
 import type { View, Views } from "./views.js";
@@ -23,9 +27,12 @@ export interface CommandOptions<StreamView = View> {
 
 /** How long a response is stored for retries. */
 const RESPONSE_LIFETIME_MS = 7 * 24 * 3600_000;
+const MAX_RETRY_DELAY_MS = 2_000;
 
 /** One service's event log, and the views that are updated in the same transaction as it is. */
 export class EventStore<Tables, StreamView extends View> {
+  /** Run a write through this if it may take many seconds. */
+  readonly longWrites = new LongWrites();
   readonly #views: Views<Tables, StreamView>;
   readonly #queues = new Map<string, CommandQueue<Tables, StreamView>>();
   readonly #commitListeners: ((commit: Commit) => void)[] = [];
@@ -75,7 +82,7 @@ export class EventStore<Tables, StreamView extends View> {
     const retry = requestId
       ? { key: retryKey(call, retryNeedsSameToken), fingerprint: call.fingerprint(), codec: codec as Codec<Result> }
       : undefined;
-    return this.#queue(stream).run({ cause, work, signal, locks, alone, expect, retry, lane: call.context.lane });
+    return this.#run(stream, { cause, work, signal, locks, alone, expect, retry, lane: call.context.lane });
   }
 
   /** Runs a write that the service makes by itself, because time has passed or another stream has new events. */
@@ -92,7 +99,7 @@ export class EventStore<Tables, StreamView extends View> {
       traceContext: activeTraceContext({}),
       ...origin,
     };
-    return this.#queue(stream).run({ cause, work, locks, alone });
+    return this.#run(stream, { cause, work, locks, alone });
   }
 
   /** Rebuilds every view from the log, one stream at a time. Writes to that stream wait, and reads continue. */
@@ -123,12 +130,42 @@ export class EventStore<Tables, StreamView extends View> {
         const events = (await readEvents(asLog(session.trx), stream.id, position)).map(({ event }) => event);
         if (events.length === 0) throw new Error(`the log of ${stream.id} has a gap after position ${position}`);
         await session.view.expect?.(events);
-        for (const event of events) await session.view.apply(event);
+        for (const event of events) {
+          await session.view.apply(event);
+          await takeTurns();
+        }
         position += events.length;
       }
       return session.position;
     };
-    return this.systemCommand(stream, replay, { alone: true });
+    return this.longWrites.run(stream.id, () => this.systemCommand(stream, replay, { alone: true }));
+  }
+
+  /** Queues a command, and queues it again for as long as a lock that it needs is busy. */
+  async #run<Result>(stream: StreamName, command: Command<Tables, StreamView, Result>): Promise<Result> {
+    let awaited = command.locks?.streams ?? [];
+    for (let retries = 0; ; retries++) {
+      if (awaited.length > 0) await this.#awaitTurns(awaited, command);
+      try {
+        return await this.#queue(stream).run(command);
+      } catch (error) {
+        if (!(error instanceof LockBusy)) throw error;
+        awaited = error.streams;
+      }
+      // The delay is random, so that two commands that wait for each other do not meet again.
+      await delay(Math.random() * Math.min(LOCK_WAIT_MS * 2 ** retries, MAX_RETRY_DELAY_MS));
+      command.signal?.throwIfAborted();
+    }
+  }
+
+  /** Waits in each of these streams' queues, where waiting costs no connection, until its lock has been free once. */
+  async #awaitTurns(
+    ids: readonly string[],
+    { cause, signal, lane }: Pick<Command<Tables, StreamView, unknown>, "cause" | "signal" | "lane">,
+  ): Promise<void> {
+    const query = this.log.selectFrom("streams").select(["id", "repository as full_name"]);
+    for (const stream of await query.where(sql<boolean>`id = any(${ids})`).execute())
+      await this.#queue(stream).run({ cause, signal, lane, work: async () => {} });
   }
 
   #queue(stream: StreamName): CommandQueue<Tables, StreamView> {

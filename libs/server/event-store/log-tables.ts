@@ -14,6 +14,8 @@ export interface LogTables {
   clock_steps: { stream_id: string; position: number; from_time: number; time: number };
   /** Each stream's last event that is known to have reached JetStream, and its sequence number there. */
   published_streams: { stream_id: string; position: number; sequence: number };
+  /** Each time in which a stream took no writes because of the server. An empty `stream_id` stands for all streams. */
+  stalls: { stream_id: string; from_time: number; until_time: number };
 }
 
 /** The PostgreSQL schema that holds all of a service's tables. */
@@ -80,5 +82,9 @@ export const logMigrations: Migrations = {
       position bigint not null,
       sequence bigint not null
     );
+  `,
+  "010-stalls": `
+    create table stalls (stream_id text collate "C" not null, from_time bigint not null, until_time bigint not null);
+    create index on stalls (stream_id, until_time);
   `,
 };

@@ -13,6 +13,7 @@ import { logMigrations, schemaOf } from "./log-tables.js";
 import { isElecting, PublishedEvents } from "./published-events.js";
 import { EVENTS_PER_PAGE, readEvents, readHead } from "./read-log.js";
 import { Relay } from "./relay.js";
+import { pruneStalls } from "./stalls.js";
 import type { View, Views } from "./views.js";
 
 export interface StoreDefinition<Tables, StreamView extends View> {
@@ -73,6 +74,7 @@ export async function openEventStore<Tables, StreamView extends View>(
 
   context.every(CLOCK_CHECK_MS, "check the clock", () => checkClock(context, store));
   context.every(PRUNE_MS, "prune old responses", () => store.pruneResponses(Date.now()));
+  context.every(PRUNE_MS, "prune old stalls", () => pruneStalls(db));
   bus.serve(LogServiceDefinition, logHandlers(context, store, relay, definition));
   return store;
 }

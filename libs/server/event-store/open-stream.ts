@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { sql, type Transaction } from "kysely";
+import { takeTurns } from "../../common/take-turns.js";
 import { type EventBody, eventType } from "../../contracts/event-body.js";
 import { Event } from "../../contracts/index.js";
 import { DEFER, type Statement } from "../sql/compiler.js";
 import { withQueryHook } from "../sql/query-hook.js";
 import { DATABASE_TIME, isInFuture } from "./clock.js";
+import { LOCK_WAIT_MS, lockAll, lockOrCreate } from "./locks.js";
 import type { LogTables } from "./log-tables.js";
 import type { StoredEvent } from "./read-log.js";
 import type { Cause, Locks, Session, StreamName } from "./session.js";
@@ -26,8 +27,11 @@ export interface StreamSetup<Tables, StreamView extends View> {
   readonly views: Views<Tables, StreamView>;
 }
 
-/** Applying an event to cached rows does no I/O, so a long command must yield to the event loop now and then. */
-const EVENTS_PER_TURN = 200;
+/** A rollback costs a long command more, so it waits for a further lock for a tenth of its own time, up to this. */
+const MAX_LATE_LOCK_WAIT_MS = 2_000;
+
+/** A transaction with no more events than this runs without a break. */
+const SHORT_COMMAND_EVENTS = 16;
 
 /** A stream under its lock, inside one transaction. It collects events and responses, and writes them together. */
 export class OpenStream<Tables, StreamView extends View> {
@@ -41,6 +45,8 @@ export class OpenStream<Tables, StreamView extends View> {
   #position: number;
   #time: number;
   #events: StoredEvent[] = [];
+  /** How many of `#events` have been written. */
+  #written = 0;
   #responses: StoredResponse[] = [];
   #directWrites = 0;
   /** Set if the stream's time has been set back, until that is written. */
@@ -51,16 +57,10 @@ export class OpenStream<Tables, StreamView extends View> {
     trx: Transaction<Tables>,
     setup: StreamSetup<Tables, StreamView>,
     requestKeys: readonly string[],
-    locks: Locks = {},
+    locks?: Locks,
   ): Promise<OpenStream<Tables, StreamView>> {
-    const { service, stream } = setup;
-    for (const name of locks.named?.toSorted() ?? []) {
-      await sql`select pg_advisory_xact_lock(hashtextextended(${`${service}:${name}`}, 0)) ${DEFER}`.execute(trx);
-    }
-    for (const id of [...new Set([stream.id, ...(locks.streams ?? [])])].sort()) {
-      if (id === stream.id) await lockOrCreate(trx, stream);
-      else await sql`select from streams where id = ${id} for no key update ${DEFER}`.execute(trx);
-    }
+    const { stream } = setup;
+    await (locks ? lockAll(trx, setup, locks, LOCK_WAIT_MS) : lockOrCreate(trx, stream));
     // This is a separate statement, because a statement that waited for the lock does not see what the previous holder wrote.
     const { rows } = await sql<Head & (StoredResponse | { key: null })>`
       select head, head_time, ${DATABASE_TIME} as database_time, (select epoch from store), key, fingerprint, response, time
@@ -100,12 +100,14 @@ export class OpenStream<Tables, StreamView extends View> {
   }
 
   /** Starts the next command. */
-  session(cause: Cause): Session<Tables, StreamView> {
+  session(cause: Cause, waited: Session<Tables, StreamView>["waited"]): Session<Tables, StreamView> {
+    const startedAt = performance.now();
     const now = Math.max(Date.now(), this.#time);
     const open = this;
     return {
       trx: this.#watched,
       now,
+      waited,
       get view(): StreamView {
         return open.#view;
       },
@@ -118,6 +120,11 @@ export class OpenStream<Tables, StreamView extends View> {
       checkpoint: async () => {
         await this.write();
         this.#view = this.#setup.views.open(this.#watched, this.#setup.stream.id);
+      },
+      lock: async (locks) => {
+        await this.#flush();
+        const waitMs = Math.min(LOCK_WAIT_MS + (performance.now() - startedAt) / 10, MAX_LATE_LOCK_WAIT_MS);
+        await lockAll(this.#trx, this.#setup, locks, waitMs);
       },
     };
   }
@@ -133,12 +140,18 @@ export class OpenStream<Tables, StreamView extends View> {
 
   /** Writes the view's changes and the collected events and responses. Returns those events. */
   async write(): Promise<StoredEvent[]> {
-    const [events, responses, id] = [this.#events, this.#responses, this.#setup.stream.id];
-    this.#events = [];
+    await this.#flush();
+    this.#written = 0;
+    return this.#events.splice(0);
+  }
+
+  async #flush(): Promise<void> {
+    const [events, responses, id] = [this.#events.slice(this.#written), this.#responses, this.#setup.stream.id];
+    this.#written = this.#events.length;
     this.#responses = [];
     for (const write of this.#view.takeWrites?.() ?? []) await sql`${write} ${DEFER}`.execute(this.#trx);
     await this.#writeClockStep();
-    if (events.length === 0 && responses.length === 0) return events;
+    if (events.length === 0 && responses.length === 0) return;
     // The envelopes are sent as one binary value that PostgreSQL splits, because `pg` would encode an array of them as hex.
     const envelopes = events.map(({ envelope }) => envelope);
     await sql`
@@ -163,7 +176,6 @@ export class OpenStream<Tables, StreamView extends View> {
       update streams set head = ${this.#position}, head_time = ${this.#time} where id = ${id} ${DEFER}`.execute(
       this.#trx,
     );
-    return events;
   }
 
   async #writeClockStep(): Promise<void> {
@@ -208,13 +220,7 @@ export class OpenStream<Tables, StreamView extends View> {
     const event = Event.decode(envelope);
     this.#events.push({ event, envelope });
     await this.#view.apply(event);
-    if (this.#events.length % EVENTS_PER_TURN === 0) await nextTurn();
+    // Applying an event to cached rows does no I/O.
+    if (this.#events.length > SHORT_COMMAND_EVENTS) await takeTurns();
   }
-}
-
-/** `on conflict do update` locks the existing row even though its `where` prevents the update. */
-async function lockOrCreate<Tables>(trx: Transaction<Tables>, stream: StreamName): Promise<void> {
-  await sql`
-    insert into streams (id, repository) values (${stream.id}, ${stream.full_name})
-    on conflict (id) do update set head = 0 where false ${DEFER}`.execute(trx);
 }

@@ -10,12 +10,19 @@ export interface Session<Tables, StreamView extends View> {
   readonly view: StreamView;
   /** The time of this command's events, in milliseconds. It is earlier than the previous event only if that event's clock was wrong. */
   readonly now: number;
+  /** How long the command waited before it ran, and how long its transaction waited for a connection and the lock. */
+  readonly waited: { readonly totalMs: number; readonly lockMs: number };
   /** The position of the newest event. */
   readonly position: number;
   /** Adds events to the log and applies them to the view. If the command then throws, they are rolled back. */
   append(...bodies: EventBody[]): Promise<void>;
   /** Writes pending changes and empties the caches, without committing. A very large command calls it to bound its memory. */
   checkpoint(): Promise<void>;
+  /**
+   * Takes more locks, until the commit. A long command calls it last, so that it holds them only briefly. If they are
+   * not free soon, the command is rolled back and runs again. Rows that were cached before the call may be outdated.
+   */
+  lock(locks: Locks): Promise<void>;
 }
 
 export type Work<Tables, StreamView extends View, Result> = (session: Session<Tables, StreamView>) => Promise<Result>;
@@ -36,7 +43,10 @@ export interface StreamName {
   readonly full_name: string;
 }
 
-/** Locks that a command needs beside its own stream's. Such a command gets a transaction to itself. */
+/**
+ * Locks that a command needs beside its own stream's. Such a command gets a transaction to itself. While one of them is
+ * taken, the command waits outside its stream's queue, so that it holds up no other command.
+ */
 export interface Locks {
   /** Names of service-wide locks, taken first. */
   readonly named?: readonly string[];

@@ -36,6 +36,11 @@ export function isUniqueViolation(error: unknown): boolean {
   return error instanceof pg.DatabaseError && error.code === "23505";
 }
 
+/** A wait for a lock has timed out, or has ended in a deadlock. */
+export function isLockFailure(error: unknown): boolean {
+  return error instanceof pg.DatabaseError && ["55P03", "40P01"].includes(error.code ?? "");
+}
+
 export function isPermissionDenied(error: unknown): boolean {
   return error instanceof pg.DatabaseError && error.code === "42501";
 }

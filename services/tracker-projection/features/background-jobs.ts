@@ -9,8 +9,12 @@ export interface BackgroundJob<Item extends { repository_id: string }> {
   readonly name: string;
   /** The time between two polls, for a job that is less urgent than the others. */
   readonly pollMs?: number;
-  /** Returns a limited number of items, from all repositories. */
-  find(db: TrackerDatabase, now: number): Promise<Item[]>;
+  /**
+   * Returns a limited number of items, from all repositories.
+   *
+   * @param busy The repositories whose earlier items still wait for their lock. They must not use up the limit.
+   */
+  find(db: TrackerDatabase, now: number, busy: readonly string[]): Promise<Item[]>;
   /** Handles one repository's items, while that repository is locked. */
   perform(session: TrackerSession, items: readonly Item[]): Promise<void>;
 }
@@ -44,7 +48,7 @@ export function schedule<Item extends { repository_id: string }>(
   };
 
   context.every(job.pollMs ?? POLL_MS, job.name, async () => {
-    const items = await job.find(store.db, Date.now());
+    const items = await job.find(store.db, Date.now(), [...running.keys()]);
     for (const id of new Set(items.map(({ repository_id }) => repository_id))) {
       const own = items.filter(({ repository_id }) => repository_id === id);
       if (!running.has(id)) running.set(id, perform(id, own));

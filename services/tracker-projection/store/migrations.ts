@@ -168,4 +168,10 @@ export const migrations: Migrations = {
     );
     create index extra_words_by_word on extra_words (repository_id, word);
   `,
+
+  "010-last-reachable": `
+    create table last_reachable (time bigint not null) with (fillfactor = 50);
+    insert into last_reachable
+    select coalesce(nullif(max(head_time), 0), (extract(epoch from now()) * 1000)::bigint) from streams;
+  `,
 };

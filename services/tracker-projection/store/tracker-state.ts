@@ -6,6 +6,7 @@ import { keyOf } from "../model/rows/keys.js";
 import { RepositoryRow } from "../model/rows/repository.js";
 import { EdgeCache } from "./caches/edge-cache.js";
 import { JobCache } from "./caches/job-cache.js";
+import { MirrorIndex } from "./caches/mirror-index.js";
 import { Reader } from "./caches/reader.js";
 import { VersionedCache } from "./caches/versioned-cache.js";
 
@@ -19,6 +20,7 @@ export class TrackerState extends Reader {
   /** The rows of `extra_words` that are not written yet. */
   readonly newExtraWords: ExtraWordRow[] = [];
   readonly edges = new EdgeCache(this);
+  readonly mirrors = new MirrorIndex(this);
   readonly records = new VersionedCache(this, "records");
   readonly memories = new VersionedCache(this, "memories");
   readonly tags = new VersionedCache(this, "tags");

@@ -29,6 +29,8 @@ interface MergeTarget {
 type Batch = readonly Pick<StagedRecord, "key" | "record">[];
 
 const MAX_CONFLICTS_LISTED = 10_000;
+/** A larger file, or one that came in parts, counts as a long write. */
+const LONG_IMPORT_BYTES = 256 * 1024;
 /** After an import of this many records, the planner's statistics need an update. */
 const LARGE_IMPORT = 1_000;
 /** A lock that was held for less than this extends no lease, since any heartbeat has to allow for such a delay. */
@@ -40,6 +42,12 @@ export function importIssues(
   request: ImportIssuesRequest,
   call: Call,
 ): Promise<ImportIssuesResponse> {
+  const isLong = request.staged_parts > 0 || request.data.length > LONG_IMPORT_BYTES;
+  const run = (): Promise<ImportIssuesResponse> => stageAndMerge(store, request, call);
+  return isLong ? store.longWrites.run(call.repository.id, run) : run();
+}
+
+function stageAndMerge(store: TrackerStore, request: ImportIssuesRequest, call: Call): Promise<ImportIssuesResponse> {
   const convertedFrom = oneOf("converted_from", request.converted_from, ["", ...TASK_FORMATS]);
   return withStagedFile(store.db, request, call, async (file) => {
     const { settings } = await readAt(store, call, "", (snapshot) => snapshot.repository());

@@ -10,7 +10,8 @@ import { checkOwnership } from "../../model/sources/ownership.js";
 import { timeOfMs } from "../../model/time.js";
 import type { TrackerState } from "../../store/tracker-state.js";
 import type { TrackerSession } from "../../store/tracker-view.js";
-import { type EdgeEnds, findCycle } from "./cycle-check.js";
+import { type EdgeEnds, findCycle, findLocalCycle, UNDECIDED } from "./cycle-check.js";
+import { type FarChecks, lockGraph } from "./far-checks.js";
 import { refreshMirrors } from "./mirrors.js";
 import { NodeNames } from "./names.js";
 
@@ -24,17 +25,22 @@ export interface NewEdge {
 
 const MAX_PATH_SHOWN = 20;
 
+/** For a command that adds many edges. */
+export interface Bulk {
+  readonly farChecks: FarChecks;
+  /** Maps the ids of new issues to the names to use in an error, since the error rolls their creation back. */
+  readonly aliases?: ReadonlyMap<string, string>;
+}
+
 /**
- * Adds an edge, unless it would create a cycle. Returns false if the edge already exists. The command must hold the
- * locks from `EdgeTargets.locks`.
- *
- * @param aliases Maps the ids of new issues to the names to use in an error, since the error rolls their creation back.
+ * Adds an edge, unless it would create a cycle. Returns false if the edge already exists. The command must either hold
+ * `EdgeTargets.locks`, or pass `bulk` and run its `farChecks`.
  */
 export async function addEdge(
   session: TrackerSession,
   call: Call,
   { from, to, type, anyChildren = false }: NewEdge,
-  aliases: ReadonlyMap<string, string> = new Map(),
+  bulk?: Bulk,
 ): Promise<boolean> {
   const { view } = session;
   const toKey = localKeyOf(from, to);
@@ -44,12 +50,15 @@ export async function addEdge(
   if (existing?.any_children === any_children) return false;
   if (!existing && from.edges_out >= MAX_EDGES) throw tooMany("edges", from.id);
 
-  await refuseCycle(view, call, { from_key: from.key, to_key: to.key, type }, aliases);
+  await checkForCycle(session, call, { from_key: from.key, to_key: to.key, type }, bulk);
   if (from.key === to.key)
     throw invalidField("to", `An edge cannot lead from ${from.id} to itself: name another issue.`);
 
   const isFar = toKey !== to.key;
-  if (isFar) await refreshMirrors(session, [toKey]);
+  if (isFar) {
+    await refreshMirrors(session, [toKey]);
+    bulk?.farChecks.mirrorKeys.add(toKey);
+  }
   if (existing) await session.append(edgeRemoval(existing));
   const ends = { issue_id: from.id, depends_on_id: to.id, far_repository_id: isFar ? to.repository_id : "" };
   const edge = { ...ends, type, any_children, created_at: timeOfMs(session.now), created_by: call.actor.account };
@@ -57,18 +66,39 @@ export async function addEdge(
   return true;
 }
 
+async function checkForCycle(
+  session: TrackerSession,
+  call: Call,
+  edge: EdgeEnds,
+  bulk: Bulk | undefined,
+): Promise<void> {
+  const cycle = await findLocalCycle(session.view, edge);
+  if (!cycle) return;
+  if (cycle !== UNDECIDED) throw await describeCycle(session.view, call, cycle, bulk?.aliases);
+  if (bulk) bulk.farChecks.cycleChecks.push((graph) => refuseCycle(graph, call, edge, bulk.aliases));
+  else await refuseCycle(await lockGraph(session), call, edge);
+}
+
 /** Throws `dependency_cycle` if a new edge would create one. */
 export async function refuseCycle(
   state: TrackerState,
   call: Call,
   edge: EdgeEnds,
-  aliases: ReadonlyMap<string, string> = new Map(),
+  aliases?: Bulk["aliases"],
 ): Promise<void> {
   const cycle = await findCycle(state, edge);
-  if (!cycle) return;
+  if (cycle) throw await describeCycle(state, call, cycle, aliases);
+}
+
+async function describeCycle(
+  state: TrackerState,
+  call: Call,
+  cycle: readonly string[],
+  aliases: Bulk["aliases"],
+): Promise<Refusal> {
   const nodes = cycle.map((key) => ({ key }));
   const names = await NodeNames.of(state, call, nodes);
-  throw cycleRefusal(nodes.map((node) => names.name(node)).map((name) => aliases.get(name) ?? name));
+  return cycleRefusal(nodes.map((node) => names.name(node)).map((name) => aliases?.get(name) ?? name));
 }
 
 /** Makes `parent` an issue's only parent or, if it is undefined, leaves the issue with none. */
@@ -77,13 +107,14 @@ export async function setParent(
   call: Call,
   key: string,
   parent: IssueRow | undefined,
+  bulk?: Bulk,
 ): Promise<void> {
   const { view } = session;
   for (const { edge } of await view.neighboursOf(view.node(key), "out", isParent)) {
     if (parent && edge.to_key === localKeyOf(view.node(key), parent)) continue;
     await session.append(...checkOwnership(view.node(key), [edgeRemoval(edge)]));
   }
-  if (parent) await addEdge(session, call, { from: view.node(key), to: parent, type: PARENT });
+  if (parent) await addEdge(session, call, { from: view.node(key), to: parent, type: PARENT }, bulk);
 }
 
 /** The key to store as an edge's target: that of `to` itself or, if `to` is in another repository, of its mirror. */

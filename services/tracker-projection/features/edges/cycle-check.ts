@@ -1,18 +1,8 @@
-import { sql } from "kysely";
-import { FOR_CACHE } from "../../../../libs/server/sql/compiler.js";
 import { isParent, isWait, ordersWork } from "../../model/edges/edge-types.js";
 import type { Direction, EdgeRow } from "../../model/rows/edge.js";
 import type { IssueRow } from "../../model/rows/issue.js";
 import type { TrackerState } from "../../store/tracker-state.js";
-
-/**
- * A node of the graph that is searched for cycles: either an issue, or the set of an issue's children. A `waits-for`
- * edge waits for such a set, and the set waits for each child.
- */
-interface Point {
-  readonly key: string;
-  readonly children: boolean;
-}
+import { type Point, reachablePoints } from "./reachable-points.js";
 
 /** `waiter` cannot finish before `awaited`. */
 interface Wait {
@@ -22,25 +12,55 @@ interface Wait {
 
 export type EdgeEnds = Pick<EdgeRow, "from_key" | "to_key" | "type">;
 
+/** The result of a search in one repository if a cycle could only be found or ruled out by looking at others. */
+export const UNDECIDED = Symbol("undecided");
+
 /** One side of a bidirectional search. `steps` maps each point that has been reached to the point before it. */
 interface Side {
   readonly forward: boolean;
+  readonly crossesRepositories: boolean;
   readonly steps: Map<string, { point: Point; previous: Point | undefined }>;
   frontier: Point[];
   cost: number;
+  depth: number;
+  /** Whether it has come to a way into another repository, and has not taken it. */
+  hasExit: boolean;
 }
+
+/** Most searches end within this many steps. A longer one loads its rows in bulk. */
+const SINGLE_STEPS = 2;
+const MIN_READ_AHEAD = 64;
+/** The edges of a node that has more are loaded only when the search gets there. */
+const MAX_EDGES_READ_AHEAD = 100;
 
 const idOf = ({ key, children }: Point): string => (children ? `+${key}` : ` ${key}`);
 
 /**
  * Returns the keys along the cycle that a new edge would create, with the first repeated at the end, or undefined if it
- * creates none. The edge's `to_key` must be that of the real issue, and not of a mirror.
+ * creates none. The edge's `to_key` must be that of the real issue, and not of a mirror. `view` must have no unwritten
+ * changes.
  */
 export async function findCycle(view: TrackerState, edge: EdgeEnds): Promise<string[] | undefined> {
-  for (const { waiter, awaited } of waitsOf(edge)) {
-    const path = await findPath(view, awaited, waiter);
+  await view.issues.load([edge.from_key, edge.to_key]);
+  const found = await search(view, edge, true);
+  return found === UNDECIDED ? undefined : found;
+}
+
+/** Like `findCycle`, but it reads only the view's own repository. Both ends of the edge must have been loaded. */
+export function findLocalCycle(view: TrackerState, edge: EdgeEnds): Promise<string[] | undefined | typeof UNDECIDED> {
+  return search(view, edge, false);
+}
+
+async function search(
+  view: TrackerState,
+  edge: EdgeEnds,
+  crossesRepositories: boolean,
+): Promise<string[] | undefined | typeof UNDECIDED> {
+  for (const wait of waitsOf(edge)) {
+    const path = await findPath(view, wait, crossesRepositories);
     if (!path) continue;
-    const keys = [waiter, ...path].map(({ key }) => view.node(key).far_key ?? key);
+    if (path === UNDECIDED) return path;
+    const keys = [wait.waiter, ...path].map(({ key }) => view.node(key).far_key ?? key);
     // A mirror and its real issue count as one step.
     return keys.filter((key, index) => index === 0 || key !== keys[index - 1] || keys.length === 2);
   }
@@ -58,13 +78,16 @@ function waitsOf(edge: EdgeEnds): Wait[] {
  * Searches from both ends, and always advances the side that is cheaper so far. The search stops when either side has
  * nowhere to go, so adding to an end of a long chain, or adding a child to a large epic, loads very few rows.
  */
-async function findPath(view: TrackerState, start: Point, goal: Point): Promise<Point[] | undefined> {
-  const sideFrom = (point: Point, forward: boolean): Side => ({
-    forward,
-    steps: new Map([[idOf(point), { point, previous: undefined }]]),
-    frontier: [point],
-    cost: 0,
-  });
+async function findPath(
+  view: TrackerState,
+  { awaited: start, waiter: goal }: Wait,
+  crossesRepositories: boolean,
+): Promise<Point[] | undefined | typeof UNDECIDED> {
+  const sideFrom = (point: Point, forward: boolean): Side => {
+    const hasExit = !crossesRepositories && view.node(point.key).repository_id !== view.repositoryId;
+    const steps = new Map([[idOf(point), { point, previous: undefined }]]);
+    return { forward, crossesRepositories, steps, frontier: hasExit ? [] : [point], cost: 0, depth: 0, hasExit };
+  };
   const [ahead, behind] = [sideFrom(start, true), sideFrom(goal, false)];
   const costOf = (side: Side): number =>
     side.frontier.reduce(
@@ -73,13 +96,16 @@ async function findPath(view: TrackerState, start: Point, goal: Point): Promise<
     );
 
   let meeting = idOf(start) === idOf(goal) ? start : undefined;
-  while (!meeting && ahead.frontier.length > 0 && behind.frontier.length > 0) {
-    const [side, other] = costOf(ahead) <= costOf(behind) ? [ahead, behind] : [behind, ahead];
+  while (!meeting) {
+    if ([ahead, behind].some(({ frontier, hasExit }) => frontier.length === 0 && !hasExit)) return undefined;
+    if (ahead.hasExit && behind.hasExit) return UNDECIDED;
+    const goesAhead = behind.frontier.length === 0 || (ahead.frontier.length > 0 && costOf(ahead) <= costOf(behind));
+    const [side, other] = goesAhead ? [ahead, behind] : [behind, ahead];
     side.cost = costOf(side);
     await advance(view, side);
     meeting = side.frontier.find((point) => other.steps.has(idOf(point)));
   }
-  return meeting && [...pathBack(ahead, meeting).reverse(), ...pathBack(behind, meeting).slice(1)];
+  return [...pathBack(ahead, meeting).reverse(), ...pathBack(behind, meeting).slice(1)];
 }
 
 /** The direction of the edges that lead on from a point. A backward search also follows an issue's parent edges. */
@@ -89,10 +115,9 @@ function directionOf(point: Point, { forward }: Side): Direction {
 
 async function advance(view: TrackerState, side: Side): Promise<void> {
   const points = side.frontier;
-  const nodesOf = (some: readonly Point[]): IssueRow[] => some.map(({ key }) => view.node(key));
-  await view.edges.loadAround(nodesOf(points.filter((point) => directionOf(point, side) === "in")), "in");
-  await view.edges.loadAround(nodesOf(points.filter((point) => !point.children)), "out");
-  const mirrors = side.forward ? [] : await mirrorsOf(view, nodesOf(points));
+  if (side.depth++ >= SINGLE_STEPS && !points.every((point) => isLoaded(view, point, side)))
+    await readAhead(view, side);
+  await loadSteps(view, points, side);
 
   const moves = points.flatMap((point) => {
     const edges = [
@@ -103,13 +128,10 @@ async function advance(view: TrackerState, side: Side): Promise<void> {
       const [near, far] = side.forward ? [waiter, awaited] : [awaited, waiter];
       return idOf(near) === idOf(point) ? far : [];
     });
-    const across = side.forward
-      ? [view.node(point.key).far_key ?? []].flat()
-      : mirrors.filter(({ far_key }) => far_key === point.key).map(({ key }) => key);
-    return [...along, ...across.map((key) => ({ key, children: point.children }))].map((next) => ({
-      point: next,
-      previous: point,
-    }));
+    const exits = side.forward ? [view.node(point.key).far_key ?? []].flat() : (view.mirrors.of(point.key) ?? []);
+    const across = side.crossesRepositories ? exits.map((key) => ({ key, children: point.children })) : [];
+    side.hasExit ||= exits.length > across.length;
+    return [...along, ...across].map((next) => ({ point: next, previous: point }));
   });
 
   await view.issues.load(moves.map(({ point }) => point.key));
@@ -122,14 +144,27 @@ async function advance(view: TrackerState, side: Side): Promise<void> {
   }
 }
 
-/** Finds the mirrors that other repositories have of these issues. */
-async function mirrorsOf(view: TrackerState, issues: readonly IssueRow[]): Promise<{ key: string; far_key: string }[]> {
-  // This transaction's pending writes cannot include a mirror of a local issue, so they need not be flushed first.
-  const isLocal = issues.every(({ repository_id }) => repository_id === view.repositoryId);
-  const keys = issues.map(({ key }) => key);
-  const { rows } = await sql<{ key: string; far_key: string }>`
-    select key, far_key from issues where far_key = any(${keys}) ${isLocal ? FOR_CACHE : sql``}`.execute(view.trx);
-  return rows;
+/** Loads the edges and mirrors that lead on from these points. */
+async function loadSteps(view: TrackerState, points: readonly Point[], side: Side): Promise<void> {
+  const nodesOf = (some: readonly Point[]): IssueRow[] => some.map(({ key }) => view.node(key));
+  await view.edges.loadAround(nodesOf(points.filter((point) => directionOf(point, side) === "in")), "in");
+  await view.edges.loadAround(nodesOf(points.filter((point) => !point.children)), "out");
+  if (!side.forward) await view.mirrors.load(points.map(({ key }) => key));
+}
+
+function isLoaded(view: TrackerState, point: Point, side: Side): boolean {
+  const hasMirrors = side.forward || view.mirrors.of(point.key) !== undefined;
+  return hasMirrors && view.edges.hasAround(view.node(point.key), directionOf(point, side));
+}
+
+/** Loads several times as many points as the side has reached, so a path's length adds queries only logarithmically. */
+async function readAhead(view: TrackerState, side: Side): Promise<void> {
+  const points = await reachablePoints(view, side.frontier, { ...side, limit: MIN_READ_AHEAD + 4 * side.steps.size });
+  await view.issues.load(points.map(({ key }) => key));
+  const cheap = points.filter(
+    (point) => view.node(point.key)[`edges_${directionOf(point, side)}`] <= MAX_EDGES_READ_AHEAD,
+  );
+  await loadSteps(view, cheap, side);
 }
 
 function pathBack({ steps }: Side, end: Point): Point[] {

@@ -1,6 +1,5 @@
 import { AddEdgeResponse, RemoveEdgeResponse } from "../../../../libs/contracts/index.js";
 import { edgeRemoval, readEdgeType } from "../../model/edges/decide.js";
-import { ordersWork } from "../../model/edges/edge-types.js";
 import { toCard } from "../../model/issues/messages.js";
 import { checkOwnership } from "../../model/sources/ownership.js";
 import type { TrackerStore } from "../../store/tracker-view.js";
@@ -23,7 +22,7 @@ export function edgeHandlers(store: TrackerStore): TrackerHandlers<"addEdge" | "
           const changed = await addEdge(session, call, { from, to, type, anyChildren: request.any_children });
           return { from: from.id, to: (await NodeNames.of(view, call, [to])).name(to), type, changed };
         },
-        { locks: targets.locks({ ordersWork: ordersWork({ type }) }) },
+        { locks: targets.locks },
       );
     },
 

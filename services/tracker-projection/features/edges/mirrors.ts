@@ -34,10 +34,11 @@ export async function refreshMirrors(
 export const followFarEnds: BackgroundJob<{ id: number; mirror_key: string; repository_id: string }> = {
   name: "follow issues in other repositories",
 
-  async find(db) {
+  async find(db, _now, busy) {
     const stale = await db
       .selectFrom("stale_mirrors")
       .select(["id", "mirror_key"])
+      .where(sql<boolean>`split_part(mirror_key, '>', 1) <> all(${busy})`)
       .orderBy("id")
       .limit(BATCH)
       .execute();

@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import { quote, Refusal } from "../../../../libs/contracts/refusal.js";
 import type { Call } from "../../../../libs/server/bus/call.js";
 import type { Locks } from "../../../../libs/server/event-store/session.js";
@@ -9,19 +10,17 @@ import type { TrackerStore } from "../../store/tracker-view.js";
 /** Matches `owner/name#id`. It allows no colon before the `#`, because that would be the id of a source's item. */
 const QUALIFIED_ID = /^([^/#:\s]+\/[^/#:\s]+)#(.+)$/s;
 
-/**
- * Two edges in different repositories can form a cycle together, so edges that could form one are added under this
- * lock.
- */
-export const GRAPH_LOCK = "graph";
-
 /** Finds the issues that a command's edges point at. Each is written as an id or as `owner/name#id`. */
 export class EdgeTargets {
   /** Looks up the named repositories before the command starts, because the command has to lock them. */
   static async of(store: TrackerStore, call: Call, targets: readonly string[]): Promise<EdgeTargets> {
     const named = new Set(targets.flatMap((target) => QUALIFIED_ID.exec(target.trim())?.[1]?.toLowerCase() ?? []));
-    const streams = named.size > 0 ? await store.log.selectFrom("streams").select(["id", "repository"]).execute() : [];
-    const found = streams.filter(({ id, repository }) => named.has(repository.toLowerCase()) && call.canSee(id));
+    const query = store.log.selectFrom("streams").select(["id", "repository"]);
+    const streams =
+      named.size > 0
+        ? await query.where(sql<boolean>`lower(repository collate "C") = any(${[...named]})`).execute()
+        : [];
+    const found = streams.filter(({ id }) => call.canSee(id));
     const ids = new Map(found.map(({ id, repository }) => [repository.toLowerCase(), id]));
     return new EdgeTargets(call.repository.id, ids);
   }
@@ -32,9 +31,9 @@ export class EdgeTargets {
   ) {}
 
   /** A target's repository is locked too, so that the target cannot change between being read and being mirrored. */
-  locks({ ordersWork }: { ordersWork: boolean }): Locks | undefined {
+  get locks(): Locks | undefined {
     const streams = [...this.repositoryIds.values()].filter((id) => id !== this.ownId);
-    return ordersWork || streams.length > 0 ? { named: [GRAPH_LOCK], streams } : undefined;
+    return streams.length > 0 ? { streams } : undefined;
   }
 
   /** A repository that the caller cannot see causes the same error as one that does not exist. */

@@ -6,8 +6,9 @@ import { fleetOf } from "../../model/fleet/limits.js";
 import { decidePlace } from "../../model/fleet/places.js";
 import { decideRenewal, type RunRows } from "../../model/fleet/run-lease.js";
 import { toCard } from "../../model/issues/messages.js";
-import type { TrackerStore } from "../../store/tracker-view.js";
+import type { TrackerSession, TrackerStore } from "../../store/tracker-view.js";
 import type { FleetHandlers } from "../handlers.js";
+import { extendRunForStalls } from "../stalls/extend-leases.js";
 import { requireRunByLease, runAndJob } from "./queries.js";
 import { endIfDue } from "./sweeper.js";
 
@@ -15,16 +16,18 @@ import { endIfDue } from "./sweeper.js";
 export function runHandlers(store: TrackerStore): FleetHandlers<"reportRun" | "recordCommit" | "finishRun"> {
   return {
     reportRun: ({ lease, report }, call) =>
-      store.command(call, ReportRunResponse, async ({ view, append, now }) => {
-        const rows = await requireRunByLease(view, lease);
+      store.command(call, ReportRunResponse, async (session) => {
+        const { view, append, now } = session;
+        const rows = await runToRenew(session, lease);
         await append(...decideRenewal(rows, lease, now), ...decideReport(rows.run.run, report));
         if (report?.place) await append(...decidePlace(rows.run.run, report.place, fleetOf(await view.repository())));
         return runAndJob(await requireRunByLease(view, lease));
       }),
 
     recordCommit: (request, call) =>
-      store.command(call, RecordCommitResponse, async ({ view, append, now }) => {
-        const rows = await requireRunByLease(view, request.lease);
+      store.command(call, RecordCommitResponse, async (session) => {
+        const { view, append, now } = session;
+        const rows = await runToRenew(session, request.lease);
         await append(...decideRenewal(rows, request.lease, now), ...decideCommit(rows, request));
         return { run: (await requireRunByLease(view, request.lease)).run.run };
       }),
@@ -47,4 +50,9 @@ export function runHandlers(store: TrackerStore): FleetHandlers<"reportRun" | "r
         return { ...runAndJob(await current()), lease_lost: !reported, unblocked };
       }),
   };
+}
+
+async function runToRenew(session: TrackerSession, lease: string): Promise<RunRows> {
+  const rows = await requireRunByLease(session.view, lease);
+  return (await extendRunForStalls(session, rows)) ? requireRunByLease(session.view, lease) : rows;
 }

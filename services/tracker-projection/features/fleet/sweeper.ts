@@ -6,6 +6,7 @@ import type { ClosedItemRow } from "../../model/rows/fleet.js";
 import { CLOSED_ITEM_COLUMNS } from "../../store/tables.js";
 import type { TrackerSession } from "../../store/tracker-view.js";
 import type { BackgroundJob } from "../background-jobs.js";
+import { extendRunForStalls } from "../stalls/extend-leases.js";
 import { findRun } from "./queries.js";
 import { isHostDelayed } from "./reservations.js";
 
@@ -18,16 +19,18 @@ const BATCH = 500;
 export const sweepJobs: BackgroundJob<{ key: string; repository_id: string }> = {
   name: "end runs, back-offs and reviews",
 
-  async find(db, now) {
+  async find(db, now, busy) {
+    const isFree = sql`repository_id <> all(${busy})`;
     const { rows } = await sql<{ key: string; repository_id: string }>`
       select job_key as key, repository_id from runs
-      where outcome = 'running'
+      where outcome = 'running' and ${isFree}
         and (due_at <= ${now} or (select true from endings where key = runs.repository_id || '/' || (run->>'dispatch_id')))
       union
-      select key, repository_id from jobs where due_at <= ${now}
+      select key, repository_id from jobs where due_at <= ${now} and ${isFree}
       union
       select key, repository_id from jobs
       where pull_key is not null and job->>'state' <> 'running' and (select true from endings where key = pull_key)
+        and ${isFree}
       limit ${sql.lit(BATCH)}`.execute(db);
     return rows;
   },
@@ -52,7 +55,7 @@ export async function endIfDue(session: TrackerSession, rows: RunRows): Promise<
   if (revocation) return end({ outcome: "revoked", summary: revocation });
   if (await findClosedItem(session, run.dispatch_id))
     return end({ outcome: "revoked", summary: "Its dispatch was cancelled." });
-  if (isDue(rows.run, session.now))
+  if (isDue(rows.run, session.now) && !(await extendRunForStalls(session, rows)))
     return end({ outcome: "expired", summary: "Its worker sent no heartbeat in time." });
 }
 

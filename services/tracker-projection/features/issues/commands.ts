@@ -9,6 +9,7 @@ import { toIssue } from "../../model/issues/messages.js";
 import type { IssueRow } from "../../model/rows/issue.js";
 import type { TrackerState } from "../../store/tracker-state.js";
 import type { TrackerSession, TrackerStore, TrackerView } from "../../store/tracker-view.js";
+import { extendLeaseForStalls } from "../stalls/extend-leases.js";
 
 export async function commandContext(
   { view, now }: { view: TrackerState; now: number },
@@ -24,8 +25,14 @@ export async function commandContext(
  * this appends the event first, so that no decision has to compare times.
  */
 export async function issueToChange(session: TrackerSession, id: string): Promise<IssueRow> {
-  await session.append(...decideDue(await session.view.issue(id), session.now));
+  await endWhatIsDue(session, (await session.view.issue(id)).key);
   return session.view.issue(id);
+}
+
+/** Appends the events for a loaded issue's lease or deferral, if that has ended. */
+export async function endWhatIsDue(session: TrackerSession, key: string): Promise<void> {
+  await extendLeaseForStalls(session, session.view.node(key));
+  await session.append(...decideDue(session.view.node(key), session.now));
 }
 
 /** Has an issue's rows loaded in the transaction's first query. A command that changes a text also needs `words`. */
@@ -45,7 +52,7 @@ export function issueCommand<Response>(
   store: TrackerStore,
   call: Call,
   codec: Codec<Response>,
-  { id, locks }: { id: string; locks?: Locks },
+  { id, locks }: { id: string; locks?: Locks | undefined },
   work: (session: TrackerSession, issue: IssueRow, context: CommandContext) => Promise<Response>,
 ): Promise<Response> {
   const run = async (session: TrackerSession): Promise<Response> =>

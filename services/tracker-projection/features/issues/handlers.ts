@@ -32,6 +32,9 @@ import { issueCommand, readIssue } from "./commands.js";
 import { checkPlanSize, createPlanned, idsByKey, plannedEdges } from "./plan.js";
 import { updateIssues } from "./update-many.js";
 
+/** A plan with more issues than this counts as a long write. */
+const LONG_PLAN = 500;
+
 export function issueHandlers(
   store: TrackerStore,
 ): TrackerHandlers<
@@ -55,11 +58,11 @@ export function issueHandlers(
     checkPlanByRun(plan, call.actor);
     const named = plan.flatMap(plannedEdges).map(({ target }) => target);
     const targets = await EdgeTargets.of(store, call, named);
-    // An existing issue can only wait for a new issue through its parent edge, so only that edge can create a cycle.
-    const locks = targets.locks({ ordersWork: plan.some(({ parent }) => parent !== "") });
     const work = async (session: TrackerSession): Promise<Response> =>
       respond(session.view, await createPlanned(session, call, plan, targets));
-    return store.command(call, codec, work, { locks, alone });
+    // A plan locks the other repositories only at its end.
+    const run = (): Promise<Response> => store.command(call, codec, work, alone ? { alone } : { locks: targets.locks });
+    return plan.length > LONG_PLAN ? store.longWrites.run(call.repository.id, run) : run();
   };
 
   return {
@@ -80,7 +83,7 @@ export function issueHandlers(
       checkUpdateByRun(request, call.actor);
       const parent = request.parent?.trim();
       const targets = await EdgeTargets.of(store, call, parent ? [parent] : []);
-      const options = { id: request.id, locks: targets.locks({ ordersWork: Boolean(parent) }) };
+      const options = { id: request.id, locks: targets.locks };
       return issueCommand(store, call, UpdateIssueResponse, options, async (session, issue, context) => {
         const { view, append } = session;
         await append(...checkOwnership(issue, decideUpdate(issue, await view.textsOf(issue), request, context)));

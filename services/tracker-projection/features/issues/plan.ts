@@ -1,3 +1,4 @@
+import { takeTurns } from "../../../../libs/common/take-turns.js";
 import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import type { PlannedIssue } from "../../../../libs/contracts/index.js";
 import { quote, Refusal } from "../../../../libs/contracts/refusal.js";
@@ -9,6 +10,7 @@ import { decideCreate } from "../../model/issues/decide.js";
 import { nextIds } from "../../store/projections/ids.js";
 import type { TrackerSession } from "../../store/tracker-view.js";
 import { addEdge } from "../edges/add-edge.js";
+import { FarChecks } from "../edges/far-checks.js";
 import type { EdgeTargets } from "../edges/targets.js";
 import { commandContext } from "./commands.js";
 
@@ -46,6 +48,7 @@ export async function createPlanned(
   for (const { planned, id, prefix } of entries) {
     await withPrefix(prefix, () => checkEdgeCount(planned));
     creations.push(await withPrefix(prefix, () => decideCreate({ ...planned, id }, context)));
+    if (plan.length > 1) await takeTurns();
   }
   const outside = plan.flatMap(plannedEdges).filter(({ target }) => !idOfKey.has(target));
   await view.issues.load([...ids, ...outside.map(({ target }) => target)].map((id) => view.key(id)));
@@ -57,13 +60,15 @@ export async function createPlanned(
   }
 
   for (const creation of creations) await session.append(creation);
-  const keyOfId = new Map([...idOfKey].map(([key, id]) => [id, key]));
+  const bulk = { farChecks: new FarChecks(), aliases: new Map([...idOfKey].map(([key, id]) => [id, key])) };
+  if (plan.length > 1) await view.mirrors.load(ids.map((id) => view.key(id)));
   for (const { planned, id, prefix } of entries) {
     for (const { target, type } of plannedEdges(planned)) {
       const to = await targets.find(view, idOfKey.get(target) ?? target);
-      await withPrefix(prefix, () => addEdge(session, call, { from: view.node(view.key(id)), to, type }, keyOfId));
+      await withPrefix(prefix, () => addEdge(session, call, { from: view.node(view.key(id)), to, type }, bulk));
     }
   }
+  await bulk.farChecks.run(session, targets);
   return ids;
 }
 

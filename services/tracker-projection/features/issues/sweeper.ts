@@ -1,5 +1,6 @@
-import { decideDue } from "../../model/issues/decide-due.js";
+import { sql } from "kysely";
 import type { BackgroundJob } from "../background-jobs.js";
+import { endWhatIsDue } from "./commands.js";
 
 const BATCH = 2_000;
 
@@ -7,17 +8,18 @@ const BATCH = 2_000;
 export const sweepDueIssues: BackgroundJob<{ key: string; repository_id: string }> = {
   name: "end leases and deferrals",
 
-  find: (db, now) =>
+  find: (db, now, busy) =>
     db
       .selectFrom("issues")
       .select(["key", "repository_id"])
       .where("due_at", "<=", now)
+      .where(sql<boolean>`repository_id <> all(${busy})`)
       .orderBy("due_at")
       .limit(BATCH)
       .execute(),
 
-  async perform({ view, append, now }, due) {
-    await view.issues.load(due.map(({ key }) => key));
-    for (const { key } of due) await append(...decideDue(view.node(key), now));
+  async perform(session, due) {
+    await session.view.issues.load(due.map(({ key }) => key));
+    for (const { key } of due) await endWhatIsDue(session, key);
   },
 };

@@ -13,6 +13,7 @@ import { readAt } from "../../store/snapshot.js";
 import type { TrackerState } from "../../store/tracker-state.js";
 import type { TrackerSession, TrackerStore } from "../../store/tracker-view.js";
 import { refuseCycle, setParent } from "../edges/add-edge.js";
+import { FarChecks } from "../edges/far-checks.js";
 import { EdgeTargets } from "../edges/targets.js";
 import { commandContext, issueToChange } from "./commands.js";
 
@@ -32,17 +33,18 @@ export async function updateIssues(
     const { view } = session;
     const [chosen, context] = [await choose(view, request), await commandContext(session, call)];
     await view.words.load(chosen.map(({ key }) => key));
-    const changed = new Set<string>();
+    const [changed, farChecks] = [new Set<string>(), new FarChecks()];
     const madeReady = await view.madeReadyBy(async () => {
       for (const { id, key } of chosen) {
         const issue = await issueToChange(session, id);
         const start = session.position;
         await session.append(...decideForOne(action, issue, await view.textsOf(issue), request, context));
         if (parent !== undefined)
-          await setParent(session, call, key, parent ? await targets.find(view, parent) : undefined);
+          await setParent(session, call, key, parent ? await targets.find(view, parent) : undefined, { farChecks });
         if (session.position > start) changed.add(key);
       }
     });
+    await farChecks.run(session, targets);
     return {
       changed: [...changed].map((key) => toCard(view.node(key))),
       unchanged: chosen.length - changed.size,
@@ -56,8 +58,7 @@ export async function updateIssues(
           : 0,
     };
   };
-  const locks = targets.locks({ ordersWork: Boolean(parent) });
-  return store.command(call, UpdateIssuesResponse, work, { locks, alone: true });
+  return store.command(call, UpdateIssuesResponse, work, { alone: true });
 }
 
 async function preview(

@@ -16,7 +16,6 @@ import {
 } from "../../model/sources/decide.js";
 import type { TrackerSession, TrackerStore, TrackerView } from "../../store/tracker-view.js";
 import { refreshMirrors } from "../edges/mirrors.js";
-import { GRAPH_LOCK } from "../edges/targets.js";
 
 export function sourcedIssueHandlers(store: TrackerStore): Handlers<typeof SourcedIssueServiceDefinition> {
   return {
@@ -28,7 +27,7 @@ export function sourcedIssueHandlers(store: TrackerStore): Handlers<typeof Sourc
       for (const [id, full_name] of far) await store.systemCommand({ id, full_name }, async () => {});
       const options = {
         alone: true,
-        locks: far.size > 0 ? { named: [GRAPH_LOCK], streams: [...far.keys()] } : undefined,
+        locks: far.size > 0 ? { streams: [...far.keys()] } : undefined,
       };
       const items = issues.filter(hasOrigin);
       return store.command(call, SyncIssuesResponse, (session) => sync(session, items, deleted_ids), options);

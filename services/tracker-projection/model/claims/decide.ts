@@ -54,7 +54,7 @@ export function decideRelease(
   return [...notes, { $case: "issue_released", value: { issue_id: issue.id, reason, forced, status: "open" } }];
 }
 
-/** Extends a lease by the time for which an import locked the repository, since no heartbeat could get through. */
+/** Extends a lease by a time in which no heartbeat could get through. */
 export function decideExtension({ id, lease }: IssueRow, delayMs: number): EventBody[] {
   if (!lease?.expires_at) return [];
   const expires_at = expiryOf(delayMs, Date.parse(lease.expires_at));

@@ -38,7 +38,8 @@ export function evolveRun(row: RunRow, { body, time, account, agent, position, r
 /** A run that claimed its issue shares the issue's lease, so the run is renewed or revoked whenever that lease is. */
 export function followLease(row: RunRow, { lease }: IssueRow, event: TrackerEvent): RunRow {
   if (lease?.hash === row.lease_hash) return withExpiry(row, lease.expires_at);
-  return event.body.$case === "lease_expired" ? row : revokeRun(row, event);
+  // Someone else may claim the issue now. Without a ttl, nothing extends the run before the sweeper ends it.
+  return event.body.$case === "lease_expired" ? { ...row, ttl_ms: 0 } : revokeRun(row, event);
 }
 
 /** Marks a run to be ended, because of this event about its issue. */

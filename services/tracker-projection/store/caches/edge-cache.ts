@@ -15,12 +15,14 @@ export class EdgeCache extends VersionedCache<"edges"> {
 
   /** Loads these issues' edges. Each issue's row counts its edges, so no query is needed if all are cached. */
   async loadAround(issues: readonly IssueRow[], direction: Direction): Promise<void> {
-    const keys = issues
-      .filter((issue) => (this.#byEnd[direction].get(issue.key)?.size ?? 0) < issue[`edges_${direction}`])
-      .map(({ key }) => key);
+    const keys = issues.filter((issue) => !this.hasAround(issue, direction)).map(({ key }) => key);
     if (keys.length === 0) return;
     const end = sql.ref(direction === "out" ? "from_key" : "to_key");
     await this.fetch(this.reader.from("edges").where(sql<boolean>`${end} = any(${keys})`).modifyEnd(FOR_CACHE));
+  }
+
+  hasAround(issue: IssueRow, direction: Direction): boolean {
+    return (this.#byEnd[direction].get(issue.key)?.size ?? 0) >= issue[`edges_${direction}`];
   }
 
   /** Returns those of an issue's edges that have been loaded, oldest first. */
