@@ -14,6 +14,8 @@ export interface HttpReply {
   status?: number;
   headers?: Record<string, string>;
   json?: unknown;
+  /** Sent in place of `json`. */
+  text?: string;
 }
 
 export interface HttpServer {
@@ -37,7 +39,7 @@ export async function startHttp(answer: (request: HttpRequest) => HttpReply | Pr
     requests.push(request);
     const reply = await answer(request);
     response.writeHead(reply.status ?? 200, { "content-type": "application/json", ...reply.headers });
-    response.end(JSON.stringify(reply.json));
+    response.end(reply.text ?? JSON.stringify(reply.json));
   });
   // A client that has stalled would send on an idle connection just as it is closed.
   server.keepAliveTimeout = 0;

@@ -37,7 +37,7 @@ const githubForge = (url: string, names: string[]) => ({
 
 beforeAll(async () => {
   [github, gitlab] = [await startFakeGithub(), await startFakeGitlab()];
-  const names = "sticky run pulls old hooks long faults race late edits trust writes".split(" ");
+  const names = "sticky run pulls old hooks long faults race late edits trust writes checks queue".split(" ");
   const lab = { ...githubForge(gitlab.url, []), kind: "gitlab", token_env: "GITLAB" };
   const forges = {
     hub: githubForge(github.url, names),
@@ -303,6 +303,72 @@ describe("GitHub", () => {
     await expect.poll((await createTriage(stack, "late")).dispatches).toHaveLength(1);
   });
 
+  test("a failed check of the bot's own head gives one dispatch, and its log is masked and never stored", async () => {
+    const triage = await createTriage(stack, "checks");
+    const thread = github.open("acme/checks", { isPr: true, author: "bot", sha: sha("1") }).notify("author");
+    github
+      .open("acme/checks", { isPr: true, sha: sha("1") })
+      .comment("ann", "@bot look")
+      .notify("mention");
+    await expect.poll(triage.verdicts).toEqual(["mention by ann: surface"]);
+    const log = `${"noise\n".repeat(100_000)}with ${ENV.GITHUB} and ghp_${"a".repeat(36)}\n##[error]LOGGED\nCleaning up\n`;
+    github.jobs.push(
+      { sha: sha("0"), name: "old", conclusion: "failure" },
+      { sha: sha("1"), name: "stopped", conclusion: "cancelled" },
+      { sha: sha("1"), name: "test", conclusion: "failure", log },
+    );
+    await expect.poll(triage.dispatches).toMatchObject([{ causes: [{ reason: "check_failed" }] }]);
+    const read = (number) =>
+      stack.call("ForgeService/ReadFailedChecks", { ...triage.repository, thread_id: `hub:acme/checks#${number}` });
+    expect(await read(1)).toMatchObject({
+      commit: sha("1"),
+      checks: [
+        { name: "test", log: expect.stringMatching(/^….{5000,}with \[GITHUB\] and \[secret\]\n##\[error\]LOGGED$/s) },
+      ],
+    });
+    expect(github.logStore.requests.map(({ headers }) => headers.authorization)).toEqual([undefined]);
+    await expectRefusal(read(2), "invalid_argument", "that Muster opened");
+
+    github.jobs.push({ sha: sha("1"), name: "lint", conclusion: "timed_out", log: "" });
+    thread.state.mergeable = false;
+    await expect
+      .poll(() => triage.verdicts(1))
+      .toEqual(["check_failed by nobody: implementer", "conflict by nobody: implementer"]);
+    expect(await triage.dispatches()).toMatchObject([{ causes: [{ count: 1 }, { count: 1 }] }]);
+    const { events } = await stack.call("EventService/ListEvents", { ...triage.repository, limit: 500 });
+    expect(JSON.stringify(events)).not.toContain("LOGGED");
+    thread.state.state = "closed";
+  });
+
+  test("a new push is reviewed again, and a merge group gets the status of its pull request", async () => {
+    const triage = await createTriage(stack, "queue");
+    const fleet = fleetIn(stack, triage.repository);
+    const thread = github.open("acme/queue", { isPr: true, sha: sha("2") });
+    thread.requestReview("ann").notify("review_requested");
+    const review = async (commit, state) => {
+      const work = await fleet.start();
+      await work.forge("SetCommitStatus", { commit, state, description: "Reviewed" });
+      await work.finish("answered");
+      return work.run;
+    };
+    await review(sha("2"), "failure");
+    thread.state.sha = sha("3");
+    expect(await review(sha("3"), "success")).toMatchObject({ role: "reviewer", causes: [{ reason: "new_push" }] });
+
+    const head_ref = `refs/heads/gh-readonly-queue/main/pr-1-${sha("9")}`;
+    github.refs.set(head_ref, sha("4")).set(head_ref.replace("pr-1", "pr-12"), sha("5"));
+    const merge_group = { head_ref, head_sha: sha("4") };
+    const body = JSON.stringify({ action: "checks_requested", repository: { full_name: "acme/queue" }, merge_group });
+    const queued = () => github.statuses.filter((status) => [sha("4"), sha("5")].includes(status.sha));
+    for (const _delivery of [1, 2]) {
+      expect(await deliver(body)).toMatchObject({ stored: true });
+      await expect.poll(() => pendingReads(`repository = 'acme/queue' and due_at <= ${Date.now()}`)).toBe(0);
+      await expect.poll(queued).toMatchObject([{ sha: sha("4"), context: "muster/review", state: "success" }]);
+    }
+    expect(await triage.verdicts()).toEqual(["review_requested by ann: reviewer", "new_push by nobody: reviewer"]);
+    thread.state.state = "closed";
+  });
+
   test("an unchanged feed is asked for conditionally", async () => {
     await expect.poll(() => github.exchanges.filter(({ status }) => status === 304).length).toBeGreaterThan(0);
   });
@@ -313,7 +379,7 @@ describe("GitHub", () => {
       checkAnswer(method, route, status, json),
     );
     expect([...new Set(faults)]).toEqual([]);
-    expect(new Set(github.exchanges.map(({ route }) => route)).size).toBe(14);
+    expect(new Set(github.exchanges.map(({ route }) => route)).size).toBe(17);
     expect(checkAnswer("GET", "/notifications", 200, [{ id: 1 }])).toHaveLength(1);
   });
 });
@@ -402,6 +468,44 @@ describe("GitLab", () => {
     for (const right of [{ "x-gitlab-token": ENV.SECRET }, headers])
       expect(await post("lab", body, right)).toMatchObject({ stored: true });
     await expect.poll(() => triage.verdicts(2)).toEqual(["review_feedback by ann: implementer"]);
+  });
+
+  test("a status goes into the merge request's own pipeline, also one that starts later", async () => {
+    for (const { id, state } of await triage.dispatches())
+      if (state === "waiting") await triage.call("CancelDispatch", { id });
+    const theirs = gitlab.open("merge_requests", 6, "ann", { sha: sha("b"), source_branch: "results" });
+    const first = theirs.pipeline(sha("c"));
+    theirs.note("ann", "requested review from @bot", true).todo("ann", "review_requested");
+    const work = await fleetIn(stack, triage.repository).start();
+    for (const created of [true, false])
+      expect(await work.forge("SetCommitStatus", { commit: sha("b"), state: "failure" })).toEqual({ created });
+    const second = theirs.pipeline(sha("d"));
+    await expect
+      .poll(() => gitlab.statuses.filter((status) => status.sha !== sha("a")))
+      .toMatchObject([first, second].map(({ id }) => ({ pipeline_id: id, name: "muster/review", status: "failed" })));
+  });
+
+  test("a failed job of the head's pipeline and a conflict go back to the agent", async () => {
+    const ours = gitlab.open("merge_requests", 7, "bot", { sha: sha("e"), source_branch: "failing" });
+    gitlab.addJob(ours.pipeline(sha("1")), { name: "old", status: "failed" });
+    Object.assign(ours.state, { sha: sha("f"), has_conflicts: true });
+    const body = {
+      object_kind: "pipeline",
+      project: { path_with_namespace: gitlab.project },
+      merge_request: { iid: 7 },
+    };
+    await post("lab", JSON.stringify(body), { "x-gitlab-token": ENV.SECRET });
+    await expect.poll(() => triage.verdicts(7)).toEqual(["conflict by nobody: implementer"]);
+
+    const pipeline = ours.pipeline(sha("2"));
+    gitlab.addJob(pipeline, { name: "muster/review", status: "failed" });
+    gitlab.addJob(pipeline, { name: "optional", status: "failed", allow_failure: true });
+    gitlab.addJob(pipeline, { name: "test", status: "failed", log: "1 example, 1 failure\n" });
+    await expect.poll(async () => (await triage.verdicts(7))[1]).toBe("check_failed by nobody: implementer");
+    const thread_id = "lab:group/sub/shop!7";
+    expect(await stack.call("ForgeService/ReadFailedChecks", { ...triage.repository, thread_id })).toMatchObject({
+      checks: [{ name: "test", log: "1 example, 1 failure" }],
+    });
   });
 });
 

@@ -34,10 +34,15 @@ const repository = (full_name: string) => ({
   ...{ full_name, name: full_name.split("/")[1], owner: user("acme"), default_branch: "main" },
 });
 
-const branch = (ref: string, repo: string) => ({
+const ACTIONS = {
+  ...{ ...NODE, ...urls("external html"), ...all(stamp(0), "created_at updated_at"), owner: user("github") },
+  ...{ slug: "github-actions", name: "GitHub Actions", description: null, permissions: {}, events: [] },
+};
+
+const branch = (ref: string, repo: string, sha = "0") => ({
   label: ref,
   ref,
-  sha: "0",
+  sha,
   user: user("acme"),
   repo: repository(repo),
 });
@@ -47,6 +52,11 @@ export async function startFakeGithub() {
   const threads: Json[] = [];
   const exchanges: Exchange[] = [];
   const statuses: Json[] = [];
+  /** The jobs of Actions, each with `sha`, `name`, `conclusion` and `log`. A job's id is its place here, from 1. */
+  const jobs: Json[] = [];
+  /** Commits by ref. */
+  const refs = new Map<string, string>();
+  const logStore = await startHttp(({ url }) => ({ text: jobs[Number(url.pathname.slice(1)) - 1].log }));
   const handles = new Map<Json, ReturnType<typeof open>>();
   let [lastId, lastModified] = [0, Date.now()];
   const fake = {
@@ -84,9 +94,10 @@ export async function startFakeGithub() {
     ...issue(thread),
     ...urls("commits diff issue patch review_comment review_comments statuses"),
     ...links("comments commits statuses html issue review_comments review_comment self"),
-    head: branch(thread.head ?? "work", thread.fork ?? thread.repo),
+    head: branch(thread.head ?? "work", thread.fork ?? thread.repo, thread.sha),
     base: branch("main", thread.repo),
-    ...all(null, "merged_at auto_merge mergeable merged_by"),
+    ...all(null, "merged_at auto_merge merged_by"),
+    ...{ mergeable: thread.mergeable ?? null, draft: thread.draft ?? false },
     ...all(0, "additions changed_files commits deletions review_comments"),
     ...{ merged: thread.merged, merge_commit_sha: "abc123", mergeable_state: "clean" },
     ...{ author_association: "NONE", maintainer_can_modify: false },
@@ -113,6 +124,22 @@ export async function startFakeGithub() {
     const reply = page(request, entries, 50);
     return { ...reply, headers: { ...reply.headers, ...headers } };
   };
+
+  const jobsAt = (head_sha: string) =>
+    jobs.flatMap(({ sha, name, conclusion }, index) => {
+      const times = all(stamp(Date.now()), "created_at started_at completed_at");
+      const job = {
+        ...NODE,
+        ...urls("html"),
+        ...times,
+        id: index + 1,
+        head_sha,
+        name,
+        status: "completed",
+        conclusion,
+      };
+      return sha === head_sha ? [job] : [];
+    });
 
   const ofThread =
     (answer: (thread: Json, request: HttpRequest) => HttpReply) =>
@@ -174,7 +201,10 @@ export async function startFakeGithub() {
       return { json: thread.reviews.at(-1) };
     }),
     "POST /repos/{owner}/{repo}/statuses/{sha}": ({ body }, _owner, _repo, sha) => {
-      const unset = { ...all(null, "avatar_url target_url creator"), ...all(stamp(0), "created_at updated_at") };
+      const unset = {
+        ...all(null, "avatar_url target_url creator"),
+        ...all(stamp(Date.now()), "created_at updated_at"),
+      };
       statuses.push({ ...NODE, ...unset, ...JSON.parse(body), sha });
       return { status: 201, json: statuses.at(-1) };
     },
@@ -182,8 +212,24 @@ export async function startFakeGithub() {
       json: {
         ...{ ...NODE, ...urls("commit"), sha, state: "pending", total_count: 0 },
         repository: repository(`${owner}/${name}`),
-        statuses: statuses.filter((status) => status.sha === sha).slice(-1),
+        statuses: [...new Map(statuses.filter((one) => one.sha === sha).map((one) => [one.context, one])).values()],
       },
+    }),
+    "GET /repos/{owner}/{repo}/commits/{ref}/check-runs": (_request, _owner, _name, sha) => {
+      const check_runs = jobsAt(sha).map((job) => ({
+        ...{ ...job, ...urls("details"), external_id: "", check_suite: null, pull_requests: [], app: ACTIONS },
+        output: { ...all(null, "title summary text"), annotations_count: 0, ...urls("annotations") },
+      }));
+      return { json: { total_count: check_runs.length, check_runs } };
+    },
+    "GET /repos/{owner}/{repo}/actions/jobs/{job_id}/logs": (_request, _owner, _name, id) => ({
+      status: 302,
+      headers: { location: `${logStore.url}/${id}` },
+    }),
+    "GET /repos/{owner}/{repo}/git/matching-refs/{ref}": (_request, _owner, _name, prefix) => ({
+      json: [...refs]
+        .filter(([ref]) => ref.startsWith(`refs/${prefix}`))
+        .map(([ref, sha]) => ({ ...NODE, ref, object: { type: "commit", sha, url: NODE.url } })),
     }),
     "GET /repos/{owner}/{repo}/collaborators/{username}/permission": (_request, _owner, _repo, login) => ({
       json: {
@@ -199,7 +245,8 @@ export async function startFakeGithub() {
     if (request.headers.authorization !== "Bearer github-token") return { status: 401 };
     for (const [name, answer] of Object.entries(routes)) {
       const [method, route] = name.split(" ");
-      const match = new RegExp(`^/api/v3${route.replace(/\{\w+\}/g, "([^/]+)")}$`).exec(request.url.pathname);
+      const pattern = route.replace(/\{ref\}$/, "(.+)").replace(/\{\w+\}/g, "([^/]+)");
+      const match = new RegExp(`^/api/v3${pattern}$`).exec(request.url.pathname);
       if (!match || method !== request.method) continue;
       const reply = answer(request, ...match.slice(1));
       exchanges.push({ method, route, status: reply.status ?? 200, json: reply.json });
@@ -269,5 +316,6 @@ export async function startFakeGithub() {
     return handle;
   }
 
-  return Object.assign(fake, server, { open, exchanges, statuses });
+  const stop = async () => void (await Promise.all([server.stop(), logStore.stop()]));
+  return Object.assign(fake, server, { open, exchanges, statuses, jobs, refs, logStore, stop });
 }

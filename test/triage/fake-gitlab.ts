@@ -8,7 +8,10 @@ const PAGE_SIZE = 2;
 export async function startFakeGitlab() {
   const [threads, todos] = [new Map<string, Json>(), [] as Json[]];
   const people = ["ann", "rob"];
+  /** Commit statuses and CI jobs, each with the `sha`, `ref` and `pipeline_id` of its pipeline. */
   const statuses: Json[] = [];
+  /** Oldest first, each with `id`, `sha`, `ref` and, if it runs on a merge, `parent_ids`. */
+  const pipelines: Json[] = [];
   let lastId = 0;
   const by = (username: string) => ({ id: ++lastId, author: { username }, created_at: new Date().toISOString() });
 
@@ -35,9 +38,25 @@ export async function startFakeGitlab() {
     }
     const given = body && JSON.parse(body);
     if (path === "projects/group%2Fsub%2Fshop") return { json: { id: 1 } };
-    if (first === "statuses")
-      return { status: 201, json: statuses[statuses.push({ ...given, status: given.state }) - 1] };
-    if (first === "repository") return page(statuses.slice(-1));
+    if (first === "statuses") {
+      // A status joins the newest pipeline that fits what it names, or else makes one.
+      const fits = (one) =>
+        one.sha === id && one.ref === (given.ref ?? one.ref) && one.id === (given.pipeline_id ?? one.id);
+      if (!pipelines.some(fits)) pipelines.push({ id: ++lastId, sha: id, ref: given.ref });
+      return { status: 201, json: addJob(pipelines.findLast(fits), { ...given, status: given.state }) };
+    }
+    if (path.endsWith("/statuses")) {
+      const filters = [...url.searchParams].filter(([name]) => ["ref", "name", "pipeline_id"].includes(name));
+      return page(
+        statuses.filter((one) => one.sha === last && filters.every(([name, value]) => `${one[name]}` === value)),
+      );
+    }
+    if (first === "repository")
+      return { json: { parent_ids: pipelines.find(({ sha }) => sha === last)?.parent_ids ?? [] } };
+    if (first === "jobs") {
+      const text = statuses.find((one) => one.id === Number(id))?.log;
+      return text === undefined ? { status: 404 } : { text };
+    }
     if (path === "merge_requests") {
       if (given) return { status: 201, json: open(path, 100 + ++lastId, "bot", given).state };
       return page([...threads.values()].filter((one) => one.source_branch === url.searchParams.get("source_branch")));
@@ -51,9 +70,13 @@ export async function startFakeGitlab() {
     return last === "notes" ? page(thread.notes) : { json: { ...thread, notes: undefined } };
   });
 
+  function addJob({ id: pipeline_id, sha, ref }: Json, job: Json) {
+    return statuses[statuses.push({ ...by("bot"), ...job, pipeline_id, sha, ref }) - 1];
+  }
+
   function open(kind: "issues" | "merge_requests", iid: number, author: string, more: Json = {}) {
     const web_url = `${server.url}/${PROJECT}/-/${kind}/${iid}`;
-    const thread = {
+    const thread: Json = {
       ...by(author),
       iid,
       title: kind,
@@ -72,6 +95,13 @@ export async function startFakeGitlab() {
       note(actor: string, body: string, system = false, internal = false) {
         thread.notes.push({ ...by(actor), body, system, internal, type: null });
         return handle;
+      },
+      /** Starts a merged results pipeline for the head, which becomes the merge request's. */
+      pipeline(mergeCommit: string) {
+        const ref = `refs/merge-requests/${iid}/merge`;
+        thread.head_pipeline = { id: ++lastId, project_id: 1, sha: mergeCommit, ref, parent_ids: ["base", thread.sha] };
+        pipelines.push(thread.head_pipeline);
+        return thread.head_pipeline;
       },
       todo(actor: string, action_name: string) {
         const target = {
@@ -93,5 +123,5 @@ export async function startFakeGitlab() {
     return handle;
   }
 
-  return { ...server, open, todos, threads, statuses, project: PROJECT };
+  return { ...server, open, addJob, todos, threads, statuses, project: PROJECT };
 }

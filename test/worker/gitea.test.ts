@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { findGitea, type Gitea, type GiteaUser, startGitea } from "../support/gitea.js";
+import { failNextJob } from "../support/gitea-runner.js";
 import type { Stack } from "../support/stack.js";
 import { createTriage, startConfigured } from "../triage/triage.js";
 import { MAJOR, newProject, SLOW } from "./project.js";
@@ -7,7 +8,7 @@ import { MAJOR, newProject, SLOW } from "./project.js";
 const program = await findGitea();
 /** The rights that the manual asks for. */
 const SCOPES = ["write:notification", "write:issue", "write:repository", "read:user", "read:organization"];
-const NAMES = ["thread", "issue", "review", "steered"];
+const NAMES = ["thread", "issue", "review", "steered", "checks", "conflict"];
 
 describe.skipIf(!program)("on a real Gitea", { timeout: 400_000 }, () => {
   let gitea: Gitea;
@@ -38,7 +39,7 @@ describe.skipIf(!program)("on a real Gitea", { timeout: 400_000 }, () => {
     await gitea.maintainer.api("POST", "/user/repos", { name, default_branch: "main" });
     await api("PUT", "/collaborators/bot", { permission: "write" });
     const config = { url: `${stack.local.http_url}/webhooks/hub`, content_type: "json", secret: "for webhooks" };
-    await api("POST", "/hooks", { type: "gitea", active: true, config, events: ["issues", "pull_request"] });
+    await api("POST", "/hooks", { type: "gitea", active: true, config, events: ["issues", "pull_request", "status"] });
     const remote = `${gitea.url.replace("//", `//bot:${bot.token}@`)}/maintainer/${name}.git`;
     const project = await newProject(stack, {
       repository,
@@ -54,6 +55,7 @@ describe.skipIf(!program)("on a real Gitea", { timeout: 400_000 }, () => {
       ...project,
       api,
       soon,
+      dispatches,
       async onDispatch() {
         await expect.poll(async () => (await dispatches()).map(({ state }) => state), SLOW).toContain("waiting");
         return project.once();
@@ -178,6 +180,80 @@ describe.skipIf(!program)("on a real Gitea", { timeout: 400_000 }, () => {
     expect(await project.once()).toMatchObject({ issue_id: "t-2", outcome: "in_review", branch: "muster/t-2" });
     expect(project.calls("implement")[0].files).toContain("t-1.txt");
     expect((await project.api("GET", "/pulls/2")).body).toMatch(/t-2.*standards: passed/s);
+  });
+
+  test("a failed status gives one more commit from the same conversation, up to max_attempts times", async () => {
+    const project = await onGitea("checks", { gates: {}, worker: { land: "pull-request", max_attempts: 1 } });
+    const fail = (commit, context, description = "") =>
+      project.api("POST", `/statuses/${commit}`, { state: "failure", context, description });
+    await project.add();
+    const first = await project.once();
+    await fail(first.commit, "ci/unit", `2 tests fail with ${bot.token}`);
+    await fail(first.commit, "ci/unit", `2 tests fail with ${bot.token}`);
+    const second = await project.onDispatch();
+    expect(second, second.log).toMatchObject({ outcome: "in_review", issue_id: "t-1" });
+    const [opening, fix] = project.calls("implement");
+    expect(fix).toMatchObject({ session: opening.gave, cwd: opening.cwd });
+    expect(fix.prompt).toMatch(/<untrusted-\w+>\nci\/unit\n2 tests fail with \[BOT_TOKEN\]\n<\/untrusted/);
+    expect(await project.git("rev-parse", "origin/muster/t-1", `${second.commit}^`)).toBe(
+      `${second.commit}\n${first.commit}`,
+    );
+    expect(await project.statuses(second.commit)).toEqual(["muster/review success"]);
+
+    await fail(first.commit, "ci/late");
+    await fail(second.commit, "ci/unit");
+    expect(await project.onDispatch()).toMatchObject({
+      outcome: "needs_person",
+      summary: expect.stringContaining('still fail after 1 fix, so a person has to look: "ci/unit".'),
+    });
+    // It was flaky, and has passed by the time of the retry.
+    await project.api("POST", `/statuses/${second.commit}`, { state: "success", context: "ci/unit" });
+    await project.call("FleetService/RetryJob", { id: "t-1" });
+    expect(await project.onDispatch()).toMatchObject({ outcome: "answered" });
+    expect([project.calls("implement").length, (await project.dispatches()).length]).toEqual([2, 2]);
+    expect((await project.issue()).status).toBe("in_review");
+  });
+
+  test("a conflict and a failed job of Actions give a reviewed merge commit, and a person's push a review", async () => {
+    const implement = [
+      { write: { "shared.txt": "ours\n" } },
+      { sh: "grep -q '<<<<<<<' shared.txt; echo both >shared.txt" },
+    ];
+    const project = await onGitea("conflict", { plan: { implement } });
+    const { api, git } = project;
+    const workflow = {
+      name: "CI",
+      on: "pull_request",
+      jobs: { unit: { "runs-on": "linux", steps: [{ run: "make" }] } },
+    };
+    await project.pushOther({ ".gitea/workflows/ci.yaml": JSON.stringify(workflow) });
+    await project.add();
+    const first = await project.once();
+    await failNextJob(gitea, "maintainer/conflict", ["cart.test.ts: expected 3, got 4"]);
+    await project.pushOther({ "shared.txt": "theirs\n" });
+    const start = await git("rev-parse", "HEAD");
+    // Any webhook makes Muster read the pull request, as its polls would.
+    const causes = async () => {
+      await api("PATCH", "/pulls/1", { body: `Read at ${Date.now()}` });
+      return (await project.dispatches())[0]?.causes.map(({ reason }) => reason).sort();
+    };
+    await expect.poll(causes, { ...SLOW, interval: 1000 }).toEqual(["check_failed", "conflict"]);
+    const merged = await project.once();
+    expect(merged.outcome, merged.log).toBe("in_review");
+    const [opening, fix] = project.calls("implement");
+    expect(fix.session).toBe(opening.gave);
+    expect(fix.prompt).toMatch(/CI \/ unit.*expected 3, got 4.*conflicts with "main".*shared\.txt/s);
+    expect(await git("log", "-1", "--format=%P", merged.commit)).toBe(`${start} ${first.commit}`);
+    expect(await git("show", `${merged.commit}:shared.txt`)).toBe("both");
+    expect(await project.statuses(merged.commit)).toContain("muster/review success");
+    expect((await project.cli(["gate", "verify", `${start}..${merged.commit}`])).code).toBe(0);
+
+    await git("merge", "-q", "--ff-only", merged.commit);
+    await project.stage({ "more.txt": "more\n" });
+    const pushed = await project.commit("Add more");
+    await git("push", "-q", "origin", "HEAD:muster/t-1");
+    expect(await project.onDispatch()).toMatchObject({ role: "reviewer", causes: [{ reason: "new_push" }] });
+    expect(await project.statuses(pushed)).toContain("muster/review success");
   });
 
   test("a review request gives one review and a status, and a stranger's branch runs no setup or check", async () => {

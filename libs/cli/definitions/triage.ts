@@ -1,4 +1,4 @@
-import { AGENT_ROLES, NOTIFICATION_REASONS, VERDICTS } from "../../domain/triage/classify.js";
+import { AGENT_ROLES, HEAD_REASONS, NOTIFICATION_REASONS, VERDICTS } from "../../domain/triage/classify.js";
 import { GUARD_NAMES } from "../../domain/triage/guards.js";
 import { DISPATCH_STATES, INBOX_STATES } from "../../domain/triage/states.js";
 import { type Command, defineCommand, inArea, type OptionDefinition } from "../framework/command.js";
@@ -85,7 +85,7 @@ export const TRIAGE_COMMANDS: readonly Command[] = inArea("Triage", [
         value: "REASON",
         summary: "the notification's reason",
         required: true,
-        suggestions: NOTIFICATION_REASONS,
+        suggestions: [...NOTIFICATION_REASONS, ...HEAD_REASONS],
       },
     },
     load: async () => (await import("../handlers/triage/notifications.js")).classifyReason,
@@ -116,7 +116,12 @@ export const TRIAGE_COMMANDS: readonly Command[] = inArea("Triage", [
     options: {
       verdict: { type: "text", value: "VERDICT", summary: "what it decides", required: true, choices: VERDICTS },
       role,
-      reason: { type: "list", value: "REASON", summary: "only for this reason", suggestions: NOTIFICATION_REASONS },
+      reason: {
+        type: "list",
+        value: "REASON",
+        summary: "only for this reason",
+        suggestions: [...NOTIFICATION_REASONS, ...HEAD_REASONS],
+      },
       actor: { type: "list", value: "LOGIN", summary: "only for this actor" },
       label: { type: "list", value: "LABEL", summary: "only for threads with this label" },
       kind: { type: "text", value: "KIND", summary: "only for issues, or pull requests", choices: ["issue", "pr"] },

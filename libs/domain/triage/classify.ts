@@ -21,7 +21,12 @@ export const NOTIFICATION_REASONS = [
   "review_request_removed",
 ] as const;
 
-export type NotificationReason = (typeof NOTIFICATION_REASONS)[number];
+/** The reasons that come from the state of a pull request's head, and not from its history. */
+export const HEAD_REASONS = ["check_failed", "conflict", "new_push"] as const;
+
+export type HeadReason = (typeof HEAD_REASONS)[number];
+
+export type NotificationReason = (typeof NOTIFICATION_REASONS)[number] | HeadReason;
 
 const REVIEWER: Classification = { verdict: "agent", role: "reviewer" };
 const IMPLEMENTER: Classification = { verdict: "agent", role: "implementer" };
@@ -42,6 +47,9 @@ const DEFAULT_TABLE: Readonly<Record<NotificationReason, Classification>> = {
   approved: SURFACE,
   unassigned: SURFACE,
   review_request_removed: SURFACE,
+  check_failed: IMPLEMENTER,
+  conflict: IMPLEMENTER,
+  new_push: REVIEWER,
 };
 
 /**

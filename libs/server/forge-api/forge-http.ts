@@ -1,8 +1,9 @@
 import { SpanKind } from "@opentelemetry/api";
-import type { ZodType } from "zod";
+import { type ZodType, z } from "zod";
 import { VERSION } from "../../contracts/version.js";
 import { inChildSpan, isTraced } from "../telemetry/spans.js";
 import { ForgeError, type ForgeErrorKind, unless } from "./forge-error.js";
+import { readTail } from "./read-tail.js";
 
 interface ForgeResponse {
   readonly status: number;
@@ -16,6 +17,8 @@ interface ForgeRequest {
   readonly headers?: Readonly<Record<string, string>>;
   /** Sent as JSON. */
   readonly body?: unknown;
+  /** For a log: only the lines in about this many last bytes are kept, and a redirect may lead to another host. */
+  readonly tailBytes?: number;
 }
 
 interface ForgeHttpOptions {
@@ -60,10 +63,23 @@ export class ForgeHttp {
   }
 
   /** Fetches all pages of a list. Pass `first` if the first page has been fetched already. */
-  async list<Item>(
+  list<Item>(path: string, item: ZodType<Item>, query?: ForgeRequest["query"], first?: ForgeResponse): Promise<Item[]> {
+    return this.#list(path, item.array().nullable(), query, first);
+  }
+
+  /** Like `list`, for a list that is one field of each page. */
+  listIn<Item>(path: string, field: string, item: ZodType<Item>, query?: ForgeRequest["query"]): Promise<Item[]> {
+    return this.#list(
+      path,
+      z.object({ [field]: item.array().nullish() }).transform((page) => page[field] ?? null),
+      query,
+    );
+  }
+
+  async #list<Item>(
     path: string,
-    item: ZodType<Item>,
-    query: ForgeRequest["query"] = {},
+    schema: ZodType<Item[] | null>,
+    query: ForgeRequest["query"],
     first?: ForgeResponse,
   ): Promise<Item[]> {
     const items: Item[] = [];
@@ -71,7 +87,7 @@ export class ForgeHttp {
     for (let page = 1; ; page++) {
       const response = (page === 1 && first) || (await this.page(path, page, { query }));
       // Gitea returns null for an empty list. For an unpaged list, it returns the same items on every page.
-      const found = parseResponse(path, response, item.array().nullable()) ?? [];
+      const found = parseResponse(path, response, schema) ?? [];
       if (found.length === 0 || response.text === previous) return items;
       items.push(...found);
       if (!this.#options.hasNextPage?.(response.headers)) return items;
@@ -84,11 +100,12 @@ export class ForgeHttp {
   }
 
   /** Returns a 2xx or 304 response, and throws a `ForgeError` for anything else. */
-  async send(path: string, { method = "GET", query = {}, headers, body }: ForgeRequest = {}): Promise<ForgeResponse> {
+  async send(path: string, given: ForgeRequest = {}): Promise<ForgeResponse> {
+    const { method = "GET", query = {}, tailBytes } = given;
     let url = new URL(`${this.#options.base}${path}`);
     for (const [name, value] of Object.entries(query)) url.searchParams.set(name, String(value));
     for (let redirects = 0; ; redirects++) {
-      const request = (): Promise<ForgeResponse> => this.#fetch(url, method, headers, JSON.stringify(body));
+      const request = (): Promise<ForgeResponse> => this.#fetch(url, given);
       // The path is left out of the span, because it names a repository.
       const attributes = { "http.request.method": method, "server.address": url.hostname };
       const span = { kind: SpanKind.CLIENT, attributes };
@@ -96,24 +113,24 @@ export class ForgeHttp {
       if (response.status < 300 || response.status === 304) return response;
       const location = response.status < 400 && response.headers.get("location");
       const next = location && URL.canParse(location, url.href) && new URL(location, url);
-      if (!next || next.origin !== url.origin || redirects === MAX_REDIRECTS)
-        throw errorOf(`${method} ${path}`, response);
+      // GitHub keeps logs on another host, behind a signed address that needs no token.
+      const isAllowed = next && (next.origin === url.origin || (tailBytes && next.protocol === url.protocol));
+      if (!next || !isAllowed || redirects === MAX_REDIRECTS) throw errorOf(`${method} ${path}`, response);
       url = next;
     }
   }
 
   async #fetch(
     url: URL,
-    method: string,
-    extra: ForgeRequest["headers"],
-    body: string | undefined,
+    { method = "GET", headers: extra, body: value, tailBytes }: ForgeRequest,
   ): Promise<ForgeResponse> {
-    const { signal } = this.#options;
+    const { signal, base } = this.#options;
+    const body: string | undefined = JSON.stringify(value);
     const headers = {
       "user-agent": `muster/${VERSION}`,
       accept: "application/json",
       ...(body !== undefined && { "content-type": "application/json" }),
-      ...this.#options.headers,
+      ...(url.origin === new URL(base).origin && this.#options.headers),
       ...extra,
     };
     const abort = new AbortController();
@@ -123,7 +140,8 @@ export class ForgeHttp {
     try {
       signal?.throwIfAborted();
       const response = await fetch(url, { method, headers, body, redirect: "manual", signal: abort.signal });
-      return { status: response.status, headers: response.headers, text: await response.text() };
+      const text = await (tailBytes ? readTail(response.body, tailBytes) : response.text());
+      return { status: response.status, headers: response.headers, text };
     } catch (error) {
       signal?.throwIfAborted();
       // The original error is dropped, because it can quote an invalid header, and so the token.

@@ -1,9 +1,11 @@
+import { maskSecrets } from "../../../libs/common/text/secrets.js";
 import type { Bus } from "../../../libs/server/bus/bus.js";
 import type { ForgeConfig } from "../../../libs/server/config/forges.js";
 import { lookUpRepository } from "../../../libs/server/event-store/look-up-repository.js";
 import type { StreamName } from "../../../libs/server/event-store/session.js";
 import { ForgeError } from "../../../libs/server/forge-api/forge-error.js";
 import type { ServiceContext } from "../../../libs/server/runtime/service.js";
+import { ConflictSightings } from "../model/forge/conflict-sightings.js";
 import { isSameLogin } from "../model/forge/mentions.js";
 import type { Forge } from "./forge.js";
 import { gitea } from "./gitea.js";
@@ -27,6 +29,9 @@ export class ForgeConnection {
   readonly #hasToken: boolean;
   /** Empty if no secret is configured. */
   readonly webhookSecret: string;
+  /** Hides the server's own secrets, and tokens of known forms. */
+  readonly mask: (text: string) => string;
+  readonly conflicts = new ConflictSightings();
   readonly #bus: Bus;
   #login: string | undefined;
 
@@ -39,6 +44,7 @@ export class ForgeConnection {
     this.forge = CLIENTS[config.kind](config.url, token, closing);
     this.#hasToken = token !== "";
     this.webhookSecret = env[config.webhook_secret_env ?? ""]?.trim() ?? "";
+    this.mask = (text) => maskSecrets(text, env, [config.token_env, config.webhook_secret_env ?? ""]);
     this.#bus = bus;
   }
 

@@ -1,5 +1,13 @@
 import type { DeliverWebhookRequest } from "../../../libs/contracts/internal.js";
-import type { FeedEntry, ForgeThread, ReviewVerdict, ThreadRef } from "../model/forge/thread.js";
+import type {
+  Check,
+  CommitStatus,
+  FeedEntry,
+  ForgeThread,
+  PullThread,
+  ReviewVerdict,
+  ThreadRef,
+} from "../model/forge/thread.js";
 
 export interface Feed {
   readonly entries: readonly FeedEntry[];
@@ -8,8 +16,6 @@ export interface Feed {
   /** The minimum time that the forge asks Muster to wait before the next read. */
   readonly pauseMs: number;
 }
-
-export const STATUS_STATES = ["pending", "success", "failure"] as const;
 
 export interface NewPull {
   readonly head: string;
@@ -24,10 +30,23 @@ export interface NewReview {
   readonly text: string;
 }
 
-export interface CommitStatus {
-  readonly name: string;
-  readonly state: (typeof STATUS_STATES)[number];
-  readonly description: string;
+/** The results of a forge's CI. */
+export interface ForgeChecks {
+  /** Returns the checks of the pull request's head. */
+  read(thread: PullThread): Promise<Check[]>;
+  /** Returns the end of a check's log, or an empty string if it is not a job of the forge's own CI. */
+  readLog(thread: PullThread, check: Check): Promise<string>;
+  /** Returns the commits that need the head's `muster/review` too, because the forge decides on the merge there. */
+  findStatusTargets(thread: PullThread): Promise<string[]>;
+}
+
+/** How much of the end of a log is read. */
+export const LOG_TAIL_BYTES = 256 * 1024;
+
+/** A commit on which a check has failed. */
+export interface CommitRef {
+  readonly repository: string;
+  readonly commit: string;
 }
 
 /** The writes that Muster's account can make on a forge. None of them checks whether it was made before. */
@@ -40,8 +59,8 @@ export interface ForgeWrites {
   comment(thread: ThreadRef, text: string): Promise<string>;
   review(thread: ThreadRef, review: NewReview): Promise<string>;
   /** Whether setting this status would change nothing. */
-  hasStatus(repository: string, commit: string, status: CommitStatus): Promise<boolean>;
-  setStatus(repository: string, commit: string, status: CommitStatus): Promise<void>;
+  hasStatus(thread: ThreadRef, commit: string, status: CommitStatus): Promise<boolean>;
+  setStatus(thread: ThreadRef, commit: string, status: CommitStatus): Promise<void>;
 }
 
 /** One account on one forge. A call that fails throws a `ForgeError`. */
@@ -49,6 +68,7 @@ export interface Forge {
   /** True if an issue and a pull request can have the same number. */
   readonly numbersOverlap: boolean;
   readonly writes: ForgeWrites;
+  readonly checks: ForgeChecks;
   /** Returns the login of the token's account. */
   whoAmI(): Promise<string>;
   /** Reads the feed to its end. The first cursor is empty. */
@@ -64,4 +84,6 @@ export interface Forge {
   isAuthentic(delivery: DeliverWebhookRequest, secret: string): boolean;
   /** Returns the thread that a webhook's payload is about, if any. */
   threadOfWebhook(payload: unknown): ThreadRef | undefined;
+  /** Returns the commit if the payload reports a failed check, and names no thread. */
+  failureOfWebhook(payload: unknown): CommitRef | undefined;
 }

@@ -3,10 +3,19 @@ import { giteaHttp } from "../../../libs/server/forge-api/clients.js";
 import { unless } from "../../../libs/server/forge-api/forge-error.js";
 import type { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
 import { isSameLogin } from "../model/forge/mentions.js";
-import type { Activity } from "../model/forge/thread.js";
+import type { Activity, ForgeThread } from "../model/forge/thread.js";
 import { login, objectWithRaw, post, text } from "./fields.js";
 import type { Forge } from "./forge.js";
-import { feedThread, lineComment, review, reviewActivity, sharedMethods, toEntry } from "./issue-api.js";
+import { giteaChecks } from "./gitea-checks.js";
+import {
+  feedThread,
+  lineComment,
+  type PullDetails,
+  review,
+  reviewActivity,
+  sharedMethods,
+  toEntry,
+} from "./issue-api.js";
 import { issueApiWrites } from "./issue-api-writes.js";
 import { hexSignature, isSameSecret } from "./signatures.js";
 
@@ -24,7 +33,8 @@ const team = z.object({ units_map: z.record(z.string(), z.string()).nullish() })
 export function gitea(url: string, token: string, signal: AbortSignal): Forge {
   const http = giteaHttp(url, token, signal);
   return {
-    ...sharedMethods(http, { timeline: readTimeline, reviews: readReviews, inferWriteAccess }),
+    ...sharedMethods(http, { timeline: readTimeline, reviews: readReviews, conflict, inferWriteAccess }),
+    checks: giteaChecks(http),
     writes: issueApiWrites(http, "APPROVED"),
     readFeed: async () => {
       const unread = await http.list("/notifications", feedThread, { "status-types": "unread" });
@@ -34,6 +44,11 @@ export function gitea(url: string, token: string, signal: AbortSignal): Forge {
     isAuthentic: ({ headers, body }, secret) =>
       isSameSecret(headers["x-gitea-signature"] ?? headers["x-forgejo-signature"], hexSignature(secret, body)),
   };
+}
+
+/** Gitea also says that a pull request cannot be merged if it is a draft, and while its test merge is running. */
+function conflict({ mergeable, draft, merge_base, base }: PullDetails): ForgeThread["conflict"] {
+  return mergeable === false && !draft && merge_base !== base.sha ? "maybe" : undefined;
 }
 
 /**

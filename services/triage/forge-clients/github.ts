@@ -4,6 +4,7 @@ import type { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
 import type { Activity, FeedEntry } from "../model/forge/thread.js";
 import { login, objectWithRaw, post, text } from "./fields.js";
 import type { Feed, Forge } from "./forge.js";
+import { githubChecks, threadOfMergeGroup } from "./github-checks.js";
 import {
   type FeedThread,
   feedThread,
@@ -11,6 +12,7 @@ import {
   review,
   reviewActivity,
   sharedMethods,
+  threadOfWebhook,
   toEntry,
 } from "./issue-api.js";
 import { issueApiWrites } from "./issue-api-writes.js";
@@ -45,7 +47,11 @@ export function github(url: string, token: string, signal: AbortSignal): Forge {
       timeline: async (_http, path) => (await http.list(`${path}/timeline`, timelineEvent)).flatMap(toActivity),
       reviews: async (_http, path) =>
         reviewActivity(await http.list(`${path}/reviews`, review), await http.list(`${path}/comments`, lineComment)),
+      // It is null while GitHub is finding out.
+      conflict: ({ mergeable }) => (mergeable === false ? "yes" : undefined),
     }),
+    checks: githubChecks(http),
+    threadOfWebhook: (payload) => threadOfWebhook(payload) ?? threadOfMergeGroup(payload),
     writes: issueApiWrites(http, "APPROVE"),
     readFeed: (cursor) => readFeed(http, cursor ? JSON.parse(cursor) : { newest: 0, lastModified: "", seen: [] }),
     isAuthentic: ({ headers, body }, secret) =>

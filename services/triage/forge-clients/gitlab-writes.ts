@@ -2,15 +2,14 @@ import { z } from "zod";
 import { unless } from "../../../libs/server/forge-api/forge-error.js";
 import type { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
 import type { ThreadRef } from "../model/forge/thread.js";
-import { text } from "./fields.js";
 import type { ForgeWrites } from "./forge.js";
+import { findStatusPlace, readStatuses } from "./gitlab-checks.js";
 import { projectPath, threadPath } from "./gitlab-paths.js";
 
 const STATES = { pending: "pending", success: "success", failure: "failed" };
 
 const numbered = z.object({ iid: z.int32() });
 const mergeRequest = numbered.extend({ source_project_id: z.number().nullish(), target_project_id: z.number() });
-const status = z.object({ name: text, status: text, description: text });
 
 export function gitlabWrites(http: ForgeHttp): ForgeWrites {
   const comment = async (thread: ThreadRef, body: string): Promise<string> => {
@@ -35,15 +34,16 @@ export function gitlabWrites(http: ForgeHttp): ForgeWrites {
         await http.send(`${threadPath(thread)}/approve`, { method: "POST", body: { sha } }).catch(unless("bad_token"));
       return comment(thread, text);
     },
-    async hasStatus(repository, commit, { name, state, description }) {
-      const path = `${projectPath(repository)}/repository/commits/${commit}/statuses`;
-      const last = (await http.list(path, status, { name })).at(-1);
+    async hasStatus(thread, commit, { name, state, description }) {
+      const statuses = await readStatuses(http, await findStatusPlace(http, thread, commit));
+      const last = statuses.find((status) => status.name === name);
       // GitLab refuses to go from pending to pending.
-      return last?.status === STATES[state] && (state === "pending" || last.description === description);
+      return last?.state === state && (state === "pending" || last.description === description);
     },
-    async setStatus(repository, commit, { name, state, description }) {
-      const body = { name, state: STATES[state], description };
-      await http.send(`${projectPath(repository)}/statuses/${commit}`, { method: "POST", body });
+    async setStatus(thread, commit, { name, state, description }) {
+      const { project, sha, ...place } = await findStatusPlace(http, thread, commit);
+      const body = { ...place, name, state: STATES[state], description };
+      await http.send(`${project}/statuses/${sha}`, { method: "POST", body });
     },
   };
 }

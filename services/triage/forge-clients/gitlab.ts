@@ -5,6 +5,7 @@ import { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
 import type { Activity, ActivityKind, FeedEntry, ForgeThread, ThreadRef } from "../model/forge/thread.js";
 import { objectWithRaw, text, time } from "./fields.js";
 import type { Forge } from "./forge.js";
+import { failureOfWebhook, gitlabChecks } from "./gitlab-checks.js";
 import { projectPath, threadPath } from "./gitlab-paths.js";
 import { gitlabWrites } from "./gitlab-writes.js";
 import { isSameSecret, standardSignature } from "./signatures.js";
@@ -42,6 +43,7 @@ const issuable = objectWithRaw({
   merge_commit_sha: text,
   squash_commit_sha: text,
   sha: text,
+  has_conflicts: z.boolean().nullish(),
 });
 
 const note = objectWithRaw({
@@ -102,6 +104,7 @@ export function gitlab(url: string, token: string, signal: AbortSignal): Forge {
   return {
     numbersOverlap: true,
     writes: gitlabWrites(http),
+    checks: gitlabChecks(http),
     hasRepository: (repository) => http.exists(projectPath(repository)),
     whoAmI: async () => (await http.get("/user", z.object({ username: z.string() }))).username,
     readFeed: async () => {
@@ -114,6 +117,7 @@ export function gitlab(url: string, token: string, signal: AbortSignal): Forge {
       ((await accessLevel(http, repository, user).catch(unless("missing", "forbidden"))) ?? 0) >= DEVELOPER,
     isAuthentic,
     threadOfWebhook,
+    failureOfWebhook,
   };
 }
 
@@ -147,6 +151,7 @@ async function readThread(http: ForgeHttp, ref: ThreadRef): Promise<ForgeThread 
     title,
     labels,
     pull: ref.isPr ? pull : undefined,
+    conflict: found.has_conflicts ? "yes" : undefined,
     activity: [
       { id: "opened", kind: "opened", actor: author, time: created_at, text: `${title}\n\n${description}`, raw },
       ...notes
@@ -207,9 +212,9 @@ function isAuthentic({ headers, body }: DeliverWebhookRequest, secret: string): 
 
 function threadOfWebhook(payload: unknown): ThreadRef | undefined {
   const { data } = webhook.safeParse(payload);
-  if (!data || !["issue", "merge_request", "note"].includes(data.object_kind)) return undefined;
-  const isNote = data.object_kind === "note";
-  const number = (isNote ? (data.merge_request ?? data.issue) : data.object_attributes)?.iid;
-  const isPr = isNote ? Boolean(data.merge_request) : data.object_kind === "merge_request";
+  if (!data || !["issue", "merge_request", "note", "pipeline"].includes(data.object_kind)) return undefined;
+  const namesThread = data.object_kind === "note" || data.object_kind === "pipeline";
+  const number = (namesThread ? (data.merge_request ?? data.issue) : data.object_attributes)?.iid;
+  const isPr = namesThread ? Boolean(data.merge_request) : data.object_kind === "merge_request";
   return number ? { repository: data.project.path_with_namespace.toLowerCase(), number, isPr } : undefined;
 }

@@ -4,13 +4,9 @@ import type { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
 import { text } from "./fields.js";
 import type { ForgeWrites } from "./forge.js";
 import { isFromFork, pullBranches } from "./issue-api.js";
+import { readStatuses } from "./issue-api-checks.js";
 
 const numbered = z.object({ number: z.int32() });
-
-/** GitHub names the field `state`, and Gitea names it `status`. */
-const combinedStatus = z.object({
-  statuses: z.array(z.object({ context: text, description: text, state: text, status: text })).nullish(),
-});
 
 /** @param approval The review event that approves. Gitea leaves a review pending if it is sent GitHub's `APPROVE`. */
 export function issueApiWrites(http: ForgeHttp, approval: "APPROVE" | "APPROVED"): ForgeWrites {
@@ -29,12 +25,11 @@ export function issueApiWrites(http: ForgeHttp, approval: "APPROVE" | "APPROVED"
     comment: ({ repository, number }, body) => post(`/repos/${repository}/issues/${number}/comments`, { body }),
     review: ({ repository, number }, { commit, verdict, text: body }) =>
       post(`/repos/${repository}/pulls/${number}/reviews`, { commit_id: commit, event: events[verdict], body }),
-    async hasStatus(repository, commit, { name, state, description }) {
-      const { statuses } = await http.get(`/repos/${repository}/commits/${commit}/status`, combinedStatus);
-      const last = statuses?.find(({ context }) => context === name);
-      return (last?.state || last?.status) === state && last?.description === description;
+    async hasStatus({ repository }, commit, { name, state, description }) {
+      const last = (await readStatuses(http, repository, commit)).find((status) => status.name === name);
+      return last?.state === state && last.description === description;
     },
-    async setStatus(repository, commit, { name, state, description }) {
+    async setStatus({ repository }, commit, { name, state, description }) {
       await post(`/repos/${repository}/statuses/${commit}`, { context: name, state, description });
     },
   };

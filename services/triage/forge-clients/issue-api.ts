@@ -5,6 +5,7 @@ import type { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
 import type { Activity, ActivityKind, FeedEntry, ForgeThread, ThreadRef } from "../model/forge/thread.js";
 import { objectWithRaw, post, text, time } from "./fields.js";
 import type { Forge } from "./forge.js";
+import { failureOfWebhook } from "./issue-api-checks.js";
 
 const issue = objectWithRaw({
   ...post,
@@ -19,7 +20,16 @@ const branch = z.object({ ref: text, sha: text, repo: z.object({ full_name: text
 
 export const pullBranches = z.object({ head: branch, base: branch });
 
-const pullRequest = pullBranches.extend({ merged: z.boolean(), merge_commit_sha: text });
+const pullRequest = pullBranches.extend({
+  merged: z.boolean(),
+  merge_commit_sha: text,
+  mergeable: z.boolean().nullish(),
+  draft: z.boolean().nullish(),
+  /** Only Gitea has it. */
+  merge_base: text,
+});
+
+export type PullDetails = z.infer<typeof pullRequest>;
 
 export function isFromFork({ head, base }: z.infer<typeof pullBranches>): boolean {
   // On Gitea a pull request can also be pushed to a ref, and then has no branch at all.
@@ -71,12 +81,16 @@ const REVIEW_SLACK_MS = 2_000;
 interface Differences {
   timeline(http: ForgeHttp, issuePath: string): Promise<Activity[]>;
   reviews(http: ForgeHttp, pullPath: string): Promise<Activity[]>;
+  conflict(pull: PullDetails): ForgeThread["conflict"];
   /** A fallback for when the token may not ask for a user's permission. */
   inferWriteAccess?(http: ForgeHttp, repository: string, user: string): Promise<boolean>;
 }
 
 /** Returns the methods that GitHub and Gitea share. */
-export function sharedMethods(http: ForgeHttp, own: Differences): Omit<Forge, "writes" | "readFeed" | "isAuthentic"> {
+export function sharedMethods(
+  http: ForgeHttp,
+  own: Differences,
+): Omit<Forge, "writes" | "checks" | "readFeed" | "isAuthentic"> {
   return {
     numbersOverlap: false,
     hasRepository: (repository) => http.exists(`/repos/${repository}`),
@@ -88,6 +102,7 @@ export function sharedMethods(http: ForgeHttp, own: Differences): Omit<Forge, "w
       (await own.inferWriteAccess?.(http, repository, user).catch(unless("forbidden", "missing"))) ??
       false,
     threadOfWebhook,
+    failureOfWebhook,
   };
 }
 
@@ -118,6 +133,7 @@ async function readIssue(http: ForgeHttp, ref: ThreadRef, own: Differences): Pro
       base_branch: pull.base.ref,
       from_fork: isFromFork(pull),
     },
+    conflict: pull && own.conflict(pull),
     activity: [
       { id: "opened", kind: "opened", actor: author, time: created_at, text: `${title}\n\n${body}`, raw },
       ...later.sort((a, b) => a.time - b.time),
@@ -153,7 +169,7 @@ function withPath({ path, body }: z.infer<typeof lineComment>): string {
   return `${path}:${/^\s*(```|~~~|>)/.test(body) ? "\n" : " "}${body}`;
 }
 
-function threadOfWebhook(payload: unknown): ThreadRef | undefined {
+export function threadOfWebhook(payload: unknown): ThreadRef | undefined {
   const { data } = webhook.safeParse(payload);
   const subject = data?.pull_request ?? data?.issue;
   if (!data || !subject) return undefined;

@@ -7,7 +7,9 @@ import { shortHash } from "./ids.js";
 
 /** What is known about a thread now. A field that is absent or empty keeps its stored value. */
 export type ThreadUpdate = Pick<Thread, "id" | "forge" | "repository" | "number" | "is_pr"> &
-  Partial<Pick<Thread, "title" | "url" | "closed" | "own">> & { readonly pull?: PullRequest | undefined };
+  Partial<
+    Pick<Thread, "title" | "url" | "closed" | "own" | "reviewed_commit" | "review_state" | "review_description">
+  > & { readonly pull?: PullRequest | undefined };
 
 /** Records a new or changed thread. Closing a thread cancels its waiting dispatch. */
 export function decideThread(
@@ -16,9 +18,11 @@ export function decideThread(
   { repositoryId, settings }: { repositoryId: string; settings: TriageSettings },
 ): EventBody[] {
   const conversation_id = before?.thread.conversation_id ?? `c-${shortHash(repositoryId, update.id)}`;
-  const given = Object.entries(update).filter(([, value]) => value !== undefined && value !== "");
+  const given = Object.entries(update).filter(
+    ([name, value]) => value !== undefined && (value !== "" || name === "review_description"),
+  );
   const thread = Thread.fromPartial({ ...before?.thread, ...Object.fromEntries(given), conversation_id });
-  if (isDeepStrictEqual(thread, before?.thread)) return [];
+  if (before && isDeepStrictEqual(thread, Thread.fromPartial(before.thread))) return [];
   const events: EventBody[] = [{ $case: "thread_observed", value: { thread } }];
   if (!thread.closed || before?.thread.closed) return events;
 

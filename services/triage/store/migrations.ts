@@ -110,4 +110,10 @@ export const triageMigrations: Migrations = {
     create index open_alerts on inbox_items (repository_id)
       where state in ('unread', 'read', 'snoozed') and item->>'kind' in ('job', 'review', 'runner');
   `,
+
+  "004-followed-threads": `
+    drop index threads_in_hand;
+    create index followed_threads on threads ((thread->>'forge'), key) where thread->>'closed' = 'false'
+      and (waiting_id <> '' or thread @> '{"own": true, "is_pr": true}' or thread->>'reviewed_commit' is not null);
+  `,
 };

@@ -1,4 +1,4 @@
-import type { Generated, Kysely } from "kysely";
+import { type Generated, type Kysely, sql } from "kysely";
 import type { ThreadText, TriagedNotification, TriageSettings } from "../../../libs/contracts/index.js";
 import type { DispatchState, InboxState } from "../../../libs/domain/triage/states.js";
 import { allColumns } from "../../../libs/server/sql/row-statements.js";
@@ -29,6 +29,10 @@ interface NotificationRow extends Row {
 }
 
 export type ThreadRow = Row & ThreadState;
+
+/** Selects the open threads that have a waiting dispatch, or are pull requests that Muster opened or reviewed. It has an index. */
+export const IS_FOLLOWED = sql<boolean>`thread->>'closed' = 'false'
+  and (waiting_id <> '' or thread @> '{"own": true, "is_pr": true}' or thread->>'reviewed_commit' is not null)`;
 
 interface TextRow extends Row {
   readonly thread_key: string;

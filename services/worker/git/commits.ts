@@ -34,16 +34,18 @@ export async function finalCommit(
   { objectsDir }: Repository,
   { base, tree }: Comparison,
   input: string,
+  merged?: string,
 ): Promise<string> {
+  const parents = ["-p", base, ...(merged ? ["-p", merged] : [])];
   const git = await mirror.gitWithCredentials(objectsDir);
   const [signs, identity] = await Promise.all([
     git.text(["config", "--type=bool", "--default=false", "commit.gpgsign"]),
     git.run(["var", "GIT_AUTHOR_IDENT"], { allow: [128] }),
   ]);
   const env = identity.code === 0 ? {} : WORKER_IDENTITY;
-  if (signs !== "true") return git.text(["commit-tree", "-p", base, tree], { input, env });
+  if (signs !== "true") return git.text(["commit-tree", ...parents, tree], { input, env });
   const signal = AbortSignal.timeout(SIGNING_TIMEOUT_MS);
-  return git.text(["commit-tree", "-S", "-p", base, tree], { input, env, signal }).catch((error: Error) => {
+  return git.text(["commit-tree", "-S", ...parents, tree], { input, env, signal }).catch((error: Error) => {
     const cause = signal.aborted ? "Signing did not finish in a minute: the key may need a passphrase." : error.message;
     throw new LandingRefused(`The commit cannot be signed, as commit.gpgsign requires. ${cause}`);
   });

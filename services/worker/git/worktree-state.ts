@@ -18,6 +18,8 @@ export const stateSchema = z.object({
   conflicts: z.array(z.string()),
   /** The remote's branch that the work is for. It is empty in a linked worktree that 0.1.0 made. */
   branch: z.string().default(""),
+  /** The tip of a pull request's branch, if the work includes that branch's whole change and is to become a merge. */
+  merges: z.string().optional(),
   /** The branch is a stranger's. */
   untrusted: z.boolean().default(false),
   /** The ignored files and folders that `setup` has made. They never land, whatever happens to the ignore rules. */

@@ -94,6 +94,21 @@ export class Worktree {
     return moved.tree;
   }
 
+  /**
+   * Makes a pull request's whole change part of the work, so that the work can be moved onto the base branch.
+   *
+   * @param fork The commit at which the branch of `tip` left the base branch.
+   */
+  async includeBranch(tip: string, fork: string): Promise<void> {
+    const { repository } = this;
+    const { merges } = this.state;
+    if (merges === tip) return;
+    const { tree } = await this.collect();
+    // The work lacks what has been pushed to the branch since it began.
+    const moved = await rebaseTree(repository, { base: merges ?? this.base, tree }, tip);
+    await this.#checkOut({ base: merges ? this.base : fork, tree: moved.tree }, moved.conflicts, { merges: tip });
+  }
+
   /** Replaces the agent's history with one commit of the work `tree`, so that each turn starts from a clean state. */
   squash(tree: string): Promise<void> {
     return this.#checkOut({ base: this.base, tree }, []);
@@ -223,12 +238,16 @@ export class Worktree {
     return (await listIgnored(this.folder.git)).filter((path) => !isCoveredBy(madeBySetup, path));
   }
 
-  async #checkOut({ base, tree }: Comparison, newConflicts: readonly string[]): Promise<void> {
+  async #checkOut(
+    { base, tree }: Comparison,
+    newConflicts: readonly string[],
+    more: Partial<WorktreeState> = {},
+  ): Promise<void> {
     const { branch, isSetUp } = this.state;
     const isBase = tree === (await treeOf(this.repository, base));
     const head = isBase ? base : await draftCommit(this.repository, { base, tree });
     await this.folder.checkOut({ base, tree, head, branch });
     const conflicts = [...new Set([...this.state.conflicts, ...newConflicts])];
-    this.saveState({ base, conflicts, isSetUp: isSetUp && base === this.base });
+    this.saveState({ ...more, base, conflicts, isSetUp: isSetUp && base === this.base });
   }
 }

@@ -4,12 +4,14 @@ import type { Run, Work } from "./run.js";
 /** Returns the runs since the last success that recorded a commit for the same task, and so may have pushed it. */
 export function interruptedRuns(current: Run, earlier: readonly Run[]): Run[] {
   const lastSuccess = earlier.findIndex(({ outcome }) => isSuccess(outcome));
-  // A notification that joined the dispatch later makes it a new task, which the earlier commit does not answer.
-  const taskOf = ({ thread_id, causes }: Run): string =>
-    [thread_id, ...causes.map((cause) => cause.notification_id)].join();
   return earlier
     .slice(0, lastSuccess === -1 ? undefined : lastSuccess)
     .filter((run) => run.commit !== "" && taskOf(run) === taskOf(current));
+}
+
+/** A notification that joins a dispatch makes it a new task, which an earlier run did not answer. */
+export function taskOf({ thread_id, causes }: Run): string {
+  return [thread_id, ...causes.map((cause) => cause.notification_id)].join();
 }
 
 export function countSuccesses(earlier: readonly Run[]): number {
@@ -31,6 +33,6 @@ export function resumesConversation({ job, dispatch }: Work, [last]: readonly Ru
   return dispatch !== null || isReworked || last?.outcome === "rate_limited" || awaitedPerson(last?.outcome);
 }
 
-function awaitedPerson(outcome: Outcome | undefined): boolean {
+export function awaitedPerson(outcome: Outcome | undefined): boolean {
   return outcome === "needs_person" || outcome === "stopped";
 }

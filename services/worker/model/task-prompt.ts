@@ -1,6 +1,7 @@
-import type { DispatchCause, Instruction, ThreadText } from "../../../libs/contracts/index.js";
+import type { DispatchCause, FailedCheck, Instruction, ThreadText } from "../../../libs/contracts/index.js";
 import { block, paragraphs } from "./block.js";
 import { instructionsPrompt } from "./news.js";
+import { failedChecksPrompt, mergePrompt } from "./repairs.js";
 
 export interface Task {
   /** The tracker's briefing on the issue, from the `Prime` call. Undefined if the run has no issue. */
@@ -20,6 +21,9 @@ export interface ThreadRecord {
   /** True if the worktree is on the pull request's existing branch. */
   readonly hasBranch: boolean;
   readonly causes: readonly Pick<DispatchCause, "reason">[];
+  readonly failedChecks?: readonly FailedCheck[];
+  /** The pull request's base branch, if the run has to merge it. */
+  readonly mergesBranch?: string | undefined;
   /** Oldest first. */
   readonly texts: readonly Pick<ThreadText, "author" | "text" | "created_at" | "trusted">[];
 }
@@ -78,7 +82,8 @@ function failurePart({ problem, log, outcome }: NonNullable<Task["failure"]>): s
   );
 }
 
-function threadPart({ title, isPullRequest, hasBranch, causes, texts }: ThreadRecord): string {
+function threadPart(thread: ThreadRecord): string {
+  const { title, isPullRequest, hasBranch, causes, texts, failedChecks = [], mergesBranch } = thread;
   const reasons = causes.flatMap(({ reason }) => CAUSES.get(reason) ?? []).join(", and ");
   return paragraphs(
     `The team wants you to deal with ${isPullRequest ? "a pull request" : "an issue"} on its forge${reasons && `, as ${reasons}`}. Here is its title, and then all that has been said there, oldest first.`,
@@ -86,8 +91,11 @@ function threadPart({ title, isPullRequest, hasBranch, causes, texts }: ThreadRe
     ...texts.map(({ author, created_at, text, trusted }) =>
       block(trusted ? "comment" : "untrusted", `${author}, ${created_at}:\n${text}`),
     ),
-    hasBranch
-      ? "The worktree is at the tip of its branch, with all that has been done so far. Do what has been asked and is still open. Your change becomes one more commit."
-      : "Solve the problem that it describes, in the way that the team's own comments ask for.",
+    failedChecksPrompt(failedChecks),
+    mergesBranch && mergePrompt(mergesBranch),
+    !mergesBranch &&
+      (hasBranch
+        ? "The worktree is at the tip of its branch, with all that has been done so far. Do what has been asked and is still open. Your change becomes one more commit."
+        : "Solve the problem that it describes, in the way that the team's own comments ask for."),
   );
 }

@@ -9,14 +9,16 @@ import type { PendingRead } from "../../store/pending-reads.js";
 import { TriageState } from "../../store/triage-state.js";
 import type { TriageContext } from "../context.js";
 import { recordNotification, recordThread } from "../notifications/record.js";
+import { readHead, repeatReviewStatus } from "./read-head.js";
 
 /** Reads a thread from its forge, and triages its new activity in one transaction. Returns whether there was any. */
 export async function readPending(
-  { store, config }: TriageContext,
+  context: TriageContext,
   connection: ForgeConnection,
   { repository, number, is_pr, ...pending }: PendingRead,
   since: number,
 ): Promise<boolean> {
+  const { store, config } = context;
   const { name, forge } = connection;
   const ref = { repository, number, isPr: is_pr };
   const entry: FeedEntry | undefined = pending.entry ? JSON.parse(pending.entry) : undefined;
@@ -27,7 +29,17 @@ export async function readPending(
   const own = thread && isSameLogin(thread.author, self);
 
   const stored = new TriageState(store.db, stream.id);
-  if (found.length === 0 && !own && !(await stored.rows.threads.get(stored.key(threadId)))) return false;
+  const known = (await stored.rows.threads.get(stored.key(threadId)))?.thread;
+  if (found.length === 0 && !own && !known) return false;
+  const pullRead = thread?.pull && {
+    connection,
+    stream,
+    threadId,
+    known,
+    own: own === true,
+    thread: { ...thread, pull: thread.pull },
+  };
+  if (pullRead) found.push(...(await readHead(context, pullRead, since)));
   // Permissions are fetched before the stream is locked, and only for the authors of new activity.
   const [fresh, texts] = [
     await notYetStored(stored, found),
@@ -49,17 +61,20 @@ export async function readPending(
       const value = { thread_id: threadId, text: { ...text, trusted: writers.has(text.author) } };
       await session.append({ $case: "thread_text_recorded", value });
     }
-    for (const { notification, assigner } of await notYetStored(session.view, fresh)) {
-      const { actor, timestamp } = notification;
+    for (const { notification, assigner, isByWriter = false } of await notYetStored(session.view, fresh)) {
+      const { actor, timestamp, reason } = notification;
+      // It would turn the waiting work into a review. A later read finds the push again, if it still needs one.
+      if (reason === "new_push" && (await session.view.rows.threads.get(stored.key(threadId)))?.waiting_id) continue;
       const facts = {
         own: isSameLogin(actor, self),
-        writer: writers.has(actor),
+        writer: isByWriter || writers.has(actor),
         assigner: assigner !== undefined && !writers.has(assigner) ? assigner : undefined,
         backlog: Date.parse(timestamp) < since,
       };
       await recordNotification(session, { ...facts, notification, threadId, surfaceTo }, config.notifiers);
     }
   });
+  if (pullRead) await repeatReviewStatus(context, pullRead);
   return fresh.length > 0;
 }
 

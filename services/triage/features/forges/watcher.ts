@@ -5,7 +5,7 @@ import { ifLockIsFree } from "../../../../libs/server/sql/advisory-lock.js";
 import type { ForgeConnection } from "../../forge-clients/connection.js";
 import { itemIdOf } from "../../model/decide-inbox.js";
 import { forgeBackoff, PendingReads } from "../../store/pending-reads.js";
-import type { ForgeState } from "../../store/tables.js";
+import { type ForgeState, IS_FOLLOWED } from "../../store/tables.js";
 import type { TriageContext } from "../context.js";
 import { addItems } from "../inbox/add-items.js";
 import { readPending } from "./read-pending.js";
@@ -80,15 +80,13 @@ export class ForgeWatcher {
     await this.#save({ problem: (await this.#checkDestinations()) || (await this.#checkRepositories()) });
   }
 
-  /** Feeds omit withdrawn requests and some merges, so the threads that depend on those are read again in rotation. */
+  /** Feeds omit withdrawn requests, checks, conflicts and pushes, so the threads that depend on those are read again in rotation. */
   async #recheck(after: string): Promise<void> {
     const rows = await this.context.store.db
       .selectFrom("threads")
       .select(["key", "thread"])
       .where(sql`thread->>'forge'`, "=", this.connection.name)
-      .where(
-        sql<boolean>`thread->>'closed' = 'false' and (waiting_id <> '' or thread @> '{"own": true, "is_pr": true}')`,
-      )
+      .where(IS_FOLLOWED)
       .where("key", ">", after)
       .orderBy("key")
       .limit(RECHECKS_PER_POLL)

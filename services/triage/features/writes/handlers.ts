@@ -13,7 +13,6 @@ import {
 } from "../../../../libs/contracts/index.js";
 import { quote, Refusal } from "../../../../libs/contracts/refusal.js";
 import type { Call, Handlers } from "../../../../libs/server/bus/call.js";
-import { STATUS_STATES } from "../../forge-clients/forge.js";
 import { isOnAllowList } from "../../model/decide-verdict.js";
 import {
   chooseThread,
@@ -29,10 +28,12 @@ import {
   withMarker,
 } from "../../model/decide-write.js";
 import { isSameLogin } from "../../model/forge/mentions.js";
-import { REVIEW_VERDICTS } from "../../model/forge/thread.js";
+import { REVIEW_STATUS, REVIEW_VERDICTS, STATUS_STATES } from "../../model/forge/thread.js";
+import { PendingReads } from "../../store/pending-reads.js";
 import { TriageState } from "../../store/triage-state.js";
 import type { TriageContext } from "../context.js";
 import { recordThread } from "../notifications/record.js";
+import { readFailedChecks } from "./failed-checks.js";
 import {
   asRefusal,
   chooseRepository,
@@ -46,7 +47,6 @@ import { type Write, type WriteLocation, writeOnce } from "./write-once.js";
 type FoundThread = Readonly<{ remote: MappedRepository; thread: LiveThread }>;
 type ThreadRequest = Readonly<{ lease: string; thread_id: string }>;
 
-const STATUS_NAME = "muster/review";
 const MAX_STATUS_LENGTH = 140;
 const MAX_TITLE_LENGTH = 250;
 const THREAD_ADVICE = "see whether the thread is locked or gone";
@@ -97,6 +97,11 @@ export function forgeHandlers(context: TriageContext): Handlers<typeof ForgeServ
         isOnAllowList(known.forge, author, await new TriageState(store.db, call.repository.id).settings()) ||
         (await remote.connection.isWriter(remote.repository, author).catch(asRefusal(remote, THREAD_ADVICE)));
       return { thread: { ...known, title, closed }, author, author_trusted, pull_request: pull };
+    },
+
+    async readFailedChecks({ thread_id }, call) {
+      const { remote, thread } = await locate(thread_id, call);
+      return readFailedChecks(remote, thread).catch(asRefusal(remote, THREAD_ADVICE));
     },
 
     async openPullRequest(request, call) {
@@ -166,16 +171,25 @@ export function forgeHandlers(context: TriageContext): Handlers<typeof ForgeServ
       const { holder, remote, thread } = await ownThread(request, call);
       requireOwnCommit(holder, thread, commit);
       const { writes } = remote.connection.forge;
-      const status = { name: STATUS_NAME, state, description };
+      const status = { name: REVIEW_STATUS, state, description };
       const location = { url: thread.url, thread_id: thread.id };
       const marker = markerOf(call.repository.id, holder, "status", commit, state, description);
-      return writeOnce(context, call, holder, {
+      const response = await writeOnce(context, call, holder, {
         request: { marker, kind: "status", target: thread.id, text: `${commit} ${state}: ${description}` },
         codec: SetCommitStatusResponse,
-        find: async () => ((await writes.hasStatus(remote.repository, commit, status)) ? location : undefined),
-        perform: () => writes.setStatus(remote.repository, commit, status).then(() => location),
-        respond: (_place, created) => ({ created }),
+        find: async () => ((await writes.hasStatus(thread, commit, status)) ? location : undefined),
+        perform: () => writes.setStatus(thread, commit, status).then(() => location),
+        async respond(_place, created, session) {
+          const { id, repository, number, isPr: is_pr } = thread;
+          const review = { reviewed_commit: commit, review_state: state, review_description: description };
+          if (is_pr)
+            await recordThread(session, { id, forge: remote.connection.name, repository, number, is_pr, ...review });
+          return { created };
+        },
       }).catch(asRefusal(remote, "see that the commit has been pushed"));
+      // A check may have failed already, or somebody may have pushed during the review.
+      if (thread.isPr) await new PendingReads(store.db, remote.connection.name).add([thread]);
+      return response;
     },
   };
 }

@@ -19,6 +19,8 @@ export interface FoundNotification {
   readonly notification: Notification;
   /** See `RelevantActivity.assigner`. */
   readonly assigner?: string | undefined;
+  /** The notification has no actor, but only somebody with write access can have caused it. */
+  readonly isByWriter?: boolean;
 }
 
 /**

@@ -56,6 +56,8 @@ export interface ForgeThread extends ThreadRef {
   readonly labels: readonly string[];
   readonly closed: boolean;
   readonly pull: PullRequest | undefined;
+  /** Set if a pull request cannot be merged with its base. `maybe` if the forge says the same while it is finding out. */
+  readonly conflict?: "yes" | "maybe" | undefined;
   /** The thread's whole history, oldest first, starting with `opened`. */
   readonly activity: readonly Activity[];
 }
@@ -63,3 +65,23 @@ export interface ForgeThread extends ThreadRef {
 export const REVIEW_VERDICTS = ["approve", "request_changes", "comment"] as const;
 
 export type ReviewVerdict = (typeof REVIEW_VERDICTS)[number];
+
+export type PullThread = ForgeThread & { readonly pull: PullRequest };
+
+export const REVIEW_STATUS = "muster/review";
+
+export const STATUS_STATES = ["pending", "success", "failure"] as const;
+
+export interface CommitStatus {
+  readonly name: string;
+  readonly state: (typeof STATUS_STATES)[number];
+  readonly description: string;
+}
+
+/** The newest result of a CI job or a commit status. One that was cancelled, skipped or allowed to fail is `pending`. */
+export interface Check extends CommitStatus {
+  readonly url: string;
+  readonly time: number;
+  /** The id under which the forge may have a log. */
+  readonly jobId?: number | undefined;
+}

@@ -18,12 +18,14 @@ import { Commands } from "./commands.js";
 import { Conversation } from "./conversation.js";
 import { FinishedWork } from "./finished-work.js";
 import { Landing, type LandingParts } from "./landing.js";
+import type { Repairs } from "./repairs.js";
 import type { TaskWatch } from "./task-watch.js";
 
 export interface AttemptOptions
   extends ChangeOptions,
     Pick<LandingParts, "thread" | "destination" | "finishIfDelivered"> {
   readonly untrusted: boolean;
+  readonly repairs: Repairs;
 }
 
 /** The size limit of the briefing, in tokens. It is high so that the issue is not truncated. */
@@ -107,6 +109,8 @@ export class Attempt {
       isPullRequest: dispatch.thread.is_pr,
       hasBranch: destination.ownBranch !== undefined,
       causes: dispatch.causes,
+      failedChecks: this.options.repairs.failedChecks,
+      mergesBranch: this.options.repairs.merge?.baseBranch,
       texts: await readTexts(run),
     };
     const failure = { problem: job.problem, log: failed_run?.log ?? "", outcome: failed_run?.outcome };

@@ -138,10 +138,18 @@ export class Change {
     const { repository, base: parent } = this.worktree;
     const { mirror } = this.run.context.upstream.remote;
     const largeFiles = [...(await this.worktree.listLargeFiles(this.tree)).values()];
-    const commit = await finalCommit(mirror, repository, { base: parent, tree: this.tree }, this.#message(verdicts));
+    // In a merge the base comes first, so that the trailers cover the pull request's whole change.
+    const { merges } = this.worktree.state;
+    const commit = await finalCommit(
+      mirror,
+      repository,
+      { base: parent, tree: this.tree },
+      this.#message(verdicts),
+      merges,
+    );
     await mirror.addCommit(repository, commit, parent);
     await this.#show(commit);
-    return { commit, parent, largeFiles };
+    return { commit, parent: merges ?? parent, largeFiles };
   }
 
   async #reviewTarget(): Promise<ReviewTarget> {

@@ -5,6 +5,7 @@ import type { Run } from "../../model/run.js";
 import type { ActiveRun } from "../../runs/active-run.js";
 import type { LandMode } from "../../runs/context.js";
 import type { ForgeThread } from "../../runs/forge-thread.js";
+import { type BaseMerge, baseOfMerge } from "./repairs.js";
 
 /** The branch to push to, and the commit to rebase the change onto. */
 export interface Target {
@@ -33,6 +34,8 @@ export class Destination {
   private readonly remote: Remote;
   /** The branch that the job has delivered to already: its pull request's, or one that is being reworked. */
   readonly ownBranch: string | undefined;
+  /** Set if the change has to merge the pull request with its base. The change is then made on that base. */
+  merge: BaseMerge | undefined;
 
   /** @param interruptedRuns Earlier runs whose push may have succeeded, or may still be under way. */
   constructor(
@@ -64,7 +67,7 @@ export class Destination {
     const { upstream } = this.run.context;
     if (ownBranch) {
       const base = await remote.fetchBranch(ownBranch, run.signal);
-      if (base) return { branch: ownBranch, base };
+      if (base) return { branch: ownBranch, base: this.merge ? await baseOfMerge(run, this.merge, base) : base };
       const message =
         this.land === "branch"
           ? `The branch ${quote(ownBranch)} is gone: close the issue and reopen it, to start again.`

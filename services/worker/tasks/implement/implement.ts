@@ -6,6 +6,7 @@ import { type ForgeThread, postReply, readThread } from "../../runs/forge-thread
 import { Attempt } from "./attempt.js";
 import { Destination, type Target } from "./destination.js";
 import { publish } from "./publish.js";
+import { baseOfMerge, findRepairs, resultWithoutTurn } from "./repairs.js";
 import { TaskWatch } from "./task-watch.js";
 
 /** Has the agent work on an issue or a thread, unless an earlier run has already delivered that work. */
@@ -39,13 +40,27 @@ async function deliver(run: ActiveRun, thread: ForgeThread | undefined): Promise
   const target = await destination.findTarget();
   const finished = await finishIfDelivered(target);
   if (finished) return finished;
+  const repairs = await findRepairs(run, thread, target.base);
+  const settled = thread && resultWithoutTurn(run, earlier, repairs);
+  if (settled) return settled;
+  const { merge } = repairs;
+  destination.merge = merge;
 
   const untrusted = Boolean(thread?.pull_request && !thread.author_trusted);
   // The gates come from the base, because an untrusted muster.yaml could name any program as a reviewer.
   const policyFrom = untrusted ? await context.upstream.fetchBase(run.signal) : undefined;
-  const options = { thread, destination, untrusted, finishIfDelivered, policyFrom, name: safeName(job.id), earlier };
+  const options = {
+    thread,
+    destination,
+    untrusted,
+    repairs,
+    finishIfDelivered,
+    policyFrom,
+    name: safeName(job.id),
+    earlier,
+  };
   await context.upstream.refreshBranches(run.signal);
-  const branch = destination.ownBranch ?? context.upstream.baseBranch;
+  const branch = merge?.baseBranch ?? destination.ownBranch ?? context.upstream.baseBranch;
   const wanted = { base: target.base, branch, successes: countSuccesses(earlier), untrusted };
   // A stop ends a run at once, while its worker is still ending the agent. Another worktree would lack the work.
   if (earlier[0]?.outcome === "stopped") await context.worktrees.waitUntilFree(job.id, run.folderOptions);
@@ -54,7 +69,10 @@ async function deliver(run: ActiveRun, thread: ForgeThread | undefined): Promise
   locked.worktree.saveState({ untrusted });
   let result: RunResult | undefined;
   try {
-    result = await new Attempt(run, locked, await TaskWatch.start(run), options).execute(target.base);
+    if (merge) await locked.worktree.includeBranch(merge.tip, merge.fork);
+    else locked.worktree.saveState({ merges: undefined });
+    const attempt = new Attempt(run, merge ? { ...locked, isNew: false } : locked, await TaskWatch.start(run), options);
+    result = await attempt.execute(merge ? await baseOfMerge(run, merge, merge.tip) : target.base);
     return result;
   } finally {
     const isKept = await locked.release(result?.commit !== undefined).catch(() => true);

@@ -50,6 +50,28 @@ export interface ReadThreadResponse {
   pull_request: PullRequest | undefined;
 }
 
+export interface ReadFailedChecksRequest {
+  owner: string;
+  name: string;
+  /** A pull request that Muster's account opened. */
+  thread_id: string;
+}
+
+export interface ReadFailedChecksResponse {
+  /** The pull request's head, which the checks ran on. */
+  commit: string;
+  /** `muster/review` is never among them. */
+  checks: FailedCheck[];
+}
+
+/** A CI job or a commit status that has failed. Its texts are untrusted, and tokens of known forms are masked in them. */
+export interface FailedCheck {
+  name: string;
+  url: string;
+  /** The check's description, and the end of its log if the forge has one. Only the first five checks get a log. */
+  log: string;
+}
+
 export interface OpenPullRequestRequest {
   owner: string;
   name: string;
@@ -638,6 +660,231 @@ export const ReadThreadResponse: MessageFns<ReadThreadResponse> = {
     message.pull_request = (object.pull_request !== undefined && object.pull_request !== null)
       ? PullRequest.fromPartial(object.pull_request)
       : undefined;
+    return message;
+  },
+};
+
+function createBaseReadFailedChecksRequest(): ReadFailedChecksRequest {
+  return { owner: "", name: "", thread_id: "" };
+}
+
+export const ReadFailedChecksRequest: MessageFns<ReadFailedChecksRequest> = {
+  encode(message: ReadFailedChecksRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.owner !== "") {
+      writer.uint32(10).string(message.owner);
+    }
+    if (message.name !== "") {
+      writer.uint32(18).string(message.name);
+    }
+    if (message.thread_id !== "") {
+      writer.uint32(26).string(message.thread_id);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ReadFailedChecksRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReadFailedChecksRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.owner = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.thread_id = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ReadFailedChecksRequest>): ReadFailedChecksRequest {
+    return ReadFailedChecksRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ReadFailedChecksRequest>): ReadFailedChecksRequest {
+    const message = createBaseReadFailedChecksRequest();
+    message.owner = object.owner ?? "";
+    message.name = object.name ?? "";
+    message.thread_id = object.thread_id ?? "";
+    return message;
+  },
+};
+
+function createBaseReadFailedChecksResponse(): ReadFailedChecksResponse {
+  return { commit: "", checks: [] };
+}
+
+export const ReadFailedChecksResponse: MessageFns<ReadFailedChecksResponse> = {
+  encode(message: ReadFailedChecksResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.commit !== "") {
+      writer.uint32(10).string(message.commit);
+    }
+    for (const v of message.checks) {
+      FailedCheck.encode(v!, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ReadFailedChecksResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReadFailedChecksResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.commit = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.checks.push(FailedCheck.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ReadFailedChecksResponse>): ReadFailedChecksResponse {
+    return ReadFailedChecksResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ReadFailedChecksResponse>): ReadFailedChecksResponse {
+    const message = createBaseReadFailedChecksResponse();
+    message.commit = object.commit ?? "";
+    message.checks = object.checks?.map((e) => FailedCheck.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseFailedCheck(): FailedCheck {
+  return { name: "", url: "", log: "" };
+}
+
+export const FailedCheck: MessageFns<FailedCheck> = {
+  encode(message: FailedCheck, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== "") {
+      writer.uint32(10).string(message.name);
+    }
+    if (message.url !== "") {
+      writer.uint32(18).string(message.url);
+    }
+    if (message.log !== "") {
+      writer.uint32(26).string(message.log);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): FailedCheck {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseFailedCheck();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.url = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.log = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<FailedCheck>): FailedCheck {
+    return FailedCheck.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<FailedCheck>): FailedCheck {
+    const message = createBaseFailedCheck();
+    message.name = object.name ?? "";
+    message.url = object.url ?? "";
+    message.log = object.log ?? "";
     return message;
   },
 };
@@ -1493,6 +1740,15 @@ export const ForgeServiceDefinition = {
       requestType: ReadThreadRequest as typeof ReadThreadRequest,
       requestStream: false,
       responseType: ReadThreadResponse as typeof ReadThreadResponse,
+      responseStream: false,
+      options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
+    },
+    /** Reads the failed checks of a pull request's head from its forge, with the ends of their logs. No log is stored. */
+    readFailedChecks: {
+      name: "ReadFailedChecks",
+      requestType: ReadFailedChecksRequest as typeof ReadFailedChecksRequest,
+      requestStream: false,
+      responseType: ReadFailedChecksResponse as typeof ReadFailedChecksResponse,
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },

@@ -112,6 +112,10 @@ export interface Thread {
   own: boolean;
   /** The thread's one agent conversation. */
   conversation_id: string;
+  /** The commit of a pull request on which Muster last set `muster/review`, with that status's state and description. */
+  reviewed_commit?: string | undefined;
+  review_state?: string | undefined;
+  review_description?: string | undefined;
 }
 
 /** The title and body, a comment or a review. */
@@ -1021,6 +1025,9 @@ function createBaseThread(): Thread {
     closed: false,
     own: false,
     conversation_id: "",
+    reviewed_commit: undefined,
+    review_state: undefined,
+    review_description: undefined,
   };
 }
 
@@ -1055,6 +1062,15 @@ export const Thread: MessageFns<Thread> = {
     }
     if (message.conversation_id !== "") {
       writer.uint32(82).string(message.conversation_id);
+    }
+    if (message.reviewed_commit !== undefined) {
+      writer.uint32(90).string(message.reviewed_commit);
+    }
+    if (message.review_state !== undefined) {
+      writer.uint32(98).string(message.review_state);
+    }
+    if (message.review_description !== undefined) {
+      writer.uint32(106).string(message.review_description);
     }
     return writer;
   },
@@ -1152,6 +1168,30 @@ export const Thread: MessageFns<Thread> = {
             message.conversation_id = reader.string();
             continue;
           }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.reviewed_commit = reader.string();
+            continue;
+          }
+          case 12: {
+            if (tag !== 98) {
+              break;
+            }
+
+            message.review_state = reader.string();
+            continue;
+          }
+          case 13: {
+            if (tag !== 106) {
+              break;
+            }
+
+            message.review_description = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1179,6 +1219,9 @@ export const Thread: MessageFns<Thread> = {
     message.closed = object.closed ?? false;
     message.own = object.own ?? false;
     message.conversation_id = object.conversation_id ?? "";
+    message.reviewed_commit = object.reviewed_commit ?? undefined;
+    message.review_state = object.review_state ?? undefined;
+    message.review_description = object.review_description ?? undefined;
     return message;
   },
 };

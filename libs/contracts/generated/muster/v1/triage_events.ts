@@ -102,7 +102,7 @@ export interface TriageSettingsChanged {
   settings: TriageSettings | undefined;
 }
 
-/** A run has asked for something to be written to a forge. */
+/** Something is to be written to a forge. A status that Muster repeats for a merge queue or a pipeline has no run. */
 export interface ForgeWriteRequested {
   /** Identifies the write across retries. It is embedded in the text that is written, if there is one. */
   marker: string;
