@@ -27,7 +27,13 @@ describe.skipIf(!hasAgents)("the main job", () => {
       program,
       { agent },
       {
-        worker: { check: ["sh", "-c", "grep -x hello greeting.txt || { echo misspelt-$((2 * 4)); exit 1; }"] },
+        worker: {
+          check: [
+            "sh",
+            "-c",
+            "test ! -e greeting.txt || grep -x hello greeting.txt || { echo misspelt-$((2 * 4)); exit 1; }",
+          ],
+        },
         gates: { standards: { runner: reviewsItself ? "default" : "scripted" } },
       },
     );

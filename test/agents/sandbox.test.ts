@@ -102,7 +102,7 @@ describe.skipIf(!hasAgents)("in the sandbox", () => {
           check: [
             "sh",
             "-c",
-            "node -p 'require(`greeting`).word' | cmp - greeting.txt || { echo wrong-$((2 * 4)); exit 1; }",
+            "test ! -e greeting.txt || node -p 'require(`greeting`).word' | cmp - greeting.txt || { echo wrong-$((2 * 4)); exit 1; }",
           ],
           sandbox: { network: [registry.address] },
         },

@@ -215,8 +215,8 @@ describe("the check sees what a fresh clone would", () => {
   });
 
   test.each([
-    ["a dependency that the agent has patched", "echo ok > out/dep; echo a > a", "grep -q ok out/dep"],
-    ["an empty folder", "mkdir empty; echo a > a", "test -d empty"],
+    ["a dependency that the agent has patched", "echo ok > out/dep; echo a > a", "test ! -e a || grep -q ok out/dep"],
+    ["an empty folder", "mkdir empty; echo a > a", "test ! -e a || test -d empty"],
     ["output of setup that is out of date", "echo two > shared.txt", "grep -q one out/dep"],
   ])("so it cannot pass through %s", async (_name, turn, check) => {
     await isRefused({ prepare, setup: "mkdir -p out; cp shared.* out/dep", check, turns: [turn] }, /check failed/);

@@ -76,8 +76,8 @@ export async function newProject(server: Server & Partial<Stack>, options: Proje
       .filter((made) => !task || made.task === task);
   const letGo = (part: string) => rmSync(join(folder, `hold-${part}`), { force: true });
   const cli = (args: string[], env = {}) => runCli(args, { cwd: root, env: { ...checkout.env, ...env } });
-  const startWorker = async (args: string[] = [], env = {}) => {
-    const worker = await spawnCli(["worker", ...args], { cwd: root, env: { ...checkout.env, ...env } });
+  const startWorker = async (args: string[] = [], env = {}, cwd = root) => {
+    const worker = await spawnCli(["worker", ...args], { cwd, env: { ...checkout.env, ...env } });
     onTestFinished(async () => {
       worker.child.kill("SIGKILL");
       await worker.ended;
