@@ -8,6 +8,7 @@ import { everyday, million } from "./everyday.js";
 import { finding } from "./finding.js";
 import { fleet } from "./fleet.js";
 import { idle } from "./idle.js";
+import { landing, landingSimulation } from "./landing.js";
 import type { Suite } from "./measure.js";
 import { notifications } from "./notifications.js";
 import { overhead } from "./overhead.js";
@@ -29,6 +30,8 @@ const SUITES: readonly Suite[] = [
   shapes,
   review,
   overhead,
+  landing,
+  landingSimulation,
   notifications,
   sources,
   fleet,

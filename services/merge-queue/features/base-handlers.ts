@@ -1,11 +1,8 @@
-import { createHash } from "node:crypto";
 import { commitArgument, within } from "../../../libs/contracts/arguments.js";
-import { JudgeBaseResponse, RecordCheckResponse, type RedBase } from "../../../libs/contracts/index.js";
-import { Refusal } from "../../../libs/contracts/refusal.js";
-import { type Call, systemContext } from "../../../libs/server/bus/call.js";
-import { baseIssue } from "../model/base-issue.js";
+import { JudgeBaseResponse, RecordCheckResponse } from "../../../libs/contracts/index.js";
 import { decideBase, decideCheck } from "../model/decide-base.js";
 import { QueueView } from "../store/queue-view.js";
+import { closeIssues, fileIssue } from "./base-issues.js";
 import { type QueueContext, type QueueHandlers, readBranch, requireLiveRun } from "./context.js";
 
 const MAX_COMMAND_LENGTH = 128;
@@ -39,40 +36,16 @@ export function baseHandlers(context: QueueContext): QueueHandlers<"recordCheck"
         await append(...events);
         return { state, issue_id: (await view.queue(check.branch)).red?.issue_id ?? "" };
       });
-      if (answer.state !== "failed" || answer.issue_id) return answer;
-      // If this process dies before the issue is filed, the next worker that asks files it.
       const view = new QueueView(store.db, call.repository.id);
-      const { red } = await view.queue(check.branch);
+      const queue = await view.queue(check.branch);
+      // The caller's own job may be one of these issues, and its agent should then not start.
+      await closeIssues(context, call.repository, queue);
+      if (answer.state !== "failed") return answer;
+      // If this process dies before the issue is filed, the next worker that asks files it.
+      const { red } = queue;
       if (!red || red.issue_id) return { ...answer, issue_id: red?.issue_id ?? "" };
       const log = (await view.check({ ...check, tree: red.tree }))?.log ?? "";
       return { ...answer, issue_id: await fileIssue(context, call, { branch: check.branch, red, log, labels }) };
     },
   };
-}
-
-/**
- * Files the one issue of a failure. Its request id names the failure, so workers that ask at once get the same issue.
- * If they give other labels, only the first succeeds, and the others learn the id when they ask again.
- */
-async function fileIssue(
-  { store, tracker }: QueueContext,
-  call: Call,
-  { branch, red, log, labels }: Readonly<{ branch: string; red: RedBase; log: string; labels: string[] }>,
-): Promise<string> {
-  const request = { request_id: failureId(branch, red), fields: baseIssue(branch, red.commit, log), labels };
-  const context = { ...systemContext(), repository: call.repository };
-  const { issue } = await tracker.createIssue(request, { context }).catch((error: unknown) => {
-    if (error instanceof Refusal && error.reason === "request_id_reused") return { issue: undefined };
-    throw error;
-  });
-  if (!issue) return "";
-  await store.systemCommand(call.repository, async ({ view, append }) => {
-    const value = { branch, commit: red.commit, issue_id: issue.id, log };
-    if ((await view.queue(branch)).red?.issue_id !== issue.id) await append({ $case: "base_issue_filed", value });
-  });
-  return issue.id;
-}
-
-function failureId(branch: string, { since }: RedBase): string {
-  return `red-base-${createHash("sha256").update(`${branch} ${since}`).digest("hex")}`;
 }

@@ -1,17 +1,18 @@
 import { invalid, within } from "../../../libs/contracts/arguments.js";
 import type { EventBody } from "../../../libs/contracts/event-body.js";
-import type {
-  FleetServiceDefinition,
-  MergeQueueServiceDefinition,
-  Run,
-  TrackerServiceDefinition,
+import {
+  type FleetServiceDefinition,
+  type MergeQueueServiceDefinition,
+  Role,
+  type Run,
+  type TrackerServiceDefinition,
 } from "../../../libs/contracts/index.js";
-import type { LandingServiceDefinition } from "../../../libs/contracts/internal.js";
+import { type CallContext, type LandingServiceDefinition, RepositoryAccess } from "../../../libs/contracts/internal.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { runIdOf } from "../../../libs/domain/runs/run-id.js";
 import type { Bus, BusClient } from "../../../libs/server/bus/bus.js";
-import type { Call, Handlers } from "../../../libs/server/bus/call.js";
-import type { Session } from "../../../libs/server/event-store/session.js";
+import { type Call, type Handlers, systemContext } from "../../../libs/server/bus/call.js";
+import type { Session, StreamName } from "../../../libs/server/event-store/session.js";
 import { deletePacks } from "../store/packs.js";
 import type { QueueStore, QueueView } from "../store/queue-view.js";
 import type { QueueTables } from "../store/tables.js";
@@ -54,4 +55,10 @@ export async function appendDepartures(
 ): Promise<void> {
   await append(...events);
   await deletePacks(trx, repositoryId, events);
+}
+
+/** The options for a call to the tracker that Muster makes in its own name. */
+export function asMuster(stream: StreamName): { context: CallContext } {
+  const repository = RepositoryAccess.fromPartial({ ...stream, role: Role.ROLE_MAINTAIN });
+  return { context: { ...systemContext(), repository } };
 }

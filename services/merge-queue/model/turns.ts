@@ -26,7 +26,7 @@ export function turnsOf({ changes, tipTree, depth, red }: QueueState): Map<strin
     const parent_tree = parent?.candidate?.tree ?? tipTree;
     const isCurrent: boolean = isParentKnown && change.candidate?.parent_tree === parent_tree;
     const mayStart = isParentKnown && stacked < depth && (parent?.candidate?.shared ?? true);
-    if (red) turns.set(change.run_id, { ...NO_PARENT, state: "first", isCurrent: true });
+    if (red) turns.set(change.run_id, { ...NO_PARENT, state: "first", parent_tree: red.tree, isCurrent: true });
     else if (index === 0) turns.set(change.run_id, { ...NO_PARENT, state: "first", isCurrent });
     else if (!isCurrent && !mayStart) turns.set(change.run_id, { ...NO_PARENT, state: "waiting" });
     else {

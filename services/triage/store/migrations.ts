@@ -116,4 +116,11 @@ export const triageMigrations: Migrations = {
     create index followed_threads on threads ((thread->>'forge'), key) where thread->>'closed' = 'false'
       and (waiting_id <> '' or thread @> '{"own": true, "is_pr": true}' or thread->>'reviewed_commit' is not null);
   `,
+
+  "009-all-alerts": `
+    drop index open_alerts;
+    create index open_alerts on inbox_items (repository_id)
+      where state in ('unread', 'read', 'snoozed')
+        and (item->>'kind' in ('job', 'review', 'runner') or item->>'needs' is not null);
+  `,
 };

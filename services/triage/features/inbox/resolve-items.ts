@@ -11,8 +11,9 @@ export async function resolveItems({ store }: TriageContext, id: string, endings
     .selectFrom("inbox_items")
     .select(sql<Parameters<Ending["ends"]>[0]>`item - 'log' - 'summary'`.as("item"))
     .where("repository_id", "=", id)
-    // This is the condition of the index `open_alerts`.
-    .where(sql<boolean>`state in ('unread', 'read', 'snoozed') and item->>'kind' in ('job', 'review', 'runner')`)
+    // This is the condition of the index `open_alerts`. An alert of release 0.1.0 has no `needs`.
+    .where(sql<boolean>`state in ('unread', 'read', 'snoozed')`)
+    .where(sql<boolean>`(item->>'kind' in ('job', 'review', 'runner') or item->>'needs' is not null)`)
     .execute();
   const commands = open.map(async ({ item }) => {
     const { event } = endings.find(({ ends }) => ends(item)) ?? {};

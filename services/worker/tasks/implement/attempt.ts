@@ -61,9 +61,9 @@ export class Attempt {
     if (this.locked.isNew) change.tree = await treeOf(this.locked.worktree.repository, base);
     else await change.collect();
     if (!change.isBlocked) await change.moveOnto(base);
-    // Somebody may have repaired the branch while no run was waiting for that. The job may even be that repair.
-    const red = this.#parts.checks.exists && (await this.#findQueue());
-    if (red && red !== base) await this.#parts.judge.judge(base);
+    // Somebody may have repaired the branch while no run was waiting for that. This job may even be that repair.
+    if (this.#parts.checks.exists) await this.#findQueue();
+    await this.#parts.judge.lookForRepair(base);
     let result = this.#finished.resume() ? undefined : await this.#takeTurn();
     while (!result) {
       const next = (await this.task.takeNews()) ?? (await change.checkFolder()) ?? (await this.#land());
@@ -173,12 +173,12 @@ export class Attempt {
     return new Landing(this.#parts).execute();
   }
 
-  /** Returns the commit at which the base branch is known to fail its check, if there is one. */
-  async #findQueue(): Promise<string | undefined> {
-    const { destination, checks } = this.#parts;
+  /** Finds out whether the server has a merge queue, and whether that knows the base branch to be red. */
+  async #findQueue(): Promise<void> {
+    const { destination, checks, judge } = this.#parts;
     const isOfUse = destination.land === "merge" || (checks.exists && !destination.ownBranch);
     const queues = isOfUse ? await findQueues(this.run) : undefined;
     checks.reportsTo = queues && destination.baseBranch;
-    return queues?.find(({ branch }) => branch === destination.baseBranch)?.red?.commit;
+    if (checks.exists) judge.redCommit = queues?.find(({ branch }) => branch === destination.baseBranch)?.red?.commit;
   }
 }

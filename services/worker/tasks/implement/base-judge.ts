@@ -12,6 +12,9 @@ const MIN_POLL_MS = 1_000;
 
 /** Finds out whether the branch passes the check without the change. Runs that ask at once share one check. */
 export class BaseJudge {
+  /** The last tip that is known to fail. */
+  redCommit: string | undefined;
+
   constructor(
     private readonly run: ActiveRun,
     private readonly checks: Checks,
@@ -31,11 +34,17 @@ export class BaseJudge {
       const question = { ...run.underLease, branch, commit, tree, command, is_tip, labels };
       const answer = await run.client.call("MergeQueueService/JudgeBase", question);
       const state = answer.state as BaseState;
+      if (is_tip) this.redCommit = state === "passed" ? undefined : commit;
       if (state === "passed") return { state, issueId: "" };
       if (state === "failed") return { state: is_tip ? state : "moved", issueId: answer.issue_id };
       if (state === "unknown") await checks.checkBase(commit, tree);
       else await sleep(MIN_POLL_MS, undefined, { signal: run.signal });
     }
+  }
+
+  /** Judges a newer tip of a branch that was red, since no change's own check shows that the branch is repaired. */
+  async lookForRepair(tip: string): Promise<void> {
+    if (this.redCommit && this.redCommit !== tip) await this.judge(tip);
   }
 
   /** Waits until the branch has moved on from `commit` or passes after all, a person steers, or `isWanted` says no. */

@@ -88,8 +88,12 @@ export class Landing {
   }
 
   async #findTarget(): Promise<Target | undefined> {
-    const { destination } = this.parts;
-    if (!this.#entry) return destination.findTarget();
+    const { destination, judge } = this.parts;
+    if (!this.#entry) {
+      const target = await destination.findTarget();
+      await judge.lookForRepair(target.base);
+      return target;
+    }
     const base = await this.#entry.waitForTurn();
     return base === undefined ? undefined : { branch: destination.baseBranch, base };
   }

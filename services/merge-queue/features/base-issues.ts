@@ -1,0 +1,53 @@
+import { createHash } from "node:crypto";
+import type { RedBase } from "../../../libs/contracts/index.js";
+import { Refusal } from "../../../libs/contracts/refusal.js";
+import type { Call } from "../../../libs/server/bus/call.js";
+import type { StreamName } from "../../../libs/server/event-store/session.js";
+import { baseIssue } from "../model/base-issue.js";
+import type { QueueState } from "../model/queue.js";
+import { asMuster, type QueueContext } from "./context.js";
+
+/**
+ * Files the one issue of a failure. Its request id names the failure, so workers that ask at once get the same issue.
+ * If they give other labels, only the first succeeds, and the others learn the id when they ask again.
+ */
+export async function fileIssue(
+  { store, tracker }: QueueContext,
+  call: Call,
+  { branch, red, log, labels }: Readonly<{ branch: string; red: RedBase; log: string; labels: string[] }>,
+): Promise<string> {
+  const request = { request_id: failureId(branch, red), fields: baseIssue(branch, red.commit, log), labels };
+  const { issue } = await tracker.createIssue(request, asMuster(call.repository)).catch((error: unknown) => {
+    if (error instanceof Refusal && error.reason === "request_id_reused") return { issue: undefined };
+    throw error;
+  });
+  if (!issue) return "";
+  await store.systemCommand(call.repository, async ({ view, append }) => {
+    const value = { branch, commit: red.commit, issue_id: issue.id, log };
+    if ((await view.queue(branch)).red?.issue_id !== issue.id) await append({ $case: "base_issue_filed", value });
+  });
+  return issue.id;
+}
+
+function failureId(branch: string, { since }: RedBase): string {
+  return `red-base-${createHash("sha256").update(`${branch} ${since}`).digest("hex")}`;
+}
+
+/** Closes the issues of failures that are over. That also ends a run which is still at work on one. */
+export async function closeIssues(
+  { store, tracker }: QueueContext,
+  stream: StreamName,
+  queue: QueueState,
+): Promise<void> {
+  const { branch } = queue;
+  for (const issue_id of queue.issuesToClose) {
+    const request = { id: issue_id, reason: `The check passes on ${branch} again.`, force: true };
+    await tracker.closeIssue(request, asMuster(stream)).catch((error: unknown) => {
+      if (!(error instanceof Refusal) || error.reason !== "issue_not_found") throw error;
+    });
+    await store.systemCommand(stream, async ({ view, append }) => {
+      if ((await view.queue(branch)).issuesToClose.includes(issue_id))
+        await append({ $case: "base_issue_closed", value: { branch, issue_id } });
+    });
+  }
+}
