@@ -29,6 +29,7 @@ services:
   triage: { <<: *service, command: [serve, triage], env_file: secrets/triage.env }
   sources: { <<: *service, command: [serve, sources], env_file: secrets/sources.env }
   runs: { <<: *service, command: [serve, runs], env_file: secrets/runs.env }
+  merge-queue: { <<: *service, command: [serve, merge-queue], env_file: secrets/merge-queue.env }
   gateway:
     <<: *service
     command: [serve, gateway]

@@ -12,9 +12,10 @@ services:
   tracker-projection: { calls: [triage] }
   capture: { calls: [tracker-projection] }
   review-gate: { calls: [tracker-projection] }
-  triage: { calls: [tracker-projection, capture, review-gate, gateway], internet: true }
+  triage: { calls: [tracker-projection, capture, review-gate, merge-queue, gateway], internet: true }
   sources: { calls: [tracker-projection, gateway], internet: true }
   runs: { calls: [tracker-projection] }
+  merge-queue: { calls: [tracker-projection] }
   gateway: { calls: ["*"] }
 
 defaults:
@@ -70,6 +71,11 @@ transcripts:
   enabled: auto
   # MUSTER_TRANSCRIPT_RETENTION. 30d, if empty.
   retention: ""
+
+# The service `merge-queue`, which orders the changes that wait to land.
+mergeQueue:
+  # As `transcripts.enabled`. Its key in a Secret of your own is `merge-queue`.
+  enabled: auto
 
 # The operator's configuration file. It names variables for its secrets: see `envFromSecrets`.
 config: {}

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { parseYamlFile } from "../../libs/common/files/yaml-file.js";
 import { Refusal } from "../../libs/contracts/refusal.js";
-import { RUNS_SERVICE } from "../../libs/domain/runs/transcript.js";
+import { isOptionalService } from "../../libs/domain/services/optional-services.js";
 import { type OperatorConfig, operatorConfig } from "../../libs/server/config/operator-config.js";
 import { loadSettings, type Settings } from "../../libs/server/runtime/settings.js";
 import { SERVICE_NAMES, type ServiceName } from "./services.js";
@@ -23,7 +23,7 @@ export function readOperatorConfig({ configFile }: Settings, env: NodeJS.Process
   return parseYamlFile(configFile, bytes, operatorConfig);
 }
 
-export function databaseVariable(service: ServiceName): string {
+export function databaseVariable(service: string): string {
   return `MUSTER_${service.toUpperCase().replaceAll("-", "_")}_DATABASE_URL`;
 }
 
@@ -40,11 +40,11 @@ export function ownDatabaseUrl(service: ServiceName, env: NodeJS.ProcessEnv): st
 }
 
 /**
- * Returns the services that have a database, their own or a private one. If every other service has its own, `runs`
- * is left out, because no private server should be started for it alone.
+ * Returns the services that have a database, their own or a private one. No private server is started for optional
+ * services alone, so those are left out if all the others have their own.
  */
 export function servicesWithDatabase(env: NodeJS.ProcessEnv): ServiceName[] {
   const onPrivateServer = SERVICE_NAMES.filter((name) => !ownDatabaseUrl(name, env));
-  const isAlone = onPrivateServer.length === 1 && onPrivateServer[0] === RUNS_SERVICE;
-  return SERVICE_NAMES.filter((name) => !(isAlone && name === RUNS_SERVICE));
+  const leftOut = onPrivateServer.every(isOptionalService) ? onPrivateServer : [];
+  return SERVICE_NAMES.filter((name) => !leftOut.includes(name));
 }

@@ -1,5 +1,9 @@
 import type { LocalFile } from "../../libs/client/local-file.js";
-import { RUNS_SERVICE } from "../../libs/domain/runs/transcript.js";
+import {
+  findOptionalService,
+  missingServices,
+  type OptionalService,
+} from "../../libs/domain/services/optional-services.js";
 import { createLogger } from "../../libs/server/runtime/logger.js";
 import { type RunningService, startService } from "../../libs/server/runtime/service.js";
 import type { Settings } from "../../libs/server/runtime/settings.js";
@@ -47,9 +51,9 @@ export async function startLocalStack({ env, services, onProgress, signal }: Loc
   const { home } = settings;
   const config = readOperatorConfig(settings, env);
   const possible = servicesWithDatabase(env);
-  const withoutTranscripts = (cause: string): void =>
-    onProgress(`No transcripts or diffs are kept, because ${cause}: set ${databaseVariable(RUNS_SERVICE)}.`);
-  if (!possible.includes(RUNS_SERVICE)) withoutTranscripts("the runs service has no database");
+  const goWithout = ({ name, loss }: OptionalService, problem: string): void =>
+    onProgress(`The ${name} service ${problem}, so ${loss}: set ${databaseVariable(name)}.`);
+  for (const service of missingServices(possible)) goWithout(service, "has no database");
   const peers = possible.filter((name) => name === "gateway" || (services?.includes(name) ?? true));
   const ownDatabases = new Map(peers.map((name) => [name, ownDatabaseUrl(name, env)]));
 
@@ -76,8 +80,9 @@ export async function startLocalStack({ env, services, onProgress, signal }: Loc
       const options = { settings, config, env, peers, databaseUrl, natsUrl: nats.url, logger };
       const service = await startService<unknown>(await SERVICES[name](), options).catch((error: Error) => {
         // A role that was set up for 0.1.0 may not be allowed to create another schema.
-        if (name !== RUNS_SERVICE || !isPermissionDenied(error)) throw error;
-        withoutTranscripts(`the runs service cannot create its tables (${error.message})`);
+        const optional = findOptionalService(name);
+        if (!optional || !isPermissionDenied(error)) throw error;
+        goWithout(optional, `cannot create its tables (${error.message})`);
       });
       if (!service) continue;
       teardown.add(service.stop);

@@ -5,7 +5,7 @@ import {
   EventServiceDefinition,
 } from "../../libs/contracts/index.js";
 import { AudienceServiceDefinition } from "../../libs/contracts/internal.js";
-import { RUNS_SERVICE } from "../../libs/domain/runs/transcript.js";
+import { hasEvents } from "../../libs/domain/services/optional-services.js";
 import { endpointsOf } from "../../libs/server/bus/call.js";
 import { eventSubject } from "../../libs/server/bus/subjects.js";
 import { openEventStore } from "../../libs/server/event-store/open-event-store.js";
@@ -85,8 +85,7 @@ function ownEndpoints(context: ServiceContext, store: AccessStore, access: Acces
     ...tokenHandlers(store, activeRunFinder(context.bus)),
     ...repositoryHandlers(store),
   };
-  // The runs service has no events, and a feed must not depend on it.
-  const feed = { bus: context.bus, peers: context.peers.filter((name) => name !== RUNS_SERVICE), access };
+  const feed = { bus: context.bus, peers: context.peers.filter(hasEvents), access };
   return {
     unary: new Map([
       ...endpointsOf(AccessServiceDefinition, handlers),

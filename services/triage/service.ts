@@ -1,5 +1,7 @@
 import { ForgeServiceDefinition, TriageServiceDefinition } from "../../libs/contracts/index.js";
 import { DispatchServiceDefinition, WebhookServiceDefinition } from "../../libs/contracts/internal.js";
+import { isOptionalService } from "../../libs/domain/services/optional-services.js";
+import { isAbsent } from "../../libs/server/bus/caller.js";
 import { openEventStore } from "../../libs/server/event-store/open-event-store.js";
 import type { Service } from "../../libs/server/runtime/service.js";
 import { openDatabase } from "../../libs/server/sql/database.js";
@@ -33,7 +35,7 @@ export const triageService: Service = {
       migrations: triageMigrations,
       views: triageViews,
       rebuildFollowers: async (): Promise<void> => {
-        for (const follower of followers) await follower?.rebuild();
+        for (const follower of followers) await follower?.rebuild().catch(unlessOptionalAndAbsent);
       },
     });
     const sideDb = openDatabase<TriageTables>({ url: databaseUrl, schema: name, logger });
@@ -67,3 +69,7 @@ export const triageService: Service = {
     });
   },
 };
+
+function unlessOptionalAndAbsent(error: unknown): void {
+  if (!isAbsent(error) || !isOptionalService(error.metadata.service ?? "")) throw error;
+}

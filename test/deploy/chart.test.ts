@@ -43,6 +43,7 @@ const EVERYTHING = {
   },
   rateLimit: 100,
   transcripts: { enabled: true, retention: "7d" },
+  mergeQueue: { enabled: true },
   adminToken: { existingSecret: "admin" },
   tls: { existingSecret: "certificate" },
   privateCA: { existingConfigMap: "authority" },
@@ -77,9 +78,12 @@ describe.skipIf(!helm)("rendering", () => {
     expect(objects.filter(({ kind }) => ["Secret", "StatefulSet"].includes(kind))).toEqual([]);
   });
 
-  test("with servers of one's own, the runs service is deployed only when it is asked for", async () => {
+  test("with servers of one's own, an optional service is deployed only when it is asked for", async () => {
     const own = { postgresql: { bundled: false, existingSecret: "databases" } };
-    expect(JSON.stringify(await render(own))).not.toMatch(/muster-runs|PASSWORD_runs/);
+    expect(JSON.stringify(await render(own))).not.toMatch(/(muster-|PASSWORD_)(runs|merge.queue)/);
+    const withQueue = JSON.stringify(await render({ ...own, mergeQueue: { enabled: true } }));
+    expect(withQueue).toContain("muster-merge-queue");
+    expect(withQueue).not.toContain("muster-runs");
     expect(JSON.stringify(await render({ transcripts: { enabled: false } }))).not.toMatch(/muster-runs|PASSWORD_runs/);
     const runs = find(await render(EVERYTHING), "Deployment", "muster-runs");
     expect(env(runs)).toContainEqual({ name: "MUSTER_TRANSCRIPT_RETENTION", value: "7d" });

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { expect } from "vitest";
 import { SERVICE_NAMES } from "../../deploy/local/services.js";
 import { createClient, type MusterClient } from "../../libs/client/grpc-client.js";
+import { hasEvents } from "../../libs/domain/services/optional-services.js";
 import { runCli } from "../support/cli.js";
 import { query } from "../support/query.js";
 import type { Running } from "./machine.js";
@@ -58,7 +59,7 @@ export async function runMainJob({ cli, grpc }: Clients) {
     for await (const { event } of events.watchEvents({ ...repository, cursor: "0" })) {
       if (event?.type === "IssueClosed") break;
     }
-    expect((await admin.rebuild({})).services).toHaveLength(SERVICE_NAMES.filter((name) => name !== "runs").length);
+    expect((await admin.rebuild({})).services).toHaveLength(SERVICE_NAMES.filter(hasEvents).length);
     expect((await tracker.getIssue({ ...repository, id })).issue?.status).toBe("closed");
   });
   await expectHealthy({ cli, grpc });

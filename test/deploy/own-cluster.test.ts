@@ -20,6 +20,7 @@ import { containerOf, startPod, startPods } from "./pods.js";
 
 const VALUES = {
   transcripts: { enabled: true },
+  mergeQueue: { enabled: true },
   adminToken: { existingSecret: "admin" },
   tls: { existingSecret: "certificate" },
   privateCA: { existingSecret: "authority" },

@@ -22,6 +22,7 @@ test("a stack goes up, reports on itself, goes down, and comes back with its dat
   expect(status.services.map(({ name, ready }) => [name, ready]).sort()).toEqual([
     ["capture", true],
     ["gateway", true],
+    ["merge-queue", true],
     ["review-gate", true],
     ["runs", true],
     ["sources", true],

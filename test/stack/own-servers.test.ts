@@ -2,9 +2,21 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { databaseVariable } from "../../deploy/local/configuration.js";
-import { SERVICE_NAMES } from "../../deploy/local/services.js";
+import { type GatewayHandle, SERVICE_NAMES, SERVICES, type ServiceName } from "../../deploy/local/services.js";
+import { Teardown } from "../../deploy/local/teardown.js";
+import { LogServiceDefinition } from "../../libs/contracts/internal.js";
+import { isOptionalService } from "../../libs/domain/services/optional-services.js";
+import { Bus } from "../../libs/server/bus/bus.js";
+import { systemContext } from "../../libs/server/bus/call.js";
+import { isAbsent } from "../../libs/server/bus/caller.js";
+import { operatorConfig } from "../../libs/server/config/operator-config.js";
+import { createLogger } from "../../libs/server/runtime/logger.js";
+import { startService } from "../../libs/server/runtime/service.js";
+import { loadSettings } from "../../libs/server/runtime/settings.js";
+import { callGateway } from "../support/call.js";
 import { query } from "../support/query.js";
 import { useServers } from "../support/servers.js";
+import { FREE_PORTS } from "../support/stack.js";
 import { newProject } from "../worker/project.js";
 import { expectOneSentence, newHome, SHOP } from "./homes.js";
 
@@ -35,6 +47,7 @@ test("up runs on servers of one's own, and a service can have a database to itse
   expect(await schemasIn(env.MUSTER_DATABASE_URL)).toEqual([
     "capture",
     "gateway",
+    "merge_queue",
     "review_gate",
     "runs",
     "sources",
@@ -43,21 +56,28 @@ test("up runs on servers of one's own, and a service can have a database to itse
   expect(await schemasIn(env.MUSTER_TRACKER_PROJECTION_DATABASE_URL)).toEqual(["tracker_projection"]);
 });
 
-test("with a database for each service but runs, as 0.1.0 needed, all else works without transcripts", async () => {
+test("with a database for each service of 0.1.0, all else works without transcripts or a queue", async () => {
   const { MUSTER_DATABASE_URL, MUSTER_NATS_URL } = await ownServers();
-  const variables = SERVICE_NAMES.filter((name) => name !== "runs").map(databaseVariable);
+  const variables = SERVICE_NAMES.filter((name) => !isOptionalService(name)).map(databaseVariable);
   const home = newHome({
     MUSTER_NATS_URL,
     ...Object.fromEntries(variables.map((name) => [name, MUSTER_DATABASE_URL])),
   });
   await home.up();
-  expect(await home.cli(["status"])).toMatchObject({ code: 0, stdout: expect.stringMatching(/runs +not running/) });
+  const notices = expect.stringMatching(/runs +not running.*\n +merge-queue +not running, so changes land without/);
+  expect(await home.cli(["status"])).toMatchObject({ code: 0, stdout: notices });
+  expect((await home.cli(["doctor"])).stdout).toMatch(
+    /^warn +server +.*merge-queue service, changes land without a queue/m,
+  );
   await home.call("AccessService/CreateRepository", { ...SHOP, prefix: "t" });
+  // A worker learns this from NATS at once, and waits for no timeout.
+  await expect(home.call("MergeQueueService/GetQueue", SHOP)).rejects.toThrow("merge-queue service is not running");
   const project = await newProject({ call: home.call, home: home.path }, { repository: SHOP });
   await project.add();
   expect((await project.once()).outcome).toBe("landed");
   expect((await project.cli(["runs", "t-1"])).stdout).toMatch(/The end of its log\n.*\n {2}--- implement\n/s);
-  expect((await home.cli(["backup", join(home.folder, "backup")])).code).toBe(0);
+  const backup = await home.cli(["backup", join(home.folder, "backup")]);
+  expect(backup).toMatchObject({ code: 0, stderr: expect.stringContaining("nothing of merge-queue") });
   expect(existsSync(join(home.path, "postgres"))).toBe(false);
 });
 
@@ -113,4 +133,61 @@ test("each service runs as a process of its own, with probes, JSON logs and a dr
     expect(code).toBe(0);
   }
   expect(home.hasLocalFile()).toBe(false);
+});
+
+test("the feed, rebuild and status work while an optional service is absent, and a cursor carries on once it is there", async () => {
+  const { MUSTER_DATABASE_URL: databaseUrl, MUSTER_NATS_URL: natsUrl } = await ownServers();
+  const logger = createLogger("error");
+  const settings = loadSettings(FREE_PORTS);
+  const options = {
+    settings,
+    config: operatorConfig.parse({}),
+    env: {},
+    peers: SERVICE_NAMES,
+    databaseUrl,
+    natsUrl,
+    logger,
+  };
+  const teardown = new Teardown();
+  onTestFinished(() => teardown.run());
+  const start = async (name: ServiceName) => {
+    const service = await startService<unknown>(await SERVICES[name](), options);
+    teardown.add(service.stop);
+    return service.handle as GatewayHandle;
+  };
+  const required = SERVICE_NAMES.filter((name) => !isOptionalService(name));
+  for (const name of required.filter((it) => it !== "gateway")) await start(name);
+  const gateway = await start("gateway");
+  const address = { http_url: gateway.httpUrl, token: await gateway.ensureAdminToken() };
+  const call = (method: string, request = {}) => callGateway(address, method, request);
+  const rebuilt = async () => (await call("AdminService/Rebuild")).services.map(({ name }) => name);
+
+  await call("AccessService/CreateRepository", SHOP);
+  await call("TrackerService/CreateIssue", { ...SHOP, fields: { title: "Queued" } });
+  const { lease } = await call("FleetService/StartRun", SHOP);
+  const { events, cursor } = await call("EventService/ListEvents", SHOP);
+  expect(events.map(({ type }) => type)).toContain("RunStarted");
+  await expect(call("EventService/ListEvents", { services: ["merge-queue"] })).rejects.toThrow("is not running");
+  expect(await rebuilt()).toEqual(required);
+  expect((await call("AdminService/GetStatus")).services).toMatchObject(
+    required.map((name) => ({ name, ready: true, problems: [] })),
+  );
+
+  await start("merge-queue");
+  await call("MergeQueueService/JoinQueue", { ...SHOP, lease: lease.id, branch: "main" });
+  const later = await call("EventService/ListEvents", { ...SHOP, cursor });
+  expect(later.events).toMatchObject([{ type: "ChangeQueued" }]);
+  expect(await rebuilt()).toContain("merge-queue");
+});
+
+test("a call that NATS does not permit, as with the accounts of 0.1.0, finds its service absent and does not time out", async () => {
+  const { nats_url, nats_user: username, nats_password: password } = servers.subscriber;
+  const url = Object.assign(new URL(nats_url), { username, password }).href;
+  const bus = await Bus.connect("gateway", url, createLogger("silent"));
+  onTestFinished(() => bus.close());
+  const log = bus.client("merge-queue", LogServiceDefinition);
+  for (const _ of ["first", "again"]) {
+    const error = await log.listStreams({}, { context: systemContext() }).catch((it) => it);
+    expect([isAbsent(error), error.message]).toEqual([true, expect.stringContaining("NATS lets its caller reach")]);
+  }
 });

@@ -28,11 +28,16 @@ labels:
 
 {{/* `services` as YAML, with the defaults filled in and "*" spelled out. */}}
 {{- define "muster.services" -}}
-{{- /* An operator's own Secrets may have no key for `runs`, and its pods could not start then. */ -}}
-{{- $transcripts := dig "enabled" "auto" (.Values.transcripts | default dict) | toString -}}
-{{- $hasRuns := or (eq $transcripts "true") (and (eq $transcripts "auto") .Values.postgresql.bundled .Values.nats.bundled) -}}
-{{- $deployed := $hasRuns | ternary .Values.services (omit .Values.services "runs") -}}
-{{- $names := keys $deployed | sortAlpha -}}
+{{- /* An operator's own Secrets may have no key for a service that came after 0.1.0, and its pods could not start then. */ -}}
+{{- $deployed := .Values.services -}}
+{{- range $name, $switch := dict "runs" "transcripts" "merge-queue" "mergeQueue" -}}
+{{- $enabled := dig "enabled" "auto" (get $.Values $switch | default dict) | toString -}}
+{{- if not (or (eq $enabled "true") (and (eq $enabled "auto") $.Values.postgresql.bundled $.Values.nats.bundled)) -}}
+{{- $deployed = omit $deployed $name -}}
+{{- end -}}
+{{- end -}}
+{{- /* A service may also call one that is not deployed, or NATS would log each try as a violation. */ -}}
+{{- $names := keys .Values.services | sortAlpha -}}
 {{- $services := dict -}}
 {{- range $name, $own := $deployed -}}
 {{- $service := mergeOverwrite (dict "calls" list) (deepCopy $.Values.defaults) (deepCopy $own) -}}

@@ -17,7 +17,7 @@ accounts {
             "muster.cancel"
             {{- /* A wildcard in a subscription needs one in the permission. */}}
             {{- $heard := append $service.calls $name | uniq }}
-            {{- range eq (len $heard) (len $services) | ternary (list "*") $heard }}
+            {{- range eq (len $heard) (len $.Values.services) | ternary (list "*") $heard }}
             "muster.events.{{ . }}.>"
             {{- end }}
           ]

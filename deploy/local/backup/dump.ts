@@ -1,7 +1,7 @@
 import { to as copyTo } from "pg-copy-streams";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { VERSION } from "../../../libs/contracts/version.js";
-import { RUNS_SERVICE } from "../../../libs/domain/runs/transcript.js";
+import { isOptionalService, missingServices } from "../../../libs/domain/services/optional-services.js";
 import { databaseVariable } from "../configuration.js";
 import type { Section } from "./archive.js";
 import { type Manifest, MIGRATION_TABLES, type ServiceManifest } from "./manifest.js";
@@ -16,10 +16,12 @@ export async function dumpStores(
   const stores: Store[] = [];
   for (const store of connected) {
     const present = await tableNames(store);
-    if (store.service === RUNS_SERVICE && present.length === 0) continue;
+    if (isOptionalService(store.service) && present.length === 0) continue;
     stores.push(store);
     if (![...MIGRATION_TABLES, "migration_scripts"].every((name) => present.includes(name))) throw notStarted(store);
   }
+  for (const { name } of missingServices(stores.map(({ service }) => service)))
+    onProgress(`The backup has nothing of ${name}. If you run that service, set ${databaseVariable(name)}.`);
   await takeSnapshots(stores, onProgress);
   const manifest: Manifest = { version: VERSION, taken_at: new Date().toISOString(), services: [] };
   const tables: Section[] = [];

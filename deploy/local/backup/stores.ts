@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import pg from "pg";
 import { Refusal } from "../../../libs/contracts/refusal.js";
-import { RUNS_SERVICE } from "../../../libs/domain/runs/transcript.js";
+import { isOptionalService } from "../../../libs/domain/services/optional-services.js";
 import { schemaOf } from "../../../libs/server/event-store/log-tables.js";
 import { createLogger } from "../../../libs/server/runtime/logger.js";
 import { loadSettings } from "../../../libs/server/runtime/settings.js";
@@ -91,8 +91,8 @@ async function privateDatabases(
     const secrets = new Secrets(home);
     return async (service) => {
       const password = secrets.get(`postgres.${service}`);
-      // A stack of 0.1.0 has no database for the runs service.
-      return !password && service === RUNS_SERVICE ? "" : serviceDatabaseUrl(service, password ?? "", port);
+      // A stack of 0.1.0 has no database for the services that came later.
+      return !password && isOptionalService(service) ? "" : serviceDatabaseUrl(service, password ?? "", port);
     };
   }
   teardown.add(await lockHome(home));

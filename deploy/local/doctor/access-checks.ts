@@ -3,6 +3,7 @@ import { resolveConnection } from "../../../libs/client/connection.js";
 import { findRepository, fullName } from "../../../libs/client/repository.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { VERSION } from "../../../libs/contracts/version.js";
+import { missingServices } from "../../../libs/domain/services/optional-services.js";
 import { type Check, type CheckResult, check } from "./check.js";
 
 /** Checks the server, the token and the repository, in that order, and stops at the first failure. */
@@ -29,8 +30,12 @@ async function server({ client, env }: Invocation): Promise<string | CheckResult
     const message = `There are problems in ${unhealthy.map(({ name }) => name).join(", ")}: see "muster status".`;
     return { status: unhealthy.every(({ ready }) => ready) ? "warn" : "fail", message };
   }
-  if (status.version === VERSION) return `${url}, all services ready`;
-  return { status: "warn", message: `${url} runs ${status.version} and this is ${VERSION}: upgrade the older one.` };
+  if (status.version !== VERSION)
+    return { status: "warn", message: `${url} runs ${status.version} and this is ${VERSION}: upgrade the older one.` };
+  const missing = missingServices(status.services.map(({ name }) => name));
+  if (missing.length === 0) return `${url}, all services ready`;
+  const losses = missing.map(({ name, loss }) => `Without the ${name} service, ${loss}.`).join(" ");
+  return { status: "warn", message: `${losses} See "Optional services" in docs/operating.md.` };
 }
 
 async function token({ client }: Invocation): Promise<string> {

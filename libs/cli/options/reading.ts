@@ -41,7 +41,7 @@ export const EVENT_OPTIONS = {
     type: "list",
     value: "NAME",
     summary: "only this service's events (repeatable)",
-    suggestions: ["tracker-projection", "capture", "review-gate", "triage", "sources", "gateway"],
+    suggestions: ["tracker-projection", "capture", "review-gate", "triage", "sources", "merge-queue", "gateway"],
   },
   cursor: { type: "text", value: "CURSOR", summary: "start after this cursor, or now", suggestions: ["now"] },
   limit: { ...limit, summary: "how many in one page" },

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { connect, type NatsConnection } from "@nats-io/transport-node";
+import { connect, type NatsConnection, PermissionViolationError } from "@nats-io/transport-node";
 import type { Logger } from "pino";
 import {
   methodPath,
@@ -12,7 +12,7 @@ import { Caller, type CallOptions, unavailable } from "./caller.js";
 import { connectionOptions } from "./connection-options.js";
 import { Parts } from "./parts.js";
 import { Responder } from "./responder.js";
-import { inboxPrefix } from "./subjects.js";
+import { CALL_PREFIX, inboxPrefix } from "./subjects.js";
 
 /** Another service's methods, called over the bus. */
 export type BusClient<Service extends ServiceDefinition> = {
@@ -31,6 +31,7 @@ export class Bus {
   readonly #responder: Responder;
   readonly #parts: Parts;
   readonly #reconnectListeners: (() => void)[] = [];
+  readonly #forbiddenSubjects = new Set<string>();
   #connected = true;
 
   /** @param url One or more comma-separated addresses, such as `nats://user:password@host:4222`. */
@@ -126,9 +127,19 @@ export class Bus {
         logger.info("connected to NATS again");
         for (const listener of this.#reconnectListeners) listener();
       } else if (status.type === "error") {
-        logger.warn({ err: status.error }, "NATS reported an error");
+        this.#handleError(status.error, logger);
       }
     }
     this.#connected = false;
+  }
+
+  #handleError(err: Error, logger: Logger): void {
+    if (err instanceof PermissionViolationError && err.subject.startsWith(CALL_PREFIX)) {
+      this.#caller.failForbidden(err.subject);
+      // A NATS server that was set up for an earlier release refuses every call to a newer service. One line says that.
+      if (this.#forbiddenSubjects.has(err.subject)) return;
+      this.#forbiddenSubjects.add(err.subject);
+    }
+    logger.warn({ err }, "NATS reported an error");
   }
 }

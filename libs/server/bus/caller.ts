@@ -14,11 +14,15 @@ export interface CallOptions {
 }
 
 interface Waiter {
+  readonly subject: string;
   receive(message: Msg): void;
-  fail(problem: string): void;
+  fail(problem: string, cause?: unknown): void;
 }
 
 const NO_RESPONDERS = 503;
+
+/** The cause of a call's failure if NATS had nobody to give it to. */
+class NotDelivered extends Error {}
 
 /** The client side of request and reply. */
 export class Caller {
@@ -57,6 +61,14 @@ export class Caller {
     for (const waiter of this.#waiters.values()) waiter.fail("was cut off, because the connection to NATS broke");
   }
 
+  /** Fails the pending calls that NATS has refused to pass on. It sends no reply to those, so they would time out. */
+  failForbidden(subject: string): void {
+    for (const waiter of this.#waiters.values()) {
+      if (waiter.subject === subject)
+        waiter.fail("is not among those that NATS lets its caller reach", new NotDelivered());
+    }
+  }
+
   #receive(message: Msg): void {
     const waiter = this.#waiters.get(message.subject);
     if (waiter) waiter.receive(message);
@@ -92,9 +104,10 @@ export class Caller {
       signal?.addEventListener("abort", onAbort);
 
       this.#waiters.set(reply, {
+        subject,
         fail,
         receive: (message) => {
-          if (message.headers?.code === NO_RESPONDERS) return fail("is not running");
+          if (message.headers?.code === NO_RESPONDERS) return fail("is not running", new NotDelivered());
           if (message.headers?.has(WORKING_HEADER)) return void silence.refresh();
           finish();
           resolve(message);
@@ -108,6 +121,11 @@ export class Caller {
       }
     });
   }
+}
+
+/** Whether a call found no such service on the bus, as opposed to one that is slow or failing. */
+export function isAbsent(error: unknown): error is Refusal {
+  return error instanceof Refusal && error.cause instanceof NotDelivered;
 }
 
 export function unavailable(service: string, problem: string, cause?: unknown): Refusal {

@@ -21,9 +21,11 @@ export function streamIdOfSubject(subject: string): string {
   return subject.split(".")[3] ?? "";
 }
 
+export const CALL_PREFIX = "muster.rpc.";
+
 /** @param path A method, such as `muster.v1.TrackerService/GetIssue`. */
 export function callSubject(service: string, path: string): string {
-  return `muster.rpc.${service}.${path}`;
+  return `${CALL_PREFIX}${service}.${path}`;
 }
 
 /** An empty message by which one replica of a service tells the others that `key` has changed. */

@@ -2,16 +2,17 @@ import type { AdminServiceDefinition, RebuiltService, ServiceStatus } from "../.
 import { LogServiceDefinition } from "../../../libs/contracts/internal.js";
 import type { Refusal } from "../../../libs/contracts/refusal.js";
 import { VERSION } from "../../../libs/contracts/version.js";
-import { RUNS_SERVICE } from "../../../libs/domain/runs/transcript.js";
+import { hasEvents, isOptionalService } from "../../../libs/domain/services/optional-services.js";
 import type { Call, Handlers } from "../../../libs/server/bus/call.js";
+import { isAbsent } from "../../../libs/server/bus/caller.js";
 import type { ServiceContext } from "../../../libs/server/runtime/service.js";
 
 /** The timeout keeps a service that hangs from hiding the status of the others. */
 const HEALTH_TIMEOUT_MS = 5_000;
 
 export function adminHandlers({ bus, peers }: ServiceContext): Handlers<typeof AdminServiceDefinition> {
-  // A deployment need not have the runs service, so that one counts as down only once it has been seen.
-  const expected = new Set(peers.filter((name) => name !== RUNS_SERVICE));
+  // A deployment need not have an optional service, so one counts as down only once it has been seen.
+  const expected = new Set(peers.filter((name) => !isOptionalService(name)));
   const statusOf = async (name: string, { context, signal }: Call): Promise<ServiceStatus> => {
     const health = await bus
       .client(name, LogServiceDefinition)
@@ -32,8 +33,12 @@ export function adminHandlers({ bus, peers }: ServiceContext): Handlers<typeof A
 
     rebuild: async (_request, call) => {
       const services: RebuiltService[] = [];
-      for (const name of peers.filter((peer) => peer !== RUNS_SERVICE)) {
-        services.push({ name, ...(await bus.client(name, LogServiceDefinition).rebuildViews({}, call)) });
+      for (const name of peers.filter(hasEvents)) {
+        try {
+          services.push({ name, ...(await bus.client(name, LogServiceDefinition).rebuildViews({}, call)) });
+        } catch (error) {
+          if (expected.has(name) || !isAbsent(error)) throw error;
+        }
       }
       return { services };
     },

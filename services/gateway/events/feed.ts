@@ -4,8 +4,10 @@ import { invalidArgument } from "../../../libs/contracts/arguments.js";
 import type { Event, WatchEventsRequest } from "../../../libs/contracts/index.js";
 import { type CallContext, LogServiceDefinition } from "../../../libs/contracts/internal.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
+import { isOptionalService } from "../../../libs/domain/services/optional-services.js";
 import type { Bus } from "../../../libs/server/bus/bus.js";
 import type { IncomingCall } from "../../../libs/server/bus/call.js";
+import { isAbsent } from "../../../libs/server/bus/caller.js";
 import { retryOnMessage } from "../../../libs/server/bus/retry-on-message.js";
 import { eventSubject } from "../../../libs/server/bus/subjects.js";
 import { ACCOUNTS } from "../access/projection.js";
@@ -31,7 +33,7 @@ export class EventFeed {
   #cursor = new Cursor();
 
   static async open(gateway: FeedContext, request: WatchEventsRequest, call: IncomingCall): Promise<EventFeed> {
-    const feed = new EventFeed(gateway, chooseServices(request.services, gateway.peers), call);
+    const feed = new EventFeed(gateway, chooseServices(request.services, gateway.peers), request.services, call);
     await feed.#seek(request.cursor.trim());
     return feed;
   }
@@ -39,6 +41,7 @@ export class EventFeed {
   private constructor(
     private readonly gateway: FeedContext,
     private readonly services: readonly string[],
+    private readonly askedByName: readonly string[],
     private readonly call: IncomingCall,
   ) {
     this.#context = call.context;
@@ -124,7 +127,14 @@ export class EventFeed {
       this.#cursor.requireEpoch(service, epoch);
       return streams.filter(({ id }) => admin || id !== ACCOUNTS.id).map((head) => ({ service, ...head }));
     });
-    return (await Promise.all(heads)).flat();
+    return (await Promise.all(heads.map((head) => head.catch((error) => this.#skipAbsent(error))))).flat();
+  }
+
+  /** The cursor keeps its positions in a service that is skipped, so those events only come later. */
+  #skipAbsent(error: unknown): never[] {
+    const service = isAbsent(error) ? error.metadata.service : undefined;
+    if (service && isOptionalService(service) && !this.askedByName.includes(service)) return [];
+    throw error;
   }
 }
 
