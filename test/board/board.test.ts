@@ -11,6 +11,7 @@ import { query } from "../support/query.js";
 import { builtCli, type Repository, useStack } from "../support/stack.js";
 import { orSkip } from "../support/tool.js";
 import { findChromium, launch, signIn } from "./browser.js";
+import { BROKEN, enqueue } from "./queue.js";
 import { startReplica } from "./replica.js";
 import { changedFile, startRun } from "./runs.js";
 import { type Call, fillShop, notify, review, run } from "./shop.js";
@@ -903,6 +904,12 @@ describe.skipIf(!chromium)("in Chromium", () => {
       await agent.say([{ kind: "tool_call", tool: "Bash", text: "npm test ".repeat(40) }]);
       await agent.save([changedFile("src/pay.ts")]);
       await showView([{ view: "run", id: agent.id }, "npm test", "The gift card pays first."]).then(check);
+      const [first, second] = [await enqueue(call, "Rotate"), await enqueue(call, "Resize")];
+      await first.report("checking");
+      await first.flake();
+      await (await enqueue(call, "Mail")).findBaseFailing();
+      await second.report("failed");
+      await showView([{ view: "queue" }, "Held until it passes", "failed", "Flaky checks"]).then(check);
       await visit({ view: "capture" });
       await page.getByRole("textbox").fill("Refund to the card");
       await region("Draft").waitFor().then(check);
@@ -916,6 +923,50 @@ describe.skipIf(!chromium)("in Chromium", () => {
       await see("muster board").then(check);
     },
   );
+
+  test("the queue follows the workers, and each role gets the controls that it may use", async () => {
+    const html = "<img src=x onerror=window.ran=1>";
+    await open({ view: "queue" });
+    await see("No change waits to land.");
+    const [first, second] = [await enqueue(call, "Rotate"), await enqueue(call, "Resize")];
+    const third = await enqueue(call, "Mail");
+    await first.report("checking");
+    await second.report("passed", first);
+    const row = (title: string) => region("Queue of main").getByRole("listitem").filter({ hasText: title });
+    await see("on top of t-9", row("Resize"));
+    await see("passed", row("Resize"));
+    await idsIn("Queue of main").toEqual(["t-9", "t-10", "t-7"]);
+
+    await button("Move to front", row("Mail")).click();
+    await idsIn("Queue of main").toEqual(["t-7", "t-9", "t-10"]);
+    await button("Take out", row("Resize")).click();
+    await field("Reason").fill(html);
+    await button("Take it out of the queue").click();
+    await see("taken out by admin", region("Left the queue"));
+    await see(html, region("Left the queue"));
+
+    const repair = await third.findBaseFailing();
+    await see(BROKEN.slice(0, 12), region("Queue of main"));
+    await see("Held until it passes: t-7");
+    await visit({ view: "inbox" });
+    const item = page.locator("li[data-needs=repair]");
+    await button("Check again", item).click();
+    await see("checks it again", item);
+    const { events } = await call("EventService/ListEvents", { services: ["merge-queue"] });
+    expect(events.map(({ type }) => type)).toContain("BaseRecheckRequested");
+    await item.getByRole("link", { name: "The check fails on main" }).click();
+    expect(address()).toMatchObject({ view: "issue", id: repair });
+
+    for (const [role, controls] of [
+      ["write", ["Check again"]],
+      ["read", []],
+    ] as const) {
+      await page.goto("about:blank");
+      await open({ view: "queue" }, (await stack.newAccount(repository, role)).token);
+      await see("Held until it passes");
+      expect(await region("Queue of main").getByRole("button").allTextContents()).toEqual(controls);
+    }
+  });
 
   test("HTML and script in anything that a user writes stay text", async () => {
     const html = "<img src=x onerror=window.ran=1><script>window.ran=1</script>";

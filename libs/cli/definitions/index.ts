@@ -6,6 +6,7 @@ import { FLEET_COMMANDS } from "./fleet.js";
 import { ISSUE_COMMANDS } from "./issues.js";
 import { MCP_COMMANDS } from "./mcp.js";
 import { MEMORY_COMMANDS } from "./memory.js";
+import { QUEUE_COMMANDS } from "./queue.js";
 import { READING_COMMANDS } from "./reading.js";
 import { REVIEW_COMMANDS } from "./review.js";
 import { SOURCE_COMMANDS } from "./sources.js";
@@ -17,6 +18,7 @@ export const COMMANDS: readonly Command[] = [
   ...CAPTURE_COMMANDS,
   ...WORK_COMMANDS,
   ...FLEET_COMMANDS,
+  ...QUEUE_COMMANDS,
   ...ISSUE_COMMANDS,
   ...READING_COMMANDS,
   ...MEMORY_COMMANDS,

@@ -3,6 +3,7 @@ import { shellWord } from "../../../common/text/shell-quote.js";
 import { quote } from "../../../contracts/refusal.js";
 import type { JobState } from "../../../domain/runs/outcomes.js";
 import { describeOutage } from "../../../domain/runs/provider-errors.js";
+import { countWaitingToLand, describeStep } from "../../../domain/runs/queue-text.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { type Lines, type Report, report } from "../../framework/report.js";
 import { UsageError } from "../../framework/usage-error.js";
@@ -60,8 +61,10 @@ function describe(
   style: Style,
 ): Lines {
   const outOf = (used = 0, limit = 0, show = amount): string => `${show(used)}${limit > 0 ? ` of ${show(limit)}` : ""}`;
+  const waitingToLand = countWaitingToLand(running);
   const facts = [
-    ["Running", outOf(running.length, limits?.max_running)],
+    ["Running", outOf(running.length - waitingToLand, limits?.max_running)],
+    ...(waitingToLand > 0 ? [["Waiting to land", `${amount(waitingToLand)} (see \`muster queue\`)`]] : []),
     ["Ready", amount(counts.ready)],
     ["Tokens today", outOf(spent_today?.tokens, limits?.daily_tokens)],
     ["Cost today", outOf(spent_today?.cost_usd, limits?.daily_cost_usd, dollars)],
@@ -72,7 +75,7 @@ function describe(
     run.issue_id || run.thread_id,
     actorName(run.account, run.agent),
     run.role,
-    run.step,
+    describeStep(run),
     cost(progressOf(run.id)?.cost_usd ?? run.cost_usd),
     `since ${localTime(run.started_at)}`,
     run.title,

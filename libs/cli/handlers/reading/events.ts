@@ -1,5 +1,7 @@
 import type { Json } from "../../../client/json-methods.js";
-import type { Event } from "../../../contracts/index.js";
+import type { Departure, Event } from "../../../contracts/index.js";
+import { MERGE_QUEUE_SERVICE } from "../../../domain/runs/merge-queue.js";
+import { shortId, whyItLeft } from "../../../domain/runs/queue-text.js";
 import type { OptionValues } from "../../framework/command.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { joinLines, type Report, report } from "../../framework/report.js";
@@ -22,6 +24,20 @@ interface Subject {
   readonly slug?: string;
   readonly tag?: string;
   readonly account?: string;
+}
+
+/** The same for the events of the merge queue. */
+interface QueueSubject {
+  readonly branch?: string;
+  readonly commit?: string;
+  readonly job_id?: string;
+  readonly issue_id?: string;
+  readonly passed?: boolean;
+  readonly is_base?: boolean;
+  readonly change?: { readonly job_id: string; readonly title: string } | null;
+  readonly candidate?: { readonly state: string } | null;
+  readonly departure?: Json<Departure> | null;
+  readonly flaky?: { readonly job_id: string } | null;
 }
 
 export async function events(invocation: Invocation<OptionValues<typeof EVENT_OPTIONS>>): Promise<Report | undefined> {
@@ -63,7 +79,23 @@ function subject(event: Json<Event>, style: Style): string {
   // In JSON the body sits under its type's name in snake case.
   const key = event.type.replace(/\B[A-Z]/g, "_$&").toLowerCase();
   const body = (event as unknown as Record<string, Subject | undefined>)[key] ?? {};
+  if (event.stream.startsWith(`${MERGE_QUEUE_SERVICE}.`)) return queueSubject(body, style);
   if (body.edge) return `${style.id(body.edge.issue_id)} -> ${style.id(body.edge.depends_on_id)}`;
   const name = body.issue_id ?? body.slug ?? body.tag ?? body.account ?? "";
   return [style.id(name), body.fields?.title].filter(Boolean).join(" ");
+}
+
+function queueSubject(body: QueueSubject, style: Style): string {
+  const { change, candidate, departure, flaky, passed, commit } = body;
+  const id = body.is_base ? "" : (body.issue_id ?? (change ?? departure ?? flaky ?? body).job_id);
+  return [
+    id ? style.id(id) : body.branch,
+    change?.title,
+    candidate?.state,
+    departure && whyItLeft(departure),
+    passed !== undefined && (passed ? "passed" : "failed"),
+    commit && `at ${shortId(commit)}`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }

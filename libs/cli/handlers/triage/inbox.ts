@@ -112,5 +112,6 @@ function describe(item: ShownItem, style: Style): Lines {
 }
 
 function logOf({ log, run_id }: ShownItem, style: Style): Lines {
-  return section(`The end of the log (\`muster runs ${run_id}\` has more)`, indented(log.text, style), style);
+  const more = run_id ? ` (\`muster runs ${run_id}\` has more)` : "";
+  return section(`The end of the log${more}`, indented(log.text, style), style);
 }

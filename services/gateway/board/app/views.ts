@@ -3,6 +3,7 @@ import {
   Brain,
   Flag,
   Inbox,
+  ListOrdered,
   type LucideIcon,
   MessageSquarePlus,
   ShieldCheck,
@@ -18,6 +19,7 @@ import { IssueView } from "../views/issue/issue-view.js";
 import { LanesView } from "../views/lanes/lanes-view.js";
 import { MemoriesView } from "../views/memories/memories-view.js";
 import { MilestonesView } from "../views/milestones/milestones-view.js";
+import { QueueView } from "../views/queue/queue-view.js";
 import { ReviewsView } from "../views/reviews/reviews-view.js";
 import { RunView } from "../views/run/run-view.js";
 
@@ -50,6 +52,7 @@ export const VIEWS: readonly View[] = [
     link: { Icon: MessageSquarePlus, key: "c", forWriters: true },
   },
   { name: "fleet", title: "Fleet", Body: FleetView, link: { Icon: Bot, key: "f", Indicator: FleetIndicator } },
+  { name: "queue", title: "Queue", Body: QueueView, link: { Icon: ListOrdered, key: "q" } },
   { name: "reviews", title: "Reviews", Body: ReviewsView, link: { Icon: ShieldCheck, key: "r" } },
   { name: "graph", title: "Graph", Body: GraphView, link: { Icon: Workflow, key: "g" }, hasPast: true },
   { name: "milestones", title: "Milestones", Body: MilestonesView, link: { Icon: Flag, key: "m" }, hasPast: true },

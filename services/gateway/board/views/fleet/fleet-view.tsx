@@ -1,6 +1,7 @@
 import "./fleet.css";
 import { Pause, Play } from "lucide-react";
 import type { ReactNode } from "react";
+import { countWaitingToLand, describeStep } from "../../../../../libs/domain/runs/queue-text.js";
 import { useRead, useWrite } from "../../api/hooks.js";
 import { useRepository } from "../../api/repository.js";
 import type { ApiResponse } from "../../api/types.js";
@@ -93,7 +94,7 @@ function PauseSwitch({ fleet: { pause, held_back } }: { fleet: Fleet }): ReactNo
 
 function Stats({ fleet: { running, ready, limits, spent_today: spent } }: { fleet: Fleet }): ReactNode {
   const stats: [name: string, value: number, limit: number, format: (value: number) => string][] = [
-    ["Running", running.length, limits?.max_running ?? 0, String],
+    ["Running", running.length - countWaitingToLand(running), limits?.max_running ?? 0, String],
     ["Ready", ready, 0, (count) => count.toLocaleString()],
     ["Tokens today", spent?.tokens ?? 0, limits?.daily_tokens ?? 0, formatTokens],
     ["Cost today", spent?.cost_usd ?? 0, limits?.daily_cost_usd ?? 0, formatCost],
@@ -134,7 +135,7 @@ function Claims({ fleet: { claims, running } }: { fleet: Fleet }): ReactNode {
               <li key={run_id || issue_id}>
                 <Person name={agent && agent !== "board" ? agent : account} />
                 <IssueLink id={issue_id} title={issue_id ? title : `${run?.thread_id} ${title}`} />
-                {step && <Badge tone="blue">{step}</Badge>}
+                {step && <Badge tone="blue">{describeStep({ step, place: run?.place })}</Badge>}
                 <span className="quiet">
                   {expires_at ? (
                     <>

@@ -9,6 +9,7 @@ import {
   GitMerge,
   GitPullRequestArrow,
   Inbox,
+  ListOrdered,
   type LucideIcon,
   Mail,
   MessageSquarePlus,
@@ -30,6 +31,7 @@ import { ServerText } from "../../components/server-text.js";
 import { RelativeTime } from "../../components/time.js";
 import { Link, type Route, useRoute } from "../../routing/route.js";
 import { JobControls } from "../fleet/job-controls.js";
+import { RecheckButton } from "../queue/recheck-button.js";
 
 const PAGE_SIZE = 50;
 const TABS: readonly (InboxItem["state"] | "all")[] = ["unread", "snoozed", "read", "resolved", "all"];
@@ -147,6 +149,14 @@ function Item({ item }: { item: InboxItem }): ReactNode {
             <RunLink id={run_id} label={needs === "approval" || needs === "merge" ? "See the change" : "See the run"} />
             {needs === "resume" && canMaintain && (
               <Button Icon={Play} label="Retry now" onClick={() => resume.send({ runner: item.subject })} />
+            )}
+            {needs === "repair" && (
+              <>
+                <Link to={{ view: "queue" }} className="button">
+                  <ListOrdered /> See the queue
+                </Link>
+                <RecheckButton />
+              </>
             )}
             {state === "unread" ? (
               <Button Icon={Check} label="Mark read" onClick={() => markAs("read")} />
