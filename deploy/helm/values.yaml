@@ -9,7 +9,7 @@ image:
 # Each gets a Deployment, a database and a NATS user. An entry may also hold any key of `defaults`.
 #   calls: the services that it may call, and whose events it may subscribe to. "*" is all of them.
 services:
-  tracker-projection: { calls: [triage] }
+  tracker-projection: { calls: [triage, gateway] }
   capture: { calls: [tracker-projection] }
   review-gate: { calls: [tracker-projection] }
   triage: { calls: [tracker-projection, capture, review-gate, merge-queue, gateway], internet: true }

@@ -8,7 +8,7 @@ import { LogServiceDefinition } from "../../libs/contracts/internal.js";
 import { isOptionalService } from "../../libs/domain/services/optional-services.js";
 import { Bus } from "../../libs/server/bus/bus.js";
 import { systemContext } from "../../libs/server/bus/call.js";
-import { isAbsent } from "../../libs/server/bus/caller.js";
+import { isAbsent, isForbidden } from "../../libs/server/bus/caller.js";
 import { operatorConfig } from "../../libs/server/config/operator-config.js";
 import { createLogger } from "../../libs/server/runtime/logger.js";
 import { startService } from "../../libs/server/runtime/service.js";
@@ -188,6 +188,7 @@ test("a call that NATS does not permit, as with the accounts of 0.1.0, finds its
   const log = bus.client("merge-queue", LogServiceDefinition);
   for (const _ of ["first", "again"]) {
     const error = await log.listStreams({}, { context: systemContext() }).catch((it) => it);
-    expect([isAbsent(error), error.message]).toEqual([true, expect.stringContaining("NATS lets its caller reach")]);
+    expect([isAbsent(error), isForbidden(error)]).toEqual([true, true]);
+    expect(error.message).toContain("NATS lets its caller reach");
   }
 });

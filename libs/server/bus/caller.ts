@@ -23,6 +23,7 @@ const NO_RESPONDERS = 503;
 
 /** The cause of a call's failure if NATS had nobody to give it to. */
 class NotDelivered extends Error {}
+class Forbidden extends NotDelivered {}
 
 /** The client side of request and reply. */
 export class Caller {
@@ -65,7 +66,7 @@ export class Caller {
   failForbidden(subject: string): void {
     for (const waiter of this.#waiters.values()) {
       if (waiter.subject === subject)
-        waiter.fail("is not among those that NATS lets its caller reach", new NotDelivered());
+        waiter.fail("is not among those that NATS lets its caller reach", new Forbidden());
     }
   }
 
@@ -126,6 +127,11 @@ export class Caller {
 /** Whether a call found no such service on the bus, as opposed to one that is slow or failing. */
 export function isAbsent(error: unknown): error is Refusal {
   return error instanceof Refusal && error.cause instanceof NotDelivered;
+}
+
+/** Whether NATS does not let this service make the call. Then it says nothing about the other service. */
+export function isForbidden(error: unknown): boolean {
+  return error instanceof Refusal && error.cause instanceof Forbidden;
 }
 
 export function unavailable(service: string, problem: string, cause?: unknown): Refusal {

@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import { LogServiceDefinition } from "../../../../libs/contracts/internal.js";
 import { systemContext } from "../../../../libs/server/bus/call.js";
+import { isForbidden } from "../../../../libs/server/bus/caller.js";
 import { DATABASE_TIME } from "../../../../libs/server/event-store/clock.js";
 import type { ServiceContext } from "../../../../libs/server/runtime/service.js";
 import { DEFER } from "../../../../libs/server/sql/compiler.js";
@@ -18,14 +19,21 @@ const SOON_MS = 60_000;
  */
 export function recordOutages(context: ServiceContext, db: TrackerDatabase): void {
   const gateway = context.bus.client("gateway", LogServiceDefinition);
+  let asksGateway = context.peers.includes("gateway");
   const isGatewayUp = async (): Promise<boolean> => {
     const options = { context: systemContext(), signal: AbortSignal.timeout(MIN_OUTAGE_MS) };
-    return (await gateway.checkHealth({}, options).catch(() => undefined))?.ready ?? false;
+    try {
+      return (await gateway.checkHealth({}, options)).ready;
+    } catch (error) {
+      // The NATS accounts of 0.1.0 forbid this call. That must not count as an outage, or no lease would ever end.
+      if (isForbidden(error)) asksGateway = false;
+      return false;
+    }
   };
   let hasLeasesEnding = true;
   context.every(PULSE_MS, "record outages", async () => {
     if (!context.bus.connected) return;
-    if (hasLeasesEnding && context.peers.includes("gateway") && !(await isGatewayUp())) return;
+    if (hasLeasesEnding && asksGateway && !(await isGatewayUp())) return;
     hasLeasesEnding = await pulse(db);
   });
 }
