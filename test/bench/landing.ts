@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -29,9 +29,16 @@ interface Case {
 const AGENT = `cat >/dev/null
   case "$MUSTER_ISSUE" in *0) if test -n "$FAILING" && test ! -e broken; then touch broken; else rm -f broken; fi; esac
   echo done > "$MUSTER_ISSUE.txt"; echo '{"text": "Done."}'`;
-const REVIEWER = `cat >/dev/null; echo '{"text": "VERDICT: major=0 moderate=0 minor=0"}'`;
+const REVIEWER = `if grep -q '"task":"review"'; then verdict="major=0 moderate=0 minor=0"; else verdict=accepted; fi
+  printf '{"text": "VERDICT: %s"}' "$verdict"`;
 
-/** Lands a case's changes with one build of `muster`. The time is from the resume of waiting workers to the last close. */
+/** A build that lands one change for each check would need over half an hour for the large cases. */
+const MAX_SECONDS = 300;
+
+/**
+ * Lands a case's changes with one build of `muster`. The time is from the resume of waiting workers to the last close
+ * within `MAX_SECONDS`.
+ */
 async function land(muster: string, { changes, workers, agentsEach, checkSeconds, failing, gated }: Case) {
   const folder = mkdtempSync(join(tmpdir(), "muster-bench-"));
   const [home, log] = [join(folder, "home"), join(folder, "checks")];
@@ -53,7 +60,7 @@ async function land(muster: string, { changes, workers, agentsEach, checkSeconds
       repository: "bench/work",
       keys: [(await call("ReviewGateService/GetPublicKey")).key],
       runners: { default: shell(AGENT), reviewer: shell(REVIEWER) },
-      gates: gated ? { standards: { runner: "reviewer", intent_judge: false } } : {},
+      gates: gated ? { standards: { runner: "reviewer" } } : {},
       worker: { land: "merge", check: ["sh", "-c", `echo >> '${log}'; sleep ${checkSeconds}; test ! -e broken`] },
     };
     await git("init", "-q", "-b", "main", "start");
@@ -72,12 +79,17 @@ async function land(muster: string, { changes, workers, agentsEach, checkSeconds
     await call("FleetService/ResumeFleet");
     const closed = async () =>
       (await call("TrackerService/ListIssues", { filter: { status: "closed" }, limit: 1 })).total;
-    while ((await closed()) < changes) await sleep(250);
-    const seconds = (performance.now() - start) / 1000;
+    const elapsed = () => (performance.now() - start) / 1000;
+    let [landed, seconds, checks] = [0, 0, 0];
+    while (landed < changes && elapsed() < MAX_SECONDS) {
+      await sleep(250);
+      const total = await closed();
+      if (total > landed) [landed, seconds, checks] = [total, elapsed(), readFileSync(log).length];
+    }
     const { stdout } = await git("-C", "origin.git", "ls-tree", "--name-only", "main");
-    assert.equal(stdout.match(/^b-\d+\.txt$/gm)?.length, changes);
+    assert.ok(stdout.match(/^b-\d+\.txt$/gm).length >= landed);
     assert.doesNotMatch(stdout, /broken/);
-    return { seconds, checks: existsSync(log) ? readFileSync(log).length : 0, perHour: (3600 * changes) / seconds };
+    return { landed, seconds, checks, perHour: (3600 * landed) / seconds };
   } finally {
     for (const { child } of running) child.kill("SIGTERM");
     await Promise.allSettled(running);
@@ -114,15 +126,21 @@ export const landing: Suite = {
     const [small, gated, single, large, failing] = results;
     const limit = (SMALL.changes / SMALL.agentsEach) * SMALL.checkSeconds;
     printTable(
-      ["Case", "Seconds", "Checks", "Landed an hour"],
-      results.map(({ seconds, checks, perHour }, index) => [cases[index][0], Math.round(seconds), checks, perHour]),
+      ["Case", "Landed", "Seconds", "Checks", "Landed an hour"],
+      results.map(({ landed, seconds, checks, perHour }, index) => [
+        cases[index][0],
+        landed,
+        Math.round(seconds),
+        checks,
+        Math.round(perHour),
+      ]),
     );
     printTable(
       ["Ratio", "Measured", "Target"],
       [
-        ["16 changes: checks for each", ...atMost(small.checks / SMALL.changes, 2)],
+        ["16 changes: checks for each", ...atMost(small.checks / small.landed, 2)],
         [`16 changes: time, against the limit of ${limit} s`, ...atMost(small.seconds / limit, 2.5)],
-        ["With a gate: checks for each", ...atMost(gated.checks / SMALL.changes, 2)],
+        ["With a gate: checks for each", ...atMost(gated.checks / gated.landed, 2)],
         ["With a gate: time, against the limit", ...atMost(gated.seconds / limit, 2.5)],
         ["32 agents: rate, against one agent", ...atLeast(large.perHour / single.perHour, 12)],
         ["One in ten failing: rate, against none failing", ...atLeast(failing.perHour / large.perHour, 0.5)],
