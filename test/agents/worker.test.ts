@@ -82,6 +82,20 @@ describe.skipIf(!hasAgents)("with a real program", () => {
     expect(runs.reduce((sum, run) => sum + run.input_tokens, 0)).toBe(project.model.served.input);
   });
 
+  test.each(NATIVE)("$name is stopped in the middle of a turn, at the limit that its prices reach", async (program) => {
+    // Each request costs $0.91 of input, and $0.09 of output.
+    const tokens = { input: 10_000, cached: 9_000, output: 90 };
+    const agent = [{ ...EDIT, tokens }, { read: "shared.txt", tokens }, { hang: true as const }];
+    const prices = { input: 820, cached_input: 10, output: 1_000 };
+    const project = await newAgentProject(stack, program, { agent }, { runner: { prices } });
+    await project.call("FleetService/UpdateFleetLimits", { run_cost_usd: 1.5 });
+    await project.add();
+    const run = await project.once();
+    expect(run).toMatchObject({ outcome: "stopped", cost_status: "complete" });
+    expect(run.cost_usd).toBeCloseTo(2);
+    expect(await project.worktrees()).toHaveLength(1);
+  });
+
   test.each(NATIVE)("a bad key stops the runner $name, and a person hears of it once", async (program) => {
     const project = await newAgentProject(
       stack,

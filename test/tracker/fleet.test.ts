@@ -276,19 +276,19 @@ describe("limits", () => {
   test.each([
     ["--daily-tokens", "1000", { input_tokens: 400, output_tokens: 100 }, "1,000 tokens"],
     ["--daily-cost", "0.8", { cost_usd: 0.4 }, "$0.8"],
-  ])("%s stops new runs once running ones have reported that much", async (flag, limit, report, words) => {
+  ])("%s stops the run that reaches it, and new ones", async (flag, limit, report, words) => {
     const { tracker, fleet, cli } = await newFleet();
     for (const title of ["One", "Two", "Three"]) await tracker.create(title);
     expect((await cli("fleet", flag, limit)).code).toBe(0);
-    for (const _ of [1, 2]) {
+    for (const isLast of [false, true]) {
       const work = await fleet.start();
-      await work.report(report);
-      await work.report(report);
+      if (isLast) expect((await work.report(report)).run.outcome).toBe("stopped");
+      else for (const _ of [1, 2]) expect((await work.report(report)).run.outcome).toBe("running");
     }
     expect(await fleet.tryStart()).toMatchObject({ run: null, held_back: expect.stringContaining(words) });
     const waiting = fleet.start();
     await fleet.call("UpdateFleetLimits", { daily_tokens: 0, daily_cost_usd: 0 });
-    expect((await waiting).issue.title).toBe("Three");
+    expect((await waiting).issue.title).toBe("Two");
   });
 
   test("a pause stops every new claim and no heartbeat, and resuming wakes those that wait", async () => {

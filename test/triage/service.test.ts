@@ -155,6 +155,7 @@ describe("dispatches", () => {
     expect((await call("StartDispatch")).dispatch.state).toBe("running");
     expect(await call("StartDispatch")).toEqual({ dispatch: null, held_back: expect.stringContaining("cap of 1") });
     await expect(call("StartDispatch", { id })).rejects.toMatchObject(refusal("wrong_dispatch_state", /cap of 1/));
+    expect(await fleet("StartRun")).toMatchObject({ run: null, held_back: expect.stringContaining("cap of 1") });
   });
 
   test("another writer cannot end a run, and an outsider sees none", async () => {

@@ -492,14 +492,14 @@ describe("limits", () => {
     expect([await project.once(), await project.outcomes()]).toEqual([null, ["running"]]);
 
     project.letGo("implement");
-    await expect.poll(() => project.outcomes(), SLOW).toEqual(["landed", "landed"]);
+    await expect.poll(() => project.outcomes(), SLOW).toEqual(["landed", "stopped"]);
     expect(await project.cli(["worker", "--once"])).toMatchObject({
       stdout: "No work was taken.\n",
       stderr: expect.stringMatching(/budget/),
     });
 
     await project.call("FleetService/UpdateFleetLimits", { daily_tokens: 0 });
-    await expect.poll(() => project.outcomes(), SLOW).toEqual(["landed", "landed", "landed"]);
+    await expect.poll(() => project.outcomes(), SLOW).toEqual(["landed", "stopped", "landed", "landed"]);
     const runs = await project.runs();
     expect(
       runs.slice(1).every(({ started_at }, index) => Date.parse(started_at) >= Date.parse(runs[index].ended_at)),

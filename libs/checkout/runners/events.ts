@@ -3,6 +3,8 @@ import type { TurnError } from "./errors.js";
 export interface Usage {
   /** Includes cached tokens. */
   readonly inputTokens: number;
+  /** The part of `inputTokens` that was read from the provider's cache, if the runner reports it. */
+  readonly cachedTokens?: number | undefined;
   readonly outputTokens: number;
   /** An estimate, which only some runners report. */
   readonly costUsd?: number | undefined;

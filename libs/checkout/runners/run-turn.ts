@@ -12,6 +12,7 @@ import { type FailureKind, RunnerFailure, SilenceError, TurnError } from "./erro
 import type { AgentEvent } from "./events.js";
 import { askGemini } from "./gemini/gemini.js";
 import { askOpencode, isOpencode } from "./opencode/opencode.js";
+import { withPrices } from "./prices.js";
 import { type ActiveTurn, type Reply, type Turn, trustsFolder } from "./turn.js";
 import { TurnMonitor } from "./turn-monitor.js";
 import { explainEvent, openTurnSandbox } from "./turn-sandbox.js";
@@ -48,7 +49,7 @@ export async function runTurn(settings: RunnerSettings, turn: Turn): Promise<Rep
   const mask = (text: string): string => maskSecrets(text, { ...turn.env, RUN_TOKEN: turn.tools?.token }, keyNames);
   const emit = (event: AgentEvent): void => {
     monitor.observe(event);
-    turn.onEvent?.(event);
+    turn.onEvent?.(withPrices(event, settings.prices));
     if (sandbox) explainEvent(sandbox, event);
   };
   try {

@@ -13,8 +13,10 @@ export const FLEET_COMMANDS: readonly Command[] = inArea("Work", [
       maxRunning: { type: "integer", value: "N", summary: "the maximum number of concurrent runs" },
       dailyTokens: { type: "integer", value: "N", summary: "how many tokens runs may use in a day" },
       dailyCost: { type: "text", value: "DOLLARS", summary: "how much runs may cost in a day" },
+      runCost: { type: "text", value: "DOLLARS", summary: "how much one run may cost" },
+      issueCost: { type: "text", value: "DOLLARS", summary: "how much all runs of one issue may cost" },
     },
-    details: `0 removes a limit. A day starts at midnight UTC.
+    details: `0 removes a limit. A day starts at midnight UTC. A run that reaches a limit is stopped, and its work is kept.
 
 Example:
   muster fleet --max-running 4 --daily-cost 50`,
@@ -42,7 +44,14 @@ Example:
   defineCommand({
     usage: "retry <ID>",
     summary: "Send a stuck issue or thread back to the workers",
-    details: "This resets its count of attempts. This also ends a back-off.",
+    options: {
+      grant: {
+        type: "text",
+        value: "DOLLARS",
+        summary: "let it spend this much more, past --run-cost and --issue-cost",
+      },
+    },
+    details: "This resets its count of attempts. This also ends a back-off. --grant needs the role maintain.",
     load: async () => (await import("../handlers/fleet/steering.js")).retry,
   }),
   defineCommand({

@@ -1,5 +1,6 @@
 import type { Json } from "../../client/json-methods.js";
 import type { Run } from "../../contracts/index.js";
+import { costOf, costText } from "../../domain/runs/cost.js";
 import { criterionText } from "../../domain/verdicts/criterion-text.js";
 import type { Lines } from "../framework/report.js";
 import type { Style } from "../terminal/style.js";
@@ -9,10 +10,6 @@ import { localTime } from "./text.js";
 
 export function amount(value: number): string {
   return value.toLocaleString("en");
-}
-
-export function dollars(value: number): string {
-  return `$${value.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: value < 0.01 ? 4 : 2 })}`;
 }
 
 export function runTable(runs: readonly Json<Run>[], style: Style): Lines {
@@ -39,7 +36,7 @@ export function runDetails(run: Json<Run>, style: Style, indent = ""): Lines {
     ...run.causes.map(({ reason, notification_id }) => ["Notification", listed(reason, notification_id)]),
     ["Worker", listed(actorName(run.account, run.agent), run.runner, run.model)],
     ["Started", localTime(run.started_at)],
-    ["Used", listed(time, tokens && `${tokens} tokens`, cost)],
+    ["Used", listed(time, tokens && `${tokens} tokens`, cost === "unknown" ? "cost unknown" : cost)],
     ...run.findings.map(({ gate, severity, text }) => ["Finding", `${listed(severity, gate)}: ${text}`]),
     ...(run.acceptance?.criteria ?? []).map((answer) => ["Criterion", criterionText(answer)]),
     ["Verdict", run.verdict],
@@ -53,9 +50,10 @@ export function runDetails(run: Json<Run>, style: Style, indent = ""): Lines {
   ];
 }
 
-/** Returns a run's duration, tokens and cost. Each is empty if it is unknown. */
-function usageOf({ ended_at, duration_ms, input_tokens, output_tokens, cost_usd }: Json<Run>): string[] {
+/** Returns a run's duration, tokens and cost. The first two are empty if they are unknown. */
+function usageOf(run: Json<Run>): string[] {
+  const { ended_at, duration_ms, input_tokens, output_tokens } = run;
   const [seconds, tokens] = [Math.round(duration_ms / 1000), input_tokens + output_tokens];
   const time = seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m${seconds % 60}s`;
-  return [ended_at && time, tokens > 0 ? amount(tokens) : "", cost_usd > 0 ? dollars(cost_usd) : ""];
+  return [ended_at && time, tokens > 0 ? amount(tokens) : "", costText(costOf(run))];
 }

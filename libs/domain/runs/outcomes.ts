@@ -19,7 +19,7 @@ export type JobState = "idle" | "running" | "backing_off" | "stuck";
 /** What a worker can say that its job waits for. */
 export const WORKER_STUCK_ON = ["question", "approval", "review"] as const;
 
-export type StuckOn = (typeof WORKER_STUCK_ON)[number] | "stopped";
+export type StuckOn = (typeof WORKER_STUCK_ON)[number] | "budget" | "stopped";
 
 const SUCCESSES: readonly Outcome[] = ["landed", "in_review", "answered"];
 const FINAL: readonly Outcome[] = [...SUCCESSES, "revoked"];

@@ -10,11 +10,24 @@ const timeout = duration("write a time of up to a day, like 90s or 10m", 1, DAY_
   .optional()
   .describe("How long one turn may take, up to a day. Default: 10m.");
 
+const PRICE_HINT = "write dollars for a million tokens, like 1.25";
+const price = z.number(PRICE_HINT).min(0, PRICE_HINT);
+
+const prices = z
+  .strictObject({
+    input: price.describe("Dollars for a million input tokens."),
+    cached_input: price.optional().describe("Dollars for a million input tokens from the cache. Default: as `input`."),
+    output: price.describe("Dollars for a million output tokens."),
+  })
+  .optional()
+  .describe("The model's prices. They replace the program's own estimate of the cost, if it has one.");
+
 const agent = z.strictObject({
   kind: z.enum(["claude", "gemini"]),
   model: model.optional(),
   command: command.optional().describe("Replaces the default program name, and may add arguments."),
   timeout,
+  prices,
 });
 
 const codex = agent.extend({
@@ -32,6 +45,7 @@ const acp = z.strictObject({
   command: command.describe("The agent, with the arguments that make it speak the Agent Client Protocol."),
   model: model.optional(),
   timeout,
+  prices,
 });
 
 const api = z.strictObject({
@@ -52,6 +66,7 @@ const api = z.strictObject({
     .optional()
     .describe("The maximum length of a reply, in tokens. Default: 16000 for `anthropic`."),
   timeout,
+  prices,
 });
 
 const own = z.strictObject({
@@ -59,6 +74,7 @@ const own = z.strictObject({
   command: command.describe("Your program and its arguments."),
   model: model.optional(),
   timeout,
+  prices,
 });
 
 /** One entry of `runners` in muster.yaml. `timeout` comes out in milliseconds. */
@@ -66,6 +82,7 @@ export const runnerSchema = z.discriminatedUnion("kind", [agent, codex, acp, api
   error: "choose the kind claude, codex, gemini, acp, anthropic, openai or command",
 });
 
+export type Prices = NonNullable<z.output<typeof prices>>;
 export type RunnerSettings = z.output<typeof runnerSchema>;
 export type AgentSettings = z.output<typeof agent>;
 export type CodexSettings = z.output<typeof codex>;

@@ -8,6 +8,7 @@ import type {
   TriageSettings,
 } from "../../../libs/contracts/index.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
+import { heldBackByCap } from "../../../libs/domain/runs/cap.js";
 import { endsDispatch, isSuccess } from "../../../libs/domain/runs/outcomes.js";
 import { DISPATCH_OUTCOMES } from "../../../libs/domain/triage/states.js";
 import { isGuardOn } from "./decide-verdict.js";
@@ -48,14 +49,11 @@ export function decideWithdraw(
 }
 
 /** Says which of the fleet's limits keeps a client from starting a dispatch, if one does. A pause is thrown, as for a claim. */
-export function heldBackBy(fleet: GetFleetResponse | undefined, running: readonly StoredDispatch[]): string {
+export function heldBackBy(fleet: GetFleetResponse | undefined, startedByHand: number): string {
   if (!fleet) return "";
   if (fleet.pause) throw new Refusal("paused", fleet.held_back, { by: fleet.pause.by });
-  const cap = fleet.limits?.max_running || Number.POSITIVE_INFINITY;
-  const runIds = new Set(fleet.running.map(({ dispatch_id }) => dispatch_id));
-  const isFull = fleet.running.length + running.filter(({ id }) => !runIds.has(id)).length >= cap;
-  const full = `The cap of ${cap} running at once is reached: wait for a dispatch to end, or raise it with "muster fleet".`;
-  return fleet.held_back || (isFull ? full : "");
+  const runs = fleet.running.filter(({ place }) => place !== "given_up").length;
+  return fleet.held_back || heldBackByCap(fleet.limits?.max_running ?? 0, runs, startedByHand);
 }
 
 export function decideStart(dispatch: StoredDispatch, { running_id }: ThreadState): EventBody {

@@ -56,7 +56,8 @@ export function evolveDispatch(dispatch: StoredDispatch, { body, time, account }
       return withCauses(dispatch.causes.filter(({ reason }) => reason !== body.value.reason));
     case "dispatch_started": {
       const run_ids = body.value.run_id ? [...dispatch.run_ids, body.value.run_id] : dispatch.run_ids;
-      return { ...dispatch, state: "running", started_at: time, started_by: account, run_ids };
+      const started_by_hand = body.value.run_id ? undefined : true;
+      return { ...dispatch, state: "running", started_at: time, started_by: account, started_by_hand, run_ids };
     }
     case "dispatch_returned":
       return { ...dispatch, state: "waiting", started_at: "", started_by: "" };

@@ -22,6 +22,16 @@ export function draftAlert(event: Event): ItemDraft[] {
     const draft = alert(event, body.value.subscribers, describeStuckJob(body.value));
     return [body.value.stuck_on === "stopped" ? { ...draft, except: actor?.account } : draft];
   }
+  if (body?.$case === "run_finished" && body.value.limit === "daily") {
+    const { issue_id, run_id, title, summary } = body.value;
+    const texts = {
+      title: `${issue_id || run_id} was stopped by the daily budget: ${title}`,
+      summary: `${summary} Its work is kept, and then goes on by itself.`,
+    };
+    return [
+      alert(event, [], { kind: "job", needs: "budget", ...texts, issue_id, run_id, subject: body.value.dispatch_id }),
+    ];
+  }
   if (body?.$case === "review_stuck") {
     const { author, change: subject, gate, summary } = body.value;
     const title = `A change by ${author} is stuck at the gate ${gate}`;
@@ -93,6 +103,10 @@ function wordsFor(
       return { needs: "approval", state: "waits for approval", reason: "", advice: "" };
     case "review":
       return { needs: "review", state: "is stuck", advice: `\`muster gate waive\` overrules a finding, and ${retry}` };
+    case "budget": {
+      const advice = `Its work is kept, and \`muster retry ${id} --grant DOLLARS\` lets it spend more.`;
+      return { needs: "grant", state: "has reached a limit on cost", reason: "", advice };
+    }
     case "stopped":
       return { needs: "retry", state: "was stopped", reason: "", advice: retry };
     default:

@@ -46,8 +46,13 @@ function testFor({ body, position, time }: Event): Test | undefined {
     case "rework_requested":
     case "job_review_ended":
       return ofJob(body.value);
-    case "run_started":
-      return body.value.role === "implementer" ? ofJob(body.value) : undefined;
+    case "run_started": {
+      const { role, dispatch_id } = body.value;
+      // The end of a thread's run names its dispatch, and no job.
+      const resumes: Test = (item) => item.needs === "budget" && !!dispatch_id && about("job", dispatch_id)(item);
+      if (role !== "implementer") return resumes;
+      return (item) => resumes(item) || ofJob(body.value)(item);
+    }
     case "issue_updated":
       return body.value.fields?.status === "open" ? ofBranch(body.value) : undefined;
     case "issue_released":

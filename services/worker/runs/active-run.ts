@@ -56,6 +56,8 @@ export class ActiveRun {
   #pendingReport: Partial<RunReport> = {};
   #renewedAt = Date.now();
   #hasPlace = true;
+  /** `again` if more usage has come while a report of usage is under way. */
+  #usageReport: "idle" | "sending" | "again" = "idle";
 
   constructor(
     readonly context: WorkerContext,
@@ -105,9 +107,12 @@ export class ActiveRun {
 
   /** Records an event of the run's agent or, with its gate's name, of a reviewer. */
   readonly observe = (event: AgentEvent, gate?: string): void => {
-    this.#meter.observe(event);
+    this.#meter.observe(event, gate);
     this.transcript.observe(event, gate);
-    if (event.type === "usage") this.#uploader.sendProgress();
+    if (event.type === "usage") {
+      this.#uploader.sendProgress();
+      void this.#reportUsage();
+    }
     if (event.type === "warning") this.print(event.text);
   };
 
@@ -157,11 +162,14 @@ export class ActiveRun {
     this.transcript.startStep(step);
     this.trace.startStep(step);
     const report = { ...this.#pendingReport, ...this.#usage(), step };
-    const { job } = await this.#trackRenewal(
+    const { run, job } = await this.#trackRenewal(
       this.client.call("FleetService/ReportRun", { ...this.underLease, report }),
     );
     this.instructions.update(job?.instructions?.items);
     this.#pendingReport = {};
+    this.#endIfOver(run);
+    this.#end.signal.throwIfAborted();
+    this.#meter.startStep(step);
   }
 
   /** Records a commit before its push, so that a later run can find it. Throws if the lease is lost. */
@@ -181,7 +189,11 @@ export class ActiveRun {
       ...this.underLease,
       ...result,
       summary: mask(summary).toWellFormed(),
-      report: { ...this.#pendingReport, ...this.#usage() },
+      report: {
+        ...this.#pendingReport,
+        ...this.#usage(),
+        cost_status: this.#meter.isCostComplete ? "complete" : "incomplete",
+      },
       log: this.log.read(),
       retry_after: `${rateLimitMs(settings.back_off)}ms`,
       host,
@@ -210,6 +222,27 @@ export class ActiveRun {
     return { input_tokens: inputTokens, output_tokens: outputTokens, cost_usd: costUsd };
   }
 
+  /** Reports usage as it comes, because the server stops a run at its limit only when it learns of that. */
+  async #reportUsage(): Promise<void> {
+    const isUnderWay = this.#usageReport !== "idle";
+    this.#usageReport = "again";
+    if (isUnderWay) return;
+    while (this.#usageReport === "again" && !this.signal.aborted) {
+      this.#usageReport = "sending";
+      const request = { ...this.underLease, report: this.#usage() };
+      // If this fails, the next renewal reports the usage.
+      await this.#trackRenewal(this.client.call("FleetService/ReportRun", request)).then(
+        ({ run }) => this.#endIfOver(run),
+        () => {},
+      );
+    }
+    this.#usageReport = "idle";
+  }
+
+  #endIfOver(run: Readonly<{ outcome: string; summary: string }> | null): void {
+    if (run && run.outcome !== "running") this.#end.abort(new Refusal("lease_lost", run.summary));
+  }
+
   #leaseLeftMs(): number {
     return this.#renewedAt + this.context.settings.lease - Date.now();
   }
@@ -234,7 +267,7 @@ export class ActiveRun {
         const request = { ...this.underLease, known_instructions: instructions.count, wait: LONG_POLL };
         const { run, job } = await this.context.client.call("FleetService/WatchRun", request, { signal });
         instructions.update(job?.instructions?.items);
-        if (run && run.outcome !== "running") this.#end.abort(new Refusal("lease_lost", run.summary));
+        this.#endIfOver(run);
       } catch {
         await sleep(WATCH_RETRY_MS, undefined, { signal }).catch(() => {});
       }

@@ -34,7 +34,9 @@ export async function performRun(
   let finished = work.run;
   try {
     finished = await run.finish(result);
-    run.print(`${finished.outcome.replace("_", " ")}: ${result.summary.split("\n", 1)[0]}`);
+    run.print(
+      `${finished.outcome.replace("_", " ")}: ${(finished.outcome === "stopped" ? finished : result).summary.split("\n", 1)[0]}`,
+    );
     return { run: finished, result };
   } catch (error) {
     const problem = `the outcome (${result.outcome}) could not be recorded, so the lease will expire`;

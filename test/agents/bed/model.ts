@@ -62,7 +62,11 @@ export async function startModel(program: AgentProgram, first: Script = {}) {
   };
 
   async function answer(step: Step, body: Json, response: ServerResponse) {
-    const [id, tokens, { wire }] = [String(requests.length), nextTokens(), program];
+    const [id, tokens, { wire }] = [
+      String(requests.length),
+      ("tokens" in step && step.tokens) || nextTokens(),
+      program,
+    ];
     const stream = () => response.writeHead(200, { "content-type": "text/event-stream" });
     if ("hang" in step) return;
     if ("trouble" in step) {

@@ -16,13 +16,15 @@ export type Action =
 /** One answer of the model. */
 export type Step =
   /** `overMs` streams the answer in pieces, for that long. `maxTokens` ends it at the limit on output tokens. */
-  | ((Action | { call: ToolCall } | { say: string }) & { overMs?: number; maxTokens?: true })
+  | ((Action | { call: ToolCall } | { say: string }) & { overMs?: number; maxTokens?: true; tokens?: Tokens })
   | { trouble: ProviderError | BrokenStream; retryAfter?: number }
   /** The request gets no answer. */
   | { hang: true };
 
 export interface Tokens {
   input: number;
+  /** The part of `input` that came from the cache. */
+  cached?: number;
   output: number;
 }
 

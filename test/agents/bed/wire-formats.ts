@@ -4,8 +4,8 @@ const event = (data: { type: string; [key: string]: unknown }) =>
   `event: ${data.type}\ndata: ${JSON.stringify(data)}\n\n`;
 const retryHeader = (seconds?: number) => (seconds === undefined ? {} : { "retry-after": String(seconds) });
 
-function anthropicMessage(id, model, { input, output }, block, deltas, stop_reason) {
-  const usage = { input_tokens: input, output_tokens: 1 };
+function anthropicMessage(id, model, { input, cached = 0, output }, block, deltas, stop_reason) {
+  const usage = { input_tokens: input - cached, ...(cached && { cache_read_input_tokens: cached }), output_tokens: 1 };
   return [
     event({
       type: "message_start",
@@ -46,8 +46,13 @@ export const MESSAGES: WireFormat = {
   },
 };
 
-function openAiResponse(id, { input, output }, item, middle = []) {
-  const usage = { input_tokens: input, output_tokens: output, total_tokens: input + output };
+function openAiResponse(id, { input, cached = 0, output }, item, middle = []) {
+  const usage = {
+    input_tokens: input,
+    output_tokens: output,
+    total_tokens: input + output,
+    ...(cached && { input_tokens_details: { cached_tokens: cached } }),
+  };
   return [
     event({ type: "response.created", response: { id: `resp_${id}` } }),
     ...middle,
@@ -105,12 +110,13 @@ export const RESPONSES: WireFormat = {
   },
 };
 
-export function geminiContent(part: object, tokens?: { input: number; output: number }): object {
+export function geminiContent(part: object, tokens?: { input: number; cached?: number; output: number }): object {
   return {
     candidates: [{ content: { role: "model", parts: [part] }, ...(tokens && { finishReason: "STOP" }) }],
     ...(tokens && {
       usageMetadata: {
         promptTokenCount: tokens.input,
+        cachedContentTokenCount: tokens.cached,
         candidatesTokenCount: tokens.output,
         totalTokenCount: tokens.input + tokens.output,
       },

@@ -25,6 +25,7 @@ export const messageUsage = z
   })
   .transform((usage) => ({
     inputTokens: usage.input_tokens + usage.cache_creation_input_tokens + usage.cache_read_input_tokens,
+    cachedTokens: usage.cache_read_input_tokens,
     outputTokens: usage.output_tokens,
   }))
   .optional()

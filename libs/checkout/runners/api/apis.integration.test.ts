@@ -61,7 +61,7 @@ const completion = (finish_reason = "stop", input = 5) => ({
   body: {
     model: "m-1",
     choices: [{ message: { role: "assistant", content: "Fine" }, finish_reason }],
-    usage: { prompt_tokens: input, completion_tokens: 2 },
+    usage: { prompt_tokens: input, prompt_tokens_details: { cached_tokens: 4 }, completion_tokens: 2 },
   },
 });
 const error = (status, text, code?) => ({ status, body: { type: "error", error: { message: text, code } } });
@@ -108,7 +108,7 @@ describe.each([
     const reply = await ask();
     expect(reply).toMatchObject({ text: "Fine", model: "m-1" });
     expect(events).toEqual([
-      { type: "usage", usage: { inputTokens: 5, outputTokens: 2 } },
+      { type: "usage", usage: { inputTokens: 5, cachedTokens: 4, outputTokens: 2 } },
       { type: "text", text: "Fine" },
     ]);
     await ask({ session: reply.session, prompt: "Second" });

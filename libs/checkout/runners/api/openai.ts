@@ -21,7 +21,13 @@ const choiceSchema = z.object({
 const completionSchema = z.object({
   model: z.string().catch(""),
   choices: z.tuple([choiceSchema], z.unknown()),
-  usage: z.object({ prompt_tokens: tokens, completion_tokens: tokens }).nullish(),
+  usage: z
+    .object({
+      prompt_tokens: tokens,
+      completion_tokens: tokens,
+      prompt_tokens_details: z.object({ cached_tokens: tokens }).nullish(),
+    })
+    .nullish(),
 });
 
 /** Runs a turn through the chat completions API of OpenAI or of a compatible server. */
@@ -37,7 +43,13 @@ export function askOpenAi(settings: ApiSettings, turn: ActiveTurn): Promise<Repl
     return {
       text: message.content ?? "",
       model,
-      usage: usage ? { inputTokens: usage.prompt_tokens, outputTokens: usage.completion_tokens } : undefined,
+      usage: usage
+        ? {
+            inputTokens: usage.prompt_tokens,
+            cachedTokens: usage.prompt_tokens_details?.cached_tokens,
+            outputTokens: usage.completion_tokens,
+          }
+        : undefined,
       incomplete:
         finish_reason === "stop" ? undefined : new TurnError(`its answer stopped at ${finish_reason}`, "cut_off"),
     };

@@ -116,7 +116,7 @@ export class ClaudeStream {
     const { emit } = this.turn;
     this.#apiError = error;
     if (error) return;
-    if (usage) this.#countMessage(id, usage.inputTokens, usage.outputTokens);
+    if (usage) this.#countMessage(id, usage.inputTokens, usage.outputTokens, usage.cachedTokens);
     for (const block of content) {
       if (block.type === "text" && type === "assistant" && !parent_tool_use_id)
         emit({ type: "text", text: id === this.#streamingId ? "\n" : `${block.text}\n` });
@@ -127,12 +127,13 @@ export class ClaudeStream {
     }
   }
 
-  #countMessage(id: string, input: number, output: number): void {
+  #countMessage(id: string, input: number, output: number, cached = 0): void {
     const known = this.#messages.get(id) ?? { inputTokens: 0, outputTokens: 0 };
     const now = { inputTokens: Math.max(input, known.inputTokens), outputTokens: Math.max(output, known.outputTokens) };
     this.#messages.set(id, now);
     this.#total.add({
       inputTokens: now.inputTokens - known.inputTokens,
+      cachedTokens: known.inputTokens === 0 ? cached : 0,
       outputTokens: now.outputTokens - known.outputTokens,
     });
   }
@@ -157,12 +158,13 @@ function joinParts(start: string, rest: string): string {
 }
 
 function sumOf(byModel: UsageByModel, costUsd: number | undefined): Usage {
-  let [inputTokens, outputTokens] = [0, 0];
+  let [inputTokens, cachedTokens, outputTokens] = [0, 0, 0];
   for (const used of Object.values(byModel)) {
     inputTokens += used.inputTokens + used.cacheReadInputTokens + used.cacheCreationInputTokens;
+    cachedTokens += used.cacheReadInputTokens;
     outputTokens += used.outputTokens;
   }
-  return { inputTokens, outputTokens, costUsd };
+  return { inputTokens, cachedTokens, outputTokens, costUsd };
 }
 
 function outputOf(content: unknown): string {

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { TurnError } from "../errors.js";
-import { asText, missingToolsWarning, PROGRESS, type Usage } from "../events.js";
+import { asText, missingToolsWarning, PROGRESS } from "../events.js";
 import { optional, text, tokens } from "../json.js";
 import { classifyError } from "../provider-error.js";
 import type { ActiveTurn } from "../turn.js";
@@ -19,7 +19,7 @@ const itemSchema = z.looseObject({
   questions: z.array(z.unknown()).catch([]),
 });
 
-const usageSchema = z.object({ inputTokens: tokens, outputTokens: tokens });
+const usageSchema = z.object({ inputTokens: tokens, cachedInputTokens: tokens, outputTokens: tokens });
 
 const paramsSchema = z.object({
   threadId: text,
@@ -60,7 +60,7 @@ export class Notifications {
   /** The id of the turn that each thread is running, including the threads of subagents. */
   readonly runningTurns = new Map<string, string>();
   #settle!: (result: string | Promise<never>) => void;
-  readonly #totals = new Map<string, Usage>();
+  readonly #totals = new Map<string, z.output<typeof usageSchema>>();
   readonly #finalTexts: string[] = [];
   /** The turns that this process started. Codex also resends the usage of a resumed thread's earlier turns. */
   readonly #startedTurns = new Set<string>();
@@ -103,10 +103,14 @@ export class Notifications {
     const { total, last } = tokenUsage;
     // An incomplete answer adds to `total`, and leaves `last` as it was.
     const before = this.#totals.get(threadId);
-    const growth = (key: keyof typeof total): number =>
-      before ? Math.max(0, total[key] - before[key]) : last[key] || total[key];
+    const first = last.inputTokens + last.outputTokens > 0 ? last : total;
+    const growth = (key: keyof typeof total): number => (before ? Math.max(0, total[key] - before[key]) : first[key]);
     this.#totals.set(threadId, total);
-    const usage = { inputTokens: growth("inputTokens"), outputTokens: growth("outputTokens") };
+    const usage = {
+      inputTokens: growth("inputTokens"),
+      cachedTokens: growth("cachedInputTokens"),
+      outputTokens: growth("outputTokens"),
+    };
     if (this.#startedTurns.has(turnId) && usage.inputTokens + usage.outputTokens > 0)
       this.turn.emit({ type: "usage", usage });
   }

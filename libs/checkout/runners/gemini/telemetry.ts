@@ -18,6 +18,7 @@ const recordSchema = z.object({
     role: z.string().catch("main"),
     model: z.string().catch(""),
     input_token_count: tokens,
+    cached_content_token_count: tokens,
     output_token_count: tokens,
     thoughts_token_count: tokens,
     /** The chunks of the answer as JSON. The record's own `finish_reasons` says "stop" for a chunk that has none. */
@@ -101,7 +102,8 @@ export class Telemetry {
     const isAnswer = record["event.name"] === "gemini_cli.api_response";
     if (isAnswer) {
       const outputTokens = record.output_token_count + record.thoughts_token_count;
-      this.turn.emit({ type: "usage", usage: { inputTokens: record.input_token_count, outputTokens } });
+      const { input_token_count: inputTokens, cached_content_token_count: cachedTokens } = record;
+      this.turn.emit({ type: "usage", usage: { inputTokens, cachedTokens, outputTokens } });
     }
     if (record.role !== "main") return;
     const message = readJson(record.error, errorSchema)?.error.message ?? record.error;

@@ -1,19 +1,25 @@
 import type { JsonResponse } from "../../../client/json-methods.js";
 import { shellWord } from "../../../common/text/shell-quote.js";
-import { quote } from "../../../contracts/refusal.js";
+import { costOfDay, costText, dollars } from "../../../domain/runs/cost.js";
 import type { JobState } from "../../../domain/runs/outcomes.js";
 import { describeOutage } from "../../../domain/runs/provider-errors.js";
 import { countWaitingToLand, describeStep } from "../../../domain/runs/queue-text.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { type Lines, type Report, report } from "../../framework/report.js";
-import { UsageError } from "../../framework/usage-error.js";
+import { readDollars } from "../../options/dollars.js";
 import type { Style } from "../../terminal/style.js";
 import { table } from "../../terminal/table.js";
 import { actorName } from "../../views/history.js";
-import { amount, dollars } from "../../views/runs.js";
+import { amount } from "../../views/runs.js";
 import { localTime, section } from "../../views/text.js";
 
-type FleetOptions = Readonly<{ maxRunning?: number; dailyTokens?: number; dailyCost?: string }>;
+type FleetOptions = Readonly<{
+  maxRunning?: number;
+  dailyTokens?: number;
+  dailyCost?: string;
+  runCost?: string;
+  issueCost?: string;
+}>;
 type Progress = JsonResponse<"RunsService/ListProgress">["runs"];
 type Fleet = JsonResponse<"FleetService/GetFleet"> &
   Pick<JsonResponse<"FleetService/ListJobs">, "jobs"> & { progress: Progress };
@@ -23,7 +29,9 @@ export async function fleet({ client, options, repository }: Invocation<FleetOpt
   const limits = {
     max_running: options.maxRunning,
     daily_tokens: options.dailyTokens,
-    daily_cost_usd: readDollars(options.dailyCost),
+    daily_cost_usd: readLimit("--daily-cost", options.dailyCost),
+    run_cost_usd: readLimit("--run-cost", options.runCost),
+    issue_cost_usd: readLimit("--issue-cost", options.issueCost),
   };
   if (Object.values(limits).some((limit) => limit !== undefined))
     await client.call("FleetService/UpdateFleetLimits", { ...where, ...limits });
@@ -40,10 +48,8 @@ export async function fleet({ client, options, repository }: Invocation<FleetOpt
   return report({ ...state, jobs, progress: listed?.runs ?? [] }, describe);
 }
 
-function readDollars(text: string | undefined): number | undefined {
-  if (text === undefined) return undefined;
-  if (/^\$?(\d+\.?\d*|\.\d+)$/.test(text)) return Number(text.replace("$", ""));
-  throw new UsageError(`--daily-cost is ${quote(text)}: give dollars, such as 12.50, or 0 for no limit.`);
+function readLimit(flag: string, text: string | undefined): number | undefined {
+  return readDollars(flag, text, ", or 0 for no limit");
 }
 
 function cost(value: number): string {
@@ -53,6 +59,7 @@ function cost(value: number): string {
 /** An answer and an approval name the run, so that they cannot act on a later one. */
 function nextCommand({ id, issue_id, run_id, stuck_on, awaits_approval }: Fleet["jobs"][number]): string {
   if (awaits_approval) return `muster approve ${run_id}`;
+  if (stuck_on === "budget") return `muster retry ${shellWord(issue_id || id)} --grant DOLLARS`;
   return stuck_on === "question" ? `muster answer ${run_id} TEXT` : `muster retry ${shellWord(issue_id || id)}`;
 }
 
@@ -60,14 +67,18 @@ function describe(
   { limits, spent_today, held_back, running, claims, jobs, progress, ...counts }: Fleet,
   style: Style,
 ): Lines {
-  const outOf = (used = 0, limit = 0, show = amount): string => `${show(used)}${limit > 0 ? ` of ${show(limit)}` : ""}`;
+  const outOf = (used = 0, limit = 0): string => `${amount(used)}${limit > 0 ? ` of ${amount(limit)}` : ""}`;
+  const { daily_cost_usd, run_cost_usd, issue_cost_usd } = limits ?? {};
+  const costToday = costText(costOfDay(spent_today ?? { tokens: 0, cost_usd: 0 }));
   const waitingToLand = countWaitingToLand(running);
   const facts = [
     ["Running", outOf(running.length - waitingToLand, limits?.max_running)],
     ...(waitingToLand > 0 ? [["Waiting to land", `${amount(waitingToLand)} (see \`muster queue\`)`]] : []),
     ["Ready", amount(counts.ready)],
     ["Tokens today", outOf(spent_today?.tokens, limits?.daily_tokens)],
-    ["Cost today", outOf(spent_today?.cost_usd, limits?.daily_cost_usd, dollars)],
+    ["Cost today", daily_cost_usd ? `${costToday} of ${dollars(daily_cost_usd)}` : costToday],
+    ...(run_cost_usd ? [["Limit for a run", dollars(run_cost_usd)]] : []),
+    ...(issue_cost_usd ? [["Limit for an issue", dollars(issue_cost_usd)]] : []),
   ];
   const progressOf = (id: string): Progress[number] | undefined => progress.find(({ run_id }) => run_id === id);
   const runs = running.map((run) => [

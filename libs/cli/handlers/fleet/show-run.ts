@@ -1,11 +1,12 @@
 import type { JsonResponse } from "../../../client/json-methods.js";
 import { clipStart } from "../../../common/text/clip.js";
 import { isTransient, Refusal } from "../../../contracts/refusal.js";
+import { dollars } from "../../../domain/runs/cost.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { joinLines, type Report } from "../../framework/report.js";
 import { safeJson, sanitize, sanitizeValue } from "../../terminal/sanitize.js";
 import type { Style } from "../../terminal/style.js";
-import { amount, dollars, runDetails } from "../../views/runs.js";
+import { amount, runDetails } from "../../views/runs.js";
 import { indented, section } from "../../views/text.js";
 import { TranscriptPrinter } from "../../views/transcript.js";
 import { EVENT_WAIT, retryDuringOutage, untilInterrupted } from "../keep-running.js";

@@ -1,8 +1,10 @@
 import type { RepositoryName } from "../../../client/repository.js";
 import type { Job } from "../../../contracts/index.js";
+import { dollars } from "../../../domain/runs/cost.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { type Report, report } from "../../framework/report.js";
 import { textOrStdin } from "../../io/read-input.js";
+import { readDollars } from "../../options/dollars.js";
 import type { Style } from "../../terminal/style.js";
 
 export async function steer(invocation: Invocation): Promise<Report> {
@@ -39,10 +41,12 @@ export async function rework(invocation: Invocation): Promise<Report> {
   return report(sent, ({ job }, style) => `Sent ${nameOf(job, style)} back to its agent.`);
 }
 
-export async function retry(invocation: Invocation): Promise<Report> {
-  const retried = await invocation.client.call("FleetService/RetryJob", await named(invocation));
+export async function retry(invocation: Invocation<{ grant?: string }>): Promise<Report> {
+  const grant_usd = readDollars("--grant", invocation.options.grant);
+  const retried = await invocation.client.call("FleetService/RetryJob", { ...(await named(invocation)), grant_usd });
   return report(retried, ({ job, changed }, style) => {
     const id = nameOf(job, style);
+    if (grant_usd) return `${id} may now cost ${dollars(job?.cost_limit_usd ?? 0)} in all, and goes on.`;
     return changed ? `Sent ${id} back to the workers.` : `${id} is neither stuck nor backing off.`;
   });
 }

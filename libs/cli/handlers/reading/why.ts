@@ -1,4 +1,5 @@
 import { hasCategory } from "../../../domain/issues/vocabulary.js";
+import { costText, totalCost } from "../../../domain/runs/cost.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { type Report, report } from "../../framework/report.js";
 import type { RefOption } from "../../options/common.js";
@@ -28,6 +29,7 @@ export async function why({ args, client, options, repository }: Invocation<RefO
         past.runs.map((run) => runDetails(run, style, "  ")),
         style,
       ),
+      past.runs.length > 0 && ["", `Cost of these runs: ${costText(totalCost(past.runs))}`],
     ];
   });
 }

@@ -1,4 +1,5 @@
 import { FinishRunResponse, RecordCommitResponse, ReportRunResponse } from "../../../../libs/contracts/index.js";
+import { decideNoMoreAttempts, decideOverBudget, spendsMore } from "../../model/fleet/decide-budget.js";
 import { decideFinish, readRunResult } from "../../model/fleet/decide-finish.js";
 import { decideOutages } from "../../model/fleet/decide-outage.js";
 import { decideCommit, decideReport } from "../../model/fleet/decide-report.js";
@@ -9,6 +10,7 @@ import { toCard } from "../../model/issues/messages.js";
 import type { TrackerSession, TrackerStore } from "../../store/tracker-view.js";
 import type { FleetHandlers } from "../handlers.js";
 import { extendRunForStalls } from "../stalls/extend-leases.js";
+import { readBudget } from "./budgets.js";
 import { requireRunByLease, runAndJob } from "./queries.js";
 import { endIfDue } from "./sweeper.js";
 
@@ -21,6 +23,9 @@ export function runHandlers(store: TrackerStore): FleetHandlers<"reportRun" | "r
         const rows = await runToRenew(session, lease);
         await append(...decideRenewal(rows, lease, now), ...decideReport(rows.run.run, report));
         if (report?.place) await append(...decidePlace(rows.run.run, report.place, fleetOf(await view.repository())));
+        const reported = await requireRunByLease(view, lease);
+        if (spendsMore(rows.run.run, reported.run.run))
+          await append(...decideOverBudget(reported, await readBudget(view, reported.job), now));
         return runAndJob(await requireRunByLease(view, lease));
       }),
 
@@ -46,6 +51,7 @@ export function runHandlers(store: TrackerStore): FleetHandlers<"reportRun" | "r
         const result = reported && { ...reported, retryAfterMs: runners.jobWaitMs ?? reported.retryAfterMs };
         const events = result ? [...runners.events, ...decideFinish(await current(), result, now)] : [];
         const readied = await view.madeReadyBy(() => append(...events));
+        if (result) await append(...decideNoMoreAttempts(await current(), await readBudget(view, rows.job)));
         const unblocked = readied.filter(({ key }) => key !== rows.issue?.key).map(toCard);
         return { ...runAndJob(await current()), lease_lost: !reported, unblocked };
       }),

@@ -50,7 +50,7 @@ export function startHandlers(store: TrackerStore, service: ServiceContext): Fle
           async (session) => {
             const fleet = fleetOf(await session.view.repository());
             const [limit, routing] = [
-              heldBack(fleet, session.now),
+              heldBack(fleet, session.now, listed?.started_by_hand),
               routingOf(options, fleet.outages ?? [], session.now),
             ];
             held_back = limit || routing.outage;

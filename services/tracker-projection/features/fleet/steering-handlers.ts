@@ -9,6 +9,8 @@ import {
   SteerRunResponse,
   StopJobResponse,
 } from "../../../../libs/contracts/index.js";
+import { Refusal } from "../../../../libs/contracts/refusal.js";
+import { decideGrant } from "../../model/fleet/decide-budget.js";
 import {
   commitInFlight,
   decideAnswer,
@@ -21,6 +23,7 @@ import {
 } from "../../model/fleet/decide-steering.js";
 import type { TrackerSession, TrackerStore } from "../../store/tracker-view.js";
 import type { FleetHandlers } from "../handlers.js";
+import { readBudget } from "./budgets.js";
 import { requireJobRows } from "./queries.js";
 
 type Names = "steerRun" | "stopJob" | "answerQuestion" | "approveChange" | "reworkChange" | "retryJob";
@@ -53,10 +56,17 @@ export function steeringHandlers(store: TrackerStore): FleetHandlers<Names> {
         change(session, id, (rows, now) => decideRework(rows, text, now)),
       ),
 
-    retryJob: ({ id, stuck_on }, call) =>
-      store.command(call, RetryJobResponse, (session) =>
-        change(session, id, (rows, now) => decideRetry(rows, stuck_on, now)),
-      ),
+    retryJob: ({ id, stuck_on, grant_usd }, call) =>
+      store.command(call, RetryJobResponse, async (session) => {
+        const isGrant = grant_usd !== undefined;
+        if (isGrant && call.repository.role < Role.ROLE_MAINTAIN)
+          throw new Refusal("permission_denied", "Granting more money needs the role maintain: ask a maintainer.");
+        const budget = await readBudget(session.view, (await requireJobRows(session.view, id)).job, isGrant);
+        return change(session, id, (rows, now) => [
+          ...decideGrant(rows, grant_usd, budget),
+          ...decideRetry(rows, stuck_on, now),
+        ]);
+      }),
   };
 }
 

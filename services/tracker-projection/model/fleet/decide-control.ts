@@ -20,12 +20,14 @@ export function decideResume({ pause, outages = [] }: FleetState, runner: string
 
 export function decideLimits({ limits: before }: FleetState, request: UpdateFleetLimitsRequest): EventBody[] {
   const limits = { ...before };
-  const fields = ["max_running", "daily_tokens", "daily_cost_usd"] as const;
+  const fields = ["max_running", "daily_tokens", "daily_cost_usd", "run_cost_usd", "issue_cost_usd"] as const;
   for (const field of fields) {
-    limits[field] = request[field] ?? before[field];
-    if (!(Number.isFinite(limits[field]) && limits[field] >= 0))
-      throw invalid(field, `is ${limits[field]}: give a number above 0, or 0 for no limit`);
+    const given = request[field];
+    if (given === undefined) continue;
+    if (!(Number.isFinite(given) && given >= 0))
+      throw invalid(field, `is ${given}: give a number above 0, or 0 for no limit`);
+    limits[field] = given;
   }
-  const isSame = fields.every((field) => limits[field] === before[field]);
+  const isSame = fields.every((field) => (limits[field] ?? 0) === (before[field] ?? 0));
   return isSame ? [] : [{ $case: "fleet_limits_changed", value: { limits } }];
 }

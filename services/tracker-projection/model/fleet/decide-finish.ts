@@ -4,6 +4,7 @@ import { durationArgument } from "../../../../libs/contracts/duration.js";
 import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import { type FinishRunRequest, type PullRequestLink, RunFinished } from "../../../../libs/contracts/index.js";
 import { quote } from "../../../../libs/contracts/refusal.js";
+import { costOf } from "../../../../libs/domain/runs/cost.js";
 import { type Outcome, type StuckOn, WORKER_OUTCOMES, WORKER_STUCK_ON } from "../../../../libs/domain/runs/outcomes.js";
 import type { ClosedItemRow, RunRow } from "../rows/fleet.js";
 import type { IssueRow } from "../rows/issue.js";
@@ -20,7 +21,11 @@ export interface RunResult {
   readonly pull_request?: PullRequestLink | undefined;
   readonly retryAfterMs?: number | undefined;
   readonly stuck_on?: StuckOn | undefined;
+  /** As in `RunFinished`. */
+  readonly limit?: "cost" | "daily";
 }
+
+export const BUDGET_REASON = "It has reached a limit on cost.";
 
 const MAX_BACK_OFF_MS = 5 * 60_000;
 const DEFAULT_RATE_LIMIT_MS = 60_000;
@@ -76,8 +81,14 @@ export function decideFinish(rows: RunRows, result: RunResult, now: number): Eve
   const isWanted = run.dispatch_id !== "" || (rows.issue !== undefined && rows.issue.category !== "closed");
   const stuckReason = isWanted ? reasonStuck(rows, result) : undefined;
   const waitMs = result.outcome === "failed" ? backOffMs(back_off_ms, run.attempt) : (result.retryAfterMs ?? 0);
+  const { usd, isComplete } = costOf(run);
   const value = RunFinished.fromPartial({
     ...result,
+    title: rows.issue?.title ?? run.title,
+    cost_usd: usd > 0 || isComplete ? usd : undefined,
+    cost_status: run.cost_status,
+    input_tokens: run.input_tokens,
+    output_tokens: run.output_tokens,
     run_id: run.id,
     issue_id: rows.job.job.issue_id,
     dispatch_id: run.dispatch_id,
@@ -91,7 +102,8 @@ export function decideFinish(rows: RunRows, result: RunResult, now: number): Eve
   ];
 }
 
-function reasonStuck({ run: { run }, job }: RunRows, { outcome, stuck_on }: RunResult): string | undefined {
+function reasonStuck({ run: { run }, job }: RunRows, { outcome, stuck_on, limit }: RunResult): string | undefined {
+  if (limit) return limit === "cost" ? BUDGET_REASON : undefined;
   if (outcome === "stopped") return "A person stopped it.";
   if (stuck_on === "approval") return "Its change waits for approval.";
   if (outcome === "needs_person") return "Its agent needs a person.";

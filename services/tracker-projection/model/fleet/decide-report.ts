@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { clipEnd, clipStart } from "../../../../libs/common/text/clip.js";
-import { commitArgument, invalid, within } from "../../../../libs/contracts/arguments.js";
+import { commitArgument, invalid, oneOf, within } from "../../../../libs/contracts/arguments.js";
 import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import {
   type Acceptance,
@@ -9,6 +9,7 @@ import {
   type RunFinding,
   RunReport,
 } from "../../../../libs/contracts/index.js";
+import { COST_STATUSES } from "../../../../libs/domain/runs/cost.js";
 import type { RunRows } from "./run-lease.js";
 
 const MAX_FINDINGS = 200;
@@ -23,6 +24,7 @@ export function decideReport(run: Run, given: RunReport | undefined, log = ""): 
   const reported = RunReport.fromPartial(given ?? {});
   if (!(Number.isFinite(reported.cost_usd) && reported.cost_usd >= 0))
     throw invalid("report.cost_usd", `is ${reported.cost_usd}: give 0 or more`);
+  const costStatus = oneOf("report.cost_status", reported.cost_status ?? "", ["", ...COST_STATUSES]);
   const ifChanged = (value: string, before: string): string => (value === before ? "" : value);
   const ifHigher = (value: number, before: number): number => (value > before ? value : 0);
   const report: RunReport = {
@@ -33,6 +35,7 @@ export function decideReport(run: Run, given: RunReport | undefined, log = ""): 
     input_tokens: ifHigher(reported.input_tokens, run.input_tokens),
     output_tokens: ifHigher(reported.output_tokens, run.output_tokens),
     cost_usd: ifHigher(reported.cost_usd, run.cost_usd),
+    cost_status: ifChanged(costStatus, run.cost_status ?? "") || undefined,
     findings: newFindings(run.findings, reported.findings),
     acceptance: newAcceptance(run.acceptance, reported.acceptance),
     awaits_approval: within("report.awaits_approval", reported.awaits_approval ?? "", MAX_NAME_LENGTH) || undefined,

@@ -75,7 +75,8 @@ export function withDispatchMark(marks: string, dispatchId: string, causes: read
 /** Whether a dispatch can start a run. A new notification restarts a stuck job, since it may be a person's answer. A stop holds. */
 export function canStart({ job: row, issue, dispatch }: Candidate): boolean {
   const { id = "", causes = [] } = dispatch ?? {};
-  if (issue?.lease || row.done_dispatch === id || row.job.stuck_on === "stopped") return false;
+  const isStopped = row.job.stuck_on === "stopped" || row.job.stuck_on === "budget";
+  if (issue?.lease || row.done_dispatch === id || isStopped) return false;
   if (row.job.state === "stuck") return !row.dispatch_mark.split("\n").includes(markOf(id, causes));
   return row.job.state === "idle";
 }

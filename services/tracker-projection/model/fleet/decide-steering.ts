@@ -24,7 +24,7 @@ const MAX_REASON_LENGTH = 1_000;
 const MAX_INSTRUCTIONS = 50;
 
 /** The steps in which a run pushes its change, or has pushed it. */
-const LAST_STEPS = ["land", "post"];
+export const LAST_STEPS = ["land", "post"];
 
 export function decideSteer(rows: JobRows, given: string): EventBody[] {
   const { job } = rows.job;
@@ -102,7 +102,7 @@ export function decideRetry(rows: JobRows, stuckOn: string, now: number): EventB
   const { state, stuck_on } = rows.job.job;
   if ((state !== "stuck" && state !== "backing_off") || (stuckOn && stuckOn !== stuck_on)) return [];
   // A plain retry is also the way to give a job to another machine, so it reserves only work that was stopped.
-  return stuckOn || stuck_on === "stopped" ? sendBack(rows, now) : [retried(rows)];
+  return stuckOn || stuck_on === "stopped" || stuck_on === "budget" ? sendBack(rows, now) : [retried(rows)];
 }
 
 function sendBack(rows: JobRows, now: number): EventBody[] {

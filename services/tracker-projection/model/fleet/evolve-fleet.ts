@@ -2,7 +2,7 @@ import type { Run } from "../../../../libs/contracts/index.js";
 import type { FleetState } from "../rows/fleet.js";
 import type { TrackerEvent } from "../tracker-event.js";
 import { evolveOutages } from "./decide-outage.js";
-import { spentOn } from "./limits.js";
+import { roundCost, spentOn } from "./limits.js";
 import { withPlaces } from "./places.js";
 
 /** Applies an event about the pause, the limits or a runner. */
@@ -28,10 +28,14 @@ export function withRunTotals(fleet: FleetState, before: Run, after: Run, time: 
   const running = growth(({ outcome }) => Number(outcome === "running"));
   const tokens = growth((run) => run.input_tokens + run.output_tokens);
   const cost = growth((run) => run.cost_usd);
+  const unpriced = growth((run) => Number(run.cost_status === "incomplete"));
   const placed = withPlaces(fleet, before, after);
-  if (running === 0 && tokens === 0 && cost === 0) return placed === fleet ? undefined : placed;
+  if (running === 0 && tokens === 0 && cost === 0 && unpriced <= 0) return placed === fleet ? undefined : placed;
   const spent = spentOn(fleet, Date.parse(time));
-  // Without rounding, a floating-point sum of cents can stay just below a budget that it has reached.
-  const cost_usd = Number((spent.cost_usd + cost).toFixed(9));
-  return { ...placed, running: fleet.running + running, spent: { ...spent, tokens: spent.tokens + tokens, cost_usd } };
+  const totals = {
+    tokens: spent.tokens + tokens,
+    cost_usd: roundCost(spent.cost_usd + cost),
+    ...(unpriced > 0 && { unpriced_runs: (spent.unpriced_runs ?? 0) + unpriced }),
+  };
+  return { ...placed, running: fleet.running + running, spent: { ...spent, ...totals } };
 }

@@ -16,6 +16,7 @@ const NO_PROBLEM = {
   awaits_approval: undefined,
   approved: undefined,
   instructions: undefined,
+  cost_limit_usd: undefined,
 };
 /** A person has dealt with what the job was stuck on, so the next run is not told of a problem. */
 const SETTLED = { problem: "", problem_run_id: "" };
@@ -64,10 +65,18 @@ export function evolveJob(row: JobRow, { body, account: by }: TrackerEvent, run:
     case "job_stuck": {
       const { summary, reason, run_id, issue_id, title, stuck_on } = body.value;
       const problem = { problem: summary || reason, problem_run_id: run_id };
-      return change(row, { ...IDLE, state: "stuck", ...problem, issue_id, title, stuck_on });
+      const grant = stuck_on === "budget" && { cost_limit_usd: undefined };
+      return change(row, { ...IDLE, state: "stuck", ...problem, ...grant, issue_id, title, stuck_on });
     }
-    case "job_retried":
-      return { ...change(row, { ...IDLE, failed_attempts: 0, awaits_approval: undefined }), expired_runs: 0 };
+    case "job_retried": {
+      const settled = job.stuck_on === "budget" && SETTLED;
+      return {
+        ...change(row, { ...IDLE, ...settled, failed_attempts: 0, awaits_approval: undefined }),
+        expired_runs: 0,
+      };
+    }
+    case "budget_granted":
+      return change(row, { issue_id: job.issue_id || body.value.issue_id, cost_limit_usd: body.value.cost_limit_usd });
     case "job_reserved":
       return change(row, { state: "backing_off", retry_at: body.value.until, reserved_for: body.value.host });
     case "job_stopped":

@@ -1,4 +1,5 @@
 import type { RunFinished } from "../../../../libs/contracts/index.js";
+import { dollars } from "../../../../libs/domain/runs/cost.js";
 import type { Outcome } from "../../../../libs/domain/runs/outcomes.js";
 import { BY_MUSTER, type NewHistoryEntry } from "../rows/history.js";
 import type { TrackerEvent } from "../tracker-event.js";
@@ -44,6 +45,8 @@ export function fleetEntries({ body, account }: TrackerEvent): NewHistoryEntry[]
       return [{ phrase: "asked for changes", text: unlessComment(body.value) }];
     case "job_stopped":
       return [{ phrase: "stopped it", text: body.value.reason }];
+    case "budget_granted":
+      return [{ phrase: `let it spend ${dollars(body.value.grant_usd)} more` }];
     case "job_retried":
       return [{ phrase: "sent it back to the workers" }];
     case "job_review_ended": {

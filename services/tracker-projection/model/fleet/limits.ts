@@ -1,5 +1,6 @@
 import type { Pause, Spending } from "../../../../libs/contracts/index.js";
 import { quote, Refusal } from "../../../../libs/contracts/refusal.js";
+import { heldBackByCap } from "../../../../libs/domain/runs/cap.js";
 import type { FleetState } from "../rows/fleet.js";
 import type { RepositoryRow } from "../rows/repository.js";
 import { timeOfMs } from "../time.js";
@@ -22,17 +23,25 @@ export function spentOn({ spent }: FleetState, now: number): Spending {
   return spent.day === day ? spent : { day, tokens: 0, cost_usd: 0 };
 }
 
+/** Without rounding, a floating-point sum of cents can stay just below a limit that it has reached. */
+export function roundCost(usd: number): number {
+  return Number(usd.toFixed(9));
+}
+
 /** Returns a sentence that says which limit stops new runs, or an empty string if none does. */
-export function heldBack(fleet: FleetState, now: number): string {
-  const { max_running, daily_tokens, daily_cost_usd } = fleet.limits;
+export function heldBack(fleet: FleetState, now: number, startedByHand = 0): string {
+  if (fleet.pause) return pauseMessage(fleet.pause);
+  return dailyBudgetSpent(fleet, now) || heldBackByCap(fleet.limits.max_running, placesInUse(fleet), startedByHand);
+}
+
+/** Returns a sentence that says which of today's budgets is spent, or an empty string if none is. */
+export function dailyBudgetSpent(fleet: FleetState, now: number): string {
+  const { daily_tokens, daily_cost_usd } = fleet.limits;
   const { tokens, cost_usd } = spentOn(fleet, now);
   const isSpent = (budget: string): string =>
     `Today's budget of ${budget} is spent: wait for midnight UTC, or raise it with "muster fleet".`;
-  if (fleet.pause) return pauseMessage(fleet.pause);
   if (daily_tokens > 0 && tokens >= daily_tokens) return isSpent(`${daily_tokens.toLocaleString("en")} tokens`);
   if (daily_cost_usd > 0 && cost_usd >= daily_cost_usd) return isSpent(`$${daily_cost_usd}`);
-  if (max_running > 0 && placesInUse(fleet) >= max_running)
-    return `The cap of ${max_running} running at once is reached: wait for a run to end, or raise it with "muster fleet".`;
   return "";
 }
 

@@ -21,7 +21,7 @@ import { shortHash } from "../../model/ids.js";
 import { TriageState } from "../../store/triage-state.js";
 import type { TriageStore } from "../../store/triage-view.js";
 import type { TriageHandlers } from "../context.js";
-import { findDispatch, findStartable, readDispatch, withThread, withThreads } from "./queries.js";
+import { countStartedByHand, findDispatch, findStartable, readDispatch, withThread, withThreads } from "./queries.js";
 
 export function dispatchHandlers(
   store: TriageStore,
@@ -63,14 +63,9 @@ export function dispatchHandlers(
 
     async startDispatch(request, call) {
       const fleet = await readFleet(call);
-      return store.command(call, StartDispatchResponse, async ({ trx, view, append }) => {
+      return store.command(call, StartDispatchResponse, async ({ view, append }) => {
         const role = oneOf("role", request.role, ["", ...AGENT_ROLES]);
-        const running = trx.selectFrom("dispatches").select("dispatch").where(inScope(call));
-        const others = await running.where("state", "=", "running").execute();
-        const held_back = heldBackBy(
-          fleet,
-          others.map(({ dispatch }) => dispatch),
-        );
+        const held_back = heldBackBy(fleet, await countStartedByHand(view));
         if (held_back && request.id) throw new Refusal("wrong_dispatch_state", held_back, { id: request.id });
         const id = request.id || (await findStartable(view, role ? [role] : AGENT_ROLES, 1))[0]?.dispatch.id;
         if (held_back) return { dispatch: undefined, held_back };

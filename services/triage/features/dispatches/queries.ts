@@ -23,6 +23,15 @@ export async function findStartable(view: TriageState, roles: readonly string[],
   return rows;
 }
 
+/** Counts the running dispatches that `StartDispatch` started. */
+export async function countStartedByHand(view: TriageState): Promise<number> {
+  const { rows } = await sql<{ count: number }>`
+    select count(*)::int as count from dispatches
+    where repository_id = ${view.repositoryId} and state = 'running'
+      and (dispatch->'started_by_hand' = 'true' or dispatch->'run_ids' = '[]')`.execute(view.db);
+  return rows[0]?.count ?? 0;
+}
+
 export async function readDispatch(view: TriageState, id: string): Promise<{ dispatch: Dispatch }> {
   const { dispatch, thread_key } = await findDispatch(view, id);
   return { dispatch: withThread(dispatch, await view.rows.threads.require(thread_key)) };

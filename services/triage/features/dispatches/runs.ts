@@ -7,7 +7,7 @@ import type { TriageTables } from "../../store/tables.js";
 import { TriageState } from "../../store/triage-state.js";
 import type { TriageStore } from "../../store/triage-view.js";
 import { causedBy } from "../caused-by.js";
-import { findStartable, readDispatch, withThreads } from "./queries.js";
+import { countStartedByHand, findStartable, readDispatch, withThreads } from "./queries.js";
 
 /** The limit is high because the tracker skips the dispatches whose jobs are stuck or backing off. */
 const MAX_STARTABLE = 500;
@@ -39,7 +39,8 @@ export function grantHandlers(
   return {
     async listStartable({ roles }, { repository }) {
       const view = new TriageState(store.db, repository.id);
-      return { dispatches: await withThreads(view, await findStartable(view, roles, MAX_STARTABLE)) };
+      const dispatches = await withThreads(view, await findStartable(view, roles, MAX_STARTABLE));
+      return { dispatches, started_by_hand: await countStartedByHand(view) };
     },
 
     async confirmDispatch({ id }, { repository }) {

@@ -16,6 +16,7 @@ import {
 import { SentenceCaptured } from "./capture_events.js";
 import {
   BackOffEnded,
+  BudgetGranted,
   ChangeApproved,
   CommitRecorded,
   FleetLimitsChanged,
@@ -192,6 +193,7 @@ export interface Event {
     | { $case: "question_answered"; value: QuestionAnswered }
     | { $case: "rework_requested"; value: ReworkRequested }
     | { $case: "job_reserved"; value: JobReserved }
+    | { $case: "budget_granted"; value: BudgetGranted }
     | //
     /** review-gate: 400 to 499 */
     { $case: "change_opened"; value: ChangeOpened }
@@ -475,6 +477,9 @@ export const Event: MessageFns<Event> = {
         break;
       case "job_reserved":
         JobReserved.encode(message.body.value, writer.uint32(3042).fork()).join();
+        break;
+      case "budget_granted":
+        BudgetGranted.encode(message.body.value, writer.uint32(3122).fork()).join();
         break;
       case "change_opened":
         ChangeOpened.encode(message.body.value, writer.uint32(3202).fork()).join();
@@ -1146,6 +1151,14 @@ export const Event: MessageFns<Event> = {
             }
 
             message.body = { $case: "job_reserved", value: JobReserved.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 390: {
+            if (tag !== 3122) {
+              break;
+            }
+
+            message.body = { $case: "budget_granted", value: BudgetGranted.decode(reader, reader.uint32()) };
             continue;
           }
           case 400: {
@@ -1853,6 +1866,12 @@ export const Event: MessageFns<Event> = {
       case "job_reserved": {
         if (object.body?.value !== undefined && object.body?.value !== null) {
           message.body = { $case: "job_reserved", value: JobReserved.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "budget_granted": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "budget_granted", value: BudgetGranted.fromPartial(object.body.value) };
         }
         break;
       }

@@ -33,7 +33,7 @@ export interface Run {
   duration_ms: number;
   /**
    * `running`, an outcome of `FinishRun`, `expired` if the lease ran out, `revoked` if the work was taken away, or
-   * `stopped` after `StopJob`.
+   * `stopped` after `StopJob` or at a limit on spending.
    */
   outcome: string;
   /** What the run did, or what went wrong. */
@@ -44,7 +44,12 @@ export interface Run {
   session: string;
   input_tokens: number;
   output_tokens: number;
+  /** 0 can mean unknown: see `cost_status`. */
   cost_usd: number;
+  /** As in `RunReport`. If it is absent, a cost of 0 is unknown. */
+  cost_status?:
+    | string
+    | undefined;
   /** The run's current or last step. */
   step: string;
   verdict: string;
@@ -88,6 +93,10 @@ export interface RunReport {
   input_tokens: number;
   output_tokens: number;
   cost_usd: number;
+  /** Sent when the run ends: `complete`, or `incomplete` if some usage had no price, so that `cost_usd` is a lower bound. */
+  cost_status?:
+    | string
+    | undefined;
   /** A word or two, such as `check` or `review`. */
   step: string;
   /** The gates' verdict, in one line. */
@@ -170,7 +179,7 @@ export interface Job {
   approved?:
     | string
     | undefined;
-  /** What a stuck job waits for: `question`, `approval`, `review` or `stopped`. Absent after any other failure. */
+  /** What a stuck job waits for: `question`, `approval`, `review`, `budget` or `stopped`. Absent after any other failure. */
   stuck_on?:
     | string
     | undefined;
@@ -179,7 +188,11 @@ export interface Job {
     | Instructions
     | undefined;
   /** The machine that has its files and conversation. While the job is `backing_off`, a worker there can take it. */
-  reserved_for?: string | undefined;
+  reserved_for?:
+    | string
+    | undefined;
+  /** After a grant, what its runs may cost in all. It takes the place of the limits for one run and one issue. */
+  cost_limit_usd?: number | undefined;
 }
 
 export interface Instructions {
@@ -202,6 +215,9 @@ export interface FleetLimits {
   max_running: number;
   daily_tokens: number;
   daily_cost_usd: number;
+  /** What one run may cost, and all runs of one issue or thread together. */
+  run_cost_usd?: number | undefined;
+  issue_cost_usd?: number | undefined;
 }
 
 export interface Spending {
@@ -210,6 +226,8 @@ export interface Spending {
   /** Input and output together. */
   tokens: number;
   cost_usd: number;
+  /** How many runs ended with usage that had no price, and that `cost_usd` therefore lacks. */
+  unpriced_runs?: number | undefined;
 }
 
 export interface Pause {
@@ -283,6 +301,7 @@ function createBaseRun(): Run {
     input_tokens: 0,
     output_tokens: 0,
     cost_usd: 0,
+    cost_status: undefined,
     step: "",
     verdict: "",
     findings: [],
@@ -366,6 +385,9 @@ export const Run: MessageFns<Run> = {
     }
     if (message.cost_usd !== 0) {
       writer.uint32(177).double(message.cost_usd);
+    }
+    if (message.cost_status !== undefined) {
+      writer.uint32(562).string(message.cost_status);
     }
     if (message.step !== "") {
       writer.uint32(186).string(message.step);
@@ -598,6 +620,14 @@ export const Run: MessageFns<Run> = {
             message.cost_usd = reader.double();
             continue;
           }
+          case 70: {
+            if (tag !== 562) {
+              break;
+            }
+
+            message.cost_status = reader.string();
+            continue;
+          }
           case 23: {
             if (tag !== 186) {
               break;
@@ -741,6 +771,7 @@ export const Run: MessageFns<Run> = {
     message.input_tokens = object.input_tokens ?? 0;
     message.output_tokens = object.output_tokens ?? 0;
     message.cost_usd = object.cost_usd ?? 0;
+    message.cost_status = object.cost_status ?? undefined;
     message.step = object.step ?? "";
     message.verdict = object.verdict ?? "";
     message.findings = object.findings?.map((e) => RunFinding.fromPartial(e)) || [];
@@ -769,6 +800,7 @@ function createBaseRunReport(): RunReport {
     input_tokens: 0,
     output_tokens: 0,
     cost_usd: 0,
+    cost_status: undefined,
     step: "",
     verdict: "",
     findings: [],
@@ -794,6 +826,9 @@ export const RunReport: MessageFns<RunReport> = {
     }
     if (message.cost_usd !== 0) {
       writer.uint32(41).double(message.cost_usd);
+    }
+    if (message.cost_status !== undefined) {
+      writer.uint32(562).string(message.cost_status);
     }
     if (message.step !== "") {
       writer.uint32(50).string(message.step);
@@ -869,6 +904,14 @@ export const RunReport: MessageFns<RunReport> = {
             message.cost_usd = reader.double();
             continue;
           }
+          case 70: {
+            if (tag !== 562) {
+              break;
+            }
+
+            message.cost_status = reader.string();
+            continue;
+          }
           case 6: {
             if (tag !== 50) {
               break;
@@ -939,6 +982,7 @@ export const RunReport: MessageFns<RunReport> = {
     message.input_tokens = object.input_tokens ?? 0;
     message.output_tokens = object.output_tokens ?? 0;
     message.cost_usd = object.cost_usd ?? 0;
+    message.cost_status = object.cost_status ?? undefined;
     message.step = object.step ?? "";
     message.verdict = object.verdict ?? "";
     message.findings = object.findings?.map((e) => RunFinding.fromPartial(e)) || [];
@@ -1187,6 +1231,7 @@ function createBaseJob(): Job {
     stuck_on: undefined,
     instructions: undefined,
     reserved_for: undefined,
+    cost_limit_usd: undefined,
   };
 }
 
@@ -1254,6 +1299,9 @@ export const Job: MessageFns<Job> = {
     }
     if (message.reserved_for !== undefined) {
       writer.uint32(170).string(message.reserved_for);
+    }
+    if (message.cost_limit_usd !== undefined) {
+      writer.uint32(561).double(message.cost_limit_usd);
     }
     return writer;
   },
@@ -1439,6 +1487,14 @@ export const Job: MessageFns<Job> = {
             message.reserved_for = reader.string();
             continue;
           }
+          case 70: {
+            if (tag !== 561) {
+              break;
+            }
+
+            message.cost_limit_usd = reader.double();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1481,6 +1537,7 @@ export const Job: MessageFns<Job> = {
       ? Instructions.fromPartial(object.instructions)
       : undefined;
     message.reserved_for = object.reserved_for ?? undefined;
+    message.cost_limit_usd = object.cost_limit_usd ?? undefined;
     return message;
   },
 };
@@ -1632,7 +1689,7 @@ export const Instruction: MessageFns<Instruction> = {
 };
 
 function createBaseFleetLimits(): FleetLimits {
-  return { max_running: 0, daily_tokens: 0, daily_cost_usd: 0 };
+  return { max_running: 0, daily_tokens: 0, daily_cost_usd: 0, run_cost_usd: undefined, issue_cost_usd: undefined };
 }
 
 export const FleetLimits: MessageFns<FleetLimits> = {
@@ -1645,6 +1702,12 @@ export const FleetLimits: MessageFns<FleetLimits> = {
     }
     if (message.daily_cost_usd !== 0) {
       writer.uint32(25).double(message.daily_cost_usd);
+    }
+    if (message.run_cost_usd !== undefined) {
+      writer.uint32(33).double(message.run_cost_usd);
+    }
+    if (message.issue_cost_usd !== undefined) {
+      writer.uint32(41).double(message.issue_cost_usd);
     }
     return writer;
   },
@@ -1686,6 +1749,22 @@ export const FleetLimits: MessageFns<FleetLimits> = {
             message.daily_cost_usd = reader.double();
             continue;
           }
+          case 4: {
+            if (tag !== 33) {
+              break;
+            }
+
+            message.run_cost_usd = reader.double();
+            continue;
+          }
+          case 5: {
+            if (tag !== 41) {
+              break;
+            }
+
+            message.issue_cost_usd = reader.double();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1706,12 +1785,14 @@ export const FleetLimits: MessageFns<FleetLimits> = {
     message.max_running = object.max_running ?? 0;
     message.daily_tokens = object.daily_tokens ?? 0;
     message.daily_cost_usd = object.daily_cost_usd ?? 0;
+    message.run_cost_usd = object.run_cost_usd ?? undefined;
+    message.issue_cost_usd = object.issue_cost_usd ?? undefined;
     return message;
   },
 };
 
 function createBaseSpending(): Spending {
-  return { day: "", tokens: 0, cost_usd: 0 };
+  return { day: "", tokens: 0, cost_usd: 0, unpriced_runs: undefined };
 }
 
 export const Spending: MessageFns<Spending> = {
@@ -1724,6 +1805,9 @@ export const Spending: MessageFns<Spending> = {
     }
     if (message.cost_usd !== 0) {
       writer.uint32(25).double(message.cost_usd);
+    }
+    if (message.unpriced_runs !== undefined) {
+      writer.uint32(32).int32(message.unpriced_runs);
     }
     return writer;
   },
@@ -1765,6 +1849,14 @@ export const Spending: MessageFns<Spending> = {
             message.cost_usd = reader.double();
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.unpriced_runs = reader.int32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1785,6 +1877,7 @@ export const Spending: MessageFns<Spending> = {
     message.day = object.day ?? "";
     message.tokens = object.tokens ?? 0;
     message.cost_usd = object.cost_usd ?? 0;
+    message.unpriced_runs = object.unpriced_runs ?? undefined;
     return message;
   },
 };

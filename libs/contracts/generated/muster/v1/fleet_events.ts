@@ -68,6 +68,22 @@ export interface RunFinished {
   /** The commit that has landed or waits to be merged. */
   commit: string;
   branch: string;
+  /** The title of the issue or the thread. Events of release 0.1.0 lack this and the following fields. */
+  title?:
+    | string
+    | undefined;
+  /**
+   * What the run had reported by now. A worker whose run was ended for it can add more in a later `RunReported`.
+   * The cost is absent if it is unknown.
+   */
+  cost_usd?: number | undefined;
+  cost_status?: string | undefined;
+  input_tokens?: number | undefined;
+  output_tokens?:
+    | number
+    | undefined;
+  /** The kind of limit that stopped the run: `cost` for one run's or one issue's, or `daily`. */
+  limit?: string | undefined;
 }
 
 export interface BackOffEnded {
@@ -90,6 +106,15 @@ export interface JobStuck {
   subscribers: string[];
   /** As in `Job`. */
   stuck_on?: string | undefined;
+}
+
+/** A person let a job spend more. */
+export interface BudgetGranted {
+  job_id: string;
+  issue_id: string;
+  grant_usd: number;
+  /** As in `Job`. */
+  cost_limit_usd: number;
 }
 
 export interface JobRetried {
@@ -705,6 +730,12 @@ function createBaseRunFinished(): RunFinished {
     retry_at: "",
     commit: "",
     branch: "",
+    title: undefined,
+    cost_usd: undefined,
+    cost_status: undefined,
+    input_tokens: undefined,
+    output_tokens: undefined,
+    limit: undefined,
   };
 }
 
@@ -739,6 +770,24 @@ export const RunFinished: MessageFns<RunFinished> = {
     }
     if (message.branch !== "") {
       writer.uint32(82).string(message.branch);
+    }
+    if (message.title !== undefined) {
+      writer.uint32(562).string(message.title);
+    }
+    if (message.cost_usd !== undefined) {
+      writer.uint32(569).double(message.cost_usd);
+    }
+    if (message.cost_status !== undefined) {
+      writer.uint32(578).string(message.cost_status);
+    }
+    if (message.input_tokens !== undefined) {
+      writer.uint32(584).uint32(message.input_tokens);
+    }
+    if (message.output_tokens !== undefined) {
+      writer.uint32(592).uint32(message.output_tokens);
+    }
+    if (message.limit !== undefined) {
+      writer.uint32(602).string(message.limit);
     }
     return writer;
   },
@@ -836,6 +885,54 @@ export const RunFinished: MessageFns<RunFinished> = {
             message.branch = reader.string();
             continue;
           }
+          case 70: {
+            if (tag !== 562) {
+              break;
+            }
+
+            message.title = reader.string();
+            continue;
+          }
+          case 71: {
+            if (tag !== 569) {
+              break;
+            }
+
+            message.cost_usd = reader.double();
+            continue;
+          }
+          case 72: {
+            if (tag !== 578) {
+              break;
+            }
+
+            message.cost_status = reader.string();
+            continue;
+          }
+          case 73: {
+            if (tag !== 584) {
+              break;
+            }
+
+            message.input_tokens = reader.uint32();
+            continue;
+          }
+          case 74: {
+            if (tag !== 592) {
+              break;
+            }
+
+            message.output_tokens = reader.uint32();
+            continue;
+          }
+          case 75: {
+            if (tag !== 602) {
+              break;
+            }
+
+            message.limit = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -865,6 +962,12 @@ export const RunFinished: MessageFns<RunFinished> = {
     message.retry_at = object.retry_at ?? "";
     message.commit = object.commit ?? "";
     message.branch = object.branch ?? "";
+    message.title = object.title ?? undefined;
+    message.cost_usd = object.cost_usd ?? undefined;
+    message.cost_status = object.cost_status ?? undefined;
+    message.input_tokens = object.input_tokens ?? undefined;
+    message.output_tokens = object.output_tokens ?? undefined;
+    message.limit = object.limit ?? undefined;
     return message;
   },
 };
@@ -1093,6 +1196,97 @@ export const JobStuck: MessageFns<JobStuck> = {
     message.log = object.log ?? "";
     message.subscribers = object.subscribers?.map((e) => e) || [];
     message.stuck_on = object.stuck_on ?? undefined;
+    return message;
+  },
+};
+
+function createBaseBudgetGranted(): BudgetGranted {
+  return { job_id: "", issue_id: "", grant_usd: 0, cost_limit_usd: 0 };
+}
+
+export const BudgetGranted: MessageFns<BudgetGranted> = {
+  encode(message: BudgetGranted, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.job_id !== "") {
+      writer.uint32(10).string(message.job_id);
+    }
+    if (message.issue_id !== "") {
+      writer.uint32(18).string(message.issue_id);
+    }
+    if (message.grant_usd !== 0) {
+      writer.uint32(25).double(message.grant_usd);
+    }
+    if (message.cost_limit_usd !== 0) {
+      writer.uint32(33).double(message.cost_limit_usd);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): BudgetGranted {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseBudgetGranted();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.job_id = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.issue_id = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 25) {
+              break;
+            }
+
+            message.grant_usd = reader.double();
+            continue;
+          }
+          case 4: {
+            if (tag !== 33) {
+              break;
+            }
+
+            message.cost_limit_usd = reader.double();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<BudgetGranted>): BudgetGranted {
+    return BudgetGranted.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<BudgetGranted>): BudgetGranted {
+    const message = createBaseBudgetGranted();
+    message.job_id = object.job_id ?? "";
+    message.issue_id = object.issue_id ?? "";
+    message.grant_usd = object.grant_usd ?? 0;
+    message.cost_limit_usd = object.cost_limit_usd ?? 0;
     return message;
   },
 };

@@ -241,6 +241,11 @@ export interface RetryJobRequest {
   id: string;
   /** If given, the job is sent back only if its `stuck_on` is this. */
   stuck_on: string;
+  /**
+   * Lets the job spend this many more dollars, whatever the limits for one run and one issue are. The job may also be
+   * running. It needs the role maintain.
+   */
+  grant_usd?: number | undefined;
 }
 
 export interface RetryJobResponse {
@@ -393,6 +398,8 @@ export interface UpdateFleetLimitsRequest {
   max_running?: number | undefined;
   daily_tokens?: number | undefined;
   daily_cost_usd?: number | undefined;
+  run_cost_usd?: number | undefined;
+  issue_cost_usd?: number | undefined;
 }
 
 export interface UpdateFleetLimitsResponse {
@@ -2207,7 +2214,7 @@ export const ListJobsResponse: MessageFns<ListJobsResponse> = {
 };
 
 function createBaseRetryJobRequest(): RetryJobRequest {
-  return { owner: "", name: "", request_id: "", id: "", stuck_on: "" };
+  return { owner: "", name: "", request_id: "", id: "", stuck_on: "", grant_usd: undefined };
 }
 
 export const RetryJobRequest: MessageFns<RetryJobRequest> = {
@@ -2226,6 +2233,9 @@ export const RetryJobRequest: MessageFns<RetryJobRequest> = {
     }
     if (message.stuck_on !== "") {
       writer.uint32(42).string(message.stuck_on);
+    }
+    if (message.grant_usd !== undefined) {
+      writer.uint32(49).double(message.grant_usd);
     }
     return writer;
   },
@@ -2283,6 +2293,14 @@ export const RetryJobRequest: MessageFns<RetryJobRequest> = {
             message.stuck_on = reader.string();
             continue;
           }
+          case 6: {
+            if (tag !== 49) {
+              break;
+            }
+
+            message.grant_usd = reader.double();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2305,6 +2323,7 @@ export const RetryJobRequest: MessageFns<RetryJobRequest> = {
     message.request_id = object.request_id ?? "";
     message.id = object.id ?? "";
     message.stuck_on = object.stuck_on ?? "";
+    message.grant_usd = object.grant_usd ?? undefined;
     return message;
   },
 };
@@ -3784,6 +3803,8 @@ function createBaseUpdateFleetLimitsRequest(): UpdateFleetLimitsRequest {
     max_running: undefined,
     daily_tokens: undefined,
     daily_cost_usd: undefined,
+    run_cost_usd: undefined,
+    issue_cost_usd: undefined,
   };
 }
 
@@ -3806,6 +3827,12 @@ export const UpdateFleetLimitsRequest: MessageFns<UpdateFleetLimitsRequest> = {
     }
     if (message.daily_cost_usd !== undefined) {
       writer.uint32(49).double(message.daily_cost_usd);
+    }
+    if (message.run_cost_usd !== undefined) {
+      writer.uint32(57).double(message.run_cost_usd);
+    }
+    if (message.issue_cost_usd !== undefined) {
+      writer.uint32(65).double(message.issue_cost_usd);
     }
     return writer;
   },
@@ -3871,6 +3898,22 @@ export const UpdateFleetLimitsRequest: MessageFns<UpdateFleetLimitsRequest> = {
             message.daily_cost_usd = reader.double();
             continue;
           }
+          case 7: {
+            if (tag !== 57) {
+              break;
+            }
+
+            message.run_cost_usd = reader.double();
+            continue;
+          }
+          case 8: {
+            if (tag !== 65) {
+              break;
+            }
+
+            message.issue_cost_usd = reader.double();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3894,6 +3937,8 @@ export const UpdateFleetLimitsRequest: MessageFns<UpdateFleetLimitsRequest> = {
     message.max_running = object.max_running ?? undefined;
     message.daily_tokens = object.daily_tokens ?? undefined;
     message.daily_cost_usd = object.daily_cost_usd ?? undefined;
+    message.run_cost_usd = object.run_cost_usd ?? undefined;
+    message.issue_cost_usd = object.issue_cost_usd ?? undefined;
     return message;
   },
 };
@@ -3975,7 +4020,10 @@ export const FleetServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Renews a run's lease, and records its progress. Fails with `lease_lost` once the lease has ended. */
+    /**
+     * Renews a run's lease, and records its progress. Fails with `lease_lost` once the lease has ended. A report
+     * that reaches a limit on spending is stored, and returns the run as `stopped`.
+     */
     reportRun: {
       name: "ReportRun",
       requestType: ReportRunRequest as typeof ReportRunRequest,

@@ -155,6 +155,8 @@ export interface Dispatch {
   repository: string;
   /** The runs that have been granted for it, oldest first. */
   run_ids: string[];
+  /** `StartDispatch` started it last, and not a worker's run. */
+  started_by_hand?: boolean | undefined;
 }
 
 export interface DispatchCause {
@@ -191,7 +193,10 @@ export interface InboxItem {
   job_id: string;
   run_id: string;
   log: string;
-  /** What work waits for: `answer`, `approval`, `review`, `retry`, `merge`, `resume` or `repair`. A notice has none. */
+  /**
+   * What work waits for: `answer`, `approval`, `review`, `retry`, `grant`, `budget` (the daily one), `merge`, `resume`
+   * or `repair`. A notice has none.
+   */
   needs?:
     | string
     | undefined;
@@ -1345,6 +1350,7 @@ function createBaseDispatch(): Dispatch {
     session: "",
     repository: "",
     run_ids: [],
+    started_by_hand: undefined,
   };
 }
 
@@ -1391,6 +1397,9 @@ export const Dispatch: MessageFns<Dispatch> = {
     }
     for (const v of message.run_ids) {
       writer.uint32(114).string(v!);
+    }
+    if (message.started_by_hand !== undefined) {
+      writer.uint32(560).bool(message.started_by_hand);
     }
     return writer;
   },
@@ -1520,6 +1529,14 @@ export const Dispatch: MessageFns<Dispatch> = {
             message.run_ids.push(reader.string());
             continue;
           }
+          case 70: {
+            if (tag !== 560) {
+              break;
+            }
+
+            message.started_by_hand = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1553,6 +1570,7 @@ export const Dispatch: MessageFns<Dispatch> = {
     message.session = object.session ?? "";
     message.repository = object.repository ?? "";
     message.run_ids = object.run_ids?.map((e) => e) || [];
+    message.started_by_hand = object.started_by_hand ?? undefined;
     return message;
   },
 };

@@ -1,3 +1,4 @@
+import { costOfDay, costText } from "../../../../../libs/domain/runs/cost.js";
 import "./fleet.css";
 import { Pause, Play } from "lucide-react";
 import type { ReactNode } from "react";
@@ -93,19 +94,26 @@ function PauseSwitch({ fleet: { pause, held_back } }: { fleet: Fleet }): ReactNo
 }
 
 function Stats({ fleet: { running, ready, limits, spent_today: spent } }: { fleet: Fleet }): ReactNode {
-  const stats: [name: string, value: number, limit: number, format: (value: number) => string][] = [
-    ["Running", running.length - countWaitingToLand(running), limits?.max_running ?? 0, String],
-    ["Ready", ready, 0, (count) => count.toLocaleString()],
-    ["Tokens today", spent?.tokens ?? 0, limits?.daily_tokens ?? 0, formatTokens],
-    ["Cost today", spent?.cost_usd ?? 0, limits?.daily_cost_usd ?? 0, formatCost],
-  ];
+  const stats: [name: string, value: number, limit: number, format: (value: number) => string, text?: string | null][] =
+    [
+      ["Running", running.length - countWaitingToLand(running), limits?.max_running ?? 0, String],
+      ["Ready", ready, 0, (count) => count.toLocaleString()],
+      ["Tokens today", spent?.tokens ?? 0, limits?.daily_tokens ?? 0, formatTokens],
+      [
+        "Cost today",
+        spent?.cost_usd ?? 0,
+        limits?.daily_cost_usd ?? 0,
+        formatCost,
+        spent && costText(costOfDay(spent), formatCost),
+      ],
+    ];
   return (
     <dl className="stats">
-      {stats.map(([name, value, limit, format]) => (
+      {stats.map(([name, value, limit, format, text]) => (
         <div key={name} className="panel">
           <dt>{name}</dt>
           <dd>
-            <strong>{format(value)}</strong> {limit > 0 && <span className="quiet">of {format(limit)}</span>}
+            <strong>{text ?? format(value)}</strong> {limit > 0 && <span className="quiet">of {format(limit)}</span>}
             {limit > 0 && <Progress done={0} active={Math.min(value, limit)} total={limit} />}
           </dd>
         </div>

@@ -1,4 +1,13 @@
-import { Check, type LucideIcon, MessageSquareReply, Navigation, RotateCcw, Square, Undo2 } from "lucide-react";
+import {
+  Check,
+  CircleDollarSign,
+  type LucideIcon,
+  MessageSquareReply,
+  Navigation,
+  RotateCcw,
+  Square,
+  Undo2,
+} from "lucide-react";
 import type { ReactNode } from "react";
 import type { InboxNeed } from "../../../../../libs/domain/triage/states.js";
 import { useWrite } from "../../api/hooks.js";
@@ -26,6 +35,7 @@ const TEXT_CONTROLS = {
 export function needOf({ state, stuck_on, in_review, awaits_approval }: Job): InboxNeed | undefined {
   if (state !== "stuck") return state === "idle" && in_review ? "merge" : undefined;
   if (awaits_approval) return "approval";
+  if (stuck_on === "budget") return "grant";
   return stuck_on === "question" ? "answer" : stuck_on === "review" ? "review" : "retry";
 }
 
@@ -38,6 +48,7 @@ export function JobControls(props: { id: string; needs: InboxNeed | undefined; d
   return (
     <>
       {needs === "approval" && canMaintain && <ApproveButton id={id} digest={digest} />}
+      {needs === "grant" && canMaintain && <GrantControl id={id} />}
       {needs !== "approval" && needs !== "merge" && <RetryButton id={id} />}
       {needs && <TextControl key={id} id={id} label="Rework" />}
     </>
@@ -78,6 +89,26 @@ function TextControl({ id, label }: { id: string; label: keyof typeof TEXT_CONTR
         <Form action={action} write={write} onSubmit={({ text }) => write.send({ id, text }, close)} onCancel={close}>
           <label>
             {field} <textarea name="text" required dir="auto" />
+          </label>
+        </Form>
+      )}
+    </Disclosure>
+  );
+}
+
+function GrantControl({ id }: { id: string }): ReactNode {
+  const write = useWrite("FleetService/RetryJob");
+  return (
+    <Disclosure Icon={CircleDollarSign} label="Grant more">
+      {(close) => (
+        <Form
+          action="Grant and go on"
+          write={write}
+          onSubmit={({ dollars }) => write.send({ id, grant_usd: Number(dollars) }, close)}
+          onCancel={close}
+        >
+          <label>
+            Dollars <input name="dollars" type="number" min="0.01" step="0.01" required />
           </label>
         </Form>
       )}

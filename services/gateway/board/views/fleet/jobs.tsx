@@ -14,6 +14,7 @@ const STUCK_LABELS: ReadonlyMap<string | undefined, string> = new Map([
   ["question", "waits for an answer"],
   ["approval", "waits for approval"],
   ["review", "stuck at a gate"],
+  ["budget", "at its limit on cost"],
   ["stopped", "stopped until a retry"],
 ]);
 

@@ -1,3 +1,4 @@
+import { costOf } from "../../../../../libs/domain/runs/cost.js";
 import "./fleet.css";
 import type { ReactNode } from "react";
 import { usePages } from "../../api/hooks.js";
@@ -6,7 +7,7 @@ import { Badge, humanize, type Tone } from "../../components/badges.js";
 import { Loaded, LoadMore } from "../../components/query-status.js";
 import { RelativeTime } from "../../components/time.js";
 import { Link } from "../../routing/route.js";
-import { formatCost, formatDuration, formatTokens } from "./format.js";
+import { describeCost, formatDuration, formatTokens } from "./format.js";
 
 const TONES: ReadonlyMap<Run["outcome"], Tone> = new Map([
   ["running", "blue"],
@@ -66,7 +67,7 @@ function RunRow({ run, ofOneIssue }: { run: Run; ofOneIssue: boolean }): ReactNo
       <span className="amounts quiet">
         <span>{run.ended_at ? formatDuration(run.duration_ms) : run.step}</span>
         <span>{formatTokens(run.input_tokens + run.output_tokens)} tokens</span>
-        <span>{formatCost(run.cost_usd)}</span>
+        <span>{describeCost(costOf(run))}</span>
         <RelativeTime time={run.started_at} />
       </span>
     </Link>

@@ -1,3 +1,4 @@
+import { costOf } from "../../../../../libs/domain/runs/cost.js";
 import "./run.css";
 import { type ReactNode, useState } from "react";
 import type { RunProgress } from "../../../../../libs/contracts/index.js";
@@ -12,7 +13,7 @@ import { Loaded } from "../../components/query-status.js";
 import { RunLink } from "../../components/run-link.js";
 import { RelativeTime } from "../../components/time.js";
 import { Link, useRoute } from "../../routing/route.js";
-import { formatCost, formatDuration, formatTokens } from "../fleet/format.js";
+import { describeCost, formatDuration, formatTokens } from "../fleet/format.js";
 import { JobControls, needOf, RunningControls } from "../fleet/job-controls.js";
 import { JobStatus } from "../fleet/jobs.js";
 import { OutcomeBadge } from "../fleet/runs.js";
@@ -81,7 +82,7 @@ function Header({ run, job, progress }: { run: Run; job: Job; progress: RunProgr
           <bdi className="id">{run.thread_id}</bdi>
         )}
         <strong>{formatTokens(most("input_tokens") + most("output_tokens"))} tokens</strong>
-        <strong>{formatCost(most("cost_usd"))}</strong>
+        <strong>{describeCost(costOf({ ...run, cost_usd: most("cost_usd") }))}</strong>
         <span className="quiet">
           started <RelativeTime time={run.started_at} />
           {run.ended_at && `, took ${formatDuration(run.duration_ms)}`}

@@ -11,6 +11,8 @@ export interface ListStartableRequest {
 
 export interface ListStartableResponse {
   dispatches: Dispatch[];
+  /** The running dispatches that `StartDispatch` started, and that the tracker therefore has no run for. */
+  started_by_hand: number;
 }
 
 export interface ConfirmDispatchRequest {
@@ -77,13 +79,16 @@ export const ListStartableRequest: MessageFns<ListStartableRequest> = {
 };
 
 function createBaseListStartableResponse(): ListStartableResponse {
-  return { dispatches: [] };
+  return { dispatches: [], started_by_hand: 0 };
 }
 
 export const ListStartableResponse: MessageFns<ListStartableResponse> = {
   encode(message: ListStartableResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     for (const v of message.dispatches) {
       Dispatch.encode(v!, writer.uint32(10).fork()).join();
+    }
+    if (message.started_by_hand !== 0) {
+      writer.uint32(16).int32(message.started_by_hand);
     }
     return writer;
   },
@@ -109,6 +114,14 @@ export const ListStartableResponse: MessageFns<ListStartableResponse> = {
             message.dispatches.push(Dispatch.decode(reader, reader.uint32()));
             continue;
           }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.started_by_hand = reader.int32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -127,6 +140,7 @@ export const ListStartableResponse: MessageFns<ListStartableResponse> = {
   fromPartial(object: DeepPartial<ListStartableResponse>): ListStartableResponse {
     const message = createBaseListStartableResponse();
     message.dispatches = object.dispatches?.map((e) => Dispatch.fromPartial(e)) || [];
+    message.started_by_hand = object.started_by_hand ?? 0;
     return message;
   },
 };
