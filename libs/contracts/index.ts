@@ -24,6 +24,7 @@ export * from "./generated/muster/v1/source_events.js";
 export * from "./generated/muster/v1/source_item.js";
 export * from "./generated/muster/v1/source_service.js";
 export * from "./generated/muster/v1/sourced_issue_events.js";
+export * from "./generated/muster/v1/statistics.js";
 export * from "./generated/muster/v1/tracker_events.js";
 export * from "./generated/muster/v1/tracker_files.js";
 export * from "./generated/muster/v1/tracker_memories.js";

@@ -15,6 +15,7 @@ import { overhead } from "./overhead.js";
 import { review } from "./review.js";
 import { shapes } from "./shapes.js";
 import { sources } from "./sources.js";
+import { statistics } from "./statistics.js";
 import { transcripts } from "./transcripts.js";
 import { writes } from "./writes.js";
 
@@ -36,6 +37,7 @@ const SUITES: readonly Suite[] = [
   sources,
   fleet,
   transcripts,
+  statistics,
   million,
 ];
 

@@ -173,6 +173,7 @@ describe.skipIf(!chromium)("in Chromium", () => {
     [{ view: "graph", id: "t-1" }, "Longest chain: 3"],
     [{ view: "inbox" }, "Can we ship?"],
     [{ view: "fleet" }, "worker-1", "needs a person", "42.5K tokens"],
+    [{ view: "statistics" }, "Why runs failed", "100% (1 of 1)"],
     [{ view: "reviews" }, "out of rounds"],
     [{ view: "milestones" }, "Scope"],
     [{ view: "memories" }, "never floats"],

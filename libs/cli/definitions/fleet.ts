@@ -1,4 +1,5 @@
 import { OUTCOMES } from "../../domain/runs/outcomes.js";
+import { DIMENSIONS } from "../../domain/runs/statistics.js";
 import { type Command, defineCommand, inArea } from "../framework/command.js";
 import { PAGE_OPTIONS, reason } from "../options/common.js";
 
@@ -33,6 +34,18 @@ Example:
     },
     details: "ID is a run, or an issue or thread for its newest run. With --follow and --json, each line is one entry.",
     load: async () => (await import("../handlers/fleet/runs.js")).runs,
+  }),
+  defineCommand({
+    usage: "stats",
+    summary: "Show what has landed, at what cost and how fast",
+    options: {
+      by: { type: "text", value: "GROUP", summary: "compare these", choices: DIMENSIONS },
+      since: { type: "text", value: "WHEN", summary: "from this day on: a date, or a time ago like 30d" },
+      ...PAGE_OPTIONS,
+    },
+    details: `Example:
+  muster stats --by runner --since 30d`,
+    load: async () => (await import("../handlers/fleet/stats.js")).stats,
   }),
   defineCommand({
     usage: "diff <ID>",

@@ -1,6 +1,7 @@
 import type { Generated, Kysely } from "kysely";
 import type { RunProgress } from "../../../libs/contracts/index.js";
 import type { Migrations } from "../../../libs/server/sql/migrate.js";
+import { STATISTICS_MIGRATION } from "./statistics-tables.js";
 
 /** None of this comes from events, so a rebuild leaves it alone. Times are milliseconds since 1970. */
 export interface RunsTables {
@@ -63,4 +64,5 @@ export const runsMigrations: Migrations = {
       diff bytea not null
     );
   `,
+  "008-statistics": STATISTICS_MIGRATION,
 };

@@ -58,3 +58,4 @@ export type Milestone = Received<Api.Milestone>;
 export type Repository = Received<Api.Repository>;
 export type Round = Received<Api.Round>;
 export type Run = Received<Api.Run>;
+export type Statistics = Received<Api.Statistics>;

@@ -1,6 +1,7 @@
 import {
   Bot,
   Brain,
+  ChartBar,
   Flag,
   Inbox,
   ListOrdered,
@@ -22,6 +23,7 @@ import { MilestonesView } from "../views/milestones/milestones-view.js";
 import { QueueView } from "../views/queue/queue-view.js";
 import { ReviewsView } from "../views/reviews/reviews-view.js";
 import { RunView } from "../views/run/run-view.js";
+import { StatisticsView } from "../views/statistics/statistics-view.js";
 
 export interface View {
   /** The value of `view` in the URL. */
@@ -53,6 +55,7 @@ export const VIEWS: readonly View[] = [
   },
   { name: "fleet", title: "Fleet", Body: FleetView, link: { Icon: Bot, key: "f", Indicator: FleetIndicator } },
   { name: "queue", title: "Queue", Body: QueueView, link: { Icon: ListOrdered, key: "q" } },
+  { name: "statistics", title: "Statistics", Body: StatisticsView, link: { Icon: ChartBar, key: "s" } },
   { name: "reviews", title: "Reviews", Body: ReviewsView, link: { Icon: ShieldCheck, key: "r" } },
   { name: "graph", title: "Graph", Body: GraphView, link: { Icon: Workflow, key: "g" }, hasPast: true },
   { name: "milestones", title: "Milestones", Body: MilestonesView, link: { Icon: Flag, key: "m" }, hasPast: true },

@@ -4,7 +4,7 @@ import { confirmDiscard } from "./unsaved-input.js";
 
 /** The URL's query parameters. They determine what the board shows, so every screen can be linked to. */
 export type Route = Readonly<Partial<Record<Param, string>>>;
-type Param = "repo" | "view" | "id" | "file" | "ref" | "state" | "in" | "order" | keyof IssueFilter;
+type Param = "repo" | "view" | "id" | "file" | "ref" | "state" | "in" | "order" | "by" | "since" | keyof IssueFilter;
 
 export function useRoute(): Route {
   return parse(useSyncExternalStore(subscribe, () => location.search));

@@ -3,6 +3,7 @@
 
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
+import { GetStatisticsRequest, GetStatisticsResponse } from "./statistics.js";
 
 /** One piece of a transcript. Join consecutive `text` or `output` entries of one source: each can end within a line. */
 export interface TranscriptEntry {
@@ -1504,7 +1505,9 @@ export const SaveDiffResponse: MessageFns<SaveDiffResponse> = {
 /**
  * Keeps what the runs' agents did and changed: a transcript and a diff for each run.
  *
- * They are not events. Both are limited in size, and are deleted after `MUSTER_TRANSCRIPT_RETENTION`. If this service
+ * It also keeps the runs' statistics, which it builds from the tracker's events.
+ *
+ * Transcripts and diffs are not events. Both are limited in size, and are deleted after `MUSTER_TRANSCRIPT_RETENTION`. If this service
  * is not running, its methods fail with `unavailable`, and runs go on without it.
  */
 export type RunsServiceDefinition = typeof RunsServiceDefinition;
@@ -1536,6 +1539,15 @@ export const RunsServiceDefinition = {
       requestType: ListProgressRequest as typeof ListProgressRequest,
       requestStream: false,
       responseType: ListProgressResponse as typeof ListProgressResponse,
+      responseStream: false,
+      options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
+    },
+    /** Returns what has landed, at what cost and how fast, and why runs have failed. */
+    getStatistics: {
+      name: "GetStatistics",
+      requestType: GetStatisticsRequest as typeof GetStatisticsRequest,
+      requestStream: false,
+      responseType: GetStatisticsResponse as typeof GetStatisticsResponse,
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },

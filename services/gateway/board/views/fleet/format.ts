@@ -16,8 +16,4 @@ export function describeCost(cost: Cost): string {
   return cost.isComplete || cost.usd > 0 ? costText(cost, formatCost) : "cost unknown";
 }
 
-export function formatDuration(ms: number): string {
-  const seconds = Math.round(ms / 1000);
-  if (seconds < 90) return `${seconds} s`;
-  return seconds < 90 * 60 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
-}
+export { durationText as formatDuration } from "../../../../../libs/domain/runs/statistics.js";
