@@ -52,7 +52,7 @@ test("a scripted week adds up, also after a rebuild", async () => {
   ];
   await run(
     "strong",
-    { implement: 20, review: 6, queue: 4, land: 1 },
+    { implement: 20, review: 6, held: 3, queue: 1, land: 1 },
     { input_tokens: 3_000, output_tokens: 1_000, cost_usd: 2.2, findings },
     "landed",
   );
@@ -89,7 +89,8 @@ test("a scripted week adds up, also after a rebuild", async () => {
     implement: 10 + 20 + 12 + 3 + 7,
     check: 2,
     review: 6,
-    queue: 4,
+    queue: 1,
+    held: 3,
     land: 1,
     between: 5,
     person: 60,

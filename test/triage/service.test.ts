@@ -6,6 +6,7 @@ import { Event } from "../../libs/contracts/index.js";
 import { newSession } from "../cli/session.js";
 import { type HttpServer, startHttp } from "../support/http.js";
 import type { Stack } from "../support/stack.js";
+import { fleetIn } from "../tracker/fleet.js";
 import { problemsOf, startConfigured, triageIn } from "./triage.js";
 
 const stack = {} as Stack;
@@ -156,6 +157,18 @@ describe("dispatches", () => {
     expect(await call("StartDispatch")).toEqual({ dispatch: null, held_back: expect.stringContaining("cap of 1") });
     await expect(call("StartDispatch", { id })).rejects.toMatchObject(refusal("wrong_dispatch_state", /cap of 1/));
     expect(await fleet("StartRun")).toMatchObject({ run: null, held_back: expect.stringContaining("cap of 1") });
+  });
+
+  test("StartDispatch can use the place that a run has given up", async () => {
+    const { submit, call, repository } = await newTriage();
+    const fleet = fleetIn(stack, repository);
+    await stack.call("TrackerService/CreateIssue", { ...repository, fields: { title: "Queued" } });
+    await fleet.call("UpdateFleetLimits", { max_running: 1 });
+    const work = await fleet.start();
+    await submit("assigned");
+    expect(await call("StartDispatch")).toEqual({ dispatch: null, held_back: expect.stringContaining("cap of 1") });
+    await work.report({ step: "queue", place: "given_up" });
+    expect((await call("StartDispatch")).dispatch.state).toBe("running");
   });
 
   test("another writer cannot end a run, and an outsider sees none", async () => {

@@ -6,7 +6,7 @@ export const DIMENSIONS = ["runner", "model", "label", "type", "epic", "week"] a
 export type Dimension = (typeof DIMENSIONS)[number];
 
 /** The steps of a run that have their own phase. */
-export const STEP_PHASES = ["setup", "implement", "check", "review", "queue", "land", "post"] as const;
+export const STEP_PHASES = ["setup", "implement", "check", "review", "queue", "held", "land", "post"] as const;
 
 /** Where the time from ready to landed goes, in order, with the words that people see. */
 export const PHASES = {
@@ -16,6 +16,7 @@ export const PHASES = {
   check: "Check",
   review: "Review",
   queue: "Merge queue",
+  held: "Held by a failing branch",
   land: "Landing",
   post: "Posting",
   other: "Other steps",

@@ -29,8 +29,6 @@ export function enterPhase(change: ChangeFacts, phase: Phase, time: number): Cha
 }
 
 export function phaseOfStep(step: string): Phase {
-  // A change is held in the queue while its base branch fails.
-  if (step === "held") return "queue";
   return STEP_PHASES.find((phase) => phase === step) ?? "other";
 }
 

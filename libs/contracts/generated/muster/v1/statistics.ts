@@ -64,8 +64,8 @@ export interface Statistics {
 
 export interface PhaseTime {
   /**
-   * `waiting` for the first run; a run's step `setup`, `implement`, `check`, `review`, `queue`, `land`, `post` or any
-   * `other`; `between` runs; waiting for a `person`; or waiting for the `merge`.
+   * `waiting` for the first run; a run's step `setup`, `implement`, `check`, `review`, `queue`, `held`, `land`, `post`
+   * or any `other`; `between` runs; waiting for a `person`; or waiting for the `merge`.
    */
   phase: string;
   /** The mean over all landed changes. */
