@@ -530,6 +530,18 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await see("Workers may start new runs.");
   });
 
+  test("an issue at its limit on cost is granted more from the inbox", async () => {
+    await call("FleetService/UpdateFleetLimits", { issue_cost_usd: 1 });
+    const { lease } = await startRun(call, "Split");
+    await call("FleetService/ReportRun", { lease, report: { cost_usd: 1.25 } });
+    await open({ view: "inbox" });
+    await button("Grant more").click();
+    await field("Dollars").fill("2.50");
+    const answered = page.waitForResponse(/RetryJob/);
+    await button("Grant and go on").click();
+    expect((await (await answered).json()).job).toMatchObject({ cost_limit_usd: 3.75 });
+  });
+
   test("a run's page follows the transcript and the diff, and steers, stops and retries the agent", async () => {
     const html = "<img src=x onerror=alert(1)>";
     const agent = await startRun(call, "Split");

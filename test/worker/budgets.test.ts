@@ -72,6 +72,18 @@ test("an agent that keeps spending is stopped at the issue's limit, and lands it
   ]);
 });
 
+test("two workers' agents are each stopped at the turn that reaches the limit for a run", async () => {
+  const usage = { input_tokens: 1, output_tokens: 1, cost_usd: 1 };
+  const implement = ["1", "2", "3", "4"].map((broken) => ({ write: { broken }, usage }));
+  const project = await newProject(stack, { commands: ["check"], plan: { implement } });
+  await project.call("FleetService/UpdateFleetLimits", { run_cost_usd: 1.5 });
+  for (const title of ["One", "Two"]) await project.add(title);
+  const stopped = { outcome: "stopped", cost_usd: 2 };
+  expect(await Promise.all([project.once(), project.once()])).toMatchObject([stopped, stopped]);
+  expect(project.calls("implement")).toHaveLength(4);
+  expect(await project.worktrees()).toHaveLength(2);
+});
+
 test("tokens without a price have an unknown cost everywhere", async () => {
   const project = await newProject(stack, { plan: { implement: [{ usage: { input_tokens: 5, output_tokens: 5 } }] } });
   await project.add();
