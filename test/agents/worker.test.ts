@@ -1,4 +1,6 @@
 // What a worker and a gate make of the real programs' answers and troubles.
+import { readdirSync } from "node:fs";
+import { basename, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { useStack } from "../support/stack.js";
 import { MAJOR, PASS, SLOW } from "../worker/project.js";
@@ -85,7 +87,8 @@ describe.skipIf(!hasAgents)("with a real program", () => {
   test.each(NATIVE)("$name is stopped in the middle of a turn, at the limit that its prices reach", async (program) => {
     // Each request costs $0.91 of input, and $0.09 of output.
     const tokens = { input: 10_000, cached: 9_000, output: 90 };
-    const agent = [{ ...EDIT, tokens }, { read: "shared.txt", tokens }, { hang: true as const }];
+    const kept = `kept-by-${program.name}.txt`;
+    const agent = [{ ...EDIT, write: kept, tokens }, { read: "shared.txt", tokens }, { hang: true as const }];
     const prices = { input: 820, cached_input: 10, output: 1_000 };
     const project = await newAgentProject(stack, program, { agent }, { runner: { prices } });
     await project.call("FleetService/UpdateFleetLimits", { run_cost_usd: 1.5 });
@@ -93,7 +96,8 @@ describe.skipIf(!hasAgents)("with a real program", () => {
     const run = await project.once();
     expect(run).toMatchObject({ outcome: "stopped", cost_status: "complete" });
     expect(run.cost_usd).toBeCloseTo(2);
-    expect(await project.worktrees()).toHaveLength(1);
+    const files = readdirSync(join(stack.home, "worktrees"), { recursive: true, encoding: "utf8" });
+    expect(files.map((path) => basename(path))).toContain(kept);
   });
 
   test.each(NATIVE)("a bad key stops the runner $name, and a person hears of it once", async (program) => {

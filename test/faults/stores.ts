@@ -17,6 +17,7 @@ const NOT_VIEWS = [
 /** Each service, with one whose events it follows. One that is not listed is waited for only once it has begun. */
 const FOLLOWERS = [
   ["capture", "tracker-projection"],
+  ["runs", "tracker-projection"],
   ["sources", "tracker-projection"],
   ["tracker-projection", "triage"],
   ["triage", "tracker-projection"],

@@ -3,6 +3,7 @@ import { causeOf } from "../../services/runs/model/statistics/failure-cause.js";
 import type { Rejection } from "../../services/worker/model/feedback-prompt.js";
 import { failedOn } from "../../services/worker/model/rejection.js";
 import type { Json } from "../support/call.js";
+import { query } from "../support/query.js";
 import { useStack } from "../support/stack.js";
 import { fleetIn, sha } from "../tracker/fleet.js";
 
@@ -154,6 +155,8 @@ test("a scripted week adds up, also after a rebuild", async () => {
     }
   };
   await expectSums();
+  await query(stack.databaseUrl("runs"), `update runs.sums set counts = '{"runs": 99}'`);
+  expect((await read()).total.runs).toBe(99);
   await stack.call("AdminService/Rebuild");
   await expectSums();
 

@@ -33,9 +33,11 @@ export function adminHandlers({ bus, peers }: ServiceContext): Handlers<typeof A
 
     rebuild: async (_request, call) => {
       const services: RebuiltService[] = [];
-      for (const name of peers.filter(hasEvents)) {
+      for (const name of peers) {
         try {
-          services.push({ name, ...(await bus.client(name, LogServiceDefinition).rebuildViews({}, call)) });
+          const rebuilt = await bus.client(name, LogServiceDefinition).rebuildViews({}, call);
+          // A service with no log of its own rebuilds what it derives from others' events, and has nothing to count.
+          if (hasEvents(name)) services.push({ name, ...rebuilt });
         } catch (error) {
           if (expected.has(name) || !isAbsent(error)) throw error;
         }
