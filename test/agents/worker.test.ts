@@ -90,7 +90,9 @@ describe.skipIf(!hasAgents)("with a real program", () => {
     const kept = `kept-by-${program.name}.txt`;
     const agent = [{ ...EDIT, write: kept, tokens }, { read: "shared.txt", tokens }, { hang: true as const }];
     const prices = { input: 820, cached_input: 10, output: 1_000 };
-    const project = await newAgentProject(stack, program, { agent }, { runner: { prices } });
+    // With no model named, Gemini CLI would also pay for its router's request.
+    const runner = { prices, ...(program === GEMINI && { model: "gemini-2.5-pro" }) };
+    const project = await newAgentProject(stack, program, { agent }, { runner });
     await project.call("FleetService/UpdateFleetLimits", { run_cost_usd: 1.5 });
     await project.add();
     const run = await project.once();
