@@ -22,6 +22,7 @@ import { tokenHandlers } from "./access/token-handlers.js";
 import { adminHandlers } from "./admin/handlers.js";
 import { followCertificate } from "./certificate.js";
 import { eventHandlers, eventStreams } from "./events/handlers.js";
+import { StreamNumbers, streamNumberMigrations } from "./events/stream-numbers.js";
 import { listenGrpc } from "./grpc/server.js";
 import { listenHttp } from "./http/server.js";
 import { closeListeners, type Listener } from "./listening.js";
@@ -44,7 +45,7 @@ export const gatewayService: Service<GatewayHandle> = {
   async start(context) {
     const certificate = await followCertificate(context);
     const store = await openEventStore(context, {
-      migrations: { ...accessMigrations, ...signInMigrations },
+      migrations: { ...accessMigrations, ...signInMigrations, ...streamNumberMigrations },
       views: accessViews,
     });
     keepStreamSettings(context);
@@ -85,7 +86,7 @@ function ownEndpoints(context: ServiceContext, store: AccessStore, access: Acces
     ...tokenHandlers(store, activeRunFinder(context.bus)),
     ...repositoryHandlers(store),
   };
-  const feed = { bus: context.bus, peers: context.peers.filter(hasEvents), access };
+  const feed = { bus: context.bus, peers: context.peers.filter(hasEvents), access, numbers: new StreamNumbers(store.db) };
   return {
     unary: new Map([
       ...endpointsOf(AccessServiceDefinition, handlers),

@@ -78,12 +78,12 @@ export class Follower<Tables> {
 
   /** The streams that are ahead, and by how many events. */
   async #behind(): Promise<{ id: string; events: number }[]> {
-    const { streams } = await this.#log.listStreams({}, { context: systemContext() });
-    const rows = await asLog(this.#db)
-      .selectFrom("followed_streams")
-      .select(["stream_id", "position"])
-      .where("follower", "=", this.#options.name)
-      .execute();
+    const followed = asLog(this.#db).selectFrom("followed_streams").where("follower", "=", this.#options.name);
+    const total = sql<number>`coalesce(sum(position), 0)::bigint`.as("known_total");
+    const known = await followed.select(total).executeTakeFirstOrThrow();
+    const { streams } = await this.#log.listStreams(known, { context: systemContext() });
+    if (streams.length === 0) return [];
+    const rows = await followed.select(["stream_id", "position"]).execute();
     const reached = new Map(rows.map(({ stream_id, position }) => [stream_id, position]));
     return streams
       .map(({ id, position }) => ({ id, events: position - (reached.get(id) ?? 0) }))

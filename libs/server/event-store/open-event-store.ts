@@ -6,12 +6,13 @@ import type { Call, Handlers } from "../bus/call.js";
 import type { ServiceContext } from "../runtime/service.js";
 import { openDatabase } from "../sql/database.js";
 import { type Migrations, migrate, storeScripts } from "../sql/migrate.js";
+import { visibleTo } from "../sql/scope.js";
 import { counter, gauge } from "../telemetry/metrics.js";
 import { checkClock } from "./check-clock.js";
 import { EventStore } from "./event-store.js";
 import { logMigrations, schemaOf } from "./log-tables.js";
 import { isElecting, PublishedEvents } from "./published-events.js";
-import { EVENTS_PER_PAGE, readEvents, readHead } from "./read-log.js";
+import { EVENTS_PER_PAGE, readEvents, readHead, readTotal } from "./read-log.js";
 import { Relay } from "./relay.js";
 import { pruneStalls } from "./stalls.js";
 import type { View, Views } from "./views.js";
@@ -86,10 +87,13 @@ function logHandlers<Tables, StreamView extends View>(
   { redact, rebuildFollowers }: StoreDefinition<Tables, StreamView>,
 ): Handlers<typeof LogServiceDefinition> {
   return {
-    listStreams: async (_request, call) => {
+    listStreams: async ({ known_total }, call) => {
       const { epoch } = await store.log.selectFrom("store").select("epoch").executeTakeFirstOrThrow();
-      const streams = await store.log.selectFrom("streams").select(["id", "head as position"]).orderBy("id").execute();
-      return { epoch, streams: streams.filter(({ id }) => call.canSee(id)) };
+      const isVisible = visibleTo(call, "id");
+      if (known_total !== undefined && known_total === (await readTotal(store.log, isVisible)))
+        return { epoch, streams: [], unchanged: true };
+      const query = store.log.selectFrom("streams").select(["id", "head as position"]).where(isVisible);
+      return { epoch, streams: await query.orderBy("id").execute(), unchanged: false };
     },
     readEvents: async ({ stream_id, after, limit }, call) => {
       if (!call.canSee(stream_id)) return { events: [], head: 0 };

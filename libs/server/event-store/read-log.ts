@@ -1,4 +1,4 @@
-import { type Kysely, sql } from "kysely";
+import { type Expression, type Kysely, sql } from "kysely";
 import { Event } from "../../contracts/index.js";
 import { DATABASE_TIME } from "./clock.js";
 import type { LogTables } from "./log-tables.js";
@@ -32,6 +32,13 @@ export async function readEvents(
 export async function readHead(db: Kysely<LogTables>, streamId: string): Promise<number> {
   const row = await db.selectFrom("streams").select("head").where("id", "=", streamId).executeTakeFirst();
   return row?.head ?? 0;
+}
+
+/** The sum of the streams' heads. It changes with every event, and is one row to read however many streams there are. */
+export async function readTotal(db: Kysely<LogTables>, among: Expression<boolean> = sql`true`): Promise<number> {
+  const { rows } = await sql<{ total: number }>`
+    select coalesce(sum(head), 0)::bigint as total from streams where ${among}`.execute(db);
+  return rows[0]?.total ?? 0;
 }
 
 /**

@@ -3,7 +3,7 @@ import type { Commit } from "./command-queue.js";
 import type { LogTables } from "./log-tables.js";
 import type { PublishedEvents } from "./published-events.js";
 import { PublishedMarks } from "./published-marks.js";
-import { readEvents, type StoredEvent } from "./read-log.js";
+import { readEvents, readTotal, type StoredEvent } from "./read-log.js";
 
 /** What the relay knows of one stream. */
 interface Progress {
@@ -13,6 +13,8 @@ interface Progress {
   /** Events that this replica has just committed, which can be published without reading them from the database. */
   fresh: StoredEvent[];
   running: Promise<void> | undefined;
+  /** How many of the published events JetStream lacked at the last check, because a limit had discarded them. */
+  discarded?: number;
 }
 
 /** How often JetStream is checked for lost messages when nothing suggests a loss. */
@@ -71,8 +73,10 @@ export class Relay {
   }
 
   async #catchUp(): Promise<void> {
-    for (const { id, head } of await this.#db.selectFrom("streams").select(["id", "head"]).execute()) {
-      this.#progress(id, head);
+    const total = await readTotal(this.#db);
+    if (total !== [...this.#streams.values()].reduce((sum, { head }) => sum + head, 0)) {
+      for (const { id, head } of await this.#db.selectFrom("streams").select(["id", "head"]).execute())
+        this.#progress(id, head);
     }
     if (this.#verifiedAt === undefined || Date.now() - this.#verifiedAt > VERIFY_INTERVAL_MS) await this.#verify();
     const behind = [...this.#streams].filter(([, progress]) => progress.published !== progress.head);
@@ -83,17 +87,18 @@ export class Relay {
   /** A lost last message leaves no gap for a subscriber to notice, so each stream's end is compared with the log's. */
   async #verify(): Promise<void> {
     const invalidations = this.#invalidations;
-    if (this.#verifiedAt === undefined) {
-      await Promise.allSettled([...this.#streams.values()].map((progress) => progress.running));
-      // This creates the JetStream stream if the disk was lost.
-      await this.#jetStream.count();
-    }
+    const isRoutine = this.#verifiedAt !== undefined;
+    if (!isRoutine) await Promise.allSettled([...this.#streams.values()].map((progress) => progress.running));
+    // This creates the JetStream stream if the disk was lost.
+    const before = await this.#jetStream.count();
     const ends: { id: string; progress: Progress; expected: number | undefined; found: number }[] = [];
     for (const [id, progress] of this.#streams) {
-      if (!progress.running) ends.push({ id, progress, expected: progress.published, found: await this.#findEnd(id) });
+      // A routine check reads the end only of a stream whose number of messages is not the expected one.
+      const isWhole = isRoutine && (before.get(id) ?? 0) + (progress.discarded ?? 0) === progress.published;
+      if (!progress.running && !isWhole) ends.push({ id, progress, expected: progress.published, found: await this.#findEnd(id) });
     }
     // Counted after the ends were read, so that a stream that has grown meanwhile does not look short.
-    const counts = await this.#jetStream.count();
+    const counts = ends.length > 0 ? await this.#jetStream.count() : before;
     const isShort = ({ id, found }: { id: string; found: number }): boolean => (counts.get(id) ?? 0) < found;
     const hasDiscarded = ends.some(isShort) && (await this.#jetStream.retention()).hasDiscarded;
     for (const { id, progress, expected, found } of ends) {
@@ -101,6 +106,7 @@ export class Relay {
       const firstPage = hasGap ? await readEvents(this.#db, id, 0) : undefined;
       if (progress.running || progress.published !== expected) continue;
       progress.published = hasGap ? 0 : found;
+      progress.discarded = hasDiscarded ? Math.max(0, found - (counts.get(id) ?? 0)) : 0;
       progress.fresh = firstPage ?? progress.fresh;
     }
     // After a reconnect during the check, the result may describe a different server, so it does not count.

@@ -19,8 +19,7 @@ export class Cursor {
       const [epochs, positions] = shape.parse(JSON.parse(Buffer.from(text, "base64url").toString()));
       return new Cursor(new Map(Object.entries(epochs)), new Map(positions));
     } catch (cause) {
-      const message = `cursor is not one that Muster gave out: pass one back unchanged, or use "now", or leave it out.`;
-      throw new Refusal("invalid_argument", message, { field: "cursor" }, { cause });
+      throw malformedCursor(cause);
     }
   }
 
@@ -32,10 +31,7 @@ export class Cursor {
 
   /** Checks and records the epoch of a service's store. After a restore, the same positions would mean other events. */
   requireEpoch(service: string, epoch: string): void {
-    if ((this.epochs.get(service) ?? epoch) !== epoch) {
-      const message = `cursor is from another server, or from before a restore: start again with none, or with "now".`;
-      throw new Refusal("invalid_argument", message, { field: "cursor" });
-    }
+    if ((this.epochs.get(service) ?? epoch) !== epoch) throw foreignCursor();
     this.epochs.set(service, epoch);
   }
 
@@ -55,9 +51,28 @@ export class Cursor {
       .sort((a, b) => (order.get(keyOf(a)) ?? -1) - (order.get(keyOf(b)) ?? -1));
   }
 
+  /** The streams are in the order in which they last advanced. */
+  contents(): { epochs: Record<string, string>; places: StreamPosition[] } {
+    const places = [...this.positions].map(([key, position]) => {
+      const dot = key.indexOf(".");
+      return { service: key.slice(0, dot), id: key.slice(dot + 1), position };
+    });
+    return { epochs: Object.fromEntries(this.epochs), places };
+  }
+
   toString(): string {
     return writePageToken([Object.fromEntries(this.epochs), [...this.positions]]);
   }
+}
+
+export function malformedCursor(cause?: unknown): Refusal {
+  const message = `cursor is not one that Muster gave out: pass one back unchanged, or use "now", or leave it out.`;
+  return new Refusal("invalid_argument", message, { field: "cursor" }, { cause });
+}
+
+export function foreignCursor(): Refusal {
+  const message = `cursor is from another server, or from before a restore: start again with none, or with "now".`;
+  return new Refusal("invalid_argument", message, { field: "cursor" });
 }
 
 function keyOf({ service, id }: StreamPosition): string {

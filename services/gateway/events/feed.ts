@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { isDeepStrictEqual } from "node:util";
 import { invalidArgument } from "../../../libs/contracts/arguments.js";
 import type { Event, WatchEventsRequest } from "../../../libs/contracts/index.js";
-import { type CallContext, LogServiceDefinition } from "../../../libs/contracts/internal.js";
+import { type CallContext, LogServiceDefinition, type StreamHead } from "../../../libs/contracts/internal.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
 import { isOptionalService } from "../../../libs/domain/services/optional-services.js";
 import type { Bus } from "../../../libs/server/bus/bus.js";
@@ -14,11 +14,14 @@ import { ACCOUNTS } from "../access/projection.js";
 import type { AccessControl } from "../pipeline/access-control.js";
 import { Cursor, type StreamPosition } from "./cursor.js";
 import { type Batch, mergeBatches, type Page } from "./merge.js";
+import { MAX_PLAIN_STREAMS, readCursor, writeCursor } from "./packed-cursor.js";
+import type { Numbering } from "./stream-numbers.js";
 
 export interface FeedContext {
   readonly bus: Bus;
   readonly access: AccessControl;
   readonly peers: readonly string[];
+  readonly numbers: Numbering;
 }
 
 /** A cursor that is a plain number is a position in this service's stream. */
@@ -31,6 +34,8 @@ const STREAMS_PER_PAGE = 16;
 export class EventFeed {
   #context: CallContext;
   #cursor = new Cursor();
+  /** Each service's heads as they were last read, and what the caller could see then. */
+  readonly #heads = new Map<string, { visible: CallContext["visible"]; streams: StreamHead[] }>();
 
   static async open(gateway: FeedContext, request: WatchEventsRequest, call: IncomingCall): Promise<EventFeed> {
     const feed = new EventFeed(gateway, chooseServices(request.services, gateway.peers), request.services, call);
@@ -51,7 +56,7 @@ export class EventFeed {
 
   /** The cursor that resumes after the last event returned. */
   get cursor(): string {
-    return this.#cursor.toString();
+    return writeCursor(this.#cursor, this.gateway.numbers);
   }
 
   /** Returns the next events. If there are none, it waits up to `waitMs` for some. */
@@ -78,7 +83,7 @@ export class EventFeed {
   async #seek(cursor: string): Promise<void> {
     const position = this.#context.repository && /^\d+$/.test(cursor) ? Number(cursor) : undefined;
     if (cursor !== "now" && position === undefined) {
-      if (cursor !== "") this.#cursor = Cursor.parse(cursor);
+      if (cursor !== "") this.#cursor = await readCursor(cursor, this.gateway.numbers);
       return;
     }
     const heads = await this.#readHeads();
@@ -123,11 +128,18 @@ export class EventFeed {
     const context = repository ? { ...this.#context, visible: undefined } : this.#context;
     const heads = this.services.map(async (service) => {
       const log = this.gateway.bus.client(service, LogServiceDefinition);
-      const { epoch, streams } = await log.listStreams({}, { context, signal: this.call.signal });
-      this.#cursor.requireEpoch(service, epoch);
+      const last = this.#heads.get(service);
+      const known = last && isDeepStrictEqual(last.visible, context.visible) ? last.streams : undefined;
+      const known_total = known?.reduce((sum, { position }) => sum + position, 0);
+      const listed = await log.listStreams({ known_total }, { context, signal: this.call.signal });
+      this.#cursor.requireEpoch(service, listed.epoch);
+      const streams = known && listed.unchanged ? known : listed.streams;
+      this.#heads.set(service, { visible: context.visible, streams });
       return streams.filter(({ id }) => admin || id !== ACCOUNTS.id).map((head) => ({ service, ...head }));
     });
-    return (await Promise.all(heads.map((head) => head.catch((error) => this.#skipAbsent(error))))).flat();
+    const all = (await Promise.all(heads.map((head) => head.catch((error) => this.#skipAbsent(error))))).flat();
+    if (all.length > MAX_PLAIN_STREAMS) await this.gateway.numbers.assign(all.map(({ id }) => id));
+    return all;
   }
 
   /** The cursor keeps its positions in a service that is skipped, so those events only come later. */

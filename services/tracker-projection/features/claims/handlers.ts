@@ -22,7 +22,7 @@ import { NodeNames } from "../edges/names.js";
 import type { TrackerHandlers } from "../handlers.js";
 import { commandContext, issueCommand, issueToChange, prefetchIssue, readIssue } from "../issues/commands.js";
 import { bestToClaim, claimedIssues, PREFETCH_CANDIDATES } from "./queries.js";
-import { waitForWork } from "./wait-for-work.js";
+import { WorkWaiter } from "./work-waiter.js";
 
 const NO_WORK: ClaimWorkResponse = { issue: undefined, lease: undefined };
 
@@ -30,6 +30,7 @@ export function claimHandlers(
   store: TrackerStore,
   service: ServiceContext,
 ): TrackerHandlers<"claimWork" | "renewLease" | "releaseIssue"> {
+  const waiter = new WorkWaiter(service, store.db);
   return {
     async claimWork(request, call) {
       if (request.lease) {
@@ -42,7 +43,8 @@ export function claimHandlers(
       const options = request.id.trim() ? prefetchIssue(request.id) : PREFETCH_CANDIDATES;
       const attempt = (): Promise<ClaimWorkResponse | undefined> =>
         store.command(call, ClaimWorkResponse, (session) => claim(session, call, request), options);
-      const claimed = await waitForWork(service, call, { waitMs, services: [service.name] }, (last) =>
+      const wants = { ...request, request_id: "", wait: "", ttl: "" };
+      const claimed = await waiter.wait(call, { waitMs, services: [service.name], wants }, (last) =>
         last ? attempt() : attempt().catch(unlessWorthWaiting),
       );
       return claimed ?? NO_WORK;

@@ -10,7 +10,7 @@ import { fleetOf, heldBack } from "../../model/fleet/limits.js";
 import { type Routing, routingOf } from "../../model/fleet/routes.js";
 import type { TrackerSession, TrackerStore } from "../../store/tracker-view.js";
 import { bestToClaim, PREFETCH_CANDIDATES } from "../claims/queries.js";
-import { waitForWork } from "../claims/wait-for-work.js";
+import { WorkWaiter } from "../claims/work-waiter.js";
 import type { FleetHandlers } from "../handlers.js";
 import { commandContext, readIssue } from "../issues/commands.js";
 import { candidatesFor, findRun, jobOfIssue, requireRunByLease, runAndJob, withLog } from "./queries.js";
@@ -19,6 +19,7 @@ import { assignRunner, hasFreeRunner } from "./routing.js";
 
 export function startHandlers(store: TrackerStore, service: ServiceContext): FleetHandlers<"startRun"> {
   const triage = service.bus.client("triage", DispatchServiceDefinition);
+  const waiter = new WorkWaiter(service, store.db);
 
   /** Reads the dispatch again after the run has started, since triage may have cancelled or changed it meanwhile. */
   const confirm = async (started: StartRunResponse, call: Call): Promise<StartRunResponse> => {
@@ -41,7 +42,8 @@ export function startHandlers(store: TrackerStore, service: ServiceContext): Fle
       const asksTriage = roles.length > 0 && service.peers.includes("triage");
       const services = asksTriage ? [service.name, "triage"] : [service.name];
       let held_back = "";
-      const started = await waitForWork(service, call, { waitMs, services }, async () => {
+      const wants = { ...request, request_id: "", wait: "" };
+      const started = await waiter.wait(call, { waitMs, services, wants }, async () => {
         // Ready issues can still be started while triage is down.
         const listed = asksTriage ? await triage.listStartable({ roles }, call).catch(unlessUnavailable) : undefined;
         return store.command(
