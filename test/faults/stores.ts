@@ -8,7 +8,7 @@ import type { ViewRows } from "./history.js";
 /** Any other table counts as a view, so that a new one is compared without being listed. */
 const NOT_VIEWS = [
   /^(store|streams|events|requests|clock_steps|stalls|published_streams|\w+_migrations(_lock)?)$/,
-  /^(stale_mirrors|stream_numbers|last_reachable|import_parts|import_records|packs)$/,
+  /^(stale_mirrors|sync_batches|stream_numbers|last_reachable|import_parts|import_records|packs)$/,
   /^(forges|pending_reads|sources|undelivered|pending_writes)$/,
   // Their layout follows the batches in which events came. They are compared by the answers that they give.
   /^posting_(segments|pages)$/,

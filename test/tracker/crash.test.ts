@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Role, TrackerServiceDefinition } from "../../libs/contracts/index.js";
-import { LogServiceDefinition } from "../../libs/contracts/internal.js";
+import { LogServiceDefinition, SourcedIssueServiceDefinition } from "../../libs/contracts/internal.js";
 import { systemContext } from "../../libs/server/bus/call.js";
 import { trackerService } from "../../services/tracker-projection/service.js";
 import { query } from "../support/query.js";
@@ -44,4 +44,46 @@ test("a lease that runs out while the tracker is down is extended, and then ends
     (await log.readEvents({ stream_id: repository.id, after: 2, limit: 100 }, options)).events.map(({ type }) => type);
   await expect.poll(types, { timeout: 60_000 }).toContain("LeaseExpired");
   expect((await types())[0]).toBe("LeaseRenewed");
+});
+
+async function inNewRepository(name: string) {
+  const service = await runService(servers, servers.databaseUrl, trackerService);
+  const bus = await connectBus(servers, "asker");
+  const repository = { id: randomUUID(), full_name: `acme/${name}`, prefix: "t", role: Role.ROLE_WRITE };
+  const tracker = bus.client(trackerService.name, TrackerServiceDefinition);
+  return { service, bus, tracker, options: { context: { ...systemContext(), repository } } };
+}
+
+test("a full disk is named to the caller and in the status, until writes succeed again", async () => {
+  const { service, tracker, options } = await inNewRepository("full");
+  const create = () => tracker.createIssue({ fields: { title: "Work" } }, options);
+  const problems = async () => (await service.health.check()).problems.join();
+  await query(
+    servers.databaseUrl,
+    `create function no_room() returns trigger language plpgsql as $$ begin raise disk_full; end $$;
+     create trigger no_room before insert on tracker_projection.events execute function no_room()`,
+  );
+  await expect(create()).rejects.toMatchObject({ reason: "unavailable", message: expect.stringMatching(/disk is full/) });
+  expect(await problems()).toContain("disk is full");
+
+  await query(servers.databaseUrl, "drop function no_room cascade");
+  const clock = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 11_000);
+  onTestFinished(() => clock.mockRestore());
+  expect((await create()).issue.id).toBe("t-1");
+  expect(await problems()).not.toContain("disk is full");
+});
+
+test("a source's batch that arrives after a later one changes nothing", async () => {
+  const { bus, tracker, options } = await inNewRepository("synced");
+  const sources = bus.client(trackerService.name, SourcedIssueServiceDefinition);
+  const send = async (title: string, number: number, epoch = "first") => {
+    const origin = { source: "s", id: "1", kind: "task", status: "open", category: "open" };
+    const issues = [{ id: "s:1", origin, fields: { title } }];
+    const { faults, outdated } = await sources.syncIssues({ issues, batch: { source: "s", epoch, number } }, options);
+    expect(faults).toEqual({});
+    return [(await tracker.getIssue({ id: "s:1" }, options)).issue.title, outdated];
+  };
+  expect(await send("New", 8)).toEqual(["New", undefined]);
+  expect(await send("Old", 7)).toEqual(["New", true]);
+  expect(await send("From a new store", 1, "second")).toEqual(["From a new store", undefined]);
 });

@@ -1,8 +1,10 @@
-import { randomUUID } from "node:crypto";
 import { closeSync, fchmodSync, fsyncSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { dirname } from "node:path";
+import { removeLeftovers, tempPathFor } from "./temp-names.js";
 
 type Content = string | Uint8Array;
+
+const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** Replaces a file atomically: a reader sees the old content or the new, and a failure or a crash leaves the old. */
 export function replaceFile(path: string, content: Content, mode: number | undefined): void {
@@ -15,13 +17,28 @@ export function replaceFile(path: string, content: Content, mode: number | undef
   }
 }
 
-/** Like {@link replaceFile}, for content that arrives in chunks. */
+/**
+ * Like {@link replaceFile}, for content that arrives in chunks. A signal that ends the process removes the temporary
+ * file. After `kill -9`, the next call for the same folder does.
+ */
 export async function replaceFileFrom(path: string, chunks: AsyncIterable<Content>, mode?: number): Promise<void> {
+  removeLeftovers(dirname(path));
+  const remove = (): void => temp.remove();
+  const onSignal = (signal: NodeJS.Signals): void => {
+    // With another listener, it is up to that one whether the process ends.
+    if (process.listenerCount(signal) > 1) return;
+    remove();
+    process.off(signal, onSignal).kill(process.pid, signal);
+  };
   const temp = new TempFile(path, mode);
+  process.on("exit", remove);
+  for (const signal of ENDING_SIGNALS) process.prependListener(signal, onSignal);
   try {
     for await (const chunk of chunks) temp.append(chunk);
     temp.commit();
   } finally {
+    process.off("exit", remove);
+    for (const signal of ENDING_SIGNALS) process.off(signal, onSignal);
     temp.close();
   }
 }
@@ -34,7 +51,7 @@ class TempFile {
     private readonly target: string,
     private readonly mode: number | undefined,
   ) {
-    this.#path = join(dirname(target), `.${basename(target)}.${randomUUID()}.tmp`);
+    this.#path = tempPathFor(target);
     this.#descriptor = openSync(this.#path, "wx", mode);
   }
 
@@ -51,6 +68,10 @@ class TempFile {
 
   close(): void {
     closeSync(this.#descriptor);
+    this.remove();
+  }
+
+  remove(): void {
     rmSync(this.#path, { force: true });
   }
 }

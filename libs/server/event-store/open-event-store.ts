@@ -9,6 +9,7 @@ import { type Migrations, migrate, storeScripts } from "../sql/migrate.js";
 import { visibleTo } from "../sql/scope.js";
 import { counter, gauge } from "../telemetry/metrics.js";
 import { checkClock } from "./check-clock.js";
+import { DiskProblem } from "./disk-problem.js";
 import { EventStore } from "./event-store.js";
 import { logMigrations, schemaOf } from "./log-tables.js";
 import { isElecting, PublishedEvents } from "./published-events.js";
@@ -40,7 +41,8 @@ export async function openEventStore<Tables, StreamView extends View>(
 ): Promise<EventStore<Tables, StreamView>> {
   const { name, bus, logger } = context;
   const schema = schemaOf(name);
-  const db = openDatabase<Tables>({ url: context.databaseUrl, schema, logger });
+  const disk = new DiskProblem(context.health);
+  const db = openDatabase<Tables>({ url: context.databaseUrl, schema, logger, onDiskFull: () => disk.onDiskFull() });
   context.onStop(() => db.destroy());
   await sql`select 1`.execute(db).catch((error: Error) => {
     const { message } = error.cause instanceof Error ? error.cause : error;
@@ -65,6 +67,7 @@ export async function openEventStore<Tables, StreamView extends View>(
   const relay = new Relay(store.log, jetStream);
   const relayAll = async (): Promise<void> => (bus.connected ? relay.runOnce() : undefined);
   store.onCommit((commit) => relay.committed(commit));
+  store.onCommit(() => disk.onCommit());
   bus.onReconnect(() => relay.invalidate());
   context.every(RELAY_POLL_MS, "publish events", relayAll);
   context.onStop(relayAll);

@@ -1,7 +1,7 @@
 import { CompiledQuery, type DatabaseConnection, type QueryResult, type TransactionSettings } from "kysely";
 import type pg from "pg";
 import type { Statement } from "./compiler.js";
-import { databaseUnavailable, isConnectionFailure, isStalePlan, retryStalePlan, StalePlanError } from "./errors.js";
+import { DiskFullError, databaseUnavailable, isConnectionFailure, isDiskFull, isStalePlan, retryStalePlan, StalePlanError } from "./errors.js";
 import { runQueryHook } from "./query-hook.js";
 import type { StatementNames } from "./statement-names.js";
 import { escapeText } from "./stored-text.js";
@@ -25,6 +25,7 @@ export class Connection implements DatabaseConnection {
     private readonly client: pg.PoolClient,
     private readonly schema: string,
     private readonly names: StatementNames,
+    private readonly onDiskFull?: () => void,
   ) {
     // Without a listener, a connection that breaks between two statements would end the process.
     client.on("error", () => {
@@ -101,6 +102,10 @@ export class Connection implements DatabaseConnection {
     if (isStalePlan(error)) {
       this.names.renew();
       return new StalePlanError(error);
+    }
+    if (isDiskFull(error)) {
+      this.onDiskFull?.();
+      return new DiskFullError(error);
     }
     this.#isBroken ||= isConnectionFailure(error);
     return this.#isBroken ? databaseUnavailable(error) : error;

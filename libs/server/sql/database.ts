@@ -13,6 +13,8 @@ export interface DatabaseOptions {
   /** Each service uses a schema of its own, so several can share a database. */
   readonly schema: string;
   readonly logger: Logger;
+  /** Called whenever a statement fails for lack of disk space. */
+  readonly onDiskFull?: () => void;
 }
 
 const POOL_SIZE = 10;
@@ -37,7 +39,7 @@ export function openDatabase<Tables>(options: DatabaseOptions): Kysely<Tables> {
   });
 }
 
-function createDriver({ url, schema, logger }: DatabaseOptions): Driver {
+function createDriver({ url, schema, logger, onDiskFull }: DatabaseOptions): Driver {
   const connections = new WeakMap<pg.ClientBase, Connection>();
   const names = new StatementNames();
   const pool = new pg.Pool({
@@ -50,7 +52,7 @@ function createDriver({ url, schema, logger }: DatabaseOptions): Driver {
     types: storedTypes(),
     // The listener for errors is added before any `await`: the packet that admits a client may also say that the server has died.
     onConnect(client) {
-      connections.set(client, new Connection(client as pg.PoolClient, schema, names));
+      connections.set(client, new Connection(client as pg.PoolClient, schema, names, onDiskFull));
       return client.query(`set search_path = ${pg.escapeIdentifier(schema)}, public; ${SESSION_SETTINGS}`);
     },
   });

@@ -6,6 +6,18 @@ export function databaseUnavailable(cause: unknown): Refusal {
   return new Refusal("unavailable", message, {}, { cause });
 }
 
+/** PostgreSQL has no room for a write. Reads still work, and so does the write once there is room. */
+export class DiskFullError extends Refusal {
+  constructor(cause: unknown) {
+    const message = "PostgreSQL's disk is full, so nothing was changed: free space on it, and try again.";
+    super("unavailable", message, {}, { cause });
+  }
+}
+
+export function isDiskFull(error: unknown): boolean {
+  return error instanceof pg.DatabaseError && error.code === "53100";
+}
+
 /** A migration has changed the result type of a prepared statement. Running the transaction again succeeds. */
 export class StalePlanError extends Refusal {
   constructor(cause: unknown) {

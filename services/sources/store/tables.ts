@@ -176,4 +176,5 @@ export const migrations: Migrations = {
     );
     create index on pending_writes (source, repository_id, number);
   `,
+  "010-batch-numbers": "create sequence batch_numbers",
 };

@@ -174,4 +174,8 @@ export const migrations: Migrations = {
     insert into last_reachable
     select coalesce(nullif(max(head_time), 0), (extract(epoch from now()) * 1000)::bigint) from streams;
   `,
+
+  "010-sync-batches": `
+    create table sync_batches (key text collate "C" primary key, epoch text not null, number bigint not null);
+  `,
 };

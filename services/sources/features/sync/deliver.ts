@@ -49,19 +49,23 @@ export async function deliver(
       return fits;
     });
 
-    const rows = await db
-      .selectFrom("items")
-      .select(["item", "status_revision"])
-      .where(ofItems(scope, batch))
-      .orderBy(sql`kind, id`)
-      .execute();
-    const { faults } = await tracker.syncIssues(
+    // The number is taken in the items' snapshot, so a batch with a higher number never holds an older state.
+    const { rows, order } = await db.transaction().setIsolationLevel("repeatable read").execute(async (trx) => {
+      const numbered = sql<{ epoch: string; number: number }>`select epoch, nextval('batch_numbers') as number from store`;
+      const [order] = (await numbered.execute(trx)).rows;
+      const items = trx.selectFrom("items").select(["item", "status_revision"]).where(ofItems(scope, batch));
+      return { order, rows: await items.orderBy(sql`kind, id`).execute() };
+    });
+    const present = new Set(rows.map(({ item }) => keyOf(item)));
+    const { faults, outdated } = await tracker.syncIssues(
       {
         issues: rows.map(({ item, status_revision }) => toIssue(item, status_revision, routing)),
-        deleted_ids: batch.filter((ref) => !sizeOf.has(keyOf(ref))).map((ref) => issueIdOf({ ...ref, source })),
+        deleted_ids: batch.filter((ref) => !present.has(keyOf(ref))).map((ref) => issueIdOf({ ...ref, source })),
+        batch: order && { source, ...order },
       },
       { context, signal },
     );
+    if (outdated) continue;
     for (const { item } of rows.filter(({ item }) => faults[item.issue_id])) {
       const fault = `${item.issue_id} cannot be synced, because ${faults[item.issue_id]}.`;
       await db

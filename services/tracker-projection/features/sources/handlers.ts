@@ -1,7 +1,9 @@
+import { sql } from "kysely";
 import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import {
   type SourcedIssue,
   type SourcedIssueServiceDefinition,
+  type SyncBatch,
   SyncIssuesResponse,
 } from "../../../../libs/contracts/internal.js";
 import type { Handlers } from "../../../../libs/server/bus/call.js";
@@ -19,7 +21,7 @@ import { refreshMirrors } from "../edges/mirrors.js";
 
 export function sourcedIssueHandlers(store: TrackerStore): Handlers<typeof SourcedIssueServiceDefinition> {
   return {
-    async syncIssues({ issues, deleted_ids }, call) {
+    async syncIssues({ issues, deleted_ids, batch }, call) {
       const farEdges = issues.flatMap(({ edges }) => edges).filter(({ far_repository_id }) => far_repository_id);
       const far = new Map(farEdges.map((edge) => [edge.far_repository_id, edge.far_repository]));
       // An empty command creates the other repository's stream, which must exist before it can be locked or its name
@@ -30,9 +32,21 @@ export function sourcedIssueHandlers(store: TrackerStore): Handlers<typeof Sourc
         locks: far.size > 0 ? { streams: [...far.keys()] } : undefined,
       };
       const items = issues.filter(hasOrigin);
-      return store.command(call, SyncIssuesResponse, (session) => sync(session, items, deleted_ids), options);
+      const work = async (session: TrackerSession): Promise<SyncIssuesResponse> =>
+        !batch || (await admit(session, batch)) ? sync(session, items, deleted_ids) : { faults: {}, outdated: true };
+      return store.command(call, SyncIssuesResponse, work, options);
     },
   };
+}
+
+/** Records a batch as its source's latest, or returns false if a later one has been applied. */
+async function admit({ trx, view }: TrackerSession, { source, epoch, number }: SyncBatch): Promise<boolean> {
+  const { rows } = await sql`
+    insert into sync_batches (key, epoch, number) values (${view.key(source)}, ${epoch}, ${number})
+    on conflict (key) do update set epoch = excluded.epoch, number = excluded.number
+    where sync_batches.epoch <> excluded.epoch or sync_batches.number <= excluded.number
+    returning key`.execute(trx);
+  return rows.length > 0;
 }
 
 function hasOrigin(issue: SourcedIssue): issue is SourceItem {
