@@ -178,4 +178,37 @@ export const migrations: Migrations = {
   "010-sync-batches": `
     create table sync_batches (key text collate "C" primary key, epoch text not null, number bigint not null);
   `,
+
+  "010-thin-past": `
+    alter table issue_texts_past
+      alter description drop not null, alter design drop not null, alter acceptance_criteria drop not null,
+      alter notes drop not null, alter metadata drop not null;
+
+    alter table issue_words_past alter words drop not null, alter repeated_words drop not null, add word_changes jsonb;
+    -- Starts at the next version that has its lists, and undoes the changes since the version that ended at "ended".
+    create function past_words(issue text, ended bigint, list text) returns text[] language sql stable as $$
+      with whole as (
+        select until, case list when 'words' then words else repeated_words end as words from (
+          (select until, words, repeated_words from issue_words_past
+           where key = issue and until > ended and words is not null order by until limit 1)
+          union all
+          select null, words, repeated_words from issue_words where key = issue
+        ) later order by until limit 1
+      ), changes as (
+        select word_changes -> list as change from issue_words_past
+        where key = issue and until >= ended and until < coalesce((select until from whole), 9223372036854775807)
+      )
+      select array(
+        select unnest(words) collate "C" from whole
+        union all select jsonb_array_elements_text(change -> 'lost') collate "C" from changes
+        except all select jsonb_array_elements_text(change -> 'gained') collate "C" from changes
+      )
+    $$;
+
+    create table past_expiries (
+      key text collate "C" not null, of_run boolean not null, since bigint not null, until bigint not null,
+      ttl_ms bigint not null, expires_at text not null,
+      primary key (key, of_run, until)
+    );
+  `,
 };

@@ -1,7 +1,7 @@
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
 import { invalidField } from "../model/arguments.js";
 import { type Direction, type EdgeRow, type Neighbour, otherEnd } from "../model/rows/edge.js";
-import { type ExtraWordRow, IssueRow, TextsRow } from "../model/rows/issue.js";
+import { type ExtraWordRow, IssueRow, type PastExpiryRow, TextsRow } from "../model/rows/issue.js";
 import { keyOf } from "../model/rows/keys.js";
 import { RepositoryRow } from "../model/rows/repository.js";
 import { EdgeCache } from "./caches/edge-cache.js";
@@ -19,6 +19,8 @@ export class TrackerState extends Reader {
   readonly words = new VersionedCache(this, "issue_words");
   /** The rows of `extra_words` that are not written yet. */
   readonly newExtraWords: ExtraWordRow[] = [];
+  /** The rows of `past_expiries` that are not written yet. */
+  readonly newPastExpiries: PastExpiryRow[] = [];
   readonly edges = new EdgeCache(this);
   readonly mirrors = new MirrorIndex(this);
   readonly records = new VersionedCache(this, "records");

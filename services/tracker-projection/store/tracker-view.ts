@@ -9,7 +9,7 @@ import { historyOf } from "../model/history/entries.js";
 import { farStateOf } from "../model/readiness/decide-mirror.js";
 import type { HistoryRow } from "../model/rows/history.js";
 import type { IssueRow } from "../model/rows/issue.js";
-import { targetKeyOf } from "../model/rows/keys.js";
+import { keyRange, targetKeyOf } from "../model/rows/keys.js";
 import { type TrackerEvent, toTrackerEvent } from "../model/tracker-event.js";
 import { ClaimCandidates } from "./caches/claim-candidates.js";
 import { edgesOf, projectEdges } from "./projections/edges.js";
@@ -19,7 +19,7 @@ import { projectIssue } from "./projections/issues.js";
 import { projectMemory } from "./projections/memories.js";
 import { projectSettings } from "./projections/settings.js";
 import { projectTag } from "./projections/tags.js";
-import { EXTRA_WORD_COLUMNS, HISTORY_COLUMNS, type TrackerTables, VERSIONED_TABLES } from "./tables.js";
+import { EXTRA_WORD_COLUMNS, HISTORY_COLUMNS, PAST_EXPIRY_COLUMNS, type TrackerTables, VERSIONED_TABLES } from "./tables.js";
 import { TrackerState } from "./tracker-state.js";
 
 export type TrackerStore = EventStore<TrackerTables, TrackerView>;
@@ -97,6 +97,8 @@ export class TrackerView extends TrackerState implements View {
       const table = { name: "extra_words", columns: EXTRA_WORD_COLUMNS };
       writes.push(sql`${insertRows(table, this.newExtraWords.splice(0))} on conflict do nothing`);
     }
+    if (this.newPastExpiries.length > 0)
+      writes.push(insertRows({ name: "past_expiries", columns: PAST_EXPIRY_COLUMNS }, this.newPastExpiries.splice(0)));
     if (this.#stale.size > 0) {
       writes.push(
         sql`insert into stale_mirrors (mirror_key) select key from issues where far_key = any(${[...this.#stale]})`,
@@ -139,6 +141,8 @@ async function clearViews(trx: Transaction<TrackerTables>, repositoryId: string)
       delete from ${sql.table(table)}
       where key >= ${repositoryId} and key < ${upperBound} and repository_id = ${repositoryId}`.execute(trx);
   }
+  const { after, before } = keyRange(repositoryId);
+  await sql`delete from past_expiries where key >= ${after} and key < ${before}`.execute(trx);
   for (const table of ["history", "extra_words"] as const)
     await trx.deleteFrom(table).where("repository_id", "=", repositoryId).execute();
 }

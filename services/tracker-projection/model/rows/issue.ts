@@ -127,6 +127,16 @@ export interface ExtraWordRow {
   readonly position: number;
 }
 
+/** The expiry that an issue's or a run's lease had before the heartbeat at `until`. `since` names the row's version. */
+export interface PastExpiryRow {
+  readonly key: string;
+  readonly of_run: boolean;
+  readonly since: number;
+  readonly until: number;
+  readonly ttl_ms: number;
+  readonly expires_at: string;
+}
+
 /** The beads line that was last imported for an issue. The next import merges against it, and export edits it. */
 export class RecordRow extends VersionedRow {
   readonly record: string = "";

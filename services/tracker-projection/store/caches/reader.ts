@@ -2,6 +2,7 @@ import { type AliasedRawBuilder, type RawBuilder, type SelectQueryBuilder, sql, 
 import { RowLoader } from "../../../../libs/server/sql/row-loader.js";
 import { columnList, type Table } from "../../../../libs/server/sql/row-statements.js";
 import { TABLES, type TrackerTables, type VersionedName, type VersionedTables } from "../tables.js";
+import { THIN_PAST } from "./thin-past.js";
 
 export type Query<Name extends VersionedName, Result = object> = SelectQueryBuilder<VersionedTables, Name, Result>;
 
@@ -34,11 +35,17 @@ export class Reader {
   }
 
   #relation<Row>({ name, columns }: Table): RawBuilder<Row> {
-    if (this.at === undefined) return sql`${sql.table(name)}`;
+    const { at } = this;
+    if (at === undefined) return sql`${sql.table(name)}`;
+    const select = (isPast: boolean): RawBuilder<unknown> => {
+      const restored = Object.entries(THIN_PAST[name]?.restore(at, isPast) ?? {});
+      const plain = columnList(columns.filter((column) => !restored.some(([other]) => other === column)));
+      return sql.join([plain, ...restored.map(([column, value]) => sql`${value} as ${sql.ref(column)}`)]);
+    };
     return sql`(
-      select ${columnList(columns)} from ${sql.table(name)} where since <= ${this.at}
+      select ${select(false)} from ${sql.table(name)} stored where since <= ${at}
       union all
-      select ${columnList(columns)} from ${sql.table(`${name}_past`)} where since <= ${this.at} and until > ${this.at}
+      select ${select(true)} from ${sql.table(`${name}_past`)} stored where since <= ${at} and until > ${at}
     )`;
   }
 }

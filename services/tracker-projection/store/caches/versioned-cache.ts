@@ -3,6 +3,7 @@ import { RowCache } from "../../../../libs/server/sql/row-cache.js";
 import { insertRows } from "../../../../libs/server/sql/row-statements.js";
 import { TABLES, type VersionedName, type VersionedTables } from "../tables.js";
 import { type Query, type Reader, wholeRows } from "./reader.js";
+import { THIN_PAST } from "./thin-past.js";
 
 /** The row cache of a table that keeps its old versions. Each version that a change replaces goes to `<table>_past`. */
 export class VersionedCache<
@@ -30,6 +31,11 @@ export class VersionedCache<
     this.#replace(row.key, { ...row, since: position }, position);
   }
 
+  /** Changes a row without making a new version. The caller must record what a read of the past needs instead. */
+  amend(row: Row): void {
+    this.change(row.key, row);
+  }
+
   remove(key: string, position: number): void {
     this.#replace(key, undefined, position);
   }
@@ -37,13 +43,17 @@ export class VersionedCache<
   override takeWrites(): RawBuilder<unknown>[] {
     const writes = super.takeWrites();
     if (this.#replaced.length === 0) return writes;
-    const past = { name: `${this.table.name}_past`, columns: [...this.table.columns, "until"] };
+    const extra = THIN_PAST[this.name]?.extraColumns ?? [];
+    const past = { name: `${this.table.name}_past`, columns: [...this.table.columns, "until", ...extra] };
     return [...writes, insertRows(past, this.#replaced.splice(0))];
   }
 
   #replace(key: string, row: Row | undefined, position: number): void {
     const previous = this.loaded(key);
-    if (previous && previous.since < position) this.#replaced.push({ ...previous, until: position });
+    if (previous && previous.since < position) {
+      const thinned = row && THIN_PAST[this.name]?.thin?.(previous as never, row as never);
+      this.#replaced.push({ ...previous, ...thinned, until: position });
+    }
     this.change(key, row);
   }
 }

@@ -7,6 +7,7 @@ import { JobRow, RunRow } from "../../model/rows/fleet.js";
 import type { IssueRow } from "../../model/rows/issue.js";
 import type { TrackerEvent } from "../../model/tracker-event.js";
 import type { TrackerState } from "../tracker-state.js";
+import { putRun } from "./renewals.js";
 
 /**
  * Applies an event to its run, its job and the fleet's state. If the issue's copy of the job changes, this returns the
@@ -44,7 +45,7 @@ async function projectRun(state: TrackerState, event: TrackerEvent, id: string):
   const before = (await state.runs.get(state.key(id))) ?? new RunRow(state.key(id));
   const after = evolveRun(before, event);
   if (after === before) return after;
-  state.runs.put(after, event.position);
+  putRun(state, before, after, event);
 
   const repository = await state.repository();
   const fleet = withRunTotals(fleetOf(repository), before.run, after.run, event.time);
@@ -68,7 +69,7 @@ async function projectIssueChange(
   const row = await state.jobs.get(state.key(before.job.id));
   const run = row?.job.state === "running" ? await state.runs.get(state.key(row.job.run_id)) : undefined;
   if (run && run.lease_hash === before.lease?.hash && issue.lease !== before.lease)
-    state.runs.put(followLease(run, issue, event), event.position);
+    putRun(state, run, followLease(run, issue, event), event);
   // A dispatch's run may work on an issue that it has not claimed.
   else if (run && (event.body.$case === "issue_closed" || event.body.$case === "issue_deleted"))
     state.runs.put(revokeRun(run, event), event.position);

@@ -7,6 +7,7 @@ import type { TrackerEvent } from "../../model/tracker-event.js";
 import type { TrackerState } from "../tracker-state.js";
 import type { GraphChange } from "./graph-change.js";
 import { projectId } from "./ids.js";
+import { isRenewal, putRenewedIssue } from "./renewals.js";
 import { projectWords } from "./words.js";
 
 /** Applies an event to the rows of the issue that it is about. */
@@ -17,6 +18,7 @@ export async function projectIssue(state: TrackerState, graph: GraphChange, even
   const { settings } = await state.repository();
   let after = withOwnEdits(before, evolveIssue(before, event, settings), event);
   if (after === before && body.$case !== "comment_added") return;
+  if (isRenewal(event)) return putRenewedIssue(state, before, after, position);
   if (body.$case === "issue_created") {
     const created_at = await creationTime(state, event);
     after = { ...after, created_at, updated_at: created_at };
