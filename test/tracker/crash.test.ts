@@ -63,7 +63,10 @@ test("a full disk is named to the caller and in the status, until writes succeed
     `create function no_room() returns trigger language plpgsql as $$ begin raise disk_full; end $$;
      create trigger no_room before insert on tracker_projection.events execute function no_room()`,
   );
-  await expect(create()).rejects.toMatchObject({ reason: "unavailable", message: expect.stringMatching(/disk is full/) });
+  await expect(create()).rejects.toMatchObject({
+    reason: "unavailable",
+    message: expect.stringMatching(/disk is full/),
+  });
   expect(await problems()).toContain("disk is full");
 
   await query(servers.databaseUrl, "drop function no_room cascade");
@@ -77,7 +80,7 @@ test("a source's batch that arrives after a later one changes nothing", async ()
   const { bus, tracker, options } = await inNewRepository("synced");
   const sources = bus.client(trackerService.name, SourcedIssueServiceDefinition);
   const send = async (title: string, number: number, epoch = "first") => {
-    const origin = { source: "s", id: "1", kind: "task", status: "open", category: "open" };
+    const origin = { source: "s", status: "open", category: "todo" };
     const issues = [{ id: "s:1", origin, fields: { title } }];
     const { faults, outdated } = await sources.syncIssues({ issues, batch: { source: "s", epoch, number } }, options);
     expect(faults).toEqual({});

@@ -1,4 +1,8 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { createLogger } from "../../libs/server/runtime/logger.js";
+import { openDatabase } from "../../libs/server/sql/database.js";
+import type { TrackerTables } from "../../services/tracker-projection/store/tables.js";
+import { TrackerState } from "../../services/tracker-projection/store/tracker-state.js";
 import { seededRandom, sentence, word } from "../bench/tracker-data.js";
 import { query } from "../support/query.js";
 import { useStack } from "../support/stack.js";
@@ -68,9 +72,19 @@ test("a heartbeat copies no row, and every old ref shows the expiry of its time"
   const fleet = fleetIn(stack, tracker.repository);
   const id = await tracker.create("Work");
   const work = await fleet.start();
+  const url = stack.databaseUrl("tracker-projection");
+  const db = openDatabase<TrackerTables>({ url, schema: "tracker_projection", logger: createLogger("silent") });
+  onTestFinished(() => db.destroy());
+  const repositoryId = (await stack.call("EventService/ListEvents", tracker.repository)).events[0].stream.split(".")[1];
   const history = answersOverTime(async (ref) => {
-    const { claim, runs } = await tracker.call("GetIssue", { id, ref });
-    return { claim, runs };
+    const { claim } = await tracker.call("GetIssue", { id, ref });
+    // No call reads a run at an old ref, so the store is asked.
+    const run = await db.transaction().execute((trx) => {
+      const state = new TrackerState(trx, repositoryId, Number(ref));
+      return state.runs.require(state.key(work.run.id));
+    });
+    expect(run.run.expires_at).toBe(claim.expires_at);
+    return claim;
   }, tracker.head);
   const beat = async (ttl: string) => {
     await tracker.call("RenewLease", { id, lease: work.lease.id, ttl });

@@ -95,7 +95,8 @@ export class Relay {
     for (const [id, progress] of this.#streams) {
       // A routine check reads the end only of a stream whose number of messages is not the expected one.
       const isWhole = isRoutine && (before.get(id) ?? 0) + (progress.discarded ?? 0) === progress.published;
-      if (!progress.running && !isWhole) ends.push({ id, progress, expected: progress.published, found: await this.#findEnd(id) });
+      if (!progress.running && !isWhole)
+        ends.push({ id, progress, expected: progress.published, found: await this.#findEnd(id) });
     }
     // Counted after the ends were read, so that a stream that has grown meanwhile does not look short.
     const counts = ends.length > 0 ? await this.#jetStream.count() : before;

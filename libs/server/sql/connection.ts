@@ -1,7 +1,15 @@
 import { CompiledQuery, type DatabaseConnection, type QueryResult, type TransactionSettings } from "kysely";
 import type pg from "pg";
 import type { Statement } from "./compiler.js";
-import { DiskFullError, databaseUnavailable, isConnectionFailure, isDiskFull, isStalePlan, retryStalePlan, StalePlanError } from "./errors.js";
+import {
+  DiskFullError,
+  databaseUnavailable,
+  isConnectionFailure,
+  isDiskFull,
+  isStalePlan,
+  retryStalePlan,
+  StalePlanError,
+} from "./errors.js";
 import { runQueryHook } from "./query-hook.js";
 import type { StatementNames } from "./statement-names.js";
 import { escapeText } from "./stored-text.js";

@@ -3,7 +3,15 @@ import { allColumns, type Table } from "../../../libs/server/sql/row-statements.
 import { EdgeRow } from "../model/rows/edge.js";
 import { type ClosedItemRow, JobRow, RunRow } from "../model/rows/fleet.js";
 import type { HistoryRow } from "../model/rows/history.js";
-import { type ExtraWordRow, IdCounterRow, IssueRow, type PastExpiryRow, RecordRow, TextsRow, WordsRow } from "../model/rows/issue.js";
+import {
+  type ExtraWordRow,
+  IdCounterRow,
+  IssueRow,
+  type PastExpiryRow,
+  RecordRow,
+  TextsRow,
+  WordsRow,
+} from "../model/rows/issue.js";
 import { MemoryRow, RepositoryRow, TagRow } from "../model/rows/repository.js";
 
 /** The row class of each table that keeps its old versions. */
@@ -40,7 +48,14 @@ export const HISTORY_COLUMNS = allColumns<HistoryRow>()(
 
 export const EXTRA_WORD_COLUMNS = allColumns<ExtraWordRow>()("repository_id", "issue_key", "word", "position");
 
-export const PAST_EXPIRY_COLUMNS = allColumns<PastExpiryRow>()("key", "of_run", "since", "until", "ttl_ms", "expires_at");
+export const PAST_EXPIRY_COLUMNS = allColumns<PastExpiryRow>()(
+  "key",
+  "of_run",
+  "since",
+  "until",
+  "ttl_ms",
+  "expires_at",
+);
 
 export const CLOSED_ITEM_COLUMNS = allColumns<ClosedItemRow>()("key", "repository_id", "merged", "merge_commit");
 

@@ -19,7 +19,13 @@ import { projectIssue } from "./projections/issues.js";
 import { projectMemory } from "./projections/memories.js";
 import { projectSettings } from "./projections/settings.js";
 import { projectTag } from "./projections/tags.js";
-import { EXTRA_WORD_COLUMNS, HISTORY_COLUMNS, PAST_EXPIRY_COLUMNS, type TrackerTables, VERSIONED_TABLES } from "./tables.js";
+import {
+  EXTRA_WORD_COLUMNS,
+  HISTORY_COLUMNS,
+  PAST_EXPIRY_COLUMNS,
+  type TrackerTables,
+  VERSIONED_TABLES,
+} from "./tables.js";
 import { TrackerState } from "./tracker-state.js";
 
 export type TrackerStore = EventStore<TrackerTables, TrackerView>;

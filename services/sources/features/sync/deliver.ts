@@ -50,12 +50,18 @@ export async function deliver(
     });
 
     // The number is taken in the items' snapshot, so a batch with a higher number never holds an older state.
-    const { rows, order } = await db.transaction().setIsolationLevel("repeatable read").execute(async (trx) => {
-      const numbered = sql<{ epoch: string; number: number }>`select epoch, nextval('batch_numbers') as number from store`;
-      const [order] = (await numbered.execute(trx)).rows;
-      const items = trx.selectFrom("items").select(["item", "status_revision"]).where(ofItems(scope, batch));
-      return { order, rows: await items.orderBy(sql`kind, id`).execute() };
-    });
+    const { rows, order } = await db
+      .transaction()
+      .setIsolationLevel("repeatable read")
+      .execute(async (trx) => {
+        const numbered = sql<{
+          epoch: string;
+          number: number;
+        }>`select epoch, nextval('batch_numbers') as number from store`;
+        const [order] = (await numbered.execute(trx)).rows;
+        const items = trx.selectFrom("items").select(["item", "status_revision"]).where(ofItems(scope, batch));
+        return { order, rows: await items.orderBy(sql`kind, id`).execute() };
+      });
     const present = new Set(rows.map(({ item }) => keyOf(item)));
     const { faults, outdated } = await tracker.syncIssues(
       {

@@ -93,7 +93,9 @@ export class WorkWaiter {
     const room = new WaitingRoom(async (agents) => {
       const { rows } = await sql<{ assignee: string }>`
         select distinct assignee from issues
-        where repository_id = ${repositoryId} and assignee = any(${agents}) and live and assignee <> '' and ready`.execute(this.db);
+        where repository_id = ${repositoryId} and assignee = any(${agents}) and live and assignee <> '' and ready`.execute(
+        this.db,
+      );
       return rows.map(({ assignee }) => assignee);
     });
     const subscriptions = services.map((service) =>

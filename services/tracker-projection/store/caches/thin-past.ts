@@ -21,7 +21,9 @@ const MIN_SHARED_LENGTH = 256;
 /** A long text is null in a version if the next version has the same text. */
 const texts: ThinPast<TextsRow> = {
   thin(replaced, next) {
-    const shared = LONG_TEXTS.filter((name) => replaced[name].length >= MIN_SHARED_LENGTH && replaced[name] === next[name]);
+    const shared = LONG_TEXTS.filter(
+      (name) => replaced[name].length >= MIN_SHARED_LENGTH && replaced[name] === next[name],
+    );
     return Object.fromEntries(shared.map((name) => [name, null]));
   },
   restore(_at, isPast) {
@@ -48,7 +50,9 @@ const words: ThinPast<WordsRow> = {
     });
     const word_changes = { words: changeOf("words"), repeated_words: changeOf("repeated_words") };
     const { lost, gained } = word_changes.words;
-    return lost.length + gained.length < replaced.words.length / 2 ? { words: null, repeated_words: null, word_changes } : {};
+    return lost.length + gained.length < replaced.words.length / 2
+      ? { words: null, repeated_words: null, word_changes }
+      : {};
   },
   restore(_at, isPast) {
     const listOf = (name: string): RawBuilder<unknown> =>

@@ -6,11 +6,15 @@ import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import { Event } from "../../v1/event.js";
 
 export interface ListStreamsRequest {
+  /** The sum of the heads that the caller knows. Heads only rise, so if the sum is still this, no stream has moved. */
+  known_total?: number | undefined;
 }
 
 export interface ListStreamsResponse {
   epoch: string;
   streams: StreamHead[];
+  /** The heads add up to `known_total`, and `streams` is left empty. */
+  unchanged: boolean;
 }
 
 export interface StreamHead {
@@ -49,11 +53,14 @@ export interface RebuildViewsResponse {
 }
 
 function createBaseListStreamsRequest(): ListStreamsRequest {
-  return {};
+  return { known_total: undefined };
 }
 
 export const ListStreamsRequest: MessageFns<ListStreamsRequest> = {
-  encode(_: ListStreamsRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+  encode(message: ListStreamsRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.known_total !== undefined) {
+      writer.uint32(8).uint64(message.known_total);
+    }
     return writer;
   },
 
@@ -70,6 +77,14 @@ export const ListStreamsRequest: MessageFns<ListStreamsRequest> = {
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.known_total = longToNumber(reader.uint64());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -85,14 +100,15 @@ export const ListStreamsRequest: MessageFns<ListStreamsRequest> = {
   create(base?: DeepPartial<ListStreamsRequest>): ListStreamsRequest {
     return ListStreamsRequest.fromPartial(base ?? {});
   },
-  fromPartial(_: DeepPartial<ListStreamsRequest>): ListStreamsRequest {
+  fromPartial(object: DeepPartial<ListStreamsRequest>): ListStreamsRequest {
     const message = createBaseListStreamsRequest();
+    message.known_total = object.known_total ?? undefined;
     return message;
   },
 };
 
 function createBaseListStreamsResponse(): ListStreamsResponse {
-  return { epoch: "", streams: [] };
+  return { epoch: "", streams: [], unchanged: false };
 }
 
 export const ListStreamsResponse: MessageFns<ListStreamsResponse> = {
@@ -102,6 +118,9 @@ export const ListStreamsResponse: MessageFns<ListStreamsResponse> = {
     }
     for (const v of message.streams) {
       StreamHead.encode(v!, writer.uint32(18).fork()).join();
+    }
+    if (message.unchanged !== false) {
+      writer.uint32(24).bool(message.unchanged);
     }
     return writer;
   },
@@ -135,6 +154,14 @@ export const ListStreamsResponse: MessageFns<ListStreamsResponse> = {
             message.streams.push(StreamHead.decode(reader, reader.uint32()));
             continue;
           }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.unchanged = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -154,6 +181,7 @@ export const ListStreamsResponse: MessageFns<ListStreamsResponse> = {
     const message = createBaseListStreamsResponse();
     message.epoch = object.epoch ?? "";
     message.streams = object.streams?.map((e) => StreamHead.fromPartial(e)) || [];
+    message.unchanged = object.unchanged ?? false;
     return message;
   },
 };

@@ -10,6 +10,17 @@ export interface SyncIssuesRequest {
   issues: SourcedIssue[];
   /** The ids of the issues whose items are gone. */
   deleted_ids: string[];
+  /** Without it, the batch is applied whenever it arrives. */
+  batch: SyncBatch | undefined;
+}
+
+/** Orders a source's batches, so that one from a replica that was frozen cannot undo a newer one. */
+export interface SyncBatch {
+  source: string;
+  /** The epoch of the sender's store. Numbers are compared only within one epoch. */
+  epoch: string;
+  /** A batch that was read later has a higher number. */
+  number: number;
 }
 
 export interface SourcedIssue {
@@ -38,6 +49,8 @@ export interface SourcedEdge {
 export interface SyncIssuesResponse {
   /** The problem with each issue that was skipped, by the issue's id. */
   faults: { [key: string]: string };
+  /** Nothing was applied, because a later batch of the source has arrived first. */
+  outdated?: boolean | undefined;
 }
 
 export interface SyncIssuesResponse_FaultsEntry {
@@ -46,7 +59,7 @@ export interface SyncIssuesResponse_FaultsEntry {
 }
 
 function createBaseSyncIssuesRequest(): SyncIssuesRequest {
-  return { issues: [], deleted_ids: [] };
+  return { issues: [], deleted_ids: [], batch: undefined };
 }
 
 export const SyncIssuesRequest: MessageFns<SyncIssuesRequest> = {
@@ -56,6 +69,9 @@ export const SyncIssuesRequest: MessageFns<SyncIssuesRequest> = {
     }
     for (const v of message.deleted_ids) {
       writer.uint32(18).string(v!);
+    }
+    if (message.batch !== undefined) {
+      SyncBatch.encode(message.batch, writer.uint32(26).fork()).join();
     }
     return writer;
   },
@@ -89,6 +105,14 @@ export const SyncIssuesRequest: MessageFns<SyncIssuesRequest> = {
             message.deleted_ids.push(reader.string());
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.batch = SyncBatch.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -108,6 +132,88 @@ export const SyncIssuesRequest: MessageFns<SyncIssuesRequest> = {
     const message = createBaseSyncIssuesRequest();
     message.issues = object.issues?.map((e) => SourcedIssue.fromPartial(e)) || [];
     message.deleted_ids = object.deleted_ids?.map((e) => e) || [];
+    message.batch = (object.batch !== undefined && object.batch !== null)
+      ? SyncBatch.fromPartial(object.batch)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseSyncBatch(): SyncBatch {
+  return { source: "", epoch: "", number: 0 };
+}
+
+export const SyncBatch: MessageFns<SyncBatch> = {
+  encode(message: SyncBatch, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.source !== "") {
+      writer.uint32(10).string(message.source);
+    }
+    if (message.epoch !== "") {
+      writer.uint32(18).string(message.epoch);
+    }
+    if (message.number !== 0) {
+      writer.uint32(24).uint64(message.number);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): SyncBatch {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseSyncBatch();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.source = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.epoch = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.number = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<SyncBatch>): SyncBatch {
+    return SyncBatch.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<SyncBatch>): SyncBatch {
+    const message = createBaseSyncBatch();
+    message.source = object.source ?? "";
+    message.epoch = object.epoch ?? "";
+    message.number = object.number ?? 0;
     return message;
   },
 };
@@ -347,7 +453,7 @@ export const SourcedEdge: MessageFns<SourcedEdge> = {
 };
 
 function createBaseSyncIssuesResponse(): SyncIssuesResponse {
-  return { faults: {} };
+  return { faults: {}, outdated: undefined };
 }
 
 export const SyncIssuesResponse: MessageFns<SyncIssuesResponse> = {
@@ -355,6 +461,9 @@ export const SyncIssuesResponse: MessageFns<SyncIssuesResponse> = {
     globalThis.Object.entries(message.faults).forEach(([key, value]: [string, string]) => {
       SyncIssuesResponse_FaultsEntry.encode({ key: key as any, value }, writer.uint32(10).fork()).join();
     });
+    if (message.outdated !== undefined) {
+      writer.uint32(16).bool(message.outdated);
+    }
     return writer;
   },
 
@@ -380,6 +489,14 @@ export const SyncIssuesResponse: MessageFns<SyncIssuesResponse> = {
             if (entry1.value !== undefined) {
               message.faults[entry1.key] = entry1.value;
             }
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.outdated = reader.bool();
             continue;
           }
         }
@@ -408,6 +525,7 @@ export const SyncIssuesResponse: MessageFns<SyncIssuesResponse> = {
       },
       {},
     );
+    message.outdated = object.outdated ?? undefined;
     return message;
   },
 };
@@ -505,6 +623,17 @@ type DeepPartial<T> = T extends Builtin ? T
   : T extends { $case: string; value: unknown } ? { $case: T["$case"]; value?: DeepPartial<T["value"]> }
   : T extends {} ? { [K in keyof T]?: DeepPartial<T[K]> }
   : Partial<T>;
+
+function longToNumber(int64: { toString(): string }): number {
+  const num = globalThis.Number(int64.toString());
+  if (num > globalThis.Number.MAX_SAFE_INTEGER) {
+    throw new globalThis.Error("Value is larger than Number.MAX_SAFE_INTEGER");
+  }
+  if (num < globalThis.Number.MIN_SAFE_INTEGER) {
+    throw new globalThis.Error("Value is smaller than Number.MIN_SAFE_INTEGER");
+  }
+  return num;
+}
 
 interface MessageFns<T> {
   encode(message: T, writer?: BinaryWriter): BinaryWriter;
