@@ -26,17 +26,17 @@ export interface BenchStack {
 
 const running = new Set<BenchStack>();
 
-export async function startBenchStack(env: NodeJS.ProcessEnv = {}): Promise<BenchStack> {
-  const stack = await startIn(mkdtempSync(join(tmpdir(), "muster-bench-")), env);
+export async function startBenchStack(env: NodeJS.ProcessEnv = {}, program?: string): Promise<BenchStack> {
+  const stack = await startIn(mkdtempSync(join(tmpdir(), "muster-bench-")), env, program);
   await stack.muster.access.createRepository({ ...stack.repository, prefix: "b" });
   return stack;
 }
 
-async function startIn(folder: string, env: NodeJS.ProcessEnv): Promise<BenchStack> {
+async function startIn(folder: string, env: NodeJS.ProcessEnv, program?: string): Promise<BenchStack> {
   const home = join(folder, "home");
   const cli: BenchStack["cli"] = async (args, options) => {
     const settings = { MUSTER_HOME: home, MUSTER_REPO: "bench/work", ...FREE_PORTS, ...env, ...options?.env };
-    const result = await runCli(args, { cwd: folder, ...options, env: settings });
+    const result = await runCli(args, { cwd: folder, program, ...options, env: settings });
     if (result.code !== 0) throw new Error(`muster ${args.join(" ")} failed: ${result.stdout}${result.stderr}`);
     return result;
   };
@@ -48,7 +48,7 @@ async function startIn(folder: string, env: NodeJS.ProcessEnv): Promise<BenchSta
     muster.close();
     await cli(["down"]);
   };
-  const restart = () => down().then(() => startIn(folder, env));
+  const restart = () => down().then(() => startIn(folder, env, program));
   const stop = () => down().then(() => rmSync(folder, { recursive: true, force: true }));
   const stack = { home, local, muster, repository: { owner: "bench", name: "work" }, cli, restart, stop };
   running.add(stack);

@@ -4,26 +4,37 @@ import { stopBenchStacks } from "./bench-stack.js";
 import { board } from "./board.js";
 import { bulk } from "./bulk.js";
 import { commands } from "./commands.js";
+import { comments } from "./comments.js";
 import { everyday, million } from "./everyday.js";
 import { finding } from "./finding.js";
 import { fleet } from "./fleet.js";
 import { idle } from "./idle.js";
+import { isolation } from "./isolation.js";
 import { landing, landingSimulation } from "./landing.js";
 import type { Suite } from "./measure.js";
 import { notifications } from "./notifications.js";
+import { SCALE, SUITE_NAMES } from "./options.js";
 import { overhead } from "./overhead.js";
+import { released } from "./released.js";
+import { repositories } from "./repositories.js";
 import { review } from "./review.js";
 import { shapes } from "./shapes.js";
 import { sources } from "./sources.js";
 import { statistics } from "./statistics.js";
 import { transcripts } from "./transcripts.js";
+import { waiters } from "./waiters.js";
 import { writes } from "./writes.js";
 
 const SUITES: readonly Suite[] = [
   writes,
   // Before the stacks that suites share, which would take their part of each program's pages.
   idle,
+  repositories,
+  isolation,
+  comments,
+  waiters,
   bulk,
+  released,
   commands,
   everyday,
   finding,
@@ -44,7 +55,11 @@ const SUITES: readonly Suite[] = [
 // Every start of Node would first read these, which makes the empty process look slow and the commands good beside it.
 delete process.env.NODE_EXTRA_CA_CERTS;
 
-const names = process.argv.slice(2);
+if (!(SCALE > 0)) {
+  console.error("--scale is not a positive number: give a fraction of the full size, such as 0.05.");
+  process.exit(2);
+}
+const names = SUITE_NAMES;
 const unknown = names.find((name) => !SUITES.some((suite) => suite.name === name));
 if (unknown) {
   console.error(`There is no suite "${unknown}": choose from ${SUITES.map(({ name }) => name).join(", ")}.`);

@@ -28,3 +28,16 @@ function childrenOf(parent: number): number[] {
   const pids = readdirSync("/proc").map(Number).filter(Boolean);
   return pids.filter((pid) => ofProcess(pid, "stat").split(") ").at(-1)?.split(" ")[1] === String(parent));
 }
+
+/** Linux counts CPU time in hundredths of a second. */
+const MS_PER_TICK = 10;
+
+/** The CPU time that a local stack has used, in milliseconds. It includes PostgreSQL's processes that have ended. */
+export function stackCpuMs(home: string): number {
+  const pids = recordedProcesses(home).flatMap(({ kind, pid }) => [
+    pid,
+    ...(kind === "postgres" ? childrenOf(pid) : []),
+  ]);
+  const ticks = pids.flatMap((pid) => ofProcess(pid, "stat").split(") ").at(-1)?.split(" ").slice(11, 15) ?? []);
+  return ticks.reduce((sum, count) => sum + Number(count), 0) * MS_PER_TICK;
+}

@@ -5,11 +5,12 @@ import { eventSubject } from "../../libs/server/bus/subjects.js";
 import { type BenchStack, settle, startBenchStack } from "./bench-stack.js";
 import { startFloor } from "./floor.js";
 import { atLeast, atMost, median, medians, printTable, rate, type Suite } from "./measure.js";
+import { scaled } from "./options.js";
 import { seededRandom, sentence } from "./tracker-data.js";
 
-const ROUNDS = 500;
-const ROUNDS_PER_TURN = 150;
-const CALLS = 2_000;
+const ROUNDS = scaled(500, 10);
+const ROUNDS_PER_TURN = scaled(150, 10);
+const CALLS = scaled(2_000, 32);
 /** The sides take turns this often. */
 const TURNS = 4;
 

@@ -10,6 +10,8 @@ export interface CliOptions {
   env?: NodeJS.ProcessEnv;
   cwd?: string;
   stdin?: string | Uint8Array;
+  /** The `muster` bundle to run instead of this checkout's. */
+  program?: string;
 }
 
 export interface CliResult {
@@ -42,11 +44,14 @@ export function cleanEnv(): NodeJS.ProcessEnv {
 /** Starts the built CLI. `output` grows while it runs. */
 export async function spawnCli(
   args: readonly string[],
-  { env, cwd, stdin }: CliOptions,
+  { env, cwd, stdin, program }: CliOptions,
 ): Promise<{ child: ChildProcess; output: Omit<CliResult, "code">; ended: Promise<CliResult> }> {
   // These two start a stack, which fetches the servers that the machine lacks.
   const inherited = ["up", "mcp"].includes(args[0] ?? "") ? downloadEnv() : cleanEnv();
-  const child = spawn(process.execPath, [await builtCli(), ...args], { cwd, env: { ...inherited, ...env } });
+  const child = spawn(process.execPath, [program ?? (await builtCli()), ...args], {
+    cwd,
+    env: { ...inherited, ...env },
+  });
   const output = { stdout: "", stderr: "" };
   for (const stream of ["stdout", "stderr"] as const) {
     child[stream].setEncoding("utf8").on("data", (text: string) => {
