@@ -86,7 +86,12 @@ function ownEndpoints(context: ServiceContext, store: AccessStore, access: Acces
     ...tokenHandlers(store, activeRunFinder(context.bus)),
     ...repositoryHandlers(store),
   };
-  const feed = { bus: context.bus, peers: context.peers.filter(hasEvents), access, numbers: new StreamNumbers(store.db) };
+  const feed = {
+    bus: context.bus,
+    peers: context.peers.filter(hasEvents),
+    access,
+    numbers: new StreamNumbers(store.db),
+  };
   return {
     unary: new Map([
       ...endpointsOf(AccessServiceDefinition, handlers),

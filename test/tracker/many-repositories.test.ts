@@ -50,7 +50,7 @@ test("a cursor over all repositories takes a few bytes for each, and resumes exa
   expect(cursor.length).toBeLessThan(8 * REPOSITORIES);
   await trackers[7].create("Second");
   const { events } = await listEvents({ cursor });
-  expect(events.map(({ repository, position }) => [repository, position])).toEqual([[trackers[7].fullName, 2]]);
+  expect(events.map(({ repository, position }) => [repository, position])).toEqual([[trackers[7].fullName, "2"]]);
   await expectRefusal(listEvents({ cursor: cursor.slice(0, -9) }), "invalid_argument", "not one that Muster gave out");
 });
 
