@@ -31,7 +31,7 @@ export function dollars(value: number): string {
 }
 
 /** Writes a cost as `$1.20`, `at least $1.20` or `unknown`. */
-export function costText({ usd, isComplete }: Cost, format = dollars): string {
-  if (isComplete) return format(usd);
-  return usd > 0 ? `at least ${format(usd)}` : "unknown";
+export function costText({ usd, isComplete }: Cost): string {
+  if (isComplete) return dollars(usd);
+  return usd > 0 ? `at least ${dollars(usd)}` : "unknown";
 }

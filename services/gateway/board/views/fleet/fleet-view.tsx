@@ -1,4 +1,3 @@
-import { costOfDay, costText } from "../../../../../libs/domain/runs/cost.js";
 import "./fleet.css";
 import { Pause, Play } from "lucide-react";
 import type { ReactNode } from "react";
@@ -16,6 +15,7 @@ import { Rows } from "../../components/rows.js";
 import { RunLink } from "../../components/run-link.js";
 import { ServerText } from "../../components/server-text.js";
 import { RelativeTime } from "../../components/time.js";
+import { costOfDay, costText } from "./cost.js";
 import { formatCost, formatTokens } from "./format.js";
 import { Jobs } from "./jobs.js";
 import { RunnerOutages } from "./runner-outages.js";
@@ -104,7 +104,7 @@ function Stats({ fleet: { running, ready, limits, spent_today: spent } }: { flee
         spent?.cost_usd ?? 0,
         limits?.daily_cost_usd ?? 0,
         formatCost,
-        spent && costText(costOfDay(spent), formatCost),
+        spent && costText(costOfDay(spent)),
       ],
     ];
   return (

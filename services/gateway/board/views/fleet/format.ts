@@ -1,5 +1,3 @@
-import { type Cost, costText } from "../../../../../libs/domain/runs/cost.js";
-
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 const dollars = new Intl.NumberFormat("en", { style: "currency", currency: "USD" });
 
@@ -11,9 +9,8 @@ export function formatCost(usd: number): string {
   return usd > 0 && usd < 0.005 ? "<$0.01" : dollars.format(usd);
 }
 
-/** For a place where nothing else says that the figure is a cost. */
-export function describeCost(cost: Cost): string {
-  return cost.isComplete || cost.usd > 0 ? costText(cost, formatCost) : "cost unknown";
+export function formatDuration(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  if (seconds < 90) return `${seconds} s`;
+  return seconds < 90 * 60 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
-
-export { durationText as formatDuration } from "../../../../../libs/domain/runs/statistics.js";

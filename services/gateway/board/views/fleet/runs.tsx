@@ -1,4 +1,3 @@
-import { costOf } from "../../../../../libs/domain/runs/cost.js";
 import "./fleet.css";
 import type { ReactNode } from "react";
 import { usePages } from "../../api/hooks.js";
@@ -7,7 +6,8 @@ import { Badge, humanize, type Tone } from "../../components/badges.js";
 import { Loaded, LoadMore } from "../../components/query-status.js";
 import { RelativeTime } from "../../components/time.js";
 import { Link } from "../../routing/route.js";
-import { describeCost, formatDuration, formatTokens } from "./format.js";
+import { costOf, describeCost } from "./cost.js";
+import { formatDuration, formatTokens } from "./format.js";
 
 const TONES: ReadonlyMap<Run["outcome"], Tone> = new Map([
   ["running", "blue"],

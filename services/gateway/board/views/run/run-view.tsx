@@ -1,4 +1,3 @@
-import { costOf } from "../../../../../libs/domain/runs/cost.js";
 import "./run.css";
 import { type ReactNode, useState } from "react";
 import type { RunProgress } from "../../../../../libs/contracts/index.js";
@@ -13,7 +12,8 @@ import { Loaded } from "../../components/query-status.js";
 import { RunLink } from "../../components/run-link.js";
 import { RelativeTime } from "../../components/time.js";
 import { Link, useRoute } from "../../routing/route.js";
-import { describeCost, formatDuration, formatTokens } from "../fleet/format.js";
+import { costOf, describeCost } from "../fleet/cost.js";
+import { formatDuration, formatTokens } from "../fleet/format.js";
 import { JobControls, needOf, RunningControls } from "../fleet/job-controls.js";
 import { JobStatus } from "../fleet/jobs.js";
 import { OutcomeBadge } from "../fleet/runs.js";

@@ -1,22 +1,14 @@
 import "./statistics.css";
 import { ChartBar } from "lucide-react";
 import type { ReactNode } from "react";
-import { costText } from "../../../../../libs/domain/runs/cost.js";
-import {
-  CAUSES,
-  DIMENSIONS,
-  durationText,
-  groupCost,
-  PHASES,
-  rateText,
-  wordsFor,
-} from "../../../../../libs/domain/runs/statistics.js";
 import { usePages } from "../../api/hooks.js";
 import type { Statistics } from "../../api/types.js";
 import { Empty, Loaded, LoadMore } from "../../components/query-status.js";
 import { updateRoute, useRoute } from "../../routing/route.js";
-import { formatCost, formatTokens } from "../fleet/format.js";
+import { costText } from "../fleet/cost.js";
+import { formatDuration, formatTokens } from "../fleet/format.js";
 import { type Bar, BarChart } from "./bar-chart.js";
+import { CAUSES, DIMENSIONS, PHASES, rateText } from "./words.js";
 
 const PERIODS = { "": "All time", "7d": "Last 7 days", "30d": "Last 30 days", "90d": "Last 90 days" };
 
@@ -69,8 +61,12 @@ export function StatisticsView(): ReactNode {
   );
 }
 
+function groupCost(usd: number | null | undefined, { unpriced_runs }: Statistics): string {
+  return costText({ usd: usd ?? 0, isComplete: unpriced_runs === 0 });
+}
+
 function costPerChange(group: Statistics): string {
-  return costText(groupCost(group.cost_usd_per_landed, group), formatCost);
+  return groupCost(group.cost_usd_per_landed, group);
 }
 
 function tokensPerChange({ tokens_per_landed }: Statistics): string {
@@ -83,9 +79,9 @@ function Totals({ total }: { total: Statistics }): ReactNode {
   const figures = [
     ["Landed", landed.toLocaleString(), `in ${runs.toLocaleString()} ${runs === 1 ? "run" : "runs"}`],
     ["At the first attempt", rateText(landed_at_first_attempt, landed)],
-    ["Cost", costText(groupCost(total.cost_usd, total), formatCost)],
+    ["Cost", groupCost(total.cost_usd, total)],
     ["Per change", ifLanded(costPerChange(total)), tokensPerChange(total)],
-    ["Ready to landed", ifLanded(durationText(ms_to_land ?? 0))],
+    ["Ready to landed", ifLanded(formatDuration(ms_to_land ?? 0))],
   ];
   return (
     <dl className="stats">
@@ -130,7 +126,7 @@ function GroupCharts({ by, groups }: { by: string; groups: readonly Statistics[]
         tones={["violet"]}
         bars={barsOf(withLanded, ({ ms_to_land }) => ({
           parts: [ms_to_land ?? 0],
-          text: durationText(ms_to_land ?? 0),
+          text: formatDuration(ms_to_land ?? 0),
         }))}
       />
       <BarChart
@@ -152,13 +148,13 @@ function TotalCharts({ total: { phases, failures, failed_runs, findings } }: { t
       <BarChart
         title="Where the time went, for each change"
         tones={["violet"]}
-        bars={phases.map(({ phase, ms }) => ({ label: wordsFor(PHASES, phase), parts: [ms], text: durationText(ms) }))}
+        bars={phases.map(({ phase, ms }) => ({ label: PHASES[phase] ?? phase, parts: [ms], text: formatDuration(ms) }))}
       />
       <BarChart
         title="Why runs failed"
         tones={["red"]}
         bars={failures.map(({ cause, runs }) => ({
-          label: wordsFor(CAUSES, cause),
+          label: CAUSES[cause] ?? cause,
           parts: [runs],
           text: rateText(runs, failed_runs),
         }))}
