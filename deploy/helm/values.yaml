@@ -62,6 +62,10 @@ recreate: false
 
 logLevel: info
 
+# MUSTER_PUBLIC_URL: where browsers reach the gateway, for invitations and single sign-on. If empty, it comes from
+# `ingress.http`: https if that has a tlsSecret, and otherwise http.
+publicUrl: ""
+
 # MUSTER_RATE_LIMIT. Off, if empty.
 rateLimit: ""
 
@@ -79,6 +83,11 @@ mergeQueue:
 
 # The operator's configuration file. It names variables for its secrets: see `envFromSecrets`.
 config: {}
+
+# For the provider in `config.single_sign_on`. With one, the gateway may reach port 443 of any host.
+singleSignOn:
+  # A Secret with the key `client-secret`. Only the gateway gets it, in the variable that `client_secret_env` names.
+  existingSecret: ""
 
 adminToken:
   # A Secret with the key `token`. If this is empty, the chart creates one.

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { newFolder } from "../../test/support/folder.js";
-import { NoServer, resolveConnection } from "./connection.js";
+import { NoServer, pinnedServer, resolveConnection } from "./connection.js";
 
 const LOCAL = JSON.stringify({ http_url: "http://127.0.0.1:7421", token: "admin-secret" });
 
@@ -30,6 +30,19 @@ test.each(["https://muster.example", "http://127.0.0.1:7422", "http://127.0.0.1:
   "%s does not get the local token",
   (url) => expect(resolve({ MUSTER_URL: url })).toEqual({ url, token: "" }),
 );
+
+test("a login comes before the local stack, and no token goes to the other's server", () => {
+  const [MUSTER_HOME, login] = [newFolder(), { url: "https://muster.example", token: "login-secret" }];
+  writeFileSync(join(MUSTER_HOME, "local.json"), LOCAL);
+  writeFileSync(join(MUSTER_HOME, "login.json"), JSON.stringify(login));
+  const given = (env) => resolveConnection({ MUSTER_HOME, ...env });
+  expect([given({}), given({ MUSTER_URL: "https://muster.example/" })]).toEqual([login, login]);
+  expect(given({ MUSTER_URL: "https://other.example" }).token).toBe("");
+  expect(given({ MUSTER_URL: "http://127.0.0.1:7421" }).token).toBe("admin-secret");
+  expect(given({ MUSTER_TOKEN: "an-agents" }).url).toBe("http://127.0.0.1:7421");
+  // A worker adds its reviewer's token to the pinned server.
+  expect(resolveConnection({ ...pinnedServer({ MUSTER_HOME }), MUSTER_TOKEN: "reviewers" }).url).toBe(login.url);
+});
 
 test("with no address at all there is no server", () => {
   expect(() => resolve({}, "")).toThrow(NoServer);

@@ -1,6 +1,7 @@
 import { musterHome } from "../common/home.js";
 import { Refusal } from "../contracts/refusal.js";
 import { readLocalFile } from "./local-file.js";
+import { readLogin } from "./login-file.js";
 
 /** The server that a client calls, and its credentials. */
 export interface Connection {
@@ -24,7 +25,7 @@ export class NoServer extends Refusal {
 
 export const NOT_RUNNING = "Muster is not running: start it with `muster up`, or set MUSTER_URL to a server's address.";
 
-/** Reads `MUSTER_URL`, `MUSTER_TOKEN`, `MUSTER_ACTOR` and `TRACEPARENT`, and falls back on `local.json`. */
+/** Reads `MUSTER_URL`, `MUSTER_TOKEN`, `MUSTER_ACTOR` and `TRACEPARENT`, and falls back on `login.json` and then `local.json`. */
 export function resolveConnection(env: NodeJS.ProcessEnv): Connection {
   const url = env.MUSTER_URL?.trim() ? serverAddress(env.MUSTER_URL.trim()) : undefined;
   const token = env.MUSTER_TOKEN?.trim() || undefined;
@@ -34,6 +35,10 @@ export function resolveConnection(env: NodeJS.ProcessEnv): Connection {
     throw new Refusal("unauthenticated", "MUSTER_TOKEN contains invalid characters: copy the token again.");
   }
   if (url && token) return { url, token, actor, traceparent };
+
+  // A token without an address is one of the local stack's, so it must not go to the server of the login.
+  const login = token ? undefined : readLogin(musterHome(env));
+  if (login && login.url === (url ?? login.url)) return { ...login, actor, traceparent };
 
   const local = readLocalFile(musterHome(env));
   if (local) {
@@ -47,14 +52,28 @@ export function resolveConnection(env: NodeJS.ProcessEnv): Connection {
   return { url, token: "", actor, traceparent };
 }
 
-function serverAddress(text: string): string {
+/** Returns a server's address without a query, a fragment or a slash at the end. `source` names it in the error. */
+export function serverAddress(text: string, source = "MUSTER_URL"): string {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (!url || !["http:", "https:"].includes(url.protocol) || url.username || url.password) {
     // The value stays out of the message, since it may hold a password.
     throw new Refusal(
       "invalid_argument",
-      "MUSTER_URL must be an address like https://muster.example.com or http://127.0.0.1:7421, with no password in it.",
+      `${source} must be an address like https://muster.example.com or http://127.0.0.1:7421, with no password in it.`,
     );
   }
   return `${url.origin}${url.pathname.replace(/\/+$/, "")}`;
+}
+
+/** Returns `env` with the address of the login in use, if there is one, so that a token added to it goes there too. */
+export function withLoginUrl(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  if (env.MUSTER_URL?.trim() || env.MUSTER_TOKEN?.trim()) return env;
+  const login = readLogin(musterHome(env));
+  return login ? { ...env, MUSTER_URL: login.url } : env;
+}
+
+/** Returns `env` with the server and token in use written out. A local stack's port may change, so it stays unnamed. */
+export function pinnedServer(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const { url, token, local } = resolveConnection(env);
+  return { ...env, MUSTER_URL: local ? env.MUSTER_URL : url, MUSTER_TOKEN: token };
 }

@@ -45,8 +45,8 @@ export function createJsonClient(connection: Connection | (() => Connection)): J
       const given = request as { request_id?: string };
       const needsId = takesRequestId(method) && !given.request_id;
       const body = stringifyJson(needsId ? { ...given, request_id: crypto.randomUUID() } : given);
-      const attempt = (): Promise<unknown> =>
-        callOnce({ ...connect(), ...(traceparent && { traceparent }) }, method, body, signal);
+      const call = { path: `/muster.v1.${method}`, body, signal, waitsLong: isLongRunning(method) };
+      const attempt = (): Promise<unknown> => callOnce({ ...connect(), ...(traceparent && { traceparent }) }, call);
       const response = await (retries
         ? withRetries(attempt, { delaysMs: RETRY_DELAYS_MS, shouldRetry, signal })
         : attempt());
@@ -60,11 +60,14 @@ function shouldRetry({ error, retries, elapsedMs }: FailedAttempt): boolean {
   return elapsedMs < RETRY_WITHIN_MS && (error instanceof NoServer ? retries > 0 : isUnavailable(error));
 }
 
+/** Posts to one of the `/sign-in` routes, which take no token. */
+export async function postSignIn<Response>(url: string, route: string, request: object): Promise<Response> {
+  return (await callOnce({ url, token: "" }, { path: `/sign-in${route}`, body: stringifyJson(request) })) as Response;
+}
+
 async function callOnce(
   connection: Connection,
-  method: MethodName,
-  body: string,
-  signal: AbortSignal | undefined,
+  { path, body, signal, waitsLong }: { path: string; body: string; signal?: AbortSignal; waitsLong?: boolean },
 ): Promise<unknown> {
   const { url, token, actor, traceparent } = connection;
   const headers = {
@@ -73,13 +76,13 @@ async function callOnce(
     ...(actor && { "muster-actor": encodeURIComponent(actor.toWellFormed()) }),
     ...(traceparent && { traceparent }),
   };
-  const idleTimeoutMs = isLongRunning(method) ? 0 : IDLE_TIMEOUT_MS;
-  const response = await httpPost({ url: `${url}/muster.v1.${method}`, headers, body, idleTimeoutMs, signal }).catch(
+  const idleTimeoutMs = waitsLong ? 0 : IDLE_TIMEOUT_MS;
+  const response = await httpPost({ url: url + path, headers, body, idleTimeoutMs, signal }).catch(
     (cause: NodeJS.ErrnoException) => Promise.reject(unreachable(connection, cause)),
   );
   const value = await parseResponse(response.body).catch(() => undefined);
   if (response.status === 200 && typeof value === "object" && value !== null) return value;
-  throw refusalIn(connection, response, value);
+  throw refusalIn(url, response, value, !token && !path.startsWith("/sign-in"));
 }
 
 function unreachable({ url, local }: Connection, cause: NodeJS.ErrnoException): Refusal {
@@ -104,10 +107,13 @@ function unreachable({ url, local }: Connection, cause: NodeJS.ErrnoException): 
   return new NoServer(`No Muster server answers at ${url} (${code}): ${advice}.`, { cause });
 }
 
-function refusalIn({ url, token }: Connection, { status }: HttpResponse, value: unknown): Refusal {
+function refusalIn(url: string, { status }: HttpResponse, value: unknown, lacksToken: boolean): Refusal {
   const { reason, message } = (value as { error?: Record<string, unknown> } | null | undefined)?.error ?? {};
-  if (reason === "unauthenticated" && !token) {
-    return new Refusal(reason, `${url} needs a token: set MUSTER_TOKEN to one from \`muster token create\`.`);
+  if (reason === "unauthenticated" && lacksToken) {
+    return new Refusal(
+      reason,
+      `${url} needs a token: set MUSTER_TOKEN to one from \`muster token create\`, or run \`muster login ${url}\`.`,
+    );
   }
   // A newer server may have reasons that this client does not know, and they pass through as they are.
   if (typeof reason === "string" && typeof message === "string") return new Refusal(reason as Reason, message);

@@ -1,5 +1,6 @@
 /** The messages between services, generated from `proto/muster/internal/v1`. Clients never see them. */
 
+export * from "./generated/muster/internal/v1/access_change_service.js";
 export * from "./generated/muster/internal/v1/audience_service.js";
 export * from "./generated/muster/internal/v1/call.js";
 // The released proto calls this enum `Lane`, which everywhere else means a column of the board.

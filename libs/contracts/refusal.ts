@@ -58,6 +58,14 @@ export const REASONS = {
   wrong_job_state: WRONG_STATE,
   /** The repository is paused, and grants no new claim until `muster resume`. */
   paused: WRONG_STATE,
+  /** The repository is archived, and takes no writes until `muster repo unarchive`. */
+  repository_archived: WRONG_STATE,
+  /** Only an archived repository can be deleted. */
+  repository_not_archived: WRONG_STATE,
+  /** The account that the call names is disabled, and gets no token or invitation until `muster account enable`. */
+  account_disabled: WRONG_STATE,
+  /** The call would leave the server without an administrator. */
+  last_administrator: WRONG_STATE,
   /** The forge did not accept a pull request, comment, review or status, and a retry would not help. */
   forge_refused: WRONG_STATE,
   /** The issue is claimed, and the call has neither the lease nor `force`. */

@@ -9,20 +9,21 @@ import { code, page, prose, table } from "./markdown.js";
 
 // These variables have no zod schema, because loading zod would double a command's time.
 const CLIENT_VARIABLES = {
-  MUSTER_URL: "The gateway's HTTP address. By default, the address of the local stack.",
-  MUSTER_TOKEN: "The token. By default, the token in `local.json`, which is sent only to the local stack.",
+  MUSTER_URL: "The gateway's HTTP address. By default, that of `muster login`, or else the local stack's.",
+  MUSTER_TOKEN:
+    "The token. By default, the one in `login.json` or `local.json`, each of which is sent only to its own server.",
   MUSTER_REPO: "The repository, as `owner/name`. It overrides `muster.yaml` and the git remote.",
   MUSTER_ACTOR: "A label for the agent that is calling. It is recorded with the account, and grants no permissions.",
   MUSTER_REVIEW_TOKEN: "For a worker whose gates are independent: a token of another account, with the role `review`.",
   MUSTER_RUN: "The id of the run, which a worker sets for its agent. `muster mcp` then lists no tools for claiming.",
-  BROWSER: "The program that `muster board` opens.",
+  BROWSER: "The program that `muster board` and `muster login` open.",
   NO_COLOR: "Switches colour off.",
   NODE_EXTRA_CA_CERTS: "The PEM file of a private certificate authority, for both servers and clients.",
 };
 
 const FOLDER_VARIABLES = {
   MUSTER_HOME:
-    "A local stack's data, and clients' leases and profiles. Default: `~/.local/share/muster` " +
+    "A local stack's data, and clients' login, leases and profiles. Default: `~/.local/share/muster` " +
     "(follows `XDG_DATA_HOME`), or on macOS `~/Library/Application Support/muster`.",
   MUSTER_CACHE:
     "Where fetched programs are kept. Default: `~/.cache/muster` (follows `XDG_CACHE_HOME`), " +

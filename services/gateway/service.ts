@@ -13,6 +13,8 @@ import { keepStreamSettings } from "../../libs/server/event-store/stream-setting
 import type { Service, ServiceContext } from "../../libs/server/runtime/service.js";
 import { accountHandlers } from "./access/account-handlers.js";
 import { adoptAdminToken, ensureAdminToken } from "./access/admin-token.js";
+import { Enforcer } from "./access/enforcer.js";
+import { lifecycleHandlers } from "./access/lifecycle-handlers.js";
 import { lookupHandlers } from "./access/lookup-handlers.js";
 import { type AccessStore, accessViews } from "./access/projection.js";
 import { repositoryHandlers } from "./access/repository-handlers.js";
@@ -29,6 +31,8 @@ import { closeListeners, type Listener } from "./listening.js";
 import { AccessControl } from "./pipeline/access-control.js";
 import { type OwnEndpoints, Pipeline } from "./pipeline/pipeline.js";
 import { signInHandlers } from "./sign-in/codes.js";
+import { invitationHandlers } from "./sign-in/invitations.js";
+import { SingleSignOn } from "./sign-in/single-sign-on.js";
 import { signInMigrations } from "./sign-in/tables.js";
 
 export interface GatewayHandle {
@@ -48,10 +52,13 @@ export const gatewayService: Service<GatewayHandle> = {
       migrations: { ...accessMigrations, ...signInMigrations, ...streamNumberMigrations },
       views: accessViews,
     });
+    const singleSignOn = SingleSignOn.open(context, store);
     keepStreamSettings(context);
     if (context.settings.adminToken) await adoptAdminToken(store, context.settings.adminToken);
     const access = openAccessControl(context, store);
-    const pipeline = new Pipeline(access, ownEndpoints(context, store, access), context);
+    const enforcer = new Enforcer(context, store.db);
+    enforcer.start();
+    const pipeline = new Pipeline(access, ownEndpoints(context, store, access, enforcer), context);
 
     context.bus.serve(AudienceServiceDefinition, lookupHandlers(store));
 
@@ -59,7 +66,7 @@ export const gatewayService: Service<GatewayHandle> = {
     context.onStop(() => closeListeners(listeners, pipeline.drain()));
     const grpc = await listenGrpc(pipeline, context, certificate);
     listeners.push(grpc);
-    const http = await listenHttp(pipeline, store, context, certificate);
+    const http = await listenHttp(pipeline, store, singleSignOn, context, certificate);
     listeners.push(http);
 
     return {
@@ -80,11 +87,18 @@ function openAccessControl({ name, bus }: ServiceContext, store: AccessStore): A
   return access;
 }
 
-function ownEndpoints(context: ServiceContext, store: AccessStore, access: AccessControl): OwnEndpoints {
+function ownEndpoints(
+  context: ServiceContext,
+  store: AccessStore,
+  access: AccessControl,
+  { enforce }: Enforcer,
+): OwnEndpoints {
   const handlers = {
-    ...accountHandlers(store),
+    ...accountHandlers(store, enforce),
+    ...invitationHandlers(store, context.settings),
     ...tokenHandlers(store, activeRunFinder(context.bus)),
-    ...repositoryHandlers(store),
+    ...repositoryHandlers(store, enforce),
+    ...lifecycleHandlers(store, enforce),
   };
   const feed = {
     bus: context.bus,

@@ -1,11 +1,13 @@
 import { FleetServiceDefinition, TrackerServiceDefinition } from "../../libs/contracts/index.js";
 import {
+  AccessChangeServiceDefinition,
   IntakeServiceDefinition,
   LandingServiceDefinition,
   SourcedIssueServiceDefinition,
 } from "../../libs/contracts/internal.js";
 import { openEventStore } from "../../libs/server/event-store/open-event-store.js";
 import type { Service } from "../../libs/server/runtime/service.js";
+import { accessChangeHandlers } from "./features/access-changes/handlers.js";
 import { schedule } from "./features/background-jobs.js";
 import { beadsHandlers } from "./features/beads/handlers.js";
 import { pruneStaging } from "./features/beads/staging.js";
@@ -75,6 +77,7 @@ export const trackerService: Service = {
     });
     context.bus.serve(IntakeServiceDefinition, intakeHandlers(store));
     context.bus.serve(LandingServiceDefinition, landingHandlers(store));
+    context.bus.serve(AccessChangeServiceDefinition, accessChangeHandlers(store));
     registerMetrics(context, store);
     context.bus.serve(SourcedIssueServiceDefinition, sourcedIssueHandlers(store));
     recordOutages(context, store.db);

@@ -24,6 +24,8 @@ const PLANS = {
   volumeMounts: [{ name: "plans", mountPath: "/srv/plans" }],
 };
 
+const SIGN_ON = { issuer: "https://id.example.com", client_id: "muster", client_secret_env: "SSO_SECRET" };
+
 /** Switches on all that is off by default. */
 const EVERYTHING = {
   image: { repository: "registry.example.com/muster", tag: "1", pullSecrets: ["registry"] },
@@ -44,6 +46,8 @@ const EVERYTHING = {
   rateLimit: 100,
   transcripts: { enabled: true, retention: "7d" },
   mergeQueue: { enabled: true },
+  config: { single_sign_on: SIGN_ON },
+  singleSignOn: { existingSecret: "sign-on" },
   adminToken: { existingSecret: "admin" },
   tls: { existingSecret: "certificate" },
   privateCA: { existingConfigMap: "authority" },
@@ -76,6 +80,16 @@ describe.skipIf(!helm)("rendering", () => {
     expect(JSON.stringify(gateway)).not.toContain("forge");
     expect(JSON.stringify(capture)).not.toMatch(/MUSTER_ADMIN_TOKEN|certificate/);
     expect(objects.filter(({ kind }) => ["Secret", "StatefulSet"].includes(kind))).toEqual([]);
+  });
+
+  test("single sign-on gives only the gateway its secret, its public address and a way to the provider", async () => {
+    const objects = await render(EVERYTHING);
+    const gateway = env(find(objects, "Deployment", "muster-gateway"));
+    const valueFrom = { secretKeyRef: { name: "sign-on", key: "client-secret" } };
+    expect(gateway).toContainEqual({ name: "SSO_SECRET", valueFrom });
+    expect(gateway).toContainEqual({ name: "MUSTER_PUBLIC_URL", value: "https://muster.example.com" });
+    expect(find(objects, "NetworkPolicy", "muster-gateway").spec.egress).toContainEqual({ ports: [{ port: 443 }] });
+    expect(JSON.stringify(find(objects, "Deployment", "muster-triage"))).not.toContain("sign-on");
   });
 
   test("with servers of one's own, an optional service is deployed only when it is asked for", async () => {
@@ -117,6 +131,7 @@ describe.skipIf(!helm)("rendering", () => {
 
   test.each([
     [{ defaults: { replica: 3 } }, /replica/],
+    [{ config: { single_sign_on: SIGN_ON } }, /set publicUrl or ingress.http.host/],
     [{ nats: { streamReplicas: 3 } }, /bundled NATS is one server/],
     [{ postgresql: { bundled: false } }, /set both postgresql.bundled=false and postgresql.existingSecret/],
     [{ nats: { existingSecret: "bus" } }, /set both nats.bundled=false/],

@@ -6,6 +6,16 @@
 {{- if and .Values.nats.bundled (gt (int .Values.nats.streamReplicas) 1) }}
 {{- fail "The bundled NATS is one server: leave nats.streamReplicas at 1, or bring a cluster of your own." }}
 {{- end }}
+{{- $ingress := .Values.ingress.http }}
+{{- $publicUrl := .Values.publicUrl }}
+{{- if and (not $publicUrl) $ingress.host (not (contains "*" $ingress.host)) }}
+{{- $publicUrl = printf "%s://%s" (empty $ingress.tlsSecret | ternary "http" "https") $ingress.host }}
+{{- end }}
+{{- $signOn := .Values.config.single_sign_on }}
+{{- $signOnSecret := dig "existingSecret" "" (.Values.singleSignOn | default dict) }}
+{{- if and $signOn (not $publicUrl) }}
+{{- fail "Single sign-on needs the address at which browsers reach Muster: set publicUrl or ingress.http.host." }}
+{{- end }}
 
 {{- range $name, $service := include "muster.services" . | fromYaml }}
 {{- $part := list $ $name }}
@@ -19,6 +29,7 @@
 {{- with $.Values.nats.streamMaxBytes }}{{ $_ := set $env "MUSTER_NATS_MAX_BYTES" . }}{{ end }}
 {{- if $isGateway }}
 {{- $_ := set $env "MUSTER_GRPC_PORT" "7420" }}
+{{- with $publicUrl }}{{ $_ := set $env "MUSTER_PUBLIC_URL" . }}{{ end }}
 {{- with $.Values.rateLimit }}{{ $_ := set $env "MUSTER_RATE_LIMIT" (toJson . | trimAll "\"") }}{{ end }}
 {{- end }}
 {{- if eq $name "runs" }}
@@ -101,6 +112,11 @@ spec:
             - name: MUSTER_ADMIN_TOKEN
               valueFrom:
                 secretKeyRef: { name: {{ include "muster.adminTokenSecret" $ | quote }}, key: token }
+            {{- if and $signOn $signOnSecret }}
+            - name: {{ required "Set config.single_sign_on.client_secret_env." $signOn.client_secret_env | quote }}
+              valueFrom:
+                secretKeyRef: { name: {{ quote $signOnSecret }}, key: client-secret }
+            {{- end }}
             {{- end }}
           {{- with $service.envFromSecrets }}
           envFrom:

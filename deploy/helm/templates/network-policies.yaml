@@ -42,7 +42,7 @@ spec:
     {{- end }}
     {{- end }}
     {{- end }}
-    {{- if $service.internet }}
+    {{- if or $service.internet (and (eq $name "gateway") $.Values.config.single_sign_on) }}
     - ports: [{ port: 443 }]
     {{- end }}
     {{- range $service.egress }}

@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { type Report, report } from "../../../libs/cli/framework/report.js";
 import type { LocalFile } from "../../../libs/client/local-file.js";
+import { readLogin } from "../../../libs/client/login-file.js";
 import { musterHome } from "../../../libs/common/home.js";
 import { shellWord } from "../../../libs/common/text/shell-quote.js";
 import { inHome } from "../home/layout.js";
@@ -27,6 +28,7 @@ export function welcome(local: LocalFile, how: "attached" | "detached" | "alread
     `  ${dim("NATS")}  ${shown.nats_url}`,
     `  ${dim("Data")}  ${shown.home}`,
     `  ${dim("Log ")}  ${shown.log}`,
+    readLogin(home) && "Commands go to the server that you logged in to, and not here, until `muster logout`.",
     how !== "already" && [
       "",
       `Next, in your project's checkout${how === "attached" ? " and another terminal" : ""}, with its name for acme/shop:`,

@@ -26,9 +26,53 @@ export const ACCESS_COMMANDS: readonly Command[] = inArea("Access", [
     load: async () => (await import("../handlers/access/repositories.js")).visibility,
   }),
   defineCommand({
+    usage: "repo rename <OWNER/NAME>",
+    summary: "Give the repository a new name",
+    details: "Its old names keep working, and so do its edges and its signed trailers.",
+    load: async () => (await import("../handlers/access/repository-changes.js")).rename,
+  }),
+  defineCommand({
+    usage: "repo archive",
+    summary: "Make the repository read-only",
+    details: "Its claims and runs end.",
+    load: async () => (await import("../handlers/access/repository-changes.js")).archive,
+  }),
+  defineCommand({
+    usage: "repo unarchive",
+    summary: "Let the repository be written to again",
+    load: async () => (await import("../handlers/access/repository-changes.js")).unarchive,
+  }),
+  defineCommand({
+    usage: "repo delete <OWNER/NAME>",
+    summary: "Delete an archived repository for good",
+    load: async () => (await import("../handlers/access/repository-changes.js")).remove,
+  }),
+  defineCommand({
+    usage: "login <URL>",
+    summary: "Sign in to a server through the browser",
+    options: { print: { type: "flag", summary: "only print the link, and wait" } },
+    details: "URL is the server's address, or an invitation's link. Later commands go to that server.",
+    load: async () => (await import("../handlers/access/login.js")).login,
+  }),
+  defineCommand({
+    usage: "logout",
+    summary: "Revoke and forget the login",
+    load: async () => (await import("../handlers/access/login.js")).logout,
+  }),
+  defineCommand({
     usage: "whoami",
     summary: "Show the account and token in use",
     load: async () => (await import("../handlers/access/accounts.js")).whoami,
+  }),
+  defineCommand({
+    usage: "invite <NAME>",
+    summary: "Print a link that lets a person in, once",
+    options: {
+      role: { type: "text", value: "ROLE", summary: `their role here: ${ROLES.join(", ")}`, suggestions: ROLES },
+      ttl: { type: "text", value: "DURATION", summary: "how long the link works: 7d by default, and up to 30d" },
+    },
+    details: "A new account needs --role. For an existing one, the link replaces any earlier link.",
+    load: async () => (await import("../handlers/access/invite.js")).invite,
   }),
   defineCommand({
     usage: "account add <NAME>",
@@ -44,6 +88,32 @@ export const ACCESS_COMMANDS: readonly Command[] = inArea("Access", [
     summary: "List accounts",
     options: PAGE_OPTIONS,
     load: async () => (await import("../handlers/access/accounts.js")).listAccounts,
+  }),
+  defineCommand({
+    usage: "account disable <NAME>",
+    summary: "End an account's tokens, sign-ins and claims",
+    load: async () => (await import("../handlers/access/account-changes.js")).disable,
+  }),
+  defineCommand({
+    usage: "account enable <NAME>",
+    summary: "Let a disabled account sign in again",
+    load: async () => (await import("../handlers/access/account-changes.js")).enable,
+  }),
+  defineCommand({
+    usage: "account promote <NAME>",
+    summary: "Make an account an administrator",
+    load: async () => (await import("../handlers/access/account-changes.js")).promote,
+  }),
+  defineCommand({
+    usage: "account demote <NAME>",
+    summary: "Take away an administrator's rights",
+    load: async () => (await import("../handlers/access/account-changes.js")).demote,
+  }),
+  defineCommand({
+    usage: "account email <NAME> <ADDRESS>",
+    summary: "Set an account's address for single sign-on",
+    details: "It also unlinks the identity that has signed in before. An empty ADDRESS removes the address.",
+    load: async () => (await import("../handlers/access/account-changes.js")).setEmail,
   }),
   defineCommand({
     usage: "token create [ACCOUNT]",
@@ -94,7 +164,7 @@ export const ACCESS_COMMANDS: readonly Command[] = inArea("Access", [
     summary: "Open the board in a browser, signed in",
     area: "Other",
     options: { print: { type: "flag", summary: "only print the link" } },
-    details: "The link works once, within 5 minutes. BROWSER names the program that opens it.",
+    details: "The link has your rights, and works once, within 5 minutes. BROWSER names the program that opens it.",
     load: async () => (await import("../handlers/access/board.js")).openBoard,
   }),
 ]);

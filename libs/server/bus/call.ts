@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Actor } from "../../contracts/index.js";
-import { CallContext, type RepositoryAccess } from "../../contracts/internal.js";
+import { CallContext, type RepositoryAccess, type VisibleRepositories } from "../../contracts/internal.js";
 import { Refusal } from "../../contracts/refusal.js";
 import {
   type MethodDefinition,
@@ -105,6 +105,10 @@ function describeCall(incoming: IncomingCall, path: string, method: MethodDefini
         .update(method.requestType.encode(content).finish())
         .digest();
     },
-    canSee: (id) => id === repository?.id || (visible !== undefined && (visible.all || visible.ids.includes(id))),
+    canSee: (id) => id === repository?.id || (visible !== undefined && isVisible(visible, id)),
   };
+}
+
+function isVisible({ all, ids, deleted_ids }: VisibleRepositories, id: string): boolean {
+  return all ? !deleted_ids.includes(id) : ids.includes(id);
 }

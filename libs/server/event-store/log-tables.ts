@@ -4,7 +4,16 @@ import type { Migrations } from "../sql/migrate.js";
 /** The tables that every service has. Times are milliseconds since 1970. */
 export interface LogTables {
   store: { epoch: string };
-  streams: { id: string; repository: string; head: Generated<number>; head_time: Generated<number> };
+  streams: {
+    id: string;
+    repository: string;
+    head: Generated<number>;
+    head_time: Generated<number>;
+    /** The gateway keeps `repository` and these columns current. See `updateStream`. */
+    former_names: Generated<string[]>;
+    archived: Generated<boolean>;
+    repository_version: Generated<number>;
+  };
   events: { stream_id: string; position: number; time: number; size: number; envelope: Buffer };
   /** The response to each write request, which a retry of that request gets again. */
   requests: { key: string; fingerprint: Buffer; response: Buffer; time: number };
@@ -86,5 +95,11 @@ export const logMigrations: Migrations = {
   "010-stalls": `
     create table stalls (stream_id text collate "C" not null, from_time bigint not null, until_time bigint not null);
     create index on stalls (stream_id, until_time);
+  `,
+  "011-repository-state": `
+    alter table streams
+      add former_names text[] not null default '{}',
+      add archived boolean not null default false,
+      add repository_version bigint not null default 0;
   `,
 };

@@ -16,6 +16,7 @@ import { isElecting, PublishedEvents } from "./published-events.js";
 import { EVENTS_PER_PAGE, readEvents, readHead, readTotal } from "./read-log.js";
 import { Relay } from "./relay.js";
 import { pruneStalls } from "./stalls.js";
+import { updateStream } from "./update-stream.js";
 import type { View, Views } from "./views.js";
 
 export interface StoreDefinition<Tables, StreamView extends View> {
@@ -105,6 +106,7 @@ function logHandlers<Tables, StreamView extends View>(
       return { events, head: await readHead(store.log, stream_id) };
     },
     checkHealth: async () => ({ ...(await context.health.check()), outbox_lag: relay.lag }),
+    updateStream: (request) => updateStream(store, request).then(() => ({})),
     rebuildViews: async () => {
       const rebuilt = await store.rebuild();
       await rebuildFollowers?.();

@@ -16,6 +16,7 @@ export type StoredResponse = LogTables["requests"];
 
 interface Head {
   readonly epoch: string;
+  readonly repository: string;
   readonly head: number;
   readonly head_time: number;
   readonly database_time: number;
@@ -40,6 +41,8 @@ export class OpenStream<Tables, StreamView extends View> {
   /** The transaction that commands and views use. It writes the view's pending changes before each query. */
   readonly #watched: Transaction<Tables>;
   readonly #epoch: string;
+  /** Read under the lock, because the repository may have been renamed since this process first used the stream. */
+  readonly #repository: string;
   readonly #storedResponses = new Map<string, StoredResponse>();
   #view: StreamView;
   #position: number;
@@ -63,7 +66,7 @@ export class OpenStream<Tables, StreamView extends View> {
     await (locks ? lockAll(trx, setup, locks, LOCK_WAIT_MS) : lockOrCreate(trx, stream));
     // This is a separate statement, because a statement that waited for the lock does not see what the previous holder wrote.
     const { rows } = await sql<Head & (StoredResponse | { key: null })>`
-      select head, head_time, ${DATABASE_TIME} as database_time, (select epoch from store), key, fingerprint, response, time
+      select repository, head, head_time, ${DATABASE_TIME} as database_time, (select epoch from store), key, fingerprint, response, time
       from streams left join requests on key = any(${requestKeys}) where id = ${stream.id}`.execute(trx);
     if (!rows[0]) throw new Error(`the stream ${stream.id} could not be created`);
     const open = new OpenStream(trx, setup, rows[0]);
@@ -77,6 +80,7 @@ export class OpenStream<Tables, StreamView extends View> {
     this.#watched = withQueryHook(trx, (statement) => this.#beforeQuery(statement));
     this.#view = setup.views.open(this.#watched, setup.stream.id);
     this.#epoch = head.epoch;
+    this.#repository = head.repository;
     this.#position = head.head;
     this.#time = head.head_time;
     // A stream's time normally never decreases. After a write by a clock that was far ahead, no lease would expire.
@@ -212,7 +216,7 @@ export class OpenStream<Tables, StreamView extends View> {
       causation_id: cause.causationId,
       trace_context: cause.traceContext,
       type: eventType(body),
-      repository: stream.full_name,
+      repository: this.#repository,
       body_omitted: false,
       body,
     }).finish();

@@ -1,5 +1,6 @@
 import { join, resolve } from "node:path";
 import { z } from "zod";
+import { isHttpUrl } from "../../common/files/config-values.js";
 import { musterHome } from "../../common/home.js";
 import { readDuration } from "../../contracts/duration.js";
 import { Refusal } from "../../contracts/refusal.js";
@@ -34,6 +35,8 @@ export interface Settings {
   readonly natsMaxBytes: number | undefined;
   /** If set, both of the gateway's ports accept only TLS. */
   readonly tls: TlsFiles | undefined;
+  /** The address at which browsers reach the gateway, with no slash at the end. */
+  readonly publicUrl: string | undefined;
   /** The operator's choice of a first token for the account `admin`. */
   readonly adminToken: string | undefined;
   readonly configFile: string;
@@ -120,6 +123,11 @@ export const environment = z.object({
     .optional()
     .describe("The gateway's certificate, as PEM. If it is set, both ports accept only TLS."),
   MUSTER_TLS_KEY_FILE: z.string().optional().describe("That certificate's key, as PEM."),
+  MUSTER_PUBLIC_URL: z
+    .string()
+    .refine((text) => isHttpUrl(text) && !/[?#]/.test(text), "an address like https://muster.example.com")
+    .optional()
+    .describe("The address at which browsers reach the gateway. Invitations use it, and single sign-on needs it."),
   MUSTER_ADMIN_TOKEN: z
     .string()
     .regex(/^mst_[0-9a-f]{64}$/, '"mst_" and 64 random hex digits, as "openssl rand -hex 32" prints')
@@ -171,6 +179,7 @@ export function loadSettings(env: NodeJS.ProcessEnv): Settings {
     natsReplicas: values.MUSTER_NATS_REPLICAS,
     natsMaxBytes: values.MUSTER_NATS_MAX_BYTES,
     tls: tlsFiles(values.MUSTER_TLS_CERT_FILE, values.MUSTER_TLS_KEY_FILE),
+    publicUrl: values.MUSTER_PUBLIC_URL && new URL(values.MUSTER_PUBLIC_URL).href.replace(/\/+$/, ""),
     adminToken: values.MUSTER_ADMIN_TOKEN,
     configFile: resolve(values.MUSTER_CONFIG ?? join(home, "config.yaml")),
     logLevel: values.MUSTER_LOG_LEVEL,

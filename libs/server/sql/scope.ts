@@ -4,7 +4,8 @@ import type { Call } from "../bus/call.js";
 /** The rows of every repository that the caller can see. */
 export function visibleTo({ context: { repository, visible } }: Call, column = "repository_id"): RawBuilder<boolean> {
   const ids = [...(visible?.ids ?? []), ...(repository ? [repository.id] : [])];
-  return visible?.all ? sql`true` : sql`${sql.ref(column)} = any(${ids})`;
+  if (!visible?.all) return sql`${sql.ref(column)} = any(${ids})`;
+  return visible.deleted_ids.length === 0 ? sql`true` : sql`${sql.ref(column)} <> all(${visible.deleted_ids})`;
 }
 
 /** The rows of the repository that the call names or, if it names none, of all that the caller can see. */

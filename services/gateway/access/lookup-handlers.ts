@@ -1,7 +1,7 @@
 import type { AudienceServiceDefinition } from "../../../libs/contracts/internal.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
 import type { Handlers } from "../../../libs/server/bus/call.js";
-import { canSee, findAccount, findRepository } from "./lookups.js";
+import { canSee, findAccount, findAdmins, findRepository, findRepositoryById } from "./lookups.js";
 import type { AccessStore } from "./projection.js";
 import type { AccessDatabase } from "./tables.js";
 
@@ -9,7 +9,8 @@ import type { AccessDatabase } from "./tables.js";
 export function lookupHandlers({ db }: AccessStore): Handlers<typeof AudienceServiceDefinition> {
   return {
     async findAudience(request) {
-      const repository = await findRepository(db, request.repository);
+      const { repository_id: id } = request;
+      const repository = await (id ? findRepositoryById(db, id) : findRepository(db, request.repository));
       if (!repository) {
         const message = `There is no repository ${quote(request.repository)}: create it with "muster init".`;
         throw new Refusal("repository_not_found", message);
@@ -23,15 +24,21 @@ export function lookupHandlers({ db }: AccessStore): Handlers<typeof AudienceSer
         repository_id: repository.id,
         repository: repository.full_name,
         accounts: Object.fromEntries(readers),
-        maintainers: request.with_maintainers ? await findMaintainers(db, repository.id) : [],
+        maintainers: request.with_maintainers && !repository.deleted ? await findMaintainers(db, repository.id) : [],
+        archived: repository.archived,
       };
     },
   };
 }
 
 async function findMaintainers(db: AccessDatabase, repositoryId: string): Promise<string[]> {
-  const members = db.selectFrom("members").select("account").where("repository_id", "=", repositoryId);
-  const admins = db.selectFrom("accounts").select("name as account").where("admin", "=", true);
-  const maintainers = await members.where("role", "=", "maintain").execute();
-  return (maintainers.length > 0 ? maintainers : await admins.execute()).map(({ account }) => account);
+  const maintainers = await db
+    .selectFrom("members")
+    .innerJoin("accounts", "accounts.name_key", "members.name_key")
+    .select("account")
+    .where("repository_id", "=", repositoryId)
+    .where("role", "=", "maintain")
+    .where("disabled_at", "=", "")
+    .execute();
+  return maintainers.length > 0 ? maintainers.map(({ account }) => account) : findAdmins(db);
 }

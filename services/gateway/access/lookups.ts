@@ -1,8 +1,9 @@
+import { sql } from "kysely";
 import { Role } from "../../../libs/contracts/index.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
 import type { Call } from "../../../libs/server/bus/call.js";
 import { nameKey } from "./names.js";
-import { type Caller, describeCaller, requireValidToken } from "./permissions.js";
+import { type Caller, describeCaller, repositoryNotFound, requireAdmin, requireValidToken } from "./permissions.js";
 import { roleNamed } from "./roles.js";
 import { hashToken } from "./secrets.js";
 import {
@@ -26,9 +27,22 @@ export async function requireAccount(db: AccessDatabase, name: string): Promise<
   throw new Refusal("not_found", message, { field: "account" });
 }
 
+/** Finds a repository by its name, or by one that it had. */
 export function findRepository(db: AccessDatabase, fullName: string): Promise<RepositoryRow | undefined> {
   const query = db.selectFrom("repositories").select(REPOSITORY_COLUMNS);
-  return query.where("name_key", "=", nameKey(fullName)).executeTakeFirst();
+  const key = nameKey(fullName);
+  return query.where(sql<boolean>`name_key = ${key} or former_keys @> ${[key]}`).executeTakeFirst();
+}
+
+/** Finds a deleted repository too. */
+export function findRepositoryById(db: AccessDatabase, id: string): Promise<RepositoryRow | undefined> {
+  return db.selectFrom("repositories").select(REPOSITORY_COLUMNS).where("id", "=", id).executeTakeFirst();
+}
+
+export async function requireRepository(db: AccessDatabase, id: string): Promise<RepositoryRow> {
+  const repository = await findRepositoryById(db, id);
+  if (!repository || repository.deleted) throw repositoryNotFound();
+  return repository;
 }
 
 export function findToken(db: AccessDatabase, id: string): Promise<TokenRow | undefined> {
@@ -44,14 +58,19 @@ export async function findCaller(db: AccessDatabase, tokenId: string): Promise<C
   const token = await findToken(db, tokenId);
   const account = token && (await findAccount(db, token.account));
   if (!token || !account) return undefined;
-  return describeCaller(account, token, account.admin ? new Map() : await readRoles(db, account));
+  if (!account.admin) return describeCaller(account, token, await readRoles(db, account));
+  const deleted = await db.selectFrom("repositories").select("id").where(sql<boolean>`deleted`).orderBy("id").execute();
+  const deletedIds = deleted.map(({ id }) => id);
+  return describeCaller(account, token, new Map(), deletedIds);
 }
 
 export async function canSee(db: AccessDatabase, account: AccountRow, repository: RepositoryRow): Promise<boolean> {
+  if (account.disabled_at !== "" || repository.deleted) return false;
   return account.admin || (await readRoles(db, account)).has(repository.id);
 }
 
-async function readRoles(db: AccessDatabase, account: AccountRow): Promise<Map<string, Role>> {
+/** The roles that an account was granted, or has because a repository is public, by repository id. */
+export async function readRoles(db: AccessDatabase, account: AccountRow): Promise<Map<string, Role>> {
   const publicRepositories = await db.selectFrom("repositories").select("id").where("public", "=", true).execute();
   const granted = await db
     .selectFrom("members")
@@ -67,4 +86,24 @@ async function readRoles(db: AccessDatabase, account: AccountRow): Promise<Map<s
 /** Reads the database and not the cache, or a token that was just revoked on another replica could create a new one. */
 export async function callerOf(db: AccessDatabase, call: Call): Promise<Caller> {
   return requireValidToken(await findCaller(db, call.context.token_id), Date.now());
+}
+
+/** The names of the administrators who are not disabled. */
+export async function findAdmins(db: AccessDatabase): Promise<string[]> {
+  const admins = db.selectFrom("accounts").select("name").where("admin", "=", true).where("disabled_at", "=", "");
+  return (await admins.execute()).map(({ name }) => name);
+}
+
+/** Finds the account that has this address or, failing that, one that has no address and is named for it. */
+export async function findAccountByEmail(db: AccessDatabase, email: string): Promise<AccountRow | undefined> {
+  const accounts = db.selectFrom("accounts").select(ACCOUNT_COLUMNS);
+  return (
+    (await accounts.where("email", "=", email).executeTakeFirst()) ??
+    accounts.where("email", "=", "").where("name_key", "=", email).executeTakeFirst()
+  );
+}
+
+/** Like `callerOf`, so that an administrator who was just demoted cannot promote themselves again on another replica. */
+export async function adminOf(db: AccessDatabase, call: Call): Promise<Caller> {
+  return requireAdmin(await callerOf(db, call));
 }

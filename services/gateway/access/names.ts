@@ -68,3 +68,21 @@ export function defaultPrefix(name: string): string {
   const words = plain.match(/[a-z0-9]+/g) ?? ["issue"];
   return words.join("-").slice(0, MAX_PREFIX_LENGTH).replace(/-$/, "");
 }
+
+/** An issuer is a URL, which has no space, so two identities cannot have the same key. */
+export function identityKey({ issuer, subject }: { issuer: string; subject: string }): string {
+  return `${issuer} ${subject}`;
+}
+
+/**
+ * Returns an address in lower case, or undefined if it is none. Only ASCII is accepted, because case folding would make
+ * two addresses equal that belong to different people.
+ */
+export function readEmail(text: string): string | undefined {
+  return /^[!-?A-~]{1,64}@[a-zA-Z0-9.-]{1,189}$/.test(text.trim()) ? text.trim().toLowerCase() : undefined;
+}
+
+/** The lock that a command takes before it gives this name to a repository. */
+export function nameLock(name: string): string {
+  return `repository ${nameKey(name)}`;
+}

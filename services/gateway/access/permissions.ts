@@ -18,11 +18,16 @@ export interface Caller {
 
 export type Narrowing = Pick<TokenRow, "repository_ids" | "role">;
 
-export function describeCaller(account: AccountRow, token: TokenRow, roles: ReadonlyMap<string, Role>): Caller {
+export function describeCaller(
+  account: AccountRow,
+  token: TokenRow,
+  roles: ReadonlyMap<string, Role>,
+  deleted_ids: string[] = [],
+): Caller {
   const narrowed = token.repository_ids;
   const visible = account.admin
-    ? { all: narrowed.length === 0, ids: narrowed }
-    : { all: false, ids: [...roles.keys()].filter((id) => coversRepository(token, id)).sort() };
+    ? { all: narrowed.length === 0, ids: narrowed.filter((id) => !deleted_ids.includes(id)), deleted_ids }
+    : { all: false, ids: [...roles.keys()].filter((id) => coversRepository(token, id)).sort(), deleted_ids: [] };
   return { account, token, roles, visible };
 }
 
@@ -50,9 +55,10 @@ export function roleIn({ account, token, roles }: Caller, repositoryId: string):
   return token.role === "" ? granted : Math.min(granted, roleNamed(token.role));
 }
 
-/** Refuses a token that is unknown, revoked or expired. */
+/** Refuses a token that is unknown, revoked or expired, or whose account is disabled. */
 export function requireValidToken(caller: Caller | undefined, now: number): Caller {
   if (!caller) throw unauthenticated("is not one of this server's");
+  if (caller.account.disabled_at) throw cannotSignIn(caller.account);
   const { revoked_at, created_at, expires_at } = caller.token;
   if (revoked_at !== "") throw unauthenticated("has been revoked");
   if (expires_at !== "" && Date.parse(expires_at) <= now) throw unauthenticated(`expired at ${expires_at}`);
@@ -69,11 +75,14 @@ export function requireScope(caller: Caller, rule: AccessRule | undefined): Acce
   }
   if (caller.token.run_id !== "" && !rule.run_token)
     throw deniedToRun(caller.token.run_id, "call this method", "ask for it in a comment");
-  if (rule.scope === Scope.SCOPE_ADMIN && !isAdmin(caller)) {
-    const message = "Only an administrator may do this: use an administrator's token that is not narrowed.";
-    throw new Refusal("permission_denied", message);
-  }
+  if (rule.scope === Scope.SCOPE_ADMIN) requireAdmin(caller);
   return rule;
+}
+
+export function requireAdmin(caller: Caller): Caller {
+  if (isAdmin(caller)) return caller;
+  const message = "Only an administrator may do this: use an administrator's token that is not narrowed.";
+  throw new Refusal("permission_denied", message);
 }
 
 export function namesRepository({ scope }: AccessRule): boolean {
@@ -83,12 +92,8 @@ export function namesRepository({ scope }: AccessRule): boolean {
 /** Refuses a caller whose role is below `minRole`. */
 export function requireRole(caller: Caller, repository: RepositoryRow | undefined, minRole: Role): RepositoryAccess {
   const role = repository ? roleIn(caller, repository.id) : Role.ROLE_UNSPECIFIED;
-  if (!repository || role === Role.ROLE_UNSPECIFIED) {
-    // The message omits the name, so that it is identical for a hidden repository and a missing one.
-    const message = `The repository does not exist, or this token cannot see it: check its name with "muster repos", or create it with "muster init".`;
-    throw new Refusal("repository_not_found", message);
-  }
-  const { id, full_name, prefix } = repository;
+  if (!repository || repository.deleted || role === Role.ROLE_UNSPECIFIED) throw repositoryNotFound();
+  const { id, full_name, prefix, former_names } = repository;
   if (role < minRole) {
     const advice =
       roleName(role) === caller.token.role ? "use a token that is not narrowed" : "ask a maintainer for it";
@@ -98,7 +103,17 @@ export function requireRole(caller: Caller, repository: RepositoryRow | undefine
       { repository: full_name, role: roleName(role), required_role: roleName(minRole) },
     );
   }
-  return { id, full_name, prefix, role };
+  return { id, full_name, prefix, role, former_names };
+}
+
+/** The message omits the name, so that it is identical for a hidden repository and a missing one. */
+export function repositoryNotFound(): Refusal {
+  const message = `The repository does not exist, or this token cannot see it: check its name with "muster repos", or create it with "muster init".`;
+  return new Refusal("repository_not_found", message);
+}
+
+export function cannotSignIn({ name }: AccountRow): Refusal {
+  return new Refusal("unauthenticated", `The account ${name} has been disabled: ask an administrator.`);
 }
 
 function coversRepository({ repository_ids }: Narrowing, repositoryId: string): boolean {

@@ -13,6 +13,11 @@ export function newToken(secret = TOKEN_PREFIX + randomBytes(32).toString("hex")
   return { id: `tok_${newId()}`, secret, hash: hashToken(secret) };
 }
 
+/** Returns the secret of a link. Like a token, it is stored only as a hash. */
+export function newCode(): string {
+  return randomBytes(32).toString("base64url");
+}
+
 /** A token has 256 random bits, so a slow or salted hash would add nothing. */
 export function hashToken(secret: string): Buffer {
   return createHash("sha256").update(secret).digest();

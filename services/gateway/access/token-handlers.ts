@@ -11,6 +11,8 @@ import {
 import { pageLimit, readPageToken, toPage } from "../../../libs/contracts/paging.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import type { Call, Handlers } from "../../../libs/server/bus/call.js";
+import { requireEnabled } from "./account-decisions.js";
+import { describeAccount } from "./account-handlers.js";
 import { decideCreateToken, decideRevokeToken, mayManage, requireManaged } from "./decisions.js";
 import { callerOf, findRepository, findToken, findTokenId, requireAccount } from "./lookups.js";
 import { checkRepositoryName, nameKey, splitFullName } from "./names.js";
@@ -40,7 +42,7 @@ export function tokenHandlers(store: AccessStore, findActiveRun: FindActiveRun):
   return {
     getCaller: async (_request, call) => {
       const { account, token } = await callerOf(db, call);
-      return { account, info: (await describeTokens(db, [token]))[0] };
+      return { account: describeAccount(account), info: (await describeTokens(db, [token]))[0] };
     },
 
     createToken: async (request, call) => {
@@ -53,6 +55,7 @@ export function tokenHandlers(store: AccessStore, findActiveRun: FindActiveRun):
         async ({ trx, now, append }) => {
           const caller = await callerOf(trx, call);
           const account = await chooseAccount(trx, caller, request.account);
+          requireEnabled(await requireAccount(trx, account));
           const repository_ids = await visibleIds(trx, caller, request.repositories);
           await append(...decideCreateToken({ ...request, id, now, account, repository_ids, run_id }, caller.token));
           await trx.insertInto("token_hashes").values({ hash, token_id: id }).execute();

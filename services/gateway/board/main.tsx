@@ -3,8 +3,8 @@ import "./theme.css";
 import "./components/components.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
+import { followLink } from "./api/links.js";
 import { queryClient } from "./api/query-client.js";
-import { signInFromLink } from "./api/session.js";
 import { App } from "./app/app.js";
 import { ignoreSecondClick } from "./components/button.js";
 import { guardBackAndForward } from "./routing/route.js";
@@ -12,8 +12,8 @@ import { recordScrollPositions } from "./routing/scroll.js";
 import { unsavedFields } from "./routing/unsaved-input.js";
 
 // Pasting a sign-in link into a tab that already shows the board changes only the fragment, and reloads nothing.
-addEventListener("hashchange", signInFromLink);
-void signInFromLink();
+addEventListener("hashchange", followLink);
+void followLink();
 addEventListener("beforeunload", (event) => unsavedFields().length > 0 && event.preventDefault());
 guardBackAndForward();
 recordScrollPositions();

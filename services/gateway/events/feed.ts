@@ -118,7 +118,10 @@ export class EventFeed {
   async #readBatch(from: StreamPosition, limit: number): Promise<Batch> {
     const log = this.gateway.bus.client(from.service, LogServiceDefinition);
     const request = { stream_id: from.id, after: from.position, limit };
-    const { events, head } = await log.readEvents(request, { context: this.#context, signal: this.call.signal });
+    const { events, head } = await log.readEvents(request, {
+      context: contextFor(from.service, this.#context),
+      signal: this.call.signal,
+    });
     return { from, events, more: from.position + events.length < head };
   }
 
@@ -131,7 +134,10 @@ export class EventFeed {
       const last = this.#heads.get(service);
       const known = last && isDeepStrictEqual(last.visible, context.visible) ? last.streams : undefined;
       const known_total = known?.reduce((sum, { position }) => sum + position, 0);
-      const listed = await log.listStreams({ known_total }, { context, signal: this.call.signal });
+      const listed = await log.listStreams(
+        { known_total },
+        { context: contextFor(service, context), signal: this.call.signal },
+      );
       this.#cursor.requireEpoch(service, listed.epoch);
       const streams = known && listed.unchanged ? known : listed.streams;
       this.#heads.set(service, { visible: context.visible, streams });
@@ -148,6 +154,12 @@ export class EventFeed {
     if (service && isOptionalService(service) && !this.askedByName.includes(service)) return [];
     throw error;
   }
+}
+
+/** An administrator still reads the gateway's events of a deleted repository, which say who deleted it. */
+function contextFor(service: string, context: CallContext): CallContext {
+  if (service !== "gateway" || !context.admin || !context.visible) return context;
+  return { ...context, visible: { ...context.visible, deleted_ids: [] } };
 }
 
 function chooseServices(asked: readonly string[], peers: readonly string[]): readonly string[] {

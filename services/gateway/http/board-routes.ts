@@ -1,11 +1,6 @@
 import type { FastifyInstance, FastifyReply } from "fastify";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
-import type { AccessStore } from "../access/projection.js";
-import { redeemCode } from "../sign-in/codes.js";
 import { type BoardFile, readBoardFiles } from "./board-files.js";
-import { sendJson } from "./replies.js";
-
-const MAX_SIGN_IN_BYTES = 1024;
 
 const HEADERS = {
   "content-security-policy": [
@@ -29,13 +24,8 @@ const HEADERS = {
   vary: "accept-encoding",
 };
 
-/**
- * Serves the board's sign-in, and its static files, which contain no data and need no token.
- *
- * The session is a bearer token and not a cookie. A browser would send a cookie with requests from other origins, and
- * on localhost to every other port too.
- */
-export function registerBoard(app: FastifyInstance, store: AccessStore): void {
+/** Serves the board's static files, which contain no data and need no token. */
+export function registerBoard(app: FastifyInstance): void {
   let files: Map<string, BoardFile> | undefined;
   const send = async (name: string, reply: FastifyReply): Promise<FastifyReply> => {
     files ??= await readBoardFiles();
@@ -50,14 +40,4 @@ export function registerBoard(app: FastifyInstance, store: AccessStore): void {
 
   app.get("/", (_request, reply) => send("index.html", reply));
   app.get<{ Params: { name: string } }>("/board/:name", ({ params }, reply) => send(params.name, reply));
-  app.post<{ Body: { code?: unknown } | null }>(
-    "/sign-in",
-    { bodyLimit: MAX_SIGN_IN_BYTES },
-    async ({ body }, reply) => {
-      if (typeof body?.code !== "string") {
-        throw new Refusal("invalid_argument", 'There is no sign-in code: send {"code": "…"} as application/json.');
-      }
-      return sendJson(reply.header("cache-control", "no-store"), 200, { token: await redeemCode(store, body.code) });
-    },
-  );
 }

@@ -12,10 +12,12 @@ import { registerMcp } from "../mcp/route.js";
 import { readCredentials } from "../pipeline/credentials.js";
 import { MAX_REQUEST_BYTES } from "../pipeline/payload.js";
 import type { Pipeline } from "../pipeline/pipeline.js";
+import type { SingleSignOn } from "../sign-in/single-sign-on.js";
 import { REPOSITORY_ROUTES, registerApi } from "./api-routes.js";
 import { registerBoard } from "./board-routes.js";
 import { budgetBodies } from "./body-budget.js";
 import { httpRefusal, refuseConnection, sendJson, sendRefusal } from "./replies.js";
+import { registerSignIn } from "./sign-in-routes.js";
 import { registerWebhooks } from "./webhook-route.js";
 
 /** How long a client may take to send its request. This does not limit the response. */
@@ -25,6 +27,7 @@ const IDLE_SWEEP_MS = 20;
 export async function listenHttp(
   pipeline: Pipeline,
   store: AccessStore,
+  singleSignOn: SingleSignOn | undefined,
   { settings, health, logger, bus }: ServiceContext,
   certificate: Certificate | undefined,
 ): Promise<Listener> {
@@ -54,7 +57,8 @@ export async function listenHttp(
     const { ready } = await health.check();
     return sendJson(reply, ready ? 200 : 503, { ready });
   });
-  registerBoard(app, store);
+  registerBoard(app);
+  registerSignIn(app, store, singleSignOn);
   app.register(async (calls) => {
     budgetBodies(calls, "announced");
     calls.register(async (scope) => registerApi(scope, pipeline));

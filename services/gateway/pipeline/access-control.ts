@@ -1,8 +1,9 @@
 import { type AccessRule, type Actor, Role, type Run, Scope } from "../../../libs/contracts/index.js";
 import type { CallContext, RepositoryAccess, RepositoryName } from "../../../libs/contracts/internal.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
+import { repositoryArchived } from "../../../libs/domain/access/archived.js";
 import { agentLabelOf } from "../../../libs/domain/runs/agent-label.js";
-import { findCaller, findRepository, findTokenId } from "../access/lookups.js";
+import { findCaller, findRepository, findRepositoryById, findTokenId } from "../access/lookups.js";
 import { checkRepositoryName, fullName } from "../access/names.js";
 import { type Caller, namesRepository, requireRole, requireValidToken } from "../access/permissions.js";
 import { type FindActiveRun, runEnded } from "../access/run-tokens.js";
@@ -35,12 +36,13 @@ export class AccessControl {
     caller: Caller,
     rule: AccessRule,
     named: () => RepositoryName,
+    changesContent: boolean,
   ): Promise<RepositoryAccess | undefined> {
     if (!namesRepository(rule)) return undefined;
     const name = named();
     if (rule.scope === Scope.SCOPE_ANY_REPOSITORY && name.owner === "" && name.name === "") return undefined;
     checkRepositoryName(name);
-    return requireRole(caller, await this.#repository(fullName(name)), rule.role);
+    return requireAccess(caller, await this.#repository(fullName(name)), rule.role, changesContent);
   }
 
   /**
@@ -55,16 +57,18 @@ export class AccessControl {
   }
 
   /** Returns a running call's context with its current access. Refuses an invalid token, or a role below `minRole`. */
-  async refresh(context: CallContext, minRole = Role.ROLE_READ): Promise<CallContext> {
+  async refresh(context: CallContext, minRole = Role.ROLE_READ, changesContent = false): Promise<CallContext> {
     const caller = await this.#caller(context.token_id);
-    const repository =
-      context.repository && requireRole(caller, await this.#repository(context.repository.full_name), minRole);
+    // The id is used, because the name may have passed to another repository since the call began.
+    const id = context.repository?.id;
+    const row = id ? await this.#cache.get(`repository id ${id}`, () => findRepositoryById(this.db, id)) : undefined;
+    const repository = id ? requireAccess(caller, row, minRole, changesContent) : undefined;
     return { ...context, repository, visible: caller.visible };
   }
 
   /** Calls `onRefusal` when a running call loses its access. Returns a function that stops watching. */
-  watch(context: CallContext, minRole: Role, onRefusal: (error: unknown) => void): () => void {
-    const recheck = (): void => void this.refresh(context, minRole).catch(onRefusal);
+  watch(context: CallContext, minRole: Role, changesContent: boolean, onRefusal: (error: unknown) => void): () => void {
+    const recheck = (): void => void this.refresh(context, minRole, changesContent).catch(onRefusal);
     const timer = setInterval(recheck, RECHECK_MS);
     this.#rechecks.add(recheck);
     return () => {
@@ -96,4 +100,15 @@ export class AccessControl {
   #repository(name: string): Promise<RepositoryRow | undefined> {
     return this.#cache.get(`repository ${name}`, () => findRepository(this.db, name));
   }
+}
+
+function requireAccess(
+  caller: Caller,
+  repository: RepositoryRow | undefined,
+  minRole: Role,
+  changesContent: boolean,
+): RepositoryAccess {
+  const access = requireRole(caller, repository, minRole);
+  if (changesContent && repository?.archived) throw repositoryArchived(access.full_name);
+  return access;
 }

@@ -12,6 +12,7 @@ import type { AccessControl } from "./access-control.js";
 import { ByteBudget } from "./byte-budget.js";
 import { callClassOf, rateLimitKey } from "./call-class.js";
 import { countRefusal, timeCall } from "./call-metrics.js";
+import { changesContent } from "./changes-content.js";
 import { actorLabel, type Credentials, validTraceContext } from "./credentials.js";
 import { bytesToJson } from "./message-json.js";
 import { jsonPayload, MAX_REQUEST_BYTES, type Payload, requestTooLarge } from "./payload.js";
@@ -139,7 +140,7 @@ export class Pipeline {
       this.#limiter?.spend(rateLimitKey(caller, callClass), performance.now());
       const rule = requireScope(caller, method.rule);
       const context: CallContext = {
-        repository: await this.access.authorize(caller, rule, payload.repository),
+        repository: await this.access.authorize(caller, rule, payload.repository, changesContent(method)),
         actor: await this.access.actorOf(caller, actorLabel(credentials)),
         admin: isAdmin(caller),
         visible: caller.visible,
@@ -153,7 +154,8 @@ export class Pipeline {
       if (request.length > MAX_REQUEST_BYTES) throw requestTooLarge();
       reservation.growTo(request.length);
 
-      if (rule.long_running) endWatch = this.access.watch(context, rule.role, (error) => abort.abort(error));
+      if (rule.long_running)
+        endWatch = this.access.watch(context, rule.role, changesContent(method), (error) => abort.abort(error));
       // The bus enforces the timeout of the calls that it forwards, so only the gateway's own methods need a timer.
       if (method.servedBy === this.service.bus.service && context.timeout_ms)
         deadline = setTimeout(cancel, context.timeout_ms);

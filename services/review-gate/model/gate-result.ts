@@ -13,7 +13,7 @@ export function publicKeyOf(repository: string, privateKey: KeyObject): PublicKe
 }
 
 export function resultOf(submission: Submission, { verdict, ...outcome }: GateOutcome, key: KeyObject): GateResult {
-  const result = verdict ? signedResult(submission.repository, verdict, key) : resultWithoutVerdict(submission);
+  const result = verdict ? signedResult(submission.signedAs, verdict, key) : resultWithoutVerdict(submission);
   return GateResult.fromPartial({ ...result, ...outcome });
 }
 

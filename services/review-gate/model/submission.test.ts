@@ -9,7 +9,7 @@ const RECORDED = decideSubmission(FIRST).reduce(evolveChange, undefined);
 
 const when = (more) => decideSubmission({ ...FIRST, change: RECORDED, ...more });
 const read = (change, role) => {
-  const call = { actor: { account: "ann" }, repository: { full_name: "acme/shop", role } };
+  const call = { actor: { account: "ann" }, repository: { full_name: "acme/shop", former_names: [], role } };
   return readSubmission({ gate, files: [], change: ReviewedChange.create(change) }, call);
 };
 

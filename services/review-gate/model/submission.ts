@@ -9,6 +9,7 @@ import {
   type Verdict,
 } from "../../../libs/contracts/index.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
+import { firstName } from "../../../libs/domain/access/repository-names.js";
 import { runIdOf } from "../../../libs/domain/runs/run-id.js";
 import { type Binding, bind, bindToTask } from "../../../libs/domain/verdicts/digest.js";
 import type { Attestation } from "../../../libs/domain/verdicts/trailer.js";
@@ -20,6 +21,8 @@ import type { IssueTask } from "./issue-task.js";
 /** One version of a change, submitted to one gate. */
 export interface Submission extends Binding {
   readonly repository: string;
+  /** The name in the repository's key, which a rename does not change. */
+  readonly signedAs: string;
   readonly account: string;
   readonly mayReview: boolean;
   readonly origin: ReviewedChange;
@@ -74,6 +77,7 @@ export function readSubmission({ change, gate: given, files, run }: SubmissionRe
   const runs = run?.lease ? [runIdOf(run.lease), ...run.earlier_runs] : [];
   const caller = {
     repository: call.repository.full_name,
+    signedAs: firstName(call.repository),
     account,
     mayReview,
     runs,

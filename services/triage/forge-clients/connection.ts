@@ -1,4 +1,5 @@
 import { maskSecrets } from "../../../libs/common/text/secrets.js";
+import { repositoryArchived } from "../../../libs/domain/access/archived.js";
 import type { Bus } from "../../../libs/server/bus/bus.js";
 import type { ForgeConfig } from "../../../libs/server/config/forges.js";
 import { lookUpRepository } from "../../../libs/server/event-store/look-up-repository.js";
@@ -63,7 +64,8 @@ export class ForgeConnection {
   async destinationOf(remote: string): Promise<Destination> {
     const { surface_to, repositories } = this.config;
     const request = { repository: repositories.get(remote), accounts: [surface_to] };
-    const { stream, readers } = await lookUpRepository(this.#bus, request);
+    const { stream, readers, archived } = await lookUpRepository(this.#bus, request);
+    if (archived) throw repositoryArchived(stream.full_name);
     return { stream, surfaceTo: readers.get(surface_to) ?? surface_to, hasAccess: readers.has(surface_to) };
   }
 

@@ -4,7 +4,7 @@ import { readSubmitted } from "./submitted-notification.js";
 
 const mapping = (target) => ({ repositories: new Map([["acme/shop", target]]) });
 const when = (fields, forges = { hub: mapping("ACME/shop"), lab: mapping("acme/other") }) =>
-  readSubmitted(Notification.create({ id: "n-1", reason: "mention", ...fields }), "Acme/Shop", forges, 0);
+  readSubmitted(Notification.create({ id: "n-1", reason: "mention", ...fields }), { full_name: "acme/store", former_names: ["Acme/Shop"] }, forges, 0);
 
 test("the repository, the time and the only mapped forge are filled in", () => {
   expect(when({})).toMatchObject({ repository: "acme/shop", forge: "hub", timestamp: "1970-01-01T00:00:00.000Z" });
@@ -18,5 +18,5 @@ test.each([
   [{ number: -1 }, "is below 0"],
   [{ url: "javascript:void(0)" }, "is not a URL"],
   [{ timestamp: "yesterday" }, "RFC 3339"],
-  [{ forge: "lab" }, "is not mapped to Acme/Shop"],
+  [{ forge: "lab" }, "is not mapped to acme/store"],
 ])("%j is refused", (fields, message) => expect(() => when(fields)).toThrow(message));

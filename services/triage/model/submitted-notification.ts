@@ -3,6 +3,7 @@ import { isHttpUrl } from "../../../libs/common/files/config-values.js";
 import { invalid, LONG_TEXT, within } from "../../../libs/contracts/arguments.js";
 import type { Notification } from "../../../libs/contracts/index.js";
 import { quote } from "../../../libs/contracts/refusal.js";
+import { firstName, hasName, type RepositoryNames } from "../../../libs/domain/access/repository-names.js";
 import type { ForgeConfig } from "../../../libs/server/config/forges.js";
 
 type Forges = Readonly<Record<string, ForgeConfig>>;
@@ -15,7 +16,7 @@ const rfc3339 = z.iso.datetime({ offset: true });
 /** Validates a notification that was submitted to the Muster repository `target`, and fills in its defaults. */
 export function readSubmitted(
   given: Notification | undefined,
-  target: string,
+  target: RepositoryNames,
   forges: Forges,
   now: number,
 ): Notification {
@@ -42,18 +43,18 @@ export function readSubmitted(
   if (reserved)
     throw invalid("notification.id", `starts with "${reserved}:", which is reserved for that forge: choose another`);
 
-  const repository = (given.repository || target).toLowerCase();
+  const repository = (given.repository || firstName(target)).toLowerCase();
   const forge = forgeOf(given.forge, repository, target, forges);
   return { ...given, repository, forge, timestamp: new Date(given.timestamp || now).toISOString() };
 }
 
 /** Returns the forge to ask about the actor. A forge's token is used only for the repositories mapped to `target`. */
-function forgeOf(named: string, repository: string, target: string, forges: Forges): string {
+function forgeOf(named: string, repository: string, target: RepositoryNames, forges: Forges): string {
   const mapped = Object.entries(forges)
-    .filter(([, { repositories }]) => repositories.get(repository)?.toLowerCase() === target.toLowerCase())
+    .filter(([, { repositories }]) => hasName(target, repositories.get(repository) ?? ""))
     .map(([name]) => name);
   if (named === "") return mapped.length === 1 ? (mapped[0] ?? "") : "";
   if (mapped.includes(named)) return named;
-  const problem = `is ${quote(named)}, where ${quote(repository)} is not mapped to ${target}: leave it out`;
+  const problem = `is ${quote(named)}, where ${quote(repository)} is not mapped to ${target.full_name}: leave it out`;
   throw invalid("notification.forge", problem);
 }

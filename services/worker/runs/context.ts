@@ -6,7 +6,7 @@ import { readPolicy } from "../../../libs/checkout/review/policy.js";
 import type { Sandboxes } from "../../../libs/checkout/sandbox/sandboxes.js";
 import type { Terminal } from "../../../libs/cli/terminal/terminal.js";
 import { findCheckoutRoot, readCheckoutSettings } from "../../../libs/client/checkout.js";
-import { resolveConnection } from "../../../libs/client/connection.js";
+import { pinnedServer, resolveConnection } from "../../../libs/client/connection.js";
 import { createJsonClient, type JsonClient } from "../../../libs/client/json-client.js";
 import { fullName, type RepositoryName } from "../../../libs/client/repository.js";
 import { musterHome } from "../../../libs/common/home.js";
@@ -80,10 +80,15 @@ export async function openWorkerContext(options: WorkerOptions): Promise<WorkerC
   const implementers = chooseRunners(runners, settings, root, env);
 
   const name = env.MUSTER_ACTOR?.trim() || `worker-${hostname().split(".")[0]}-${process.pid}`;
+  // A later `muster login` or `muster logout` must not move a running worker to another server.
+  const serverEnv = pinnedServer(env);
   const clientWith = (token: string | undefined): JsonClient =>
-    createJsonClient(() => resolveConnection({ ...env, MUSTER_TOKEN: token, MUSTER_ACTOR: name }));
+    createJsonClient(() => resolveConnection({ ...serverEnv, MUSTER_TOKEN: token, MUSTER_ACTOR: name }));
   const reviewToken = env.MUSTER_REVIEW_TOKEN?.trim() ?? "";
-  const [client, reviewClient] = [clientWith(env.MUSTER_TOKEN), reviewToken ? clientWith(reviewToken) : undefined];
+  const [client, reviewClient] = [
+    clientWith(serverEnv.MUSTER_TOKEN),
+    reviewToken ? clientWith(reviewToken) : undefined,
+  ];
   const account = await accountOf(client);
   const [independent] = Object.entries(gates).find(([, gate]) => gate.independent && !gate.advisory) ?? [];
   if (independent && (!reviewClient || (await accountOf(reviewClient)) === account)) {
@@ -112,7 +117,7 @@ export async function openWorkerContext(options: WorkerOptions): Promise<WorkerC
     terminal.warn(
       `The gate ${gate} reviews nothing until muster.yaml has it on ${upstream.baseBranch}: commit and push it.`,
     );
-  const url = (): string => resolveConnection(env).url;
+  const url = (): string => resolveConnection(serverEnv).url;
   return {
     ...{
       repository,

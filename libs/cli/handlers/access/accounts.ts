@@ -28,10 +28,14 @@ export async function addAccount(invocation: Invocation<{ kind?: string; admin: 
 export async function listAccounts({ client, options }: Invocation<PageOptions>): Promise<Report> {
   const answer = await client.call("AccessService/ListAccounts", page(options));
   return report(answer, ({ accounts, next_page_token }, style) => {
-    const rows = accounts.map((it) => [style.id(it.name), it.kind, it.admin ? "yes" : "", localTime(it.created_at)]);
-    return [
-      table(rows, style, { headings: ["ACCOUNT", "KIND", "ADMIN", "CREATED"] }),
-      nextPage(next_page_token, style),
-    ];
+    const rows = accounts.map((it) => [
+      style.id(it.name),
+      it.disabled_at ? `${it.kind}, disabled` : it.kind,
+      it.admin ? "yes" : "",
+      localTime(it.created_at),
+      it.email ?? "",
+    ]);
+    const headings = ["ACCOUNT", "KIND", "ADMIN", "CREATED", accounts.some(({ email }) => email) ? "EMAIL" : ""];
+    return [table(rows, style, { headings }), nextPage(next_page_token, style)];
   });
 }

@@ -63,7 +63,7 @@ export async function listRepositories({ client, options }: Invocation<PageOptio
     const rows = repositories.map((it) => [
       style.id(it.full_name),
       it.prefix,
-      it.public ? "public" : "private",
+      `${it.public ? "public" : "private"}${it.archived ? ", archived" : ""}`,
       it.role,
     ]);
     return [

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { NoServer, resolveConnection } from "../../../client/connection.js";
+import { NoServer, resolveConnection, withLoginUrl } from "../../../client/connection.js";
 import type { JsonClient } from "../../../client/json-client.js";
 import { musterHome } from "../../../common/home.js";
 import { startProcess } from "../../../common/process.js";
@@ -9,7 +9,8 @@ import { thisProgram } from "./this-program.js";
 
 /** Whether `env` points at the stack under `MUSTER_HOME`, and not at another server. */
 export function usesLocalStack(env: NodeJS.ProcessEnv): boolean {
-  return !env.MUSTER_URL?.trim() || resolveConnection({ ...env, MUSTER_TOKEN: undefined }).local === true;
+  const named = withLoginUrl(env);
+  return !named.MUSTER_URL?.trim() || resolveConnection({ ...named, MUSTER_TOKEN: undefined }).local === true;
 }
 
 /** Returns a client that starts the local stack when a call finds it down. The stack must have been set up before. */

@@ -6,6 +6,7 @@ import type { Invocation } from "../../framework/invocation.js";
 import { type Report, report } from "../../framework/report.js";
 import { count } from "../../views/text.js";
 import { namedRepository } from "./open-review.js";
+import { trustAfterRename } from "./trust.js";
 
 export async function verify(invocation: Invocation<{ key: string[] }>): Promise<Report> {
   const { args, options, cwd, env } = invocation;
@@ -14,7 +15,9 @@ export async function verify(invocation: Invocation<{ key: string[] }>): Promise
   const { start, tip } = await readRange(repository, args[0] ?? "HEAD");
   const [parent] = start ? [] : (await readCommit(repository, tip)).parents;
   const range = { start: start ?? (parent && (await findCommit(repository, parent))), tip };
-  const commits = await verifyRange(repository, range, trust);
+  let commits = await verifyRange(repository, range, trust);
+  const renamed = commits.some(({ state }) => state === "failed") && (await trustAfterRename(invocation, trust));
+  if (renamed) commits = await verifyRange(repository, range, renamed);
   if (commits.length === 0 && start && start !== tip)
     invocation.terminal.warn(
       "The range has no commits, because its tip is older than its start. If a branch was forced back to that tip, nothing has reviewed what that undoes.",

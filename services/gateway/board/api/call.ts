@@ -12,7 +12,12 @@ export async function call<Name extends MethodName>(
   try {
     return await post(`muster.v1.${method}`, request, token, signal);
   } catch (error) {
-    if (hasReason(error, "unauthenticated")) endSession(token, "Your session has ended.");
+    if (hasReason(error, "unauthenticated")) endSession(token, sessionEnded((error as Error).message));
     throw error;
   }
+}
+
+/** The server's advice is for users of tokens, so only its cause is shown. */
+function sessionEnded(message: string): string {
+  return `Your session has ended. ${message.split(": ")[0]}.`;
 }

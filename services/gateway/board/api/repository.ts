@@ -18,8 +18,8 @@ export function useRepository(): CurrentRepository {
   return repository;
 }
 
-/** A past state is read-only for every role. */
+/** A past state and an archived repository are read-only for every role. */
 export function withPermissions(repository: Repository, account: string, ref: string): CurrentRepository {
-  const role = ref === "" ? repository.role : "read";
+  const role = ref === "" && !repository.archived ? repository.role : "read";
   return { ...repository, account, ref, canWrite: role !== "read", canMaintain: role === "maintain" };
 }

@@ -7,6 +7,8 @@ export type Session =
   | Readonly<{ state: "signed-in"; token: string }>
   | Readonly<{ state: "signed-out"; message?: string }>;
 
+type SignedIn = Readonly<{ token: string; account: string; rights: string }>;
+
 const TOKEN_KEY = "muster.token";
 const listeners = new Set<() => void>();
 let session = storedSession();
@@ -23,21 +25,20 @@ export function sessionToken(): string {
   return session.state === "signed-in" ? session.token : "";
 }
 
-/** Exchanges the one-time code in a link from `muster board` for a token. */
-export async function signInFromLink(): Promise<void> {
-  const code = new URLSearchParams(location.hash.slice(1)).get("code");
-  if (code === null) return;
-  history.replaceState(null, "", location.pathname + location.search);
+/** Runs one way of signing in, and returns its response. If that fails, the browser keeps the session that it had. */
+export async function signIn(route: string, request: object): Promise<SignedIn & { replacedAccount?: string }> {
   setSession({ state: "signing-in" });
   try {
-    const { token } = await post<{ token: string }>("sign-in", { code });
+    const signedIn = await post<SignedIn>(route, request);
     const replaced = localStorage.getItem(TOKEN_KEY);
-    localStorage.setItem(TOKEN_KEY, token);
-    setSession({ state: "signed-in", token });
+    localStorage.setItem(TOKEN_KEY, signedIn.token);
+    setSession({ state: "signed-in", token: signedIn.token });
     // The replaced token is no longer used. Errors are ignored, since it may have expired already.
-    if (replaced) await revoke(replaced).catch(() => {});
+    const revoked = replaced ? await revoke(replaced).catch(() => undefined) : undefined;
+    return { ...signedIn, replacedAccount: revoked?.info.account };
   } catch (error) {
-    setSession(storedSession((error as Error).message));
+    setSession(storedSession());
+    throw error;
   }
 }
 
@@ -57,13 +58,13 @@ export function endSession(token: string, message?: string): void {
   setSession({ state: "signed-out", message });
 }
 
-function revoke(token: string): Promise<unknown> {
+function revoke(token: string): Promise<{ info: { account: string } }> {
   return post("muster.v1.AccessService/RevokeToken", { token }, token);
 }
 
-function storedSession(message?: string): Session {
+function storedSession(): Session {
   const token = localStorage.getItem(TOKEN_KEY);
-  return token ? { state: "signed-in", token } : { state: "signed-out", message };
+  return token ? { state: "signed-in", token } : { state: "signed-out" };
 }
 
 function setSession(next: Session): void {

@@ -99,6 +99,7 @@ export function Layout({ repository, repositories, account }: Props): ReactNode 
               down.
             </p>
           )}
+          {repository.archived && <p className="banner">This repository is archived, so it can only be read.</p>}
           {showsSlider && <TimeSlider />}
           <UnsentTexts />
           {isCreating && current.canWrite && (

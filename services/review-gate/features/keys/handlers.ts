@@ -1,4 +1,5 @@
 import type { ReviewGateServiceDefinition } from "../../../../libs/contracts/index.js";
+import { firstName } from "../../../../libs/domain/access/repository-names.js";
 import { readPublicKey } from "../../../../libs/domain/verdicts/public-key.js";
 import type { Handlers } from "../../../../libs/server/bus/call.js";
 import { publicKeyOf } from "../../model/gate-result.js";
@@ -9,9 +10,10 @@ type KeyHandlers = Pick<Handlers<typeof ReviewGateServiceDefinition>, "getPublic
 
 export function keyHandlers(db: ReviewDatabase): KeyHandlers {
   return {
-    async getPublicKey(_request, { repository: { full_name } }) {
+    async getPublicKey(_request, { repository }) {
+      const name = firstName(repository);
       const { current, next } = await readKeys(db);
-      return { key: publicKeyOf(full_name, current).text, next_key: next ? publicKeyOf(full_name, next).text : "" };
+      return { key: publicKeyOf(name, current).text, next_key: next ? publicKeyOf(name, next).text : "" };
     },
     prepareKey: () => prepareKey(db).then(() => ({})),
     rotateKey: async ({ key }) => rotateKey(db, readPublicKey(key)).then(() => ({})),

@@ -7,6 +7,7 @@ import {
   WaiveFindingsResponse,
 } from "../../../../libs/contracts/index.js";
 import { quote, Refusal } from "../../../../libs/contracts/refusal.js";
+import { firstName } from "../../../../libs/domain/access/repository-names.js";
 import type { Bus } from "../../../../libs/server/bus/bus.js";
 import type { Call, Handlers } from "../../../../libs/server/bus/call.js";
 import { gateHistory } from "../../model/change.js";
@@ -64,7 +65,7 @@ export function verdictHandlers(
           throw invalidArgument("gate", `That digest belongs to the gate ${verdict.gate}: name that gate.`);
         }
         await append(...decideWaiver(verdict, findings, call.actor.account, readReason(reason)));
-        return { result: signedResult(call.repository.full_name, await requireVerdict(view, digest), key) };
+        return { result: signedResult(firstName(call.repository), await requireVerdict(view, digest), key) };
       });
       if (response.result?.state !== "blocked") await restartJobOf(digest, call);
       return response;

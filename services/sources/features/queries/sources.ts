@@ -22,15 +22,13 @@ export async function listSources({ store, config, findRepository }: SourcesCont
   const named = call.context.repository;
   const sources: Source[] = [];
   for (const [name, { kind, repository, write_back }] of Object.entries(config.sources)) {
-    const stream = await findRepository(repository);
+    const stream = (await findRepository(repository))?.stream;
     if (named ? stream?.id !== named.id : !(stream ? call.canSee(stream.id) : call.context.admin)) continue;
     const row = [...rows].find(({ source, repository_id }) => source === name && repository_id === stream?.id);
     if (row) rows.delete(row);
     const error = stream ? "" : `There is no repository ${repository}: create it with "muster init ${repository}".`;
-    const state = row
-      ? await describe(db, row)
-      : Source.fromPartial({ repository: stream?.full_name ?? repository, error });
-    sources.push({ ...state, name, kind, write_back, configured: true });
+    const state = row ? await describe(db, row) : Source.fromPartial({ error });
+    sources.push({ ...state, repository: stream?.full_name ?? repository, name, kind, write_back, configured: true });
   }
   for (const row of rows) sources.push(await describe(db, row));
   return sources.sort((a, b) => (a.name < b.name ? -1 : 1));

@@ -39,9 +39,9 @@ export class Syncer {
 
   /** Does whatever is due for one source, unless another replica is syncing it. */
   async runOnce(source: string, config: SourceConfig): Promise<void> {
-    const stream = await this.context.findRepository(config.repository);
-    if (!stream) return;
-    const scope = this.#scope(source, stream);
+    const found = await this.context.findRepository(config.repository);
+    if (!found || found.archived) return this.context.health.resolve(`source ${source}`);
+    const scope = this.#scope(source, found.stream);
     if (!(await this.#duePlan(scope, config))) return;
     await this.#locks.ifFree(source, async () => {
       const plan = await this.#duePlan(scope, config);
@@ -125,7 +125,7 @@ export class Syncer {
   async #deliver(scope: ScopedStore, state: SourceRow): Promise<void> {
     const elsewhere = new Map<string, StreamName>();
     for (const [source, { repository }] of Object.entries(this.context.config.sources)) {
-      const stream = await this.context.findRepository(repository);
+      const stream = (await this.context.findRepository(repository))?.stream;
       if (stream && stream.id !== scope.repository_id) elsewhere.set(source, stream);
     }
     const routes = fingerprintOf([...elsewhere]);

@@ -25,6 +25,9 @@ export async function recordWriteBackStart(db: Database, { sources }: OperatorCo
   const writers = Object.entries(sources).flatMap(([name, { write_back, repository }]) =>
     write_back ? `${name} ${repository.toLowerCase()}` : [],
   );
-  const since = sql`case when source || ' ' || lower(repository) = any(${writers}) then coalesce(write_back_since, ${now}) end`;
+  // The configuration may use any name that the repository has had.
+  const names = sql`sources.repository || (select repository || former_names from streams where id = repository_id)`;
+  const isWriter = sql`exists (select from unnest(${names}) as name where source || ' ' || lower(name) = any(${writers}))`;
+  const since = sql`case when ${isWriter} then coalesce(write_back_since, ${now}) end`;
   await sql`update sources set write_back_since = ${since}`.execute(db);
 }

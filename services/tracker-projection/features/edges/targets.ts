@@ -15,13 +15,18 @@ export class EdgeTargets {
   /** Looks up the named repositories before the command starts, because the command has to lock them. */
   static async of(store: TrackerStore, call: Call, targets: readonly string[]): Promise<EdgeTargets> {
     const named = new Set(targets.flatMap((target) => QUALIFIED_ID.exec(target.trim())?.[1]?.toLowerCase() ?? []));
-    const query = store.log.selectFrom("streams").select(["id", "repository"]);
-    const streams =
-      named.size > 0
-        ? await query.where(sql<boolean>`lower(repository collate "C") = any(${[...named]})`).execute()
-        : [];
-    const found = streams.filter(({ id }) => call.canSee(id));
-    const ids = new Map(found.map(({ id, repository }) => [repository.toLowerCase(), id]));
+    const query = store.log
+      .selectFrom("streams")
+      .select(["id", "repository", "former_names"])
+      // PostgreSQL folds only ASCII here, so other names and former ones are compared below.
+      .where(
+        sql<boolean>`lower(repository collate "C") = any(${[...named]}) or repository ~ '[^ -~]' or former_names <> '{}'`,
+      );
+    const ids = new Map<string, string>();
+    for (const { id, repository, former_names } of named.size > 0 ? await query.execute() : []) {
+      for (const name of [repository, ...former_names])
+        if (named.has(name.toLowerCase()) && call.canSee(id)) ids.set(name.toLowerCase(), id);
+    }
     return new EdgeTargets(call.repository.id, ids);
   }
 

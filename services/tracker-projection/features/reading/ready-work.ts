@@ -79,8 +79,8 @@ async function allRepositories(trx: Transaction<TrackerTables>, call: Call, ref:
     throw invalidField("ref", message);
   }
   const streams = (
-    await asLog(trx).selectFrom("streams").select(["id", "repository", "head", "head_time"]).execute()
-  ).filter(({ id }) => call.canSee(id));
+    await asLog(trx).selectFrom("streams").select(["id", "repository", "head", "head_time", "archived"]).execute()
+  ).filter(({ id, archived }) => call.canSee(id) && !archived);
   const repositories = [];
   for (const { id, repository } of streams)
     repositories.push({ name: repository, snapshot: await Snapshot.open(trx, id, time ?? "") });

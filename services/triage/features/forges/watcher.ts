@@ -164,6 +164,8 @@ export class ForgeWatcher {
         return `The forge ${name} surfaces to ${config.surface_to}, who cannot see ${own}: use "muster member add".`;
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
+        if (error.reason === "repository_archived")
+          return `The forge ${name} is mapped to ${own}, which is archived: take it out of the configuration.`;
         if (error.reason !== "repository_not_found") return "";
         return `The forge ${name} is mapped to ${own}, which does not exist: create it with "muster init".`;
       }

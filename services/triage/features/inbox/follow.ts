@@ -37,15 +37,25 @@ export function followForInbox(context: TriageContext, producer: InboxProducer):
       const endings = events.flatMap(endingOf);
       const isFresh = await markHandled(trx, `${name} ${repositoryId}`, drafts, endings);
       const fresh = drafts.filter(isFresh);
-      if (fresh[0]) await addDrafts(context, fresh, fresh[0].event.repository);
+      if (fresh[0]) await addDrafts(context, fresh, repositoryId, fresh[0].event.repository);
       await resolveItems(context, repositoryId, endings.filter(isFresh));
     },
   });
 }
 
-async function addDrafts(context: TriageContext, drafts: readonly ItemDraft[], repository: string): Promise<void> {
+async function addDrafts(
+  context: TriageContext,
+  drafts: readonly ItemDraft[],
+  repository_id: string,
+  repository: string,
+): Promise<void> {
   const accounts = [...new Set(drafts.flatMap((draft) => draft.accounts))];
-  const request = { repository, accounts, with_maintainers: drafts.some(({ toMaintainers }) => toMaintainers) };
+  const request = {
+    repository_id,
+    repository,
+    accounts,
+    with_maintainers: drafts.some(({ toMaintainers }) => toMaintainers),
+  };
   const { stream, readers, maintainers } = await lookUpRepository(context.bus, request);
   const commands = drafts.map(({ event, content, accounts, toMaintainers, except }) => {
     const items = [...accounts.flatMap((name) => readers.get(name) ?? []), ...(toMaintainers ? maintainers : [])]

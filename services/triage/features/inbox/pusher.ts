@@ -59,11 +59,17 @@ async function tryPush(context: TriageContext, push: DuePush): Promise<void> {
 }
 
 /** Access is checked at every attempt. Hours later, the account may have lost the repository or the notifier. */
-async function send({ bus, config, env }: TriageContext, { push_id, notifier, item }: DuePush): Promise<PushOutcome> {
+async function send(
+  { bus, config, env }: TriageContext,
+  { push_id, notifier, repository_id, item }: DuePush,
+): Promise<PushOutcome> {
   const { account, repository, state } = item;
   if (state === "resolved") return "dropped";
   const target = notifiersOf(account, config.notifiers).includes(notifier) && config.notifiers[notifier];
-  if (!target || !(await lookUpRepository(bus, { repository, accounts: [account] })).readers.has(account))
+  if (
+    !target ||
+    !(await lookUpRepository(bus, { repository_id, repository, accounts: [account] })).readers.has(account)
+  )
     return "dropped";
   await sendPush(target, env, push_id, item);
   return "delivered";

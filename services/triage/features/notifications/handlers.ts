@@ -21,7 +21,7 @@ type NotificationHandlers = TriageHandlers<"submitNotification" | "explainNotifi
 export function notificationHandlers({ store, config, connections }: TriageContext): NotificationHandlers {
   return {
     async submitNotification({ notification: given, closed }, call) {
-      const notification = readSubmitted(given, call.repository.full_name, config.forges, Date.now());
+      const notification = readSubmitted(given, call.repository, config.forges, Date.now());
       const { id, forge, repository, number, is_pr, title, url } = notification;
       const connection = connections.get(forge);
       const threadId = threadIdOf(

@@ -54,7 +54,7 @@ const THREAD_ADVICE = "see whether the thread is locked or gone";
 export function forgeHandlers(context: TriageContext): Handlers<typeof ForgeServiceDefinition> {
   const { store, connections, bus } = context;
   const fleet = bus.client("tracker-projection", FleetServiceDefinition);
-  const remotes = (call: Call): MappedRepository[] => mappedRepositories(connections, call.repository.full_name);
+  const remotes = (call: Call): MappedRepository[] => mappedRepositories(connections, call.repository);
 
   /** Asks the tracker whose lease this is. The tracker refuses a lease that has ended. */
   const holderOf = async (lease: string, call: Call): Promise<LeaseHolder> => {

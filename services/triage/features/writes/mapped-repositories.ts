@@ -1,5 +1,6 @@
 import { invalid } from "../../../../libs/contracts/arguments.js";
 import { quote, Refusal } from "../../../../libs/contracts/refusal.js";
+import { hasName, type RepositoryNames } from "../../../../libs/domain/access/repository-names.js";
 import { ForgeError } from "../../../../libs/server/forge-api/forge-error.js";
 import type { ForgeConnection } from "../../forge-clients/connection.js";
 import type { LiveThread } from "../../model/decide-write.js";
@@ -14,11 +15,11 @@ export interface MappedRepository {
 
 export function mappedRepositories(
   connections: ReadonlyMap<string, ForgeConnection>,
-  target: string,
+  target: RepositoryNames,
 ): MappedRepository[] {
   return [...connections.values()].flatMap((connection) =>
     [...connection.config.repositories]
-      .filter(([, own]) => own.toLowerCase() === target.toLowerCase())
+      .filter(([, own]) => hasName(target, own))
       .map(([repository]) => ({ connection, repository })),
   );
 }

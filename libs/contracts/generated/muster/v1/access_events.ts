@@ -53,6 +53,59 @@ export interface RoleRevoked {
   account: string;
 }
 
+/** Revokes all of the account's tokens too. They get no `TokenRevoked` of their own. */
+export interface AccountDisabled {
+  account: string;
+}
+
+export interface AccountEnabled {
+  account: string;
+}
+
+export interface AdminRightsChanged {
+  account: string;
+  admin: boolean;
+}
+
+/** Also ends the account's link to an identity, so that the next single sign-on with this address makes a new one. */
+export interface AccountEmailChanged {
+  account: string;
+  /** In lower case. Empty if the address was removed. */
+  email: string;
+}
+
+/** The first single sign-on of an account. Later ones find the account by this identity, and not by its address. */
+export interface IdentityLinked {
+  account: string;
+  issuer: string;
+  subject: string;
+}
+
+/** The invitation's code is never in an event. */
+export interface AccountInvited {
+  account: string;
+  expires_at: string;
+}
+
+export interface RepositoryRenamed {
+  repository_id: string;
+  /** The new `owner/name`. */
+  repository: string;
+  former_name: string;
+}
+
+export interface RepositoryArchived {
+  repository_id: string;
+}
+
+export interface RepositoryUnarchived {
+  repository_id: string;
+}
+
+export interface RepositoryDeleted {
+  repository_id: string;
+}
+
 function createBaseAccountCreated(): AccountCreated {
   return { account: "", kind: "", admin: false };
 }
@@ -614,6 +667,640 @@ export const RoleRevoked: MessageFns<RoleRevoked> = {
     const message = createBaseRoleRevoked();
     message.repository_id = object.repository_id ?? "";
     message.account = object.account ?? "";
+    return message;
+  },
+};
+
+function createBaseAccountDisabled(): AccountDisabled {
+  return { account: "" };
+}
+
+export const AccountDisabled: MessageFns<AccountDisabled> = {
+  encode(message: AccountDisabled, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.account !== "") {
+      writer.uint32(10).string(message.account);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): AccountDisabled {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseAccountDisabled();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.account = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<AccountDisabled>): AccountDisabled {
+    return AccountDisabled.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<AccountDisabled>): AccountDisabled {
+    const message = createBaseAccountDisabled();
+    message.account = object.account ?? "";
+    return message;
+  },
+};
+
+function createBaseAccountEnabled(): AccountEnabled {
+  return { account: "" };
+}
+
+export const AccountEnabled: MessageFns<AccountEnabled> = {
+  encode(message: AccountEnabled, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.account !== "") {
+      writer.uint32(10).string(message.account);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): AccountEnabled {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseAccountEnabled();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.account = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<AccountEnabled>): AccountEnabled {
+    return AccountEnabled.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<AccountEnabled>): AccountEnabled {
+    const message = createBaseAccountEnabled();
+    message.account = object.account ?? "";
+    return message;
+  },
+};
+
+function createBaseAdminRightsChanged(): AdminRightsChanged {
+  return { account: "", admin: false };
+}
+
+export const AdminRightsChanged: MessageFns<AdminRightsChanged> = {
+  encode(message: AdminRightsChanged, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.account !== "") {
+      writer.uint32(10).string(message.account);
+    }
+    if (message.admin !== false) {
+      writer.uint32(16).bool(message.admin);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): AdminRightsChanged {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseAdminRightsChanged();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.account = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.admin = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<AdminRightsChanged>): AdminRightsChanged {
+    return AdminRightsChanged.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<AdminRightsChanged>): AdminRightsChanged {
+    const message = createBaseAdminRightsChanged();
+    message.account = object.account ?? "";
+    message.admin = object.admin ?? false;
+    return message;
+  },
+};
+
+function createBaseAccountEmailChanged(): AccountEmailChanged {
+  return { account: "", email: "" };
+}
+
+export const AccountEmailChanged: MessageFns<AccountEmailChanged> = {
+  encode(message: AccountEmailChanged, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.account !== "") {
+      writer.uint32(10).string(message.account);
+    }
+    if (message.email !== "") {
+      writer.uint32(18).string(message.email);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): AccountEmailChanged {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseAccountEmailChanged();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.account = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.email = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<AccountEmailChanged>): AccountEmailChanged {
+    return AccountEmailChanged.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<AccountEmailChanged>): AccountEmailChanged {
+    const message = createBaseAccountEmailChanged();
+    message.account = object.account ?? "";
+    message.email = object.email ?? "";
+    return message;
+  },
+};
+
+function createBaseIdentityLinked(): IdentityLinked {
+  return { account: "", issuer: "", subject: "" };
+}
+
+export const IdentityLinked: MessageFns<IdentityLinked> = {
+  encode(message: IdentityLinked, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.account !== "") {
+      writer.uint32(10).string(message.account);
+    }
+    if (message.issuer !== "") {
+      writer.uint32(18).string(message.issuer);
+    }
+    if (message.subject !== "") {
+      writer.uint32(26).string(message.subject);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): IdentityLinked {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseIdentityLinked();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.account = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.issuer = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.subject = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<IdentityLinked>): IdentityLinked {
+    return IdentityLinked.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<IdentityLinked>): IdentityLinked {
+    const message = createBaseIdentityLinked();
+    message.account = object.account ?? "";
+    message.issuer = object.issuer ?? "";
+    message.subject = object.subject ?? "";
+    return message;
+  },
+};
+
+function createBaseAccountInvited(): AccountInvited {
+  return { account: "", expires_at: "" };
+}
+
+export const AccountInvited: MessageFns<AccountInvited> = {
+  encode(message: AccountInvited, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.account !== "") {
+      writer.uint32(10).string(message.account);
+    }
+    if (message.expires_at !== "") {
+      writer.uint32(18).string(message.expires_at);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): AccountInvited {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseAccountInvited();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.account = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.expires_at = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<AccountInvited>): AccountInvited {
+    return AccountInvited.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<AccountInvited>): AccountInvited {
+    const message = createBaseAccountInvited();
+    message.account = object.account ?? "";
+    message.expires_at = object.expires_at ?? "";
+    return message;
+  },
+};
+
+function createBaseRepositoryRenamed(): RepositoryRenamed {
+  return { repository_id: "", repository: "", former_name: "" };
+}
+
+export const RepositoryRenamed: MessageFns<RepositoryRenamed> = {
+  encode(message: RepositoryRenamed, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.repository_id !== "") {
+      writer.uint32(10).string(message.repository_id);
+    }
+    if (message.repository !== "") {
+      writer.uint32(18).string(message.repository);
+    }
+    if (message.former_name !== "") {
+      writer.uint32(26).string(message.former_name);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RepositoryRenamed {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRepositoryRenamed();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.repository_id = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.repository = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.former_name = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RepositoryRenamed>): RepositoryRenamed {
+    return RepositoryRenamed.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RepositoryRenamed>): RepositoryRenamed {
+    const message = createBaseRepositoryRenamed();
+    message.repository_id = object.repository_id ?? "";
+    message.repository = object.repository ?? "";
+    message.former_name = object.former_name ?? "";
+    return message;
+  },
+};
+
+function createBaseRepositoryArchived(): RepositoryArchived {
+  return { repository_id: "" };
+}
+
+export const RepositoryArchived: MessageFns<RepositoryArchived> = {
+  encode(message: RepositoryArchived, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.repository_id !== "") {
+      writer.uint32(10).string(message.repository_id);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RepositoryArchived {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRepositoryArchived();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.repository_id = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RepositoryArchived>): RepositoryArchived {
+    return RepositoryArchived.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RepositoryArchived>): RepositoryArchived {
+    const message = createBaseRepositoryArchived();
+    message.repository_id = object.repository_id ?? "";
+    return message;
+  },
+};
+
+function createBaseRepositoryUnarchived(): RepositoryUnarchived {
+  return { repository_id: "" };
+}
+
+export const RepositoryUnarchived: MessageFns<RepositoryUnarchived> = {
+  encode(message: RepositoryUnarchived, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.repository_id !== "") {
+      writer.uint32(10).string(message.repository_id);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RepositoryUnarchived {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRepositoryUnarchived();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.repository_id = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RepositoryUnarchived>): RepositoryUnarchived {
+    return RepositoryUnarchived.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RepositoryUnarchived>): RepositoryUnarchived {
+    const message = createBaseRepositoryUnarchived();
+    message.repository_id = object.repository_id ?? "";
+    return message;
+  },
+};
+
+function createBaseRepositoryDeleted(): RepositoryDeleted {
+  return { repository_id: "" };
+}
+
+export const RepositoryDeleted: MessageFns<RepositoryDeleted> = {
+  encode(message: RepositoryDeleted, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.repository_id !== "") {
+      writer.uint32(10).string(message.repository_id);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RepositoryDeleted {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRepositoryDeleted();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.repository_id = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RepositoryDeleted>): RepositoryDeleted {
+    return RepositoryDeleted.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RepositoryDeleted>): RepositoryDeleted {
+    const message = createBaseRepositoryDeleted();
+    message.repository_id = object.repository_id ?? "";
     return message;
   },
 };

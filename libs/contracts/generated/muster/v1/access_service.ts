@@ -10,6 +10,12 @@ export interface Account {
   kind: string;
   admin: boolean;
   created_at: string;
+  /** Set while the account is disabled. */
+  disabled_at?:
+    | string
+    | undefined;
+  /** The address by which single sign-on finds the account, if it has one. */
+  email?: string | undefined;
 }
 
 export interface TokenInfo {
@@ -39,6 +45,8 @@ export interface Repository {
   public: boolean;
   /** The caller's role: `read`, `write`, `review` or `maintain`. */
   role: string;
+  /** True if the repository is read-only. */
+  archived?: boolean | undefined;
 }
 
 export interface Member {
@@ -206,8 +214,116 @@ export interface ListMembersResponse {
   next_page_token: string;
 }
 
+export interface DisableAccountRequest {
+  account: string;
+  request_id: string;
+}
+
+export interface DisableAccountResponse {
+  account: Account | undefined;
+}
+
+export interface EnableAccountRequest {
+  account: string;
+  request_id: string;
+}
+
+export interface EnableAccountResponse {
+  account: Account | undefined;
+}
+
+export interface SetAdminRequest {
+  account: string;
+  admin: boolean;
+  request_id: string;
+}
+
+export interface SetAdminResponse {
+  account: Account | undefined;
+}
+
+export interface SetAccountEmailRequest {
+  account: string;
+  /** Empty removes the address. */
+  email: string;
+  request_id: string;
+}
+
+export interface SetAccountEmailResponse {
+  account: Account | undefined;
+}
+
+export interface CreateInvitationRequest {
+  /** The repository in which the account gets `role`. */
+  owner: string;
+  name: string;
+  request_id: string;
+  account: string;
+  /** Required for a new account. Without it, an existing account keeps its roles. */
+  role: string;
+  /** How long the code works, up to `30d`. Defaults to `7d`. */
+  ttl: string;
+}
+
+export interface CreateInvitationResponse {
+  /**
+   * The board reads the code from its URL: `/#invitation=<code>`. It is empty in the response to a retry with the same
+   * `request_id`.
+   */
+  code: string;
+  expires_at: string;
+  account:
+    | Account
+    | undefined;
+  /** False if the account already existed. */
+  created: boolean;
+  /** What the account may do, in words, such as `write in acme/shop`. */
+  rights: string;
+  /** The server's `MUSTER_PUBLIC_URL`, if it has one. */
+  public_url: string;
+}
+
+export interface RenameRepositoryRequest {
+  owner: string;
+  name: string;
+  request_id: string;
+  new_owner: string;
+  new_name: string;
+}
+
+export interface RenameRepositoryResponse {
+  repository:
+    | Repository
+    | undefined;
+  /** The other names that still lead to it, oldest first. */
+  former_names: string[];
+}
+
+export interface SetArchivedRequest {
+  owner: string;
+  name: string;
+  request_id: string;
+  archived: boolean;
+}
+
+export interface SetArchivedResponse {
+  repository: Repository | undefined;
+}
+
+export interface DeleteRepositoryRequest {
+  /** The current name. A former one is refused. */
+  owner: string;
+  name: string;
+  request_id: string;
+}
+
+export interface DeleteRepositoryResponse {
+  /** The repository as it was. */
+  repository: Repository | undefined;
+}
+
 function createBaseAccount(): Account {
-  return { name: "", kind: "", admin: false, created_at: "" };
+  return { name: "", kind: "", admin: false, created_at: "", disabled_at: undefined, email: undefined };
 }
 
 export const Account: MessageFns<Account> = {
@@ -223,6 +339,12 @@ export const Account: MessageFns<Account> = {
     }
     if (message.created_at !== "") {
       writer.uint32(34).string(message.created_at);
+    }
+    if (message.disabled_at !== undefined) {
+      writer.uint32(42).string(message.disabled_at);
+    }
+    if (message.email !== undefined) {
+      writer.uint32(50).string(message.email);
     }
     return writer;
   },
@@ -272,6 +394,22 @@ export const Account: MessageFns<Account> = {
             message.created_at = reader.string();
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.disabled_at = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.email = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -293,6 +431,8 @@ export const Account: MessageFns<Account> = {
     message.kind = object.kind ?? "";
     message.admin = object.admin ?? false;
     message.created_at = object.created_at ?? "";
+    message.disabled_at = object.disabled_at ?? undefined;
+    message.email = object.email ?? undefined;
     return message;
   },
 };
@@ -459,7 +599,7 @@ export const TokenInfo: MessageFns<TokenInfo> = {
 };
 
 function createBaseRepository(): Repository {
-  return { id: "", owner: "", name: "", full_name: "", prefix: "", public: false, role: "" };
+  return { id: "", owner: "", name: "", full_name: "", prefix: "", public: false, role: "", archived: undefined };
 }
 
 export const Repository: MessageFns<Repository> = {
@@ -484,6 +624,9 @@ export const Repository: MessageFns<Repository> = {
     }
     if (message.role !== "") {
       writer.uint32(58).string(message.role);
+    }
+    if (message.archived !== undefined) {
+      writer.uint32(64).bool(message.archived);
     }
     return writer;
   },
@@ -557,6 +700,14 @@ export const Repository: MessageFns<Repository> = {
             message.role = reader.string();
             continue;
           }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.archived = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -581,6 +732,7 @@ export const Repository: MessageFns<Repository> = {
     message.prefix = object.prefix ?? "";
     message.public = object.public ?? false;
     message.role = object.role ?? "";
+    message.archived = object.archived ?? undefined;
     return message;
   },
 };
@@ -2550,6 +2702,1214 @@ export const ListMembersResponse: MessageFns<ListMembersResponse> = {
   },
 };
 
+function createBaseDisableAccountRequest(): DisableAccountRequest {
+  return { account: "", request_id: "" };
+}
+
+export const DisableAccountRequest: MessageFns<DisableAccountRequest> = {
+  encode(message: DisableAccountRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.account !== "") {
+      writer.uint32(10).string(message.account);
+    }
+    if (message.request_id !== "") {
+      writer.uint32(26).string(message.request_id);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): DisableAccountRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDisableAccountRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.account = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.request_id = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<DisableAccountRequest>): DisableAccountRequest {
+    return DisableAccountRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<DisableAccountRequest>): DisableAccountRequest {
+    const message = createBaseDisableAccountRequest();
+    message.account = object.account ?? "";
+    message.request_id = object.request_id ?? "";
+    return message;
+  },
+};
+
+function createBaseDisableAccountResponse(): DisableAccountResponse {
+  return { account: undefined };
+}
+
+export const DisableAccountResponse: MessageFns<DisableAccountResponse> = {
+  encode(message: DisableAccountResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.account !== undefined) {
+      Account.encode(message.account, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): DisableAccountResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDisableAccountResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.account = Account.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<DisableAccountResponse>): DisableAccountResponse {
+    return DisableAccountResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<DisableAccountResponse>): DisableAccountResponse {
+    const message = createBaseDisableAccountResponse();
+    message.account = (object.account !== undefined && object.account !== null)
+      ? Account.fromPartial(object.account)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseEnableAccountRequest(): EnableAccountRequest {
+  return { account: "", request_id: "" };
+}
+
+export const EnableAccountRequest: MessageFns<EnableAccountRequest> = {
+  encode(message: EnableAccountRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.account !== "") {
+      writer.uint32(10).string(message.account);
+    }
+    if (message.request_id !== "") {
+      writer.uint32(26).string(message.request_id);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): EnableAccountRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEnableAccountRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.account = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.request_id = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<EnableAccountRequest>): EnableAccountRequest {
+    return EnableAccountRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<EnableAccountRequest>): EnableAccountRequest {
+    const message = createBaseEnableAccountRequest();
+    message.account = object.account ?? "";
+    message.request_id = object.request_id ?? "";
+    return message;
+  },
+};
+
+function createBaseEnableAccountResponse(): EnableAccountResponse {
+  return { account: undefined };
+}
+
+export const EnableAccountResponse: MessageFns<EnableAccountResponse> = {
+  encode(message: EnableAccountResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.account !== undefined) {
+      Account.encode(message.account, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): EnableAccountResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEnableAccountResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.account = Account.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<EnableAccountResponse>): EnableAccountResponse {
+    return EnableAccountResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<EnableAccountResponse>): EnableAccountResponse {
+    const message = createBaseEnableAccountResponse();
+    message.account = (object.account !== undefined && object.account !== null)
+      ? Account.fromPartial(object.account)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseSetAdminRequest(): SetAdminRequest {
+  return { account: "", admin: false, request_id: "" };
+}
+
+export const SetAdminRequest: MessageFns<SetAdminRequest> = {
+  encode(message: SetAdminRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.account !== "") {
+      writer.uint32(10).string(message.account);
+    }
+    if (message.admin !== false) {
+      writer.uint32(16).bool(message.admin);
+    }
+    if (message.request_id !== "") {
+      writer.uint32(26).string(message.request_id);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): SetAdminRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseSetAdminRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.account = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.admin = reader.bool();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.request_id = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<SetAdminRequest>): SetAdminRequest {
+    return SetAdminRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<SetAdminRequest>): SetAdminRequest {
+    const message = createBaseSetAdminRequest();
+    message.account = object.account ?? "";
+    message.admin = object.admin ?? false;
+    message.request_id = object.request_id ?? "";
+    return message;
+  },
+};
+
+function createBaseSetAdminResponse(): SetAdminResponse {
+  return { account: undefined };
+}
+
+export const SetAdminResponse: MessageFns<SetAdminResponse> = {
+  encode(message: SetAdminResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.account !== undefined) {
+      Account.encode(message.account, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): SetAdminResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseSetAdminResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.account = Account.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<SetAdminResponse>): SetAdminResponse {
+    return SetAdminResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<SetAdminResponse>): SetAdminResponse {
+    const message = createBaseSetAdminResponse();
+    message.account = (object.account !== undefined && object.account !== null)
+      ? Account.fromPartial(object.account)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseSetAccountEmailRequest(): SetAccountEmailRequest {
+  return { account: "", email: "", request_id: "" };
+}
+
+export const SetAccountEmailRequest: MessageFns<SetAccountEmailRequest> = {
+  encode(message: SetAccountEmailRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.account !== "") {
+      writer.uint32(10).string(message.account);
+    }
+    if (message.email !== "") {
+      writer.uint32(18).string(message.email);
+    }
+    if (message.request_id !== "") {
+      writer.uint32(26).string(message.request_id);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): SetAccountEmailRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseSetAccountEmailRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.account = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.email = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.request_id = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<SetAccountEmailRequest>): SetAccountEmailRequest {
+    return SetAccountEmailRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<SetAccountEmailRequest>): SetAccountEmailRequest {
+    const message = createBaseSetAccountEmailRequest();
+    message.account = object.account ?? "";
+    message.email = object.email ?? "";
+    message.request_id = object.request_id ?? "";
+    return message;
+  },
+};
+
+function createBaseSetAccountEmailResponse(): SetAccountEmailResponse {
+  return { account: undefined };
+}
+
+export const SetAccountEmailResponse: MessageFns<SetAccountEmailResponse> = {
+  encode(message: SetAccountEmailResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.account !== undefined) {
+      Account.encode(message.account, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): SetAccountEmailResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseSetAccountEmailResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.account = Account.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<SetAccountEmailResponse>): SetAccountEmailResponse {
+    return SetAccountEmailResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<SetAccountEmailResponse>): SetAccountEmailResponse {
+    const message = createBaseSetAccountEmailResponse();
+    message.account = (object.account !== undefined && object.account !== null)
+      ? Account.fromPartial(object.account)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseCreateInvitationRequest(): CreateInvitationRequest {
+  return { owner: "", name: "", request_id: "", account: "", role: "", ttl: "" };
+}
+
+export const CreateInvitationRequest: MessageFns<CreateInvitationRequest> = {
+  encode(message: CreateInvitationRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.owner !== "") {
+      writer.uint32(10).string(message.owner);
+    }
+    if (message.name !== "") {
+      writer.uint32(18).string(message.name);
+    }
+    if (message.request_id !== "") {
+      writer.uint32(26).string(message.request_id);
+    }
+    if (message.account !== "") {
+      writer.uint32(34).string(message.account);
+    }
+    if (message.role !== "") {
+      writer.uint32(42).string(message.role);
+    }
+    if (message.ttl !== "") {
+      writer.uint32(50).string(message.ttl);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CreateInvitationRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCreateInvitationRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.owner = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.request_id = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.account = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.role = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.ttl = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CreateInvitationRequest>): CreateInvitationRequest {
+    return CreateInvitationRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CreateInvitationRequest>): CreateInvitationRequest {
+    const message = createBaseCreateInvitationRequest();
+    message.owner = object.owner ?? "";
+    message.name = object.name ?? "";
+    message.request_id = object.request_id ?? "";
+    message.account = object.account ?? "";
+    message.role = object.role ?? "";
+    message.ttl = object.ttl ?? "";
+    return message;
+  },
+};
+
+function createBaseCreateInvitationResponse(): CreateInvitationResponse {
+  return { code: "", expires_at: "", account: undefined, created: false, rights: "", public_url: "" };
+}
+
+export const CreateInvitationResponse: MessageFns<CreateInvitationResponse> = {
+  encode(message: CreateInvitationResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.code !== "") {
+      writer.uint32(10).string(message.code);
+    }
+    if (message.expires_at !== "") {
+      writer.uint32(18).string(message.expires_at);
+    }
+    if (message.account !== undefined) {
+      Account.encode(message.account, writer.uint32(26).fork()).join();
+    }
+    if (message.created !== false) {
+      writer.uint32(32).bool(message.created);
+    }
+    if (message.rights !== "") {
+      writer.uint32(42).string(message.rights);
+    }
+    if (message.public_url !== "") {
+      writer.uint32(50).string(message.public_url);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CreateInvitationResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCreateInvitationResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.code = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.expires_at = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.account = Account.decode(reader, reader.uint32());
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.created = reader.bool();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.rights = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.public_url = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CreateInvitationResponse>): CreateInvitationResponse {
+    return CreateInvitationResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CreateInvitationResponse>): CreateInvitationResponse {
+    const message = createBaseCreateInvitationResponse();
+    message.code = object.code ?? "";
+    message.expires_at = object.expires_at ?? "";
+    message.account = (object.account !== undefined && object.account !== null)
+      ? Account.fromPartial(object.account)
+      : undefined;
+    message.created = object.created ?? false;
+    message.rights = object.rights ?? "";
+    message.public_url = object.public_url ?? "";
+    return message;
+  },
+};
+
+function createBaseRenameRepositoryRequest(): RenameRepositoryRequest {
+  return { owner: "", name: "", request_id: "", new_owner: "", new_name: "" };
+}
+
+export const RenameRepositoryRequest: MessageFns<RenameRepositoryRequest> = {
+  encode(message: RenameRepositoryRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.owner !== "") {
+      writer.uint32(10).string(message.owner);
+    }
+    if (message.name !== "") {
+      writer.uint32(18).string(message.name);
+    }
+    if (message.request_id !== "") {
+      writer.uint32(26).string(message.request_id);
+    }
+    if (message.new_owner !== "") {
+      writer.uint32(34).string(message.new_owner);
+    }
+    if (message.new_name !== "") {
+      writer.uint32(42).string(message.new_name);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RenameRepositoryRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRenameRepositoryRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.owner = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.request_id = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.new_owner = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.new_name = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RenameRepositoryRequest>): RenameRepositoryRequest {
+    return RenameRepositoryRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RenameRepositoryRequest>): RenameRepositoryRequest {
+    const message = createBaseRenameRepositoryRequest();
+    message.owner = object.owner ?? "";
+    message.name = object.name ?? "";
+    message.request_id = object.request_id ?? "";
+    message.new_owner = object.new_owner ?? "";
+    message.new_name = object.new_name ?? "";
+    return message;
+  },
+};
+
+function createBaseRenameRepositoryResponse(): RenameRepositoryResponse {
+  return { repository: undefined, former_names: [] };
+}
+
+export const RenameRepositoryResponse: MessageFns<RenameRepositoryResponse> = {
+  encode(message: RenameRepositoryResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.repository !== undefined) {
+      Repository.encode(message.repository, writer.uint32(10).fork()).join();
+    }
+    for (const v of message.former_names) {
+      writer.uint32(18).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RenameRepositoryResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRenameRepositoryResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.repository = Repository.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.former_names.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RenameRepositoryResponse>): RenameRepositoryResponse {
+    return RenameRepositoryResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RenameRepositoryResponse>): RenameRepositoryResponse {
+    const message = createBaseRenameRepositoryResponse();
+    message.repository = (object.repository !== undefined && object.repository !== null)
+      ? Repository.fromPartial(object.repository)
+      : undefined;
+    message.former_names = object.former_names?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBaseSetArchivedRequest(): SetArchivedRequest {
+  return { owner: "", name: "", request_id: "", archived: false };
+}
+
+export const SetArchivedRequest: MessageFns<SetArchivedRequest> = {
+  encode(message: SetArchivedRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.owner !== "") {
+      writer.uint32(10).string(message.owner);
+    }
+    if (message.name !== "") {
+      writer.uint32(18).string(message.name);
+    }
+    if (message.request_id !== "") {
+      writer.uint32(26).string(message.request_id);
+    }
+    if (message.archived !== false) {
+      writer.uint32(32).bool(message.archived);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): SetArchivedRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseSetArchivedRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.owner = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.request_id = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.archived = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<SetArchivedRequest>): SetArchivedRequest {
+    return SetArchivedRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<SetArchivedRequest>): SetArchivedRequest {
+    const message = createBaseSetArchivedRequest();
+    message.owner = object.owner ?? "";
+    message.name = object.name ?? "";
+    message.request_id = object.request_id ?? "";
+    message.archived = object.archived ?? false;
+    return message;
+  },
+};
+
+function createBaseSetArchivedResponse(): SetArchivedResponse {
+  return { repository: undefined };
+}
+
+export const SetArchivedResponse: MessageFns<SetArchivedResponse> = {
+  encode(message: SetArchivedResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.repository !== undefined) {
+      Repository.encode(message.repository, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): SetArchivedResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseSetArchivedResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.repository = Repository.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<SetArchivedResponse>): SetArchivedResponse {
+    return SetArchivedResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<SetArchivedResponse>): SetArchivedResponse {
+    const message = createBaseSetArchivedResponse();
+    message.repository = (object.repository !== undefined && object.repository !== null)
+      ? Repository.fromPartial(object.repository)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseDeleteRepositoryRequest(): DeleteRepositoryRequest {
+  return { owner: "", name: "", request_id: "" };
+}
+
+export const DeleteRepositoryRequest: MessageFns<DeleteRepositoryRequest> = {
+  encode(message: DeleteRepositoryRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.owner !== "") {
+      writer.uint32(10).string(message.owner);
+    }
+    if (message.name !== "") {
+      writer.uint32(18).string(message.name);
+    }
+    if (message.request_id !== "") {
+      writer.uint32(26).string(message.request_id);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): DeleteRepositoryRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDeleteRepositoryRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.owner = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.request_id = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<DeleteRepositoryRequest>): DeleteRepositoryRequest {
+    return DeleteRepositoryRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<DeleteRepositoryRequest>): DeleteRepositoryRequest {
+    const message = createBaseDeleteRepositoryRequest();
+    message.owner = object.owner ?? "";
+    message.name = object.name ?? "";
+    message.request_id = object.request_id ?? "";
+    return message;
+  },
+};
+
+function createBaseDeleteRepositoryResponse(): DeleteRepositoryResponse {
+  return { repository: undefined };
+}
+
+export const DeleteRepositoryResponse: MessageFns<DeleteRepositoryResponse> = {
+  encode(message: DeleteRepositoryResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.repository !== undefined) {
+      Repository.encode(message.repository, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): DeleteRepositoryResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDeleteRepositoryResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.repository = Repository.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<DeleteRepositoryResponse>): DeleteRepositoryResponse {
+    return DeleteRepositoryResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<DeleteRepositoryResponse>): DeleteRepositoryResponse {
+    const message = createBaseDeleteRepositoryResponse();
+    message.repository = (object.repository !== undefined && object.repository !== null)
+      ? Repository.fromPartial(object.repository)
+      : undefined;
+    return message;
+  },
+};
+
 /** Accounts, tokens, repositories and roles. */
 export type AccessServiceDefinition = typeof AccessServiceDefinition;
 export const AccessServiceDefinition = {
@@ -2582,6 +3942,51 @@ export const AccessServiceDefinition = {
       responseType: ListAccountsResponse as typeof ListAccountsResponse,
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
+    },
+    /** Ends an account's tokens, sign-ins, invitation, streams, claims and runs. The last administrator is refused. */
+    disableAccount: {
+      name: "DisableAccount",
+      requestType: DisableAccountRequest as typeof DisableAccountRequest,
+      requestStream: false,
+      responseType: DisableAccountResponse as typeof DisableAccountResponse,
+      responseStream: false,
+      options: {},
+    },
+    /** Lets a disabled account sign in again, with the roles that it had. Its old tokens stay revoked. */
+    enableAccount: {
+      name: "EnableAccount",
+      requestType: EnableAccountRequest as typeof EnableAccountRequest,
+      requestStream: false,
+      responseType: EnableAccountResponse as typeof EnableAccountResponse,
+      responseStream: false,
+      options: {},
+    },
+    /** Makes an account an administrator, or demotes one. The last administrator is refused. */
+    setAdmin: {
+      name: "SetAdmin",
+      requestType: SetAdminRequest as typeof SetAdminRequest,
+      requestStream: false,
+      responseType: SetAdminResponse as typeof SetAdminResponse,
+      responseStream: false,
+      options: {},
+    },
+    /** Sets the address by which single sign-on finds an account. */
+    setAccountEmail: {
+      name: "SetAccountEmail",
+      requestType: SetAccountEmailRequest as typeof SetAccountEmailRequest,
+      requestStream: false,
+      responseType: SetAccountEmailResponse as typeof SetAccountEmailResponse,
+      responseStream: false,
+      options: {},
+    },
+    /** Creates a code that signs a person in once. It adds the account if that is new, and replaces its earlier invitation. */
+    createInvitation: {
+      name: "CreateInvitation",
+      requestType: CreateInvitationRequest as typeof CreateInvitationRequest,
+      requestStream: false,
+      responseType: CreateInvitationResponse as typeof CreateInvitationResponse,
+      responseStream: false,
+      options: {},
     },
     /**
      * Creates a token. A non-administrator can create one only for their own account, with no more access than the token
@@ -2649,6 +4054,33 @@ export const AccessServiceDefinition = {
       requestType: SetVisibilityRequest as typeof SetVisibilityRequest,
       requestStream: false,
       responseType: SetVisibilityResponse as typeof SetVisibilityResponse,
+      responseStream: false,
+      options: {},
+    },
+    /** Gives a repository another name. Its former names keep working, and no other repository can take them. */
+    renameRepository: {
+      name: "RenameRepository",
+      requestType: RenameRepositoryRequest as typeof RenameRepositoryRequest,
+      requestStream: false,
+      responseType: RenameRepositoryResponse as typeof RenameRepositoryResponse,
+      responseStream: false,
+      options: {},
+    },
+    /** Makes a repository read-only and ends its claims and runs, or lets it be written again. */
+    setArchived: {
+      name: "SetArchived",
+      requestType: SetArchivedRequest as typeof SetArchivedRequest,
+      requestStream: false,
+      responseType: SetArchivedResponse as typeof SetArchivedResponse,
+      responseStream: false,
+      options: {},
+    },
+    /** Deletes an archived repository for good, and frees its names. Its events stay in the databases. */
+    deleteRepository: {
+      name: "DeleteRepository",
+      requestType: DeleteRepositoryRequest as typeof DeleteRepositoryRequest,
+      requestStream: false,
+      responseType: DeleteRepositoryResponse as typeof DeleteRepositoryResponse,
       responseStream: false,
       options: {},
     },

@@ -11,6 +11,18 @@ export interface CreateSignInCodeResponse {
   /** The board reads the code from its URL: `/#code=<code>`. */
   code: string;
   expires_at: string;
+  /** The account that the code signs in as. */
+  account: string;
+  /** What it may do there, in words, such as `write in acme/shop`. */
+  rights: string;
+}
+
+export interface ApproveLoginRequest {
+  /** The code's SHA-256 hash, in hex. */
+  code_hash: string;
+}
+
+export interface ApproveLoginResponse {
 }
 
 function createBaseCreateSignInCodeRequest(): CreateSignInCodeRequest {
@@ -57,7 +69,7 @@ export const CreateSignInCodeRequest: MessageFns<CreateSignInCodeRequest> = {
 };
 
 function createBaseCreateSignInCodeResponse(): CreateSignInCodeResponse {
-  return { code: "", expires_at: "" };
+  return { code: "", expires_at: "", account: "", rights: "" };
 }
 
 export const CreateSignInCodeResponse: MessageFns<CreateSignInCodeResponse> = {
@@ -67,6 +79,12 @@ export const CreateSignInCodeResponse: MessageFns<CreateSignInCodeResponse> = {
     }
     if (message.expires_at !== "") {
       writer.uint32(18).string(message.expires_at);
+    }
+    if (message.account !== "") {
+      writer.uint32(26).string(message.account);
+    }
+    if (message.rights !== "") {
+      writer.uint32(34).string(message.rights);
     }
     return writer;
   },
@@ -100,6 +118,22 @@ export const CreateSignInCodeResponse: MessageFns<CreateSignInCodeResponse> = {
             message.expires_at = reader.string();
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.account = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.rights = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -119,6 +153,106 @@ export const CreateSignInCodeResponse: MessageFns<CreateSignInCodeResponse> = {
     const message = createBaseCreateSignInCodeResponse();
     message.code = object.code ?? "";
     message.expires_at = object.expires_at ?? "";
+    message.account = object.account ?? "";
+    message.rights = object.rights ?? "";
+    return message;
+  },
+};
+
+function createBaseApproveLoginRequest(): ApproveLoginRequest {
+  return { code_hash: "" };
+}
+
+export const ApproveLoginRequest: MessageFns<ApproveLoginRequest> = {
+  encode(message: ApproveLoginRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.code_hash !== "") {
+      writer.uint32(10).string(message.code_hash);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ApproveLoginRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseApproveLoginRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.code_hash = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ApproveLoginRequest>): ApproveLoginRequest {
+    return ApproveLoginRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ApproveLoginRequest>): ApproveLoginRequest {
+    const message = createBaseApproveLoginRequest();
+    message.code_hash = object.code_hash ?? "";
+    return message;
+  },
+};
+
+function createBaseApproveLoginResponse(): ApproveLoginResponse {
+  return {};
+}
+
+export const ApproveLoginResponse: MessageFns<ApproveLoginResponse> = {
+  encode(_: ApproveLoginResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ApproveLoginResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseApproveLoginResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ApproveLoginResponse>): ApproveLoginResponse {
+    return ApproveLoginResponse.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<ApproveLoginResponse>): ApproveLoginResponse {
+    const message = createBaseApproveLoginResponse();
     return message;
   },
 };
@@ -135,6 +269,18 @@ export const BoardServiceDefinition = {
       requestType: CreateSignInCodeRequest as typeof CreateSignInCodeRequest,
       requestStream: false,
       responseType: CreateSignInCodeResponse as typeof CreateSignInCodeResponse,
+      responseStream: false,
+      options: {},
+    },
+    /**
+     * Lets the `muster login` that knows a code exchange it at `POST /sign-in`, for a token with no more access than the
+     * one in use.
+     */
+    approveLogin: {
+      name: "ApproveLogin",
+      requestType: ApproveLoginRequest as typeof ApproveLoginRequest,
+      requestStream: false,
+      responseType: ApproveLoginResponse as typeof ApproveLoginResponse,
       responseStream: false,
       options: {},
     },

@@ -6,7 +6,17 @@ import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import { Timestamp } from "../../google/protobuf/timestamp.js";
 import {
   AccountCreated,
+  AccountDisabled,
+  AccountEmailChanged,
+  AccountEnabled,
+  AccountInvited,
+  AdminRightsChanged,
+  IdentityLinked,
+  RepositoryArchived,
   RepositoryCreated,
+  RepositoryDeleted,
+  RepositoryRenamed,
+  RepositoryUnarchived,
   RepositoryVisibilityChanged,
   RoleGranted,
   RoleRevoked,
@@ -144,6 +154,16 @@ export interface Event {
     | { $case: "repository_visibility_changed"; value: RepositoryVisibilityChanged }
     | { $case: "role_granted"; value: RoleGranted }
     | { $case: "role_revoked"; value: RoleRevoked }
+    | { $case: "account_disabled"; value: AccountDisabled }
+    | { $case: "account_enabled"; value: AccountEnabled }
+    | { $case: "admin_rights_changed"; value: AdminRightsChanged }
+    | { $case: "account_email_changed"; value: AccountEmailChanged }
+    | { $case: "identity_linked"; value: IdentityLinked }
+    | { $case: "account_invited"; value: AccountInvited }
+    | { $case: "repository_renamed"; value: RepositoryRenamed }
+    | { $case: "repository_archived"; value: RepositoryArchived }
+    | { $case: "repository_unarchived"; value: RepositoryUnarchived }
+    | { $case: "repository_deleted"; value: RepositoryDeleted }
     | //
     /** capture: 200 to 299 */
     { $case: "sentence_captured"; value: SentenceCaptured }
@@ -342,6 +362,36 @@ export const Event: MessageFns<Event> = {
         break;
       case "role_revoked":
         RoleRevoked.encode(message.body.value, writer.uint32(850).fork()).join();
+        break;
+      case "account_disabled":
+        AccountDisabled.encode(message.body.value, writer.uint32(858).fork()).join();
+        break;
+      case "account_enabled":
+        AccountEnabled.encode(message.body.value, writer.uint32(866).fork()).join();
+        break;
+      case "admin_rights_changed":
+        AdminRightsChanged.encode(message.body.value, writer.uint32(874).fork()).join();
+        break;
+      case "account_email_changed":
+        AccountEmailChanged.encode(message.body.value, writer.uint32(882).fork()).join();
+        break;
+      case "identity_linked":
+        IdentityLinked.encode(message.body.value, writer.uint32(890).fork()).join();
+        break;
+      case "account_invited":
+        AccountInvited.encode(message.body.value, writer.uint32(898).fork()).join();
+        break;
+      case "repository_renamed":
+        RepositoryRenamed.encode(message.body.value, writer.uint32(906).fork()).join();
+        break;
+      case "repository_archived":
+        RepositoryArchived.encode(message.body.value, writer.uint32(914).fork()).join();
+        break;
+      case "repository_unarchived":
+        RepositoryUnarchived.encode(message.body.value, writer.uint32(922).fork()).join();
+        break;
+      case "repository_deleted":
+        RepositoryDeleted.encode(message.body.value, writer.uint32(930).fork()).join();
         break;
       case "sentence_captured":
         SentenceCaptured.encode(message.body.value, writer.uint32(1602).fork()).join();
@@ -788,6 +838,92 @@ export const Event: MessageFns<Event> = {
             }
 
             message.body = { $case: "role_revoked", value: RoleRevoked.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 107: {
+            if (tag !== 858) {
+              break;
+            }
+
+            message.body = { $case: "account_disabled", value: AccountDisabled.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 108: {
+            if (tag !== 866) {
+              break;
+            }
+
+            message.body = { $case: "account_enabled", value: AccountEnabled.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 109: {
+            if (tag !== 874) {
+              break;
+            }
+
+            message.body = { $case: "admin_rights_changed", value: AdminRightsChanged.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 110: {
+            if (tag !== 882) {
+              break;
+            }
+
+            message.body = {
+              $case: "account_email_changed",
+              value: AccountEmailChanged.decode(reader, reader.uint32()),
+            };
+            continue;
+          }
+          case 111: {
+            if (tag !== 890) {
+              break;
+            }
+
+            message.body = { $case: "identity_linked", value: IdentityLinked.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 112: {
+            if (tag !== 898) {
+              break;
+            }
+
+            message.body = { $case: "account_invited", value: AccountInvited.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 113: {
+            if (tag !== 906) {
+              break;
+            }
+
+            message.body = { $case: "repository_renamed", value: RepositoryRenamed.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 114: {
+            if (tag !== 914) {
+              break;
+            }
+
+            message.body = { $case: "repository_archived", value: RepositoryArchived.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 115: {
+            if (tag !== 922) {
+              break;
+            }
+
+            message.body = {
+              $case: "repository_unarchived",
+              value: RepositoryUnarchived.decode(reader, reader.uint32()),
+            };
+            continue;
+          }
+          case 116: {
+            if (tag !== 930) {
+              break;
+            }
+
+            message.body = { $case: "repository_deleted", value: RepositoryDeleted.decode(reader, reader.uint32()) };
             continue;
           }
           case 200: {
@@ -1593,6 +1729,66 @@ export const Event: MessageFns<Event> = {
       case "role_revoked": {
         if (object.body?.value !== undefined && object.body?.value !== null) {
           message.body = { $case: "role_revoked", value: RoleRevoked.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "account_disabled": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "account_disabled", value: AccountDisabled.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "account_enabled": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "account_enabled", value: AccountEnabled.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "admin_rights_changed": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "admin_rights_changed", value: AdminRightsChanged.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "account_email_changed": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "account_email_changed", value: AccountEmailChanged.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "identity_linked": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "identity_linked", value: IdentityLinked.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "account_invited": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "account_invited", value: AccountInvited.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "repository_renamed": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "repository_renamed", value: RepositoryRenamed.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "repository_archived": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "repository_archived", value: RepositoryArchived.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "repository_unarchived": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "repository_unarchived", value: RepositoryUnarchived.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "repository_deleted": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "repository_deleted", value: RepositoryDeleted.fromPartial(object.body.value) };
         }
         break;
       }

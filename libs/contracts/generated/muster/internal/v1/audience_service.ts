@@ -9,16 +9,19 @@ export interface FindAudienceRequest {
   repository: string;
   accounts: string[];
   with_maintainers: boolean;
+  /** If set, it finds the repository instead of the name. A deleted one is then found too, and nobody can see it. */
+  repository_id: string;
 }
 
 export interface FindAudienceResponse {
   repository_id: string;
-  /** The name as it was spelled when the repository was created. */
+  /** The current name. */
   repository: string;
   /** Maps each requested name that can see the repository to that account's own spelling. */
   accounts: { [key: string]: string };
   /** If requested: the members with the role `maintain` or, if there are none, the administrators. */
   maintainers: string[];
+  archived: boolean;
 }
 
 export interface FindAudienceResponse_AccountsEntry {
@@ -27,7 +30,7 @@ export interface FindAudienceResponse_AccountsEntry {
 }
 
 function createBaseFindAudienceRequest(): FindAudienceRequest {
-  return { repository: "", accounts: [], with_maintainers: false };
+  return { repository: "", accounts: [], with_maintainers: false, repository_id: "" };
 }
 
 export const FindAudienceRequest: MessageFns<FindAudienceRequest> = {
@@ -40,6 +43,9 @@ export const FindAudienceRequest: MessageFns<FindAudienceRequest> = {
     }
     if (message.with_maintainers !== false) {
       writer.uint32(24).bool(message.with_maintainers);
+    }
+    if (message.repository_id !== "") {
+      writer.uint32(34).string(message.repository_id);
     }
     return writer;
   },
@@ -81,6 +87,14 @@ export const FindAudienceRequest: MessageFns<FindAudienceRequest> = {
             message.with_maintainers = reader.bool();
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.repository_id = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -101,12 +115,13 @@ export const FindAudienceRequest: MessageFns<FindAudienceRequest> = {
     message.repository = object.repository ?? "";
     message.accounts = object.accounts?.map((e) => e) || [];
     message.with_maintainers = object.with_maintainers ?? false;
+    message.repository_id = object.repository_id ?? "";
     return message;
   },
 };
 
 function createBaseFindAudienceResponse(): FindAudienceResponse {
-  return { repository_id: "", repository: "", accounts: {}, maintainers: [] };
+  return { repository_id: "", repository: "", accounts: {}, maintainers: [], archived: false };
 }
 
 export const FindAudienceResponse: MessageFns<FindAudienceResponse> = {
@@ -122,6 +137,9 @@ export const FindAudienceResponse: MessageFns<FindAudienceResponse> = {
     });
     for (const v of message.maintainers) {
       writer.uint32(34).string(v!);
+    }
+    if (message.archived !== false) {
+      writer.uint32(40).bool(message.archived);
     }
     return writer;
   },
@@ -174,6 +192,14 @@ export const FindAudienceResponse: MessageFns<FindAudienceResponse> = {
             message.maintainers.push(reader.string());
             continue;
           }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.archived = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -203,6 +229,7 @@ export const FindAudienceResponse: MessageFns<FindAudienceResponse> = {
       {},
     );
     message.maintainers = object.maintainers?.map((e) => e) || [];
+    message.archived = object.archived ?? false;
     return message;
   },
 };

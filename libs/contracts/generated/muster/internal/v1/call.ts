@@ -61,15 +61,19 @@ export interface CallContext_TraceContextEntry {
 
 export interface RepositoryAccess {
   id: string;
-  /** `owner/name`, as it was created. */
+  /** The current `owner/name`. */
   full_name: string;
   prefix: string;
   role: Role;
+  /** Every name that the repository had before a rename, oldest first. */
+  former_names: string[];
 }
 
 export interface VisibleRepositories {
   all: boolean;
   ids: string[];
+  /** The deleted repositories, which `all` does not include. */
+  deleted_ids: string[];
 }
 
 /** The first two fields of every request that names a repository. */
@@ -629,7 +633,7 @@ export const CallContext_TraceContextEntry: MessageFns<CallContext_TraceContextE
 };
 
 function createBaseRepositoryAccess(): RepositoryAccess {
-  return { id: "", full_name: "", prefix: "", role: 0 };
+  return { id: "", full_name: "", prefix: "", role: 0, former_names: [] };
 }
 
 export const RepositoryAccess: MessageFns<RepositoryAccess> = {
@@ -645,6 +649,9 @@ export const RepositoryAccess: MessageFns<RepositoryAccess> = {
     }
     if (message.role !== 0) {
       writer.uint32(32).int32(message.role);
+    }
+    for (const v of message.former_names) {
+      writer.uint32(42).string(v!);
     }
     return writer;
   },
@@ -694,6 +701,14 @@ export const RepositoryAccess: MessageFns<RepositoryAccess> = {
             message.role = reader.int32() as any;
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.former_names.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -715,12 +730,13 @@ export const RepositoryAccess: MessageFns<RepositoryAccess> = {
     message.full_name = object.full_name ?? "";
     message.prefix = object.prefix ?? "";
     message.role = object.role ?? 0;
+    message.former_names = object.former_names?.map((e) => e) || [];
     return message;
   },
 };
 
 function createBaseVisibleRepositories(): VisibleRepositories {
-  return { all: false, ids: [] };
+  return { all: false, ids: [], deleted_ids: [] };
 }
 
 export const VisibleRepositories: MessageFns<VisibleRepositories> = {
@@ -730,6 +746,9 @@ export const VisibleRepositories: MessageFns<VisibleRepositories> = {
     }
     for (const v of message.ids) {
       writer.uint32(18).string(v!);
+    }
+    for (const v of message.deleted_ids) {
+      writer.uint32(26).string(v!);
     }
     return writer;
   },
@@ -763,6 +782,14 @@ export const VisibleRepositories: MessageFns<VisibleRepositories> = {
             message.ids.push(reader.string());
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.deleted_ids.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -782,6 +809,7 @@ export const VisibleRepositories: MessageFns<VisibleRepositories> = {
     const message = createBaseVisibleRepositories();
     message.all = object.all ?? false;
     message.ids = object.ids?.map((e) => e) || [];
+    message.deleted_ids = object.deleted_ids?.map((e) => e) || [];
     return message;
   },
 };

@@ -52,6 +52,18 @@ export interface RebuildViewsResponse {
   events: number;
 }
 
+export interface UpdateStreamRequest {
+  stream_id: string;
+  /** The position in the gateway's stream at which this was true. An update that arrives late is ignored. */
+  version: number;
+  repository: string;
+  former_names: string[];
+  archived: boolean;
+}
+
+export interface UpdateStreamResponse {
+}
+
 function createBaseListStreamsRequest(): ListStreamsRequest {
   return { known_total: undefined };
 }
@@ -631,6 +643,152 @@ export const RebuildViewsResponse: MessageFns<RebuildViewsResponse> = {
   },
 };
 
+function createBaseUpdateStreamRequest(): UpdateStreamRequest {
+  return { stream_id: "", version: 0, repository: "", former_names: [], archived: false };
+}
+
+export const UpdateStreamRequest: MessageFns<UpdateStreamRequest> = {
+  encode(message: UpdateStreamRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.stream_id !== "") {
+      writer.uint32(10).string(message.stream_id);
+    }
+    if (message.version !== 0) {
+      writer.uint32(16).uint64(message.version);
+    }
+    if (message.repository !== "") {
+      writer.uint32(26).string(message.repository);
+    }
+    for (const v of message.former_names) {
+      writer.uint32(34).string(v!);
+    }
+    if (message.archived !== false) {
+      writer.uint32(40).bool(message.archived);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): UpdateStreamRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseUpdateStreamRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.stream_id = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.version = longToNumber(reader.uint64());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.repository = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.former_names.push(reader.string());
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.archived = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<UpdateStreamRequest>): UpdateStreamRequest {
+    return UpdateStreamRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<UpdateStreamRequest>): UpdateStreamRequest {
+    const message = createBaseUpdateStreamRequest();
+    message.stream_id = object.stream_id ?? "";
+    message.version = object.version ?? 0;
+    message.repository = object.repository ?? "";
+    message.former_names = object.former_names?.map((e) => e) || [];
+    message.archived = object.archived ?? false;
+    return message;
+  },
+};
+
+function createBaseUpdateStreamResponse(): UpdateStreamResponse {
+  return {};
+}
+
+export const UpdateStreamResponse: MessageFns<UpdateStreamResponse> = {
+  encode(_: UpdateStreamResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): UpdateStreamResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseUpdateStreamResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<UpdateStreamResponse>): UpdateStreamResponse {
+    return UpdateStreamResponse.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<UpdateStreamResponse>): UpdateStreamResponse {
+    const message = createBaseUpdateStreamResponse();
+    return message;
+  },
+};
+
 /** Every service implements these methods for its own event log. */
 export type LogServiceDefinition = typeof LogServiceDefinition;
 export const LogServiceDefinition = {
@@ -670,6 +828,15 @@ export const LogServiceDefinition = {
       requestType: RebuildViewsRequest as typeof RebuildViewsRequest,
       requestStream: false,
       responseType: RebuildViewsResponse as typeof RebuildViewsResponse,
+      responseStream: false,
+      options: {},
+    },
+    /** Stores a repository's names and state with its stream. The gateway calls this after each change to them. */
+    updateStream: {
+      name: "UpdateStream",
+      requestType: UpdateStreamRequest as typeof UpdateStreamRequest,
+      requestStream: false,
+      responseType: UpdateStreamResponse as typeof UpdateStreamResponse,
       responseStream: false,
       options: {},
     },
