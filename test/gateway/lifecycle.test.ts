@@ -170,6 +170,30 @@ describe("a repository", () => {
     expect((await fleet.start()).issue.id).toBe("t-1");
   });
 
+  test("keeps its merge queue through a rename, and loses it when it is archived and deleted", async () => {
+    const old = await stack.newRepository();
+    await create(old);
+    const { lease } = await fleetIn(stack, old).start();
+    const queue = (method: string, repository: Repository, request: object = {}) =>
+      stack.call(`MergeQueueService/${method}`, { ...repository, ...request });
+    await queue("JoinQueue", old, { lease: lease.id, branch: "main" });
+    const renamed = await rename(old);
+    expect((await queue("GetQueue", renamed)).queues).toMatchObject([{ changes: [{ job_id: "t-1" }] }]);
+
+    await access("SetArchived", { ...renamed, archived: true });
+    expect(await reasonOf(queue("MoveToFront", old, { id: "t-1" }))).toBe("repository_archived");
+    await expect
+      .poll(() => queue("GetQueue", old))
+      .toMatchObject({ queues: [], departures: [{ reason: "run_ended" }] });
+    const namesInEvents = async () =>
+      (await stack.call("EventService/ListEvents", { services: ["merge-queue"] })).events.map((e) => e.repository);
+    expect(await namesInEvents()).toEqual([nameOf(old), nameOf(renamed)]);
+
+    await access("DeleteRepository", renamed);
+    await access("CreateRepository", old);
+    expect([await namesInEvents(), (await queue("GetQueue", old)).departures]).toEqual([[], []]);
+  });
+
   test("that is deleted shows nowhere, blocks nothing and frees its names, also after a rebuild and a restore", async () => {
     const [old, other] = [await stack.newRepository({ public: true }), await stack.newRepository()];
     for (const repository of [old, other, other]) await create(repository, repository === old ? "Doomed" : "Kept");
