@@ -5,7 +5,7 @@ import {
   LogServiceDefinition,
   RepositoryAccess,
 } from "../../../libs/contracts/internal.js";
-import { RUNS_SERVICE } from "../../../libs/domain/runs/transcript.js";
+import { hasEvents } from "../../../libs/domain/services/optional-services.js";
 import type { BusClient } from "../../../libs/server/bus/bus.js";
 import { systemContext } from "../../../libs/server/bus/call.js";
 import type { CallOptions } from "../../../libs/server/bus/caller.js";
@@ -90,7 +90,7 @@ export class Enforcer {
       once(name, () => bus.client(name, LogServiceDefinition).updateStream(update, this.#options()).then(Boolean));
     const clear = async (): Promise<boolean> =>
       !deleted || !this.#tracker || (await this.#tracker.clearRepository({}, this.#options(repository))).done;
-    const steps = [...peers.filter((name) => name !== RUNS_SERVICE).map(tell), once("clear", clear)];
+    const steps = [...peers.filter(hasEvents).map(tell), once("clear", clear)];
     if ((await Promise.all(steps)).includes(false)) return;
     await this.db.deleteFrom("changed_repositories").where("id", "=", id).where("position", "=", position).execute();
   }

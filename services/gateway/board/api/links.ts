@@ -1,13 +1,13 @@
 import { useSyncExternalStore } from "react";
 import { post } from "./post.js";
 import { signIn } from "./session.js";
+import { setWarning } from "./warning.js";
 
 /** What the link that opened the board needs the user to see, before or instead of the board. */
 export type OpenedLink =
   | Readonly<{ kind: "invitation"; code: string }>
   | Readonly<{ kind: "login"; hash: string }>
-  | Readonly<{ kind: "failed"; message: string }>
-  | Readonly<{ kind: "switched"; account: string; rights: string; replacedAccount: string }>;
+  | Readonly<{ kind: "failed"; message: string }>;
 
 /** What this tab keeps while it is away at the provider. */
 type SignOn = Readonly<{ secret: string; search: string; link?: OpenedLink }>;
@@ -59,7 +59,8 @@ async function signInBy(route: string, request: object, next?: OpenedLink): Prom
   show(next);
   try {
     const { account, rights, replacedAccount = account } = await signIn(route, request);
-    if (!next && replacedAccount !== account) show({ kind: "switched", account, rights, replacedAccount });
+    if (replacedAccount !== account)
+      setWarning(`The link signed out ${replacedAccount}, and signed in ${account} (${rights}).`);
   } catch (error) {
     show({ kind: "failed", message: (error as Error).message });
   }

@@ -7,6 +7,7 @@ import { signOut, useSession } from "../api/session.js";
 import type { Repository } from "../api/types.js";
 import { Button } from "../components/button.js";
 import { Loading, QueryError } from "../components/query-status.js";
+import { WarningBanner } from "../components/warning-banner.js";
 import { Link, updateRoute, useRoute } from "../routing/route.js";
 import { Layout } from "./layout.js";
 import { LinkPage } from "./link-pages.js";
@@ -56,6 +57,7 @@ function SignedIn(): ReactNode {
   }
   return (
     <NoticePage title={repo ? `There is no ${repo} that you can see` : "No repositories yet"}>
+      <WarningBanner />
       <p>Ask a maintainer for a role, or create the repository in your checkout and reload this page.</p>
       <pre>muster init {repo ?? "OWNER/NAME"}</pre>
       {repositories.slice(0, 10).map(({ id, full_name }) => (

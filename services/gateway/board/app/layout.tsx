@@ -7,6 +7,7 @@ import { Button } from "../components/button.js";
 import { ErrorBoundary } from "../components/error-boundary.js";
 import { Empty, Loading } from "../components/query-status.js";
 import { UnsentTexts } from "../components/unsent-text.js";
+import { WarningBanner } from "../components/warning-banner.js";
 import { navigate, updateRoute, useRoute } from "../routing/route.js";
 import { restoreScrollPositions } from "../routing/scroll.js";
 import { NewIssueForm } from "../views/issue/new-issue-form.js";
@@ -102,6 +103,7 @@ export function Layout({ repository, repositories, account }: Props): ReactNode 
           {repository.archived && <p className="banner">This repository is archived, so it can only be read.</p>}
           {showsSlider && <TimeSlider />}
           <UnsentTexts />
+          <WarningBanner />
           {isCreating && current.canWrite && (
             <section className="new-issue panel" aria-label="New issue">
               <NewIssueForm close={endCreating} />

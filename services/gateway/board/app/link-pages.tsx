@@ -21,15 +21,6 @@ export function LinkPage({ link }: { link: OpenedLink }): ReactNode {
       return <LoginPage key={link.hash} hash={link.hash} />;
     case "failed":
       return <FailedPage message={link.message} />;
-    case "switched":
-      return (
-        <NoticePage title={`You are now ${link.account}`}>
-          <p>
-            The link signed out {link.replacedAccount}, and signed in {link.account} ({link.rights}).
-          </p>
-          <Button className="primary" label="Continue" onClick={closeLink} />
-        </NoticePage>
-      );
   }
 }
 
