@@ -69,7 +69,8 @@ export async function startProvider(redirectUri: string) {
     }
     const body: Json = context.body;
     if (!body?.id_token) return;
-    if (claims || signsWithOtherKey) body.id_token = signAgain(body.id_token, claims, signsWithOtherKey ? newKey() : key);
+    if (claims || signsWithOtherKey)
+      body.id_token = signAgain(body.id_token, claims, signsWithOtherKey ? newKey() : key);
     lastTokens = body;
   });
   server.on("request", provider.callback());

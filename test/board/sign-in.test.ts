@@ -79,7 +79,9 @@ describe("an invitation", () => {
     const replaced = await create("late");
     const expired = await create("late", { ttl: "1ms" });
     expect(await accept(replaced.code)).toContain("a newer one has replaced it");
-    await expect.poll(async () => (await post("/invitation", { code: expired.code })).error?.message).toContain("for late expired");
+    await expect
+      .poll(async () => (await post("/invitation", { code: expired.code })).error?.message)
+      .toContain("for late expired");
 
     const { code } = await create("late");
     await stack.call("AccessService/DisableAccount", { account: "late" });
@@ -116,7 +118,9 @@ test("`muster board --print` says whose rights its link carries", async () => {
   const { stderr } = await stack.cli(["board", "--print"]);
   expect(stderr).toContain("signs in as admin (an administrator, who may do everything)");
   const { token } = await stack.call("AccessService/CreateToken", { role: "read", repositories: ["acme/shop"] });
-  expect(await stack.call("BoardService/CreateSignInCode", {}, { token })).toMatchObject({ rights: "read in acme/shop" });
+  expect(await stack.call("BoardService/CreateSignInCode", {}, { token })).toMatchObject({
+    rights: "read in acme/shop",
+  });
 });
 
 describe.skipIf(!chromium)("in Chromium", () => {
@@ -254,7 +258,9 @@ describe.skipIf(!chromium)("in Chromium", () => {
 
   test("an account is found by its address, and a reused code is refused even if the provider takes it", async () => {
     await stack.call("AccessService/CreateInvitation", { ...SHOP, account: "dee", role: "read" });
-    expect((await stack.cli(["account", "email", "dee", "Dee@else.test"])).stdout).toBe("dee@else.test signs in as dee.\n");
+    expect((await stack.cli(["account", "email", "dee", "Dee@else.test"])).stdout).toBe(
+      "dee@else.test signs in as dee.\n",
+    );
     await page.goto(stack.url);
     const finishing = page.waitForRequest("**/sign-in/finish");
     await signOn("dee", "dee@else.test");
@@ -267,7 +273,10 @@ describe.skipIf(!chromium)("in Chromium", () => {
     stack.provider.state.faults = {};
     await click("Sign out");
     await see("Sign in to Muster");
-    await page.evaluate(({ secret }) => sessionStorage.setItem("muster.sign-on", JSON.stringify({ secret, search: "" })), request);
+    await page.evaluate(
+      ({ secret }) => sessionStorage.setItem("muster.sign-on", JSON.stringify({ secret, search: "" })),
+      request,
+    );
     await page.goto(`${stack.url}/sign-in/callback?${request.response}`);
     await see('the provider says "invalid_grant"');
     expect([await storedToken(), await tokenCount()]).toEqual([null, before]);
@@ -289,7 +298,10 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await page.getByLabel("The code in your terminal").fill(code.toLowerCase());
     await click("Approve");
     await see("Go back to your terminal");
-    expect(await ended).toMatchObject({ code: 0, stdout: expect.stringContaining("as flo@acme.test (write in acme/shop)") });
+    expect(await ended).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining("as flo@acme.test (write in acme/shop)"),
+    });
     expect(statSync(join(env.MUSTER_HOME, "login.json")).mode & 0o777).toBe(0o600);
     // What the link shows is no code.
     expect((await post("", { code: link.split("=")[1] })).error.reason).toBe("unauthenticated");

@@ -4,7 +4,12 @@ import { readSubmitted } from "./submitted-notification.js";
 
 const mapping = (target) => ({ repositories: new Map([["acme/shop", target]]) });
 const when = (fields, forges = { hub: mapping("ACME/shop"), lab: mapping("acme/other") }) =>
-  readSubmitted(Notification.create({ id: "n-1", reason: "mention", ...fields }), { full_name: "acme/store", former_names: ["Acme/Shop"] }, forges, 0);
+  readSubmitted(
+    Notification.create({ id: "n-1", reason: "mention", ...fields }),
+    { full_name: "acme/store", former_names: ["Acme/Shop"] },
+    forges,
+    0,
+  );
 
 test("the repository, the time and the only mapped forge are filled in", () => {
   expect(when({})).toMatchObject({ repository: "acme/shop", forge: "hub", timestamp: "1970-01-01T00:00:00.000Z" });
