@@ -68,6 +68,7 @@ const WRITES: Readonly<Record<Write, true>> = {
   "CaptureService/CaptureIssue": true,
   "FleetService/AnswerQuestion": true,
   "FleetService/ApproveChange": true,
+  "FleetService/EditPlan": true,
   "FleetService/FinishRun": true,
   "FleetService/PauseFleet": true,
   "FleetService/RecordCommit": true,

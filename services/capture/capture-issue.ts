@@ -31,8 +31,10 @@ export async function captureIssue(
   const { preview, separate } = request;
   const statement = readStatement(request);
   const dropped_criteria = statement.droppedCriteria;
+  const draft = draftIssue(statement);
+  const fields = { ...draft.fields, deliver: request.deliver.trim() || undefined };
   const [{ created, changed, commented, issue }, suggestions] = await Promise.all([
-    intake.fileDraft({ ...draftIssue(statement), preview, separate, request_id: preview ? "" : call.requestId }, call),
+    intake.fileDraft({ ...draft, fields, preview, separate, request_id: preview ? "" : call.requestId }, call),
     // One extra is fetched, because the captured issue itself may be among the results.
     index.suggest(call.repository.id, statement.problem, MAX_SIMILAR + 1),
   ]);

@@ -31,6 +31,7 @@ import { issueHandlers } from "./features/issues/handlers.js";
 import { sweepDueIssues } from "./features/issues/sweeper.js";
 import { memoryHandlers } from "./features/memories/handlers.js";
 import { registerMetrics } from "./features/metrics.js";
+import { planHandlers } from "./features/plans/handlers.js";
 import { primeHandlers } from "./features/prime/handlers.js";
 import { readingHandlers } from "./features/reading/handlers.js";
 import { searchHandlers } from "./features/search/handlers.js";
@@ -72,6 +73,7 @@ export const trackerService: Service = {
       ...runHandlers(store),
       ...controlHandlers(store),
       ...steeringHandlers(store),
+      ...planHandlers(store),
       ...watchHandlers(store, context),
       ...fleetReadHandlers(store),
     });

@@ -165,6 +165,46 @@ describe.skipIf(!chromium)("in Chromium", () => {
       `?${new URLSearchParams({ repo, ...to })}`,
     );
 
+  test("a plan is found from the inbox, shown as a list and a graph, edited and approved", async () => {
+    const { id } = (await call("TrackerService/CreateIssue", { fields: { title: "Wish lists", deliver: "plan" } }))
+      .issue;
+    const { lease } = await call("FleetService/StartRun", { delivers: ["plan"] });
+    const issues = ["store", "page", "share"].map((key, index, keys) => ({
+      key,
+      fields: { title: `Build the ${key}`, acceptance_criteria: "It works" },
+      depends_on: keys.slice(0, index),
+    }));
+    await call("FleetService/FinishRun", {
+      lease: lease.id,
+      outcome: "planned",
+      plan: { issues },
+      summary: "Three steps.",
+    });
+    await open({ view: "inbox" });
+    await page.getByRole("link", { name: "See the plan" }).click();
+    const plan = region("Proposed plan");
+    await see("Longest chain: 3", plan);
+
+    await button("Edit the plan").click();
+    const entry = (name: string) => plan.getByRole("group", { name, exact: true });
+    await button("Remove", entry("page")).click();
+    await button("Add an issue").click();
+    await entry("new-1").getByLabel("Title").fill("Write the guide");
+    await entry("new-1").getByLabel("Waits for").fill("share");
+    await button("Save the plan").click();
+    await see("no acceptance criteria", plan);
+    await entry("new-1").getByLabel("Acceptance criteria").fill("It has an example");
+    await button("Save the plan").click();
+    await see("admin has edited it", plan);
+    await button("Approve", plan).click();
+    await plan.waitFor({ state: "detached" });
+    expect((await call("TrackerService/GetIssue", { id })).subtasks).toMatchObject([
+      { title: "Build the store", blocked: false },
+      { title: "Build the share", blocked: true },
+      { title: "Write the guide", blocked: true },
+    ]);
+  });
+
   /** Each view, and texts that show it has fully loaded. They appear once `addActivity` has run. */
   const VIEWS: [object, ...string[]][] = [
     [{}, "Split a payment", "Gift cards", "Show refunds", "Store gift card"],

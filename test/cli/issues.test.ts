@@ -121,6 +121,8 @@ test("config adds statuses and types, and sets rules", async () => {
   await json(["config", "status", "shipped", "closed"]);
   await json(["config", "type", "incident"]);
   await json(["config", "set", "require_criteria", "true"]);
+  expect(await text(["config", "set", "close-epics", "on"])).toContain("close_epics       true");
+  await json(["config", "set", "close_epics", "false"]);
   await json(["config", "set", "stale_after_days", "7"]);
   expect(await text(["config", "show"])).toBe(
     "added statuses    shipped (closed)\nadded types       incident\nrequire_criteria  true\nstale_after_days  7\n",

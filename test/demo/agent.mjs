@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
 const { task, prompt, session } = JSON.parse(readFileSync(0, "utf8"));
-const { MUSTER_ISSUE, MUSTER_MCP_URL, MUSTER_TOKEN } = process.env;
+const { MUSTER_DELIVER, MUSTER_ISSUE, MUSTER_MCP_URL, MUSTER_TOKEN } = process.env;
 
 const discount = (body) => `export function discounted(cents, percent) {\n${body}\n}\n`;
 const GUARD = '  if (percent < 0 || percent > 100) throw new RangeError("A discount is from 0 to 100 percent");\n';
@@ -42,10 +42,28 @@ async function addShipping() {
   return "I have settled on 50 euros.\nINTENT: Ship large orders for free";
 }
 
+/** The first plan lacks a criterion, so that Muster sends it back. */
+function plan() {
+  const criteria = "    acceptance_criteria: [The receipt shows the total that was paid]\n";
+  return `The arithmetic comes first, and the receipt then uses it.
+
+\`\`\`yaml
+issues:
+  - key: prices
+    title: Add percentage discounts
+    acceptance_criteria: [Prices stay whole cents, A discount of over 100 percent is refused]
+  - key: receipt
+    title: Show the discounted total on the receipt
+    labels: [wording]
+    depends_on: [prices]
+${prompt.includes("no acceptance criteria") ? criteria : ""}\`\`\``;
+}
+
 async function implement() {
-  if (MUSTER_ISSUE === "shop-11") return addCoupons();
-  if (MUSTER_ISSUE === "shop-12") return addShipping();
-  if (MUSTER_ISSUE === "shop-2") {
+  if (MUSTER_DELIVER === "plan") return plan();
+  if (MUSTER_ISSUE === "shop-12") return addCoupons();
+  if (MUSTER_ISSUE === "shop-13") return addShipping();
+  if (MUSTER_ISSUE === "shop-3") {
     const line = "export const receipt = (cents, percent) => 'Total: ' + discounted(cents, percent) / 100;";
     writeFileSync("receipt.mjs", `import { discounted } from "./discount.mjs";\n\n${line}\n`);
     return "The receipt uses the new function.\nINTENT: Show the discounted total on the receipt";
@@ -95,4 +113,6 @@ async function callTool(name, input) {
 }
 
 const text = await { implement, review, judge: () => "VERDICT: accepted" }[task]();
-console.log(JSON.stringify({ text, session: session || `${task}-${process.pid}`, model: "scripted" }));
+const cost = process.argv[2] === "cheap" || task !== "implement" ? 0.01 : 0.1;
+const usage = { input_tokens: 4000, output_tokens: 500, cost_usd: cost };
+console.log(JSON.stringify({ text, session: session || `${task}-${process.pid}`, model: "scripted", usage }));

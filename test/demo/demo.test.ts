@@ -18,9 +18,13 @@ async function expectDemo(node: string, more = {}) {
     env,
   });
   expect(stdout).toMatch(
-    /^The agent .* scripted.*shop-1: landed.*shop-2: landed.*Add percentage discounts.*negative price.*2\. met: A discount of over 100/s,
+    /^The agent .* scripted.*shop-1: planned.*needs prices.*created 2 issues.*shop-2: landed.*shop-3: landed.*Add percentage discounts/s,
   );
-  expect(stderr).toMatch(/The check failed.*standards: blocked.*standards: passed/s);
+  // Two turns to plan, three and one to implement, three reviews and two intents judged.
+  expect(stdout).toMatch(
+    /shop-1 is closed.*approved its plan.*shop-2 is closed.*default, scripted.*negative price.*2\. met: A discount of over 100.*shop-3 is closed.*cheap, scripted.*1\. met.*In all: 3 runs, 49,500 tokens, \$0\.56\n/s,
+  );
+  expect(stderr).toMatch(/no acceptance criteria.*The check failed.*standards: blocked.*standards: passed/s);
   expect(stderr).not.toMatch(/\(node:\d+\).*Warning/);
   expect(existsSync(/Starting Muster in (\S+)/.exec(stdout)[1])).toBe(false);
   return stderr;

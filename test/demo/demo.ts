@@ -23,17 +23,18 @@ import { discounted } from "./discount.mjs";
 equal(discounted(999, 10), 899);
 `;
 
-const CRITERIA = ["Prices stay whole cents", "A discount of over 100 percent is refused"];
-
 const settings = (key: string, sandbox: boolean): string => `repository: demo/shop
 keys: ["${key}"]
 runners:
   default: { kind: command, command: [node, agent.mjs] }
+  cheap: { kind: command, command: [node, agent.mjs, cheap] }
 gates:
   standards:
     rules: ["No input may give a negative price"]
     acceptance: true
 worker:
+  routes:
+    - { filter: { label: wording }, runner: cheap }
   check: [node, check.mjs]
   land: merge
   sandbox: ${sandbox}
@@ -74,6 +75,7 @@ async function setUp(): Promise<void> {
   await run(["muster", "up", "--detach"]);
   await run(["git", "init", "--quiet", "--initial-branch=main"]);
   await run(["muster", "init", "demo/shop", "--prefix", "shop"]);
+  await run(["muster", "config", "set", "close_epics", "true"]);
   const key = await run(["muster", "gate", "key"]);
   writeFileSync(join(cwd, "muster.yaml"), settings(key, true));
   writeFileSync(join(cwd, "check.mjs"), CHECK);
@@ -89,29 +91,33 @@ async function setUp(): Promise<void> {
 }
 
 async function tell(): Promise<void> {
-  await show(
-    "Two sentences become two issues, and the second waits for the first.",
-    ["muster", "capture", "Customers want percentage discounts.", ...CRITERIA.flatMap((text) => ["--criterion", text])],
-    ["muster", "capture", "The receipt should show the total that was paid."],
-    ["muster", "dep", "add", "shop-2", "shop-1"],
-  );
   const worker = ["muster", "worker", "--once"];
+  await show(
+    "One sentence asks for a plan. The agent's first has a fault, which goes back to it.",
+    ["muster", "capture", "Customers want percentage discounts.", "--deliver", "plan"],
+    worker,
+  );
+  await show(
+    "No issue of the plan exists until a person approves it. The second waits for the first.",
+    ["muster", "proposal", "shop-1"],
+    ["muster", "approve", "shop-1"],
+  );
   await show(
     "A worker takes the first. The check fails, then the reviewer finds a criterion not met, and each goes back to the agent.",
     worker,
   );
-  await show("That has made the second ready.", worker);
+  await show("That has made the second ready, and its label routes it to the cheaper agent.", worker);
   await show(
     "Each is one commit, with a signed verdict.",
     ["git", "log", "--oneline", "muster/landed"],
     ["muster", "gate", "verify", "main..muster/landed"],
   );
-  await show("The whole story is on record.", ["muster", "why", "shop-1"]);
+  await show("The epic has closed with its last child, and the whole story is on record.", ["muster", "why", "shop-1"]);
 }
 
 async function leaveBacklog(): Promise<void> {
   await run(["muster", "plan", join(PROJECT_ROOT, "test/demo/backlog.yaml")]);
-  for (const id of ["shop-4", "shop-8"]) await run(["muster", "claim", id, "--ttl", "0"]);
+  for (const id of ["shop-5", "shop-9"]) await run(["muster", "claim", id, "--ttl", "0"]);
 }
 
 /** Leaves a change that waits for approval, and a worker whose agent goes on until it is steered. Returns the worker's pid. */
@@ -135,7 +141,9 @@ async function leaveAgents(): Promise<number | undefined> {
 }
 
 let workerPid: number | undefined;
-console.log("The agent and the reviewer in this demo are scripted: no model runs, and it needs no account or key.");
+console.log(
+  "The agent and the reviewer in this demo are scripted: no model runs, its costs are made up, and it needs no account or key.",
+);
 console.log(`Everything else is real. Starting Muster in ${folder} …`);
 mkdirSync(cwd);
 // Ctrl-C ends the command that is running, and the demo then cleans up.

@@ -1,5 +1,6 @@
 import { type Command, defineCommand, inArea } from "../framework/command.js";
 import { limit } from "../options/common.js";
+import { deliver } from "../options/issue-fields.js";
 
 export const CAPTURE_COMMANDS: readonly Command[] = inArea("Capture", [
   defineCommand({
@@ -8,6 +9,7 @@ export const CAPTURE_COMMANDS: readonly Command[] = inArea("Capture", [
     options: {
       currentBehavior: { type: "text", summary: "what happens today" },
       criterion: { type: "list", summary: "an acceptance criterion (repeatable)" },
+      deliver,
       separate: { type: "flag", summary: "create an issue, even if an open one has the same first sentence" },
       preview: { type: "flag", summary: "show what would happen, and store nothing" },
     },

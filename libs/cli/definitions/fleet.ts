@@ -91,13 +91,16 @@ Example:
   }),
   defineCommand({
     usage: "approve <ID>",
-    summary: "Let a change that waits for approval land",
+    summary: "Let a change land, or create the issues of a plan",
+    options: {
+      digest: { type: "text", value: "DIGEST", summary: "refuse if it is no longer the one with this digest" },
+    },
     details: `${ANY_ID} Name the run whose change you have read, and a newer change is refused. It needs the role maintain.`,
     load: async () => (await import("../handlers/fleet/steering.js")).approve,
   }),
   defineCommand({
     usage: "rework <ID> <TEXT>",
-    summary: "Send a change back to its agent, and say what to change",
+    summary: "Send a change or a plan back to its agent, and say what to change",
     details: `${ANY_ID} The change may wait for approval or for its merge, or be stuck.`,
     load: async () => (await import("../handlers/fleet/steering.js")).rework,
   }),

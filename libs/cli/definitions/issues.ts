@@ -16,8 +16,15 @@ Example:
   }),
   defineCommand({
     usage: "plan <FILE>",
-    summary: "Create many issues from YAML or JSON, all or none",
-    details: `- reads stdin. parent and depends_on take keys of the plan, or ids.
+    summary: "Create many issues from YAML or JSON, or have a note planned",
+    options: {
+      note: { type: "flag", summary: "take the file as a note, whatever its name" },
+      label: { ...CREATE_OPTIONS.label, summary: "labels for a note's issue" },
+    },
+    details: `A Markdown note becomes one issue that delivers a plan: a worker's agent proposes its children.
+
+From YAML or JSON, all issues are created or none. parent and depends_on take keys of the plan,
+or ids. - reads stdin.
 
 Example:
   issues:
@@ -25,6 +32,26 @@ Example:
     - { key: api, title: Add the payment API, parent: epic }
     - { title: Add the payment form, parent: epic, depends_on: [api] }`,
     load: async () => (await import("../handlers/issues/plan.js")).plan,
+  }),
+  defineCommand({
+    usage: "proposal <ID>",
+    summary: "Show or edit the plan that an agent has proposed",
+    options: {
+      format: {
+        type: "text",
+        value: "FORMAT",
+        summary: "text by default",
+        choices: ["text", "yaml", "mermaid", "dot"],
+      },
+      edit: { type: "flag", summary: "change it in $VISUAL or $EDITOR" },
+      file: { type: "text", value: "FILE", summary: "replace it with this YAML or JSON (- reads stdin)" },
+    },
+    details: `None of its issues exists until \`muster approve\`.
+
+Example:
+  muster proposal shop-7 --format yaml > plan.yaml
+  muster proposal shop-7 --file plan.yaml`,
+    load: async () => (await import("../handlers/issues/proposal.js")).proposal,
   }),
   defineCommand({
     usage: "update [ID...]",
@@ -89,10 +116,11 @@ Example:
   }),
   defineCommand({
     usage: "config set <KEY> <VALUE>",
-    summary: "Set require_criteria or stale_after_days",
-    suggestions: ["require_criteria", "stale_after_days"],
+    summary: "Set require_criteria, close_epics or stale_after_days",
+    suggestions: ["require_criteria", "close_epics", "stale_after_days"],
     details: `Keys:
   require_criteria  if true, a claim with no id skips issues without acceptance criteria
+  close_epics       if true, an epic closes with its last child
   stale_after_days  the age at which a memory is marked stale`,
     load: async () => (await import("../handlers/issues/config.js")).setRule,
   }),

@@ -41,9 +41,14 @@ export async function readInput(path: string): Promise<Buffer> {
 
 /** The text in a file or on stdin, with LF line ends and without the last one. */
 export async function readText(path: string): Promise<string> {
+  return textOf(path, await readInput(path));
+}
+
+/** Like `readText`, for bytes that have been read from `path` already. */
+export function textOf(path: string, bytes: Uint8Array): string {
   let text: string;
   try {
-    text = decodeText(await readInput(path));
+    text = decodeText(bytes);
   } catch (error) {
     if (!(error instanceof NotTextError)) throw error;
     throw new Refusal("invalid_argument", `Cannot read ${inputName(path)}: ${error.message}.`);

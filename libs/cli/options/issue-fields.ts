@@ -1,10 +1,17 @@
-import { WORK_TYPES } from "../../domain/issues/vocabulary.js";
+import { DELIVERABLES, WORK_TYPES } from "../../domain/issues/vocabulary.js";
 import type { OptionDefinitions } from "../framework/command.js";
 import { appendNotes, force, lease, MANY_OPTIONS, PRIORITIES } from "./common.js";
 
 const STATUSES = ["open", "in_progress", "in_review", "blocked", "deferred", "closed"];
 
-/** The options for an issue's fields. They have the same names as in `bd`. */
+export const deliver = {
+  type: "text",
+  value: "WHAT",
+  summary: "what a worker delivers: change (the default), plan or report",
+  suggestions: DELIVERABLES,
+} as const;
+
+/** The options for an issue's fields. Those that `bd` has too have the same names. */
 export const FIELD_OPTIONS = {
   type: {
     type: "text",
@@ -31,6 +38,7 @@ export const FIELD_OPTIONS = {
   specId: { type: "text", summary: "the specification that it follows" },
   defer: { type: "text", value: "WHEN", summary: "not ready until a time, a date or +2h" },
   metadata: { type: "text", value: "JSON", summary: "any JSON value, or @FILE" },
+  deliver,
 } as const satisfies OptionDefinitions;
 
 export const CREATE_OPTIONS = {
@@ -43,6 +51,7 @@ export const CREATE_OPTIONS = {
 export const UPDATE_OPTIONS = {
   title: { type: "text", summary: "a new title" },
   ...FIELD_OPTIONS,
+  report: { type: "text", summary: "the report that the issue delivers" },
   appendNotes,
   addLabel: { type: "list", value: "LABELS", summary: "add labels (repeatable, or a,b)" },
   removeLabel: { type: "list", value: "LABELS", summary: "remove labels" },

@@ -11,6 +11,7 @@ export function issueTexts(issue: Json<Issue>, style: Style): Lines {
     section("Design", indented(issue.design, style), style),
     section("Acceptance criteria", indented(issue.acceptance_criteria, style), style),
     section("Notes", indented(issue.notes, style), style),
+    section("Report", indented(issue.report ?? "", style), style),
     section("Close reason", indented(issue.close_reason, style), style),
   ];
 }

@@ -17,7 +17,7 @@ export function runTable(runs: readonly Json<Run>[], style: Style): Lines {
     style.id(run.id),
     localTime(run.started_at),
     run.issue_id || run.thread_id,
-    run.role,
+    run.deliver ?? run.role,
     run.runner,
     run.model,
     ...usageOf(run),
@@ -45,7 +45,7 @@ export function runDetails(run: Json<Run>, style: Style, indent = ""): Lines {
   ];
   const rows = facts.filter(([, value]) => value).map((row) => row.map((cell) => cell.replace(/\s+/g, " ")));
   return [
-    `${indent}${style.id(run.id)}  ${run.role}, attempt ${run.attempt} of ${run.max_attempts}: ${style.bold(run.outcome)}`,
+    `${indent}${style.id(run.id)}  ${run.deliver ?? run.role}, attempt ${run.attempt} of ${run.max_attempts}: ${style.bold(run.outcome)}`,
     table(rows, style, { indent: `${indent}  `, whole: true }),
   ];
 }

@@ -15,6 +15,11 @@ export const IMPORT_ONLY_FIELDS = [
 export type RecordField = keyof IssueFields | (typeof IMPORT_ONLY_FIELDS)[number];
 export type RecordValues = Readonly<Record<RecordField, string>>;
 
+/** Returns a field's key in a line. The fields that beads lacks have a prefix, so that they clash with no other tool's. */
+export function keyInFile(field: RecordField): string {
+  return field === "deliver" || field === "report" ? `muster_${field}` : field;
+}
+
 export const FLAGS = ["pinned", "ephemeral", "wisp", "no_history", "is_template"] as const;
 
 /** An issue in a form that lets a line of a beads file be compared with Muster's own rows. */

@@ -4,8 +4,8 @@ import { compactJson, isJsonObject, isNestedTooDeep, MAX_JSON_DEPTH } from "../.
 import { quote } from "../../contracts/refusal.js";
 import { describeOverLimit, MAX_EDGES, MAX_LABELS } from "../issues/limits.js";
 import { readTime, ZERO_TIME } from "../issues/read-time.js";
-import { readPriority, TOMBSTONE } from "../issues/vocabulary.js";
-import { edgeIdentity, FLAGS, type IssueRecord, type RecordValues } from "./issue-record.js";
+import { readDeliver, readPriority, TOMBSTONE } from "../issues/vocabulary.js";
+import { edgeIdentity, FLAGS, type IssueRecord, keyInFile, type RecordValues } from "./issue-record.js";
 import { membersOf } from "./json-text.js";
 
 /** Something that a valid line refers to, and that an import cannot bring in. */
@@ -103,6 +103,8 @@ function issueOf(object: JsonObject, line: string): IssueRecord {
     defer_until: optionalTime("defer_until"),
     metadata:
       (object.metadata ?? null) === null ? "" : limited("metadata", compactJson(membersOf(line).get("metadata") ?? "")),
+    deliver: deliverOf(object),
+    report: text(keyInFile("report")),
     created_by: text("created_by"),
     created_at: timeOf(object, "created_at"),
     started_at: optionalTime("started_at"),
@@ -192,6 +194,15 @@ function priorityOf({ priority }: JsonObject): string {
   const level = readPriority(spelled);
   if (level === undefined) throw new LineError(`has the priority ${quote(spelled)}, which is not one from 0 to 4`);
   return String(level);
+}
+
+function deliverOf(object: JsonObject): string {
+  const key = keyInFile("deliver");
+  const spelled = textOf(object, key);
+  const deliver = readDeliver(spelled);
+  if (deliver === undefined)
+    throw new LineError(`has ${quote(spelled)} for ${key}, which is not change, plan or report`);
+  return deliver;
 }
 
 function estimateOf({ estimated_minutes: minutes }: JsonObject): string {

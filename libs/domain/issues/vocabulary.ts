@@ -6,6 +6,18 @@ export const CATEGORIES = ["open", "in_progress", "closed"] as const;
 
 export type Category = (typeof CATEGORIES)[number];
 
+/** What work on an issue can deliver. */
+export const DELIVERABLES = ["change", "plan", "report"] as const;
+
+export type Deliverable = (typeof DELIVERABLES)[number];
+
+/** Parses an issue's `deliver` field into the form in which it is stored, where a change is the empty text. */
+export function readDeliver(text: string): Exclude<Deliverable, "change"> | "" | undefined {
+  const wanted = text.trim().toLowerCase() || "change";
+  const found = DELIVERABLES.find((name) => name === wanted);
+  return found === "change" ? "" : found;
+}
+
 /** Whether a capture created an issue, or joined one that existed. */
 export type CaptureOutcome = "created" | "existing";
 

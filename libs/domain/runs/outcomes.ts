@@ -3,6 +3,8 @@ export const WORKER_OUTCOMES = [
   "landed",
   "in_review",
   "answered",
+  "planned",
+  "reported",
   "failed",
   "rate_limited",
   "needs_person",
@@ -19,9 +21,9 @@ export type JobState = "idle" | "running" | "backing_off" | "stuck";
 /** What a worker can say that its job waits for. */
 export const WORKER_STUCK_ON = ["question", "approval", "review"] as const;
 
-export type StuckOn = (typeof WORKER_STUCK_ON)[number] | "budget" | "stopped";
+export type StuckOn = (typeof WORKER_STUCK_ON)[number] | "budget" | "stopped" | "plan";
 
-const SUCCESSES: readonly Outcome[] = ["landed", "in_review", "answered"];
+const SUCCESSES: readonly Outcome[] = ["landed", "in_review", "answered", "planned", "reported"];
 const FINAL: readonly Outcome[] = [...SUCCESSES, "revoked"];
 
 export function isSuccess(outcome: string): boolean {

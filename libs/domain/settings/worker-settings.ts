@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { DAY_MS, duration, variableName } from "../../common/files/config-values.js";
 import { readDuration } from "../../contracts/duration.js";
+import { DELIVERABLES } from "../issues/vocabulary.js";
 import { pathspec } from "./gate-settings.js";
 import { sandboxSchema } from "./sandbox-settings.js";
 
@@ -20,6 +21,7 @@ function upToADay(defaultValue: string, min: string): z.ZodType<number> {
 const filter = z.strictObject({
   label: text.describe("Only issues with this label."),
   type: text.describe("Only issues of this type."),
+  deliver: z.enum(DELIVERABLES, "choose change, plan or report").optional().describe("Only issues that deliver this."),
   priority: text.describe("Only issues of this priority."),
   assignee: text.describe("Only issues with this assignee."),
   q: text.describe("Only issues with this in their id or title."),

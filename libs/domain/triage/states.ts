@@ -9,7 +9,8 @@ export type DispatchState = (typeof DISPATCH_STATES)[number];
 export type InboxKind = "notification" | "issue" | "review" | "forge" | "job" | "runner" | "base";
 
 /** What the work that an inbox item is about waits for. */
-export type InboxNeed = "answer" | "approval" | "review" | "retry" | "grant" | "budget" | "merge" | "resume" | "repair";
+export type InboxNeed =
+  "answer" | "approval" | "review" | "retry" | "grant" | "budget" | "merge" | "resume" | "repair" | "plan" | "close";
 
 /** A push is `dropped` if its account has lost the repository or the notifier, or its item is resolved. */
 export type PushOutcome = "delivered" | "dropped" | "failed";

@@ -82,7 +82,16 @@ export class EventStore<Tables, StreamView extends View> {
     const retry = requestId
       ? { key: retryKey(call, retryNeedsSameToken), fingerprint: call.fingerprint(), codec: codec as Codec<Result> }
       : undefined;
-    return this.#run(stream, { cause, work, signal, locks, alone, expect, retry, lane: call.context.lane });
+    return this.#run(stream, {
+      cause,
+      work: withFollowUps(work),
+      signal,
+      locks,
+      alone,
+      expect,
+      retry,
+      lane: call.context.lane,
+    });
   }
 
   /** Runs a write that the service makes by itself, because time has passed or another stream has new events. */
@@ -99,7 +108,7 @@ export class EventStore<Tables, StreamView extends View> {
       traceContext: activeTraceContext({}),
       ...origin,
     };
-    return this.#run(stream, { cause, work, locks, alone });
+    return this.#run(stream, { cause, work: withFollowUps(work), locks, alone });
   }
 
   /** Rebuilds every view from the log, one stream at a time. Writes to that stream wait, and reads continue. */
@@ -136,6 +145,8 @@ export class EventStore<Tables, StreamView extends View> {
         }
         position += events.length;
       }
+      // A new view has no follow-ups of the replayed events.
+      await session.checkpoint();
       return session.position;
     };
     return this.longWrites.run(stream.id, () => this.systemCommand(stream, replay, { alone: true }));
@@ -178,6 +189,19 @@ export class EventStore<Tables, StreamView extends View> {
     }
     return queue;
   }
+}
+
+function withFollowUps<Tables, StreamView extends View, Result>(
+  work: Work<Tables, StreamView, Result>,
+): Work<Tables, StreamView, Result> {
+  return async (session) => {
+    const result = await work(session);
+    for (;;) {
+      const events = await session.view.takeFollowUps?.();
+      if (!events?.length) return result;
+      await session.append(...events);
+    }
+  };
 }
 
 /**

@@ -1,4 +1,5 @@
 import type { RawBuilder, Transaction } from "kysely";
+import type { EventBody } from "../../contracts/event-body.js";
 import type { Event } from "../../contracts/index.js";
 
 /** A service's views of one stream, for the length of one transaction. */
@@ -10,6 +11,11 @@ export interface View {
    * of the transaction and before the commit, so a query never misses an event.
    */
   takeWrites?(): RawBuilder<unknown>[];
+  /**
+   * Returns the events that follow from what a command has done. The store appends them to the same command, and asks
+   * again until there are none. A rebuild never asks, because the log has those events already.
+   */
+  takeFollowUps?(): Promise<EventBody[]>;
   /** Receives the events that are about to be replayed, so that the view can load their rows in a few queries. */
   expect?(events: readonly Event[]): Promise<void>;
 }

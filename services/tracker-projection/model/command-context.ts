@@ -8,4 +8,6 @@ export interface CommandContext {
   readonly isMaintainer: boolean;
   readonly now: number;
   readonly settings: TrackerSettings;
+  /** The values of an issue's `deliver` that the caller can work on. Without this, it makes only changes. */
+  readonly delivers?: readonly string[];
 }

@@ -34,6 +34,7 @@ export function conditionsOf(state: TrackerState, filter: Filter): RawBuilder<bo
       sql<boolean>`issues.rank >= ${String(priority)} and issues.rank < ${String(priority + 1)}`,
     type && sql<boolean>`issues.live and issues.issue_type = ${type}`,
     assignee && sql<boolean>`issues.live and issues.assignee <> '' and issues.assignee = ${assignee}`,
+    filter.deliver !== undefined && sql<boolean>`issues.deliver = ${filter.deliver}`,
     filter.unassigned && sql<boolean>`issues.assignee = ''`,
     labels.length > 0 && sql<boolean>`issues.live and issues.labels <> '{}' and issues.labels @> ${labels}::text[]`,
     priorities.length > 0 && sql<boolean>`issues.priority = any(${priorities}::smallint[])`,

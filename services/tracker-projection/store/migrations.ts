@@ -169,6 +169,18 @@ export const migrations: Migrations = {
     create index extra_words_by_word on extra_words (repository_id, word);
   `,
 
+  "007-plans": `
+    alter table issues add deliver text not null default '', add planned boolean not null default false;
+    alter table issues_past add deliver text not null default '', add planned boolean not null default false;
+    alter table issue_texts add report text not null default '';
+    alter table issue_texts_past add report text not null default '';
+    ${versioned(
+      "plans",
+      `plan jsonb not null, digest text not null, run_id text not null, summary text not null,
+       edited_by text not null, created_ids text[] not null`,
+    )}
+  `,
+
   "010-last-reachable": `
     create table last_reachable (time bigint not null) with (fillfactor = 50);
     insert into last_reachable

@@ -12,6 +12,7 @@ import {
   TextsRow,
   WordsRow,
 } from "../model/rows/issue.js";
+import { PlanRow } from "../model/rows/plan.js";
 import { MemoryRow, RepositoryRow, TagRow } from "../model/rows/repository.js";
 
 /** The row class of each table that keeps its old versions. */
@@ -27,6 +28,7 @@ const VERSIONED_ROWS = {
   tags: TagRow,
   jobs: JobRow,
   runs: RunRow,
+  plans: PlanRow,
 };
 
 export type VersionedName = keyof typeof VERSIONED_ROWS;

@@ -28,6 +28,7 @@ export class TrackerState extends Reader {
   readonly tags = new VersionedCache(this, "tags");
   readonly jobs = new JobCache(this);
   readonly runs = new VersionedCache(this, "runs");
+  readonly plans = new VersionedCache(this, "plans");
 
   key(id: string): string {
     return keyOf(this.repositoryId, id);

@@ -1,12 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
 import { type RawBuilder, sql, type Transaction } from "kysely";
+import type { EventBody } from "../../../libs/contracts/event-body.js";
 import type { Edge, Event } from "../../../libs/contracts/index.js";
 import type { EventStore } from "../../../libs/server/event-store/event-store.js";
 import type { Session } from "../../../libs/server/event-store/session.js";
 import type { View, Views } from "../../../libs/server/event-store/views.js";
 import { asOneStatement, insertRows } from "../../../libs/server/sql/row-statements.js";
 import { historyOf } from "../model/history/entries.js";
+import { decideEpicEnd } from "../model/plans/decide-epic.js";
 import { farStateOf } from "../model/readiness/decide-mirror.js";
+import { isFinishedEpic, signalsOf } from "../model/readiness/ready.js";
 import type { HistoryRow } from "../model/rows/history.js";
 import type { IssueRow } from "../model/rows/issue.js";
 import { keyRange, targetKeyOf } from "../model/rows/keys.js";
@@ -17,6 +20,7 @@ import { projectFleet } from "./projections/fleet.js";
 import { GraphChange, type NodeChange } from "./projections/graph-change.js";
 import { projectIssue } from "./projections/issues.js";
 import { projectMemory } from "./projections/memories.js";
+import { projectPlan } from "./projections/plans.js";
 import { projectSettings } from "./projections/settings.js";
 import { projectTag } from "./projections/tags.js";
 import {
@@ -38,6 +42,8 @@ export class TrackerView extends TrackerState implements View {
   /** The keys of changed issues whose mirrors in other repositories, if they have any, need an update. */
   readonly #stale = new Set<string>();
   #madeReady: Set<string> | undefined;
+  /** The keys of the epics whose last open child has gone during this command. */
+  readonly #finishedEpics = new Set<string>();
 
   async apply(stored: Event): Promise<void> {
     const event = toTrackerEvent(stored, this.repositoryId);
@@ -48,6 +54,7 @@ export class TrackerView extends TrackerState implements View {
     await projectSettings(this, graph, event);
     await projectMemory(this, event);
     await projectTag(this, event);
+    await projectPlan(this, event);
     await this.#recordChanges(await graph.settle(), event);
     // A job reacts to its issue's final state, and the job's new state may in turn change whether the issue is ready.
     const withNewJob = await projectFleet(this, event, before);
@@ -93,10 +100,19 @@ export class TrackerView extends TrackerState implements View {
       .sort((a, b) => (a.rank < b.rank ? -1 : 1));
   }
 
+  /** An epic that closes can finish the epic above it, which the next call then returns. */
+  async takeFollowUps(): Promise<EventBody[]> {
+    if (this.#finishedEpics.size === 0) return [];
+    const epics = [...this.#finishedEpics].map((key) => this.node(key));
+    this.#finishedEpics.clear();
+    const { settings } = await this.repository();
+    return epics.flatMap((epic) => decideEpicEnd(epic, settings));
+  }
+
   takeWrites(): RawBuilder<unknown>[] {
     const { repositories, idCounters, issues, texts, words, edges, records, memories, tags, jobs, runs } = this;
     const caches = [repositories, idCounters, issues, texts, words, edges, records, memories, tags, jobs, runs];
-    const writes = caches.flatMap((rows) => rows.takeWrites());
+    const writes = [...caches, this.plans].flatMap((rows) => rows.takeWrites());
     if (this.#history.length > 0)
       writes.push(insertRows({ name: "history", columns: HISTORY_COLUMNS }, this.#history.splice(0)));
     if (this.newExtraWords.length > 0) {
@@ -124,6 +140,9 @@ export class TrackerView extends TrackerState implements View {
       if (after.live) counts[after.category] += 1;
       counts.ready += Number(after.ready) - Number(before.ready);
       if (after.ready && !before.ready) this.#madeReady?.add(after.key);
+      // An import brings each epic in the state that its file has.
+      if (isFinishedEpic(after) && signalsOf(before).hasActiveChild && event.body.$case !== "issue_imported")
+        this.#finishedEpics.add(after.key);
       // A new issue can have a mirror only if it is synced, since a source's edge may point at an item before it
       // exists.
       const mayBeMirrored = before.version > 0 || after.origin !== null;

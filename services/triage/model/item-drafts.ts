@@ -32,6 +32,12 @@ export function draftAlert(event: Event): ItemDraft[] {
       alert(event, [], { kind: "job", needs: "budget", ...texts, issue_id, run_id, subject: body.value.dispatch_id }),
     ];
   }
+  if (body?.$case === "epic_finished") {
+    const { issue_id, subscribers } = body.value;
+    const title = `${issue_id} can be closed: ${body.value.title}`;
+    const summary = `Its last child is closed. (\`muster close ${shellWord(issue_id)}\` closes it.)`;
+    return [alert(event, subscribers, { kind: "job", needs: "close", title, summary, issue_id, job_id: issue_id })];
+  }
   if (body?.$case === "review_stuck") {
     const { author, change: subject, gate, summary } = body.value;
     const title = `A change by ${author} is stuck at the gate ${gate}`;
@@ -101,6 +107,13 @@ function wordsFor(
     case "approval":
       // The worker's request names the commands.
       return { needs: "approval", state: "waits for approval", reason: "", advice: "" };
+    case "plan":
+      return {
+        needs: "plan",
+        state: "has a plan",
+        reason: "",
+        advice: `\`muster proposal ${id}\` shows it, for you to edit, approve or send back.`,
+      };
     case "review":
       return { needs: "review", state: "is stuck", advice: `\`muster gate waive\` overrules a finding, and ${retry}` };
     case "budget": {

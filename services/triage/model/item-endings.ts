@@ -36,12 +36,21 @@ function testFor({ body, position, time }: Event): Test | undefined {
     (names: { issue_id: string }): Test =>
     (item) =>
       item.needs === "merge" && ofJob(names)(item);
+  const ofEpic =
+    (id: string | undefined): Test =>
+    (item) =>
+      item.needs === "close" && isEarlier(item) && item.issue_id === id;
 
   switch (body?.$case) {
     case "job_retried":
     case "issue_closed":
     case "issue_deleted":
       return ofJobOrItsReview(body.value);
+    case "epic_finished":
+      return ofEpic(body.value.issue_id);
+    case "edge_added":
+      return body.value.edge?.type === "parent-child" ? ofEpic(body.value.edge.depends_on_id) : undefined;
+    case "plan_approved":
     case "job_stuck":
     case "rework_requested":
     case "job_review_ended":

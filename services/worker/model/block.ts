@@ -1,7 +1,17 @@
 import { createHash } from "node:crypto";
 
 export type BlockKind =
-  "issue" | "thread" | "comment" | "untrusted" | "output" | "findings" | "files" | "commits" | "failure" | "question";
+  | "issue"
+  | "thread"
+  | "comment"
+  | "untrusted"
+  | "output"
+  | "findings"
+  | "files"
+  | "commits"
+  | "failure"
+  | "question"
+  | "plan";
 
 /** Wraps untrusted text in tags for a prompt. The tag includes the text's hash, so the text cannot close it. */
 export function block(kind: BlockKind, text: string): string {

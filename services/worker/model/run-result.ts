@@ -1,5 +1,6 @@
 import { isProviderError, RunnerFailure } from "../../../libs/checkout/runners/errors.js";
-import type { PullRequestLink, RunnerTrouble } from "../../../libs/contracts/index.js";
+import type { JsonInput } from "../../../libs/client/json-methods.js";
+import type { Plan, PullRequestLink, RunnerTrouble } from "../../../libs/contracts/index.js";
 import { isTransient, Refusal } from "../../../libs/contracts/refusal.js";
 import type { WORKER_OUTCOMES, WORKER_STUCK_ON } from "../../../libs/domain/runs/outcomes.js";
 import { LandingRefused } from "./landing-error.js";
@@ -14,6 +15,8 @@ export interface RunResult {
   readonly branch?: string;
   readonly pull_request?: PullRequestLink;
   readonly runner_trouble?: RunnerTrouble;
+  readonly plan?: JsonInput<Plan>;
+  readonly report_text?: string;
   /** What the job waits for, if this result leaves it stuck. */
   readonly stuck_on?: (typeof WORKER_STUCK_ON)[number];
 }

@@ -69,7 +69,7 @@ export function taskPrompt({ prime, thread, failure, hasEarlierWork, conflicts, 
   );
 }
 
-function failurePart({ problem, log, outcome }: NonNullable<Task["failure"]>): string {
+export function failurePart({ problem, log, outcome }: NonNullable<Task["failure"]>): string {
   if (outcome === "needs_person" || outcome === "stopped")
     return paragraphs(
       "The work waited for a person, who has now sent it back. Look for what they said in the comments. It waited with this note:",

@@ -1,3 +1,4 @@
+import { DELIVERABLES } from "../../../libs/domain/issues/vocabulary.js";
 import { AGENT_ROLES } from "../../../libs/domain/triage/classify.js";
 import type { Run, Work } from "../model/run.js";
 import type { WorkerContext } from "./context.js";
@@ -39,6 +40,7 @@ export async function takeWork(
     ...(routes.length > 0 && { routes }),
     host,
     steerable: true,
+    delivers: DELIVERABLES,
     max_attempts: settings.max_attempts,
     back_off: `${settings.back_off}ms`,
   };

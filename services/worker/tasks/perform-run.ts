@@ -5,6 +5,9 @@ import { ActiveRun } from "../runs/active-run.js";
 import { type WorkerContext, withRunner } from "../runs/context.js";
 import { implement } from "./implement/implement.js";
 import { reviewPullRequest } from "./review-pull-request.js";
+import { openPlan } from "./study/plan.js";
+import { openReport } from "./study/report.js";
+import { performStudy } from "./study/study.js";
 
 /** Performs one run and reports its result. An error ends the run, but never the worker. The caller releases `place`. */
 export async function performRun(
@@ -17,12 +20,11 @@ export async function performRun(
   const run = new ActiveRun(context, work, place, stop);
   const { role, attempt, max_attempts, title } = work.run;
   const runner = context.runners.size > 1 ? `, runner ${work.run.runner}` : "";
-  run.print(`${title} (${role}, attempt ${attempt} of ${max_attempts}${runner})`);
+  run.print(`${title} (${work.run.deliver ?? role}, attempt ${attempt} of ${max_attempts}${runner})`);
   if (context.sandboxes) run.sandboxes?.note(context.sandboxes.describe());
-  const task = role === "reviewer" ? reviewPullRequest : implement;
   const result = await place
     .take(run.signal)
-    .then(() => task(run))
+    .then(() => performTask(run))
     .catch((error): RunResult => {
       if (!run.signal.aborted) return resultOfError(error, context.settings.runner, context.mask);
       return { outcome: "released", summary: stop.aborted ? "The worker was stopped." : run.signal.reason.message };
@@ -45,7 +47,13 @@ export async function performRun(
   } finally {
     await run.close(finished);
     await run.folderOptions.filterSandboxes?.close();
-    if (result.outcome === "landed") await run.sandboxes?.removeHomes();
+    if (["landed", "reported"].includes(result.outcome)) await run.sandboxes?.removeHomes();
     await context.sandboxes?.removeUnusedHomes();
   }
+}
+
+function performTask(run: ActiveRun): Promise<RunResult> {
+  const { role, deliver } = run.work.run;
+  if (role === "reviewer") return reviewPullRequest(run);
+  return deliver ? performStudy(run, deliver === "plan" ? openPlan : openReport) : implement(run);
 }

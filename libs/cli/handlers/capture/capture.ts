@@ -7,7 +7,13 @@ import { table } from "../../terminal/table.js";
 import { issueLine } from "../../views/cards.js";
 import { indented, listSection, section } from "../../views/text.js";
 
-type CaptureOptions = Readonly<{ currentBehavior?: string; criterion: string[]; preview: boolean; separate: boolean }>;
+type CaptureOptions = Readonly<{
+  currentBehavior?: string;
+  criterion: string[];
+  deliver?: string;
+  preview: boolean;
+  separate: boolean;
+}>;
 
 export async function capture({ args, client, options, repository }: Invocation<CaptureOptions>): Promise<Report> {
   const { preview, separate } = options;
@@ -16,6 +22,7 @@ export async function capture({ args, client, options, repository }: Invocation<
     problem: await textOrStdin(args[0]),
     current_behavior: await textOrStdin(options.currentBehavior),
     acceptance_criteria: options.criterion,
+    deliver: options.deliver,
     preview,
     separate,
   });

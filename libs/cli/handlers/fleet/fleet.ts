@@ -58,6 +58,7 @@ function cost(value: number): string {
 
 /** An answer and an approval name the run, so that they cannot act on a later one. */
 function nextCommand({ id, issue_id, run_id, stuck_on, awaits_approval }: Fleet["jobs"][number]): string {
+  if (stuck_on === "plan") return `muster proposal ${shellWord(issue_id)}`;
   if (awaits_approval) return `muster approve ${run_id}`;
   if (stuck_on === "budget") return `muster retry ${shellWord(issue_id || id)} --grant DOLLARS`;
   return stuck_on === "question" ? `muster answer ${run_id} TEXT` : `muster retry ${shellWord(issue_id || id)}`;

@@ -6,6 +6,8 @@ import { type Report, report } from "../../framework/report.js";
 import { textOrStdin } from "../../io/read-input.js";
 import { readDollars } from "../../options/dollars.js";
 import type { Style } from "../../terminal/style.js";
+import { cardTable } from "../../views/cards.js";
+import { count } from "../../views/text.js";
 
 export async function steer(invocation: Invocation): Promise<Report> {
   const steered = await invocation.client.call("FleetService/SteerRun", await withText(invocation));
@@ -31,9 +33,21 @@ export async function answer(invocation: Invocation): Promise<Report> {
   return report(answered, ({ job }, style) => `Answered ${nameOf(job, style)}. Its agent will continue.`);
 }
 
-export async function approve(invocation: Invocation): Promise<Report> {
-  const approved = await invocation.client.call("FleetService/ApproveChange", await named(invocation));
-  return report(approved, ({ job }, style) => `Approved ${nameOf(job, style)}. A worker will land it.`);
+export async function approve(invocation: Invocation<{ digest?: string }>): Promise<Report> {
+  const { client, options } = invocation;
+  const approved = await client.call("FleetService/ApproveChange", {
+    ...(await named(invocation)),
+    digest: options.digest,
+  });
+  return report(approved, ({ job, created }, style) =>
+    created.length === 0
+      ? `Approved ${nameOf(job, style)}. A worker will land it.`
+      : [
+          `Approved ${nameOf(job, style)}, and created ${count(created.length, "issue")}.`,
+          "",
+          cardTable(created, style),
+        ],
+  );
 }
 
 export async function rework(invocation: Invocation): Promise<Report> {

@@ -31,7 +31,7 @@ export async function update(invocation: Invocation<OptionValues<typeof UPDATE_O
     throw new UsageError("Nothing to change: name a field, such as --priority 1. See `muster update --help`.");
   }
   const request = {
-    fields: await readFields(options.title, options),
+    fields: { ...(await readFields(options.title, options)), report: await textOrStdin(options.report) },
     add_labels: splitList([...options.setLabels, ...options.addLabel]),
     remove_labels: splitList(options.removeLabel),
     replace_labels: options.setLabels.length > 0,

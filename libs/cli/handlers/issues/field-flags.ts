@@ -26,6 +26,7 @@ export async function readFields(title: string | undefined, flags: FieldFlags): 
     external_ref: flags.externalRef,
     spec_id: flags.specId,
     defer_until: flags.defer,
+    deliver: flags.deliver,
     metadata: await metadata(flags.metadata),
   };
 }

@@ -41,6 +41,8 @@ function facts(issue: Json<Issue>, { claim, depends_on, subscribers }: Detail, m
     Status: `${issue.status}${readiness(issue, style)}`,
     Priority: priority(issue.priority, style),
     Type: issue.issue_type,
+    Delivers:
+      issue.deliver === "plan" ? `a plan ${style.dim(`(muster proposal ${issue.id})`)}` : issue.deliver && "a report",
     "Part of": depends_on
       .filter(isHierarchy)
       .map(({ issue_id, title }) => `${style.id(issue_id)} ${title}`.trimEnd())

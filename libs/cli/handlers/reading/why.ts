@@ -3,6 +3,7 @@ import { costText, totalCost } from "../../../domain/runs/cost.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { type Report, report } from "../../framework/report.js";
 import type { RefOption } from "../../options/common.js";
+import { descendantLines } from "../../views/descendants.js";
 import { historyLines } from "../../views/history.js";
 import { runDetails } from "../../views/runs.js";
 import { section } from "../../views/text.js";
@@ -29,7 +30,9 @@ export async function why({ args, client, options, repository }: Invocation<RefO
         past.runs.map((run) => runDetails(run, style, "  ")),
         style,
       ),
-      past.runs.length > 0 && ["", `Cost of these runs: ${costText(totalCost(past.runs))}`],
+      past.descendants
+        ? descendantLines(past.descendants, past.runs, style)
+        : past.runs.length > 0 && ["", `Cost of these runs: ${costText(totalCost(past.runs))}`],
     ];
   });
 }

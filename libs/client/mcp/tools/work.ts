@@ -22,7 +22,7 @@ export const readyWork = defineTool({
 export const claimWork = defineTool({
   name: "claim_work",
   description:
-    "Take an issue before working on it, so no other agent does: id, or else the best ready one matching filter " +
+    "Take an issue, so no other agent works on it: id, or else the best ready one matching filter " +
     "(never an epic). Returns issue and lease, both null if nothing is ready; wait (e.g. 30s) waits for work. " +
     "The lease lasts ttl (default 1h); renew it by passing id and lease (lease.id). End with finish_work.",
   effect: "adds",
@@ -34,8 +34,7 @@ export const finishWork = defineTool({
   name: "finish_work",
   description:
     "Close an issue, and learn what that unblocked; or, with release: true, hand it back unfinished. " +
-    "Pass lease (lease.id) if you claimed it; force overrides a claim. append_notes: what the next agent needs. " +
-    "Close an epic yourself after its last child.",
+    "Pass lease (lease.id) if you claimed it; force overrides a claim. append_notes: what the next agent needs.",
   effect: "changes",
   input: { id: text, lease: text, reason: text, append_notes: text, release: flag, force: flag },
   required: ["id"],

@@ -19,19 +19,21 @@ const issueFields = {
   external_ref: text,
   spec_id: text,
   defer_until: text,
+  deliver: text,
   metadata: z.unknown().describe("Any JSON"),
 };
 
 /** Tools take an issue's fields at the top level, while the RPCs take them under `fields`. */
 function nestFields(flat: JsonObject, issueOwner: string | undefined): JsonObject {
   const entries = Object.entries(flat);
-  const given = Object.fromEntries(entries.filter(([key]) => key in issueFields));
+  const isField = (key: string): boolean => key in issueFields || key === "report";
+  const given = Object.fromEntries(entries.filter(([key]) => isField(key)));
   const { type, issue_type = type, acceptance_criteria: criteria, ...fields } = given;
   if (type !== undefined && type !== issue_type) {
     throw new Refusal("invalid_argument", "type and issue_type are the same field, and differ: give only one.");
   }
   return {
-    ...Object.fromEntries(entries.filter(([key]) => !(key in issueFields))),
+    ...Object.fromEntries(entries.filter(([key]) => !isField(key))),
     fields: {
       ...fields,
       ...(issue_type !== undefined && { issue_type }),
@@ -44,11 +46,18 @@ function nestFields(flat: JsonObject, issueOwner: string | undefined): JsonObjec
 export const captureIssue = defineTool({
   name: "capture_issue",
   description:
-    "File a bug or request that came up. The first sentence of problem becomes the title. " +
+    "File a bug or request. The first sentence of problem becomes the title. " +
     "If an open issue says the same, you comment on it (outcome: existing), unless separate. " +
     "similar lists likely duplicates. preview stores nothing.",
   effect: "adds",
-  input: { problem: text, current_behavior: text, acceptance_criteria: textOrTexts, preview: flag, separate: flag },
+  input: {
+    problem: text,
+    current_behavior: text,
+    acceptance_criteria: textOrTexts,
+    deliver: text,
+    preview: flag,
+    separate: flag,
+  },
   required: ["problem"],
   rpc: (request) => ({ path: "CaptureService/CaptureIssue", request }),
 });
@@ -66,9 +75,9 @@ const plannedIssue = argumentsOf({
 export const createIssues = defineTool({
   name: "create_issues",
   description:
-    "Create one issue or a whole plan, all or nothing. Each needs a title. type: task, bug, feature, chore or epic. " +
+    "Create issues, all or nothing. Each needs a title. type: task, bug, feature, chore or epic. " +
     "priority: 0 (highest) to 4. key is a temporary name; parent (its epic) and depends_on (its blockers) take keys " +
-    "or ids. Returns ids by key. Any write is safe to retry with the same request_id.",
+    "or ids. deliver: change, plan or report. Returns ids by key. Retry any write with the same request_id.",
   effect: "adds",
   input: { issues: z.array(plannedIssue, "a list of issues") },
   required: ["issues"],
@@ -97,6 +106,7 @@ export const updateIssue = defineTool({
     ...issueFields,
     // `owner` is taken: it names the repository's owner.
     issue_owner: text,
+    report: text,
     parent: text,
     labels: texts,
     add_labels: texts,

@@ -55,6 +55,7 @@ export type Issue = Received<Api.Issue>;
 export type Job = Received<Api.Job>;
 export type Memory = Received<Api.Memory>;
 export type Milestone = Received<Api.Milestone>;
+export type PlannedIssue = Received<Api.PlannedIssue>;
 export type Repository = Received<Api.Repository>;
 export type Round = Received<Api.Round>;
 export type Run = Received<Api.Run>;

@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import type { Deliverable } from "../../../../libs/domain/issues/vocabulary.js";
 import { call } from "../api/call.js";
 import { useRead } from "../api/hooks.js";
 import { useRepository } from "../api/repository.js";
@@ -7,6 +8,7 @@ import type { ApiResponse } from "../api/types.js";
 import { humanize } from "./badges.js";
 
 const TYPES = ["task", "bug", "feature", "epic", "chore", "decision", "spike", "story", "milestone"];
+export const DELIVERABLES: readonly Deliverable[] = ["change", "plan", "report"];
 const STATUSES = ["open", "in_progress", "in_review", "blocked", "deferred"];
 
 export const PRIORITIES = ["0", "1", "2", "3", "4"];

@@ -32,7 +32,8 @@ export async function bestToClaim(
 
   const best = inClaimOrder(view, filter, 1)
     .where("assignee", "in", ["", context.account, context.agent])
-    .$if(context.settings.require_criteria, (query) => query.where(sql<boolean>`has_criteria`))
+    .where(sql<boolean>`deliver = any(${context.delivers ?? [""]})`)
+    .$if(context.settings.require_criteria, (query) => query.where(sql<boolean>`(has_criteria or deliver = 'plan')`))
     .$call((query) => (condition ? query.where(condition) : query))
     .$if(isNarrowed(filter) || condition !== undefined, (query) => query.modifyEnd(REPLAN));
   return (await view.issues.fetch(best))[0];

@@ -11,7 +11,7 @@ import { type Assigned, assignRunner } from "./routing.js";
 export async function takeReserved(
   { view, append }: TrackerSession,
   account: string,
-  { host, takesIssues }: StartOptions,
+  { host, takesIssues, delivers }: StartOptions,
   routing: Routing,
   dispatches: readonly Dispatch[],
 ): Promise<Assigned | undefined> {
@@ -20,6 +20,7 @@ export async function takeReserved(
   for (const { key, job } of await view.jobs.fetch(waiting.where(sql<boolean>`job->>'reserved_for' = ${host}`))) {
     const last = await findRun(view, job.run_id);
     if (last?.run.run.account !== account || !hasRunner(routing, last.run.run.runner)) continue;
+    if (!delivers.includes(last.issue?.deliver ?? "")) continue;
     const assigned = await assignRunner(view, routing, { ...last, dispatch: undefined }, last.run.run.runner);
     if (!assigned) continue;
     const { runner, route } = assigned;

@@ -7,6 +7,7 @@ import { fleetOf } from "../../model/fleet/limits.js";
 import { decidePlace } from "../../model/fleet/places.js";
 import { decideRenewal, type RunRows } from "../../model/fleet/run-lease.js";
 import { toCard } from "../../model/issues/messages.js";
+import { decideDelivery } from "../../model/plans/decide-delivery.js";
 import type { TrackerSession, TrackerStore } from "../../store/tracker-view.js";
 import type { FleetHandlers } from "../handlers.js";
 import { extendRunForStalls } from "../stalls/extend-leases.js";
@@ -44,13 +45,15 @@ export function runHandlers(store: TrackerStore): FleetHandlers<"reportRun" | "r
         await endIfDue(session, await current());
         const rows = await current();
         const reported = rows.run.outcome === "running" ? readRunResult(rows, request) : undefined;
+        const { settings } = await view.repository();
+        const delivery = reported ? decideDelivery(rows, reported, request, { settings, now }) : [];
         // A run's usage counts against the budget even if the run has lost its lease.
         await append(...decideReport(rows.run.run, request.report, request.log));
         const { outages = [] } = fleetOf(await view.repository());
         const runners = decideOutages(outages, rows.run, request, now);
         const result = reported && { ...reported, retryAfterMs: runners.jobWaitMs ?? reported.retryAfterMs };
         const events = result ? [...runners.events, ...decideFinish(await current(), result, now)] : [];
-        const readied = await view.madeReadyBy(() => append(...events));
+        const readied = await view.madeReadyBy(() => append(...events, ...delivery));
         if (result) await append(...decideNoMoreAttempts(await current(), await readBudget(view, rows.job)));
         const unblocked = readied.filter(({ key }) => key !== rows.issue?.key).map(toCard);
         return { ...runAndJob(await current()), lease_lost: !reported, unblocked };

@@ -78,7 +78,7 @@ async function start(
   dispatches: readonly Dispatch[],
 ): Promise<StartRunResponse | undefined> {
   const { view } = session;
-  const context = await commandContext(session, call);
+  const context = { ...(await commandContext(session, call)), delivers: options.delivers };
   let candidate = await takeReserved(session, call.actor.account, options, routing, dispatches);
   for (const dispatched of candidate ? [] : (await candidatesFor(view, dispatches)).filter(canStart))
     candidate ??= await assignRunner(view, routing, dispatched);

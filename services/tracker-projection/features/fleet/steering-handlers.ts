@@ -1,7 +1,7 @@
 import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import {
   AnswerQuestionResponse,
-  ApproveChangeResponse,
+  type ApproveChangeRequest,
   type Job,
   RetryJobResponse,
   ReworkChangeResponse,
@@ -26,7 +26,7 @@ import type { FleetHandlers } from "../handlers.js";
 import { readBudget } from "./budgets.js";
 import { requireJobRows } from "./queries.js";
 
-type Names = "steerRun" | "stopJob" | "answerQuestion" | "approveChange" | "reworkChange" | "retryJob";
+type Names = "steerRun" | "stopJob" | "answerQuestion" | "reworkChange" | "retryJob";
 
 /** The calls with which a person directs one job. */
 export function steeringHandlers(store: TrackerStore): FleetHandlers<Names> {
@@ -46,11 +46,6 @@ export function steeringHandlers(store: TrackerStore): FleetHandlers<Names> {
         change(session, id, (rows, now) => decideAnswer(rows, text, now)),
       ),
 
-    approveChange: ({ id, digest }, call) =>
-      store.command(call, ApproveChangeResponse, (session) =>
-        change(session, id, (rows, now) => decideApproval(rows, digest, now)),
-      ),
-
     reworkChange: ({ id, text }, call) =>
       store.command(call, ReworkChangeResponse, (session) =>
         change(session, id, (rows, now) => decideRework(rows, text, now)),
@@ -68,6 +63,11 @@ export function steeringHandlers(store: TrackerStore): FleetHandlers<Names> {
         ]);
       }),
   };
+}
+
+/** Approves a change. The call's handler is with the plans, because it approves those too. */
+export function approveChange(session: TrackerSession, { id, digest }: ApproveChangeRequest): Promise<{ job: Job }> {
+  return change(session, id, (rows, now) => decideApproval(rows, digest, now));
 }
 
 async function change(

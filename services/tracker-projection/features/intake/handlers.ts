@@ -6,6 +6,7 @@ import {
   FileDraftResponse,
   type IntakeServiceDefinition,
 } from "../../../../libs/contracts/internal.js";
+import { readDeliver } from "../../../../libs/domain/issues/vocabulary.js";
 import type { Call, Handlers } from "../../../../libs/server/bus/call.js";
 import { decideJoin } from "../../model/intake/decide.js";
 import { decideCreate } from "../../model/issues/decide.js";
@@ -23,12 +24,14 @@ import type { TrackerState } from "../../store/tracker-state.js";
 import type { TrackerStore } from "../../store/tracker-view.js";
 import { commentsOf } from "../history/queries.js";
 import { readIssue } from "../issues/commands.js";
+import { refusePlanner } from "../issues/planner-limit.js";
 
 export function intakeHandlers(store: TrackerStore): Handlers<typeof IntakeServiceDefinition> {
   return {
     fileDraft(draft, call) {
       if (draft.preview) return readAt(store, call, "", (snapshot) => preview(snapshot, draft, call));
       return store.command(call, FileDraftResponse, async ({ view, append, now }) => {
+        await refusePlanner(view, call.actor);
         const existing = await findMatch(view, draft);
         const [id = ""] = existing ? [existing.id] : await nextIds(view, call.repository.prefix, 1);
         const { settings } = await view.repository();
@@ -46,10 +49,18 @@ export function intakeHandlers(store: TrackerStore): Handlers<typeof IntakeServi
 }
 
 /** Finds the oldest issue that is not closed and has the same match key as the sentence. */
-async function findMatch(state: TrackerState, { sentence, separate }: FileDraftRequest): Promise<IssueRow | undefined> {
+async function findMatch(
+  state: TrackerState,
+  { sentence, separate, fields }: FileDraftRequest,
+): Promise<IssueRow | undefined> {
   const key = storedMatchKey(state.repositoryId, sentence);
   if (key === null || separate) return undefined;
-  const matches = state.from("issues").where(sql<boolean>`match_key = ${key} and live and category <> 'closed'`);
+  const sameSentence = state.from("issues").where(sql<boolean>`match_key = ${key} and live and category <> 'closed'`);
+  // A request for a plan or a report would be lost in an issue that delivers something else. An approved plan has met it.
+  const wanted = readDeliver(fields?.deliver ?? "") ?? fields?.deliver;
+  const matches = fields?.deliver
+    ? sameSentence.where(sql<boolean>`(deliver = ${wanted} or (planned and ${wanted} = 'plan'))`)
+    : sameSentence;
   // Without its first character, which is the priority, the rank sorts by age.
   return (await state.issues.fetch(matches.orderBy(sql`substr(rank, 2)`).limit(sql.lit(1))))[0];
 }

@@ -30,6 +30,7 @@ import { EdgeTargets } from "../edges/targets.js";
 import type { TrackerHandlers } from "../handlers.js";
 import { issueCommand, readIssue } from "./commands.js";
 import { checkPlanSize, createPlanned, idsByKey, plannedEdges } from "./plan.js";
+import { refusePlanner } from "./planner-limit.js";
 import { updateIssues } from "./update-many.js";
 
 /** A plan with more issues than this counts as a long write. */
@@ -58,8 +59,10 @@ export function issueHandlers(
     checkPlanByRun(plan, call.actor);
     const named = plan.flatMap(plannedEdges).map(({ target }) => target);
     const targets = await EdgeTargets.of(store, call, named);
-    const work = async (session: TrackerSession): Promise<Response> =>
-      respond(session.view, await createPlanned(session, call, plan, targets));
+    const work = async (session: TrackerSession): Promise<Response> => {
+      await refusePlanner(session.view, call.actor);
+      return respond(session.view, await createPlanned(session, call, plan, targets));
+    };
     // A plan locks the other repositories only at its end.
     const run = (): Promise<Response> => store.command(call, codec, work, alone ? { alone } : { locks: targets.locks });
     return plan.length > LONG_PLAN ? store.longWrites.run(call.repository.id, run) : run();

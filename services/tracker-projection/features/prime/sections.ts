@@ -2,6 +2,7 @@ import { wordsOf } from "../../../../libs/common/text/words.js";
 import type { Memory } from "../../../../libs/contracts/index.js";
 import { withoutEmptySections } from "../../../../libs/domain/issues/not-recorded.js";
 import { agentLabelOf } from "../../../../libs/domain/runs/agent-label.js";
+import { isSuccess } from "../../../../libs/domain/runs/outcomes.js";
 import type { Call } from "../../../../libs/server/bus/call.js";
 import { isBlocking, isParent } from "../../model/edges/edge-types.js";
 import { isRateLimitEntry } from "../../model/fleet/history.js";
@@ -13,7 +14,7 @@ import type { IssueRow } from "../../model/rows/issue.js";
 import type { Snapshot } from "../../store/snapshot.js";
 import { claimedIssues } from "../claims/queries.js";
 import { NodeNames } from "../edges/names.js";
-import { jobOfIssue } from "../fleet/queries.js";
+import { jobOfIssue, runsOfIssue } from "../fleet/queries.js";
 import { readHistoryPage } from "../history/issue-history.js";
 import { eachMemory } from "../memories/queries.js";
 import { readCards } from "../reading/cards.js";
@@ -23,6 +24,7 @@ const MAX_READY = 10;
 const MAX_READY_IF_BRIEF = 3;
 const MAX_BLOCKERS = 20;
 const MAX_ATTEMPTS = 10;
+const MAX_CHILDREN = 30;
 
 /** The sections for a whole repository: the caller's claims, the most urgent ready issues, and the related memories. */
 export async function overview(snapshot: Snapshot, { actor }: Call, isBrief: boolean): Promise<Section[]> {
@@ -57,7 +59,7 @@ export async function briefing(snapshot: Snapshot, issue: IssueRow, call: Call):
   const done = local
     .filter((link) => isBlocking(link.edge) && link.issue.category === "closed")
     .map((link) => link.issue);
-  const { description, acceptance_criteria, design, notes } = await snapshot.textsOf(issue);
+  const { description, acceptance_criteria, design, notes, report } = await snapshot.textsOf(issue);
 
   const state = issue.ready ? ["It is ready."] : reasonsNotReady(issue, dependencies, (node) => names.name(node));
   const isOwn = await isWorkOf(snapshot, issue, call);
@@ -66,6 +68,7 @@ export async function briefing(snapshot: Snapshot, issue: IssueRow, call: Call):
     "Acceptance criteria": acceptance_criteria,
     Design: design,
     Notes: notes,
+    Report: report,
   });
   const own: Item[] = [
     {
@@ -73,6 +76,7 @@ export async function briefing(snapshot: Snapshot, issue: IssueRow, call: Call):
         ? `${lineOf({ ...issue, assignee: "" })}. It is yours to work on.`
         : `${lineOf(issue)}. ${state.join(" ")}`,
     },
+    ...(issue.deliver ? [{ line: `- It delivers a ${issue.deliver}, and no change to the code.` }] : []),
     ...texts.filter(([, body]) => body.trim() !== "").map(([name, body]) => ({ line: `- ${name}:`, body })),
   ];
   const attempts = (await readHistoryPage(snapshot, issue, 100)).rows
@@ -91,14 +95,31 @@ export async function briefing(snapshot: Snapshot, issue: IssueRow, call: Call):
     const texts = await snapshot.textsOf(parent);
     const body = `${withoutEmptySections(texts.description)}\n${texts.design}`;
     parentItems.push({ line: lineOf(parent), body });
+    if (texts.acceptance_criteria.trim())
+      parentItems.push({ line: "- Its children together must meet:", body: texts.acceptance_criteria });
   }
-  const blockerItems: Item[] = [];
+  const [blockerItems, reportItems]: [Item[], Item[]] = [[], []];
   for (const blocker of done.slice(0, MAX_BLOCKERS)) {
     const texts = await snapshot.textsOf(blocker);
     const lastComment = (await readHistoryPage(snapshot, blocker, 10)).rows.findLast(({ kind }) => kind === "comment");
-    const body = `${texts.close_reason}\n${texts.notes}\n${lastComment?.text ?? ""}`;
+    const body = `${texts.close_reason}\n${await whatLanded(snapshot, blocker)}\n${texts.notes}\n${lastComment?.text ?? ""}`;
     blockerItems.push({ line: lineOf(blocker), body });
+    if (texts.report) reportItems.push({ line: lineOf(blocker), body: texts.report });
   }
+  const waiters = (await snapshot.neighboursOf(issue, "in", isBlocking)).map((link) => link.issue.id);
+  const relationOf = (id: string): string => {
+    if (waiters.includes(id)) return ", waits for this issue";
+    return local.some((link) => isBlocking(link.edge) && link.issue.id === id) ? ", comes before this issue" : "";
+  };
+  const family = async (heading: string, parent: IssueRow | undefined): Promise<Section> => {
+    const filter = readFilter({ parent: parent?.id });
+    const cards = parent?.edges_in ? await readCards(snapshot, { filter, limit: MAX_CHILDREN }) : [];
+    const items = cards
+      .filter(({ id }) => id !== issue.id)
+      .map((card) => ({ line: `${lineOf(card)}: ${card.category.replace("_", " ")}${relationOf(card.id)}` }));
+    const unfetched = parent && cards.length === MAX_CHILDREN ? countChildren(parent) - MAX_CHILDREN : 0;
+    return { heading, items, unfetched, tool: "list_issues", share: 0.06 };
+  };
   const section = (heading: string, items: Item[], share: number, total = items.length): Section => ({
     heading,
     items,
@@ -111,8 +132,21 @@ export async function briefing(snapshot: Snapshot, issue: IssueRow, call: Call):
     section("Earlier attempts and comments, newest first", attempts.slice(0, MAX_ATTEMPTS), 0.15, attempts.length),
     section("Its parent", parentItems, 0.12),
     section("What its closed blockers left", blockerItems, 0.18, done.length),
+    section("The reports of its blockers", reportItems, 0.3),
+    await family("The other children of its parent, which are not its work", parents[0]),
+    await family("Its children", issue),
     await memorySection(snapshot, [issue.title, issue.labels.join(" "), description], 0.15),
   ];
+}
+
+/** Returns what the agent said about the change that it delivered for an issue, or an empty text. */
+async function whatLanded(snapshot: Snapshot, issue: IssueRow): Promise<string> {
+  const runs = await runsOfIssue(snapshot, issue);
+  return runs.findLast(({ outcome, commit }) => commit && isSuccess(outcome))?.summary ?? "";
+}
+
+function countChildren({ tallies }: IssueRow): number {
+  return (tallies.active_children?.[0] ?? 0) + (tallies.closed_children?.[0] ?? 0);
 }
 
 /** Whether the caller is the worker that is running this issue now, or that worker's agent. */

@@ -10,6 +10,7 @@ import type { Snapshot } from "../../store/snapshot.js";
 import { NodeNames } from "../edges/names.js";
 import { runsOfIssue } from "../fleet/queries.js";
 import { readStory } from "../history/issue-history.js";
+import { readDescendants } from "./descendants.js";
 import { type Branch, preOrder, toTreeNode } from "./trees.js";
 
 const MAX_SHOWN = 200;
@@ -43,6 +44,7 @@ export async function explainIssue(snapshot: Snapshot, id: string, call: Call): 
     blockers_truncated: truncated || roots.length > MAX_SHOWN,
     story: await readStory(snapshot, issue),
     runs: await runsOfIssue(snapshot, issue),
+    descendants: await readDescendants(snapshot, issue),
   };
 }
 

@@ -3,6 +3,7 @@ import {
   edgeIdentity,
   FLAGS,
   type IssueRecord,
+  keyInFile,
   type RecordField,
   targetInFile,
 } from "../../../../libs/domain/beads/issue-record.js";
@@ -44,7 +45,7 @@ export function writeLine(issue: CurrentIssue, imported: string | undefined): st
   for (const field of fields) {
     const value = issue.values[field];
     if (field === "flags") for (const flag of FLAGS) set(flag, value.split(",").includes(flag) ? "true" : undefined);
-    else set(field, value === "" ? undefined : isJsonAlready(field) ? value : JSON.stringify(value));
+    else set(keyInFile(field), value === "" ? undefined : isJsonAlready(field) ? value : JSON.stringify(value));
   }
   if (isDeleted && fields.includes("status")) set("deleted_at", JSON.stringify(issue.values.updated_at));
   if (labelsDiffer) set("labels", issue.labels.length > 0 ? JSON.stringify(issue.labels) : undefined);

@@ -120,7 +120,8 @@ function decideIssueChange(rows: RunRows, { outcome, commit, branch, pull_reques
   if (outcome === "landed") return [close(issue, `Landed as ${commit}${branch && ` on ${branch}`}.`)];
   if (outcome === "in_review" && issue.status !== "in_review")
     return [release(issue, "in_review", `It waits for ${pull_request?.url ?? (branch || commit)} to be merged.`)];
-  if (!holdsIssue(rows)) return [];
+  // An issue keeps its claim until its report is stored, which closes it.
+  if (!holdsIssue(rows) || outcome === "reported") return [];
   if (outcome === "expired") return [{ $case: "lease_expired", value: { issue_id: issue.id } }];
   return [release(issue, "open", "")];
 }

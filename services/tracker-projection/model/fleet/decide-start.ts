@@ -2,6 +2,7 @@ import { invalid, oneOf, within } from "../../../../libs/contracts/arguments.js"
 import { durationArgument } from "../../../../libs/contracts/duration.js";
 import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import type { Dispatch, DispatchCause, StartRunRequest } from "../../../../libs/contracts/index.js";
+import { DELIVERABLES } from "../../../../libs/domain/issues/vocabulary.js";
 import { runIdOf } from "../../../../libs/domain/runs/run-id.js";
 import { AGENT_ROLES } from "../../../../libs/domain/triage/classify.js";
 import { claimOf } from "../claims/decide.js";
@@ -26,6 +27,8 @@ export interface StartOptions {
   readonly routes: readonly Route[];
   readonly host: string;
   readonly steerable: boolean;
+  /** As in `CommandContext`. */
+  readonly delivers: readonly string[];
 }
 
 /** A job that a run could start on, because of a dispatch or because its issue is ready. */
@@ -55,6 +58,9 @@ export function readStartOptions(request: StartRunRequest): StartOptions {
     routes: readRoutes(request),
     host: within("host", request.host, 300),
     steerable: request.steerable,
+    delivers: (request.delivers.length > 0 ? request.delivers : ["change"])
+      .map((kind) => oneOf("delivers", kind, DELIVERABLES))
+      .map((kind) => (kind === "change" ? "" : kind)),
   };
 }
 
@@ -75,6 +81,8 @@ export function withDispatchMark(marks: string, dispatchId: string, causes: read
 /** Whether a dispatch can start a run. A new notification restarts a stuck job, since it may be a person's answer. A stop holds. */
 export function canStart({ job: row, issue, dispatch }: Candidate): boolean {
   const { id = "", causes = [] } = dispatch ?? {};
+  // A dispatch is answered with a change or a reply, which would close an issue that is to deliver something else.
+  if (issue?.deliver && issue.category !== "closed") return false;
   const isStopped = row.job.stuck_on === "stopped" || row.job.stuck_on === "budget";
   if (issue?.lease || row.done_dispatch === id || isStopped) return false;
   if (row.job.state === "stuck") return !row.dispatch_mark.split("\n").includes(markOf(id, causes));
@@ -108,6 +116,7 @@ export function decideStart(
     runner: options.runner,
     host: options.host || undefined,
     steerable: options.steerable || undefined,
+    deliver: (!dispatch && issue?.deliver) || undefined,
     attempt: isStuck ? 1 : job.failed_attempts + 1,
     max_attempts: options.maxAttempts,
     back_off_ms: options.backOffMs,

@@ -83,6 +83,11 @@ export function evolveJob(row: JobRow, { body, account: by }: TrackerEvent, run:
       return change(row, { awaits_approval: undefined });
     case "change_approved":
       return change(row, { ...SETTLED, approved: body.value.digest });
+    case "plan_proposed":
+    case "plan_edited":
+      return change(row, { awaits_approval: body.value.digest });
+    case "plan_approved":
+      return change(row, { ...IDLE, ...NO_PROBLEM });
     case "run_steered":
       return instruct(row, { kind: "steer", by, text: body.value.text, question: "" });
     case "question_answered":

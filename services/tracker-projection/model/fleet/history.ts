@@ -8,6 +8,8 @@ const OUTCOME_PHRASES: Readonly<Record<Exclude<Outcome, "running">, string>> = {
   landed: "landed its change",
   in_review: "left its change to be merged",
   answered: "answered",
+  planned: "proposed a plan",
+  reported: "delivered its report",
   failed: "failed",
   rate_limited: "met a rate limit",
   needs_person: "stopped to ask a person",
@@ -23,9 +25,10 @@ const OUTCOME_PHRASES: Readonly<Record<Exclude<Outcome, "running">, string>> = {
 export function fleetEntries({ body, account }: TrackerEvent): NewHistoryEntry[] {
   switch (body.$case) {
     case "run_started": {
-      const { run_id, role, attempt, max_attempts, thread_id } = body.value;
+      const { run_id, role, attempt, max_attempts, thread_id, deliver } = body.value;
       const thread = thread_id && ` on ${thread_id}`;
-      return [{ phrase: `started the run ${run_id} as ${role}${thread}, attempt ${attempt} of ${max_attempts}` }];
+      const purpose = deliver ? `for a ${deliver}` : `as ${role}`;
+      return [{ phrase: `started the run ${run_id} ${purpose}${thread}, attempt ${attempt} of ${max_attempts}` }];
     }
     case "commit_recorded": {
       const { commit, branch } = body.value;

@@ -7,6 +7,7 @@ import { missingFrom } from "../beads/record.js";
 import { isBlocking, isParent } from "../edges/edge-types.js";
 import { fleetEntries } from "../fleet/history.js";
 import { namedFields } from "../issues/fields.js";
+import { planEntries } from "../plans/history.js";
 import { BY_MUSTER, type HistoryRow, type NewHistoryEntry } from "../rows/history.js";
 import type { IssueRow } from "../rows/issue.js";
 import { keyOf } from "../rows/keys.js";
@@ -95,7 +96,7 @@ function entriesOf(event: TrackerEvent, before: IssueRow | undefined): NewHistor
     case "tracker_settings_changed":
       return change("changed the repository's settings");
     default:
-      return fleetEntries(event);
+      return [...fleetEntries(event), ...planEntries(body)];
   }
 }
 
@@ -161,7 +162,9 @@ function describeEdits(update: Omit<IssueUpdated, "issue_id">, before: IssueRow 
   const { fields = {}, added_labels, removed_labels } = update;
   const phrases = namedFields(fields).map((name) => {
     const [value = "", label] = [fields[name], name.replace("issue_", "").replaceAll("_", " ")];
+    if (name === "deliver") return `set it to deliver a ${value || "change"}`;
     if (value === "") return `cleared the ${label}`;
+    if (name === "report") return "wrote the report";
     if (name === "title") return `retitled it to ${quote(value)}`;
     if (name === "assignee") return `assigned it to ${value}`;
     if (name === "defer_until") return `deferred it until ${value}`;

@@ -53,6 +53,10 @@ export function decideUpdate(issue: IssueRow, texts: TextsRow, update: Update, c
     : update.fields?.notes;
   const { status, ...fields } = readFields({ ...update.fields, notes }, context, fieldValuesOf(issue, texts));
   const labels = labelChanges(issue, update);
+  if (fields.deliver !== undefined && (issue.job?.state === "running" || issue.job?.has_plan)) {
+    const message = `${issue.id} has ${issue.job.has_plan ? "a plan that waits" : "a running agent"}, so what it delivers cannot change: run \`muster stop ${issue.id}\` first.`;
+    throw new Refusal("wrong_job_state", message, { id: issue.id, state: issue.job.state });
+  }
 
   const edited = namedFields(fields).length + labels.added_labels.length + labels.removed_labels.length > 0;
   const edits: EventBody[] = edited

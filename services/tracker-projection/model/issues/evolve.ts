@@ -56,6 +56,8 @@ export function evolveIssue(issue: IssueRow, event: TrackerEvent, settings: Trac
         categoryOf(status, settings) === "open" ? withoutClaim(issue) : { ...issue, lease: null },
       );
     }
+    case "plan_approved":
+      return { ...issue, planned: true };
     case "deferral_ended":
       return { ...issue, deferring: false };
     case "comment_added":
@@ -78,21 +80,21 @@ export function evolveIssue(issue: IssueRow, event: TrackerEvent, settings: Trac
 /** Returns the long texts that an event sets, or undefined if it sets none, so that their row need not be loaded. */
 export function textChanges({ body }: TrackerEvent, before: IssueRow, after: IssueRow): Partial<TextsRow> | undefined {
   const fields = "fields" in body.value ? body.value.fields : undefined;
-  const { description, design, acceptance_criteria, notes, metadata } = fields ?? {};
+  const { description, design, acceptance_criteria, notes, metadata, report } = fields ?? {};
   let close_reason: string | undefined;
   if (body.$case === "issue_imported") close_reason = body.value.imported_fields?.close_reason;
   else if (body.$case === "issue_closed") close_reason = body.value.reason;
   else if (before.category === "closed" && after.category !== "closed") close_reason = "";
-  const changes = withoutUndefined({ description, design, acceptance_criteria, notes, metadata, close_reason });
+  const changes = withoutUndefined({ description, design, acceptance_criteria, notes, metadata, report, close_reason });
   return Object.keys(changes).length > 0 ? changes : undefined;
 }
 
 function withFields(issue: IssueRow, fields: IssueFields, event: TrackerEvent, settings: TrackerSettings): IssueRow {
   const { title, status, issue_type, priority, assignee, owner, estimated_minutes, external_ref, spec_id } = fields;
-  const { defer_until, acceptance_criteria } = fields;
+  const { defer_until, acceptance_criteria, deliver } = fields;
   return {
     ...issue,
-    ...withoutUndefined({ issue_type, assignee, owner, estimated_minutes, external_ref, spec_id }),
+    ...withoutUndefined({ issue_type, assignee, owner, estimated_minutes, external_ref, spec_id, deliver }),
     ...(title !== undefined && { title, match_key: storedMatchKey(event.repositoryId, title) }),
     ...(status !== undefined && { status, category: categoryOf(status, settings), live: status !== TOMBSTONE }),
     ...(priority !== undefined && { priority: Number(priority) }),

@@ -3,7 +3,7 @@ import type { IssueFields } from "../../../../libs/contracts/index.js";
 import { compactJson } from "../../../../libs/contracts/json-text.js";
 import { quote, Refusal } from "../../../../libs/contracts/refusal.js";
 import { readTimeOrDate } from "../../../../libs/domain/issues/read-time.js";
-import { readPriority, WORK_TYPES } from "../../../../libs/domain/issues/vocabulary.js";
+import { readDeliver, readPriority, WORK_TYPES } from "../../../../libs/domain/issues/vocabulary.js";
 import { withinLimit } from "../arguments.js";
 import type { CommandContext } from "../command-context.js";
 import type { IssueRow, TextsRow } from "../rows/issue.js";
@@ -68,6 +68,8 @@ const PARSERS: Readonly<Record<FieldName, FieldParser>> = {
       return { problem: "metadata is not JSON: give any JSON value" };
     }
   },
+  deliver: (text) => readDeliver(text) ?? { problem: `deliver ${quote(text)} is unknown: use change, plan or report` },
+  report: unchanged,
 };
 
 export const FIELD_NAMES = Object.keys(PARSERS) as FieldName[];
@@ -119,6 +121,8 @@ export function fieldValuesOf(issue: IssueRow, texts: TextsRow): FieldValues {
     spec_id,
     defer_until,
     metadata,
+    deliver: issue.deliver,
+    report: texts.report,
   };
 }
 

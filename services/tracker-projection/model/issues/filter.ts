@@ -2,7 +2,7 @@ import { readDuration } from "../../../../libs/contracts/duration.js";
 import type { IssueFilter } from "../../../../libs/contracts/index.js";
 import { quote } from "../../../../libs/contracts/refusal.js";
 import { readTimeOrDate } from "../../../../libs/domain/issues/read-time.js";
-import { type Category, LANES, readPriority } from "../../../../libs/domain/issues/vocabulary.js";
+import { type Category, LANES, readDeliver, readPriority } from "../../../../libs/domain/issues/vocabulary.js";
 import { invalidField, withinLimit } from "../arguments.js";
 import { LANES_OF_CATEGORY, normalizeStatus, readCategory } from "./statuses.js";
 
@@ -12,6 +12,8 @@ export interface Filter {
   readonly lane: number | undefined;
   readonly priority: number | undefined;
   readonly type: string;
+  /** As it is stored, so the empty text stands for a change. */
+  readonly deliver: string | undefined;
   readonly assignee: string;
   readonly labels: readonly string[];
   readonly priorities: readonly number[];
@@ -47,6 +49,7 @@ export function readFilter(given: Partial<IssueFilter> = {}, lane = ""): Filter 
     priority: priority.trim() === "" ? onlyPriority : priorityOf("priority", priority),
     priorities,
     type,
+    deliver: deliverOf(given.deliver?.trim() ?? ""),
     assignee,
     labels: distinct("labels", [label, ...(given.labels ?? [])]),
     statuses: onlyCategory ? [] : statuses,
@@ -71,6 +74,13 @@ function priorityOf(field: string, text: string): number {
   throw invalidField(`filter.${field}`, message);
 }
 
+function deliverOf(text: string): string | undefined {
+  if (text === "") return undefined;
+  const deliver = readDeliver(text);
+  if (deliver !== undefined) return deliver;
+  throw invalidField("filter.deliver", `The deliver filter ${quote(text)} is unknown: use change, plan or report.`);
+}
+
 function readSince(text: string): string | number | undefined {
   if (text === "") return undefined;
   // A bare number could be a year, so a duration needs a unit.
@@ -92,7 +102,9 @@ export function isNarrowed(filter: Filter): boolean {
   const { priority, updatedSince, unassigned, type, assignee, parent, labels, priorities, statuses, texts } = filter;
   const textsAndLists = [type, assignee, parent, labels, priorities, statuses, texts];
   return (
-    priority !== undefined || updatedSince !== undefined || unassigned || textsAndLists.some(({ length }) => length > 0)
+    [priority, updatedSince, filter.deliver].some((value) => value !== undefined) ||
+    unassigned ||
+    textsAndLists.some(({ length }) => length > 0)
   );
 }
 

@@ -36,12 +36,25 @@ export function withReadiness(issue: IssueRow): IssueRow {
     ...issue,
     blocked,
     ready,
-    claimable: ready && issue.issue_type !== "epic" && !hasActiveChild,
+    // A plan adds children, so it need not wait for those that exist.
+    claimable: ready && (issue.deliver === "plan" || (!isMereEpic(issue) && !hasActiveChild)),
     impact: Math.min(issue.priority, awaited),
     lane: LANES.indexOf(laneOf(issue, blocked)),
     rank: `${issue.priority}${sortableTime(issue.created_at)}${issue.id}`,
     due_at: issue.live && dueTimes.length > 0 ? Math.min(...dueTimes) : null,
   };
+}
+
+/** Whether an issue only groups its children, and delivers nothing itself. */
+function isMereEpic({ issue_type, planned, deliver, origin }: IssueRow): boolean {
+  return (issue_type === "epic" || (planned && origin !== null)) && deliver === "";
+}
+
+/** Whether an epic is still open, although it has children and all of them are closed. */
+export function isFinishedEpic(issue: IssueRow): boolean {
+  if (!isMereEpic(issue)) return false;
+  const { active, hasActiveChild, hasClosedChild } = signalsOf(issue);
+  return active && hasClosedChild && !hasActiveChild;
 }
 
 /** The status `deferred` counts as open if it comes with a `defer_until`, so the issue becomes ready at that time. */
@@ -57,9 +70,14 @@ function laneOf({ category, status }: IssueRow, blocked: boolean): Lane {
 }
 
 /** Whether a claim without an id may give this issue to this caller. `bestToClaim` has the same test in SQL. */
-export function isClaimableBy(issue: IssueRow, { account, agent, settings }: CommandContext): boolean {
+export function isClaimableBy(issue: IssueRow, { account, agent, settings, delivers = [""] }: CommandContext): boolean {
   const isAssignedToOther = issue.assignee !== "" && issue.assignee !== account && issue.assignee !== agent;
-  return issue.claimable && !isAssignedToOther && (issue.has_criteria || !settings.require_criteria);
+  return issue.claimable && !isAssignedToOther && delivers.includes(issue.deliver) && !lacksCriteria(issue, settings);
+}
+
+/** A goal needs no criteria, because its plan supplies them. */
+function lacksCriteria({ has_criteria, deliver }: IssueRow, { require_criteria }: TrackerSettings): boolean {
+  return require_criteria && !has_criteria && deliver !== "plan";
 }
 
 /** Everything about a node that affects its neighbours. */
@@ -216,6 +234,7 @@ export function reasonsNotReady(
 function jobReason({ id, job }: IssueRow): string | undefined {
   if (job?.state === "running") return "A worker is running an agent on it.";
   if (job?.state === "backing_off") return `It backs off until ${job.retry_at}, after a run that did not finish it.`;
+  if (job?.has_plan) return `Its plan waits for approval, and "muster proposal ${shellWord(id)}" shows it.`;
   if (job?.state === "stuck")
     return `It waits for a person, and "muster retry ${shellWord(id)}" sends it back to the workers.`;
   return job?.in_review ? "Its change waits to be merged." : undefined;
@@ -230,11 +249,14 @@ function statusReason({ status, origin }: IssueRow): string {
 /** Explains why a claim without an id would skip an issue that is ready. */
 export function reasonsNotClaimable(issue: IssueRow, settings: TrackerSettings): string[] {
   const causes = [
-    issue.issue_type === "epic" && "it is an epic",
-    signalsOf(issue).hasActiveChild && "it has open children",
-    settings.require_criteria && !issue.has_criteria && "it has no acceptance criteria, and require_criteria is on",
+    isMereEpic(issue) && "it is an epic",
+    signalsOf(issue).hasActiveChild && issue.deliver !== "plan" && "it has open children",
+    lacksCriteria(issue, settings) && "it has no acceptance criteria, and require_criteria is on",
   ];
   const reasons = causes.flatMap((cause) => (cause ? `It can only be claimed by its id, because ${cause}.` : []));
+  if (isFinishedEpic(issue))
+    reasons.push(`All of its children are closed, and "muster close ${shellWord(issue.id)}" closes it.`);
+  if (issue.deliver) reasons.push(`It delivers a ${issue.deliver}, so a worker takes it, and a claim needs its id.`);
   if (issue.assignee) reasons.push(`It is assigned to ${issue.assignee}, so others can only claim it by its id.`);
   return reasons;
 }

@@ -49,6 +49,10 @@ export class IssueRow extends VersionedRow {
   readonly external_ref: string = "";
   readonly spec_id: string = "";
   readonly defer_until: string = "";
+  /** `plan` or `report`. Empty for a change. */
+  readonly deliver: string = "";
+  /** A plan for it has been approved, so it is an epic even if a source owns its type. */
+  readonly planned: boolean = false;
   readonly created_at: string = "";
   readonly started_at: string = "";
   readonly updated_at: string = "";
@@ -68,7 +72,8 @@ export class IssueRow extends VersionedRow {
   /** Set if the issue is synced from a source, which is an outside tracker. */
   readonly origin: IssueOrigin | null = null;
   /** A copy of those fields of the issue's job that the ready rule reads. Null until the issue has a job. */
-  readonly job: Pick<JobRow["job"], "id" | "state" | "retry_at" | "in_review"> | null = null;
+  readonly job: (Pick<JobRow["job"], "id" | "state" | "retry_at" | "in_review"> & { readonly has_plan?: true }) | null =
+    null;
   readonly edges_out: number = 0;
   readonly edges_in: number = 0;
   /** For each tally, how many neighbours send a signal at each level. See `readiness/signals.ts`. */
@@ -104,6 +109,7 @@ export class TextsRow extends VersionedRow {
   readonly notes: string = "";
   readonly close_reason: string = "";
   readonly metadata: string = "";
+  readonly report: string = "";
 }
 
 /** An issue's entry in the search index. */

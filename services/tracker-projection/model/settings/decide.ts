@@ -9,7 +9,7 @@ import { BUILT_IN_STATUSES, BUILT_IN_TYPES, readCategory } from "../issues/statu
 
 export type SettingsChange = Pick<
   UpdateSettingsRequest,
-  "statuses" | "types" | "require_criteria" | "stale_after_days"
+  "statuses" | "types" | "require_criteria" | "stale_after_days" | "close_epics"
 >;
 
 const MAX_ADDED = 200;
@@ -25,8 +25,13 @@ export function decideSettings(current: TrackerSettings, change: SettingsChange)
   if (Math.max(types.length, Object.keys(statuses).length) > MAX_ADDED) {
     throw new Refusal("too_large", `A repository can add ${MAX_ADDED} statuses and as many types: use labels instead.`);
   }
-  const settings = { statuses, types, require_criteria, stale_after_days };
-  return isDeepStrictEqual(settings, current) ? [] : [{ $case: "tracker_settings_changed", value: { settings } }];
+  const { close_epics: closedEpics, ...others } = current;
+  const close_epics = change.close_epics ?? closedEpics;
+  const rules = { statuses, types, require_criteria, stale_after_days };
+  const settings = { ...rules, ...(close_epics && { close_epics }) };
+  return isDeepStrictEqual(rules, others) && !close_epics === !closedEpics
+    ? []
+    : [{ $case: "tracker_settings_changed", value: { settings } }];
 }
 
 function readStatus(name: string, categoryName: string): [string, string][] {

@@ -36,8 +36,8 @@ export async function projectFleet(
   if (!changed) return undefined;
   if (changed !== state.jobs.loaded(changed.key)) state.jobs.put(deriveJob(changed, time), position);
 
-  const { id, state: jobState, retry_at, in_review } = changed.job;
-  const job = { id, state: jobState, retry_at, in_review };
+  const { id, state: jobState, retry_at, in_review, stuck_on } = changed.job;
+  const job = { id, state: jobState, retry_at, in_review, ...(stuck_on === "plan" && { has_plan: true as const }) };
   return issue && !isDeepStrictEqual(issue.job, job) ? { ...issue, job } : undefined;
 }
 

@@ -135,6 +135,7 @@ export class Conversation {
       MUSTER_ACTOR: actor,
       TRACEPARENT: run.trace.traceparent,
       MUSTER_RUN: run.work.run.id,
+      MUSTER_DELIVER: run.work.run.deliver ?? "change",
       MUSTER_ISSUE: run.work.issue?.id.replaceAll("\0", ""),
     };
     return runTurn(context.runner, {

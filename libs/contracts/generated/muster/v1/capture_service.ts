@@ -18,6 +18,11 @@ export interface CaptureIssueRequest {
   preview: boolean;
   /** Creates a new issue, even if an open issue has the same first sentence. */
   separate: boolean;
+  /**
+   * What a new issue should deliver: `change` (the default), `plan` or `report`. If it is given, an existing issue is joined
+   * only if it delivers the same.
+   */
+  deliver: string;
 }
 
 export interface CaptureIssueResponse {
@@ -64,6 +69,7 @@ function createBaseCaptureIssueRequest(): CaptureIssueRequest {
     acceptance_criteria: [],
     preview: false,
     separate: false,
+    deliver: "",
   };
 }
 
@@ -92,6 +98,9 @@ export const CaptureIssueRequest: MessageFns<CaptureIssueRequest> = {
     }
     if (message.separate !== false) {
       writer.uint32(64).bool(message.separate);
+    }
+    if (message.deliver !== "") {
+      writer.uint32(74).string(message.deliver);
     }
     return writer;
   },
@@ -173,6 +182,14 @@ export const CaptureIssueRequest: MessageFns<CaptureIssueRequest> = {
             message.separate = reader.bool();
             continue;
           }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.deliver = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -198,6 +215,7 @@ export const CaptureIssueRequest: MessageFns<CaptureIssueRequest> = {
     message.acceptance_criteria = object.acceptance_criteria?.map((e) => e) || [];
     message.preview = object.preview ?? false;
     message.separate = object.separate ?? false;
+    message.deliver = object.deliver ?? "";
     return message;
   },
 };

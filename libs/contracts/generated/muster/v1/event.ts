@@ -63,6 +63,7 @@ import {
   QueuedChangeMoved,
   TreeChecked,
 } from "./merge_queue_events.js";
+import { EpicFinished, PlanApproved, PlanEdited, PlanProposed } from "./plan_events.js";
 import {
   ChangeOpened,
   ChangeSubmitted,
@@ -191,6 +192,10 @@ export interface Event {
     | { $case: "memory_forgotten"; value: MemoryForgotten }
     | { $case: "tag_created"; value: TagCreated }
     | { $case: "tracker_settings_changed"; value: TrackerSettingsChanged }
+    | { $case: "plan_proposed"; value: PlanProposed }
+    | { $case: "plan_edited"; value: PlanEdited }
+    | { $case: "plan_approved"; value: PlanApproved }
+    | { $case: "epic_finished"; value: EpicFinished }
     | { $case: "issue_synced"; value: IssueSynced }
     | { $case: "run_started"; value: RunStarted }
     | { $case: "run_renewed"; value: RunRenewed }
@@ -461,6 +466,18 @@ export const Event: MessageFns<Event> = {
         break;
       case "tracker_settings_changed":
         TrackerSettingsChanged.encode(message.body.value, writer.uint32(2570).fork()).join();
+        break;
+      case "plan_proposed":
+        PlanProposed.encode(message.body.value, writer.uint32(2642).fork()).join();
+        break;
+      case "plan_edited":
+        PlanEdited.encode(message.body.value, writer.uint32(2650).fork()).join();
+        break;
+      case "plan_approved":
+        PlanApproved.encode(message.body.value, writer.uint32(2658).fork()).join();
+        break;
+      case "epic_finished":
+        EpicFinished.encode(message.body.value, writer.uint32(2666).fork()).join();
         break;
       case "issue_synced":
         IssueSynced.encode(message.body.value, writer.uint32(2802).fork()).join();
@@ -1111,6 +1128,38 @@ export const Event: MessageFns<Event> = {
               $case: "tracker_settings_changed",
               value: TrackerSettingsChanged.decode(reader, reader.uint32()),
             };
+            continue;
+          }
+          case 330: {
+            if (tag !== 2642) {
+              break;
+            }
+
+            message.body = { $case: "plan_proposed", value: PlanProposed.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 331: {
+            if (tag !== 2650) {
+              break;
+            }
+
+            message.body = { $case: "plan_edited", value: PlanEdited.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 332: {
+            if (tag !== 2658) {
+              break;
+            }
+
+            message.body = { $case: "plan_approved", value: PlanApproved.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 333: {
+            if (tag !== 2666) {
+              break;
+            }
+
+            message.body = { $case: "epic_finished", value: EpicFinished.decode(reader, reader.uint32()) };
             continue;
           }
           case 350: {
@@ -1930,6 +1979,30 @@ export const Event: MessageFns<Event> = {
             $case: "tracker_settings_changed",
             value: TrackerSettingsChanged.fromPartial(object.body.value),
           };
+        }
+        break;
+      }
+      case "plan_proposed": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "plan_proposed", value: PlanProposed.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "plan_edited": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "plan_edited", value: PlanEdited.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "plan_approved": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "plan_approved", value: PlanApproved.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "epic_finished": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "epic_finished", value: EpicFinished.fromPartial(object.body.value) };
         }
         break;
       }

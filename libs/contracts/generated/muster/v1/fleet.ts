@@ -82,7 +82,11 @@ export interface Run {
    * `given_up` while its change waits to land, so that it does not count against `max_running`. `wanted` while it waits
    * to count again. Absent or `held` otherwise.
    */
-  place?: string | undefined;
+  place?:
+    | string
+    | undefined;
+  /** `plan` or `report`, if the run is to deliver that and no change. */
+  deliver?: string | undefined;
 }
 
 /** A worker's progress report on its run. A field that is empty or 0 is left unchanged. */
@@ -171,7 +175,7 @@ export interface Job {
   /** Its newest run. */
   run_id: string;
   updated_at: string;
-  /** A digest of the change that waits for `ApproveChange`. */
+  /** A digest of the change or the plan that waits for `ApproveChange`. */
   awaits_approval?:
     | string
     | undefined;
@@ -179,7 +183,10 @@ export interface Job {
   approved?:
     | string
     | undefined;
-  /** What a stuck job waits for: `question`, `approval`, `review`, `budget` or `stopped`. Absent after any other failure. */
+  /**
+   * What a stuck job waits for: `question`, `approval`, `plan`, `review`, `budget` or `stopped`. Absent after any other
+   * failure.
+   */
   stuck_on?:
     | string
     | undefined;
@@ -315,6 +322,7 @@ function createBaseRun(): Run {
     host: undefined,
     steerable: undefined,
     place: undefined,
+    deliver: undefined,
   };
 }
 
@@ -427,6 +435,9 @@ export const Run: MessageFns<Run> = {
     }
     if (message.place !== undefined) {
       writer.uint32(362).string(message.place);
+    }
+    if (message.deliver !== undefined) {
+      writer.uint32(482).string(message.deliver);
     }
     return writer;
   },
@@ -732,6 +743,14 @@ export const Run: MessageFns<Run> = {
             message.place = reader.string();
             continue;
           }
+          case 60: {
+            if (tag !== 482) {
+              break;
+            }
+
+            message.deliver = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -789,6 +808,7 @@ export const Run: MessageFns<Run> = {
     message.host = object.host ?? undefined;
     message.steerable = object.steerable ?? undefined;
     message.place = object.place ?? undefined;
+    message.deliver = object.deliver ?? undefined;
     return message;
   },
 };

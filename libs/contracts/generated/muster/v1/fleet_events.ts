@@ -27,7 +27,11 @@ export interface RunStarted {
   /** The thread's URL. An issue that mirrors the thread has the same URL. */
   url: string;
   host?: string | undefined;
-  steerable?: boolean | undefined;
+  steerable?:
+    | boolean
+    | undefined;
+  /** As in `Run`. */
+  deliver?: string | undefined;
 }
 
 /** A heartbeat of a run that holds no issue. A run that holds an issue records `LeaseRenewed` instead. */
@@ -221,6 +225,7 @@ function createBaseRunStarted(): RunStarted {
     url: "",
     host: undefined,
     steerable: undefined,
+    deliver: undefined,
   };
 }
 
@@ -279,6 +284,9 @@ export const RunStarted: MessageFns<RunStarted> = {
     }
     if (message.steerable !== undefined) {
       writer.uint32(144).bool(message.steerable);
+    }
+    if (message.deliver !== undefined) {
+      writer.uint32(242).string(message.deliver);
     }
     return writer;
   },
@@ -440,6 +448,14 @@ export const RunStarted: MessageFns<RunStarted> = {
             message.steerable = reader.bool();
             continue;
           }
+          case 30: {
+            if (tag !== 242) {
+              break;
+            }
+
+            message.deliver = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -475,6 +491,7 @@ export const RunStarted: MessageFns<RunStarted> = {
     message.url = object.url ?? "";
     message.host = object.host ?? undefined;
     message.steerable = object.steerable ?? undefined;
+    message.deliver = object.deliver ?? undefined;
     return message;
   },
 };

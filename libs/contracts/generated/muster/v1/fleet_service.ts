@@ -16,6 +16,15 @@ import {
   Spending,
 } from "./fleet.js";
 import { Card, Issue, IssueFilter } from "./issue.js";
+import {
+  CheckPlanRequest,
+  CheckPlanResponse,
+  EditPlanRequest,
+  EditPlanResponse,
+  GetPlanRequest,
+  GetPlanResponse,
+  Plan,
+} from "./plan.js";
 import { Lease } from "./tracker_work.js";
 import { Dispatch } from "./triage.js";
 
@@ -45,6 +54,8 @@ export interface StartRunRequest {
   steerable: boolean;
   /** The first route that an issue matches chooses its runner. `runner` takes the rest. */
   routes: WorkerRoute[];
+  /** What the worker can deliver: `change`, `plan` and `report`. It gets no other issue. Defaults to `change` alone. */
+  delivers: string[];
 }
 
 export interface WorkerRoute {
@@ -142,6 +153,8 @@ export interface FinishRunRequest {
    * - `landed`: the commit is on the base branch, and the issue is closed.
    * - `in_review`: a branch or pull request waits to be merged. The issue closes when the pull request is merged.
    * - `answered`: a dispatch was finished with a review or a reply, and no change.
+   * - `planned`: the job waits for a person to approve `plan`.
+   * - `reported`: `report_text` is stored on the issue, which is closed.
    * - `failed`: uses up an attempt. The job backs off, or is stuck after its last attempt.
    * - `rate_limited`: the job waits for `retry_after`, and uses up no attempt.
    * - `needs_person`: the job is stuck at once, with `summary` as the question.
@@ -174,6 +187,12 @@ export interface FinishRunRequest {
   working_runners: string[];
   /** What the job waits for if this run leaves it stuck: `question`, `approval` or `review`. */
   stuck_on: string;
+  /** For `planned`. */
+  plan:
+    | Plan
+    | undefined;
+  /** For `reported`: Markdown of up to 1 MiB. */
+  report_text: string;
 }
 
 export interface FinishRunResponse {
@@ -328,7 +347,11 @@ export interface ApproveChangeRequest {
 }
 
 export interface ApproveChangeResponse {
-  job: Job | undefined;
+  job:
+    | Job
+    | undefined;
+  /** The issues of an approved plan, in its order. */
+  created: Card[];
 }
 
 export interface GetFleetRequest {
@@ -421,6 +444,7 @@ function createBaseStartRunRequest(): StartRunRequest {
     host: "",
     steerable: false,
     routes: [],
+    delivers: [],
   };
 }
 
@@ -464,6 +488,9 @@ export const StartRunRequest: MessageFns<StartRunRequest> = {
     }
     for (const v of message.routes) {
       WorkerRoute.encode(v!, writer.uint32(162).fork()).join();
+    }
+    for (const v of message.delivers) {
+      writer.uint32(242).string(v!);
     }
     return writer;
   },
@@ -585,6 +612,14 @@ export const StartRunRequest: MessageFns<StartRunRequest> = {
             message.routes.push(WorkerRoute.decode(reader, reader.uint32()));
             continue;
           }
+          case 30: {
+            if (tag !== 242) {
+              break;
+            }
+
+            message.delivers.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -617,6 +652,7 @@ export const StartRunRequest: MessageFns<StartRunRequest> = {
     message.host = object.host ?? "";
     message.steerable = object.steerable ?? false;
     message.routes = object.routes?.map((e) => WorkerRoute.fromPartial(e)) || [];
+    message.delivers = object.delivers?.map((e) => e) || [];
     return message;
   },
 };
@@ -1384,6 +1420,8 @@ function createBaseFinishRunRequest(): FinishRunRequest {
     runner_trouble: undefined,
     working_runners: [],
     stuck_on: "",
+    plan: undefined,
+    report_text: "",
   };
 }
 
@@ -1436,6 +1474,12 @@ export const FinishRunRequest: MessageFns<FinishRunRequest> = {
     }
     if (message.stuck_on !== "") {
       writer.uint32(130).string(message.stuck_on);
+    }
+    if (message.plan !== undefined) {
+      Plan.encode(message.plan, writer.uint32(242).fork()).join();
+    }
+    if (message.report_text !== "") {
+      writer.uint32(250).string(message.report_text);
     }
     return writer;
   },
@@ -1581,6 +1625,22 @@ export const FinishRunRequest: MessageFns<FinishRunRequest> = {
             message.stuck_on = reader.string();
             continue;
           }
+          case 30: {
+            if (tag !== 242) {
+              break;
+            }
+
+            message.plan = Plan.decode(reader, reader.uint32());
+            continue;
+          }
+          case 31: {
+            if (tag !== 250) {
+              break;
+            }
+
+            message.report_text = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1620,6 +1680,8 @@ export const FinishRunRequest: MessageFns<FinishRunRequest> = {
       : undefined;
     message.working_runners = object.working_runners?.map((e) => e) || [];
     message.stuck_on = object.stuck_on ?? "";
+    message.plan = (object.plan !== undefined && object.plan !== null) ? Plan.fromPartial(object.plan) : undefined;
+    message.report_text = object.report_text ?? "";
     return message;
   },
 };
@@ -3155,13 +3217,16 @@ export const ApproveChangeRequest: MessageFns<ApproveChangeRequest> = {
 };
 
 function createBaseApproveChangeResponse(): ApproveChangeResponse {
-  return { job: undefined };
+  return { job: undefined, created: [] };
 }
 
 export const ApproveChangeResponse: MessageFns<ApproveChangeResponse> = {
   encode(message: ApproveChangeResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.job !== undefined) {
       Job.encode(message.job, writer.uint32(10).fork()).join();
+    }
+    for (const v of message.created) {
+      Card.encode(v!, writer.uint32(82).fork()).join();
     }
     return writer;
   },
@@ -3187,6 +3252,14 @@ export const ApproveChangeResponse: MessageFns<ApproveChangeResponse> = {
             message.job = Job.decode(reader, reader.uint32());
             continue;
           }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.created.push(Card.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3205,6 +3278,7 @@ export const ApproveChangeResponse: MessageFns<ApproveChangeResponse> = {
   fromPartial(object: DeepPartial<ApproveChangeResponse>): ApproveChangeResponse {
     const message = createBaseApproveChangeResponse();
     message.job = (object.job !== undefined && object.job !== null) ? Job.fromPartial(object.job) : undefined;
+    message.created = object.created?.map((e) => Card.fromPartial(e)) || [];
     return message;
   },
 };
@@ -4125,7 +4199,7 @@ export const FleetServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Sends a change that waits, or a stuck job, back to its agent with this text. */
+    /** Sends a change or a plan that waits, or a stuck job, back to its agent with this text. */
     reworkChange: {
       name: "ReworkChange",
       requestType: ReworkChangeRequest as typeof ReworkChangeRequest,
@@ -4134,7 +4208,37 @@ export const FleetServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Approves the change that a job waits with, exactly as it is. A worker then lands it. */
+    /** Returns the faults that a plan for an issue has, and stores nothing. */
+    checkPlan: {
+      name: "CheckPlan",
+      requestType: CheckPlanRequest as typeof CheckPlanRequest,
+      requestStream: false,
+      responseType: CheckPlanResponse as typeof CheckPlanResponse,
+      responseStream: false,
+      options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
+    },
+    /** Returns the plan that was last proposed for an issue. */
+    getPlan: {
+      name: "GetPlan",
+      requestType: GetPlanRequest as typeof GetPlanRequest,
+      requestStream: false,
+      responseType: GetPlanResponse as typeof GetPlanResponse,
+      responseStream: false,
+      options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
+    },
+    /** Replaces the issues of a plan that waits for approval. A plan with faults is refused. */
+    editPlan: {
+      name: "EditPlan",
+      requestType: EditPlanRequest as typeof EditPlanRequest,
+      requestStream: false,
+      responseType: EditPlanResponse as typeof EditPlanResponse,
+      responseStream: false,
+      options: {},
+    },
+    /**
+     * Approves the change or the plan that a job waits with, exactly as it is. A worker then lands the change. A plan's
+     * issues are created at once, and its issue becomes their epic.
+     */
     approveChange: {
       name: "ApproveChange",
       requestType: ApproveChangeRequest as typeof ApproveChangeRequest,

@@ -43,6 +43,12 @@ export interface Issue {
   ready: boolean;
   /** The beads flags that keep the issue from being ready, such as `pinned` and `ephemeral`. */
   flags: string[];
+  /** What work on the issue should deliver: `plan` or `report`. Absent for a change, and once a plan is approved. */
+  deliver?:
+    | string
+    | undefined;
+  /** The report that was delivered, in Markdown. */
+  report?: string | undefined;
 }
 
 /** The fields that a caller can set. An absent field is left unchanged, and an empty one is cleared. */
@@ -67,7 +73,12 @@ export interface IssueFields {
     | undefined;
   /** An RFC 3339 time, a date, or a duration from now such as `+2h`. */
   defer_until?: string | undefined;
-  metadata?: string | undefined;
+  metadata?:
+    | string
+    | undefined;
+  /** `change` (the default), `plan` or `report`. */
+  deliver?: string | undefined;
+  report?: string | undefined;
 }
 
 /** `issue_id` depends on `depends_on_id`. */
@@ -142,6 +153,8 @@ export interface IssueFilter {
   updated_since: string;
   /** Each of these words is part of the id or title, in any order and letter case. */
   words: string;
+  /** `change`, `plan` or `report`. */
+  deliver: string;
 }
 
 /** A repository's own vocabulary and rules. */
@@ -153,6 +166,8 @@ export interface TrackerSettings {
   /** A claim without an id skips issues that have no acceptance criteria. */
   require_criteria: boolean;
   stale_after_days: number;
+  /** An epic closes with its last child. Otherwise it is only offered for closing. */
+  close_epics?: boolean | undefined;
 }
 
 export interface TrackerSettings_StatusesEntry {
@@ -190,6 +205,8 @@ function createBaseIssue(): Issue {
     lane: "",
     ready: false,
     flags: [],
+    deliver: undefined,
+    report: undefined,
   };
 }
 
@@ -278,6 +295,12 @@ export const Issue: MessageFns<Issue> = {
     }
     for (const v of message.flags) {
       writer.uint32(226).string(v!);
+    }
+    if (message.deliver !== undefined) {
+      writer.uint32(234).string(message.deliver);
+    }
+    if (message.report !== undefined) {
+      writer.uint32(242).string(message.report);
     }
     return writer;
   },
@@ -519,6 +542,22 @@ export const Issue: MessageFns<Issue> = {
             message.flags.push(reader.string());
             continue;
           }
+          case 29: {
+            if (tag !== 234) {
+              break;
+            }
+
+            message.deliver = reader.string();
+            continue;
+          }
+          case 30: {
+            if (tag !== 242) {
+              break;
+            }
+
+            message.report = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -564,6 +603,8 @@ export const Issue: MessageFns<Issue> = {
     message.lane = object.lane ?? "";
     message.ready = object.ready ?? false;
     message.flags = object.flags?.map((e) => e) || [];
+    message.deliver = object.deliver ?? undefined;
+    message.report = object.report ?? undefined;
     return message;
   },
 };
@@ -585,6 +626,8 @@ function createBaseIssueFields(): IssueFields {
     spec_id: undefined,
     defer_until: undefined,
     metadata: undefined,
+    deliver: undefined,
+    report: undefined,
   };
 }
 
@@ -634,6 +677,12 @@ export const IssueFields: MessageFns<IssueFields> = {
     }
     if (message.metadata !== undefined) {
       writer.uint32(122).string(message.metadata);
+    }
+    if (message.deliver !== undefined) {
+      writer.uint32(130).string(message.deliver);
+    }
+    if (message.report !== undefined) {
+      writer.uint32(138).string(message.report);
     }
     return writer;
   },
@@ -771,6 +820,22 @@ export const IssueFields: MessageFns<IssueFields> = {
             message.metadata = reader.string();
             continue;
           }
+          case 16: {
+            if (tag !== 130) {
+              break;
+            }
+
+            message.deliver = reader.string();
+            continue;
+          }
+          case 17: {
+            if (tag !== 138) {
+              break;
+            }
+
+            message.report = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -803,6 +868,8 @@ export const IssueFields: MessageFns<IssueFields> = {
     message.spec_id = object.spec_id ?? undefined;
     message.defer_until = object.defer_until ?? undefined;
     message.metadata = object.metadata ?? undefined;
+    message.deliver = object.deliver ?? undefined;
+    message.report = object.report ?? undefined;
     return message;
   },
 };
@@ -1262,6 +1329,7 @@ function createBaseIssueFilter(): IssueFilter {
     unassigned: false,
     updated_since: "",
     words: "",
+    deliver: "",
   };
 }
 
@@ -1308,6 +1376,9 @@ export const IssueFilter: MessageFns<IssueFilter> = {
     }
     if (message.words !== "") {
       writer.uint32(114).string(message.words);
+    }
+    if (message.deliver !== "") {
+      writer.uint32(242).string(message.deliver);
     }
     return writer;
   },
@@ -1437,6 +1508,14 @@ export const IssueFilter: MessageFns<IssueFilter> = {
             message.words = reader.string();
             continue;
           }
+          case 30: {
+            if (tag !== 242) {
+              break;
+            }
+
+            message.deliver = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1468,12 +1547,13 @@ export const IssueFilter: MessageFns<IssueFilter> = {
     message.unassigned = object.unassigned ?? false;
     message.updated_since = object.updated_since ?? "";
     message.words = object.words ?? "";
+    message.deliver = object.deliver ?? "";
     return message;
   },
 };
 
 function createBaseTrackerSettings(): TrackerSettings {
-  return { statuses: {}, types: [], require_criteria: false, stale_after_days: 0 };
+  return { statuses: {}, types: [], require_criteria: false, stale_after_days: 0, close_epics: undefined };
 }
 
 export const TrackerSettings: MessageFns<TrackerSettings> = {
@@ -1489,6 +1569,9 @@ export const TrackerSettings: MessageFns<TrackerSettings> = {
     }
     if (message.stale_after_days !== 0) {
       writer.uint32(32).int32(message.stale_after_days);
+    }
+    if (message.close_epics !== undefined) {
+      writer.uint32(80).bool(message.close_epics);
     }
     return writer;
   },
@@ -1541,6 +1624,14 @@ export const TrackerSettings: MessageFns<TrackerSettings> = {
             message.stale_after_days = reader.int32();
             continue;
           }
+          case 10: {
+            if (tag !== 80) {
+              break;
+            }
+
+            message.close_epics = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1570,6 +1661,7 @@ export const TrackerSettings: MessageFns<TrackerSettings> = {
     message.types = object.types?.map((e) => e) || [];
     message.require_criteria = object.require_criteria ?? false;
     message.stale_after_days = object.stale_after_days ?? 0;
+    message.close_epics = object.close_epics ?? undefined;
     return message;
   },
 };

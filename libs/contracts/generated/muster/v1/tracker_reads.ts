@@ -350,6 +350,22 @@ export interface ExplainIssueResponse {
   story: HistoryEntry[];
   /** Its newest 50 runs, oldest first, with their notifications, findings and commits. */
   runs: Run[];
+  /** Absent if the issue has no children. */
+  descendants: Descendants | undefined;
+}
+
+/** The issues below another, to any depth. */
+export interface Descendants {
+  /** The closed ones in the order in which they closed, and then the rest. At most 200. */
+  issues: Descendant[];
+  truncated: boolean;
+}
+
+export interface Descendant {
+  issue: Card | undefined;
+  status: string;
+  /** Its newest 50 runs, oldest first. */
+  runs: Run[];
 }
 
 export interface GetGraphRequest {
@@ -3934,6 +3950,7 @@ function createBaseExplainIssueResponse(): ExplainIssueResponse {
     blockers_truncated: false,
     story: [],
     runs: [],
+    descendants: undefined,
   };
 }
 
@@ -3965,6 +3982,9 @@ export const ExplainIssueResponse: MessageFns<ExplainIssueResponse> = {
     }
     for (const v of message.runs) {
       Run.encode(v!, writer.uint32(74).fork()).join();
+    }
+    if (message.descendants !== undefined) {
+      Descendants.encode(message.descendants, writer.uint32(162).fork()).join();
     }
     return writer;
   },
@@ -4054,6 +4074,14 @@ export const ExplainIssueResponse: MessageFns<ExplainIssueResponse> = {
             message.runs.push(Run.decode(reader, reader.uint32()));
             continue;
           }
+          case 20: {
+            if (tag !== 162) {
+              break;
+            }
+
+            message.descendants = Descendants.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -4079,6 +4107,155 @@ export const ExplainIssueResponse: MessageFns<ExplainIssueResponse> = {
     message.root_blockers = object.root_blockers?.map((e) => TreeNode.fromPartial(e)) || [];
     message.blockers_truncated = object.blockers_truncated ?? false;
     message.story = object.story?.map((e) => HistoryEntry.fromPartial(e)) || [];
+    message.runs = object.runs?.map((e) => Run.fromPartial(e)) || [];
+    message.descendants = (object.descendants !== undefined && object.descendants !== null)
+      ? Descendants.fromPartial(object.descendants)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseDescendants(): Descendants {
+  return { issues: [], truncated: false };
+}
+
+export const Descendants: MessageFns<Descendants> = {
+  encode(message: Descendants, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.issues) {
+      Descendant.encode(v!, writer.uint32(10).fork()).join();
+    }
+    if (message.truncated !== false) {
+      writer.uint32(16).bool(message.truncated);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Descendants {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDescendants();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.issues.push(Descendant.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.truncated = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Descendants>): Descendants {
+    return Descendants.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Descendants>): Descendants {
+    const message = createBaseDescendants();
+    message.issues = object.issues?.map((e) => Descendant.fromPartial(e)) || [];
+    message.truncated = object.truncated ?? false;
+    return message;
+  },
+};
+
+function createBaseDescendant(): Descendant {
+  return { issue: undefined, status: "", runs: [] };
+}
+
+export const Descendant: MessageFns<Descendant> = {
+  encode(message: Descendant, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.issue !== undefined) {
+      Card.encode(message.issue, writer.uint32(10).fork()).join();
+    }
+    if (message.status !== "") {
+      writer.uint32(18).string(message.status);
+    }
+    for (const v of message.runs) {
+      Run.encode(v!, writer.uint32(26).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Descendant {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDescendant();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.issue = Card.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.status = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.runs.push(Run.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Descendant>): Descendant {
+    return Descendant.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Descendant>): Descendant {
+    const message = createBaseDescendant();
+    message.issue = (object.issue !== undefined && object.issue !== null) ? Card.fromPartial(object.issue) : undefined;
+    message.status = object.status ?? "";
     message.runs = object.runs?.map((e) => Run.fromPartial(e)) || [];
     return message;
   },

@@ -270,6 +270,7 @@ export interface UpdateSettingsRequest {
   types: string[];
   require_criteria?: boolean | undefined;
   stale_after_days?: number | undefined;
+  close_epics?: boolean | undefined;
 }
 
 export interface UpdateSettingsRequest_StatusesEntry {
@@ -3075,6 +3076,7 @@ function createBaseUpdateSettingsRequest(): UpdateSettingsRequest {
     types: [],
     require_criteria: undefined,
     stale_after_days: undefined,
+    close_epics: undefined,
   };
 }
 
@@ -3100,6 +3102,9 @@ export const UpdateSettingsRequest: MessageFns<UpdateSettingsRequest> = {
     }
     if (message.stale_after_days !== undefined) {
       writer.uint32(56).int32(message.stale_after_days);
+    }
+    if (message.close_epics !== undefined) {
+      writer.uint32(80).bool(message.close_epics);
     }
     return writer;
   },
@@ -3176,6 +3181,14 @@ export const UpdateSettingsRequest: MessageFns<UpdateSettingsRequest> = {
             message.stale_after_days = reader.int32();
             continue;
           }
+          case 10: {
+            if (tag !== 80) {
+              break;
+            }
+
+            message.close_epics = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3208,6 +3221,7 @@ export const UpdateSettingsRequest: MessageFns<UpdateSettingsRequest> = {
     message.types = object.types?.map((e) => e) || [];
     message.require_criteria = object.require_criteria ?? undefined;
     message.stale_after_days = object.stale_after_days ?? undefined;
+    message.close_epics = object.close_epics ?? undefined;
     return message;
   },
 };

@@ -194,8 +194,8 @@ export interface InboxItem {
   run_id: string;
   log: string;
   /**
-   * What work waits for: `answer`, `approval`, `review`, `retry`, `grant`, `budget` (the daily one), `merge`, `resume`
-   * or `repair`. A notice has none.
+   * What work waits for: `answer`, `approval`, `plan`, `review`, `retry`, `grant`, `budget` (the daily one), `merge`,
+   * `resume`, `repair` or `close`. A notice has none.
    */
   needs?:
     | string

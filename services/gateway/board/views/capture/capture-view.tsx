@@ -28,12 +28,13 @@ function CaptureBox(): ReactNode {
   const write = useWrite("CaptureService/CaptureIssue");
   const [problem, setProblem] = useState("");
   const [input, setText] = useDebouncedInput(problem, setProblem);
+  const [deliver, setDeliver] = useState("");
   const [filed, setFiled] = useState<Captured & { problem: string }>();
   const box = useRef<HTMLTextAreaElement>(null);
   useEffect(() => box.current?.focus(), []);
 
   const capture = (text: string, separate = false): void =>
-    write.send({ problem: text, separate }, (response) => {
+    write.send({ problem: text, separate, deliver }, (response) => {
       setFiled({ ...response, problem: text });
       // The user may already have started typing the next problem.
       if (box.current?.value === text) setText("");
@@ -52,6 +53,16 @@ function CaptureBox(): ReactNode {
             onInput={() => setFiled(undefined)}
           />
         </label>
+        <div className="columns">
+          <label>
+            What a worker should deliver
+            <select value={deliver} onChange={({ target }) => setDeliver(target.value)}>
+              <option value="">A change</option>
+              <option value="plan">A plan</option>
+              <option value="report">A report</option>
+            </select>
+          </label>
+        </div>
       </Form>
       {filed?.issue && (
         <output className="callout green">
@@ -66,7 +77,7 @@ function CaptureBox(): ReactNode {
         </output>
       )}
       {input.value.trim() && problem.trim() ? (
-        <Preview problem={problem} onSeparate={() => capture(input.value, true)} />
+        <Preview problem={problem} deliver={deliver} onSeparate={() => capture(input.value, true)} />
       ) : (
         <p className="quiet">
           The draft and similar issues appear as you type. <kbd>Ctrl</kbd> <kbd>Enter</kbd> files it.
@@ -76,8 +87,16 @@ function CaptureBox(): ReactNode {
   );
 }
 
-function Preview({ problem, onSeparate }: { problem: string; onSeparate(): void }): ReactNode {
-  const preview = useRead("CaptureService/CaptureIssue", { problem, preview: true });
+function Preview({
+  problem,
+  deliver,
+  onSeparate,
+}: {
+  problem: string;
+  deliver: string;
+  onSeparate(): void;
+}): ReactNode {
+  const preview = useRead("CaptureService/CaptureIssue", { problem, deliver, preview: true });
   return (
     <Loaded query={preview}>
       {({ outcome, issue, similar, commented }) => (

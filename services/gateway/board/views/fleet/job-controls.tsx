@@ -7,6 +7,7 @@ import {
   RotateCcw,
   Square,
   Undo2,
+  Workflow,
 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { InboxNeed } from "../../../../../libs/domain/triage/states.js";
@@ -17,6 +18,7 @@ import { Button } from "../../components/button.js";
 import { Disclosure } from "../../components/disclosure.js";
 import { Form, TextField } from "../../components/form.js";
 import { ErrorMessage } from "../../components/query-status.js";
+import { Link } from "../../routing/route.js";
 
 // Each control is given the id of the run that the user has seen. The server refuses it if the job has a newer run.
 
@@ -34,16 +36,31 @@ const TEXT_CONTROLS = {
 /** Returns what a job needs from a person, in the words of the inbox. */
 export function needOf({ state, stuck_on, in_review, awaits_approval }: Job): InboxNeed | undefined {
   if (state !== "stuck") return state === "idle" && in_review ? "merge" : undefined;
+  if (stuck_on === "plan") return "plan";
   if (awaits_approval) return "approval";
   if (stuck_on === "budget") return "grant";
   return stuck_on === "question" ? "answer" : stuck_on === "review" ? "review" : "retry";
 }
 
 /** The controls of a job that waits. Without a need it is backing off, and can be retried at once. */
-export function JobControls(props: { id: string; needs: InboxNeed | undefined; digest?: string }): ReactNode {
-  const { id, needs, digest } = props;
+export function JobControls(props: {
+  id: string;
+  needs: InboxNeed | undefined;
+  digest?: string;
+  issueId?: string;
+}): ReactNode {
+  const { id, needs, digest, issueId = "" } = props;
   const { canWrite, canMaintain } = useRepository();
+  // A plan is approved only where it is shown.
+  if (needs === "plan") {
+    return (
+      <Link to={{ view: "issue", id: issueId }} className="button primary">
+        <Workflow /> See the plan
+      </Link>
+    );
+  }
   if (!canWrite) return null;
+  if (needs === "close") return <CloseButton id={id} />;
   if (needs === "answer") return <TextControl key={id} id={id} label="Answer" />;
   return (
     <>
@@ -122,6 +139,16 @@ function RetryButton({ id }: { id: string }): ReactNode {
     <>
       <Button Icon={RotateCcw} label="Retry" onClick={() => retry.send({ id })} />
       <ErrorMessage error={retry.error} />
+    </>
+  );
+}
+
+function CloseButton({ id }: { id: string }): ReactNode {
+  const close = useWrite("TrackerService/CloseIssue");
+  return (
+    <>
+      <Button Icon={Check} label="Close the epic" className="primary" onClick={() => close.send({ id })} />
+      <ErrorMessage error={close.error} />
     </>
   );
 }

@@ -33,7 +33,12 @@ export function Jobs(): ReactNode {
             <JobStatus job={job} />
             {job.problem && <Markdown text={job.problem} />}
             <div className="buttons">
-              <JobControls id={job.run_id || job.id} needs={needOf(job)} digest={job.awaits_approval} />
+              <JobControls
+                id={job.run_id || job.id}
+                needs={needOf(job)}
+                digest={job.awaits_approval}
+                issueId={job.issue_id}
+              />
               <RunLink id={job.run_id} label="See the run" />
             </div>
           </li>

@@ -13,6 +13,8 @@ const TONES: ReadonlyMap<Run["outcome"], Tone> = new Map([
   ["running", "blue"],
   ["landed", "green"],
   ["answered", "green"],
+  ["planned", "green"],
+  ["reported", "green"],
   ["in_review", "violet"],
   ["rate_limited", "amber"],
   ["expired", "amber"],

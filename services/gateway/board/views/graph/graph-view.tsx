@@ -74,7 +74,15 @@ function Canvas({
   );
 }
 
-function Diagram({ drawing, root, truncated }: { drawing: Drawing; root: string; truncated: boolean }): ReactNode {
+interface DiagramProps {
+  readonly drawing: Drawing;
+  readonly root?: string;
+  readonly truncated?: boolean;
+  /** The graph is part of a longer page, and shows a plan whose issues do not exist yet. */
+  readonly isPlan?: boolean;
+}
+
+export function Diagram({ drawing, root, truncated, isPlan = false }: DiagramProps): ReactNode {
   const { width, height, chain, boxes, lines } = drawing;
   const canvas = useRef<HTMLElement>(null);
   const [zoom, setZoom] = useState<number>();
@@ -87,7 +95,7 @@ function Diagram({ drawing, root, truncated }: { drawing: Drawing; root: string;
   const hasScrolled = useRef(false);
   useLayoutEffect(() => {
     if (zoom === undefined) return zoomTo(Math.max(ZOOM.legible, fittingZoom()));
-    if (hasScrolled.current) return;
+    if (hasScrolled.current || isPlan) return;
     hasScrolled.current = true;
     const start =
       canvas.current?.querySelector(".node.root:not(.epic)") ?? canvas.current?.querySelector(".node.chain");
@@ -125,12 +133,18 @@ function Diagram({ drawing, root, truncated }: { drawing: Drawing; root: string;
             ))}
           </svg>
           {boxes.map((box) => (
-            <Box key={box.id} box={box} isRoot={box.id === root} step={chain.indexOf(box.id) + 1} />
+            <Box
+              key={box.id}
+              box={box}
+              isRoot={box.id === root}
+              step={chain.indexOf(box.id) + 1}
+              isLink={!isPlan || box.status === "exists"}
+            />
           ))}
         </div>
       </section>
       <footer className="line">
-        {LEGEND.map(([tone, meaning]) => (
+        {(isPlan ? [] : LEGEND).map(([tone, meaning]) => (
           <span key={tone} className="key">
             <span className={`dot ${tone}`} /> {meaning}
           </span>
@@ -147,16 +161,23 @@ function Diagram({ drawing, root, truncated }: { drawing: Drawing; root: string;
   );
 }
 
-/** @param step The node's position in the longest chain, counted from 1, or 0 if it is not in the chain. */
-function Box({ box, isRoot, step }: { box: Drawing["boxes"][number]; isRoot: boolean; step: number }): ReactNode {
+interface BoxProps {
+  readonly box: Drawing["boxes"][number];
+  readonly isRoot: boolean;
+  readonly isLink: boolean;
+  /** The node's position in the longest chain, counted from 1, or 0 if it is not in the chain. */
+  readonly step: number;
+}
+
+function Box({ box, isRoot, isLink, step }: BoxProps): ReactNode {
   const [tone, state] = stateOf(box);
   const className = ["node panel", tone, step > 0 && "chain", isRoot && "root", box.type === "epic" && "epic"]
     .filter(Boolean)
     .join(" ");
   const style = { left: box.x, top: box.y, ...NODE };
   if (box.id === HIDDEN_ID) return <span {...{ className, style }}>Issues that you cannot see</span>;
-  return (
-    <Link to={issueRoute(box.id)} title={box.title} {...{ className, style }}>
+  const content = (
+    <>
       <span className="line">
         <TypeIcon type={box.type} />
         <bdi className="id">{box.id}</bdi>
@@ -169,8 +190,10 @@ function Box({ box, isRoot, step }: { box: Drawing["boxes"][number]; isRoot: boo
           {step}
         </span>
       )}
-    </Link>
+    </>
   );
+  const props = { title: box.title, className, style, children: content };
+  return isLink ? <Link to={issueRoute(box.id)} {...props} /> : <span {...props} />;
 }
 
 function stateOf({ category, ready, blocked, status }: GraphNode): [Tone, string] {

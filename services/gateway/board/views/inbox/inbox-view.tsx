@@ -16,6 +16,7 @@ import {
   Play,
   ShieldAlert,
   TriangleAlert,
+  Workflow,
 } from "lucide-react";
 import type { ReactNode } from "react";
 import { usePages, useWrite } from "../../api/hooks.js";
@@ -42,6 +43,8 @@ const ROUTES: ReadonlyMap<InboxItem["kind"], Route> = new Map([
 const ICONS: ReadonlyMap<string, LucideIcon> = new Map([
   ["answer", CircleHelp],
   ["approval", GitPullRequestArrow],
+  ["plan", Workflow],
+  ["close", Check],
   ["merge", GitMerge],
   ["notification", Bell],
   ["issue", CircleDot],
@@ -145,7 +148,7 @@ function Item({ item }: { item: InboxItem }): ReactNode {
                 <ShieldAlert /> See the findings
               </Link>
             )}
-            {item.job_id && <JobControls id={run_id || item.job_id} needs={needs} />}
+            {item.job_id && <JobControls id={run_id || item.job_id} needs={needs} issueId={issue_id} />}
             <RunLink id={run_id} label={needs === "approval" || needs === "merge" ? "See the change" : "See the run"} />
             {needs === "resume" && canMaintain && (
               <Button Icon={Play} label="Retry now" onClick={() => resume.send({ runner: item.subject })} />

@@ -5,15 +5,23 @@ import { humanize } from "../../components/badges.js";
 import { splitCommas } from "../../components/comma-list.js";
 import type { InputProps } from "../../components/debounced-input.js";
 import { Form, TextField } from "../../components/form.js";
-import { Options, PRIORITIES, useFilterValues, useIssueOptions } from "../../components/options.js";
+import { DELIVERABLES, Options, PRIORITIES, useFilterValues, useIssueOptions } from "../../components/options.js";
 import { SuggestingInput } from "../../components/suggesting-input.js";
 import { TEXT_FIELDS } from "./fields.js";
 
 type Field =
-  "title" | "status" | "issue_type" | "priority" | "assignee" | "defer_until" | (typeof TEXT_FIELDS)[number][0];
+  | "title"
+  | "status"
+  | "issue_type"
+  | "priority"
+  | "assignee"
+  | "defer_until"
+  | "deliver"
+  | (typeof TEXT_FIELDS)[number][0];
 
 /** Sends only the edited fields, so that concurrent changes to other fields are kept. */
-export function Editor({ issue, claim, close }: { issue: Issue; claim: Claim | null; close(): void }): ReactNode {
+export function Editor({ claim, close, ...props }: { issue: Issue; claim: Claim | null; close(): void }): ReactNode {
+  const issue = { ...props.issue, deliver: props.issue.deliver ?? "change" };
   const write = useWrite("TrackerService/UpdateIssue");
   const { types, statuses } = useIssueOptions();
   const values = useFilterValues();
@@ -61,6 +69,7 @@ export function Editor({ issue, claim, close }: { issue: Issue; claim: Claim | n
       <div className="columns">
         {canSetStatus && select("status", "Status", statuses)}
         {select("issue_type", "Type", types)}
+        {select("deliver", "Delivers", DELIVERABLES)}
         <label>
           Priority
           <select {...control("priority")}>

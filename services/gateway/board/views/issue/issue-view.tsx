@@ -10,6 +10,7 @@ import { Loaded } from "../../components/query-status.js";
 import { useRoute } from "../../routing/route.js";
 import { Runs } from "../fleet/runs.js";
 import { LANES } from "../lanes/lanes.js";
+import { PlanSection } from "../plan/plan-section.js";
 import { RoundCard } from "../reviews/round-card.js";
 import { Actions } from "./actions.js";
 import { Details } from "./details.js";
@@ -33,7 +34,11 @@ export function IssueView(): ReactNode {
 }
 
 function textsOf({ issue, history }: ApiResponse<"TrackerService/GetIssue">): string[] {
-  return [...TEXT_FIELDS.map(([field]) => issue?.[field] ?? ""), ...history.map(({ text }) => text)];
+  return [
+    ...TEXT_FIELDS.map(([field]) => issue?.[field] ?? ""),
+    issue?.report ?? "",
+    ...history.map(({ text }) => text),
+  ];
 }
 
 function IssuePage({ response }: { response: ApiResponse<"TrackerService/GetIssue"> }): ReactNode {
@@ -48,6 +53,7 @@ function IssuePage({ response }: { response: ApiResponse<"TrackerService/GetIssu
         <p className="line">
           <Badge tone={LANES.get(issue.lane)?.tone}>{LANES.get(issue.lane)?.title}</Badge>
           {issue.ready && <Badge tone="green">Ready</Badge>}
+          {issue.deliver && <Badge tone="blue">Delivers a {issue.deliver}</Badge>}
           <Priority priority={issue.priority} />
           <TypeIcon type={issue.issue_type} />
           <span className="quiet">
@@ -58,6 +64,13 @@ function IssuePage({ response }: { response: ApiResponse<"TrackerService/GetIssu
       </header>
       <div className="issue-body">
         {!issue.ready && issue.category === "open" && <WhyNotReady id={issue.id} />}
+        {ref === "" && issue.deliver === "plan" && <PlanSection id={issue.id} />}
+        {issue.report && (
+          <section aria-label="Report">
+            <h2>Report</h2>
+            <Markdown text={issue.report} />
+          </section>
+        )}
         {TEXT_FIELDS.map(
           ([field, title]) =>
             texts[field] && (

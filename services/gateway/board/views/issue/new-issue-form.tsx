@@ -2,7 +2,7 @@ import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef, use
 import { useWrite } from "../../api/hooks.js";
 import { Form, TextField } from "../../components/form.js";
 import { IssueLink } from "../../components/issue-link.js";
-import { Options, PRIORITIES, useIssueOptions } from "../../components/options.js";
+import { DELIVERABLES, Options, PRIORITIES, useIssueOptions } from "../../components/options.js";
 import { IssueInput } from "../../components/suggesting-input.js";
 import { markEdited, markSaved } from "../../routing/unsaved-input.js";
 
@@ -13,7 +13,15 @@ interface Props {
 }
 
 /** An issue that has been entered and not yet created. */
-type Draft = Readonly<{ key: number; title: string; type: string; priority: string; parent: string; waits: boolean }>;
+type Draft = Readonly<{
+  key: number;
+  title: string;
+  type: string;
+  priority: string;
+  deliver: string;
+  parent: string;
+  waits: boolean;
+}>;
 
 /** The form stays open for the next issue. After an epic has been created, the next issues are its children. */
 export function NewIssueForm({ epic, close }: Props): ReactNode {
@@ -31,12 +39,20 @@ export function NewIssueForm({ epic, close }: Props): ReactNode {
     epic?.lastChild ?? created.findLast((issue) => issue.parent === id)?.id;
   const previous = lastChildOf(parent.trim());
 
-  const enter = ({ title = "", priority = "", waits }: Record<string, string>): void => {
+  const enter = ({ title = "", priority = "", deliver = "", waits }: Record<string, string>): void => {
     const input = titleInput.current;
     if (!input) return;
     input.value = "";
     input.focus();
-    const draft = { key: performance.now(), title, type, priority, parent: parent.trim(), waits: Boolean(waits) };
+    const draft = {
+      key: performance.now(),
+      title,
+      type,
+      priority,
+      deliver,
+      parent: parent.trim(),
+      waits: Boolean(waits),
+    };
     // The failure may have been a wrong parent, which the user has now corrected.
     const earlier = isPaused ? queue.map((it) => ({ ...it, parent: draft.parent })) : queue;
     setQueue([...earlier, draft].filter((it) => it.title !== ""));
@@ -45,7 +61,7 @@ export function NewIssueForm({ epic, close }: Props): ReactNode {
 
   const create = (draft: Draft): void => {
     const blocker = draft.waits && lastChildOf(draft.parent);
-    const fields = { title: draft.title, issue_type: draft.type, priority: draft.priority };
+    const fields = { title: draft.title, issue_type: draft.type, priority: draft.priority, deliver: draft.deliver };
     sent.current = draft;
     write.send({ fields, parent: draft.parent, depends_on: blocker ? [blocker] : [] }, ({ issue }) => {
       sent.current = undefined;
@@ -53,7 +69,7 @@ export function NewIssueForm({ epic, close }: Props): ReactNode {
       const input = titleInput.current;
       if (input?.form && input.value === "" && !input.form.querySelector("[data-queued]")) markSaved(input.form);
       setCreated((earlier) => [...earlier, { id: issue.id, title: issue.title, parent: draft.parent }]);
-      if (draft.type !== "epic" || epic) return;
+      if (draft.type !== "epic" || draft.deliver === "plan" || epic) return;
       setType((chosen) => (chosen === "epic" ? "task" : chosen));
       setParent(issue.id);
       setQueue((later) =>
@@ -123,6 +139,12 @@ export function NewIssueForm({ epic, close }: Props): ReactNode {
           Priority
           <select name="priority" defaultValue="2">
             <Options values={PRIORITIES} prefix="P" />
+          </select>
+        </label>
+        <label>
+          Delivers
+          <select name="deliver">
+            <Options values={DELIVERABLES} />
           </select>
         </label>
         {!epic && (

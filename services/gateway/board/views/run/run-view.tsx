@@ -104,7 +104,7 @@ function Header({ run, job, progress }: { run: Run; job: Job; progress: RunProgr
       )}
       <div className="buttons">
         {isRunning && <RunningControls run={run} />}
-        {waits && <JobControls id={run.id} needs={needOf(job)} digest={job.awaits_approval} />}
+        {waits && <JobControls id={run.id} needs={needOf(job)} digest={job.awaits_approval} issueId={job.issue_id} />}
         {!isNewest && <RunLink id={job.run_id} label="Go to the newest run" />}
       </div>
     </header>

@@ -1,8 +1,9 @@
+import { stringify } from "yaml";
 import { z } from "zod";
-import type { JsonInput } from "../../../client/json-methods.js";
-import { parseYamlFile } from "../../../common/files/yaml-file.js";
-import type { PlannedIssue } from "../../../contracts/index.js";
-import { MAX_JSON_DEPTH } from "../../../contracts/json-text.js";
+import { parseYamlFile } from "../common/files/yaml-file.js";
+import type { PlannedIssue } from "../contracts/index.js";
+import { MAX_JSON_DEPTH } from "../contracts/json-text.js";
+import type { Json, JsonInput } from "./json-methods.js";
 
 type Planned = JsonInput<PlannedIssue>;
 
@@ -27,6 +28,7 @@ const plannedIssue = z
       issue_type: optional(text),
       priority: optional(textOrInteger),
       status: optional(text),
+      deliver: optional(text),
       description: optional(text),
       design: optional(text),
       acceptance_criteria: optional(listOf(text).transform((criteria) => criteria.join("\n"))),
@@ -73,6 +75,29 @@ const planSchema = z.unknown().transform((value, context): Planned[] => {
 /** Reads a plan, in YAML or JSON: a list of flat issues, by itself or under `issues`. */
 export function parsePlan(fileName: string, bytes: Uint8Array): Planned[] {
   return parseYamlFile(fileName, bytes, planSchema);
+}
+
+/** Writes a plan as YAML that `parsePlan` reads back. Empty fields are left out. */
+export function writePlan(issues: readonly Json<PlannedIssue>[]): string {
+  const flat = issues.map(({ key, fields, labels, parent, depends_on, discovered_from }) => {
+    const { title, issue_type: type, acceptance_criteria = "", description, ...others } = fields ?? {};
+    const criteria = acceptance_criteria ? acceptance_criteria.split("\n") : [];
+    const links = { labels, parent, depends_on, discovered_from };
+    const entries = Object.entries({
+      key,
+      title,
+      type,
+      ...others,
+      ...links,
+      description,
+      acceptance_criteria: criteria,
+    });
+    const isEmpty = (value: unknown): boolean => (value ?? "") === "" || (Array.isArray(value) && value.length === 0);
+    return Object.fromEntries(
+      entries.filter(([name, value]) => (name === "metadata" ? value != null : !isEmpty(value))),
+    );
+  });
+  return stringify({ issues: flat }, { lineWidth: 0 });
 }
 
 function survivesAsJson(value: unknown, depth = 0): boolean {
