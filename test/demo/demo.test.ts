@@ -22,7 +22,7 @@ async function expectDemo(node: string, more = {}) {
   );
   // Two turns to plan, three and one to implement, three reviews and two intents judged.
   expect(stdout).toMatch(
-    /shop-1 is closed.*approved its plan.*shop-2 is closed.*default, scripted.*negative price.*2\. met: A discount of over 100.*shop-3 is closed.*cheap, scripted.*1\. met.*In all: 3 runs, 49,500 tokens, \$0\.56\n/s,
+    /shop-1 is closed.*approved its plan.*shop-2 is closed.*default, scripted.*negative price.*2\. met: A discount of over 100.*shop-3 is closed.*cheap, scripted.*1\. met.*In all: 3 runs, 49,500 tokens, cost \$0\.56\n/s,
   );
   expect(stderr).toMatch(/no acceptance criteria.*The check failed.*standards: blocked.*standards: passed/s);
   expect(stderr).not.toMatch(/\(node:\d+\).*Warning/);

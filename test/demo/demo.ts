@@ -17,10 +17,12 @@ import { text } from "node:stream/consumers";
 import { parseArgs } from "node:util";
 import { cleanEnv, PROJECT_ROOT } from "../support/cli.js";
 
-const CHECK = `import { equal } from "node:assert/strict";
+/** The check passes before any work. If it did not, the branch would be blamed for a failure, and not the change. */
+const DISCOUNT = "export const discounted = (cents, percent) => cents;\n";
+const CHECK = `import { ok } from "node:assert/strict";
 import { discounted } from "./discount.mjs";
 
-equal(discounted(999, 10), 899);
+ok(Number.isInteger(discounted(999, 10)), "A price is whole cents");
 `;
 
 const settings = (key: string, sandbox: boolean): string => `repository: demo/shop
@@ -79,6 +81,7 @@ async function setUp(): Promise<void> {
   const key = await run(["muster", "gate", "key"]);
   writeFileSync(join(cwd, "muster.yaml"), settings(key, true));
   writeFileSync(join(cwd, "check.mjs"), CHECK);
+  writeFileSync(join(cwd, "discount.mjs"), DISCOUNT);
   copyFileSync(join(PROJECT_ROOT, "test/demo/agent.mjs"), join(cwd, "agent.mjs"));
   await run(["git", "add", "--all"]);
   await run(["git", "commit", "--quiet", "--message", "Start the shop"]);

@@ -124,6 +124,22 @@ test("create_issues and update_issue set every field that they list", async () =
   expect((await update({ append_notes: "More" })).notes).toMatch(/^new-notes\n+More$/);
 });
 
+test("an agent asks for a plan and a report, and delivers the report to the issue that waits for it", async () => {
+  const { call } = await overHttp(stack, await stack.newRepository());
+  await call("capture_issue", { problem: "Sell gift cards.", deliver: "plan" });
+  await call("create_issues", {
+    issues: [
+      { key: "audit", title: "Compare providers", deliver: "report" },
+      { title: "Add the API", depends_on: ["audit"] },
+    ],
+  });
+  expect((await call("list_issues", { filter: { deliver: "plan" } })).issues).toMatchObject([{ id: "t-1" }]);
+  const { lease } = await call("claim_work", { id: "t-2" });
+  await call("update_issue", { id: "t-2", report: "Take Acme Pay.", lease: lease.id });
+  await call("finish_work", { id: "t-2", lease: lease.id });
+  expect((await call("prime", { id: "t-3" })).text).toContain("> Take Acme Pay.");
+});
+
 test("an update moves, reopens, and is refused when it is stale", async () => {
   const { call, refusal } = await overHttp(stack, await stack.newRepository());
   await call("create_issues", { issues: [{ title: "Parent" }, { title: "Child" }] });

@@ -22,4 +22,4 @@ const conditions = {
 
 /** Ready work is always open, so its filter has no `statuses`. */
 export const workFilter = argumentsOf(conditions);
-export const issueFilter = argumentsOf({ ...conditions, statuses: texts });
+export const issueFilter = argumentsOf({ ...conditions, statuses: texts, deliver: text });
