@@ -5,7 +5,7 @@ import { issueFilter } from "./issue-filter.js";
 export const listIssues = defineTool({
   name: "list_issues",
   description:
-    "List issues as short cards. filter.status: open, in_progress or closed; filter.q: part of an id or title. " +
+    "List issues. filter.status: open, in_progress or closed; filter.q: part of an id or title. " +
     "order: priority, updated, newest or oldest. " +
     "Any read takes ref (an answer's ref, a time or a tag) to see the past.",
   effect: "reads",
@@ -15,9 +15,7 @@ export const listIssues = defineTool({
 
 export const getIssue = defineTool({
   name: "get_issue",
-  description:
-    "One issue in full: texts, dependencies, subtasks, claim, comments, history. " +
-    "For older history, pass its history_page_token as page_token.",
+  description: "One issue in full. " + "For older history, pass its history_page_token as page_token.",
   effect: "reads",
   input: { id: text, page_token: text },
   required: ["id"],
@@ -29,7 +27,7 @@ export const getIssue = defineTool({
 
 export const searchIssues = defineTool({
   name: "search_issues",
-  description: "Find issues, closed ones too, by the words q in titles, texts and comments. Best first, with excerpts.",
+  description: "Find issues, closed ones too, by the words q in titles, texts and comments.",
   effect: "reads",
   input: { q: text, filter: issueFilter, limit: count, page_token: text },
   required: ["q"],
@@ -38,7 +36,7 @@ export const searchIssues = defineTool({
 
 export const listMilestones = defineTool({
   name: "list_milestones",
-  description: "Progress of each milestone. An issue joins one through the label milestone:<name>.",
+  description: "Progress of each milestone (label milestone:<name>).",
   effect: "reads",
   input: {},
   rpc: (request) => ({ path: "TrackerService/ListMilestones", request }),

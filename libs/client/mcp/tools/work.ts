@@ -33,7 +33,7 @@ export const claimWork = defineTool({
 export const finishWork = defineTool({
   name: "finish_work",
   description:
-    "Close an issue, and learn what that unblocked; or, with release: true, hand it back unfinished. " +
+    "Close an issue; or, with release: true, hand it back unfinished. " +
     "Pass lease (lease.id) if you claimed it; force overrides a claim. append_notes: what the next agent needs.",
   effect: "changes",
   input: { id: text, lease: text, reason: text, append_notes: text, release: flag, force: flag },
