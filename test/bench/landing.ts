@@ -154,8 +154,8 @@ export const landingSimulation: Suite = {
   about: `the merge queue's rules on a simulated clock, with these times in seconds: ${JSON.stringify(TIMES)}`,
   async run() {
     const faults = [{}, { failsAlone: 10 }, { failsAlone: 10, failsTogether: 100 }];
-    const rows = [1, 10, 100, 300, 1_000].map((agents) => {
-      const results = faults.map((fault) => simulate({ agents, changes: Math.max(10 * agents, 1_000), ...fault }));
+    const rows = [1, 10, 100, 1_000].map((agents) => {
+      const results = faults.map((fault) => simulate({ agents, changes: Math.max(5 * agents, 1_000), ...fault }));
       return [agents, ...results.flatMap(({ perHour, checksPerChange }) => [perHour, checksPerChange])];
     });
     const head = ["None fails", "1 in 10 fails", "And 1 in 100 with another"].flatMap((name) => [
