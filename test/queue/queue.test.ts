@@ -109,8 +109,8 @@ describe("changes in the queue", () => {
       stack.call("MergeQueueService/RemoveFromQueue", { ...fleet.repository, id: "t-2" }, { token }),
     ).rejects.toMatchObject({ reason: "permission_denied" });
     await fleet.call("MergeQueueService/RemoveFromQueue", { id: "t-2", reason: "Not this week" });
-    await expect.poll(() => fleet.outcomes("t-2"), SLOW).toEqual(["needs_person"]);
-    expect((await fleet.runs("t-2"))[0].summary).toMatch(/took the change out of the merge queue: Not this week/);
+    await expect.poll(() => fleet.outcomes("t-2"), SLOW).toEqual(["stopped"]);
+    expect((await fleet.runs("t-2"))[0].summary).toMatch(/Not this week/);
     await fleet.call("FleetService/SteerRun", { id: "t-4", text: "Mind the colour." });
     await expect.poll(() => fleet.turnsOf("t-4")[1]?.prompt, SLOW).toContain("Mind the colour.");
     await expect.poll(order, SLOW).toEqual(["t-3", "t-1", "t-5", "t-4"]);
@@ -121,6 +121,27 @@ describe("changes in the queue", () => {
     await fleet.call("FleetService/RetryJob", { id: "t-2" });
     await fleet.lands("t-3", "t-1", "t-5", "t-4", "t-2");
     expect(fleet.turnsOf("t-2")).toHaveLength(1);
+  });
+
+  test("stay out once taken out, also if their worker is dead, and wait for a new blocker", TIME, async () => {
+    const fleet = await newFleet(stack, { worker: { filter: { priority: "2" } } });
+    fleet.hold("check");
+    const worker = await fleet.startWorker();
+    await enqueue(fleet);
+    worker.child.kill("SIGKILL");
+    await fleet.call("MergeQueueService/RemoveFromQueue", { id: "t-1" });
+    await fleet.startWorker();
+    await enqueue(fleet);
+    await fleet.add("Comes first", P("3"));
+    await fleet.call("TrackerService/AddDependency", { id: "t-2", depends_on: "t-3" });
+    fleet.letGo("check");
+    await expect.poll(fleet.departures, SLOW).toEqual(["t-1 removed", "t-2 blocked"]);
+    await expect.poll(() => fleet.outcomes("t-2"), SLOW).toEqual(["released"]);
+    expect(await fleet.landed()).toEqual([]);
+
+    await fleet.call("TrackerService/CloseIssue", { id: "t-3" });
+    await fleet.lands("t-2");
+    expect([await fleet.outcomes("t-1"), fleet.turnsOf("t-2").length]).toEqual([["stopped"], 1]);
   });
 
   test("get a second try if that is set, and the tree is then recorded as flaky", async () => {
@@ -138,6 +159,7 @@ describe("changes in the queue", () => {
 });
 
 describe("a red main", () => {
+  const NOT_THE_REPAIR = { priority: "2" };
   const issuesOf = async (fleet) => (await fleet.call("TrackerService/ListIssues")).issues.map(({ id }) => id).sort();
   const alerts = async (fleet) =>
     (await fleet.call("TriageService/ListInbox")).items.filter(({ kind }) => kind === "base");
@@ -181,7 +203,7 @@ describe("a red main", () => {
   });
 
   test("holds a branch too, which goes on by itself when somebody pushes the repair", TIME, async () => {
-    const fleet = await newFleet(stack, { worker: { land: "branch", filter: { type: "task" } } });
+    const fleet = await newFleet(stack, { worker: { land: "branch", filter: NOT_THE_REPAIR } });
     await fleet.pushOther({ broken: "" });
     await fleet.add();
     await fleet.startWorker();
@@ -196,8 +218,40 @@ describe("a red main", () => {
     expect([fleet.calls("implement").length, await issuesOf(fleet)]).toEqual([1, ["t-1", "t-2"]]);
   });
 
+  test("that fails `setup` costs no attempt, and an agent can repair it whatever the filter's type", TIME, async () => {
+    const worker = { setup: ["sh", "-c", "test ! -e bad-lock"], filter: { type: "task" }, protected: [] };
+    const fleet = await newFleet(stack, { worker, plan: { "t-2": [{ sh: "rm bad-lock" }] } });
+    await fleet.pushOther({ "bad-lock": "" });
+    await fleet.add();
+    await fleet.startWorker();
+    await fleet.lands("t-2", "t-1");
+    await expect.poll(async () => (await fleet.outcomes("t-1")).sort(), SLOW).toEqual(["landed", "released"]);
+    expect(fleet.calls("implement")).toHaveLength(2);
+  });
+
+  test.each([
+    ["tries something else", { write: { "guess.txt": "" } }],
+    ["changes nothing", { sh: "true" }],
+  ])("is noticed when an outage begins after a landing, and the agent %s", TIME, async (_name, second) => {
+    const plan = { "t-2": [{ write: { "two.txt": "" } }, second] };
+    const fleet = await newFleet(stack, { plan, worker: { filter: NOT_THE_REPAIR } });
+    await fleet.add();
+    await fleet.startWorker();
+    await fleet.lands("t-1");
+    fleet.setOutage(true);
+    await fleet.add();
+    await expect.poll(() => heldJobs(fleet), SLOW).toEqual(["t-2"]);
+    expect([fleet.turnsOf("t-2").length, await fleet.outcomes("t-2")]).toEqual([2, ["running"]]);
+
+    // The issue is closed by mistake, so the next commit that fails gets a new one.
+    await fleet.call("TrackerService/CloseIssue", { id: "t-3" });
+    await fleet.git("pull", "-q", "--ff-only", "origin", "main");
+    await fleet.pushOther({ "other.txt": "" });
+    await expect.poll(async () => (await fleet.state()).queues[0].red.issue_id, SLOW).toBe("t-4");
+  });
+
   test("that an outage caused ends with a recheck, and `--once` returns with the work kept", TIME, async () => {
-    const fleet = await newFleet(stack, { worker: { max_attempts: 1, filter: { type: "task" } } });
+    const fleet = await newFleet(stack, { worker: { max_attempts: 1, filter: NOT_THE_REPAIR } });
     fleet.setOutage(true);
     await fleet.add();
     expect(await fleet.once()).toMatchObject({ outcome: "rate_limited", summary: expect.stringContaining("(t-2)") });

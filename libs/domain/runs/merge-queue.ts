@@ -13,6 +13,6 @@ export type TurnState = "waiting" | "stacked" | "on_tip" | "first" | "left";
 
 /** The reasons for which a worker takes its own change out of the queue. */
 export const WORKER_REASONS = ["landed", "check_failed", "conflict", "review", "returned"] as const;
-export type DepartureReason = (typeof WORKER_REASONS)[number] | "removed" | "check_first" | "run_ended";
+export type DepartureReason = (typeof WORKER_REASONS)[number] | "removed" | "blocked" | "check_first" | "run_ended";
 
 export type BaseState = "passed" | "failed" | "checking" | "unknown";

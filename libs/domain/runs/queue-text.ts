@@ -9,6 +9,7 @@ const REASONS: Readonly<Record<DepartureReason, string>> = {
   review: "failed a new review",
   returned: "back with its agent",
   removed: "taken out",
+  blocked: "its issue has a new blocker",
   check_first: "to be checked alone first",
   run_ended: "its run ended",
 };

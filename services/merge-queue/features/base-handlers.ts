@@ -2,7 +2,7 @@ import { commitArgument, within } from "../../../libs/contracts/arguments.js";
 import { JudgeBaseResponse, RecordCheckResponse } from "../../../libs/contracts/index.js";
 import { decideBase, decideCheck } from "../model/decide-base.js";
 import { QueueView } from "../store/queue-view.js";
-import { closeIssues, fileIssue } from "./base-issues.js";
+import { closeIssues, fileIssue, isClosed } from "./base-issues.js";
 import { type QueueContext, type QueueHandlers, readBranch, requireLiveRun } from "./context.js";
 
 const MAX_COMMAND_LENGTH = 128;
@@ -27,12 +27,19 @@ export function baseHandlers(context: QueueContext): QueueHandlers<"recordCheck"
       });
     },
 
-    async judgeBase({ lease, is_tip, labels, ...request }, call) {
+    async judgeBase({ lease, is_tip, max_pass_age_ms, labels, issue_type, assignee, ...request }, call) {
       const [check, commit] = [readCheck(request), commitArgument("commit", request.commit)];
       const { run } = await requireLiveRun(context, lease, call);
-      const question = { run_id: run.id, commit, tree: check.tree, is_tip };
+      const before = (await new QueueView(store.db, call.repository.id).queue(check.branch)).red;
+      const isIssueClosed = before && before.commit !== commit && (await isClosed(context, call, before.issue_id));
+      const question = { run_id: run.id, commit, tree: check.tree, is_tip, max_pass_age_ms };
       const answer = await store.command(call, JudgeBaseResponse, async ({ view, append, now }) => {
-        const { state, events } = decideBase(await view.queue(check.branch), await view.check(check), question, now);
+        const queue = await view.queue(check.branch);
+        const asked = {
+          ...question,
+          isIssueClosed: isIssueClosed === true && queue.red?.issue_id === before?.issue_id,
+        };
+        const { state, events } = decideBase(queue, await view.check(check), asked, now);
         await append(...events);
         return { state, issue_id: (await view.queue(check.branch)).red?.issue_id ?? "" };
       });
@@ -45,7 +52,8 @@ export function baseHandlers(context: QueueContext): QueueHandlers<"recordCheck"
       const { red } = queue;
       if (!red || red.issue_id) return { ...answer, issue_id: red?.issue_id ?? "" };
       const log = (await view.check({ ...check, tree: red.tree }))?.log ?? "";
-      return { ...answer, issue_id: await fileIssue(context, call, { branch: check.branch, red, log, labels }) };
+      const issue = { branch: check.branch, red, log, labels, issue_type, assignee };
+      return { ...answer, issue_id: await fileIssue(context, call, issue) };
     },
   };
 }

@@ -1,22 +1,33 @@
 import { createHash } from "node:crypto";
-import type { RedBase } from "../../../libs/contracts/index.js";
+import type { JudgeBaseRequest, RedBase } from "../../../libs/contracts/index.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
+import { hasCategory } from "../../../libs/domain/issues/vocabulary.js";
 import type { Call } from "../../../libs/server/bus/call.js";
 import type { StreamName } from "../../../libs/server/event-store/session.js";
 import { baseIssue } from "../model/base-issue.js";
 import type { QueueState } from "../model/queue.js";
 import { asMuster, type QueueContext } from "./context.js";
 
+interface Failure extends Pick<JudgeBaseRequest, "branch" | "labels" | "issue_type" | "assignee"> {
+  readonly red: RedBase;
+  readonly log: string;
+}
+
 /**
  * Files the one issue of a failure. Its request id names the failure, so workers that ask at once get the same issue.
- * If they give other labels, only the first succeeds, and the others learn the id when they ask again.
+ * If they give other fields, only the first succeeds, and the others learn the id when they ask again.
  */
 export async function fileIssue(
   { store, tracker }: QueueContext,
   call: Call,
-  { branch, red, log, labels }: Readonly<{ branch: string; red: RedBase; log: string; labels: string[] }>,
+  { branch, red, log, labels, issue_type, assignee }: Failure,
 ): Promise<string> {
-  const request = { request_id: failureId(branch, red), fields: baseIssue(branch, red.commit, log), labels };
+  const fields = {
+    ...baseIssue(branch, red.commit, log),
+    ...(issue_type && { issue_type }),
+    ...(assignee && { assignee }),
+  };
+  const request = { request_id: failureId(branch, red), fields, labels };
   const { issue } = await tracker.createIssue(request, asMuster(call.repository)).catch((error: unknown) => {
     if (error instanceof Refusal && error.reason === "request_id_reused") return { issue: undefined };
     throw error;
@@ -27,6 +38,16 @@ export async function fileIssue(
     if ((await view.queue(branch)).red?.issue_id !== issue.id) await append({ $case: "base_issue_filed", value });
   });
   return issue.id;
+}
+
+/** Whether an issue that was filed has been closed or deleted. */
+export async function isClosed({ tracker }: QueueContext, call: Call, id: string): Promise<boolean> {
+  if (!id) return false;
+  const { issue } = await tracker.getIssue({ id }, asMuster(call.repository)).catch((error: unknown) => {
+    if (error instanceof Refusal && error.reason === "issue_not_found") return { issue: undefined };
+    throw error;
+  });
+  return !issue || hasCategory(issue, "closed");
 }
 
 function failureId(branch: string, { since }: RedBase): string {

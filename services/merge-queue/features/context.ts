@@ -7,7 +7,12 @@ import {
   type Run,
   type TrackerServiceDefinition,
 } from "../../../libs/contracts/index.js";
-import { type CallContext, type LandingServiceDefinition, RepositoryAccess } from "../../../libs/contracts/internal.js";
+import {
+  type CallContext,
+  type LandingServiceDefinition,
+  type LiveRun,
+  RepositoryAccess,
+} from "../../../libs/contracts/internal.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { runIdOf } from "../../../libs/domain/runs/run-id.js";
 import type { Bus, BusClient } from "../../../libs/server/bus/bus.js";
@@ -41,9 +46,9 @@ export async function requireLiveRun(
   { landing }: QueueContext,
   lease: string,
   call: Call,
-): Promise<{ run: Run; impact: number }> {
-  const { run, impact = 0 } = (await landing.listLiveRuns({ run_ids: [runIdOf(lease)] }, call)).runs[0] ?? {};
-  if (run) return { run, impact };
+): Promise<LiveRun & { run: Run }> {
+  const [live] = (await landing.listLiveRuns({ run_ids: [runIdOf(lease)] }, call)).runs;
+  if (live?.run) return { ...live, run: live.run };
   throw new Refusal("lease_lost", "This lease belongs to no run that is running in this repository: land nothing.");
 }
 

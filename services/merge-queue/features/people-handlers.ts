@@ -6,7 +6,6 @@ import {
   type QueuedChange,
   RecheckBaseResponse,
   RemoveFromQueueResponse,
-  Role,
 } from "../../../libs/contracts/index.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
 import { HELD_STEP } from "../../../libs/domain/runs/merge-queue.js";
@@ -51,17 +50,15 @@ export function peopleHandlers({
         return { change, index: queue.changes.indexOf(change) };
       }),
 
-    async removeFromQueue({ id, reason }, call) {
+    removeFromQueue({ id, reason }, call) {
       const detail = within("reason", reason.trim(), MAX_REASON_LENGTH);
-      const { run } = call.repository.role < Role.ROLE_MAINTAIN ? await findRun(id, call) : { run: undefined };
-      if (run && run.account !== call.actor.account) {
-        const message = `The change of ${run.job_id} belongs to ${run.account}: ask a maintainer to take it out.`;
-        throw new Refusal("permission_denied", message);
-      }
       return store.command(call, RemoveFromQueueResponse, async (session) => {
-        const { queue, change } = await requireQueued(session.view, run?.id ?? id);
+        const { queue, change } = await requireQueued(session.view, id);
         const leaving = { reason: "removed", detail, by: call.actor.account } as const;
-        await appendDepartures(session, call.repository.id, decideRemoval(queue, change, leaving, session.now));
+        const events = decideRemoval(queue, change, leaving, session.now);
+        // Without the stop, the job's next run would queue the change again. The tracker also checks the caller's rights.
+        await fleet.stopJob({ id: change.job_id, reason: detail || "Taken out of the merge queue." }, call);
+        await appendDepartures(session, call.repository.id, events);
         return { departure: (await session.view.departures(1))[0] };
       });
     },
@@ -73,11 +70,6 @@ export function peopleHandlers({
         return { branches };
       }),
   };
-
-  async function findRun(id: string, call: Call): ReturnType<typeof fleet.getRun> {
-    const { change } = await requireQueued(new QueueView(store.db, call.repository.id), id);
-    return fleet.getRun({ id: change.run_id }, call);
-  }
 }
 
 /** A candidate that is no longer on top of what is ahead says nothing about its change, and is left out. */
@@ -95,5 +87,6 @@ async function requireQueued(view: QueueView, id: string): Promise<{ queue: Queu
     const change = queue.changes.find(({ run_id, job_id }) => id === run_id || id === job_id);
     if (change) return { queue, change };
   }
-  throw new Refusal("not_found", `${quote(id)} is not in the queue: \`muster queue\` lists what is.`, { id });
+  const advice = "`muster queue` numbers the changes that are, and `muster stop` ends any other run";
+  throw new Refusal("not_found", `${quote(id)} is not in the queue: ${advice}.`, { id });
 }

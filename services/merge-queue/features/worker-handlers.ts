@@ -39,7 +39,7 @@ export function workerHandlers(
       });
     },
 
-    reportCandidate({ lease, pack, ...request }, call) {
+    async reportCandidate({ lease, pack, ...request }, call) {
       const [branch, candidate, run_id] = [
         readBranch(request.branch),
         readCandidate(request.candidate),
@@ -47,7 +47,13 @@ export function workerHandlers(
       ];
       if (pack.length > MAX_PACK_BYTES)
         throw new Refusal("too_large", `The pack is over ${MAX_PACK_BYTES / 2 ** 20} MiB: report without it.`);
-      return store.command(call, ReportCandidateResponse, async ({ trx, view, append }) => {
+      const isBlocked = candidate.state === "landing" && (await requireLiveRun(context, lease, call)).blocked;
+      return store.command(call, ReportCandidateResponse, async (session) => {
+        const { trx, view, append, now } = session;
+        if (isBlocked) {
+          const events = decideLeave(await view.queue(branch), run_id, { reason: "blocked" }, now);
+          await appendDepartures(session, call.repository.id, events);
+        }
         const queue = await view.queue(branch);
         await append(...decideCandidate(queue, run_id, candidate, pack.length > 0));
         if (pack.length > 0 && changeOf(queue, run_id)) {

@@ -20,6 +20,10 @@ export interface BaseQuestion {
   readonly commit: string;
   readonly tree: string;
   readonly is_tip: boolean;
+  /** A pass counts only if it is younger than this, unless this is 0. */
+  readonly max_pass_age_ms?: number;
+  /** The issue that was filed for the red branch is no longer open. */
+  readonly isIssueClosed?: boolean;
 }
 
 /** A check also depends on the date, the network and the machine, so a result for a base does not hold for ever. */
@@ -48,17 +52,18 @@ export function decideCheck(before: CheckRecord | undefined, given: TreeChecked,
 export function decideBase(
   queue: QueueState,
   record: CheckRecord | undefined,
-  { run_id, commit, tree, is_tip }: BaseQuestion,
+  { run_id, commit, tree, is_tip, max_pass_age_ms, isIssueClosed = false }: BaseQuestion,
   now: number,
 ): { state: BaseState; events: EventBody[] } {
   const { branch, red, repaired } = queue;
   const age = now - (record?.checked_at ?? 0);
-  if (record?.passed && age < PASS_HOLDS_MS)
+  if (record?.passed && age < Math.min(max_pass_age_ms || PASS_HOLDS_MS, PASS_HOLDS_MS))
     return { state: "passed", events: is_tip ? recovery(queue, { commit, tree }, "") : [] };
   if (record && record.log !== null && age < FAILURE_HOLDS_MS && record.checked_at > queue.recheckAt) {
     const isLate = repaired?.tree === tree && now - repaired.at < LATE_REPORT_MS;
     const isNews = is_tip && !isLate && red?.commit !== commit;
-    return { state: "failed", events: isNews ? [{ $case: "base_failed", value: { branch, commit, tree } }] : [] };
+    const value = { branch, commit, tree, needs_new_issue: isIssueClosed };
+    return { state: "failed", events: isNews ? [{ $case: "base_failed", value }] : [] };
   }
   const checker = queue.baseChecks.find((check) => check.tree === tree);
   if (checker) return { state: checker.run_id === run_id ? "unknown" : "checking", events: [] };

@@ -77,11 +77,9 @@ export function evolveQueue(queue: QueueState, body: EventBody, time: number): Q
     case "base_recheck_requested":
       return { ...queue, recheckAt: time };
     case "base_failed": {
-      const { commit, tree } = body.value;
-      return {
-        ...queue,
-        red: { since: new Date(time).toISOString(), issue_id: "", held_jobs: [], ...red, commit, tree },
-      };
+      const { commit, tree, needs_new_issue } = body.value;
+      const fresh = { since: new Date(time).toISOString(), issue_id: "", held_jobs: [] };
+      return { ...queue, red: { ...(red && !needs_new_issue ? red : fresh), commit, tree } };
     }
     case "base_issue_filed": {
       const { issue_id } = body.value;

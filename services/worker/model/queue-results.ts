@@ -1,4 +1,3 @@
-import { shellWord } from "../../../libs/common/text/shell-quote.js";
 import type { WORKER_REASONS } from "../../../libs/domain/runs/merge-queue.js";
 import { type Rejection, rejectionText } from "./feedback-prompt.js";
 import { needsPerson, type RunResult } from "./run-result.js";
@@ -17,11 +16,11 @@ export function reasonToLeave(end: RunResult | Rejection): { reason: Reason; det
   return { reason: "returned", detail: end.summary };
 }
 
-export function takenOut(jobId: string, { by, detail }: Readonly<{ by: string; detail: string }>): RunResult {
-  const id = shellWord(jobId);
-  const advice = `\`muster retry ${id}\` queues it again, and \`muster rework ${id} TEXT\` asks for changes.`;
-  return needsPerson(`${by} took the change out of the merge queue${detail ? `: ${detail}` : "."}\n\n${advice}`);
-}
+/** The result of a run whose issue has got a blocker. The job is taken again once that has closed. */
+export const BLOCKED: RunResult = {
+  outcome: "released",
+  summary: "The issue has a new blocker, so the finished work waits until that is closed.",
+};
 
 /** The result of a run that ends because its base fails the check. It costs no attempt. */
 export function heldByBase(
@@ -32,5 +31,5 @@ export function heldByBase(
   // Only the merge queue files an issue and tells a person.
   if (!hasQueue)
     return needsPerson(`${cause}. The finished work is kept: repair the branch, and \`muster retry\` lands it.`);
-  return { outcome: "rate_limited", summary: `${cause}, so the finished work waits.` };
+  return { outcome: "rate_limited", summary: `${cause}, so the job waits.` };
 }

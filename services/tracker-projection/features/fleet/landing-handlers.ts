@@ -15,9 +15,11 @@ export function landingHandlers(store: TrackerStore): Handlers<typeof LandingSer
         await state.runs.load(keys);
         const running = keys.flatMap((key) => state.runs.loaded(key) ?? []).filter((row) => row.outcome === "running");
         await state.issues.load(running.map(({ run }) => state.key(run.issue_id)));
-        const runs = running.map(
-          ({ run }): LiveRun => ({ run, impact: state.issues.loaded(state.key(run.issue_id))?.impact ?? USUAL_IMPACT }),
-        );
+        const runs = running.map(({ run }): LiveRun => {
+          const { impact = USUAL_IMPACT, blocked = false } = state.issues.loaded(state.key(run.issue_id)) ?? {};
+          // A person has asked for a dispatch, so it goes ahead whatever blocks its issue.
+          return { run, impact, blocked: blocked && !run.dispatch_id };
+        });
         return { runs };
       }),
   };

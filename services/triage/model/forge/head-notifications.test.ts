@@ -10,10 +10,13 @@ const found = (head) =>
     ({ notification: { id, actor }, isByWriter }) => `${id} by ${isByWriter ? "a writer" : actor}`,
   );
 
-test("any number of failed checks give one notification for each head", () => {
+test("failed checks give one notification for each head, and another when a further job fails", () => {
   const checks = [check("lint"), check("test")];
-  expect(found({ checks })).toEqual(["t:check_failed-abc by a writer"]);
-  expect(found({ checks, thread: { ...thread, pull: pull("def") } })).toEqual(["t:check_failed-def by a writer"]);
+  const first = found({ checks });
+  expect(first).toEqual([expect.stringMatching(/^t:check_failed-abc-\w+ by a writer$/)]);
+  expect(found({ checks: [check("test"), check("lint", "failure", 25)] })).toEqual(first);
+  expect(found({ checks, thread: { ...thread, pull: pull("def") } })).toEqual([first[0].replace("abc", "def")]);
+  expect(found({ checks: [...checks, check("slow", "failure", 25)] })).not.toEqual(first);
 });
 
 test.each([

@@ -14,7 +14,7 @@ import { findQueues } from "../../runs/queue-client.js";
 import { BaseJudge } from "./base-judge.js";
 import { Change, type ChangeOptions } from "./change.js";
 import { Checks } from "./checks.js";
-import { Commands } from "./commands.js";
+import { type CommandFailure, Commands } from "./commands.js";
 import { Conversation } from "./conversation.js";
 import { FinishedWork } from "./finished-work.js";
 import { Landing, type LandingParts } from "./landing.js";
@@ -84,13 +84,25 @@ export class Attempt {
     if (hasEarlierWork && !change.isBlocked) await this.locked.worktree.squash(change.tree);
     const broken = change.isBlocked ? undefined : await this.#commands.setUp(change.tree);
     // Earlier work may be what breaks `setup`, and the agent must get its chance to fix that.
-    if (broken && !hasEarlierWork) return failed(`The setup failed: ${broken.failure}.`);
+    const ended = broken && !hasEarlierWork && (await this.#afterFailedSetup(broken));
+    if (ended) return ended;
     this.#conversation ??= await this.#newConversation(hasEarlierWork);
     const [conversation, feedback] = [this.#conversation, rejection && feedbackPrompt(rejection)];
     if (feedback) this.run.transcript.note(`The agent is told:\n${feedback}`);
     const answer = await this.run.diff.during(this.locked.worktree, () => conversation.send(feedback));
     if (rejection?.kind === "news") this.#conversation.addToTask(rejection.prompt);
     return this.#handleAnswer(answer);
+  }
+
+  /** A base that fails `setup` is red. Returns undefined if this job is its repair, so the agent starts all the same. */
+  async #afterFailedSetup({ failure }: CommandFailure): Promise<RunResult | undefined> {
+    const { checks, judge, worktree, destination } = this.#parts;
+    const isJudged = checks.exists && checks.reportsTo && !destination.ownBranch;
+    const verdict = isJudged ? await judge.judge(worktree.base, performance.now()) : undefined;
+    if (!verdict || verdict.state === "passed") return failed(`The setup failed: ${failure}.`);
+    if (verdict.state === "failed" && !judge.holds(verdict)) return undefined;
+    const held = judge.holds(verdict) && (await judge.hold(worktree.base, verdict.issueId));
+    return held || { outcome: "released", summary: "The setup failed on a base that has since changed." };
   }
 
   async #newConversation(hasEarlierWork: boolean): Promise<Conversation> {
@@ -163,6 +175,14 @@ export class Attempt {
     if (
       ["folder", "protected", "news"].includes(rejection.kind) ||
       (rejection.kind === "conflict" && !(await change.checkFolder()))
+    )
+      return undefined;
+    // The agent may be right that its change is innocent. If so, the next landing holds the change.
+    const { judge, worktree, destination } = this.#parts;
+    if (
+      rejection.kind === "check" &&
+      !destination.ownBranch &&
+      judge.holds(await judge.judgeAfterFailure(worktree.base))
     )
       return undefined;
     return failedOn(rejection, "The agent was told, and changed nothing.");

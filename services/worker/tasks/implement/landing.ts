@@ -3,7 +3,7 @@ import { findLandedMeanwhile } from "../../git/candidates.js";
 import { approvalRequest } from "../../model/approval-request.js";
 import { paragraphs } from "../../model/block.js";
 import type { Rejection } from "../../model/feedback-prompt.js";
-import { heldByBase, reasonToLeave, takenOut } from "../../model/queue-results.js";
+import { BLOCKED, reasonToLeave } from "../../model/queue-results.js";
 import { failed, needsPerson, type RunResult } from "../../model/run-result.js";
 import { verdictLine, verdictMarkdown } from "../../model/verdict-text.js";
 import type { ForgeThread } from "../../runs/forge-thread.js";
@@ -106,28 +106,25 @@ export class Landing {
 
   /** The wait in the queue has ended early, because of a steer or because the queue has dropped the change. */
   async #afterInterruption(): Promise<End | undefined> {
-    const { run, task } = this.parts;
     const left = this.#entry?.left;
-    if (!left) return task.takeNews();
+    if (!left) return this.parts.task.takeNews();
     this.#entry = undefined;
-    if (left.departure?.reason === "removed") return takenOut(run.work.job.id, left.departure);
+    if (left.departure?.reason === "blocked") return BLOCKED;
     this.#mustCheckFirst = true;
     return undefined;
   }
 
   /** Returns the rejection if the change is to blame for a failed check. If its base is, the change waits. */
   async #blame(rejection: Rejection, { base }: Target): Promise<End | undefined> {
-    const { run, checks, destination, judge, finished, task } = this.parts;
+    const { checks, destination, judge, finished, task } = this.parts;
     // A job's own branch is the job's to repair.
     if (destination.ownBranch) return rejection;
-    const { state, issueId } = await judge.judge(base);
-    if (state === "moved") return undefined;
-    if (state === "passed" || issueId === run.work.issue?.id) return rejection;
+    const verdict = await judge.judgeAfterFailure(base);
+    if (verdict.state === "moved") return undefined;
+    if (!judge.holds(verdict)) return rejection;
     finished.keep();
-    const held = heldByBase({ branch: destination.baseBranch, commit: base, issueId, hasQueue: !!checks.reportsTo });
-    if (!checks.reportsTo || !run.context.waitsForBase) return held;
-    run.print(held.summary);
-    await judge.waitForChange(base, async () => (await this.#entry?.refresh()) ?? true);
+    const held = await judge.hold(base, verdict.issueId, async () => (await this.#entry?.refresh()) ?? true);
+    if (held) return held;
     checks.forgetFailures();
     return task.takeNews();
   }

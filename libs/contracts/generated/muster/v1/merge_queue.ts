@@ -79,6 +79,7 @@ export interface Departure {
    * - `review`: what landed has changed its files, and the new review did not pass.
    * - `returned`: its worker took it back for another reason, such as a new comment.
    * - `removed`: a person took it out.
+   * - `blocked`: its issue has got an open blocker.
    * - `check_first`: after another change's failure, it has to pass the check by itself, and then joins again.
    * - `run_ended`: its run was stopped, or lost its lease.
    */

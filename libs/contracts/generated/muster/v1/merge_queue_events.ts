@@ -86,6 +86,8 @@ export interface BaseFailed {
   branch: string;
   commit: string;
   tree: string;
+  /** Somebody has closed the issue of an earlier commit, so this one gets another. */
+  needs_new_issue: boolean;
 }
 
 /** An issue was filed for a branch that fails the check. */
@@ -870,7 +872,7 @@ export const BaseRecheckRequested: MessageFns<BaseRecheckRequested> = {
 };
 
 function createBaseBaseFailed(): BaseFailed {
-  return { branch: "", commit: "", tree: "" };
+  return { branch: "", commit: "", tree: "", needs_new_issue: false };
 }
 
 export const BaseFailed: MessageFns<BaseFailed> = {
@@ -883,6 +885,9 @@ export const BaseFailed: MessageFns<BaseFailed> = {
     }
     if (message.tree !== "") {
       writer.uint32(26).string(message.tree);
+    }
+    if (message.needs_new_issue !== false) {
+      writer.uint32(32).bool(message.needs_new_issue);
     }
     return writer;
   },
@@ -924,6 +929,14 @@ export const BaseFailed: MessageFns<BaseFailed> = {
             message.tree = reader.string();
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.needs_new_issue = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -944,6 +957,7 @@ export const BaseFailed: MessageFns<BaseFailed> = {
     message.branch = object.branch ?? "";
     message.commit = object.commit ?? "";
     message.tree = object.tree ?? "";
+    message.needs_new_issue = object.needs_new_issue ?? false;
     return message;
   },
 };

@@ -172,8 +172,12 @@ export interface JudgeBaseRequest {
   command: string;
   /** The caller has just seen the commit at the tip of the branch. */
   is_tip: boolean;
-  /** For the issue, so that the caller's workers can take it. */
+  /** These three are for the issue, so that the caller's workers can take it. The default type is `bug`. */
   labels: string[];
+  issue_type: string;
+  assignee: string;
+  /** The caller suspects an outage, so a pass counts only if it is younger than this. 0 is the usual hour. */
+  max_pass_age_ms: number;
 }
 
 export interface JudgeBaseResponse {
@@ -1904,7 +1908,20 @@ export const RecordCheckResponse: MessageFns<RecordCheckResponse> = {
 };
 
 function createBaseJudgeBaseRequest(): JudgeBaseRequest {
-  return { owner: "", name: "", lease: "", branch: "", commit: "", tree: "", command: "", is_tip: false, labels: [] };
+  return {
+    owner: "",
+    name: "",
+    lease: "",
+    branch: "",
+    commit: "",
+    tree: "",
+    command: "",
+    is_tip: false,
+    labels: [],
+    issue_type: "",
+    assignee: "",
+    max_pass_age_ms: 0,
+  };
 }
 
 export const JudgeBaseRequest: MessageFns<JudgeBaseRequest> = {
@@ -1935,6 +1952,15 @@ export const JudgeBaseRequest: MessageFns<JudgeBaseRequest> = {
     }
     for (const v of message.labels) {
       writer.uint32(74).string(v!);
+    }
+    if (message.issue_type !== "") {
+      writer.uint32(82).string(message.issue_type);
+    }
+    if (message.assignee !== "") {
+      writer.uint32(90).string(message.assignee);
+    }
+    if (message.max_pass_age_ms !== 0) {
+      writer.uint32(96).uint32(message.max_pass_age_ms);
     }
     return writer;
   },
@@ -2024,6 +2050,30 @@ export const JudgeBaseRequest: MessageFns<JudgeBaseRequest> = {
             message.labels.push(reader.string());
             continue;
           }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.issue_type = reader.string();
+            continue;
+          }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.assignee = reader.string();
+            continue;
+          }
+          case 12: {
+            if (tag !== 96) {
+              break;
+            }
+
+            message.max_pass_age_ms = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2050,6 +2100,9 @@ export const JudgeBaseRequest: MessageFns<JudgeBaseRequest> = {
     message.command = object.command ?? "";
     message.is_tip = object.is_tip ?? false;
     message.labels = object.labels?.map((e) => e) || [];
+    message.issue_type = object.issue_type ?? "";
+    message.assignee = object.assignee ?? "";
+    message.max_pass_age_ms = object.max_pass_age_ms ?? 0;
     return message;
   },
 };

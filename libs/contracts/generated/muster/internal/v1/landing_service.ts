@@ -19,6 +19,8 @@ export interface LiveRun {
     | undefined;
   /** The most urgent priority of its issue and of those that wait for that. */
   impact: number;
+  /** Its issue has got an open blocker since the run started. */
+  blocked: boolean;
 }
 
 function createBaseListLiveRunsRequest(): ListLiveRunsRequest {
@@ -132,7 +134,7 @@ export const ListLiveRunsResponse: MessageFns<ListLiveRunsResponse> = {
 };
 
 function createBaseLiveRun(): LiveRun {
-  return { run: undefined, impact: 0 };
+  return { run: undefined, impact: 0, blocked: false };
 }
 
 export const LiveRun: MessageFns<LiveRun> = {
@@ -142,6 +144,9 @@ export const LiveRun: MessageFns<LiveRun> = {
     }
     if (message.impact !== 0) {
       writer.uint32(16).int32(message.impact);
+    }
+    if (message.blocked !== false) {
+      writer.uint32(24).bool(message.blocked);
     }
     return writer;
   },
@@ -175,6 +180,14 @@ export const LiveRun: MessageFns<LiveRun> = {
             message.impact = reader.int32();
             continue;
           }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.blocked = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -194,6 +207,7 @@ export const LiveRun: MessageFns<LiveRun> = {
     const message = createBaseLiveRun();
     message.run = (object.run !== undefined && object.run !== null) ? Run.fromPartial(object.run) : undefined;
     message.impact = object.impact ?? 0;
+    message.blocked = object.blocked ?? false;
     return message;
   },
 };
