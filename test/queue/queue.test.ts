@@ -133,7 +133,7 @@ describe("changes in the queue", () => {
     await fleet.startWorker();
     await enqueue(fleet);
     await fleet.add("Comes first", P("3"));
-    await fleet.call("TrackerService/AddDependency", { id: "t-2", depends_on: "t-3" });
+    await fleet.call("TrackerService/AddEdge", { from: "t-2", to: "t-3" });
     fleet.letGo("check");
     await expect.poll(fleet.departures, SLOW).toEqual(["t-1 removed", "t-2 blocked"]);
     await expect.poll(() => fleet.outcomes("t-2"), SLOW).toEqual(["released"]);

@@ -3,13 +3,13 @@ import { shellWord } from "../../../common/text/shell-quote.js";
 import { costOfDay, costText, dollars } from "../../../domain/runs/cost.js";
 import type { JobState } from "../../../domain/runs/outcomes.js";
 import { describeOutage } from "../../../domain/runs/provider-errors.js";
-import { countWaitingToLand, describeStep } from "../../../domain/runs/queue-text.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { type Lines, type Report, report } from "../../framework/report.js";
 import { readDollars } from "../../options/dollars.js";
 import type { Style } from "../../terminal/style.js";
 import { table } from "../../terminal/table.js";
 import { actorName } from "../../views/history.js";
+import { countWaitingToLand, describeStep } from "../../views/queue-text.js";
 import { amount } from "../../views/runs.js";
 import { localTime, section } from "../../views/text.js";
 

@@ -1,10 +1,10 @@
 import type { JsonResponse } from "../../../client/json-methods.js";
 import { shellWord } from "../../../common/text/shell-quote.js";
-import { checkedOn, shortId, whyItLeft } from "../../../domain/runs/queue-text.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { type Lines, type Report, report } from "../../framework/report.js";
 import type { Style } from "../../terminal/style.js";
 import { table } from "../../terminal/table.js";
+import { checkedOn, shortId, whyItLeft } from "../../views/queue-text.js";
 import { count, indented, localTime, section } from "../../views/text.js";
 
 type Queues = JsonResponse<"MergeQueueService/GetQueue">;

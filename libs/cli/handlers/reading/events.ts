@@ -1,7 +1,6 @@
 import type { Json } from "../../../client/json-methods.js";
 import type { Departure, Event } from "../../../contracts/index.js";
 import { MERGE_QUEUE_SERVICE } from "../../../domain/runs/merge-queue.js";
-import { shortId, whyItLeft } from "../../../domain/runs/queue-text.js";
 import type { OptionValues } from "../../framework/command.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { joinLines, type Report, report } from "../../framework/report.js";
@@ -10,6 +9,7 @@ import { safeJson, sanitizeValue } from "../../terminal/sanitize.js";
 import type { Style } from "../../terminal/style.js";
 import { table } from "../../terminal/table.js";
 import { actorName } from "../../views/history.js";
+import { shortId, whyItLeft } from "../../views/queue-text.js";
 import { localTime } from "../../views/text.js";
 import { EVENT_WAIT, retryDuringOutage, untilInterrupted } from "../keep-running.js";
 

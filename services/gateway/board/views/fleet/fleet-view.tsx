@@ -1,7 +1,6 @@
 import "./fleet.css";
 import { Pause, Play } from "lucide-react";
 import type { ReactNode } from "react";
-import { countWaitingToLand, describeStep } from "../../../../../libs/domain/runs/queue-text.js";
 import { useRead, useWrite } from "../../api/hooks.js";
 import { useRepository } from "../../api/repository.js";
 import type { ApiResponse } from "../../api/types.js";
@@ -15,6 +14,7 @@ import { Rows } from "../../components/rows.js";
 import { RunLink } from "../../components/run-link.js";
 import { ServerText } from "../../components/server-text.js";
 import { RelativeTime } from "../../components/time.js";
+import { describeStep } from "../queue/queue-words.js";
 import { costOfDay, costText } from "./cost.js";
 import { formatCost, formatTokens } from "./format.js";
 import { Jobs } from "./jobs.js";
@@ -96,7 +96,12 @@ function PauseSwitch({ fleet: { pause, held_back } }: { fleet: Fleet }): ReactNo
 function Stats({ fleet: { running, ready, limits, spent_today: spent } }: { fleet: Fleet }): ReactNode {
   const stats: [name: string, value: number, limit: number, format: (value: number) => string, text?: string | null][] =
     [
-      ["Running", running.length - countWaitingToLand(running), limits?.max_running ?? 0, String],
+      [
+        "Running",
+        running.length - running.filter(({ place }) => place === "given_up").length,
+        limits?.max_running ?? 0,
+        String,
+      ],
       ["Ready", ready, 0, (count) => count.toLocaleString()],
       ["Tokens today", spent?.tokens ?? 0, limits?.daily_tokens ?? 0, formatTokens],
       [

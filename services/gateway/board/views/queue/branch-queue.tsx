@@ -1,6 +1,5 @@
 import { ArrowUpToLine, X } from "lucide-react";
 import type { ReactNode } from "react";
-import { checkedOn, shortId } from "../../../../../libs/domain/runs/queue-text.js";
 import { useRead, useWrite } from "../../api/hooks.js";
 import { useRepository } from "../../api/repository.js";
 import type { ApiResponse } from "../../api/types.js";
@@ -14,6 +13,7 @@ import { Rows } from "../../components/rows.js";
 import { RelativeTime } from "../../components/time.js";
 import { Link } from "../../routing/route.js";
 import { ChangeLink } from "./change-link.js";
+import { checkedOn, shortId } from "./queue-words.js";
 import { RecheckButton } from "./recheck-button.js";
 
 type Queue = ApiResponse<"MergeQueueService/GetQueue">["queues"][number];

@@ -1,6 +1,5 @@
 import "./queue.css";
 import type { ReactNode } from "react";
-import { checkedOn, shortId, whyItLeft } from "../../../../../libs/domain/runs/queue-text.js";
 import { useRead } from "../../api/hooks.js";
 import type { ApiResponse } from "../../api/types.js";
 import { Badge, type Tone } from "../../components/badges.js";
@@ -9,6 +8,7 @@ import { Rows } from "../../components/rows.js";
 import { RelativeTime } from "../../components/time.js";
 import { BranchQueue } from "./branch-queue.js";
 import { ChangeLink } from "./change-link.js";
+import { checkedOn, shortId, whyItLeft } from "./queue-words.js";
 
 type Queues = ApiResponse<"MergeQueueService/GetQueue">;
 

@@ -1,6 +1,6 @@
-/** What the command line and the board say about a merge queue. */
+/** What the command line says about a merge queue. */
 import type { Candidate, Departure } from "../../contracts/index.js";
-import { type DepartureReason, HELD_STEP } from "./merge-queue.js";
+import { type DepartureReason, HELD_STEP } from "../../domain/runs/merge-queue.js";
 
 const REASONS: Readonly<Record<DepartureReason, string>> = {
   landed: "landed",
