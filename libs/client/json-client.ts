@@ -2,6 +2,7 @@ import { type HttpResponse, httpPost } from "../common/http-post.js";
 import { type FailedAttempt, withRetries } from "../common/retry.js";
 import { stringifyJson } from "../contracts/exact-number.js";
 import { isUnavailable, type Reason, Refusal } from "../contracts/refusal.js";
+import { WARNING_HEADER } from "../domain/redaction/token-warning.js";
 import { type Connection, NOT_RUNNING, NoServer } from "./connection.js";
 import { isLongRunning, type JsonRequest, type JsonResponse, type MethodName, takesRequestId } from "./json-methods.js";
 import { parseResponse } from "./parse-response.js";
@@ -21,6 +22,14 @@ export interface CallOptions {
   readonly traceparent?: string | undefined;
 }
 
+interface Post {
+  readonly path: string;
+  readonly body: string;
+  readonly signal?: AbortSignal;
+  readonly waitsLong?: boolean;
+  readonly onWarning?: (warning: string) => void;
+}
+
 export interface JsonClient {
   /** Calls an RPC and returns its JSON response. An error response is thrown as a `Refusal`. */
   call<Name extends MethodName>(
@@ -38,14 +47,17 @@ export interface JsonClient {
  * const client = createJsonClient(() => resolveConnection(process.env));
  * const { issues } = await client.call("TrackerService/ReadyWork", { owner: "acme", name: "shop" });
  */
-export function createJsonClient(connection: Connection | (() => Connection)): JsonClient {
+export function createJsonClient(
+  connection: Connection | (() => Connection),
+  onWarning?: (warning: string) => void,
+): JsonClient {
   const connect = typeof connection === "function" ? connection : (): Connection => connection;
   return {
     async call(method, request, { signal, retries = true, traceparent } = {}) {
       const given = request as { request_id?: string };
       const needsId = takesRequestId(method) && !given.request_id;
       const body = stringifyJson(needsId ? { ...given, request_id: crypto.randomUUID() } : given);
-      const call = { path: `/muster.v1.${method}`, body, signal, waitsLong: isLongRunning(method) };
+      const call = { path: `/muster.v1.${method}`, body, signal, waitsLong: isLongRunning(method), onWarning };
       const attempt = (): Promise<unknown> => callOnce({ ...connect(), ...(traceparent && { traceparent }) }, call);
       const response = await (retries
         ? withRetries(attempt, { delaysMs: RETRY_DELAYS_MS, shouldRetry, signal })
@@ -65,10 +77,7 @@ export async function postSignIn<Response>(url: string, route: string, request: 
   return (await callOnce({ url, token: "" }, { path: `/sign-in${route}`, body: stringifyJson(request) })) as Response;
 }
 
-async function callOnce(
-  connection: Connection,
-  { path, body, signal, waitsLong }: { path: string; body: string; signal?: AbortSignal; waitsLong?: boolean },
-): Promise<unknown> {
+async function callOnce(connection: Connection, { path, body, signal, waitsLong, onWarning }: Post): Promise<unknown> {
   const { url, token, actor, traceparent } = connection;
   const headers = {
     "content-type": "application/json",
@@ -80,6 +89,8 @@ async function callOnce(
   const response = await httpPost({ url: url + path, headers, body, idleTimeoutMs, signal }).catch(
     (cause: NodeJS.ErrnoException) => Promise.reject(unreachable(connection, cause)),
   );
+  const warning = response.headers[WARNING_HEADER];
+  if (warning) onWarning?.(String(warning));
   const value = await parseResponse(response.body).catch(() => undefined);
   if (response.status === 200 && typeof value === "object" && value !== null) return value;
   throw refusalIn(url, response, value, !token && !path.startsWith("/sign-in"));

@@ -97,6 +97,8 @@ const WRITES: Readonly<Record<Write, true>> = {
   "ReviewGateService/SubmitReply": true,
   "ReviewGateService/WaiveFindings": true,
   "TrackerService/AddComment": true,
+  "TrackerService/EditComment": true,
+  "TrackerService/DeleteComment": true,
   "TrackerService/AddEdge": true,
   "TrackerService/ClaimWork": true,
   "TrackerService/CloseIssue": true,
@@ -128,6 +130,7 @@ const WRITES: Readonly<Record<Write, true>> = {
 // The generated types do not include proto options, so a test checks this list against `long_running`.
 const LONG_RUNNING: ReadonlySet<MethodName> = new Set<MethodName>([
   "AdminService/Rebuild",
+  "AdminService/Redact",
   "EventService/ListEvents",
   "FleetService/StartRun",
   "FleetService/WatchRun",

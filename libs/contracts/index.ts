@@ -18,6 +18,7 @@ export * from "./generated/muster/v1/merge_queue_service.js";
 export * from "./generated/muster/v1/options.js";
 export * from "./generated/muster/v1/plan.js";
 export * from "./generated/muster/v1/plan_events.js";
+export * from "./generated/muster/v1/redaction.js";
 export * from "./generated/muster/v1/review.js";
 export * from "./generated/muster/v1/review_events.js";
 export * from "./generated/muster/v1/review_gate_service.js";

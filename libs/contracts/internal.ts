@@ -9,5 +9,6 @@ export * from "./generated/muster/internal/v1/dispatch_service.js";
 export * from "./generated/muster/internal/v1/intake_service.js";
 export * from "./generated/muster/internal/v1/landing_service.js";
 export * from "./generated/muster/internal/v1/log_service.js";
+export * from "./generated/muster/internal/v1/redaction_service.js";
 export * from "./generated/muster/internal/v1/sourced_issue_service.js";
 export * from "./generated/muster/internal/v1/webhook_service.js";

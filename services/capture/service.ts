@@ -19,7 +19,7 @@ export const captureService: Service = {
     const store = await openEventStore(context, {
       migrations: captureMigrations,
       views: NO_VIEWS,
-      rebuildFollowers: (): Promise<void> => index.follower.rebuild(),
+      rebuildFollowers: (streamId): Promise<void> => index.follower.rebuild(streamId),
     });
     const index = new DuplicateIndex(context, TRACKER);
     const intake = context.bus.client(TRACKER, IntakeServiceDefinition);

@@ -30,6 +30,9 @@ import { listenHttp } from "./http/server.js";
 import { closeListeners, type Listener } from "./listening.js";
 import { AccessControl } from "./pipeline/access-control.js";
 import { type OwnEndpoints, Pipeline } from "./pipeline/pipeline.js";
+import { redactHandlers } from "./redaction/handlers.js";
+import { Redactions } from "./redaction/redactions.js";
+import { redactionMigrations } from "./redaction/tables.js";
 import { signInHandlers } from "./sign-in/codes.js";
 import { invitationHandlers } from "./sign-in/invitations.js";
 import { SingleSignOn } from "./sign-in/single-sign-on.js";
@@ -49,7 +52,7 @@ export const gatewayService: Service<GatewayHandle> = {
   async start(context) {
     const certificate = await followCertificate(context);
     const store = await openEventStore(context, {
-      migrations: { ...accessMigrations, ...signInMigrations, ...streamNumberMigrations },
+      migrations: { ...accessMigrations, ...signInMigrations, ...streamNumberMigrations, ...redactionMigrations },
       views: accessViews,
     });
     const singleSignOn = SingleSignOn.open(context, store);
@@ -58,7 +61,9 @@ export const gatewayService: Service<GatewayHandle> = {
     const access = openAccessControl(context, store);
     const enforcer = new Enforcer(context, store.db);
     enforcer.start();
-    const pipeline = new Pipeline(access, ownEndpoints(context, store, access, enforcer), context);
+    const redactions = new Redactions(context, store);
+    redactions.start();
+    const pipeline = new Pipeline(access, ownEndpoints(context, store, access, enforcer, redactions), context);
 
     context.bus.serve(AudienceServiceDefinition, lookupHandlers(store));
 
@@ -92,6 +97,7 @@ function ownEndpoints(
   store: AccessStore,
   access: AccessControl,
   { enforce }: Enforcer,
+  redactions: Redactions,
 ): OwnEndpoints {
   const handlers = {
     ...accountHandlers(store, enforce),
@@ -111,7 +117,7 @@ function ownEndpoints(
       ...endpointsOf(AccessServiceDefinition, handlers),
       ...endpointsOf(BoardServiceDefinition, signInHandlers(store)),
       ...endpointsOf(EventServiceDefinition, eventHandlers(feed)),
-      ...endpointsOf(AdminServiceDefinition, adminHandlers(context)),
+      ...endpointsOf(AdminServiceDefinition, { ...adminHandlers(context), ...redactHandlers(context, redactions) }),
     ]),
     streams: eventStreams(feed),
   };

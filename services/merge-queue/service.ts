@@ -13,6 +13,7 @@ import { peopleHandlers } from "./features/people-handlers.js";
 import { sweep } from "./features/sweeper.js";
 import { watchHandlers } from "./features/watch-turn.js";
 import { workerHandlers } from "./features/worker-handlers.js";
+import { discardPacks } from "./store/packs.js";
 import { queueViews } from "./store/queue-view.js";
 import { queueMigrations } from "./store/tables.js";
 
@@ -25,7 +26,11 @@ export const mergeQueueService: Service = {
   async start(service) {
     const { bus, closing } = service;
     const context: QueueContext = {
-      store: await openEventStore(service, { migrations: queueMigrations, views: queueViews }),
+      store: await openEventStore(service, {
+        migrations: queueMigrations,
+        views: queueViews,
+        redaction: { discard: discardPacks },
+      }),
       bus,
       closing,
       tracker: bus.client(TRACKER, TrackerServiceDefinition),

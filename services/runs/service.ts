@@ -8,7 +8,7 @@ import { getDiff } from "./features/get-diff.js";
 import { readTranscript } from "./features/read-transcript.js";
 import { RunStatistics } from "./features/statistics.js";
 import { writeHandlers } from "./features/write-handlers.js";
-import { type RunsTables, runsMigrations } from "./store/tables.js";
+import { type RunsTables, runsMigrations, runsRedaction } from "./store/tables.js";
 import { deleteExpired, listProgress } from "./store/transcripts.js";
 
 const MAX_EXPIRY_DELAY_MS = 10 * 60_000;
@@ -24,7 +24,8 @@ export const runsService: Service = {
     const { db } = await openEventStore(service, {
       migrations: runsMigrations,
       views: NO_VIEWS,
-      rebuildFollowers: (): Promise<void> => statistics.follower.rebuild(),
+      rebuildFollowers: (streamId): Promise<void> => statistics.follower.rebuild(streamId),
+      redaction: runsRedaction,
     });
     const statistics = new RunStatistics(service);
     statistics.follower.start();

@@ -27,6 +27,7 @@ import { sweepJobs } from "./features/fleet/sweeper.js";
 import { watchHandlers } from "./features/fleet/watch-handlers.js";
 import { historyHandlers } from "./features/history/handlers.js";
 import { intakeHandlers } from "./features/intake/handlers.js";
+import { commentHandlers } from "./features/issues/comment-handlers.js";
 import { issueHandlers } from "./features/issues/handlers.js";
 import { sweepDueIssues } from "./features/issues/sweeper.js";
 import { memoryHandlers } from "./features/memories/handlers.js";
@@ -39,6 +40,7 @@ import { settingsHandlers } from "./features/settings/handlers.js";
 import { sourcedIssueHandlers } from "./features/sources/handlers.js";
 import { recordOutages } from "./features/stalls/outages.js";
 import { migrations } from "./store/migrations.js";
+import { trackerRedaction } from "./store/redaction.js";
 import { type TrackerStore, trackerViews } from "./store/tracker-view.js";
 
 const PRUNE_MS = 10 * 60_000;
@@ -52,12 +54,14 @@ export const trackerService: Service = {
       migrations,
       views: trackerViews,
       redact: redactFarEnds,
-      rebuildFollowers: async (): Promise<void> => triageFollower?.rebuild(),
+      rebuildFollowers: async (streamId): Promise<void> => triageFollower?.rebuild(streamId),
+      redaction: trackerRedaction,
     });
     const triageFollower = context.peers.includes("triage") ? followTriage(context, store.db) : undefined;
     triageFollower?.start();
     context.bus.serve(TrackerServiceDefinition, {
       ...issueHandlers(store),
+      ...commentHandlers(store),
       ...edgeHandlers(store),
       ...claimHandlers(store, context),
       ...readingHandlers(store),

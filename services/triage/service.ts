@@ -34,8 +34,8 @@ export const triageService: Service = {
     const store = await openEventStore(service, {
       migrations: triageMigrations,
       views: triageViews,
-      rebuildFollowers: async (): Promise<void> => {
-        for (const follower of followers) await follower?.rebuild().catch(unlessOptionalAndAbsent);
+      rebuildFollowers: async (streamId): Promise<void> => {
+        for (const follower of followers) await follower?.rebuild(streamId).catch(unlessOptionalAndAbsent);
       },
     });
     const sideDb = openDatabase<TriageTables>({ url: databaseUrl, schema: name, logger });

@@ -345,6 +345,25 @@ describe.skipIf(!chromium)("in Chromium", () => {
     await see("t-99", page.getByRole("alert"));
   });
 
+  test("a comment with a token gets a warning, and only its author can edit and delete it", async () => {
+    const { token } = await stack.newAccount(repository);
+    await call("TrackerService/AddComment", { id: "t-4", text: "Theirs" }, { token });
+    await open({ view: "issue", id: "t-4" });
+    await page.getByLabel("Your comment").fill(`Use ghp_${"a".repeat(36)}`);
+    await button("Comment").click();
+    await see("muster redact", region("Warning"));
+    await button("Edit comment").click();
+    await page.getByLabel("The comment's new text").fill("Use the vault");
+    await button("Save comment").click();
+    await see("edited ·", region("History"));
+    const texts = async () => (await call("TrackerService/GetIssue", { id: "t-4" })).comments.map(({ text }) => text);
+    expect((await texts()).slice(-2)).toEqual(["Theirs", "Use the vault"]);
+    await button("Delete comment").click();
+    await button("Delete for everybody").click();
+    await see("deleted a comment", region("History"));
+    expect((await texts()).at(-1)).toBe("Theirs");
+  });
+
   test("an issue is claimed, commented on, linked, closed and reopened in place", async () => {
     await open({ view: "issue", id: "t-4" });
     await button("Claim").click();

@@ -267,6 +267,7 @@ describe.skipIf(!hasKubernetes)("against a Kubernetes API server", () => {
     ["capture", "publish", "muster.events.tracker-projection.a.IssueClosed"],
     ["capture", "publish", "muster.rpc.gateway.a"],
     ["capture", "publish", `$JS.API.STREAM.UPDATE.${EVENT_STREAM}`],
+    ["capture", "publish", `$JS.API.STREAM.MSG.DELETE.${EVENT_STREAM}`],
     ["capture", "subscribe", "muster.rpc.tracker-projection.>"],
     ["capture", "subscribe", "muster.inbox.gateway.>"],
     ["tracker-projection", "publish", "muster.rpc.capture.a"],

@@ -31,7 +31,7 @@ const OPEN_TO_RUNS = new Set(
   ListTasks GetTask ListProjects GetProject ListLabels ListEdges
   ReadyWork ListIssues GetIssue ListHistory SearchIssues GetBurnUp ListMilestones ExplainIssue GetGraph ListChanges
   ListFilterValues ListTags ListMemories Prime ExportIssues GetSettings
-  CaptureIssue CreateIssue CreateIssues UpdateIssue AddComment Remember`.split(/\s+/),
+  CaptureIssue CreateIssue CreateIssues UpdateIssue AddComment EditComment DeleteComment Remember`.split(/\s+/),
 );
 
 describe.each([...METHODS.values()])("$path", ({ path, rule, streaming, descriptor }) => {

@@ -39,6 +39,7 @@ accounts {
             "$JS.API.STREAM.MSG.GET.MUSTER_EVENTS"
             {{- if eq $name "gateway" }}
             "$JS.API.STREAM.UPDATE.MUSTER_EVENTS"
+            "$JS.API.STREAM.MSG.DELETE.MUSTER_EVENTS"
             {{- end }}
           ]
         }

@@ -48,6 +48,13 @@ export const ACCESS_COMMANDS: readonly Command[] = inArea("Access", [
     load: async () => (await import("../handlers/access/repository-changes.js")).remove,
   }),
   defineCommand({
+    usage: "redact",
+    summary: "Remove a secret, read from stdin, for good",
+    options: { preview: { type: "flag", summary: "only show where the text is" } },
+    details: "Revoke the secret first. Only a restore undoes a redaction.\n\nExample:\n  muster redact < leaked.txt",
+    load: async () => (await import("../handlers/access/redact.js")).redact,
+  }),
+  defineCommand({
     usage: "login <URL>",
     summary: "Sign in to a server through the browser",
     options: { print: { type: "flag", summary: "only print the link, and wait" } },

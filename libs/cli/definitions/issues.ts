@@ -65,9 +65,15 @@ Example:
     load: async () => (await import("../handlers/issues/edit.js")).update,
   }),
   defineCommand({
-    usage: "comment <ID> <TEXT>",
+    usage: "comment <ID> [TEXT]",
     summary: "Comment on an issue (- reads stdin)",
-    options: { lease },
+    options: {
+      lease,
+      edit: { type: "text", value: "REF", summary: "replace the text of a comment of yours" },
+      delete: { type: "text", value: "REF", summary: "delete a comment of yours" },
+    },
+    details:
+      "REF is `last`, or the comment's ref in `muster history ID --json`. The old text stays in the events: `muster redact` removes a secret.",
     load: async () => (await import("../handlers/issues/edit.js")).comment,
   }),
   defineCommand({

@@ -27,13 +27,14 @@ export function createInvocation<Options>(
 ): Invocation<Options> {
   const { env } = process;
   const cwd = process.cwd();
+  const terminal = openTerminal(env);
   let repository: RepositoryName | undefined;
   return {
     ...typed,
     env,
     cwd,
-    terminal: openTerminal(env),
-    client: createJsonClient(() => resolveConnection(env)),
+    terminal,
+    client: createJsonClient(() => resolveConnection(env), terminal.warn),
     async repository() {
       repository ??= await findRepository({ flag: typed.repoFlag, env, cwd });
       if (repository) return repository;

@@ -1,6 +1,8 @@
 import { type CallToolResult, ProtocolError, ProtocolErrorCode, Server } from "@modelcontextprotocol/server";
+import { holdsKnownToken } from "../../common/text/secrets.js";
 import { quote, Refusal } from "../../contracts/refusal.js";
 import { VERSION } from "../../contracts/version.js";
+import { TOKEN_WARNING } from "../../domain/redaction/token-warning.js";
 import { fullName, type RepositoryName } from "../repository.js";
 import { COMPACT_LIMIT, compactRequest, compactResponse } from "./compact.js";
 import type { Invoke, JsonObject } from "./invoke.js";
@@ -88,12 +90,15 @@ async function callTool(
 ): Promise<CallToolResult> {
   try {
     const { path, request } = tool.toRpc(given, connection.defaultRepository);
+    const warns = !tool.listing.annotations?.readOnlyHint && holdsKnownToken(request);
+    const contentOf = (text: string): CallToolResult["content"] =>
+      [text, ...(warns ? [`warning: ${TOKEN_WARNING}`] : [])].map((part) => ({ type: "text", text: part }));
     if (connection.isCompact) {
       const response = await connection.invoke(path, compactRequest(path, request), { signal });
-      return { content: [{ type: "text", text: connection.stringify(compactResponse(path, request, response)) }] };
+      return { content: contentOf(connection.stringify(compactResponse(path, request, response))) };
     }
     const text = connection.stringify(await connection.invoke(path, request, { signal }));
-    return { structuredContent: JSON.parse(text), content: [{ type: "text", text }] };
+    return { structuredContent: JSON.parse(text), content: contentOf(text) };
   } catch (error) {
     if (error instanceof Refusal) return refused(error);
     if (!signal.aborted) connection.onError(error);

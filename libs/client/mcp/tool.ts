@@ -5,7 +5,7 @@ import type { RepositoryName } from "../repository.js";
 import { type Arguments, argumentsOf, listedSchema, readArguments, text, textOrNumber } from "./arguments.js";
 import type { JsonObject } from "./invoke.js";
 
-interface Rpc {
+export interface Rpc {
   readonly path: MethodName;
   readonly request: JsonObject;
 }

@@ -8,6 +8,7 @@ const TOKEN_PREFIXES = ["mst_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_
 /** A token starts a word, or follows an escape of JSON such as `\n`. */
 const TOKEN_START = String.raw`(?:\b|(?<=\\[nrt]))`;
 const KNOWN_TOKEN = new RegExp(`${TOKEN_START}(?:${TOKEN_PREFIXES.join("|")})[\\w-]{16,}`, "g");
+const ANY_PREFIX = new RegExp(`(?:${TOKEN_PREFIXES.join("|")})[\\w-]{16}`);
 const PREFIX_STARTS = TOKEN_PREFIXES.flatMap((prefix) => Array.from(prefix, (_, last) => prefix.slice(0, last + 1)));
 /** Matches the end of a text, if more text could turn it into a known token or into a password in an address. */
 const UNFINISHED = new RegExp(
@@ -21,6 +22,18 @@ export function isSecretName(name: string): boolean {
 
 export function containsKnownToken(text: string): boolean {
   return text.search(KNOWN_TOKEN) !== -1;
+}
+
+/** Looks through the texts and bytes of a request, at any depth. */
+export function holdsKnownToken(value: unknown): boolean {
+  if (typeof value === "string") return containsKnownToken(value);
+  if (value instanceof Uint8Array) return containsKnownToken(Buffer.from(value).toString("latin1"));
+  return typeof value === "object" && value !== null && Object.values(value).some(holdsKnownToken);
+}
+
+/** A quick test of an encoded message, in which a length can come right before a token. False means that it holds none. */
+export function mayHoldKnownToken(encoded: Uint8Array): boolean {
+  return ANY_PREFIX.test(Buffer.from(encoded.buffer, encoded.byteOffset, encoded.length).toString("latin1"));
 }
 
 /** Whether a secret's value is long enough that finding it in a text is no accident. */

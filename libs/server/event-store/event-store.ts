@@ -119,7 +119,7 @@ export class EventStore<Tables, StreamView extends View> {
       .orderBy("id")
       .execute();
     let events = 0;
-    for (const stream of streams) events += await this.#rebuildStream(stream);
+    for (const stream of streams) events += await this.rebuildStream(stream);
     return { streams: streams.length, events };
   }
 
@@ -131,8 +131,10 @@ export class EventStore<Tables, StreamView extends View> {
       )`.execute(this.db);
   }
 
-  #rebuildStream(stream: StreamName): Promise<number> {
+  /** @param editLog Changes the stream's events first, in the same transaction. */
+  rebuildStream(stream: StreamName, editLog?: Work<Tables, StreamView, void>): Promise<number> {
     const replay: Work<Tables, StreamView, number> = async (session) => {
+      await editLog?.(session);
       await this.#views.clear(session.trx, stream.id);
       for (let position = 0; position < session.position; ) {
         await session.checkpoint();

@@ -103,10 +103,10 @@ export class Follower<Tables> {
     return pass.last;
   }
 
-  /** Deletes the follower's rows, and handles all events again. */
-  async rebuild(): Promise<void> {
+  /** Deletes the follower's rows, and handles all events again: of one stream if it is given, and otherwise of all. */
+  async rebuild(only?: string): Promise<void> {
     const { streams } = await this.#log.listStreams({}, { context: systemContext() });
-    for (const { id } of streams) {
+    for (const { id } of streams.filter((stream) => only === undefined || stream.id === only)) {
       await this.#db.transaction().execute(async (trx) => {
         await this.#lockPosition(trx, id);
         await this.#options.clear(trx, id);

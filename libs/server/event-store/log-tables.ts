@@ -13,10 +13,12 @@ export interface LogTables {
     former_names: Generated<string[]>;
     archived: Generated<boolean>;
     repository_version: Generated<number>;
+    /** How many events redactions have rewritten, whose messages are deleted from JetStream. */
+    redacted_events: Generated<number>;
   };
   events: { stream_id: string; position: number; time: number; size: number; envelope: Buffer };
   /** The response to each write request, which a retry of that request gets again. */
-  requests: { key: string; fingerprint: Buffer; response: Buffer; time: number };
+  requests: { key: string; fingerprint: Buffer; response: Buffer; time: number; stream_id: Generated<string> };
   /** The position up to which this service has handled other services' streams. */
   followed_streams: { follower: string; stream_id: string; position: number };
   /** Each point at which a stream's time was set back: after the event at `position`, from `from_time` to `time`. */
@@ -101,5 +103,9 @@ export const logMigrations: Migrations = {
       add former_names text[] not null default '{}',
       add archived boolean not null default false,
       add repository_version bigint not null default 0;
+  `,
+  "012-redactions": `
+    alter table streams add redacted_events bigint not null default 0;
+    alter table requests add stream_id text collate "C" not null default '';
   `,
 };

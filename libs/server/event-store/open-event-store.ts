@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import type { Event } from "../../contracts/index.js";
-import { LogServiceDefinition } from "../../contracts/internal.js";
+import { LogServiceDefinition, RedactionServiceDefinition } from "../../contracts/internal.js";
 import { Refusal } from "../../contracts/refusal.js";
 import type { Call, Handlers } from "../bus/call.js";
 import type { ServiceContext } from "../runtime/service.js";
@@ -14,6 +14,7 @@ import { EventStore } from "./event-store.js";
 import { logMigrations, schemaOf } from "./log-tables.js";
 import { isElecting, PublishedEvents } from "./published-events.js";
 import { EVENTS_PER_PAGE, readEvents, readHead, readTotal } from "./read-log.js";
+import { type RedactionRules, redactionHandlers } from "./redaction-handlers.js";
 import { Relay } from "./relay.js";
 import { pruneStalls } from "./stalls.js";
 import { updateStream } from "./update-stream.js";
@@ -24,8 +25,9 @@ export interface StoreDefinition<Tables, StreamView extends View> {
   readonly views: Views<Tables, StreamView>;
   /** Removes the parts of an event that this caller may not see, even though they may see its stream. */
   redact?(event: Event, call: Call): Event;
-  /** Rebuilds the tables that the service derives from other services' events. */
-  rebuildFollowers?(): Promise<void>;
+  /** Rebuilds the tables that the service derives from other services' events: for one stream if it is given. */
+  rebuildFollowers?(streamId?: string): Promise<void>;
+  readonly redaction?: RedactionRules<Tables>;
 }
 
 const RELAY_POLL_MS = 1_000;
@@ -81,6 +83,8 @@ export async function openEventStore<Tables, StreamView extends View>(
   context.every(PRUNE_MS, "prune old responses", () => store.pruneResponses(Date.now()));
   context.every(PRUNE_MS, "prune old stalls", () => pruneStalls(db));
   bus.serve(LogServiceDefinition, logHandlers(context, store, relay, definition));
+  const { redaction: rules = {}, rebuildFollowers } = definition;
+  bus.serve(RedactionServiceDefinition, redactionHandlers(store, { rules, rebuildFollowers, publish: relayAll }));
   return store;
 }
 

@@ -12,7 +12,7 @@ import type { StoredEvent } from "./read-log.js";
 import type { Cause, Locks, Session, StreamName } from "./session.js";
 import type { View, Views } from "./views.js";
 
-export type StoredResponse = LogTables["requests"];
+export type StoredResponse = Omit<LogTables["requests"], "stream_id">;
 
 interface Head {
   readonly epoch: string;
@@ -169,8 +169,8 @@ export class OpenStream<Tables, StreamView extends View> {
           ${envelopes.map(({ length }) => length)}::integer[]
         ) as fresh (position, time, size)
       ), responded as (
-        insert into requests (key, fingerprint, response, time)
-        select * from unnest(
+        insert into requests (stream_id, key, fingerprint, response, time)
+        select ${id}, * from unnest(
           ${responses.map(({ key }) => key)}::text[],
           ${responses.map(({ fingerprint }) => fingerprint)}::bytea[],
           ${responses.map(({ response }) => response)}::bytea[],

@@ -13,7 +13,7 @@ interface Progress {
   /** Events that this replica has just committed, which can be published without reading them from the database. */
   fresh: StoredEvent[];
   running: Promise<void> | undefined;
-  /** How many of the published events JetStream lacked at the last check, because a limit had discarded them. */
+  /** How many of the published events JetStream lacked at the last check, because a limit or a redaction had removed them. */
   discarded?: number;
 }
 
@@ -100,18 +100,26 @@ export class Relay {
     }
     // Counted after the ends were read, so that a stream that has grown meanwhile does not look short.
     const counts = ends.length > 0 ? await this.#jetStream.count() : before;
-    const isShort = ({ id, found }: { id: string; found: number }): boolean => (counts.get(id) ?? 0) < found;
+    // The messages that a redaction has deleted are not lost.
+    const redacted = ends.length > 0 ? await this.#countRedacted() : undefined;
+    const isShort = ({ id, found }: { id: string; found: number }): boolean =>
+      (counts.get(id) ?? 0) + (redacted?.get(id) ?? 0) < found;
     const hasDiscarded = ends.some(isShort) && (await this.#jetStream.retention()).hasDiscarded;
     for (const { id, progress, expected, found } of ends) {
       const hasGap = !hasDiscarded && isShort({ id, found });
       const firstPage = hasGap ? await readEvents(this.#db, id, 0) : undefined;
       if (progress.running || progress.published !== expected) continue;
       progress.published = hasGap ? 0 : found;
-      progress.discarded = hasDiscarded ? Math.max(0, found - (counts.get(id) ?? 0)) : 0;
+      progress.discarded = hasGap ? 0 : Math.max(0, found - (counts.get(id) ?? 0));
       progress.fresh = firstPage ?? progress.fresh;
     }
     // After a reconnect during the check, the result may describe a different server, so it does not count.
     if (this.#invalidations === invalidations) this.#verifiedAt = Date.now();
+  }
+
+  async #countRedacted(): Promise<Map<string, number>> {
+    const streams = this.#db.selectFrom("streams").select(["id", "redacted_events"]).where("redacted_events", ">", 0);
+    return new Map((await streams.execute()).map(({ id, redacted_events }) => [id, redacted_events]));
   }
 
   /** The position of JetStream's last event, or 0 if the log does not have that event, as after a restore. */

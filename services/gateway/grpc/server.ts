@@ -3,6 +3,7 @@ import { format, promisify } from "node:util";
 import {
   type handleServerStreamingCall,
   type handleUnaryCall,
+  Metadata,
   Server,
   ServerInterceptingCall,
   type ServerInterceptor,
@@ -14,6 +15,7 @@ import { HealthImplementation } from "grpc-health-check";
 import { hostAndPort } from "../../../libs/common/text/host-and-port.js";
 import { METHODS, type Method, PUBLIC_SERVICES } from "../../../libs/contracts/methods.js";
 import type { Refusal } from "../../../libs/contracts/refusal.js";
+import { WARNING_HEADER } from "../../../libs/domain/redaction/token-warning.js";
 import type { ServiceContext } from "../../../libs/server/runtime/service.js";
 import type { Certificate } from "../certificate.js";
 import { cannotListen, dialAddress, type Listener } from "../listening.js";
@@ -66,13 +68,17 @@ export async function listenGrpc(
 function unaryHandler(pipeline: Pipeline, method: Method): handleUnaryCall<Uint8Array, Uint8Array> {
   return (call, answer) => {
     const abort = new AbortController();
-    const options = callOptions(call, abort);
+    let trailers: Metadata | undefined;
+    const onWarning = (warning: string): void => {
+      trailers = Metadata.fromHttp2Headers({ [WARNING_HEADER]: warning });
+    };
+    const options = { ...callOptions(call, abort), onWarning };
     pipeline
       .call(method, binaryPayload(method, call.request), readCredentials(call.metadata.getMap()), options)
       // grpc-js emits "cancelled" at the end of every call, and aborting a finished call would waste time.
       .finally(() => call.removeAllListeners("cancelled"))
       .then(
-        (response) => answer(null, response),
+        (response) => answer(null, response, trailers),
         (refusal: Refusal) => answer(grpcStatus(refusal)),
       );
   };

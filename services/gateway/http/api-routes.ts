@@ -3,6 +3,7 @@ import type { RepositoryName } from "../../../libs/contracts/internal.js";
 import { isJsonObject, type Json, type JsonObject, parseJsonBody } from "../../../libs/contracts/json-text.js";
 import { METHODS, type Method } from "../../../libs/contracts/methods.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
+import { WARNING_HEADER } from "../../../libs/domain/redaction/token-warning.js";
 import { nameKey } from "../access/names.js";
 import { readCredentials } from "../pipeline/credentials.js";
 import { bytesToJson, jsonToBytes } from "../pipeline/message-json.js";
@@ -25,7 +26,10 @@ export function registerApi(app: FastifyInstance, pipeline: Pipeline): void {
 
   const call = async (method: Method, payload: Payload, reply: FastifyReply): Promise<JsonObject> => {
     const credentials = readCredentials(reply.request.headers);
-    const response = await pipeline.call(method, payload, credentials, { signal: disconnectSignal(reply) });
+    const response = await pipeline.call(method, payload, credentials, {
+      signal: disconnectSignal(reply),
+      onWarning: (warning) => void reply.header(WARNING_HEADER, warning),
+    });
     return bytesToJson(method.descriptor.output, response);
   };
 

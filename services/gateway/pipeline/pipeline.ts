@@ -3,6 +3,7 @@ import { CallClass, type CallContext } from "../../../libs/contracts/internal.js
 import type { JsonObject } from "../../../libs/contracts/json-text.js";
 import { METHODS, type Method } from "../../../libs/contracts/methods.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
+import { TOKEN_WARNING } from "../../../libs/domain/redaction/token-warning.js";
 import type { Endpoint, IncomingCall } from "../../../libs/server/bus/call.js";
 import { Capacity } from "../../../libs/server/bus/capacity.js";
 import { toRefusal } from "../../../libs/server/bus/failure.js";
@@ -19,12 +20,15 @@ import { jsonPayload, MAX_REQUEST_BYTES, type Payload, requestTooLarge } from ".
 import { RateLimiter } from "./rate-limiter.js";
 import { RunningCalls } from "./running-calls.js";
 import { inSpan } from "./span.js";
+import { writesToken } from "./writes-token.js";
 
 export interface CallOptions {
   /** Aborted when the client disconnects. */
   readonly signal?: AbortSignal | undefined;
   /** The time left until the client's own deadline. */
   readonly timeoutMs?: number | undefined;
+  /** Called before a successful call returns. */
+  readonly onWarning?: (warning: string) => void;
 }
 
 /** Sends one message of a stream, and resolves when the client has room for the next. */
@@ -120,7 +124,7 @@ export class Pipeline {
     method: Method,
     payload: Payload,
     credentials: Credentials,
-    { signal, timeoutMs }: CallOptions,
+    { signal, timeoutMs, onWarning }: CallOptions,
     forward: (request: Uint8Array, call: IncomingCall) => Promise<Result>,
   ): Promise<Result> {
     const id = randomUUID();
@@ -159,7 +163,9 @@ export class Pipeline {
       // The bus enforces the timeout of the calls that it forwards, so only the gateway's own methods need a timer.
       if (method.servedBy === this.service.bus.service && context.timeout_ms)
         deadline = setTimeout(cancel, context.timeout_ms);
-      return await forward(request, { id, context, signal: abort.signal });
+      const result = await forward(request, { id, context, signal: abort.signal });
+      if (onWarning && writesToken(method, request)) onWarning(TOKEN_WARNING);
+      return result;
     } catch (error) {
       // A call that the gateway aborted fails with "unavailable", so the reason for the abort is reported instead.
       const cause: unknown = abort.signal.reason instanceof Refusal ? abort.signal.reason : error;

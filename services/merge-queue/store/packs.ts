@@ -37,3 +37,8 @@ export async function deletePacks(
       .execute();
   }
 }
+
+/** Packs are compressed, so a redaction cannot search them. Without its pack, a change only holds up those behind it. */
+export function discardPacks(db: QueueDatabase, repositoryId: string): Promise<unknown> {
+  return db.deleteFrom("packs").where("repository_id", "=", repositoryId).execute();
+}

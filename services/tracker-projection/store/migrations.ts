@@ -223,4 +223,8 @@ export const migrations: Migrations = {
       primary key (key, of_run, until)
     );
   `,
+
+  "012-edited-comments": `
+    alter table history add until bigint;
+  `,
 };

@@ -82,7 +82,8 @@ export const STAGED_COLUMNS = allColumns<StagedRecord>()(
 );
 
 export interface TrackerTables extends VersionedTables {
-  history: HistoryRow;
+  /** `until` is the position at which a comment was edited or deleted. */
+  history: HistoryRow & { until: Generated<number | null> };
   extra_words: ExtraWordRow;
   /** Filled from triage's events by `followTriage`. */
   endings: ClosedItemRow;

@@ -15,6 +15,7 @@ import type { IssueRow } from "../model/rows/issue.js";
 import { keyRange, targetKeyOf } from "../model/rows/keys.js";
 import { type TrackerEvent, toTrackerEvent } from "../model/tracker-event.js";
 import { ClaimCandidates } from "./caches/claim-candidates.js";
+import { projectCommentChange } from "./projections/comments.js";
 import { edgesOf, projectEdges } from "./projections/edges.js";
 import { projectFleet } from "./projections/fleet.js";
 import { GraphChange, type NodeChange } from "./projections/graph-change.js";
@@ -50,6 +51,7 @@ export class TrackerView extends TrackerState implements View {
     const before = event.issueKey ? await this.issues.get(event.issueKey) : undefined;
     const graph = new GraphChange(this, event.position);
     await projectIssue(this, graph, event);
+    await projectCommentChange(this, event);
     await projectEdges(this, graph, event);
     await projectSettings(this, graph, event);
     await projectMemory(this, event);

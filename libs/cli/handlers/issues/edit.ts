@@ -52,9 +52,32 @@ export async function update(invocation: Invocation<OptionValues<typeof UPDATE_O
   return report(answer, ({ issue }, style) => issueLine("Updated", issue, style));
 }
 
-export async function comment(invocation: Invocation<LeaseOptions>): Promise<Report> {
-  const { args, client } = invocation;
-  const text = await textOrStdin(args[1]);
+export async function comment(
+  invocation: Invocation<LeaseOptions & { edit?: string; delete?: string }>,
+): Promise<Report> {
+  const { args, client, options, repository } = invocation;
+  const [id, given] = args;
+  if (options.delete !== undefined) {
+    if (given !== undefined || options.edit !== undefined)
+      throw new UsageError("--delete takes no text and no --edit: leave them out.");
+    const deleted = await client.call("TrackerService/DeleteComment", {
+      ...(await repository()),
+      id,
+      comment_ref: options.delete,
+    });
+    return report(deleted, ({ issue_id }, style) => `Deleted your comment on ${style.id(issue_id)}.`);
+  }
+  if (given === undefined) throw new UsageError("The comment's TEXT is missing: give it, or - to read stdin.");
+  const text = await textOrStdin(given);
+  if (options.edit !== undefined) {
+    const edited = await client.call("TrackerService/EditComment", {
+      ...(await repository()),
+      id,
+      comment_ref: options.edit,
+      text,
+    });
+    return report(edited, ({ issue_id }, style) => `Edited your comment on ${style.id(issue_id)}.`);
+  }
   const answer = await withLease(invocation, (issue) => client.call("TrackerService/AddComment", { ...issue, text }));
   return report(answer, ({ issue_id }, style) => `Commented on ${style.id(issue_id)}.`);
 }

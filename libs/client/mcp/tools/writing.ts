@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Refusal } from "../../../contracts/refusal.js";
 import { argumentsOf, count, flag, text, textOrNumber, textOrTexts, texts } from "../arguments.js";
 import type { JsonObject } from "../invoke.js";
-import { defineTool } from "../tool.js";
+import { defineTool, type Rpc } from "../tool.js";
 
 const issueFields = {
   title: text,
@@ -99,7 +99,7 @@ export const updateIssue = defineTool({
   description:
     "Change the given fields (an empty string clears one), add a comment, or log progress with append_notes. " +
     "labels replaces all labels. status: open reopens. With version, refused if the issue changed since. " +
-    "Pass lease if you claimed it.",
+    "Pass lease if you claimed it. comment_ref (last, or a history ref) edits or clears your comment.",
   effect: "changes",
   input: {
     id: text,
@@ -113,20 +113,41 @@ export const updateIssue = defineTool({
     remove_labels: texts,
     append_notes: text,
     comment: text,
+    comment_ref: text,
     version: count,
     lease: text,
     force: flag,
   },
   required: ["id"],
   inRun: { description: "Add a comment to an issue.", effect: "adds", only: ["id", "comment"] },
-  rpc: ({ issue_owner, labels, ...update }) => ({
-    path: "TrackerService/UpdateIssue",
-    request: {
-      ...nestFields(update, issue_owner),
-      ...(labels && { replace_labels: true, add_labels: [...labels, ...(update.add_labels ?? [])] }),
-    },
-  }),
+  rpc(input) {
+    if (input.comment_ref !== undefined) return changeComment(input);
+    const { issue_owner, labels, ...update } = input;
+    const replacing = labels && { replace_labels: true, add_labels: [...labels, ...(update.add_labels ?? [])] };
+    return { path: "TrackerService/UpdateIssue", request: { ...nestFields(update, issue_owner), ...replacing } };
+  },
 });
+
+/** A comment is changed without a lease, so one that the agent passes out of habit is ignored. */
+function changeComment({
+  owner,
+  name,
+  request_id,
+  id,
+  comment_ref,
+  comment,
+  lease: _lease,
+  ...others
+}: JsonObject): Rpc {
+  if (comment === undefined || Object.keys(others).length > 0) {
+    const message = "comment_ref goes with only id and comment: give the new text, or an empty one to delete it.";
+    throw new Refusal("invalid_argument", message);
+  }
+  const request = { owner, name, request_id, id, comment_ref };
+  return comment === ""
+    ? { path: "TrackerService/DeleteComment", request }
+    : { path: "TrackerService/EditComment", request: { ...request, text: comment } };
+}
 
 export const linkIssues = defineTool({
   name: "link_issues",

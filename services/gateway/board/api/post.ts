@@ -1,4 +1,6 @@
 import type { Reason } from "../../../../libs/contracts/refusal.js";
+import type { WARNING_HEADER } from "../../../../libs/domain/redaction/token-warning.js";
+import { setWarning } from "./warning.js";
 
 /** An error response, or a failure to reach the server. The message is shown to the user. */
 class ApiError extends Error {
@@ -24,6 +26,8 @@ export async function post<Result>(path: string, body: unknown, token = "", sign
   const response = await fetch(path, { method: "POST", headers, body: JSON.stringify(body), signal }).catch(() => null);
   const result = await response?.json().catch(() => null);
   signal?.throwIfAborted();
+  const warning = response?.headers.get("muster-warning" satisfies typeof WARNING_HEADER);
+  if (warning) setWarning(warning);
   if (response?.ok && result) return result;
   if (result?.error?.reason) throw new ApiError(result.error.reason, result.error.message);
   throw new ApiError("unavailable", 'The server is not responding: check it with "muster status".');

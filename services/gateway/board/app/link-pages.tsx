@@ -1,6 +1,5 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { confirmationCode } from "../../../../libs/domain/access/login-code.js";
 import { call } from "../api/call.js";
 import { acceptInvitation, closeLink, type OpenedLink } from "../api/links.js";
 import { post } from "../api/post.js";
@@ -61,7 +60,8 @@ function LoginPage({ hash }: { hash: string }): ReactNode {
   const approval = useMutation({
     async mutationFn(typed: string) {
       const plain = (code: string): string => code.replace(/[\s-]/g, "").toUpperCase();
-      if (plain(typed) !== plain(confirmationCode(hash))) throw new Error("That is not the code in your terminal.");
+      // `muster login` prints the last eight digits of the hash.
+      if (plain(typed) !== plain(hash.slice(-8))) throw new Error("That is not the code in your terminal.");
       await call("BoardService/ApproveLogin", { code_hash: hash });
     },
   });

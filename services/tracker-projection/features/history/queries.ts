@@ -1,4 +1,4 @@
-import { type SelectQueryBuilder, sql } from "kysely";
+import { type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
 import { type Comment, HistoryEntry } from "../../../../libs/contracts/index.js";
 import type { HistoryRow } from "../../model/rows/history.js";
 import { partsOf } from "../../model/rows/keys.js";
@@ -9,19 +9,36 @@ export type HistoryQuery = SelectQueryBuilder<TrackerTables, "history", HistoryR
 
 const BYTES_PER_PAGE = 2 * 1024 * 1024;
 
-/** Queries the history up to the state's position. */
-export function historyAt({ trx, at }: TrackerState): HistoryQuery {
-  const query = trx.selectFrom("history").select(HISTORY_COLUMNS);
-  return at === undefined ? query : query.where("position", "<=", at);
+/** Queries the history up to the state's position, without the comments that had been edited or deleted by then. */
+export function historyAt(state: TrackerState): HistoryQuery {
+  return everWritten(state).where(isCurrent(state));
 }
 
 /** Returns all comments of these issues, oldest first within each issue. */
 export async function commentsOf(state: TrackerState, issueKeys: readonly string[]): Promise<HistoryRow[]> {
+  return (await commentVersionsOf(state, issueKeys)).filter(({ is_current }) => is_current);
+}
+
+/** Like `commentsOf`, and with the texts that have been edited or deleted. */
+export async function commentVersionsOf(
+  state: TrackerState,
+  issueKeys: readonly string[],
+): Promise<(HistoryRow & { is_current: boolean })[]> {
   if (issueKeys.length === 0) return [];
-  return historyAt(state)
+  return everWritten(state)
+    .select(isCurrent(state).as("is_current"))
     .where(sql<boolean>`issue_key = any(${issueKeys}) and kind = 'comment'`)
     .orderBy(sql`issue_key, at, position, part`)
     .execute();
+}
+
+function everWritten({ trx, at }: TrackerState): HistoryQuery {
+  const query = trx.selectFrom("history").select(HISTORY_COLUMNS);
+  return at === undefined ? query : query.where("position", "<=", at);
+}
+
+function isCurrent({ at }: TrackerState): RawBuilder<boolean> {
+  return at === undefined ? sql`(until is null)` : sql`(until is null or until > ${at})`;
 }
 
 /** Returns up to `limit` rows in the given order. Long texts make the page shorter, but it always has the first row. */

@@ -1,5 +1,6 @@
 import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import {
+  type Comment,
   type ImportConflict,
   ImportedFields,
   IssueFields,
@@ -75,7 +76,10 @@ export function mergeIssue(line: string, local: LocalIssue | undefined, options:
     ownEdits: local?.ownEdits ?? {},
   };
   const decision = decideParts(sides, overwrite);
-  const [taken, lists] = [takenValues(sides, decision, overwrite), takenLists(sides, decision)];
+  const [taken, lists] = [
+    takenValues(sides, decision, overwrite),
+    takenLists(sides, decision, local?.issue.formerComments),
+  ];
   // A new status ends the claim, so `overwrite` needs the same rights as a close with `force`.
   const endedLease = taken.status === undefined ? undefined : local?.lease;
   if (endedLease && !(overwrite && mayForce(endedLease, options))) return skipClaimed(id, endedLease, options);
@@ -130,7 +134,7 @@ function takenUpdateTime({ base, ours, theirs }: Sides): string | undefined {
     : undefined;
 }
 
-function takenLists({ ours, theirs }: Sides, { taken }: MergeDecision): Lists {
+function takenLists({ ours, theirs }: Sides, { taken }: MergeDecision, formerComments: readonly Comment[] = []): Lists {
   const endsDeleted = isDeleted(taken.has("status") ? theirs : ours);
   // A file cannot express an edge to another repository, so an import removes one only when it deletes the issue.
   const kept = new Set(ours.edges.filter(({ far_repository_id }) => far_repository_id && !endsDeleted).map(edgePart));
@@ -141,7 +145,9 @@ function takenLists({ ours, theirs }: Sides, { taken }: MergeDecision): Lists {
     removed_labels: ours.labels.filter((label) => taken.has(labelPart(label))),
     added_edges: theirs.edges.filter(isTaken),
     removed_edges: ours.edges.filter(isTaken),
-    added_comments: endsDeleted ? [] : missingFrom(theirs.comments, ours.comments, commentIdentity),
+    added_comments: endsDeleted
+      ? []
+      : missingFrom(theirs.comments, [...ours.comments, ...formerComments], commentIdentity),
   };
 }
 

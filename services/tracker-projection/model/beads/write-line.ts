@@ -16,6 +16,8 @@ import { commentIdentity, emptyRecord, missingFrom, RECORD_FIELDS, sameValue } f
 export interface CurrentIssue extends IssueRecord {
   /** The comments that were written in Muster, as opposed to imported. */
   readonly ownComments: readonly (Comment & { id: string })[];
+  /** The texts that their authors have edited or deleted. A line from an earlier export may still have them. */
+  readonly formerComments?: readonly Comment[];
 }
 
 /** The order in which beads writes fields. Fields that are added to a line follow it. */
@@ -34,7 +36,12 @@ export function writeLine(issue: CurrentIssue, imported: string | undefined): st
   const labelsDiffer = !isDeleted && differ(base.labels, issue.labels, String);
   const edgesDiffer = !isDeleted && differ(base.edges, issue.edges, edgeWithCondition);
   const comments = isDeleted ? [] : missingFrom<Comment>(issue.ownComments, base.comments, commentIdentity);
-  if (imported !== undefined && fields.length + comments.length === 0 && !labelsDiffer && !edgesDiffer) return imported;
+  const outdated = new Set(
+    missingFrom(issue.formerComments ?? [], issue.comments, commentIdentity).map(commentIdentity),
+  );
+  const commentsDiffer = comments.length > 0 || base.comments.some((comment) => outdated.has(commentIdentity(comment)));
+  if (imported !== undefined && fields.length === 0 && !commentsDiffer && !labelsDiffer && !edgesDiffer)
+    return imported;
 
   const members = membersOf(imported ?? "{}");
   const set = (key: string, json: string | undefined): void =>
@@ -57,9 +64,14 @@ export function writeLine(issue: CurrentIssue, imported: string | undefined): st
     });
     setList("dependencies", [...kept, ...missingFrom(issue.edges, base.edges, edgeWithCondition).map(writeEdge)]);
   }
-  if (comments.length > 0) {
+  if (commentsDiffer) {
+    const isOutdated = (item: string): boolean =>
+      parseIssue(`{"id":"any","title":"any","comments":[${item}]}`).comments.some((one) =>
+        outdated.has(commentIdentity(one)),
+      );
+    const kept = elementsOf(members.get("comments") ?? "[]").filter((item) => !isOutdated(item));
     const added = comments.map((comment) => JSON.stringify({ issue_id: issue.id, ...comment }));
-    setList("comments", [...elementsOf(members.get("comments") ?? "[]"), ...added]);
+    setList("comments", [...kept, ...added]);
   }
   return objectOf(members);
 }

@@ -68,6 +68,12 @@ function entriesOf(event: TrackerEvent, before: IssueRow | undefined): NewHistor
       return change(`deleted it${byForce(body.value.forced)}`, { text: body.value.reason });
     case "comment_added":
       return [{ kind: "comment", phrase: "commented", text: body.value.text }];
+    case "comment_edited": {
+      const { text, created_at } = body.value;
+      return [{ phrase: "edited a comment" }, { kind: "comment", phrase: "commented", text, created_at }];
+    }
+    case "comment_deleted":
+      return change("deleted a comment");
     case "edge_added":
     case "edge_removed":
       return body.value.edge ? edgeEntries(event, body.value.edge, body.$case === "edge_added") : [];

@@ -1,6 +1,6 @@
 import type { HistoryKind } from "../../../../libs/domain/issues/vocabulary.js";
 
-/** One sentence of history. Rows are never changed, so a read of the past selects the rows up to its position. */
+/** One sentence of history. Its text never changes, so a read of the past selects the rows up to its position. */
 export interface HistoryRow {
   readonly repository_id: string;
   readonly position: number;

@@ -52,7 +52,7 @@ export async function projectWords(
 }
 
 function commentsIn({ body }: TrackerEvent): string[] {
-  if (body.$case === "comment_added") return [body.value.text];
+  if (body.$case === "comment_added" || body.$case === "comment_edited") return [body.value.text];
   return body.$case === "issue_imported" ? body.value.added_comments.map(({ text }) => text) : [];
 }
 

@@ -3,6 +3,7 @@
 
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
+import { RedactedPlace } from "./redaction.js";
 
 export interface GetStatusRequest {
 }
@@ -33,6 +34,25 @@ export interface RebuiltService {
   name: string;
   streams: number;
   events: number;
+}
+
+export interface RedactRequest {
+  owner: string;
+  name: string;
+  /** From 8 to 16,384 characters. White space around it and letter case do not count. */
+  text: string;
+  /** Only says where the text is. */
+  preview: boolean;
+}
+
+export interface RedactResponse {
+  /** Empty for a preview. */
+  redaction_id: string;
+  places: RedactedPlace[];
+  /** False for a preview, and if a service failed on the way. The redaction then finishes by itself, with a `TextRedacted` event. */
+  finished: boolean;
+  /** One sentence for each kind of place that may still hold the text. */
+  not_reached: string[];
 }
 
 function createBaseGetStatusRequest(): GetStatusRequest {
@@ -413,6 +433,188 @@ export const RebuiltService: MessageFns<RebuiltService> = {
   },
 };
 
+function createBaseRedactRequest(): RedactRequest {
+  return { owner: "", name: "", text: "", preview: false };
+}
+
+export const RedactRequest: MessageFns<RedactRequest> = {
+  encode(message: RedactRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.owner !== "") {
+      writer.uint32(10).string(message.owner);
+    }
+    if (message.name !== "") {
+      writer.uint32(18).string(message.name);
+    }
+    if (message.text !== "") {
+      writer.uint32(26).string(message.text);
+    }
+    if (message.preview !== false) {
+      writer.uint32(32).bool(message.preview);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RedactRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRedactRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.owner = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.text = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.preview = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RedactRequest>): RedactRequest {
+    return RedactRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RedactRequest>): RedactRequest {
+    const message = createBaseRedactRequest();
+    message.owner = object.owner ?? "";
+    message.name = object.name ?? "";
+    message.text = object.text ?? "";
+    message.preview = object.preview ?? false;
+    return message;
+  },
+};
+
+function createBaseRedactResponse(): RedactResponse {
+  return { redaction_id: "", places: [], finished: false, not_reached: [] };
+}
+
+export const RedactResponse: MessageFns<RedactResponse> = {
+  encode(message: RedactResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.redaction_id !== "") {
+      writer.uint32(10).string(message.redaction_id);
+    }
+    for (const v of message.places) {
+      RedactedPlace.encode(v!, writer.uint32(18).fork()).join();
+    }
+    if (message.finished !== false) {
+      writer.uint32(24).bool(message.finished);
+    }
+    for (const v of message.not_reached) {
+      writer.uint32(34).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RedactResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRedactResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.redaction_id = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.places.push(RedactedPlace.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.finished = reader.bool();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.not_reached.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RedactResponse>): RedactResponse {
+    return RedactResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RedactResponse>): RedactResponse {
+    const message = createBaseRedactResponse();
+    message.redaction_id = object.redaction_id ?? "";
+    message.places = object.places?.map((e) => RedactedPlace.fromPartial(e)) || [];
+    message.finished = object.finished ?? false;
+    message.not_reached = object.not_reached?.map((e) => e) || [];
+    return message;
+  },
+};
+
 /** Checks and maintains the services themselves. */
 export type AdminServiceDefinition = typeof AdminServiceDefinition;
 export const AdminServiceDefinition = {
@@ -434,6 +636,15 @@ export const AdminServiceDefinition = {
       requestType: RebuildRequest as typeof RebuildRequest,
       requestStream: false,
       responseType: RebuildResponse as typeof RebuildResponse,
+      responseStream: false,
+      options: {},
+    },
+    /** Removes a text for good from all that the services and JetStream hold of a repository. */
+    redact: {
+      name: "Redact",
+      requestType: RedactRequest as typeof RedactRequest,
+      requestStream: false,
+      responseType: RedactResponse as typeof RedactResponse,
       responseStream: false,
       options: {},
     },

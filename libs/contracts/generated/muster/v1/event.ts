@@ -64,6 +64,7 @@ import {
   TreeChecked,
 } from "./merge_queue_events.js";
 import { EpicFinished, PlanApproved, PlanEdited, PlanProposed } from "./plan_events.js";
+import { TextRedacted } from "./redaction.js";
 import {
   ChangeOpened,
   ChangeSubmitted,
@@ -78,6 +79,8 @@ import { SourceItemChanged, SourceItemRemoved, SourceItemWritten } from "./sourc
 import { IssueSynced } from "./sourced_issue_events.js";
 import {
   CommentAdded,
+  CommentDeleted,
+  CommentEdited,
   DeferralEnded,
   EdgeAdded,
   EdgeRemoved,
@@ -165,6 +168,7 @@ export interface Event {
     | { $case: "repository_archived"; value: RepositoryArchived }
     | { $case: "repository_unarchived"; value: RepositoryUnarchived }
     | { $case: "repository_deleted"; value: RepositoryDeleted }
+    | { $case: "text_redacted"; value: TextRedacted }
     | //
     /** capture: 200 to 299 */
     { $case: "sentence_captured"; value: SentenceCaptured }
@@ -192,6 +196,8 @@ export interface Event {
     | { $case: "memory_forgotten"; value: MemoryForgotten }
     | { $case: "tag_created"; value: TagCreated }
     | { $case: "tracker_settings_changed"; value: TrackerSettingsChanged }
+    | { $case: "comment_edited"; value: CommentEdited }
+    | { $case: "comment_deleted"; value: CommentDeleted }
     | { $case: "plan_proposed"; value: PlanProposed }
     | { $case: "plan_edited"; value: PlanEdited }
     | { $case: "plan_approved"; value: PlanApproved }
@@ -398,6 +404,9 @@ export const Event: MessageFns<Event> = {
       case "repository_deleted":
         RepositoryDeleted.encode(message.body.value, writer.uint32(930).fork()).join();
         break;
+      case "text_redacted":
+        TextRedacted.encode(message.body.value, writer.uint32(938).fork()).join();
+        break;
       case "sentence_captured":
         SentenceCaptured.encode(message.body.value, writer.uint32(1602).fork()).join();
         break;
@@ -466,6 +475,12 @@ export const Event: MessageFns<Event> = {
         break;
       case "tracker_settings_changed":
         TrackerSettingsChanged.encode(message.body.value, writer.uint32(2570).fork()).join();
+        break;
+      case "comment_edited":
+        CommentEdited.encode(message.body.value, writer.uint32(2578).fork()).join();
+        break;
+      case "comment_deleted":
+        CommentDeleted.encode(message.body.value, writer.uint32(2586).fork()).join();
         break;
       case "plan_proposed":
         PlanProposed.encode(message.body.value, writer.uint32(2642).fork()).join();
@@ -943,6 +958,14 @@ export const Event: MessageFns<Event> = {
             message.body = { $case: "repository_deleted", value: RepositoryDeleted.decode(reader, reader.uint32()) };
             continue;
           }
+          case 117: {
+            if (tag !== 938) {
+              break;
+            }
+
+            message.body = { $case: "text_redacted", value: TextRedacted.decode(reader, reader.uint32()) };
+            continue;
+          }
           case 200: {
             if (tag !== 1602) {
               break;
@@ -1128,6 +1151,22 @@ export const Event: MessageFns<Event> = {
               $case: "tracker_settings_changed",
               value: TrackerSettingsChanged.decode(reader, reader.uint32()),
             };
+            continue;
+          }
+          case 322: {
+            if (tag !== 2578) {
+              break;
+            }
+
+            message.body = { $case: "comment_edited", value: CommentEdited.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 323: {
+            if (tag !== 2586) {
+              break;
+            }
+
+            message.body = { $case: "comment_deleted", value: CommentDeleted.decode(reader, reader.uint32()) };
             continue;
           }
           case 330: {
@@ -1841,6 +1880,12 @@ export const Event: MessageFns<Event> = {
         }
         break;
       }
+      case "text_redacted": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "text_redacted", value: TextRedacted.fromPartial(object.body.value) };
+        }
+        break;
+      }
       case "sentence_captured": {
         if (object.body?.value !== undefined && object.body?.value !== null) {
           message.body = { $case: "sentence_captured", value: SentenceCaptured.fromPartial(object.body.value) };
@@ -1979,6 +2024,18 @@ export const Event: MessageFns<Event> = {
             $case: "tracker_settings_changed",
             value: TrackerSettingsChanged.fromPartial(object.body.value),
           };
+        }
+        break;
+      }
+      case "comment_edited": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "comment_edited", value: CommentEdited.fromPartial(object.body.value) };
+        }
+        break;
+      }
+      case "comment_deleted": {
+        if (object.body?.value !== undefined && object.body?.value !== null) {
+          message.body = { $case: "comment_deleted", value: CommentDeleted.fromPartial(object.body.value) };
         }
         break;
       }

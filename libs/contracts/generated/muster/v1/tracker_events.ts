@@ -46,6 +46,22 @@ export interface CommentAdded {
   text: string;
 }
 
+/** The new text takes the comment's place. This event's position is the comment's ref from now on. */
+export interface CommentEdited {
+  issue_id: string;
+  /** The position of the comment's `CommentAdded`, or of its last `CommentEdited`. */
+  comment_position: number;
+  text: string;
+  /** When the comment was first written. */
+  created_at: string;
+}
+
+export interface CommentDeleted {
+  issue_id: string;
+  /** The position of the comment's `CommentAdded`, or of its last `CommentEdited`. */
+  comment_position: number;
+}
+
 export interface EdgeAdded {
   edge: Edge | undefined;
 }
@@ -672,6 +688,164 @@ export const CommentAdded: MessageFns<CommentAdded> = {
     const message = createBaseCommentAdded();
     message.issue_id = object.issue_id ?? "";
     message.text = object.text ?? "";
+    return message;
+  },
+};
+
+function createBaseCommentEdited(): CommentEdited {
+  return { issue_id: "", comment_position: 0, text: "", created_at: "" };
+}
+
+export const CommentEdited: MessageFns<CommentEdited> = {
+  encode(message: CommentEdited, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.issue_id !== "") {
+      writer.uint32(10).string(message.issue_id);
+    }
+    if (message.comment_position !== 0) {
+      writer.uint32(16).uint64(message.comment_position);
+    }
+    if (message.text !== "") {
+      writer.uint32(26).string(message.text);
+    }
+    if (message.created_at !== "") {
+      writer.uint32(34).string(message.created_at);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CommentEdited {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCommentEdited();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.issue_id = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.comment_position = longToNumber(reader.uint64());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.text = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.created_at = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CommentEdited>): CommentEdited {
+    return CommentEdited.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CommentEdited>): CommentEdited {
+    const message = createBaseCommentEdited();
+    message.issue_id = object.issue_id ?? "";
+    message.comment_position = object.comment_position ?? 0;
+    message.text = object.text ?? "";
+    message.created_at = object.created_at ?? "";
+    return message;
+  },
+};
+
+function createBaseCommentDeleted(): CommentDeleted {
+  return { issue_id: "", comment_position: 0 };
+}
+
+export const CommentDeleted: MessageFns<CommentDeleted> = {
+  encode(message: CommentDeleted, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.issue_id !== "") {
+      writer.uint32(10).string(message.issue_id);
+    }
+    if (message.comment_position !== 0) {
+      writer.uint32(16).uint64(message.comment_position);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CommentDeleted {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCommentDeleted();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.issue_id = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.comment_position = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CommentDeleted>): CommentDeleted {
+    return CommentDeleted.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CommentDeleted>): CommentDeleted {
+    const message = createBaseCommentDeleted();
+    message.issue_id = object.issue_id ?? "";
+    message.comment_position = object.comment_position ?? 0;
     return message;
   },
 };

@@ -145,6 +145,38 @@ export interface AddCommentResponse {
   comment: Comment | undefined;
 }
 
+export interface EditCommentRequest {
+  owner: string;
+  name: string;
+  request_id: string;
+  id: string;
+  /** The `ref` of the comment's entry in the issue's history, or `last` for the caller's newest comment on the issue. */
+  comment_ref: string;
+  text: string;
+}
+
+export interface EditCommentResponse {
+  issue_id: string;
+  comment:
+    | Comment
+    | undefined;
+  /** The comment's ref from now on. */
+  comment_ref: string;
+}
+
+export interface DeleteCommentRequest {
+  owner: string;
+  name: string;
+  request_id: string;
+  id: string;
+  /** The `ref` of the comment's entry in the issue's history, or `last` for the caller's newest comment on the issue. */
+  comment_ref: string;
+}
+
+export interface DeleteCommentResponse {
+  issue_id: string;
+}
+
 export interface CloseIssueRequest {
   owner: string;
   name: string;
@@ -1741,6 +1773,360 @@ export const AddCommentResponse: MessageFns<AddCommentResponse> = {
     message.comment = (object.comment !== undefined && object.comment !== null)
       ? Comment.fromPartial(object.comment)
       : undefined;
+    return message;
+  },
+};
+
+function createBaseEditCommentRequest(): EditCommentRequest {
+  return { owner: "", name: "", request_id: "", id: "", comment_ref: "", text: "" };
+}
+
+export const EditCommentRequest: MessageFns<EditCommentRequest> = {
+  encode(message: EditCommentRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.owner !== "") {
+      writer.uint32(10).string(message.owner);
+    }
+    if (message.name !== "") {
+      writer.uint32(18).string(message.name);
+    }
+    if (message.request_id !== "") {
+      writer.uint32(26).string(message.request_id);
+    }
+    if (message.id !== "") {
+      writer.uint32(34).string(message.id);
+    }
+    if (message.comment_ref !== "") {
+      writer.uint32(42).string(message.comment_ref);
+    }
+    if (message.text !== "") {
+      writer.uint32(50).string(message.text);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): EditCommentRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEditCommentRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.owner = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.request_id = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.comment_ref = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.text = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<EditCommentRequest>): EditCommentRequest {
+    return EditCommentRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<EditCommentRequest>): EditCommentRequest {
+    const message = createBaseEditCommentRequest();
+    message.owner = object.owner ?? "";
+    message.name = object.name ?? "";
+    message.request_id = object.request_id ?? "";
+    message.id = object.id ?? "";
+    message.comment_ref = object.comment_ref ?? "";
+    message.text = object.text ?? "";
+    return message;
+  },
+};
+
+function createBaseEditCommentResponse(): EditCommentResponse {
+  return { issue_id: "", comment: undefined, comment_ref: "" };
+}
+
+export const EditCommentResponse: MessageFns<EditCommentResponse> = {
+  encode(message: EditCommentResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.issue_id !== "") {
+      writer.uint32(10).string(message.issue_id);
+    }
+    if (message.comment !== undefined) {
+      Comment.encode(message.comment, writer.uint32(18).fork()).join();
+    }
+    if (message.comment_ref !== "") {
+      writer.uint32(26).string(message.comment_ref);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): EditCommentResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEditCommentResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.issue_id = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.comment = Comment.decode(reader, reader.uint32());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.comment_ref = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<EditCommentResponse>): EditCommentResponse {
+    return EditCommentResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<EditCommentResponse>): EditCommentResponse {
+    const message = createBaseEditCommentResponse();
+    message.issue_id = object.issue_id ?? "";
+    message.comment = (object.comment !== undefined && object.comment !== null)
+      ? Comment.fromPartial(object.comment)
+      : undefined;
+    message.comment_ref = object.comment_ref ?? "";
+    return message;
+  },
+};
+
+function createBaseDeleteCommentRequest(): DeleteCommentRequest {
+  return { owner: "", name: "", request_id: "", id: "", comment_ref: "" };
+}
+
+export const DeleteCommentRequest: MessageFns<DeleteCommentRequest> = {
+  encode(message: DeleteCommentRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.owner !== "") {
+      writer.uint32(10).string(message.owner);
+    }
+    if (message.name !== "") {
+      writer.uint32(18).string(message.name);
+    }
+    if (message.request_id !== "") {
+      writer.uint32(26).string(message.request_id);
+    }
+    if (message.id !== "") {
+      writer.uint32(34).string(message.id);
+    }
+    if (message.comment_ref !== "") {
+      writer.uint32(42).string(message.comment_ref);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): DeleteCommentRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDeleteCommentRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.owner = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.request_id = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.comment_ref = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<DeleteCommentRequest>): DeleteCommentRequest {
+    return DeleteCommentRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<DeleteCommentRequest>): DeleteCommentRequest {
+    const message = createBaseDeleteCommentRequest();
+    message.owner = object.owner ?? "";
+    message.name = object.name ?? "";
+    message.request_id = object.request_id ?? "";
+    message.id = object.id ?? "";
+    message.comment_ref = object.comment_ref ?? "";
+    return message;
+  },
+};
+
+function createBaseDeleteCommentResponse(): DeleteCommentResponse {
+  return { issue_id: "" };
+}
+
+export const DeleteCommentResponse: MessageFns<DeleteCommentResponse> = {
+  encode(message: DeleteCommentResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.issue_id !== "") {
+      writer.uint32(10).string(message.issue_id);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): DeleteCommentResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDeleteCommentResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.issue_id = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<DeleteCommentResponse>): DeleteCommentResponse {
+    return DeleteCommentResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<DeleteCommentResponse>): DeleteCommentResponse {
+    const message = createBaseDeleteCommentResponse();
+    message.issue_id = object.issue_id ?? "";
     return message;
   },
 };

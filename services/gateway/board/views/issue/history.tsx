@@ -8,7 +8,8 @@ import { Form } from "../../components/form.js";
 import { Markdown } from "../../components/markdown.js";
 import { ErrorMessage, LoadMore } from "../../components/query-status.js";
 import { RelativeTime } from "../../components/time.js";
-import { Link, useRoute } from "../../routing/route.js";
+import { Link } from "../../routing/route.js";
+import { OwnComment } from "./own-comment.js";
 
 export function History({ id, response }: { id: string; response: ApiResponse<"TrackerService/GetIssue"> }): ReactNode {
   const { canWrite } = useRepository();
@@ -33,7 +34,8 @@ export function History({ id, response }: { id: string; response: ApiResponse<"T
         {pages
           .flatMap(({ history }) => history)
           .map((entry, index) => (
-            <Entry key={index} entry={entry} />
+            // A comment that is being edited must keep its state when entries before it go.
+            <Entry key={isWrittenHere(entry) ? `comment ${entry.ref}` : index} id={id} entry={entry} />
           ))}
       </ol>
       {canWrite && (
@@ -51,19 +53,28 @@ export function History({ id, response }: { id: string; response: ApiResponse<"T
   );
 }
 
-function Entry({ entry: { kind, actor, agent, summary, text, created_at, ref } }: { entry: HistoryEntry }): ReactNode {
+/** False for a comment that was imported. */
+function isWrittenHere({ kind, event }: HistoryEntry): boolean {
+  return kind === "comment" && event.startsWith("Comment");
+}
+
+function Entry({ id, entry }: { id: string; entry: HistoryEntry }): ReactNode {
+  const { kind, event, actor, agent, summary, text, created_at, ref } = entry;
+  const { account, canWrite } = useRepository();
+  const isOwn = canWrite && isWrittenHere(entry) && actor === account;
   return (
     <li className={kind === "comment" ? "comment panel" : "event"}>
       <p className="line">
         {kind === "comment" ? <Person name={actor} /> : <bdi>{summary}</bdi>}
         <span className="quiet">
+          {kind === "comment" && event === "CommentEdited" && "edited · "}
           {agent && `via ${agent} · `}
-          <Link to={{ view: "issue", id: useRoute().id, ref }} className="moment" title="Rewind to this change">
+          <Link to={{ view: "issue", id, ref }} className="moment" title="Rewind to this change">
             <RelativeTime time={created_at} />
           </Link>
         </span>
       </p>
-      {text && <Markdown text={text} />}
+      {isOwn ? <OwnComment id={id} commentRef={ref} text={text} /> : text && <Markdown text={text} />}
     </li>
   );
 }
