@@ -122,3 +122,13 @@ test("a report closes its issue, lands nothing, and reaches the agent that waite
   expect([await project.landed(), await project.worktrees()]).toEqual([["t-2"], []]);
   expect(await project.text(["show", "t-1"])).toMatch(/Delivers +a report.*Report\n +# Findings/s);
 });
+
+test("a report is stored whole, also if its last usage passes the limit on cost", SLOW, async () => {
+  const report = "# Audit\n\nNO CHANGE: keep the salt.\n\n**INTENT:** charge once";
+  const project = await newPlanning(stack, { plan: { "t-1": [{ text: report, usage: { cost_usd: 1.2 } }] } });
+  await project.text(["fleet", "--run-cost", "1"]);
+  await project.text(["create", "Audit the payments", "--deliver", "report"]);
+  expect(await project.once()).toMatchObject({ outcome: "reported", cost_usd: 1.2 });
+  expect(await project.issue()).toMatchObject({ status: "closed", report });
+  expect(await project.text(["show", "t-1"])).toMatch(/^ +NO CHANGE: keep the salt\.$/m);
+});

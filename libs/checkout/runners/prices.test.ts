@@ -11,3 +11,8 @@ test.each([
 ])("the prices %j make it cost $%d", (prices, costUsd) => {
   expect(withPrices({ type: "usage", usage }, prices)).toEqual({ type: "usage", usage: { ...usage, costUsd } });
 });
+
+test.each([20, undefined])("without tokens, the cost stays %s", (costUsd) => {
+  const event = { type: "usage", usage: { inputTokens: 0, outputTokens: 0, costUsd } };
+  expect(withPrices(event, { input: 2, output: 10 })).toEqual(event);
+});

@@ -7,6 +7,8 @@ const TOKENS_PER_PRICE = 1_000_000;
 export function withPrices(event: AgentEvent, prices: Prices | undefined): AgentEvent {
   if (event.type !== "usage" || !prices) return event;
   const { inputTokens, outputTokens, cachedTokens = 0 } = event.usage;
+  // Without tokens the prices say nothing, and a cost of 0 would pass every limit.
+  if (inputTokens + outputTokens === 0) return event;
   const cached = Math.min(cachedTokens, inputTokens);
   const input = (inputTokens - cached) * prices.input + cached * (prices.cached_input ?? prices.input);
   return { ...event, usage: { ...event.usage, costUsd: (input + outputTokens * prices.output) / TOKENS_PER_PRICE } };

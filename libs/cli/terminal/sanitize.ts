@@ -15,7 +15,7 @@ export function oneLine(text: string): string {
   return sanitize(text).replace(/[\t\n]+/g, " ");
 }
 
-const LONG_TEXTS = new Set(["description", "design", "acceptance_criteria", "notes", "close_reason", "text"]);
+const LONG_TEXTS = new Set(["description", "design", "acceptance_criteria", "notes", "close_reason", "report", "text"]);
 
 /** Returns a copy of a JSON value with every string sanitized. Only the long text fields keep their line breaks. */
 export function sanitizeValue<Value>(value: Value, key = ""): Value {

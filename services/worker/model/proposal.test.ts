@@ -5,8 +5,8 @@ const FENCE = "```";
 const block = (body: string, language = "yaml") => `${FENCE}${language}\n${body}\n${FENCE}`;
 const titled = (title: string) => ({ issues: [{ fields: { title } }] });
 
-test("the last block that lists issues is the plan, and the rest is the summary", () => {
-  const others = [block("- title: Draft"), block("npm test", "sh")];
+test("the block that lists issues is the plan, and the rest is the summary", () => {
+  const others = [block("a: 1"), block("npm test", "sh")];
   const proposal = readProposal(["First:", others[0], block('[{ "title": "Final" }]', "json"), others[1]].join("\n\n"));
   expect(proposal).toMatchObject({ ...titled("Final"), summary: ["First:", ...others].join("\n\n") });
 });
@@ -24,6 +24,7 @@ test("YAML without a block is taken too", () => {
 
 test.each([
   ["I have filed them.", "no YAML block"],
+  [`${block("- title: Phase 1")}\n${block("- title: Phase 2")}`, "the whole plan in one"],
   [block("issues: []"), "list the issues"],
   [block("- title: A\n  blockers: [b]"), 'line 2: the key "blockers" is unknown'],
 ])("%j has a fault", (message, fault) => {

@@ -27,6 +27,8 @@ const WATCH_RETRY_MS = 1_000;
 const PLACE_RETRY_MS = 1_000;
 /** How long the end of a run waits for its transcript and diff to be sent. */
 const UPLOAD_TIMEOUT_MS = 8_000;
+/** A plan or a report is only in the agent's last message, so a stop for the usage that ends a turn would lose it. */
+const LAST_MESSAGE_GRACE_MS = 2_000;
 const MAX_OUTAGE_MS = 5 * 60_000;
 /** A worker that was suspended past its lease still tries to renew, because the server may have extended it. */
 const MIN_RENEWAL_TIMEOUT_MS = 10_000;
@@ -227,6 +229,7 @@ export class ActiveRun {
     const isUnderWay = this.#usageReport !== "idle";
     this.#usageReport = "again";
     if (isUnderWay) return;
+    if (this.work.run.deliver) await sleep(LAST_MESSAGE_GRACE_MS, undefined, { signal: this.signal }).catch(() => {});
     while (this.#usageReport === "again" && !this.signal.aborted) {
       this.#usageReport = "sending";
       const request = { ...this.underLease, report: this.#usage() };

@@ -28,6 +28,9 @@ import { requireJobRows } from "./queries.js";
 
 type Names = "steerRun" | "stopJob" | "answerQuestion" | "reworkChange" | "retryJob";
 
+/** A grant leaves such a job waiting, since a retry would withdraw what a person is to decide on. */
+const WAITS_FOR_A_DECISION = ["plan", "approval", "question"];
+
 /** The calls with which a person directs one job. */
 export function steeringHandlers(store: TrackerStore): FleetHandlers<Names> {
   return {
@@ -47,9 +50,13 @@ export function steeringHandlers(store: TrackerStore): FleetHandlers<Names> {
       ),
 
     reworkChange: ({ id, text }, call) =>
-      store.command(call, ReworkChangeResponse, (session) =>
-        change(session, id, (rows, now) => decideRework(rows, text, now)),
-      ),
+      store.command(call, ReworkChangeResponse, async (session) => {
+        const budget = await readBudget(session.view, (await requireJobRows(session.view, id)).job, false);
+        return change(session, id, (rows, now) => [
+          ...decideGrant(rows, undefined, budget),
+          ...decideRework(rows, text, now),
+        ]);
+      }),
 
     retryJob: ({ id, stuck_on, grant_usd }, call) =>
       store.command(call, RetryJobResponse, async (session) => {
@@ -59,7 +66,7 @@ export function steeringHandlers(store: TrackerStore): FleetHandlers<Names> {
         const budget = await readBudget(session.view, (await requireJobRows(session.view, id)).job, isGrant);
         return change(session, id, (rows, now) => [
           ...decideGrant(rows, grant_usd, budget),
-          ...decideRetry(rows, stuck_on, now),
+          ...(isGrant && WAITS_FOR_A_DECISION.includes(rows.job.job.stuck_on ?? "") ? [] : decideRetry(rows, stuck_on, now)),
         ]);
       }),
   };

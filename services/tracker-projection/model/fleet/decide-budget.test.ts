@@ -81,3 +81,8 @@ test("neither a heartbeat nor a run that is pushing is stopped", () => {
   expect(spendsMore(run, run)).toBe(false);
   expect(spendsMore({ ...run, step: "land" }, { ...run, cost_usd: 2 })).toBe(false);
 });
+
+test("a grant never lowers the limit", () =>
+  given(limit({ issue_cost_usd: 12 }), costing(1))
+    .when(grant(3, 1))
+    .thenEvents({ budget_granted: { cost_limit_usd: 15 } }));

@@ -17,8 +17,11 @@ export interface Budget {
   readonly jobCostUsd: number;
 }
 
-/** Whether a report has added usage to a run that can still be stopped. One that is pushing its change is left to finish. */
+/** Whether a report has added usage to a run that can still be stopped. One that is delivering its work is left to finish. */
 export function spendsMore(before: Run, after: Run): boolean {
+  // A finished plan or report is delivered whatever it cost. If it goes back to its agent, that cost counts now.
+  if (after.deliver && LAST_STEPS.includes(after.step)) return false;
+  if (after.deliver && LAST_STEPS.includes(before.step)) return true;
   const hasGrown = (["input_tokens", "output_tokens", "cost_usd"] as const).some((key) => after[key] > before[key]);
   return hasGrown && !LAST_STEPS.includes(before.step);
 }
@@ -63,7 +66,9 @@ export function decideGrant(
     throw invalid("grant_usd", `is ${grantUsd}: give an amount above 0`);
   if (issue?.category === "closed")
     throw new Refusal("wrong_job_state", `${id} is closed: reopen it first.`, { id, state: job.state });
-  const cost_limit_usd = roundCost(Math.max(job.cost_limit_usd ?? 0, budget.jobCostUsd) + grantUsd);
+  const { issue_cost_usd, run_cost_usd } = budget.fleet.limits;
+  const limit = job.cost_limit_usd ?? (issue_cost_usd || run_cost_usd || 0);
+  const cost_limit_usd = roundCost(Math.max(limit, budget.jobCostUsd) + grantUsd);
   const value = { job_id: job.id, issue_id: issue?.id ?? "", grant_usd: grantUsd, cost_limit_usd };
   return [{ $case: "budget_granted", value }];
 }

@@ -29,6 +29,8 @@ const MAX_TRANSCRIPT_LENGTH = 1_000_000;
 
 /** A run's conversation with its agent. */
 export class Conversation {
+  /** The last message of the last whole turn, with its markers. Secrets are masked. */
+  lastMessage = "";
   #session: string;
   /** All that a new conversation must be told: the task, and what people have added to it. */
   #task: string;
@@ -101,7 +103,8 @@ export class Conversation {
       run.addToReport({ model, session });
       run.workingRunners.add(context.settings.runner);
       const clean = (raw: string): string => context.mask(raw).toWellFormed();
-      return readAnswer(clean(text), clean(transcript));
+      this.lastMessage = clean(text).trim();
+      return readAnswer(this.lastMessage, clean(transcript));
     } catch (error) {
       if (run.signal.aborted || error !== interruption.reason) throw error;
       [this.#unread, this.#isInDoubt] = [transcript === "" ? prompt : "", true];

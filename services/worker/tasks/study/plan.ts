@@ -14,6 +14,7 @@ const MIN_DUPLICATE_SCORE = 0.45;
 /** Checks what a planner proposes. Nothing is stored until the run ends with a plan that has no fault. */
 export function openPlan(run: ActiveRun): Study {
   const named = { ...run.context.repository, id: run.work.job.issue_id };
+  const label = run.context.settings.filter?.label;
   /** The likely duplicates that the agent has been told of. If it keeps one, a person decides. */
   const told = new Set<string>();
   return {
@@ -22,7 +23,6 @@ export function openPlan(run: ActiveRun): Study {
     async prepare() {
       const { plan, state, edited_by } = await run.client.call("FleetService/GetPlan", named);
       const routed = new Set(run.context.settings.routes.flatMap(({ filter }) => filter.label || []));
-      const label = run.context.settings.filter?.label;
       for (const { id } of plan?.duplicates ?? []) told.add(id);
       return paragraphs(
         label && paragraphs("This team's worker takes only issues with this label:", block("issue", label)),
@@ -42,7 +42,12 @@ export function openPlan(run: ActiveRun): Study {
     async accept(message): Promise<RunResult | string[]> {
       const proposal = readProposal(message);
       if ("fault" in proposal) return [proposal.fault];
-      const issues = proposal.issues.map((issue, index) => ({ ...issue, key: issue.key?.trim() || `#${index + 1}` }));
+      const issues = proposal.issues.map(({ key, labels = [], ...issue }, index) => ({
+        ...issue,
+        key: key?.trim() || `#${index + 1}`,
+        // Without the worker's label, nobody would take the issue.
+        labels: label && !labels.includes(label) ? [...labels, label] : labels,
+      }));
       const { faults } = await run.client.call("FleetService/CheckPlan", { ...named, issues });
       if (faults.length > 0) return faults;
       const duplicates = await findDuplicates(run, issues);

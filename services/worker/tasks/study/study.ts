@@ -65,7 +65,7 @@ async function converse(run: ActiveRun, locked: LockedWorktree, study: Study): P
       continue;
     }
     if (question) return { ...needsPerson(paragraphs(question, text)), stuck_on: "question" };
-    const accepted = await study.accept(text);
+    const accepted = await study.accept(conversation.lastMessage);
     if (!Array.isArray(accepted)) return accepted;
     const faults = accepted.join("\n");
     if (++corrections > MAX_CORRECTIONS) return failed(`The agent delivered no usable ${study.kind}.\n${faults}`);
