@@ -13,3 +13,6 @@ lint:
 breaking:
   use:
     - FILE
+  except:
+    # The files of 0.1.0 have no go_package. Lint checks that those of a package agree on it.
+    - FILE_SAME_GO_PACKAGE

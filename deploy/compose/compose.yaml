@@ -35,6 +35,37 @@ services:
     command: [serve, gateway]
     env_file: secrets/gateway.env
     ports: ["127.0.0.1:7420:7420", "127.0.0.1:7421:7421"]
+    networks: [default, workers]
+
+  # Fill in secrets/worker.env, and add "--profile worker".
+  worker:
+    <<: *hardened
+    profiles: [worker]
+    build: { context: ../.., dockerfile: deploy/Dockerfile, target: worker }
+    command: [--concurrency=1]
+    environment: { MUSTER_URL: "http://gateway:7421" }
+    env_file: secrets/worker.env
+    volumes: ["worker:/home/node"]
+    tmpfs: ["/tmp:exec"]
+    # An agent's commands can reach the gateway, but not the database or NATS.
+    networks: [workers]
+    stop_grace_period: 60s
+    depends_on:
+      gateway: { condition: service_healthy }
+
+  # With "--profile backup": a backup at each start, and then one a day.
+  backup:
+    <<: *hardened
+    profiles: [backup]
+    build: { context: ../.., dockerfile: deploy/Dockerfile }
+    init: true
+    entrypoint: [sh, -ec]
+    command: ["while true; do node /app/dist/muster.js backup /home/node --keep=7; sleep 86400; done"]
+    env_file: secrets/backup.env
+    # The image's user owns this folder, and so the new volume.
+    volumes: ["backups:/home/node"]
+    depends_on:
+      gateway: { condition: service_healthy }
 
   postgres:
     <<: *hardened
@@ -68,6 +99,11 @@ services:
       interval: 5s
       start_period: 10m
 
+networks:
+  workers:
+
 volumes:
   postgres:
   nats:
+  worker:
+  backups:

@@ -28,4 +28,10 @@ for service in $services; do
   sed -n 's|^MUSTER_DATABASE_URL=postgres://\([a-z_]*\):\(.*\)@postgres:.*|PASSWORD_\1=\2|p' "secrets/$service.env"
 done >secrets/postgres.env
 
+for service in $services; do
+  sed -n "s/^MUSTER_DATABASE_URL=/MUSTER_$(echo "$service" | tr 'a-z-' 'A-Z_')_DATABASE_URL=/p" "secrets/$service.env"
+done >secrets/backup.env
+
+[ -s secrets/worker.env ] || printf '%s=\n' GIT_URL GIT_TOKEN MUSTER_TOKEN ANTHROPIC_API_KEY >secrets/worker.env
+
 echo "The first admin token is MUSTER_ADMIN_TOKEN in $PWD/secrets/gateway.env."

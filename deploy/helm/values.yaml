@@ -6,7 +6,19 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: []
 
-# Each gets a Deployment, a database and a NATS user. An entry may also hold any key of `defaults`.
+# `separate` gives each service a Deployment. `single` runs them all in the gateway's.
+mode: separate
+
+# For the mode `single`: any key of `defaults`. These win over the gateway's own. The pod also gets the variables,
+# Secrets, volumes and egress rules of every service.
+single:
+  replicas: 1
+  disruptionBudget: { enabled: false }
+  resources:
+    requests: { cpu: 250m, memory: 512Mi }
+    limits: { memory: 2Gi }
+
+# Each gets a database and a NATS user. An entry may also hold any key of `defaults`.
 #   calls: the services that it may call, and whose events it may subscribe to. "*" is all of them.
 services:
   tracker-projection: { calls: [triage, gateway] }
@@ -112,6 +124,56 @@ ingress:
   http: { host: "", className: "", tlsSecret: "", annotations: {} }
   grpc: { host: "", className: "", tlsSecret: "", annotations: {} }
 
+# Groups of workers, by name. An entry may hold any key of `workerDefaults`.
+workers: {}
+
+workerDefaults:
+  # The remote to clone and push to. Its default branch has the muster.yaml. Required.
+  gitUrl: ""
+  # Its keys become variables: MUSTER_TOKEN, GIT_TOKEN and the model's key. Required.
+  existingSecret: ""
+  # Built from the stage `worker` of deploy/Dockerfile. An empty tag is the chart's appVersion.
+  image: { repository: muster-worker, tag: "" }
+  replicas: 1
+  # The jobs that each pod runs at once.
+  concurrency: 1
+  # More options of `muster worker`, such as --label=docs.
+  args: []
+  env: {}
+  # Each pod's home: the clone, the runs' folders and the agent's conversations.
+  storage: { size: 20Gi, className: "" }
+  resources:
+    requests: { cpu: "1", memory: 2Gi }
+    limits: { memory: 8Gi }
+  volumes: []
+  volumeMounts: []
+  # What it may reach beside DNS and the gateway: the remote, the model and the package registries.
+  egress:
+    - ports: [{ port: 443 }]
+  securityContext:
+    allowPrivilegeEscalation: false
+    readOnlyRootFilesystem: true
+    capabilities: { drop: [ALL] }
+  # Fields of the pod's spec, such as nodeSelector, tolerations or runtimeClassName.
+  pod:
+    terminationGracePeriodSeconds: 60
+    securityContext:
+      runAsNonRoot: true
+      runAsUser: 1000
+      runAsGroup: 1000
+      fsGroup: 1000
+      fsGroupChangePolicy: OnRootMismatch
+      seccompProfile: { type: RuntimeDefault }
+
+# A CronJob that runs `muster backup`.
+backup:
+  # A PersistentVolumeClaim for the files. There are no backups if this is empty.
+  existingClaim: ""
+  schedule: "0 3 * * *"
+  timeZone: Etc/UTC
+  # How many of the newest backups stay.
+  keep: 7
+
 networkPolicy:
   enabled: true
   # Peers that may reach the gateway. Anybody, if empty.
@@ -122,7 +184,7 @@ networkPolicy:
   subscribersFrom: []
 
 postgresql:
-  # One small server, without TLS, a standby or backups. For a trial. It accepts as many connections as the pods can open.
+  # One small server, without TLS or a standby. For a trial. It accepts as many connections as the pods can open.
   bundled: true
   image: postgres:15-bookworm
   storage: { size: 8Gi, className: "" }
@@ -145,6 +207,8 @@ nats:
     limits: { memory: 512Mi }
   # For servers of your own: a key for each service, named for it, that holds its nats:// or tls:// address.
   existingSecret: ""
+  # For servers that take credentials files: a key for each service, named for it, that holds its .creds file.
+  credentialsSecret: ""
   # How many servers of your cluster hold a replica of the events.
   streamReplicas: 1
   # How much of the newest events JetStream keeps, such as 2GiB, or "off". If empty, a new stream keeps up to 1 GiB.

@@ -23,20 +23,38 @@ export function readOperatorConfig({ configFile }: Settings, env: NodeJS.Process
   return parseYamlFile(configFile, bytes, operatorConfig);
 }
 
+/** The settings that a service can have a variable of its own for, such as MUSTER_CAPTURE_NATS_URL. */
+const OWN_SETTINGS = ["DATABASE_URL", "NATS_URL", "NATS_CREDENTIALS_FILE"] as const;
+type OwnSetting = (typeof OWN_SETTINGS)[number];
+
+function ownVariable(service: string, setting: OwnSetting): string {
+  return `MUSTER_${service.toUpperCase().replaceAll("-", "_")}_${setting}`;
+}
+
 export function databaseVariable(service: string): string {
-  return `MUSTER_${service.toUpperCase().replaceAll("-", "_")}_DATABASE_URL`;
+  return ownVariable(service, "DATABASE_URL");
+}
+
+/** Reads the settings, with a service's own variables in the place of the shared ones. */
+export function serviceSettings(service: ServiceName, env: NodeJS.ProcessEnv): Settings {
+  const replaced = OWN_SETTINGS.map((setting) => ({
+    shared: `MUSTER_${setting}`,
+    own: ownVariable(service, setting),
+  })).filter(({ own }) => env[own]?.trim());
+  try {
+    return loadSettings({ ...env, ...Object.fromEntries(replaced.map(({ shared, own }) => [shared, env[own]])) });
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const message = replaced.reduce((text, { shared, own }) => text.replace(shared, own), error.message);
+    throw new Refusal(error.reason, message);
+  }
 }
 
 /** Returns the URL of the external database that is configured for a service, if there is one. */
 export function ownDatabaseUrl(service: ServiceName, env: NodeJS.ProcessEnv): string | undefined {
   const variable = databaseVariable(service);
-  const chosen = env[variable]?.trim() ? variable : "MUSTER_DATABASE_URL";
-  try {
-    return loadSettings({ MUSTER_DATABASE_URL: env[chosen] }).databaseUrl;
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    throw new Refusal(error.reason, error.message.replace("MUSTER_DATABASE_URL", chosen));
-  }
+  return serviceSettings(service, { MUSTER_DATABASE_URL: env.MUSTER_DATABASE_URL, [variable]: env[variable] })
+    .databaseUrl;
 }
 
 /**

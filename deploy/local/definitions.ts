@@ -31,14 +31,17 @@ export const STACK_COMMANDS: readonly Command[] = inArea("Stack", [
   }),
   defineCommand({
     usage: "serve <SERVICE>",
-    summary: "Run one service on servers of your own",
-    suggestions: SERVICE_NAMES,
-    details: `SERVICE is one of ${SERVICE_NAMES.join(", ")}. It needs MUSTER_DATABASE_URL and MUSTER_NATS_URL.\nWith MUSTER_HOME set, the gateway writes local.json there, which holds an admin token.`,
+    summary: "Run one service, or all, on servers of your own",
+    suggestions: ["all", ...SERVICE_NAMES],
+    details: `SERVICE is all, or one of ${SERVICE_NAMES.join(", ")}. It needs MUSTER_DATABASE_URL and MUSTER_NATS_URL.\nWith MUSTER_HOME set, the gateway writes local.json there, which holds an admin token.`,
     load: async () => (await import("./handlers/serve.js")).serve,
   }),
   defineCommand({
     usage: "backup <FILE>",
     summary: "Write all services' data to a file",
+    options: {
+      keep: { type: "integer", value: "N", summary: "FILE is a folder: add a dated backup, and keep the newest N" },
+    },
     details: `It works while Muster runs. ${WHICH_DATABASES}\nThe file holds private keys, so keep it as you would a password.`,
     load: async () => (await import("./handlers/backup.js")).backup,
   }),

@@ -65,6 +65,11 @@ function serverVariables(): string[][] {
       return [code(name), defaultOf(setting), `${setting.description ?? ""}${values}`];
     }),
     [SERVICE_NAMES.map(databaseVariable).map(code).join(", "), "", "A database for that service alone."],
+    [
+      ["MUSTER_<SERVICE>_NATS_URL", "MUSTER_<SERVICE>_NATS_CREDENTIALS_FILE"].map(code).join(", "),
+      "",
+      "For `muster serve`: the NATS address and credentials of that service alone.",
+    ],
     [code("OTEL_*"), "", "As OpenTelemetry defines them. An endpoint or an exporter switches it on."],
   ];
 }

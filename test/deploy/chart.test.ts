@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { jetstream, jetstreamManager } from "@nats-io/jetstream";
 import { connect } from "@nats-io/transport-node";
@@ -6,11 +6,16 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { SERVICE_NAMES } from "../../deploy/local/services.js";
 import { connectionOptions } from "../../libs/server/bus/connection-options.js";
 import { EVENT_STREAM } from "../../libs/server/bus/subjects.js";
+import { newHome } from "../stack/homes.js";
 import { callGateway, type Json } from "../support/call.js";
+import { builtCli, PROJECT_ROOT } from "../support/cli.js";
+import { newFolder } from "../support/folder.js";
 import { OUTSIDE_SECRETS, type Outside, sendWebhook, sourceOf, startOutside } from "../support/outside.js";
 import { query } from "../support/query.js";
 import { changeTo, review } from "../support/review.js";
+import { newProject, SLOW } from "../worker/project.js";
 import { hasKubernetes, startApiServer } from "./api-server.js";
+import { serveGit } from "./git-server.js";
 import { CHART, contentOf, find, helm, render, secret } from "./helm.js";
 import { type Machine, openMachine, type Running } from "./machine.js";
 import { clientsOf, expectSeparateDatabases, runMainJob } from "./main-job.js";
@@ -25,6 +30,7 @@ const PLANS = {
 };
 
 const SIGN_ON = { issuer: "https://id.example.com", client_id: "muster", client_secret_env: "SSO_SECRET" };
+const WORKER = { gitUrl: "https://git.example.com/acme/shop.git", existingSecret: "worker" };
 
 /** Switches on all that is off by default. */
 const EVERYTHING = {
@@ -58,7 +64,9 @@ const EVERYTHING = {
   },
   networkPolicy: { gatewayFrom: [{ ipBlock: { cidr: "10.0.0.0/8" } }], metricsFrom: [MONITORING] },
   postgresql: { bundled: false, existingSecret: "databases" },
-  nats: { bundled: false, existingSecret: "bus", streamReplicas: 3 },
+  nats: { bundled: false, existingSecret: "bus", credentialsSecret: "bus-users", streamReplicas: 3 },
+  workers: { shop: { ...WORKER, ...PLANS, args: ["--label=docs"], pod: { nodeSelector: { pool: "agents" } } } },
+  backup: { existingClaim: "backups" },
 };
 
 describe.skipIf(!helm)("rendering", () => {
@@ -79,7 +87,51 @@ describe.skipIf(!helm)("rendering", () => {
     expect(env(capture)).toContainEqual({ name: "MUSTER_LOG_LEVEL", value: "info" });
     expect(JSON.stringify(gateway)).not.toContain("forge");
     expect(JSON.stringify(capture)).not.toMatch(/MUSTER_ADMIN_TOKEN|certificate/);
-    expect(objects.filter(({ kind }) => ["Secret", "StatefulSet"].includes(kind))).toEqual([]);
+    expect(JSON.stringify(capture).match(/\w+\.creds/g)).toEqual(["capture.creds", "capture.creds"]);
+    const stateful = objects.filter(({ kind }) => ["Secret", "StatefulSet"].includes(kind));
+    expect(stateful.map(({ metadata }) => metadata.name)).toEqual(["muster-worker-shop"]);
+  });
+
+  test("the single pod gets what each service was given, and nothing is rendered for another", async () => {
+    const services = { ...EVERYTHING.services, triage: { env: { HTTPS_PROXY: "http://proxy" } } };
+    const objects = await render({ ...EVERYTHING, services, mode: "single" });
+    const parts = new Set(objects.map(({ metadata }) => metadata.labels["app.kubernetes.io/component"]));
+    expect(SERVICE_NAMES.filter((name) => parts.has(name))).toEqual(["gateway"]);
+    const single = find(objects, "Deployment", "muster-gateway");
+    const { containers, volumes } = single.spec.template.spec;
+    expect(containers).toMatchObject([{ args: ["serve", "all"], envFrom: [{ secretRef: { name: "forge" } }] }]);
+    expect(volumes).toContainEqual(PLANS.volumes[0]);
+    expect(env(single)).toContainEqual({ name: "HTTPS_PROXY", value: "http://proxy" });
+    expect(env(single)).toContainEqual({ name: "MUSTER_TRANSCRIPT_RETENTION", value: "7d" });
+    const { egress } = find(objects, "NetworkPolicy", "muster-gateway").spec;
+    expect(egress.map(({ ports }) => ports[0].port)).toEqual([53, 4222, 5432, 443, 4318]);
+  });
+
+  test("workers reach the gateway but no server, and the backup only PostgreSQL", async () => {
+    const { networkPolicy, backup } = EVERYTHING;
+    const objects = await render({ networkPolicy, backup, workers: { shop: WORKER }, mode: "single" });
+    const policy = (name: string) => find(objects, "NetworkPolicy", `muster-${name}`).spec;
+    const callers = (name: string) =>
+      policy(name).ingress[0].from.flatMap(
+        ({ podSelector }) => podSelector?.matchLabels["app.kubernetes.io/component"] ?? [],
+      );
+    expect(["gateway", "postgresql", "nats"].map(callers)).toEqual([
+      ["worker-shop"],
+      ["gateway", "backup"],
+      ["gateway"],
+    ]);
+    expect(["worker-shop", "backup"].map((name) => policy(name).egress.map(({ ports }) => ports[0].port))).toEqual([
+      [53, 7421, 443],
+      [53, 5432],
+    ]);
+  });
+
+  test("for a restore, either mode can be installed with no service running", async () => {
+    for (const mode of ["separate", "single"]) {
+      const objects = await render({ mode, defaults: { replicas: 0 }, single: { replicas: 0 } });
+      const replicas = objects.filter(({ kind }) => kind === "Deployment").map(({ spec }) => spec.replicas);
+      expect(new Set(replicas)).toEqual(new Set([0]));
+    }
   });
 
   test("single sign-on gives only the gateway its secret, its public address and a way to the provider", async () => {
@@ -137,6 +189,10 @@ describe.skipIf(!helm)("rendering", () => {
     [{ nats: { existingSecret: "bus" } }, /set both nats.bundled=false/],
     [{ services: { capture: { calls: ["tracker"] } } }, /capture.calls names "tracker"/],
     [{ privateCA: { existingSecret: "a", existingConfigMap: "b" } }, /only one of/],
+    [{ nats: { credentialsSecret: "bus-users" } }, /bundled NATS takes passwords/],
+    [{ workers: { shop: { existingSecret: "worker" } } }, /Set workers.shop.gitUrl/],
+    [{ workers: { ["a".repeat(40)]: WORKER } }, /a shorter name/],
+    [{ mode: "single", services: { capture: { env: { A: "1" } }, triage: { env: { A: "2" } } } }, /values of A/],
   ])("%j is refused", (values, words) => expect(render(values)).rejects.toThrow(words));
 });
 
@@ -159,7 +215,7 @@ describe.skipIf(!hasKubernetes)("against a Kubernetes API server", () => {
     callGateway({ http_url: gatewayUrl(), token: services.gateway.env.MUSTER_ADMIN_TOKEN }, method, request);
 
   async function installed(): Promise<Json[]> {
-    const kinds = "deployments,statefulsets,services,configmaps,secrets";
+    const kinds = "deployments,statefulsets,cronjobs,services,configmaps,secrets";
     const args = ["get", kinds, inNamespace, "--selector=app.kubernetes.io/instance=muster", "--output=json"];
     return JSON.parse((await cluster.kubectl(args)).stdout).items;
   }
@@ -196,6 +252,7 @@ describe.skipIf(!hasKubernetes)("against a Kubernetes API server", () => {
 
   test("every option installs with no warning, also under the longest name of a release", async () => {
     expect(await install(EVERYTHING, "a".repeat(53))).toMatchObject(clean);
+    expect(await install({ ...EVERYTHING, mode: "single" }, "b".repeat(53))).toMatchObject(clean);
   });
 
   test("the objects pass strict validation and the `restricted` level, and a pod that runs as root would not", async () => {
@@ -332,5 +389,96 @@ describe.skipIf(!hasKubernetes)("against a Kubernetes API server", () => {
       expect(await service.stop()).toBe(0);
       expect(service.log()).not.toMatch(/(mst_|p)[0-9a-f]{64}/);
     }
+  });
+
+  describe("after an upgrade to the mode `single`", () => {
+    const single = () => ({
+      mode: "single",
+      config: outside.config("/srv/plans"),
+      services: { triage: { envFromSecrets: ["forge"] }, sources: PLANS },
+      backup: { existingClaim: "backups", keep: 2 },
+    });
+
+    beforeAll(async () => {
+      await Promise.all(Object.values(services).map((service) => service.stop()));
+      expect(await install(single())).toMatchObject(clean);
+      objects = await installed();
+      services = await startPods(machine, [...objects, secret("forge", OUTSIDE_SECRETS)], "Deployment");
+    }, 300_000);
+
+    test("one pod has the earlier data, and runs the main job within each NATS user's rights", async () => {
+      const workloads = objects.filter(({ kind }) => ["Deployment", "StatefulSet"].includes(kind));
+      expect(workloads.map(({ spec }) => spec.replicas)).toEqual([1, 1, 1]);
+      expect(await call("AccessService/CreateRepository", SHOP)).toMatchObject({ created: false });
+      const tasks = services.gateway.translate(`/srv/plans/${sourceOf(SHOP)}/tasks`);
+      mkdirSync(tasks, { recursive: true });
+      for (const name of ["login", "logout"]) writeFileSync(join(tasks, `${name}.md`), "---\nstatus: done\n---\n");
+      const { source } = await call("SourceService/SyncSource", { ...SHOP, source: sourceOf(SHOP) });
+      expect(source).toMatchObject({ tasks: 2, error: "" });
+      await runMainJob(clientsOf(services.gateway));
+      expect(servers.nats.log().match(/.*Violation.*/g)).toBeNull();
+    });
+
+    test("a worker's pod lands a change, and takes up the remote's settings at its next start", async () => {
+      const repository = { owner: "acme", name: "built" };
+      await call("AccessService/CreateRepository", { ...repository, prefix: "t" });
+      const project = await newProject({ call, home: newFolder() }, { repository, commands: ["check"] });
+      const GIT_TOKEN = "a pass$word of some length";
+      const gitUrl = `${await serveGit(project.folder, GIT_TOKEN)}/origin.git`;
+      expect(await install({ ...single(), workers: { shop: { ...WORKER, gitUrl } } })).toMatchObject(clean);
+      const { MUSTER_ADMIN_TOKEN: MUSTER_TOKEN } = services.gateway.env;
+      const all = [...(await installed()), secret("worker", { MUSTER_TOKEN, GIT_TOKEN })];
+      const workload = find(all, "StatefulSet", "muster-worker-shop");
+      const container = await containerOf(all, workload);
+      // What the image has.
+      const programs = newFolder();
+      symlinkSync(await builtCli(), join(programs, "muster"));
+      symlinkSync(process.execPath, join(programs, "node"));
+      const command = [
+        "sh",
+        join(PROJECT_ROOT, "deploy/start-worker.sh"),
+        ...workload.spec.template.spec.containers[0].args,
+      ];
+      const start = async () => {
+        const pod = await machine.start({
+          ...container,
+          command,
+          env: { ...container.env, PATH: `${programs}:/usr/bin:/bin` },
+        });
+        await pod.until(() => pod.log().includes("Waiting for work"));
+        return pod;
+      };
+
+      const pod = await start();
+      await project.add();
+      await expect.poll(() => project.outcomes(), SLOW).toEqual(["landed"]);
+      expect(await project.landed()).toEqual(["t-1"]);
+      expect([project.leaksOf(GIT_TOKEN), project.leaksOf(MUSTER_TOKEN)]).toEqual([[], []]);
+      const ask = "printf 'url=https://other.example.com\\n' | GIT_TERMINAL_PROMPT=0 git credential fill";
+      await expect(pod.exec(["sh", "-c", ask])).rejects.toThrow(/could not read Username/);
+      expect(await pod.stop()).toBe(0);
+
+      const settings = { ...project.settings, worker: { ...project.settings.worker, land: "branch" } };
+      await project.pushOther({ "muster.yaml": JSON.stringify(settings) });
+      const restarted = await start();
+      expect(restarted.log()).toContain("Changes land by branch");
+      await restarted.stop();
+    }, 300_000);
+
+    test("the CronJob keeps the newest backups, and one of them restores", async () => {
+      const container = await containerOf(objects, find(objects, "CronJob", "muster-backup"));
+      const earlier = ["muster-20200101T030000Z.backup", "muster-20200102T030000Z.backup", "muster-by-hand.backup"];
+      const mounts = { "/backups": Object.fromEntries(earlier.map((name) => [name, ""])) };
+      const failing = await machine.start({ ...container, mounts, env: { MUSTER_HOME: newFolder() } });
+      const folder = failing.translate("/backups");
+      expect([await failing.ended, readdirSync(folder)]).toEqual([1, earlier]);
+
+      const job = await machine.start({ ...container, mounts });
+      expect(await job.ended, job.log()).toBe(0);
+      expect(earlier.map((name) => existsSync(join(folder, name)))).toEqual([false, true, true]);
+      const [file] = readdirSync(folder).filter((name) => !earlier.includes(name));
+      const restored = await newHome().cli(["restore", join(folder, file), "--json"]);
+      expect(JSON.parse(restored.stdout).services.map(({ name }) => name)).toEqual(SERVICE_NAMES);
+    }, 300_000);
   });
 });

@@ -21,6 +21,7 @@ describe.skipIf(!compose || !ltsNode)("the Dockerfile's steps and the Compose fi
   let machine: Machine;
   let image: Image;
   let folder: string;
+  let services: Json;
   const running: Record<string, Running> = {};
 
   const setUp = () => runOrThrow(join(folder, "setup.sh"), []);
@@ -58,8 +59,11 @@ describe.skipIf(!compose || !ltsNode)("the Dockerfile's steps and the Compose fi
     }
     folder = join(project, "deploy/compose");
     await setUp();
-    const config = await runOrThrow(compose as string, ["config", "--format=json"], { cwd: folder, env: {} });
-    const { services } = JSON.parse(config);
+    const config = await runOrThrow(compose as string, ["--profile=*", "config", "--format=json"], {
+      cwd: folder,
+      env: {},
+    });
+    ({ services } = JSON.parse(config));
     expect(services.gateway.build.context).toBe(project);
     image = await runDockerfile(services.gateway.build.dockerfile, PROJECT_ROOT, join(machine.folder, "image"));
     for (const names of [Object.keys(SERVER_PORTS), SERVICE_NAMES]) {
@@ -80,6 +84,29 @@ describe.skipIf(!compose || !ltsNode)("the Dockerfile's steps and the Compose fi
   });
 
   test("no service's credentials open another's database", () => expectSeparateDatabases(running));
+
+  test("the backup's container writes every service's data to its volume", async () => {
+    const { entrypoint, command, environment, volumes } = services.backup;
+    // The loop never ends, and a signal to its shell would leave the `sleep` behind.
+    const once = command.map((word) => word.replace("/app/", `${image.root}/app/`).replace(/sleep \d+/, "exit"));
+    const [{ target }] = volumes;
+    const backup = await machine.start({
+      name: "backup",
+      command: [...entrypoint, ...once],
+      env: environment,
+      mounts: { [target]: {} },
+    });
+    expect(await backup.ended, backup.log()).toBe(0);
+    for (const name of SERVICE_NAMES) expect(backup.log()).toContain(`  ${name}: `);
+    expect(readdirSync(backup.translate(target))).toEqual([expect.stringMatching(/^muster-.*\.backup$/)]);
+  });
+
+  test("the worker gets none of the services' secrets, and shares a network only with the gateway", () => {
+    const { environment, networks } = services.worker;
+    expect(Object.values(environment).filter(Boolean)).toEqual(["http://gateway:7421"]);
+    const sharesOne = (name: string) => Object.keys(services[name].networks).some((network) => network in networks);
+    expect(Object.keys(services).filter(sharesOne)).toEqual(["gateway", "worker"]);
+  });
 
   test("the secrets are private, and a second set-up keeps them", async () => {
     const contents = () => secrets().map((path) => readFileSync(path, "utf8"));

@@ -4,7 +4,7 @@ import { runOrThrow } from "../../deploy/local/programs/run-program.js";
 import { downloadEnv } from "../support/cli.js";
 import { ltsNode } from "../support/lts-node.js";
 
-/** The last stage of a build. */
+/** A stage of a build. */
 export interface Image {
   /** Stands in for `/`. */
   root: string;
@@ -20,6 +20,16 @@ const linesOf = (path: string) =>
     .split("\n")
     .filter((line) => line.trim() && !line.startsWith("#"));
 
+/** The last stage and those that it copies from, as BuildKit chooses them. */
+function neededLines(dockerfile: string): string[] {
+  const stages = linesOf(dockerfile)
+    .join("\n")
+    .split(/\n(?=FROM )/);
+  const last = stages.at(-1) as string;
+  const isNeeded = (stage: string) => stage === last || last.includes(`--from=${/^FROM .* AS (.+)/.exec(stage)?.[1]} `);
+  return stages.filter(isNeeded).flatMap((stage) => stage.split("\n"));
+}
+
 /**
  * Carries out a Dockerfile's steps without a container engine. Each stage is an empty folder under `folder`, and
  * conda-forge's Node stands in for the base image. An instruction that it does not know is an error.
@@ -32,7 +42,7 @@ export async function runDockerfile(dockerfile: string, project: string, folder:
 
   const stages = new Map<string, Image>();
   let stage = {} as Image;
-  for (const line of linesOf(join(project, dockerfile))) {
+  for (const line of neededLines(join(project, dockerfile))) {
     const [instruction, ...words] = line.split(" ");
     const rest = words.join(" ");
     const here = (path: string) => join(stage.root, resolve(stage.workdir, path));

@@ -37,6 +37,8 @@ export interface Running {
   until(probe: () => unknown): Promise<void>;
   /** Runs a command as `kubectl exec` would. */
   exec(command: string[]): Promise<string>;
+  /** Its exit code, once it has ended. */
+  readonly ended: Promise<number | null>;
   /** Gives the exit code. */
   stop(signal?: NodeJS.Signals): Promise<number | null>;
 }
@@ -113,7 +115,11 @@ export async function openMachine(node = process.execPath) {
 
 export type Machine = Awaited<ReturnType<typeof openMachine>>;
 
-function watch(name: string, child: ChildProcess, stopSignal: NodeJS.Signals): Pick<Running, "log" | "until" | "stop"> {
+function watch(
+  name: string,
+  child: ChildProcess,
+  stopSignal: NodeJS.Signals,
+): Pick<Running, "log" | "until" | "ended" | "stop"> {
   let log = "";
   for (const stream of [child.stdout, child.stderr]) {
     stream?.setEncoding("utf8").on("data", (text: string) => {
@@ -127,6 +133,7 @@ function watch(name: string, child: ChildProcess, stopSignal: NodeJS.Signals): P
   });
   return {
     log: () => log,
+    ended,
     async until(probe) {
       const deadline = Date.now() + READY_WITHIN_MS;
       while (!(await (async () => probe())().catch(() => false))) {

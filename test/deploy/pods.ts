@@ -29,7 +29,7 @@ export async function startPods(machine: Machine, objects: Json[], kind: string)
 }
 
 export async function containerOf(objects: Json[], workload: Json): Promise<Container> {
-  const { metadata, spec: pod } = workload.spec.template;
+  const { metadata, spec: pod } = (workload.spec.jobTemplate ?? workload).spec.template;
   const [spec] = pod.containers;
   const read = (kind: string, name: string) => contentOf(find(objects, kind, name));
   const pick = (content: Record<string, string>, key: string) => {
@@ -55,7 +55,7 @@ export async function containerOf(objects: Json[], workload: Json): Promise<Cont
       ...(spec.envFrom ?? []).flatMap(({ secretRef }) => Object.entries(read("Secret", secretRef.name))),
       ...spec.env.map((entry) => [entry.name, entry.value ?? valueFrom(entry.valueFrom)]),
     ]),
-    ports: spec.ports.map(({ containerPort }) => containerPort),
+    ports: spec.ports?.map(({ containerPort }) => containerPort),
     addresses: Object.fromEntries(
       services.flatMap((service) =>
         service.spec.ports.map(({ port, targetPort }) => [

@@ -38,7 +38,9 @@ test("the chart lets each service call those that its code names, and only the g
 });
 
 test("deploy/compose/compose.yaml has a line for each service, with secrets of its own", () => {
-  const built = Object.entries<Json>(read("compose/compose.yaml").services).filter(([, { build }]) => build);
+  const built = Object.entries<Json>(read("compose/compose.yaml").services).filter(
+    ([, { build, profiles }]) => build && !profiles,
+  );
   expect(Object.fromEntries(built.map(([name, { command, env_file }]) => [name, [command, env_file]]))).toEqual(
     Object.fromEntries(SERVICE_NAMES.map((name) => [name, [["serve", name], `secrets/${name}.env`]])),
   );

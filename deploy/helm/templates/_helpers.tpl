@@ -50,6 +50,79 @@ labels:
 {{- toYaml $services -}}
 {{- end }}
 
+{{/*
+The Deployments as YAML: each has the settings of a service, and `members`, the services that run in its pods.
+In the mode `single` they all run in the gateway's, so a change of mode keeps the Service, the Ingresses and the data.
+*/}}
+{{- define "muster.deployments" -}}
+{{- $services := include "muster.services" . | fromYaml -}}
+{{- if eq (toString .Values.mode) "single" -}}
+{{- $own := .Values.single | default dict -}}
+{{- $single := mergeOverwrite (deepCopy $services.gateway) (deepCopy $own) -}}
+{{- $env := dict -}}
+{{- range $name, $service := $services -}}
+{{- range $key := list "envFromSecrets" "volumes" "volumeMounts" "egress" -}}
+{{- $_ := set $single $key (concat (get $single $key) (get $service $key) | uniq) -}}
+{{- end -}}
+{{- $_ := set $single "internet" (or $single.internet $service.internet) -}}
+{{- range $variable, $value := $service.env -}}
+{{- if and (hasKey $env $variable) (ne (get $env $variable) $value) (not (hasKey ($own.env | default dict) $variable)) -}}
+{{- fail (printf "The services share a pod, but have different values of %s: choose one in single.env." $variable) -}}
+{{- end -}}
+{{- $_ := set $env $variable $value -}}
+{{- end -}}
+{{- end -}}
+{{- $_ := set $single "env" (mergeOverwrite $env $single.env) -}}
+{{- $_ := set $single "members" (keys $services | sortAlpha) -}}
+{{- toYaml (dict "gateway" $single) -}}
+{{- else -}}
+{{- range $name, $service := $services }}{{ $_ := set $service "members" (list $name) }}{{ end -}}
+{{- toYaml $services -}}
+{{- end -}}
+{{- end }}
+
+{{/* `workers` as YAML, by the name of their part, with the defaults filled in. */}}
+{{- define "muster.workers" -}}
+{{- $workers := dict -}}
+{{- range $name, $own := .Values.workers -}}
+{{- $worker := mergeOverwrite (deepCopy $.Values.workerDefaults) (deepCopy $own) -}}
+{{- range $key := list "gitUrl" "existingSecret" -}}
+{{- if not (get $worker $key) }}{{ fail (printf "Set workers.%s.%s." $name $key) }}{{ end -}}
+{{- end -}}
+{{- $part := print "worker-" $name -}}
+{{- $fullName := include "muster.name" (list $ $part) -}}
+{{- if gt (len $fullName) 52 }}{{ fail (printf "%s is over a StatefulSet's 52 characters: give workers.%s a shorter name." $fullName $name) }}{{ end -}}
+{{- $_ := set $workers $part $worker -}}
+{{- end -}}
+{{- toYaml $workers -}}
+{{- end }}
+
+{{/* The image of a container. Takes (list $ IMAGE). */}}
+{{- define "muster.image" -}}
+{{- $root := first . -}}
+image: {{ printf "%s:%s" (last .).repository ((last .).tag | default $root.Chart.AppVersion) | quote }}
+imagePullPolicy: {{ $root.Values.image.pullPolicy }}
+{{- end }}
+
+{{/* The volume of the private authority, or nothing if there is none. */}}
+{{- define "muster.authorityVolume" -}}
+{{- $ca := .Values.privateCA -}}
+{{- /* Only this key is mounted, since the Secret may also hold the authority's private key. */ -}}
+{{- $items := list (dict "key" $ca.key "path" "ca.crt") -}}
+{{- if and $ca.existingSecret $ca.existingConfigMap -}}
+{{- fail "Set only one of privateCA.existingSecret and privateCA.existingConfigMap." -}}
+{{- else if $ca.existingSecret -}}
+{{- dict "name" "ca" "secret" (dict "secretName" $ca.existingSecret "items" $items) | toJson -}}
+{{- else if $ca.existingConfigMap -}}
+{{- dict "name" "ca" "configMap" (dict "name" $ca.existingConfigMap "items" $items) | toJson -}}
+{{- end -}}
+{{- end }}
+
+{{/* The start of the names of a service's own variables, such as MUSTER_REVIEW_GATE. Takes the service's name. */}}
+{{- define "muster.variablePrefix" -}}
+MUSTER_{{ snakecase . | upper }}
+{{- end }}
+
 {{/* The Secret that holds each service's address of a server. Takes (list $ "postgresql") or (list $ "nats"). */}}
 {{- define "muster.serverSecret" -}}
 {{- $server := get (first .).Values (last .) -}}

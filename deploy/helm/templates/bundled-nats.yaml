@@ -54,7 +54,7 @@ spec:
           image: {{ quote .Values.nats.image }}
           command: [nats-server]
           args:
-            - --config=/etc/muster/nats/accounts.conf
+            - --config=/etc/muster/nats/bundled.conf
             - --addr=0.0.0.0
             - --port=4222
             - --http_port=8222

@@ -3,11 +3,11 @@
 {{- $fullName := include "muster.name" $part }}
 {{- $users := keys (include "muster.services" . | fromYaml) | sortAlpha }}
 {{- $script := .Files.Get "files/start-postgres.sh" }}
-{{- /* A pod opens up to 20 connections. A rollout adds one pod that starts and one that drains, and a backup needs a few. */}}
+{{- /* A service opens up to 20 connections in each pod. A rollout adds one pod that starts and one that drains, and a backup needs a few. */}}
 {{- $connections := 20 }}
-{{- range include "muster.services" . | fromYaml }}
+{{- range include "muster.deployments" . | fromYaml }}
 {{- $pods := .autoscaling.enabled | ternary .autoscaling.maxReplicas .replicas }}
-{{- $connections = add $pods 2 | mul 20 | add $connections }}
+{{- $connections = add $pods 2 | mul 20 (len .members) | add $connections }}
 {{- end }}
 apiVersion: v1
 kind: Secret

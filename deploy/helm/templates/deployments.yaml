@@ -1,8 +1,8 @@
-{{- $ca := .Values.privateCA }}
-{{- if and $ca.existingSecret $ca.existingConfigMap }}
-{{- fail "Set only one of privateCA.existingSecret and privateCA.existingConfigMap." }}
+{{- $authority := include "muster.authorityVolume" . }}
+{{- $credentials := .Values.nats.credentialsSecret }}
+{{- if and .Values.nats.bundled $credentials }}
+{{- fail "The bundled NATS takes passwords: leave nats.credentialsSecret empty, or bring a server of your own." }}
 {{- end }}
-{{- $hasCA := or $ca.existingSecret $ca.existingConfigMap }}
 {{- if and .Values.nats.bundled (gt (int .Values.nats.streamReplicas) 1) }}
 {{- fail "The bundled NATS is one server: leave nats.streamReplicas at 1, or bring a cluster of your own." }}
 {{- end }}
@@ -17,9 +17,10 @@
 {{- fail "Single sign-on needs the address at which browsers reach Muster: set publicUrl or ingress.http.host." }}
 {{- end }}
 
-{{- range $name, $service := include "muster.services" . | fromYaml }}
+{{- range $name, $service := include "muster.deployments" . | fromYaml }}
 {{- $part := list $ $name }}
 {{- $isGateway := eq $name "gateway" }}
+{{- $isShared := gt (len $service.members) 1 }}
 {{- $hasTls := and $isGateway $.Values.tls.existingSecret }}
 {{- $scheme := empty $hasTls | ternary "HTTP" "HTTPS" }}
 
@@ -32,14 +33,14 @@
 {{- with $publicUrl }}{{ $_ := set $env "MUSTER_PUBLIC_URL" . }}{{ end }}
 {{- with $.Values.rateLimit }}{{ $_ := set $env "MUSTER_RATE_LIMIT" (toJson . | trimAll "\"") }}{{ end }}
 {{- end }}
-{{- if eq $name "runs" }}
+{{- if has "runs" $service.members }}
 {{- with dig "retention" "" ($.Values.transcripts | default dict) }}{{ $_ := set $env "MUSTER_TRANSCRIPT_RETENTION" . }}{{ end }}
 {{- end }}
 {{- if $hasTls }}
 {{- $_ := set $env "MUSTER_TLS_CERT_FILE" "/etc/muster/tls/tls.crt" }}
 {{- $_ := set $env "MUSTER_TLS_KEY_FILE" "/etc/muster/tls/tls.key" }}
 {{- end }}
-{{- if $hasCA }}{{ $_ := set $env "NODE_EXTRA_CA_CERTS" "/etc/muster/ca/ca.crt" }}{{ end }}
+{{- if $authority }}{{ $_ := set $env "NODE_EXTRA_CA_CERTS" "/etc/muster/ca/ca.crt" }}{{ end }}
 
 {{- $annotations := dict "checksum/config" (toYaml $.Values.config | sha256sum) }}
 {{- $scraping := dict "prometheus.io/scrape" "true" "prometheus.io/port" "7421" "prometheus.io/scheme" (lower $scheme) }}
@@ -89,9 +90,8 @@ spec:
               {{- include "muster.selector" $part | nindent 14 }}
       containers:
         - name: {{ $name }}
-          image: {{ printf "%s:%s" $.Values.image.repository ($.Values.image.tag | default $.Chart.AppVersion) | quote }}
-          imagePullPolicy: {{ $.Values.image.pullPolicy }}
-          args: [serve, {{ $name }}]
+          {{- include "muster.image" (list $ $.Values.image) | nindent 10 }}
+          args: [serve, {{ $isShared | ternary "all" $name }}]
           {{- include "muster.containerSecurity" $ | nindent 10 }}
           ports:
             - { name: http, containerPort: 7421 }
@@ -102,12 +102,18 @@ spec:
             {{- range $variable, $value := mergeOverwrite $env $service.env }}
             - { name: {{ quote $variable }}, value: {{ quote $value }} }
             {{- end }}
-            - name: MUSTER_DATABASE_URL
+            {{- range $service.members }}
+            {{- $prefix := $isShared | ternary (include "muster.variablePrefix" .) "MUSTER" }}
+            - name: {{ $prefix }}_DATABASE_URL
               valueFrom:
-                secretKeyRef: { name: {{ include "muster.serverSecret" (list $ "postgresql") | quote }}, key: {{ $name }} }
-            - name: MUSTER_NATS_URL
+                secretKeyRef: { name: {{ include "muster.serverSecret" (list $ "postgresql") | quote }}, key: {{ . }} }
+            - name: {{ $prefix }}_NATS_URL
               valueFrom:
-                secretKeyRef: { name: {{ include "muster.serverSecret" (list $ "nats") | quote }}, key: {{ $name }} }
+                secretKeyRef: { name: {{ include "muster.serverSecret" (list $ "nats") | quote }}, key: {{ . }} }
+            {{- if $credentials }}
+            - { name: {{ $prefix }}_NATS_CREDENTIALS_FILE, value: /etc/muster/nats/{{ . }}.creds }
+            {{- end }}
+            {{- end }}
             {{- if $isGateway }}
             - name: MUSTER_ADMIN_TOKEN
               valueFrom:
@@ -152,8 +158,11 @@ spec:
             {{- if $hasTls }}
             - { name: tls, mountPath: /etc/muster/tls, readOnly: true }
             {{- end }}
-            {{- if $hasCA }}
+            {{- if $authority }}
             - { name: ca, mountPath: /etc/muster/ca, readOnly: true }
+            {{- end }}
+            {{- if $credentials }}
+            - { name: nats-credentials, mountPath: /etc/muster/nats, readOnly: true }
             {{- end }}
             - { name: scratch, mountPath: /tmp }
             {{- range $service.volumeMounts }}
@@ -166,17 +175,18 @@ spec:
         - name: tls
           secret: { secretName: {{ quote $.Values.tls.existingSecret }}, defaultMode: 0440 }
         {{- end }}
-        {{- if $hasCA }}
-        - name: ca
-          {{- if $ca.existingSecret }}
+        {{- if $authority }}
+        - {{ $authority }}
+        {{- end }}
+        {{- if $credentials }}
+        - name: nats-credentials
           secret:
-            secretName: {{ quote $ca.existingSecret }}
-          {{- else }}
-          configMap:
-            name: {{ quote $ca.existingConfigMap }}
-          {{- end }}
-            {{- /* Only this key is mounted, since the Secret may also hold the authority's private key. */}}
-            items: [{ key: {{ quote $ca.key }}, path: ca.crt }]
+            secretName: {{ quote $credentials }}
+            defaultMode: 0440
+            items:
+              {{- range $service.members }}
+              - { key: {{ . }}, path: {{ . }}.creds }
+              {{- end }}
         {{- end }}
         - { name: scratch, emptyDir: {} }
         {{- range $service.volumes }}

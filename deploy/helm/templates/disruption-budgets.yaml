@@ -1,4 +1,4 @@
-{{- range $name, $service := include "muster.services" . | fromYaml }}
+{{- range $name, $service := include "muster.deployments" . | fromYaml }}
 {{- if $service.disruptionBudget.enabled }}
 ---
 apiVersion: policy/v1

@@ -6,3 +6,9 @@ metadata:
 data:
   accounts.conf: |
     {{- include "muster.natsAccounts" . | nindent 4 }}
+  {{- if .Values.nats.bundled }}
+  {{- /* A pod that is busy starting can miss the default of 2 seconds. */}}
+  bundled.conf: |
+    include accounts.conf
+    authorization { timeout: 10 }
+  {{- end }}

@@ -1,24 +1,25 @@
 {{- if .Values.networkPolicy.enabled }}
 {{- $policy := .Values.networkPolicy }}
 {{- $ports := dict "postgresql" 5432 "nats" 4222 }}
+{{- $deployments := include "muster.deployments" . | fromYaml }}
+{{- $workers := include "muster.workers" . | fromYaml }}
+{{- $hasBackup := (.Values.backup | default dict).existingClaim }}
 
-{{- range $name, $service := include "muster.services" . | fromYaml }}
+{{- range $name, $service := $deployments }}
 ---
-apiVersion: networking.k8s.io/v1
-kind: NetworkPolicy
-metadata:
-  {{- include "muster.metadata" (list $ $name) | nindent 2 }}
-spec:
-  podSelector:
-    matchLabels:
-      {{- include "muster.selector" (list $ $name) | nindent 6 }}
-  policyTypes: [Ingress, Egress]
+{{ include "muster.policyOf" (list $ $name) }}
   {{- if or (eq $name "gateway") $policy.metricsFrom }}
   ingress:
     {{- if eq $name "gateway" }}
     - ports: [{ port: 7420 }, { port: 7421 }]
       {{- with $policy.gatewayFrom }}
-      from: {{ toJson . }}
+      from:
+        {{- range . }}
+        - {{ toJson . }}
+        {{- end }}
+        {{- range keys $workers | sortAlpha }}
+        - {{ include "muster.peer" (list $ .) }}
+        {{- end }}
       {{- end }}
     {{- end }}
     {{- with $policy.metricsFrom }}
@@ -27,20 +28,9 @@ spec:
     {{- end }}
   {{- end }}
   egress:
-    - ports: [{ port: 53, protocol: UDP }, { port: 53, protocol: TCP }]
+    - {{ include "muster.egressToDns" $ }}
     {{- range $serverName, $port := $ports }}
-    {{- $server := get $.Values $serverName }}
-    {{- if $server.bundled }}
-    - ports: [{ port: {{ $port }} }]
-      to:
-        - podSelector:
-            matchLabels:
-              {{- include "muster.selector" (list $ $serverName) | nindent 14 }}
-    {{- else }}
-    {{- range $server.egress }}
-    - {{ toJson . }}
-    {{- end }}
-    {{- end }}
+    {{- include "muster.egressToServer" (list $ $serverName $port) | trim | nindent 4 }}
     {{- end }}
     {{- if or $service.internet (and (eq $name "gateway") $.Values.config.single_sign_on) }}
     - ports: [{ port: 443 }]
@@ -50,25 +40,37 @@ spec:
     {{- end }}
 {{- end }}
 
+{{- range $name, $worker := $workers }}
+---
+{{ include "muster.policyOf" (list $ $name) }}
+  egress:
+    - {{ include "muster.egressToDns" $ }}
+    - { ports: [{ port: 7421 }], to: [{{ include "muster.peer" (list $ "gateway") }}] }
+    {{- range $worker.egress }}
+    - {{ toJson . }}
+    {{- end }}
+{{- end }}
+
+{{- if $hasBackup }}
+---
+{{ include "muster.policyOf" (list $ "backup") }}
+  egress:
+    - {{ include "muster.egressToDns" $ }}
+    {{- include "muster.egressToServer" (list $ "postgresql" $ports.postgresql) | trim | nindent 4 }}
+{{- end }}
+
 {{- range $serverName, $port := $ports }}
 {{- if (get $.Values $serverName).bundled }}
 ---
-apiVersion: networking.k8s.io/v1
-kind: NetworkPolicy
-metadata:
-  {{- include "muster.metadata" (list $ $serverName) | nindent 2 }}
-spec:
-  podSelector:
-    matchLabels:
-      {{- include "muster.selector" (list $ $serverName) | nindent 6 }}
-  policyTypes: [Ingress, Egress]
+{{ include "muster.policyOf" (list $ $serverName) }}
   ingress:
     - ports: [{ port: {{ $port }} }]
       from:
-        {{- range keys (include "muster.services" $ | fromYaml) | sortAlpha }}
-        - podSelector:
-            matchLabels:
-              {{- include "muster.selector" (list $ .) | nindent 14 }}
+        {{- range keys $deployments | sortAlpha }}
+        - {{ include "muster.peer" (list $ .) }}
+        {{- end }}
+        {{- if and $hasBackup (eq $serverName "postgresql") }}
+        - {{ include "muster.peer" (list $ "backup") }}
         {{- end }}
         {{- if eq $serverName "nats" }}
         {{- range $policy.subscribersFrom }}

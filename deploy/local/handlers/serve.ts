@@ -2,61 +2,79 @@ import type { Logger } from "pino";
 import type { Invocation } from "../../../libs/cli/framework/invocation.js";
 import { UsageError } from "../../../libs/cli/framework/usage-error.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
+import { missingServices } from "../../../libs/domain/services/optional-services.js";
 import { createLogger } from "../../../libs/server/runtime/logger.js";
 import { type RunningService, startService } from "../../../libs/server/runtime/service.js";
-import { loadSettings } from "../../../libs/server/runtime/settings.js";
+import type { Settings } from "../../../libs/server/runtime/settings.js";
 import { startTelemetry } from "../../../libs/server/telemetry/start.js";
-import { databaseVariable, ownDatabaseUrl, readOperatorConfig } from "../configuration.js";
+import { databaseVariable, readOperatorConfig, serviceSettings, servicesWithDatabase } from "../configuration.js";
 import { HomeInUse, lockHome } from "../home/lock.js";
 import { Secrets } from "../home/secrets.js";
 import { checkHomeUsable } from "../home/usable.js";
 import { publishLocalFile, removeLocalFile, withoutSubscriber } from "../local-file.js";
 import { checkPorts, gatewayPorts, httpPort } from "../ports.js";
 import { serveProbes } from "../probes.js";
-import { type GatewayHandle, SERVICE_NAMES, SERVICES } from "../services.js";
+import { type GatewayHandle, SERVICE_NAMES, SERVICES, type ServiceName } from "../services.js";
 import { Teardown } from "../teardown.js";
 import { listenForStop } from "./stop-signal.js";
 
-/** Runs one service on the operator's servers until it is told to stop. */
+/** Runs one service, or all in this process, on the operator's servers until it is told to stop. */
 export async function serve({ args: [typed = ""], env, json, terminal }: Invocation): Promise<void> {
-  const name = SERVICE_NAMES.find((known) => known === typed);
-  if (!name) throw new UsageError(`There is no service ${quote(typed)}: choose one of ${SERVICE_NAMES.join(", ")}.`);
-  const settings = loadSettings(env);
-  const databaseUrl = ownDatabaseUrl(name, env) ?? missing(`MUSTER_DATABASE_URL or ${databaseVariable(name)}`);
-  const natsUrl = settings.natsUrl ?? missing("MUSTER_NATS_URL");
-  const announces = name === "gateway" && Boolean(env.MUSTER_HOME);
+  const isAll = typed === "all";
+  const names = isAll ? servicesWithDatabase(env) : SERVICE_NAMES.filter((known) => known === typed);
+  const members = names.map((name) => optionsOf(name, env));
+  // The gateway starts last, and its ports serve the whole process.
+  const last = members.at(-1);
+  if (!last)
+    throw new UsageError(`There is no service ${quote(typed)}: choose all, or one of ${SERVICE_NAMES.join(", ")}.`);
+  const { settings, natsUrl } = last;
+  const hasGateway = last.name === "gateway";
+  const announces = hasGateway && Boolean(env.MUSTER_HOME);
   if (announces) checkHomeUsable(settings.home);
   const config = readOperatorConfig(settings, env);
-  await checkPorts(name === "gateway" ? gatewayPorts(settings) : [httpPort(settings)]);
+  await checkPorts(hasGateway ? gatewayPorts(settings) : [httpPort(settings)]);
 
   const stopRequest = listenForStop();
   const logger = createLogger(settings.logLevel);
   const teardown = new Teardown();
   try {
-    const stopTelemetry = await startTelemetry(`muster-${name}`, env);
+    const stopTelemetry = await startTelemetry(isAll ? "muster" : `muster-${typed}`, env);
     teardown.add(() =>
       stopTelemetry().catch((err: unknown) => logger.warn({ err }, "the last telemetry was not sent")),
     );
     let service: RunningService<unknown> | undefined;
     // `/healthz` answers before the service starts, so that a long migration is not mistaken for a hang.
-    const probes = name === "gateway" ? undefined : await serveProbes(settings, () => service?.health);
+    const probes = hasGateway ? undefined : await serveProbes(settings, () => service?.health);
     if (probes) teardown.add(probes.close);
-    const options = { settings, config, env, peers: SERVICE_NAMES, databaseUrl, natsUrl, logger };
-    service = await startService<unknown>(await SERVICES[name](), options);
-    teardown.add(service.stop);
+    const peers = isAll ? names : SERVICE_NAMES;
+    for (const { name, loss } of missingServices(peers))
+      logger.warn({ service: name }, `has no database, so ${loss}: set ${databaseVariable(name)}`);
+    for (const { name, ...own } of members) {
+      service = await startService<unknown>(await SERVICES[name](), { ...own, config, env, peers, logger });
+      teardown.add(service.stop);
+    }
 
-    const gateway = service.handle as GatewayHandle;
+    const gateway = service?.handle as GatewayHandle;
     if (announces) await announceIfFirst(settings.home, gateway, natsUrl, teardown, logger);
     const addresses = probes
       ? { http_url: probes.url }
       : { http_url: gateway.httpUrl, grpc_address: gateway.grpcAddress };
-    logger.info({ service: name, ...addresses }, "ready");
-    if (json) await terminal.writeJson({ service: name, ...addresses, pid: process.pid }).catch(() => {});
+    logger.info({ service: typed, ...addresses }, "ready");
+    if (json) await terminal.writeJson({ service: typed, ...addresses, pid: process.pid }).catch(() => {});
     await stopRequest.requested;
-    logger.info({ service: name }, "draining");
+    logger.info({ service: typed }, "draining");
   } finally {
     await teardown.run();
   }
+}
+
+function optionsOf(
+  name: ServiceName,
+  env: NodeJS.ProcessEnv,
+): { name: ServiceName; settings: Settings; databaseUrl: string; natsUrl: string } {
+  const settings = serviceSettings(name, env);
+  const databaseUrl = settings.databaseUrl ?? missing(`MUSTER_DATABASE_URL or ${databaseVariable(name)}`);
+  return { name, settings, databaseUrl, natsUrl: settings.natsUrl ?? missing("MUSTER_NATS_URL") };
 }
 
 function missing(setting: string): never {

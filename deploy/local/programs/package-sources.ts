@@ -65,11 +65,21 @@ function aptSource(name: string, env: NodeJS.ProcessEnv): PackageSource {
   };
 }
 
-function condaSource(client: string, name: string, env: NodeJS.ProcessEnv): PackageSource {
+/** @param names One package, or several with spaces between them. */
+function condaSource(client: string, names: string, env: NodeJS.ProcessEnv): PackageSource {
   return {
     title: "conda-forge",
     async unpack(root, scratch, signal) {
-      const args = ["create", "--yes", "--prefix", root, "--override-channels", "-c", "conda-forge", name];
+      const args = [
+        "create",
+        "--yes",
+        "--prefix",
+        root,
+        "--override-channels",
+        "-c",
+        "conda-forge",
+        ...names.split(" "),
+      ];
       await runOrThrow(client, args, { env: { ...env, CONDA_PKGS_DIRS: join(scratch, "packages") }, signal });
     },
   };

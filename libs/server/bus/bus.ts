@@ -1,5 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { connect, type NatsConnection, PermissionViolationError } from "@nats-io/transport-node";
+import { type Authenticator, connect, type NatsConnection, PermissionViolationError } from "@nats-io/transport-node";
 import type { Logger } from "pino";
 import {
   methodPath,
@@ -35,9 +35,10 @@ export class Bus {
   #connected = true;
 
   /** @param url One or more comma-separated addresses, such as `nats://user:password@host:4222`. */
-  static async connect(service: string, url: string, logger: Logger): Promise<Bus> {
+  static async connect(service: string, url: string, logger: Logger, authenticator?: Authenticator): Promise<Bus> {
     const connection = await connect({
       ...connectionOptions(url),
+      ...(authenticator && { authenticator }),
       name: `muster-${service}`,
       inboxPrefix: inboxPrefix(service),
       maxReconnectAttempts: -1,

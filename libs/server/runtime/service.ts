@@ -3,6 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { Logger } from "pino";
 import { Refusal } from "../../contracts/refusal.js";
 import { Bus } from "../bus/bus.js";
+import { fromCredentialsFile } from "../bus/credentials-file.js";
 import { type OperatorConfig, operatorConfig } from "../config/operator-config.js";
 import { Health } from "./health.js";
 import { watchHealth } from "./service-metrics.js";
@@ -60,8 +61,11 @@ export async function startService<Handle>(
 ): Promise<RunningService<Handle>> {
   const { name } = service;
   const logger = options.logger.child({ service: name });
-  const bus = await Bus.connect(name, natsUrl, logger).catch((cause: Error) => {
-    const message = `NATS cannot be reached (${cause.message}): check that it runs, and MUSTER_NATS_URL.`;
+  const { natsCredentialsFile: file } = options.settings;
+  const authenticator = file ? fromCredentialsFile(file, logger) : undefined;
+  const bus = await Bus.connect(name, natsUrl, logger, authenticator).catch((cause: Error) => {
+    const suspects = file ? `MUSTER_NATS_URL and ${file}` : "MUSTER_NATS_URL";
+    const message = `NATS cannot be reached (${cause.message}): check that it runs, and ${suspects}.`;
     throw new Refusal("unavailable", message, {}, { cause });
   });
   const closing = new AbortController();

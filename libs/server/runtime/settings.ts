@@ -29,6 +29,7 @@ export interface Settings {
   readonly natsPort: number;
   readonly databaseUrl: string | undefined;
   readonly natsUrl: string | undefined;
+  readonly natsCredentialsFile: string | undefined;
   /** The number of JetStream replicas for the events. Undefined keeps the current number. */
   readonly natsReplicas: number | undefined;
   /** JetStream's limit for the events, where -1 is no limit. Undefined keeps the current limit. */
@@ -105,6 +106,10 @@ export const environment = z.object({
     )
     .optional()
     .describe("A NATS server of your own, or a comma-separated list, instead of a private server."),
+  MUSTER_NATS_CREDENTIALS_FILE: z
+    .string()
+    .optional()
+    .describe("A `.creds` file, with a user's JWT and seed, for the server at `MUSTER_NATS_URL`."),
   MUSTER_NATS_REPLICAS: z
     .string()
     .regex(/^[1-5]$/, "a number from 1 to 5")
@@ -167,6 +172,10 @@ export function loadSettings(env: NodeJS.ProcessEnv): Settings {
     throw new Refusal("invalid_argument", `${problems.join(", and ")}.`);
   }
   const values = result.data;
+  if (values.MUSTER_NATS_CREDENTIALS_FILE && !values.MUSTER_NATS_URL) {
+    const message = "MUSTER_NATS_CREDENTIALS_FILE is for a NATS server of your own: also set MUSTER_NATS_URL.";
+    throw new Refusal("invalid_argument", message);
+  }
   const home = musterHome(env);
   return {
     home,
@@ -176,6 +185,7 @@ export function loadSettings(env: NodeJS.ProcessEnv): Settings {
     natsPort: values.MUSTER_NATS_PORT,
     databaseUrl: values.MUSTER_DATABASE_URL,
     natsUrl: values.MUSTER_NATS_URL,
+    natsCredentialsFile: values.MUSTER_NATS_CREDENTIALS_FILE && resolve(values.MUSTER_NATS_CREDENTIALS_FILE),
     natsReplicas: values.MUSTER_NATS_REPLICAS,
     natsMaxBytes: values.MUSTER_NATS_MAX_BYTES,
     tls: tlsFiles(values.MUSTER_TLS_CERT_FILE, values.MUSTER_TLS_KEY_FILE),
