@@ -118,7 +118,7 @@ function unreachable({ url, local }: Connection, cause: NodeJS.ErrnoException): 
   return new NoServer(`No Muster server answers at ${url} (${code}): ${advice}.`, { cause });
 }
 
-function refusalIn(url: string, { status }: HttpResponse, value: unknown, lacksToken: boolean): Refusal {
+function refusalIn(url: string, { status, headers }: HttpResponse, value: unknown, lacksToken: boolean): Refusal {
   const { reason, message } = (value as { error?: Record<string, unknown> } | null | undefined)?.error ?? {};
   if (reason === "unauthenticated" && lacksToken) {
     return new Refusal(
@@ -126,8 +126,10 @@ function refusalIn(url: string, { status }: HttpResponse, value: unknown, lacksT
       `${url} needs a token: set MUSTER_TOKEN to one from \`muster token create\`, or run \`muster login ${url}\`.`,
     );
   }
+  const retry_after_seconds = headers["retry-after"];
   // A newer server may have reasons that this client does not know, and they pass through as they are.
-  if (typeof reason === "string" && typeof message === "string") return new Refusal(reason as Reason, message);
+  if (typeof reason === "string" && typeof message === "string")
+    return new Refusal(reason as Reason, message, retry_after_seconds ? { retry_after_seconds } : {});
   if (PROXY_WITHOUT_SERVER.has(status)) {
     return new Refusal("unavailable", `The server behind ${url} is not available (HTTP ${status}): try again soon.`);
   }

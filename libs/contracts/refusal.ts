@@ -129,6 +129,11 @@ export function isTransient(error: unknown): error is Refusal {
   return error instanceof Refusal && ["unavailable", "rate_limited"].includes(error.reason);
 }
 
+/** Returns how long a rate limit asks the caller to wait, or 0. */
+export function askedWaitMs(error: unknown): number {
+  return (error instanceof Refusal && Number(error.metadata.retry_after_seconds) * 1000) || 0;
+}
+
 /** Whether a server could not be reached, so that the same call may work later. */
 export function isUnavailable(error: unknown): boolean {
   return error instanceof Refusal && error.reason === "unavailable";

@@ -88,7 +88,7 @@ function describeFile(schema: z.ZodType): string[] {
 }
 
 /** Returns one row for each key, or several if the key differs between kinds. */
-function keyRows(variants: readonly Schema[], prefix = ""): string[][] {
+function keyRows(variants: readonly Schema[], prefix = "", parentKinds = ""): string[][] {
   const kindsOf = (variant: Schema): string[] => allowedValues(asSchema(variant.properties?.kind));
   const hasKinds = variants.length > 1;
   const cells = variants.flatMap((variant) =>
@@ -110,10 +110,10 @@ function keyRows(variants: readonly Schema[], prefix = ""): string[][] {
     .flatMap((cell) => {
       const { key, value, defaultText } = cell;
       const sharing = cells.filter((other) => identity(other) === identity(cell)).map(({ variant }) => variant);
-      const kinds = sharing.length === variants.length ? "" : sharing.flatMap(kindsOf).map(code).join(", ");
+      const kinds = sharing.length === variants.length ? parentKinds : sharing.flatMap(kindsOf).map(code).join(", ");
       return [
         [code(prefix + key), kinds, typeName(value), defaultText, value.description ?? ""],
-        ...keyRows(alternatives(value), `${prefix}${key}.`),
+        ...keyRows(alternatives(value), `${prefix}${key}.`, kinds),
       ];
     });
   const kinds = variants.flatMap(kindsOf).map(code).join(", ");

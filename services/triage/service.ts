@@ -19,6 +19,7 @@ import { notificationHandlers } from "./features/notifications/handlers.js";
 import { settingsHandlers } from "./features/settings/handlers.js";
 import { forgeHandlers } from "./features/writes/handlers.js";
 import { ForgeConnection } from "./forge-clients/connection.js";
+import { forgePause } from "./store/forge-pause.js";
 import { triageMigrations } from "./store/migrations.js";
 import type { TriageTables } from "./store/tables.js";
 import { triageViews } from "./store/triage-view.js";
@@ -41,7 +42,10 @@ export const triageService: Service = {
     const sideDb = openDatabase<TriageTables>({ url: databaseUrl, schema: name, logger });
     service.onStop(() => sideDb.destroy());
     const connections = new Map(
-      Object.entries(config.forges).map(([forge, settings]) => [forge, new ForgeConnection(forge, settings, service)]),
+      Object.entries(config.forges).map(([forge, settings]) => [
+        forge,
+        new ForgeConnection(forge, settings, service, forgePause(store.db, forge)),
+      ]),
     );
     const context: TriageContext = { ...service, store, sideDb, connections };
 

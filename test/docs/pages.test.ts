@@ -20,7 +20,7 @@ test.for([
   ["```sh\ncurl $URL/muster.v1.TrackerService/GetAll\n```", "no method GetAll"],
   ["```ts\nawait muster.tracker.getAll({});\n```", "no muster.tracker.getAll()"],
   ["```yaml\n# muster.yaml\ngate: {}\n```", '"gate" is unknown'],
-  ["```yaml\n# config.yaml\nforges: { hub: { kind: github } }\n```", "token_env"],
+  ["```yaml\n# config.yaml\nforges: { hub: { kind: github, repositories: { a/b: a/b } } }\n```", "token_env"],
   ["```yaml\n# values.yaml\nimages: {}\n```", "additional properties"],
   ["```yaml\ngates: {}\n```", "start it with a comment"],
   ["Run `muster gate open`.", "no such command"],

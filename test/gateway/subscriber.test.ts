@@ -79,6 +79,16 @@ test.each([
   );
 });
 
+test.each(["ACK", "FC", "ACK.domain.hash", "FC.domain.hash"])(
+  "a subscriber may answer the stream on the subject %s, as older and newer servers ask it to",
+  async (kind) => {
+    const nats = await connectSubscriber();
+    const statuses = nats.status()[Symbol.asyncIterator]();
+    for (const stream of ["MUSTER_EVENTS", "ANOTHER"]) nats.publish(`$JS.${kind}.${stream}.consumer.1`);
+    expect((await statuses.next()).value.permissionContext.subject).toContain("ANOTHER");
+  },
+);
+
 test("an issue with four texts of 1 MiB is stored, read back and heard of", async () => {
   const repository = await stack.newRepository();
   const { tracker, events } = grpcClient(stack);

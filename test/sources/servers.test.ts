@@ -1,9 +1,10 @@
 import { describe, expect, test } from "vitest";
+import { newGithubApp } from "../support/github-app.js";
 import { useStack } from "../support/stack.js";
 import { startMirror } from "./mirror.js";
 import { githubWorld } from "./worlds/github.js";
 import { linearWorld } from "./worlds/linear.js";
-import { githubSchema, graphql, linearSchema } from "./worlds/schemas.js";
+import { enterpriseSchema, githubSchema, graphql, linearSchema } from "./worlds/schemas.js";
 
 const stack = useStack({ services: ["tracker-projection"] });
 const footer = (keys: object) => `<!-- onetaskgraph.metadata\n${JSON.stringify(keys)}\n-->`;
@@ -105,7 +106,76 @@ describe("GitHub", () => {
   });
 });
 
+describe("GitHub Enterprise Server", () => {
+  test.for(["repo", "board"] as const)("a %s is read and written without the fields that it lacks", async (reads) => {
+    const world = await githubWorld(reads, enterpriseSchema());
+    const blocker = await world.add({ title: "First" });
+    world.addIssue({ title: "Second", body: footer({ "onetaskgraph.depends_on": [blocker] }) });
+    const mirror = await startMirror(stack, { s: { ...world.config, write_back: true } }, world.env);
+    expect([(await mirror.ids()).length, await mirror.ready()]).toEqual([2, [`s:${blocker}`]]);
+    await mirror.call("CloseIssue", { id: `s:${blocker}` });
+    await expect.poll(() => world.look(blocker)).toMatchObject({ closed: true });
+  });
+
+  test("a card that is archived stays, though the board no longer lists it, and one that is removed goes", async () => {
+    const world = await githubWorld("board", enterpriseSchema());
+    const [archived, removed] = [await world.add({ title: "Old" }), await world.add({ title: "Gone" })];
+    const mirror = await startMirror(stack, { s: world.config }, world.env);
+    world.find(archived).card.isArchived = true;
+    await world.retitle(archived, "Older");
+    await world.remove(removed);
+    expect(await mirror.sync()).toMatchObject({ updated: 1, deleted: 1, source: { error: "" } });
+    expect(await mirror.ids()).toEqual([`s:${archived}`]);
+  });
+
+  test("an App keeps its token between syncs, gets another when that ends, and assigns nobody", async () => {
+    const [world, app] = [await githubWorld("repo"), newGithubApp()];
+    const id = await world.add({ title: "Work" });
+    world.server.valid = app.valid;
+    world.server.signIn = (request) =>
+      app.isSigned(request) ? app.grant(request.url.pathname.split("/").at(-2)) : undefined;
+    const config = { ...world.config, token_env: undefined, app: app.config, write_back: true };
+    const mirror = await startMirror(stack, { s: config }, app.env);
+    await mirror.sync();
+    expect(app.valid.size).toBe(1);
+    app.valid.clear();
+    await mirror.call("ClaimWork", { id: `s:${id}` });
+    expect((await mirror.sync()).source).toMatchObject({ error: "" });
+    expect([app.valid.size, world.server.mutations]).toEqual([1, 0]);
+  });
+});
+
 describe("Linear", () => {
+  test("an application gets its own tokens, and a wrong secret is told", async () => {
+    const world = await linearWorld();
+    await world.add({ title: "Work" });
+    const { server } = world;
+    let [granted, secret] = [0, "right"];
+    server.signIn = ({ url, body }) => {
+      if (url.pathname !== "/oauth/token") return undefined;
+      const form = Object.fromEntries(new URLSearchParams(body));
+      if (
+        form.grant_type !== "client_credentials" ||
+        !form.scope ||
+        form.client_id !== "id" ||
+        form.client_secret !== secret
+      )
+        return { status: 400, json: { error: "invalid_client" } };
+      server.valid.add(`Bearer token-${++granted}`);
+      return { json: { access_token: `token-${granted}`, token_type: "Bearer", expires_in: 30 * 86_400 } };
+    };
+    const config = { ...world.config, token_env: undefined, app: { client_id: "id", client_secret_env: "SECRET" } };
+    const mirror = await startMirror(stack, { s: config }, { SECRET: secret });
+    const sync = async () => [(await mirror.sync()).source.error, granted];
+    expect(await sync()).toEqual(["", 1]);
+    server.valid.clear();
+    expect(await sync()).toEqual(["", 2]);
+    server.valid.clear();
+    secret = "changed";
+    expect(await sync()).toEqual([expect.stringContaining("check client_id and SECRET"), 2]);
+    expect(await mirror.ids()).toHaveLength(1);
+  });
+
   test("long inner lists are read whole, and each sort of relation has its kind", async () => {
     const world = await linearWorld();
     const issue = world.addIssue({
@@ -182,11 +252,15 @@ describe.for([
     const [token] = Object.values(world.env);
     for (const [reply, words] of [
       [{ status: 401 }, "a token that is valid"],
+      [{ status: 307, headers: { location: "/elsewhere" } }, "has a new name"],
       [{ json: { data: {}, errors: [{ message: `no rights for ${token}` }] } }, '"no rights for …"'],
       [{ json: { errors: [{ type: "RATE_LIMITED", message: "Slow down" }] } }, "rate limit"],
       [{ status: 400, json: { errors: [{ extensions: { code: "RATELIMITED" } }] } }, "rate limit"],
     ] as const) {
       world.server.instead = () => reply;
+      await mirror.database.query("update sources.sources set paused_until = 0, error = '' where repository = $1", [
+        mirror.fullName,
+      ]);
       expect(await errorOf()).toContain(words);
     }
     const { rows } = await mirror.database.query("select paused_until from sources.sources where repository = $1", [
@@ -194,6 +268,8 @@ describe.for([
     ]);
     expect(Number(rows[0].paused_until)).toBeGreaterThan(Date.now());
     world.server.instead = undefined;
+    const sent = world.server.requests.length;
+    expect([await errorOf(), world.server.requests.length]).toEqual([expect.stringContaining("rate limit"), sent]);
     await mirror.restart({ s: { ...world.config, ...wrongPlace } });
     expect(await errorOf()).toMatch(/no team with the key|no usable repository/);
     await mirror.restart({ s: { ...world.config, token_env: "UNSET" } });

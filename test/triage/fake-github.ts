@@ -1,4 +1,6 @@
+import { createHash } from "node:crypto";
 import type { Json } from "../support/call.js";
+import type { FakeGithubApp } from "../support/github-app.js";
 import { type HttpReply, type HttpRequest, startHttp } from "../support/http.js";
 
 export interface Exchange {
@@ -47,8 +49,22 @@ const branch = (ref: string, repo: string, sha = "0") => ({
   repo: repository(repo),
 });
 
-/** GitHub Enterprise Server at the wire, for the account `bot`. Only `ann` has write access. */
-export async function startFakeGithub() {
+export const FINE_GRAINED_TOKEN = "github_pat_for_tests";
+
+/** What each kind of token gets 403 for. */
+const REFUSED = {
+  classic: /^\/app\b/,
+  fineGrained: /^\/(notifications|app\b)|check-runs$/,
+  app: /^\/(notifications|user$|app\b)/,
+};
+
+/** GitHub Enterprise Server at the wire, for the account `bot` or for an App. Only `ann` has write access. */
+export async function startFakeGithub(app?: FakeGithubApp) {
+  const self = app ? "fleet[bot]" : "bot";
+  /** New paths by old ones, such as `/repos/acme/old` or `/repos/acme/old/issues/1`. */
+  const moved = new Map<string, string>();
+  /** The paths that were answered with 304 because of their ETag. */
+  const notModified: string[] = [];
   const threads: Json[] = [];
   const exchanges: Exchange[] = [];
   const statuses: Json[] = [];
@@ -78,7 +94,7 @@ export async function startFakeGithub() {
     ...NODE,
     ...urls("comments events html labels repository"),
     ...all(null, "assignee closed_at milestone"),
-    ...all(stamp(thread.time), "created_at updated_at"),
+    ...{ created_at: stamp(thread.time), updated_at: thread.timeline.at(-1)?.created_at ?? stamp(thread.time) },
     ...{
       number: thread.number,
       title: thread.title,
@@ -86,7 +102,7 @@ export async function startFakeGithub() {
       user: user(thread.author),
       state: thread.state,
     },
-    ...{ comments: 0, locked: false, labels: [] },
+    ...{ comments: thread.timeline.filter(({ event }) => event === "commented").length, locked: false, labels: [] },
     ...(thread.isPr && { pull_request: { url: NODE.url, ...urls("diff html patch") } }),
   });
 
@@ -158,7 +174,16 @@ export async function startFakeGithub() {
         ...all(stamp(0), "created_at updated_at"),
       },
     }),
+    "GET /app": () => ({ json: { ...ACTIONS, slug: "fleet" } }),
+    "POST /app/installations/{installation_id}/access_tokens": (_request, id) => app.grant(id),
     "GET /notifications": feed,
+    "GET /repos/{owner}/{repo}/issues": (request, owner, name) => {
+      const listed = threads.filter(({ repo }) => repo === `${owner}/${name}`).map(issue);
+      return page(
+        request,
+        listed.filter(({ updated_at }) => updated_at >= request.url.searchParams.get("since")),
+      );
+    },
     "PATCH /notifications/threads/{thread_id}": (_request, id) => {
       threads.find((thread) => thread.id === Number(id)).feed.unread = false;
       return { status: 205 };
@@ -188,16 +213,16 @@ export async function startFakeGithub() {
       ),
     "POST /repos/{owner}/{repo}/pulls": ({ body }, owner, name) => ({
       status: 201,
-      json: pull(open(`${owner}/${name}`, { ...JSON.parse(body), author: "bot", isPr: true }).state),
+      json: pull(open(`${owner}/${name}`, { ...JSON.parse(body), author: self, isPr: true }).state),
     }),
     "POST /repos/{owner}/{repo}/issues/{issue_number}/comments": ofThread((thread, { body }) => {
-      handles.get(thread).comment("bot", JSON.parse(body).body);
+      handles.get(thread).comment(self, JSON.parse(body).body);
       return { status: 201, json: thread.timeline.at(-1) };
     }),
     "POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews": ofThread((thread, request) => {
       const { event, body } = JSON.parse(request.body);
       const state = { APPROVE: "APPROVED", REQUEST_CHANGES: "CHANGES_REQUESTED", COMMENT: "COMMENTED" }[event];
-      handles.get(thread).review("bot", state ?? "PENDING", body);
+      handles.get(thread).review(self, state ?? "PENDING", body);
       return { json: thread.reviews.at(-1) };
     }),
     "POST /repos/{owner}/{repo}/statuses/{sha}": ({ body }, _owner, _repo, sha) => {
@@ -222,6 +247,25 @@ export async function startFakeGithub() {
       }));
       return { json: { total_count: check_runs.length, check_runs } };
     },
+    // A commit's jobs form one run, which has the id of the first.
+    "GET /repos/{owner}/{repo}/actions/runs": ({ url }, owner, name) => {
+      const found = jobsAt(url.searchParams.get("head_sha"));
+      const workflow_runs = found.slice(0, 1).map((job) => ({
+        ...{ ...job, ...urls("jobs logs check_suite artifacts cancel rerun workflow"), updated_at: job.created_at },
+        ...{ ...all("ci", "path event display_title"), ...all(null, "head_branch head_commit pull_requests") },
+        ...all(repository(`${owner}/${name}`), "repository head_repository"),
+        ...all(1, "workflow_id run_number"),
+        conclusion: found.some(({ conclusion }) => conclusion === "failure") ? "failure" : "success",
+      }));
+      return { json: { total_count: workflow_runs.length, workflow_runs } };
+    },
+    "GET /repos/{owner}/{repo}/actions/runs/{run_id}/jobs": (_request, _owner, _name, id) => {
+      const found = jobsAt(jobs[Number(id) - 1].sha).map((job) => ({
+        ...{ ...job, ...urls("run check_run"), run_id: Number(id), labels: [] },
+        ...all(null, "runner_id runner_name runner_group_id runner_group_name workflow_name head_branch"),
+      }));
+      return { json: { total_count: found.length, jobs: found } };
+    },
     "GET /repos/{owner}/{repo}/actions/jobs/{job_id}/logs": (_request, _owner, _name, id) => ({
       status: 302,
       headers: { location: `${logStore.url}/${id}` },
@@ -242,7 +286,14 @@ export async function startFakeGithub() {
   const server = await startHttp(async (request) => {
     const intercepted = await fake.intercept?.(request);
     if (intercepted) return intercepted;
-    if (request.headers.authorization !== "Bearer github-token") return { status: 401 };
+    const path = request.url.pathname.replace("/api/v3", "");
+    const refusal = refusalOf(request, path);
+    if (refusal) return { status: refusal };
+    for (const [from, to] of moved) {
+      const location = `${server.url}/api/v3${path.replace(from, to)}`;
+      if (`${path}/`.startsWith(`${from}/`))
+        return { status: request.method === "GET" ? 301 : 307, headers: { location } };
+    }
     for (const [name, answer] of Object.entries(routes)) {
       const [method, route] = name.split(" ");
       const pattern = route.replace(/\{ref\}$/, "(.+)").replace(/\{\w+\}/g, "([^/]+)");
@@ -250,10 +301,24 @@ export async function startFakeGithub() {
       if (!match || method !== request.method) continue;
       const reply = answer(request, ...match.slice(1));
       exchanges.push({ method, route, status: reply.status ?? 200, json: reply.json });
-      return reply;
+      if (method !== "GET" || reply.status) return reply;
+      // The tag covers the body only, so it stays the same when a further page appears.
+      const etag = `W/"${createHash("sha256").update(JSON.stringify(reply.json)).digest("hex")}"`;
+      if (request.headers["if-none-match"] !== etag) return { ...reply, headers: { ...reply.headers, etag } };
+      notModified.push(path);
+      return { status: 304, headers: { etag } };
     }
     return { status: 404 };
   });
+
+  function refusalOf(request: HttpRequest, path: string): number | undefined {
+    const { authorization } = request.headers;
+    if (app?.isSigned(request)) return /^\/app\b/.test(path) ? undefined : 401;
+    const personal = { "Bearer github-token": "classic", [`Bearer ${FINE_GRAINED_TOKEN}`]: "fineGrained" };
+    const kind = app?.valid.has(authorization) ? "app" : personal[authorization];
+    if (!kind) return 401;
+    return REFUSED[kind].test(path) ? 403 : undefined;
+  }
 
   function open(repo: string, { author = "ann", isPr = false, time = Date.now(), ...more }: Json = {}) {
     const number = threads.filter((other) => other.repo === repo).length + 1;
@@ -317,5 +382,16 @@ export async function startFakeGithub() {
   }
 
   const stop = async () => void (await Promise.all([server.stop(), logStore.stop()]));
-  return Object.assign(fake, server, { open, exchanges, statuses, jobs, refs, logStore, stop });
+  return Object.assign(fake, server, {
+    open,
+    threads,
+    exchanges,
+    statuses,
+    jobs,
+    refs,
+    moved,
+    notModified,
+    logStore,
+    stop,
+  });
 }

@@ -63,8 +63,15 @@ export async function startFakeGitlab() {
     }
     const thread = threads.get(`${first}/${id}`);
     if (!thread) return { status: 404 };
-    if (last === "approve")
-      return thread.approved ? { status: 401 } : { json: Object.assign(thread, { approved: given.sha }) };
+    if (last === "approvals") return { json: { approved_by: thread.approved ? [{ user: { username: "bot" } }] : [] } };
+    if (last === "approve") {
+      if (given.sha !== thread.sha) return { status: 409 };
+      if (thread.approved || thread.refusesApproval) return { status: 401 };
+      return { status: 201, json: Object.assign(thread, { approved: given.sha }) };
+    }
+    if (last === "unapprove")
+      return thread.approved ? { status: 201, json: Object.assign(thread, { approved: undefined }) } : { status: 404 };
+    if (/^\/merge( |$)/m.test(given?.body?.replaceAll("\r", "") ?? "")) thread.state = "merged";
     if (given)
       return { status: 201, json: thread.notes[thread.notes.push({ ...by("bot"), ...given, system: false }) - 1] };
     return last === "notes" ? page(thread.notes) : { json: { ...thread, notes: undefined } };

@@ -183,11 +183,15 @@ describe.skipIf(!program)("on a real Gitea", { timeout: 400_000 }, () => {
   });
 
   test("a failed status gives one more commit from the same conversation, up to max_attempts times", async () => {
-    const project = await onGitea("checks", { gates: {}, worker: { land: "pull-request", max_attempts: 1 } });
+    const project = await onGitea("checks", {
+      gates: {},
+      worker: { land: "pull-request", max_attempts: 1, draft: true },
+    });
     const fail = (commit, context, description = "") =>
       project.api("POST", `/statuses/${commit}`, { state: "failure", context, description });
     await project.add();
     const first = await project.once();
+    expect(await project.api("GET", "/pulls/1")).toMatchObject({ draft: true });
     await fail(first.commit, "ci/unit", `2 tests fail with ${bot.token}`);
     await fail(first.commit, "ci/unit", `2 tests fail with ${bot.token}`);
     const second = await project.onDispatch();

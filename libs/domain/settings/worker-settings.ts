@@ -64,6 +64,7 @@ export const workerSchema = z.strictObject({
     .enum(["pull-request", "branch", "merge"], "choose pull-request, branch or merge")
     .optional()
     .describe("How a change lands. Default: `pull-request` where there is a remote and a forge, and else `branch`."),
+  draft: z.boolean().default(false).describe("Pull requests are opened as drafts, for a person to mark as ready."),
   remote: gitName.optional().describe("The git remote. Default: `origin` or else the first."),
   base: gitName.optional().describe("The branch that changes start from. Default: the remote's default branch."),
   max_attempts: z.int().min(1).max(100).default(3).describe("Failed attempts before the work goes to a person."),

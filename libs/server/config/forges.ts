@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { accountName, httpUrl, interval, namedSection, variableName } from "../../common/files/config-values.js";
+import { type GithubAppConfig, githubApp, hasOneCredential, ONE_CREDENTIAL } from "./apps.js";
 
 const KINDS = ["github", "gitea", "forgejo", "gitlab"] as const;
 const PUBLIC_ADDRESSES: Readonly<Record<string, string>> = {
@@ -11,7 +12,9 @@ export interface ForgeConfig {
   readonly kind: (typeof KINDS)[number];
   /** The forge's web address, without a trailing slash. */
   readonly url: string;
-  readonly token_env: string;
+  /** Exactly one of `token_env` and `app` is set. */
+  readonly token_env?: string | undefined;
+  readonly app?: GithubAppConfig | undefined;
   /** If this is unset, webhooks are refused. */
   readonly webhook_secret_env?: string | undefined;
   /** Whether Muster polls the forge for notifications. */
@@ -42,20 +45,29 @@ const forge = z
   .strictObject({
     kind: z.enum(KINDS, `give one of ${KINDS.join(", ")}`).describe("The forge's software."),
     url: httpUrl.optional().describe("The forge's web address. Default: github.com or gitlab.com for those kinds."),
-    token_env: variableName.describe("The variable that holds the bot's token."),
+    token_env: variableName.optional().describe("The variable that holds the bot's token."),
+    app: githubApp,
     webhook_secret_env: variableName
       .optional()
       .describe("The variable that holds the webhook's secret. Without it, webhooks are refused."),
-    poll: z.boolean("give true or false").default(true).describe("Whether to read the bot's feed, and mark it read."),
+    poll: z
+      .boolean("give true or false")
+      .default(true)
+      .describe("Whether to poll for activity. Rechecks go on without it."),
     poll_interval: interval
       .prefault("60s")
-      .describe("The time between polls, or between checks of the token. A forge may ask for longer."),
+      .describe("The time between polls and between rechecks. A forge may ask for longer."),
     surface_to: accountName
       .default("admin")
       .describe("The account whose inbox gets the notifications that need a person."),
     repositories: repositories.describe(
       "The repositories to watch, as a map from the forge's `owner/name` to Muster's.",
     ),
+  })
+  .refine(hasOneCredential, ONE_CREDENTIAL)
+  .refine(({ kind, app }) => kind === "github" || !app, {
+    path: ["app"],
+    error: "only GitHub has Apps: give token_env",
   })
   .refine(({ kind, url }) => url ?? PUBLIC_ADDRESSES[kind], { path: ["url"], error: "give the forge's address" })
   .refine(({ poll, webhook_secret_env }) => poll || webhook_secret_env, {

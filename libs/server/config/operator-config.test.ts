@@ -27,6 +27,9 @@ test("a forge needs only its kind, its token and its repositories, and a section
 test.each([
   [forge("token: x"), /line 5: the key "token" is unknown/],
   [forge("token_env: ghp_secret"), /line 5: forges.hub.token_env: give the name of an environment variable[^_]*$/],
+  [forge("poll: true"), /forges.hub.token_env: give either token_env or app/],
+  [forge("token_env: T\n    app: {id: 1, installation_id: 2, private_key_env: K}"), /give either token_env or app/],
+  [forge("app: {id: 1, installation_id: 2, private_key_env: K}", "gitlab"), /only GitHub has Apps/],
   [forge("token_env: T", "gitea"), /forges.hub.url: give the forge's address/],
   [forge("token_env: T\n    url: https://me:secret@host.test"), /line 6: .*no user or password/],
   [forge("token_env: T\n    poll: false"), /line 6: .*no notification would arrive/],

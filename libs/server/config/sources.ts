@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { httpUrl, interval, variableName } from "../../common/files/config-values.js";
+import { githubApp, hasOneCredential, linearApp, ONE_CREDENTIAL } from "./apps.js";
 import { CATEGORIES, type Category, readCategory } from "./source-categories.js";
 
 export const SOURCE_NAME = /^[a-z0-9][a-z0-9-]{0,63}$/;
@@ -44,6 +45,7 @@ const onServer = {
   interval: pause("60s"),
   token_env: variableName.describe("The variable that holds the token."),
 };
+const optionalToken = variableName.optional().describe("The variable that holds the token.");
 const repo = pair("give the repository there as owner/name").describe(
   "The repository on that server, as `owner/name`.",
 );
@@ -60,6 +62,8 @@ const source = z.discriminatedUnion(
       .strictObject({
         kind: z.literal("github"),
         ...onServer,
+        token_env: optionalToken,
+        app: githubApp,
         url: address.prefault("https://github.com"),
         repo: repo.optional(),
         project: z
@@ -68,15 +72,20 @@ const source = z.discriminatedUnion(
           .optional()
           .describe("Instead of `repo`: a Projects v2 board, as `owner/number`."),
       })
+      .refine(hasOneCredential, ONE_CREDENTIAL)
       .refine(({ repo, project }) => (repo === undefined) !== (project === undefined), {
         error: "give either repo, for a repository's issues, or project, for a board",
       }),
-    z.strictObject({
-      kind: z.literal("linear"),
-      ...onServer,
-      url: address.prefault("https://api.linear.app"),
-      team: text("give the team's key, such as ENG").describe("The team's key."),
-    }),
+    z
+      .strictObject({
+        kind: z.literal("linear"),
+        ...onServer,
+        token_env: optionalToken,
+        app: linearApp,
+        url: address.prefault("https://api.linear.app"),
+        team: text("give the team's key, such as ENG").describe("The team's key."),
+      })
+      .refine(hasOneCredential, ONE_CREDENTIAL),
   ],
   "give a kind: markdown, github, gitea, linear or beads",
 );

@@ -1,5 +1,5 @@
 export type ForgeErrorKind =
-  "bad_token" | "blocked" | "forbidden" | "missing" | "not_applicable" | "rate_limited" | "failed";
+  "bad_token" | "blocked" | "forbidden" | "missing" | "moved" | "not_applicable" | "rate_limited" | "failed";
 
 /** A failed call to a forge. The message is a clause, and contains neither the token nor the response body. */
 export class ForgeError extends Error {

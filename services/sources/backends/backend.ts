@@ -1,4 +1,5 @@
 import type { SourceItem } from "../../../libs/contracts/index.js";
+import type { Credential } from "../../../libs/server/forge-api/credential.js";
 import type { MoveResult } from "../model/decide-write-back.js";
 import type { Fault } from "../model/fault.js";
 import type { Item, Ref } from "../model/item.js";
@@ -25,6 +26,8 @@ export interface ReadRequest {
   readonly known: ReadonlySet<string>;
   /** The stored items that the backend may keep with `missingFault` if their absence looks accidental. */
   readonly keepable: readonly Ref[];
+  /** Returns the `handle` of every stored item. */
+  handles(): Promise<string[]>;
 }
 
 interface Page {
@@ -51,6 +54,8 @@ export interface BackendContext {
   readonly signal: AbortSignal;
   /** Returns the token in an environment variable, and throws if the variable is not set. */
   token(variable: string): string;
+  /** Calls `create` only the first time, so that a token is kept from one sync to the next. */
+  keep(create: () => Credential): Credential;
   /** Returns the name of the source that reads another repository or team on the same server, if there is one. */
   sourceFor(place: string): string | undefined;
 }

@@ -14,6 +14,7 @@ const ADVICE: Readonly<Partial<Record<ForgeErrorKind, string>>> = {
   bad_token: ": give the server a token that is valid",
   forbidden: ": give the token permission to do that",
   missing: ": check the source's settings, and that its token has access",
+  moved: ": if the repository has a new name, put that in the source's settings",
   rate_limited: ": Muster waits until the rate limit allows more",
 };
 

@@ -47,7 +47,7 @@ const MAX_CONCURRENT_REQUESTS = 5;
 export function giteaBackend(config: ConfigOf<"gitea">, context: BackendContext): Backend {
   const { source } = context;
   const { url, repo } = config;
-  const http = giteaHttp(url, context.token(config.token_env), context.signal);
+  const http = giteaHttp({ url, signal: context.signal }, context.token(config.token_env));
   const origin = `${new URL(url).host}/${repo}`;
   const pathOf = ({ kind, id }: { kind: string; id: string }): string =>
     `/repos/${repo}/${kind === "task" ? "issues" : "milestones"}/${id}`;

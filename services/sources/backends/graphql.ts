@@ -1,11 +1,24 @@
 import { z } from "zod";
 import { quote } from "../../../libs/contracts/refusal.js";
+import type { Credential } from "../../../libs/server/forge-api/credential.js";
 import { ForgeError } from "../../../libs/server/forge-api/forge-error.js";
 import { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
+import { parseResponse } from "../../../libs/server/forge-api/forge-response.js";
+import { askedPauseMs } from "../../../libs/server/forge-api/rate-limit.js";
 import { SourceError } from "./backend.js";
 
 /** Sends one operation, and returns its data parsed with `shape`. A mutation whose result is unused needs no shape. */
-export type Graphql = <Data>(query: string, variables: object, shape?: z.ZodType<Data>) => Promise<Data>;
+export type Graphql = <Data>(
+  query: string,
+  variables: object,
+  shape?: z.ZodType<Data>,
+  options?: QueryOptions,
+) => Promise<Data>;
+
+interface QueryOptions {
+  /** True if an id that GitHub does not know gives null, and is no error. */
+  readonly allowsMissing: boolean;
+}
 
 export interface Connection<Node> {
   readonly nodes: Node[];
@@ -39,15 +52,20 @@ export function connection<Node>(node: z.ZodType<Node>): z.ZodType<Connection<No
 }
 
 /** A response with errors is never used, even if it has data, because the items that it lacks would look deleted. */
-export function graphqlClient(base: string, authorization: string, signal: AbortSignal): Graphql {
-  const http = new ForgeHttp({ base, headers: { authorization }, signal });
-  const secret = authorization.replace(/^Bearer /, "");
-  return async (query, variables, shape) => {
-    const { data, errors } = await http.get("/graphql", envelope, { method: "POST", body: { query, variables } });
+export function graphqlClient(base: string, credential: Credential, signal: AbortSignal): Graphql {
+  const http = new ForgeHttp({ base, credential, signal });
+  return async (query, variables, shape, options) => {
+    const response = await http.send("/graphql", { method: "POST", body: { query, variables } });
+    const { data, errors } = parseResponse("/graphql", response, envelope);
     if (errors?.some(({ type, extensions }) => /^RATE_?LIMIT/.test(type ?? extensions?.code ?? ""))) {
-      throw new ForgeError("rate_limited", "a query was over the limit", RATE_LIMIT_PAUSE_MS);
+      const pauseMs = askedPauseMs(response.headers) ?? RATE_LIMIT_PAUSE_MS;
+      throw new ForgeError("rate_limited", "a query was over the limit", pauseMs);
     }
-    if (errors?.[0]) throw new SourceError(`the server answered ${quote(errors[0].message.replaceAll(secret, "…"))}`);
+    const error = errors?.find(({ type }) => !(options?.allowsMissing && type === "NOT_FOUND"));
+    if (error) {
+      const secret = (await credential.authorization()).replace(/^Bearer /, "");
+      throw new SourceError(`the server answered ${quote(error.message.replaceAll(secret, "…"))}`);
+    }
     const parsed = (shape ?? z.any()).safeParse(data);
     if (parsed.success) return parsed.data;
     const path = parsed.error.issues[0]?.path.join(".") || "data";

@@ -1,5 +1,6 @@
 import { dirname, resolve } from "node:path";
 import type { SourceConfig } from "../../../libs/server/config/sources.js";
+import type { Credential } from "../../../libs/server/forge-api/credential.js";
 import type { ServiceContext } from "../../../libs/server/runtime/service.js";
 import { type Backend, type BackendContext, SourceError } from "./backend.js";
 import { beadsBackend } from "./beads.js";
@@ -9,7 +10,13 @@ import { githubRepositoryBackend } from "./github/repository.js";
 import { linearBackend } from "./linear/backend.js";
 import { markdownBackend } from "./markdown/backend.js";
 
-export function openBackend(source: string, config: SourceConfig, service: ServiceContext): Backend {
+/** @param credentials The applications that have signed in, by source. */
+export function openBackend(
+  source: string,
+  config: SourceConfig,
+  service: ServiceContext,
+  credentials: Map<string, Credential>,
+): Backend {
   const [{ configFile }, { sources }] = [service.settings, service.config];
   const context: BackendContext = {
     source,
@@ -18,6 +25,11 @@ export function openBackend(source: string, config: SourceConfig, service: Servi
       const token = service.env[variable]?.trim();
       if (token) return token;
       throw new SourceError(`${variable} is not set: give the server that variable, with a token for the source`);
+    },
+    keep(create) {
+      const credential = credentials.get(source) ?? create();
+      credentials.set(source, credential);
+      return credential;
     },
     sourceFor: (place) =>
       Object.entries(sources).find(([, other]) => other.kind === config.kind && reads(other, config, place))?.[0],

@@ -52,6 +52,12 @@ export function storedRefs(scope: ScopedStore): Promise<Ref[]> {
   return scope.store.db.selectFrom("items").select(["kind", "id"]).where(ofSource(scope)).execute();
 }
 
+export async function storedHandles(scope: ScopedStore): Promise<string[]> {
+  const handle = sql<string>`item->>'handle'`.as("handle");
+  const rows = await scope.store.db.selectFrom("items").select(handle).where(ofSource(scope)).execute();
+  return rows.map((row) => row.handle);
+}
+
 export function recordRemovals(scope: ScopedStore, refs: readonly Ref[]): Promise<void> {
   const items = refs.map(({ kind, id }) => ({ source: scope.source, kind, id }));
   return record(

@@ -5,12 +5,14 @@ import type { ForgeConfig } from "../../../libs/server/config/forges.js";
 import { lookUpRepository } from "../../../libs/server/event-store/look-up-repository.js";
 import type { StreamName } from "../../../libs/server/event-store/session.js";
 import { ForgeError } from "../../../libs/server/forge-api/forge-error.js";
+import { GithubApp } from "../../../libs/server/forge-api/github-app.js";
+import type { Pause } from "../../../libs/server/forge-api/rate-limit.js";
 import type { ServiceContext } from "../../../libs/server/runtime/service.js";
 import { ConflictSightings } from "../model/forge/conflict-sightings.js";
 import { isSameLogin } from "../model/forge/mentions.js";
 import type { Forge } from "./forge.js";
 import { gitea } from "./gitea.js";
-import { github } from "./github.js";
+import { github, githubAsApp } from "./github.js";
 import { gitlab } from "./gitlab.js";
 
 const CLIENTS = { github, gitea, forgejo: gitea, gitlab };
@@ -28,6 +30,8 @@ interface Destination {
 export class ForgeConnection {
   readonly forge: Forge;
   readonly #hasToken: boolean;
+  /** What to do if the forge refuses Muster's token. */
+  readonly tokenAdvice: string;
   /** Empty if no secret is configured. */
   readonly webhookSecret: string;
   /** Hides the server's own secrets, and tokens of known forms. */
@@ -40,12 +44,19 @@ export class ForgeConnection {
     readonly name: string,
     readonly config: ForgeConfig,
     { env, closing, bus }: ServiceContext,
+    pause: Pause,
   ) {
-    const token = env[config.token_env]?.trim() ?? "";
-    this.forge = CLIENTS[config.kind](config.url, token, closing);
-    this.#hasToken = token !== "";
-    this.webhookSecret = env[config.webhook_secret_env ?? ""]?.trim() ?? "";
-    this.mask = (text) => maskSecrets(text, env, [config.token_env, config.webhook_secret_env ?? ""]);
+    const { kind, url, app, token_env = "", webhook_secret_env = "" } = config;
+    const variable = app?.private_key_env ?? token_env;
+    const secret = env[variable]?.trim() ?? "";
+    const server = { url, signal: closing, pause };
+    this.forge = app ? githubAsApp(server, new GithubApp(server, app, secret)) : CLIENTS[kind](server, secret);
+    this.#hasToken = secret !== "";
+    this.tokenAdvice = app
+      ? `check the App's id, installation and permissions, and its key in ${variable}`
+      : `put a working token in ${variable}`;
+    this.webhookSecret = env[webhook_secret_env]?.trim() ?? "";
+    this.mask = (text) => maskSecrets(text, env, [variable, webhook_secret_env]);
     this.#bus = bus;
   }
 

@@ -11,6 +11,8 @@ import type {
 
 export interface Feed {
   readonly entries: readonly FeedEntry[];
+  /** Threads that have changed, in a way that may not concern the account. */
+  readonly changed?: readonly ThreadRef[];
   /** The cursor to pass to the next read, once these entries have been stored and marked read. */
   readonly cursor: string;
   /** The minimum time that the forge asks Muster to wait before the next read. */
@@ -22,6 +24,7 @@ export interface NewPull {
   readonly base: string;
   readonly title: string;
   readonly body: string;
+  readonly draft: boolean;
 }
 
 export interface NewReview {
@@ -72,12 +75,12 @@ export interface Forge {
   /** Returns the login of the token's account. */
   whoAmI(): Promise<string>;
   /** Reads the feed to its end. The first cursor is empty. */
-  readFeed(cursor: string): Promise<Feed>;
+  readFeed(cursor: string, repositories: readonly string[]): Promise<Feed>;
   /** The forge also marks activity that came after the entry was fetched, so read the thread after this call. */
   markRead(entry: FeedEntry): Promise<void>;
-  /** Returns undefined if the thread has been deleted, and throws if its whole repository is missing. */
+  /** Returns undefined if the thread has been deleted or transferred, and throws if its repository is missing or has moved. */
   readThread(ref: ThreadRef): Promise<ForgeThread | undefined>;
-  /** Whether the repository exists and the token can see it. */
+  /** Whether the repository exists and the token can see it. Throws if it has moved. */
   hasRepository(repository: string): Promise<boolean>;
   /** Also returns false if the forge does not reveal the user's permission. */
   canWrite(repository: string, login: string): Promise<boolean>;

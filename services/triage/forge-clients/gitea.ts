@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { giteaHttp } from "../../../libs/server/forge-api/clients.js";
+import { type ForgeServer, giteaHttp } from "../../../libs/server/forge-api/clients.js";
 import { unless } from "../../../libs/server/forge-api/forge-error.js";
 import type { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
 import { isSameLogin } from "../model/forge/mentions.js";
@@ -30,12 +30,15 @@ const timelineEvent = objectWithRaw({
 const team = z.object({ units_map: z.record(z.string(), z.string()).nullish() });
 
 /** The client for Gitea, and for Forgejo, which has the same API. */
-export function gitea(url: string, token: string, signal: AbortSignal): Forge {
-  const http = giteaHttp(url, token, signal);
+export function gitea(server: ForgeServer, token: string): Forge {
+  const http = giteaHttp(server, token);
   return {
     ...sharedMethods(http, { timeline: readTimeline, reviews: readReviews, conflict, inferWriteAccess }),
     checks: giteaChecks(http),
-    writes: issueApiWrites(http, "APPROVED"),
+    writes: issueApiWrites(http, {
+      approval: "APPROVED",
+      asDraft: (pull) => ({ ...pull, title: `WIP: ${pull.title}` }),
+    }),
     readFeed: async () => {
       const unread = await http.list("/notifications", feedThread, { "status-types": "unread" });
       const entries = unread.map((item) => ({ ...toEntry(item), reason: "gitea", url: item.subject.html_url }));

@@ -1,9 +1,12 @@
 import { z } from "zod";
-import { githubHttp } from "../../../libs/server/forge-api/clients.js";
+import { type ForgeServer, githubHttp } from "../../../libs/server/forge-api/clients.js";
+import { fixedCredential } from "../../../libs/server/forge-api/credential.js";
 import type { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
+import type { GithubApp } from "../../../libs/server/forge-api/github-app.js";
 import type { Activity, FeedEntry } from "../model/forge/thread.js";
 import { login, objectWithRaw, post, text } from "./fields.js";
 import type { Feed, Forge } from "./forge.js";
+import { advance, type Progress, readChanges, sinceOf } from "./github-changes.js";
 import { githubChecks, threadOfMergeGroup } from "./github-checks.js";
 import {
   type FeedThread,
@@ -29,19 +32,27 @@ const timelineEvent = objectWithRaw({
   requested_reviewer: login,
 });
 
-interface Cursor {
-  /** The time of the newest update seen so far. */
-  readonly newest: number;
+interface Cursor extends Progress {
   readonly lastModified: string;
-  /** The updates within `OVERLAP_MS` of the newest that have been returned already. */
-  readonly seen: readonly string[];
 }
 
-/** A thread can appear in the feed well after its update time, so each read goes back this far. */
-const OVERLAP_MS = 5 * 60_000;
+const FIRST_CURSOR: Cursor = { newest: 0, lastModified: "", seen: [] };
+const FINE_GRAINED_PREFIX = "github_pat_";
 
-export function github(url: string, token: string, signal: AbortSignal): Forge {
-  const http = githubHttp(url, token, signal);
+export function github(server: ForgeServer, token: string): Forge {
+  const http = githubHttp(server, fixedCredential(`Bearer ${token}`));
+  if (token.startsWith(FINE_GRAINED_PREFIX)) return withoutFeed(http);
+  return {
+    ...withoutFeed(http),
+    readFeed: (cursor) => readFeed(http, { ...FIRST_CURSOR, ...JSON.parse(cursor || "{}") }),
+  };
+}
+
+export function githubAsApp(server: ForgeServer, app: GithubApp): Forge {
+  return { ...withoutFeed(githubHttp(server, app)), whoAmI: () => app.login() };
+}
+
+function withoutFeed(http: ForgeHttp): Forge {
   return {
     ...sharedMethods(http, {
       timeline: async (_http, path) => (await http.list(`${path}/timeline`, timelineEvent)).flatMap(toActivity),
@@ -52,8 +63,8 @@ export function github(url: string, token: string, signal: AbortSignal): Forge {
     }),
     checks: githubChecks(http),
     threadOfWebhook: (payload) => threadOfWebhook(payload) ?? threadOfMergeGroup(payload),
-    writes: issueApiWrites(http, "APPROVE"),
-    readFeed: (cursor) => readFeed(http, cursor ? JSON.parse(cursor) : { newest: 0, lastModified: "", seen: [] }),
+    writes: issueApiWrites(http, { approval: "APPROVE", asDraft: (pull) => ({ ...pull, draft: true }) }),
+    readFeed: (cursor, repositories) => readChanges(http, cursor, repositories),
     isAuthentic: ({ headers, body }, secret) =>
       isSameSecret(headers["x-hub-signature-256"], `sha256=${hexSignature(secret, body)}`),
   };
@@ -61,8 +72,7 @@ export function github(url: string, token: string, signal: AbortSignal): Forge {
 
 /** After the first read, this also fetches read threads, because opening one in a browser as the bot marks it read. */
 async function readFeed(http: ForgeHttp, cursor: Cursor): Promise<Feed> {
-  const since = new Date(cursor.newest - OVERLAP_MS).toISOString().replace(/\.\d+Z$/, "Z");
-  const query = { per_page: 50, ...(cursor.newest > 0 && { all: "true", since }) };
+  const query = { per_page: 50, ...(cursor.newest > 0 && { all: "true", since: sinceOf(cursor) }) };
   const headers = cursor.lastModified ? { "if-modified-since": cursor.lastModified } : undefined;
   const first = await http.page("/notifications", 1, { query, headers });
   const pauseMs = Number(first.headers.get("x-poll-interval")) * 1000 || 0;
@@ -70,12 +80,8 @@ async function readFeed(http: ForgeHttp, cursor: Cursor): Promise<Feed> {
 
   const entries = (await http.list("/notifications", feedThread, query, first)).map(toGithubEntry);
   const update = ({ id, time }: FeedEntry): string => `${id}@${time}`;
-  const newest = entries.reduce((latest, { time }) => Math.max(latest, time), cursor.newest);
-  const next: Cursor = {
-    newest,
-    lastModified: first.headers.get("last-modified") ?? "",
-    seen: entries.filter(({ time }) => time >= newest - OVERLAP_MS).map(update),
-  };
+  const updates = entries.map((entry) => ({ key: update(entry), time: entry.time }));
+  const next: Cursor = { ...advance(cursor, updates), lastModified: first.headers.get("last-modified") ?? "" };
   const seen = new Set(cursor.seen);
   const fresh = entries.filter((entry) => entry.unread || !seen.has(update(entry)));
   return { entries: fresh, cursor: JSON.stringify(next), pauseMs };

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { DeliverWebhookRequest } from "../../../libs/contracts/internal.js";
+import type { ForgeServer } from "../../../libs/server/forge-api/clients.js";
 import { unless } from "../../../libs/server/forge-api/forge-error.js";
 import { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
 import type { Activity, ActivityKind, FeedEntry, ForgeThread, ThreadRef } from "../model/forge/thread.js";
@@ -93,20 +94,22 @@ const VERDICTS: ReadonlyMap<string, ActivityKind> = new Map([
   ["approved this merge request", "approved"],
 ]);
 
-export function gitlab(url: string, token: string, signal: AbortSignal): Forge {
+export function gitlab({ url, signal, pause }: ForgeServer, token: string): Forge {
   const http = new ForgeHttp({
     base: url.endsWith("/api/v4") ? url : `${url}/api/v4`,
     headers: { "private-token": token },
     pageSize: { per_page: 100 },
     hasNextPage: (headers) => Boolean(headers.get("x-next-page")),
     signal,
+    pause,
   });
+  const whoAmI = async (): Promise<string> => (await http.get("/user", z.object({ username: z.string() }))).username;
   return {
     numbersOverlap: true,
-    writes: gitlabWrites(http),
+    writes: gitlabWrites(http, whoAmI),
     checks: gitlabChecks(http),
     hasRepository: (repository) => http.exists(projectPath(repository)),
-    whoAmI: async () => (await http.get("/user", z.object({ username: z.string() }))).username,
+    whoAmI,
     readFeed: async () => {
       const pending = await http.list("/todos", todo, { state: "pending" });
       return { entries: pending.map(toEntry), cursor: "", pauseMs: 0 };

@@ -2,14 +2,20 @@
 import { z } from "zod";
 import type { ForgeHttp } from "../../../libs/server/forge-api/forge-http.js";
 import { text } from "./fields.js";
-import type { ForgeWrites } from "./forge.js";
+import type { ForgeWrites, NewPull } from "./forge.js";
 import { isFromFork, pullBranches } from "./issue-api.js";
 import { readStatuses } from "./issue-api-checks.js";
 
 const numbered = z.object({ number: z.int32() });
 
-/** @param approval The review event that approves. Gitea leaves a review pending if it is sent GitHub's `APPROVE`. */
-export function issueApiWrites(http: ForgeHttp, approval: "APPROVE" | "APPROVED"): ForgeWrites {
+/** The writes in which GitHub and Gitea differ. */
+interface Differences {
+  /** The review event that approves. Gitea leaves a review pending if it is sent GitHub's `APPROVE`. */
+  readonly approval: "APPROVE" | "APPROVED";
+  asDraft(pull: Omit<NewPull, "draft">): object;
+}
+
+export function issueApiWrites(http: ForgeHttp, { approval, asDraft }: Differences): ForgeWrites {
   const events = { approve: approval, request_changes: "REQUEST_CHANGES", comment: "COMMENT" };
   const post = async (path: string, body: object): Promise<string> =>
     (await http.get(path, z.object({ html_url: text }), { method: "POST", body })).html_url;
@@ -20,8 +26,10 @@ export function issueApiWrites(http: ForgeHttp, approval: "APPROVE" | "APPROVED"
       const open = await http.list(`/repos/${repository}/pulls`, pullBranches.extend(numbered.shape), query);
       return open.find((pull) => pull.head.ref === head && !isFromFork(pull))?.number;
     },
-    openPull: async (repository, body) =>
-      (await http.get(`/repos/${repository}/pulls`, numbered, { method: "POST", body })).number,
+    async openPull(repository, { draft, ...pull }) {
+      const body = draft ? asDraft(pull) : pull;
+      return (await http.get(`/repos/${repository}/pulls`, numbered, { method: "POST", body })).number;
+    },
     comment: ({ repository, number }, body) => post(`/repos/${repository}/issues/${number}/comments`, { body }),
     review: ({ repository, number }, { commit, verdict, text: body }) =>
       post(`/repos/${repository}/pulls/${number}/reviews`, { commit_id: commit, event: events[verdict], body }),

@@ -109,10 +109,11 @@ export function sharedMethods(
 async function readIssue(http: ForgeHttp, ref: ThreadRef, own: Differences): Promise<ForgeThread | undefined> {
   const repository = `/repos/${ref.repository}`;
   const [issuePath, pullPath] = [`${repository}/issues/${ref.number}`, `${repository}/pulls/${ref.number}`];
-  const found = await http.get(issuePath, issue).catch(unless("missing"));
-  // A repository that the token cannot see also returns 404. This call then throws, so the issue is not seen as
+  // A transferred issue redirects into its new repository, which Muster may not be tied to.
+  const found = await http.get(issuePath, issue, { followsRedirects: false }).catch(unless("missing", "moved"));
+  // The answer is the same if the repository is hidden or renamed. This call then throws, so the issue is not seen as
   // deleted.
-  if (!found) return void (await http.send(repository));
+  if (!found) return void (await http.send(repository, { followsRedirects: false }));
   const { title, body, html_url: url, user: author, created_at, raw } = found;
   const pull = found.pull_request ? await http.get(pullPath, pullRequest) : undefined;
   const later = [...(await own.timeline(http, issuePath)), ...(pull ? await own.reviews(http, pullPath) : [])];

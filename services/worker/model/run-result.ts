@@ -1,7 +1,7 @@
 import { isProviderError, RunnerFailure } from "../../../libs/checkout/runners/errors.js";
 import type { JsonInput } from "../../../libs/client/json-methods.js";
 import type { Plan, PullRequestLink, RunnerTrouble } from "../../../libs/contracts/index.js";
-import { isTransient, Refusal } from "../../../libs/contracts/refusal.js";
+import { askedWaitMs, isTransient, Refusal } from "../../../libs/contracts/refusal.js";
 import type { WORKER_OUTCOMES, WORKER_STUCK_ON } from "../../../libs/domain/runs/outcomes.js";
 import { LandingRefused } from "./landing-error.js";
 
@@ -17,6 +17,8 @@ export interface RunResult {
   readonly runner_trouble?: RunnerTrouble;
   readonly plan?: JsonInput<Plan>;
   readonly report_text?: string;
+  /** How long the job waits after `rate_limited`, if the limit has said. */
+  readonly retry_after?: string;
   /** What the job waits for, if this result leaves it stuck. */
   readonly stuck_on?: (typeof WORKER_STUCK_ON)[number];
 }
@@ -38,6 +40,7 @@ export function resultOfError(error: unknown, implementer: string, mask: (text: 
     const runner_trouble = { runner: runner || implementer, kind, reason: mask(detail), retry_after };
     return { outcome: "rate_limited", summary, runner_trouble };
   }
+  if (askedWaitMs(error) > 0) return { outcome: "rate_limited", summary, retry_after: `${askedWaitMs(error)}ms` };
   if (isTransient(error)) return { outcome: "rate_limited", summary };
   if (error instanceof LandingRefused)
     return needsPerson(`${summary}\n\nThe finished work is kept. Once the cause is fixed, \`muster retry\` lands it.`);

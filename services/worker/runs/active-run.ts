@@ -197,7 +197,7 @@ export class ActiveRun {
         cost_status: this.#meter.isCostComplete ? "complete" : "incomplete",
       },
       log: this.log.read(),
-      retry_after: `${rateLimitMs(settings.back_off)}ms`,
+      retry_after: result.retry_after ?? `${rateLimitMs(settings.back_off)}ms`,
       host,
       working_runners: [...this.workingRunners],
     };

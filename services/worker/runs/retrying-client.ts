@@ -2,7 +2,9 @@ import { randomUUID } from "node:crypto";
 import type { JsonClient } from "../../../libs/client/json-client.js";
 import { takesRequestId } from "../../../libs/client/json-methods.js";
 import { exponentialBackoff, withRetries } from "../../../libs/common/retry.js";
-import { isTransient } from "../../../libs/contracts/refusal.js";
+import { askedWaitMs, isTransient } from "../../../libs/contracts/refusal.js";
+
+const backoff = exponentialBackoff(250, 5_000);
 
 /** Returns a client that retries through an outage of up to `maxOutageMs`. A retried write still happens only once. */
 export function retryingClient(
@@ -15,8 +17,8 @@ export function retryingClient(
     call(method, given, { signal = defaultSignal, ...options } = {}) {
       const request = takesRequestId(method) ? Object.assign({ request_id: randomUUID() }, given) : given;
       return withRetries(() => client.call(method, request, { ...options, signal }), {
-        delaysMs: exponentialBackoff(250, 5_000),
-        shouldRetry: ({ error, elapsedMs }) => isTransient(error) && elapsedMs <= maxOutageMs,
+        delaysMs: (failure) => Math.max(backoff(failure), askedWaitMs(failure.error)),
+        shouldRetry: ({ error, elapsedMs }) => isTransient(error) && elapsedMs + askedWaitMs(error) <= maxOutageMs,
         onRetry: ({ retries }) => retries === 0 && onOutage?.(),
         signal,
       });

@@ -1,6 +1,6 @@
 import type { Json } from "../../support/call.js";
 import { faultyPages, paged, startGraphql } from "./graphql-server.js";
-import { githubSchema } from "./schemas.js";
+import { githubSchema, graphql } from "./schemas.js";
 import { type World, withFooter } from "./world.js";
 
 const TOKEN = "a-token-for-github";
@@ -9,7 +9,7 @@ const now = () => new Date().toISOString();
 const whole = (list: () => Json[]) => paged(list, undefined, 100);
 
 /** A fake GitHub with the repository acme/app, and a board on which all of its issues are. */
-export async function githubWorld(reads: "repo" | "board") {
+export async function githubWorld(reads: "repo" | "board", schema = githubSchema()) {
   const [issues, milestones, cards]: Json[][] = [[], [], []];
   const pages = faultyPages();
   let count = 0;
@@ -25,14 +25,16 @@ export async function githubWorld(reads: "repo" | "board") {
     }),
     items: (given: Json) =>
       paged(
-        () => cards.filter(({ isArchived }) => !isArchived || given.archivedStates.includes("ARCHIVED")),
+        () => cards.filter(({ isArchived }) => !isArchived || given.archivedStates?.includes("ARCHIVED")),
         pages.onPage,
       )(given),
   };
 
-  const server = await startGraphql(githubSchema(), "/api/graphql", `Bearer ${TOKEN}`, {
+  const server = await startGraphql(schema, "/api/graphql", `Bearer ${TOKEN}`, {
     viewer: { id: "bot" },
     node: ({ id }) => byId(id),
+    nodes: ({ ids }) =>
+      ids.map((id) => byId(id) ?? new graphql.GraphQLError("No such node", { extensions: { type: "NOT_FOUND" } })),
     repository: ({ owner, name }) =>
       `${owner}/${name}` === "acme/app"
         ? {

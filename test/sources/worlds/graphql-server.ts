@@ -22,16 +22,26 @@ export function paged(list: () => Json[], onPage = (_page: number) => {}, size =
 /** Runs each operation against the published schema. One that the schema does not allow fails the test. */
 export async function startGraphql(schema: GraphQLSchema, path: string, authorization: string, rootValue: object) {
   const invalid: string[] = [];
-  const state = { mutations: 0, instead: undefined as ((request: HttpRequest) => HttpReply | undefined) | undefined };
+  type Answer = ((request: HttpRequest) => HttpReply | undefined) | undefined;
+  const state = {
+    mutations: 0,
+    /** The Authorization headers that are accepted. */
+    valid: new Set([authorization]),
+    /** May answer a request that needs no token. */
+    signIn: undefined as Answer,
+    instead: undefined as Answer,
+  };
   const server = await startHttp(async (request) => {
-    if (request.headers.authorization !== authorization) return { status: 401 };
+    if (!state.valid.has(request.headers.authorization)) return state.signIn?.(request) ?? { status: 401 };
     const reply = state.instead?.(request);
     if (reply || request.url.pathname !== path) return reply ?? { status: 404 };
     const { query, variables } = JSON.parse(request.body);
     if (query.startsWith("mutation")) state.mutations += 1;
     const result = await graphql.graphql({ schema, source: query, variableValues: variables, rootValue });
     if (!("data" in result)) invalid.push(...result.errors.map(({ message }) => message));
-    return { json: result };
+    // GitHub puts an error's type beside its message.
+    const errors = result.errors?.map((error) => ({ ...error.toJSON(), type: error.extensions.type }));
+    return { json: { ...result, errors } };
   });
   onTestFinished(async () => {
     await server.stop();

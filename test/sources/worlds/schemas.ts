@@ -5,19 +5,35 @@ import type { GraphQLSchema } from "graphql";
 
 const require = createRequire(import.meta.url);
 const packages = join(import.meta.dirname, "../../../node_modules");
+const GITHUB_FILE = join(packages, "@octokit/graphql-schema/schema.graphql");
 
 /** Vitest would load one build of it for some files and another for others, and their schemas do not mix. */
 export const graphql: typeof import("graphql") = require("graphql");
 
 let github: GraphQLSchema | undefined;
+let enterprise: GraphQLSchema | undefined;
 let linear: GraphQLSchema | undefined;
 
 /** As GitHub publishes it. */
 export function githubSchema(): GraphQLSchema {
-  github ??= graphql.buildSchema(readFileSync(join(packages, "@octokit/graphql-schema/schema.graphql"), "utf8"), {
+  github ??= graphql.buildSchema(readFileSync(GITHUB_FILE, "utf8"), {
     assumeValid: true,
   });
   return github;
+}
+
+/** The published schema without what older versions of Enterprise Server lack. */
+export function enterpriseSchema(): GraphQLSchema {
+  const lacking = ["blockedBy", "blocking", "subIssuesSummary", "archivedStates"];
+  const drop = ({ name }: { name: { value: string } }) => (lacking.includes(name.value) ? null : undefined);
+  enterprise ??= graphql.buildASTSchema(
+    graphql.visit(graphql.parse(readFileSync(GITHUB_FILE, "utf8"), { noLocation: true }), {
+      FieldDefinition: drop,
+      InputValueDefinition: drop,
+    }),
+    { assumeValid: true },
+  );
+  return enterprise;
 }
 
 /**

@@ -6,14 +6,15 @@ import { readBody } from "../../model/metadata.js";
 import { type StatusMapping, statusOf } from "../../model/status.js";
 import type { BackendContext } from "../backend.js";
 import { blockerEdge, type Linked, timesOf } from "../forge-issues.js";
-import { closedStatus, ISSUE_FIELDS, type Issue, issue, originOf, plainFields, toLinked } from "./issues.js";
+import type { Features } from "./client.js";
+import { closedStatus, type Issue, issue, issueFields, originOf, plainFields, toLinked } from "./issues.js";
 
-export const CARD_FIELDS = `
+export const cardFields = (features: Features): string => `
   id
   fieldValueByName(name: "Status") { ... on ProjectV2ItemFieldSingleSelectValue { name } }
   content {
     __typename
-    ... on Issue { ${ISSUE_FIELDS} }
+    ... on Issue { ${issueFields(features)} }
     ... on DraftIssue { title body createdAt updatedAt }
   }`;
 
@@ -31,7 +32,7 @@ export const card = z.object({
     .nullable(),
 });
 
-type Card = z.infer<typeof card>;
+export type Card = z.infer<typeof card>;
 
 const HIDDEN: Fault = {
   fault:
@@ -55,6 +56,7 @@ export function toItems(
   cards: readonly Card[],
   words: StatusMapping,
   context: BackendContext,
+  { blockers }: Features,
 ): (Item | Fault)[] {
   const { source } = context;
   const refs = new Map<string, Ref>();
@@ -70,7 +72,7 @@ export function toItems(
 
   // Only an issue can block, and only an issue's id has a number.
   const nativeAdvice = ({ id }: Ref): string | undefined =>
-    id.includes("#") ? "mark the issue as blocked by it" : undefined;
+    blockers && id.includes("#") ? "mark the issue as blocked by it" : undefined;
 
   const fromIssue = (found: Issue, ref: Ref): Omit<Item, keyof Ref | "status"> => {
     const parent = found.parent && edgeTo(toLinked(found.parent));

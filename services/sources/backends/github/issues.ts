@@ -1,23 +1,23 @@
 import { z } from "zod";
-import type { ConfigOf } from "../../../../libs/server/config/sources.js";
-import { githubApi } from "../../../../libs/server/forge-api/github-address.js";
 import { ItemFault } from "../../model/fault.js";
 import type { Item, Status } from "../../model/item.js";
 import type { Move } from "../../model/status.js";
-import type { BackendContext, Comment } from "../backend.js";
+import type { Comment } from "../backend.js";
 import { CLOSED, type Linked, postOnce, timesOf } from "../forge-issues.js";
-import { allNodes, commonFields, connection, type Graphql, graphqlClient, PAGE_INFO } from "../graphql.js";
+import { allNodes, commonFields, connection, type Graphql, PAGE_INFO } from "../graphql.js";
+import type { Features } from "./client.js";
 
 const LINKED = "number state repository { nameWithOwner }";
 
 /** GitHub's limits on an issue's labels and blockers are below the page size, so one page is enough. */
-export const ISSUE_FIELDS = `
-  id ${LINKED} stateReason title body url createdAt updatedAt
-  labels(first: 100) { nodes { id name color } ${PAGE_INFO} }
-  blockedBy(first: 100) { nodes { ${LINKED} } ${PAGE_INFO} }
-  parent { ${LINKED} }
-  milestone { number }
-  subIssuesSummary { total }`;
+export function issueFields({ blockers, subIssues }: Features): string {
+  return `
+    id ${LINKED} stateReason title body url createdAt updatedAt
+    labels(first: 100) { nodes { id name color } ${PAGE_INFO} }
+    milestone { number }
+    ${blockers ? `blockedBy(first: 100) { nodes { ${LINKED} } ${PAGE_INFO} }` : ""}
+    ${subIssues ? `parent { ${LINKED} } subIssuesSummary { total }` : ""}`;
+}
 
 const ADD_COMMENT = `mutation ($id: ID!, $body: String!) { addComment(input: { subjectId: $id, body: $body }) { clientMutationId } }`;
 
@@ -30,18 +30,13 @@ export const issue = linked.extend({
   body: z.string(),
   ...commonFields,
   labels: connection(z.object({ id: z.string(), name: z.string(), color: z.string() })),
-  blockedBy: connection(linked),
-  parent: linked.nullable(),
+  blockedBy: connection(linked).default({ nodes: [], pageInfo: { hasNextPage: false, endCursor: null } }),
+  parent: linked.nullable().default(null),
   milestone: z.object({ number: z.number() }).nullable(),
-  subIssuesSummary: z.object({ total: z.number() }),
+  subIssuesSummary: z.object({ total: z.number() }).default({ total: 0 }),
 });
 
 export type Issue = z.infer<typeof issue>;
-
-export function githubClient({ url, token_env }: ConfigOf<"github">, { token, signal }: BackendContext): Graphql {
-  const base = githubApi(url).replace(/\/v3$/, "");
-  return graphqlClient(base, `Bearer ${token(token_env)}`, signal);
-}
 
 export function toLinked({ repository, number, state }: z.infer<typeof linked>): Linked {
   return { repo: repository.nameWithOwner, number, isClosed: state === "CLOSED" };

@@ -9,23 +9,25 @@ import { type Move, needsMove, statusFromLabels } from "../../model/status.js";
 import { type Backend, type BackendContext, withOverlap } from "../backend.js";
 import { blockerEdge, CLOSED, issueAdvice, milestoneItem, OPEN } from "../forge-issues.js";
 import { allNodes, commonFields, connection, PAGE_INFO, pagesOf } from "../graphql.js";
+import { type Features, githubClient, githubCredential, readFeatures } from "./client.js";
 import {
   addComment,
   closedStatus,
-  githubClient,
-  ISSUE_FIELDS,
   type Issue,
   issue,
+  issueFields,
   originOf,
   plainFields,
   setState,
   toLinked,
 } from "./issues.js";
 
-const ISSUES = `query ($owner: String!, $name: String!, $after: String, $since: DateTime) {
+const issuesQuery = (
+  features: Features,
+): string => `query ($owner: String!, $name: String!, $after: String, $since: DateTime) {
   repository(owner: $owner, name: $name) {
     issues(first: 50, after: $after, filterBy: { since: $since }, orderBy: { field: CREATED_AT, direction: ASC }) {
-      nodes { ${ISSUE_FIELDS} } ${PAGE_INFO}
+      nodes { ${issueFields(features)} } ${PAGE_INFO}
     }
   }
 }`;
@@ -36,9 +38,9 @@ const MILESTONES = `query ($owner: String!, $name: String!, $after: String) {
   }
 }`;
 
-const ONE_ISSUE = `query ($id: ID!) {
+const oneIssueQuery = (features: Features): string => `query ($id: ID!) {
   viewer { id }
-  node(id: $id) { ... on Issue { ${ISSUE_FIELDS} assignees(first: 100) { nodes { id } } } }
+  node(id: $id) { ... on Issue { ${issueFields(features)} assignees(first: 100) { nodes { id } } } }
 }`;
 
 const milestone = z.object({
@@ -64,7 +66,7 @@ export function githubRepositoryBackend(config: ConfigOf<"github">, repo: string
   const statusOf = (found: Issue): Status =>
     closedStatus(found) ?? statusFromLabels(found.labels.nodes, config.status_mapping);
 
-  const toTask = (found: Issue): Item | Fault => {
+  const toTask = (found: Issue, { blockers }: Features): Item | Fault => {
     const ref = { kind: "task", id: String(found.number) } as const;
     // The name comes from the response, because after a rename GitHub accepts the old name but returns the new one.
     const edgeTo = (other: Issue["blockedBy"]["nodes"][number]): Dependency =>
@@ -73,16 +75,22 @@ export function githubRepositoryBackend(config: ConfigOf<"github">, repo: string
     const native = [...found.blockedBy.nodes.map(edgeTo), ...parent];
     return itemOrFault(ref, found.url, () => ({
       ...plainFields(found),
-      ...readBody(found.body, { source, origin: originOf(found), native, nativeAdvice: issueAdvice }),
+      ...readBody(found.body, {
+        source,
+        origin: originOf(found),
+        native,
+        nativeAdvice: blockers ? issueAdvice : undefined,
+      }),
       status: statusOf(found),
       project: found.milestone?.number.toString(),
       handle: found.id,
     }));
   };
 
-  /** A GitHub issue has no in-progress status, so a claim assigns the token's user instead. */
+  /** A GitHub issue has no in-progress status, so a claim assigns the token's user instead. An App cannot be assigned. */
   const moveIssue = async (id: string, move: Move): Promise<MoveResult> => {
-    const { viewer, node } = await graphql(ONE_ISSUE, { id }, oneIssue);
+    if (config.app && (move === "claim" || move === "release")) return { changed: false };
+    const { viewer, node } = await graphql(oneIssueQuery(await readFeatures(graphql, config.url)), { id }, oneIssue);
     if (move === "close" || move === "reopen") {
       if (!needsMove(move, statusOf(node))) return { changed: false, status: statusOf(node) };
       await setState(graphql, id, move);
@@ -99,7 +107,7 @@ export function githubRepositoryBackend(config: ConfigOf<"github">, repo: string
   /** Uses the REST API, because the GraphQL API cannot change a milestone. */
   const moveMilestone = async (number: string, move: Move): Promise<MoveResult> => {
     if (move === "claim" || move === "release") return { changed: false };
-    const http = githubHttp(config.url, context.token(config.token_env), context.signal);
+    const http = githubHttp({ url: config.url, signal: context.signal }, githubCredential(config, context));
     const [path, status] = [`/repos/${repo}/milestones/${number}`, move === "close" ? CLOSED : OPEN];
     const changed = (await http.get(path, z.object({ state: z.string() }))).state !== status.name;
     if (changed) await http.send(path, { method: "PATCH", body: { state: status.name } });
@@ -108,6 +116,7 @@ export function githubRepositoryBackend(config: ConfigOf<"github">, repo: string
 
   return {
     async *read({ since, resume }) {
+      const features = await readFeatures(graphql, config.url);
       if (!resume) {
         const found = await allNodes(
           async (after) => (await graphql(MILESTONES, { owner, name, after }, milestones)).repository.milestones,
@@ -116,10 +125,11 @@ export function githubRepositoryBackend(config: ConfigOf<"github">, repo: string
       }
       const filter = { owner, name, since: since ? withOverlap(since) : null };
       const pages = pagesOf(
-        async (after) => (await graphql(ISSUES, { ...filter, after }, issues)).repository.issues,
+        async (after) => (await graphql(issuesQuery(features), { ...filter, after }, issues)).repository.issues,
         resume,
       );
-      for await (const { nodes, cursor } of pages) yield { entries: nodes.map(toTask), resume: cursor };
+      for await (const { nodes, cursor } of pages)
+        yield { entries: nodes.map((node) => toTask(node, features)), resume: cursor };
     },
 
     move: (item, move) => (item.kind === "task" ? moveIssue(item.handle, move) : moveMilestone(item.id, move)),

@@ -5,6 +5,7 @@ import type { Kind } from "../../model/item.js";
 import { needsMove, TARGET_CATEGORY } from "../../model/status.js";
 import { type Backend, type BackendContext, SourceError, withAuthor, withOverlap } from "../backend.js";
 import { allNodes, type Connection, connection, graphqlClient, pagesOf } from "../graphql.js";
+import { linearCredential } from "./credential.js";
 import { toProject, toStatus, toTask } from "./items.js";
 import * as queries from "./queries.js";
 
@@ -14,8 +15,7 @@ const ownedList = <Node>(node: z.ZodType<Node>): z.ZodType<{ owner: { list: Conn
 
 /** One team of a Linear workspace: its issues and its projects. */
 export function linearBackend(config: ConfigOf<"linear">, context: BackendContext): Backend {
-  const token = context.token(config.token_env);
-  const graphql = graphqlClient(config.url, token.startsWith("lin_oauth_") ? `Bearer ${token}` : token, context.signal);
+  const graphql = graphqlClient(config.url, linearCredential(config, context), context.signal);
   const mapping = config.status_mapping;
 
   /** Checks that the team exists. Filtering on a missing team returns nothing, as if every item had been deleted. */

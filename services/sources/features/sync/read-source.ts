@@ -9,7 +9,14 @@ import {
 import type { Fault } from "../../model/fault.js";
 import { type Item, keyOf } from "../../model/item.js";
 import { ofItems } from "../../store/conditions.js";
-import { record, recordRemovals, type ScopedStore, storedRefs, updateState } from "../../store/scoped-store.js";
+import {
+  record,
+  recordRemovals,
+  type ScopedStore,
+  storedHandles,
+  storedRefs,
+  updateState,
+} from "../../store/scoped-store.js";
 import type { ReadProgress, SourceRow } from "../../store/tables.js";
 
 export interface Counts {
@@ -45,10 +52,11 @@ export async function readSource(
   const known = new Set(stored.map(keyOf));
   for (const { key } of state.faults) known.delete(key);
   const [seen, faults] = [new Set(earlier?.seen), [...(earlier?.faults ?? [])]];
+  const handles = (): Promise<string[]> => storedHandles(scope);
   let isComplete = since === undefined;
 
   try {
-    for await (const page of backend.read({ since, resume: earlier?.resume, known, keepable })) {
+    for await (const page of backend.read({ since, resume: earlier?.resume, known, keepable, handles })) {
       signal.throwIfAborted();
       const entries = page.entries.map((entry) => checkIdLengths(scope.source, entry));
       const items = entries.filter((entry): entry is Item => !("fault" in entry));

@@ -4,6 +4,7 @@ import { SourcedIssueServiceDefinition } from "../../../../libs/contracts/intern
 import type { SourceConfig } from "../../../../libs/server/config/sources.js";
 import type { Follower } from "../../../../libs/server/event-store/follower.js";
 import type { StreamName } from "../../../../libs/server/event-store/session.js";
+import type { Credential } from "../../../../libs/server/forge-api/credential.js";
 import type { Backend } from "../../backends/backend.js";
 import { failureOf } from "../../backends/failure.js";
 import { openBackend } from "../../backends/open-backend.js";
@@ -27,6 +28,7 @@ const fingerprintOf = (value: unknown): string =>
 export class Syncer {
   readonly #tracker: Tracker;
   readonly #locks: SourceLocks;
+  readonly #credentials = new Map<string, Credential>();
 
   /** @param writeQueuer The follower that queues the tracker's events to be written back. */
   constructor(
@@ -98,7 +100,9 @@ export class Syncer {
     const { source } = scope;
     const counts = { created: 0, updated: 0, deleted: 0 };
     const state = await this.#prepareState(scope, config);
-    const open = (): Backend => openBackend(source, config, this.context);
+    // A sync that a person asks for waits out a rate limit too. The stored error says so.
+    if (Date.now() < state.paused_until) return counts;
+    const open = (): Backend => openBackend(source, config, this.context, this.#credentials);
     try {
       if (config.write_back) {
         // Pending writes go first, or the read would see an item as open that has just been closed in Muster.

@@ -69,18 +69,22 @@ export class ForgeWatcher {
     await this.#save({ bad_token_since: 0 });
     let [cursor, pauseMs] = [login === state.login ? state.cursor : "", config.poll_interval_ms];
     if (config.poll) {
-      const feed = await forge.readFeed(cursor);
+      const feed = await forge.readFeed(cursor, [...config.repositories.keys()]);
       const entries = feed.entries.filter(({ repository }) => config.repositories.has(repository));
       await this.#pending.add(entries.map((entry) => ({ ...entry, entry })));
+      await this.#pending.add(feed.changed ?? []);
       for (const entry of entries) if (entry.unread) await forge.markRead(entry).catch(unless("missing"));
-      await this.#recheck(state.rechecked_key);
       [cursor, pauseMs] = [feed.cursor, Math.max(pauseMs, feed.pauseMs)];
     }
+    await this.#recheck(state.rechecked_key);
     await this.#save({ login, cursor, poll_at: Date.now() + pauseMs, failures: 0 });
     await this.#save({ problem: (await this.#checkDestinations()) || (await this.#checkRepositories()) });
   }
 
-  /** Feeds omit withdrawn requests, checks, conflicts and pushes, so the threads that depend on those are read again in rotation. */
+  /**
+   * Feeds omit withdrawn requests, checks, conflicts and pushes, and a webhook can be lost. So the threads that depend
+   * on those are read again in rotation.
+   */
   async #recheck(after: string): Promise<void> {
     const rows = await this.context.store.db
       .selectFrom("threads")
@@ -127,16 +131,17 @@ export class ForgeWatcher {
     if (!(error instanceof ForgeError)) throw error;
     const { name, config } = this.connection;
     const now = Date.now();
-    if (error.kind === "rate_limited") return this.#save({ paused_until: now + error.retryAfterMs });
+    // The client has stored the pause.
+    if (error.kind === "rate_limited") return;
     const state = await this.#load();
     const failures = state.failures + 1;
     const poll_at = now + Math.max(config.poll_interval_ms, forgeBackoff({ retries: state.failures }));
-    if (error.kind === "failed" || error.kind === "missing" || error.kind === "not_applicable") {
+    if (error.kind !== "bad_token" && error.kind !== "forbidden") {
       const problem = `The forge ${name} is failing, and Muster keeps trying: ${error.message}.`;
       return this.#save({ failures, poll_at, problem });
     }
     const flaw = error.kind === "bad_token" ? "does not work" : "lacks a permission";
-    const problem = `The token for the forge ${name} ${flaw} (${error.message}): put a working token in ${config.token_env}, and restart Muster.`;
+    const problem = `The token for the forge ${name} ${flaw} (${error.message}): ${this.connection.tokenAdvice}, and restart Muster.`;
     const bad_token_since = error.kind === "bad_token" ? state.bad_token_since || now : 0;
     await this.#save({ failures, poll_at, problem, bad_token_since });
     if (bad_token_since > 0) await this.#reportBadToken(problem, bad_token_since);
@@ -173,11 +178,17 @@ export class ForgeWatcher {
     return "";
   }
 
-  /** Reports a misspelt repository name, which would otherwise only show as a lack of notifications. */
+  /** Reports a misspelt or outdated repository name, which would otherwise only show as a lack of notifications. */
   async #checkRepositories(): Promise<string> {
     const { name, config, forge } = this.connection;
+    // Each poll looks again at the one that was found longest ago.
+    const [oldest = ""] = this.#found;
+    this.#found.delete(oldest);
     for (const repository of config.repositories.keys()) {
-      if (!this.#found.has(repository) && !(await forge.hasRepository(repository)))
+      const exists = this.#found.has(repository) || (await forge.hasRepository(repository).catch(unless("moved")));
+      if (exists === undefined)
+        return `The repository ${repository} has moved on the forge ${name}: put its new name in repositories, and restart Muster.`;
+      if (!exists)
         return `The forge ${name} has no repository ${repository} that its token can see: correct the name, or give the account access.`;
       this.#found.add(repository);
     }

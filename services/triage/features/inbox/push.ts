@@ -2,6 +2,7 @@ import { isHttpUrl } from "../../../../libs/common/files/config-values.js";
 import { clipEnd } from "../../../../libs/common/text/clip.js";
 import type { InboxItem } from "../../../../libs/contracts/index.js";
 import type { NotifierConfig } from "../../../../libs/server/config/notifiers.js";
+import { outboundFetch, ProxyError } from "../../../../libs/server/outbound-fetch.js";
 import { standardSignature } from "../../forge-clients/signatures.js";
 
 /** A failed push. The message is a clause, and contains neither the notifier's URL nor a secret. */
@@ -38,8 +39,9 @@ export async function sendPush(
     ...(token_env && { authorization: `Bearer ${variable(token_env)}` }),
   };
   const signal = AbortSignal.timeout(TIMEOUT_MS);
-  const response = await fetch(message.url, { method: "POST", headers, body, redirect: "manual", signal }).catch(() => {
-    throw new PushError("its address did not answer");
+  const request = { method: "POST", headers, body, redirect: "manual", signal } as const;
+  const response = await outboundFetch(message.url, request).catch((error) => {
+    throw new PushError(error instanceof ProxyError ? error.message : "its address did not answer");
   });
   await response.body?.cancel().catch(() => {});
   if (!response.ok) throw new PushError(`its address answered with ${response.status}`);

@@ -49,6 +49,9 @@ type ThreadRequest = Readonly<{ lease: string; thread_id: string }>;
 
 const MAX_STATUS_LENGTH = 140;
 const MAX_TITLE_LENGTH = 250;
+/** GitLab and Gitea mark a draft at the start of its title. */
+const DRAFT_PREFIX_LENGTH = 7;
+const PULL_ADVICE = "see that both branches are there, and that they differ";
 const THREAD_ADVICE = "see whether the thread is locked or gone";
 
 export function forgeHandlers(context: TriageContext): Handlers<typeof ForgeServiceDefinition> {
@@ -107,7 +110,9 @@ export function forgeHandlers(context: TriageContext): Handlers<typeof ForgeServ
     async openPullRequest(request, call) {
       const head = within("head_branch", requireText("head_branch", request.head_branch), MAX_TITLE_LENGTH);
       const base = within("base_branch", requireText("base_branch", request.base_branch), MAX_TITLE_LENGTH);
-      const title = clipEnd(requireText("title", request.title).trim().replace(/\s+/g, " "), MAX_TITLE_LENGTH);
+      const { draft } = request;
+      const maxLength = draft ? MAX_TITLE_LENGTH - DRAFT_PREFIX_LENGTH : MAX_TITLE_LENGTH;
+      const title = clipEnd(requireText("title", request.title).trim().replace(/\s+/g, " "), maxLength);
       const holder = await holderOf(request.lease, call);
       requireImplementer(holder);
       const remote = chooseRepository(
@@ -128,7 +133,8 @@ export function forgeHandlers(context: TriageContext): Handlers<typeof ForgeServ
           const number = await connection.forge.writes.findPull(repository, head);
           return number === undefined ? undefined : read(number);
         },
-        perform: async () => read(await connection.forge.writes.openPull(repository, { head, base, title, body })),
+        perform: async () =>
+          read(await connection.forge.writes.openPull(repository, { head, base, title, body, draft })),
         async respond({ id, number, url, author, self, title }, created, session) {
           const [{ threads }, key] = [session.view.rows, session.view.key(id)];
           const update = { id, forge: connection.name, repository, number, is_pr: true, title, url };
@@ -136,7 +142,7 @@ export function forgeHandlers(context: TriageContext): Handlers<typeof ForgeServ
           if (!(await threads.get(key))) await recordThread(session, { ...update, own: isSameLogin(author, self) });
           return { thread: (await threads.require(key)).thread, created };
         },
-      }).catch(asRefusal(remote, "see that both branches are there, and that they differ"));
+      }).catch(asRefusal(remote, draft ? `${PULL_ADVICE}, and that the repository allows drafts` : PULL_ADVICE));
     },
 
     async postComment(request, call) {

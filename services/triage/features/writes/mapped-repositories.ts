@@ -43,7 +43,11 @@ export async function readLive({ connection }: MappedRepository, ref: ThreadRef)
   const { name, forge } = connection;
   const [id, thread] = [threadIdOf(name, ref, forge.numbersOverlap), await forge.readThread(ref)];
   if (!thread)
-    throw new Refusal("not_found", `${id} has been deleted on its forge: there is nothing left to do there.`, { id });
+    throw new Refusal(
+      "not_found",
+      `${id} has been deleted on its forge, or moved to another repository: there is nothing left to do there.`,
+      { id },
+    );
   return { ...thread, id, self: await connection.login() };
 }
 
@@ -53,7 +57,7 @@ export async function readLive({ connection }: MappedRepository, ref: ThreadRef)
  * @param advice What to check if the forge understood the request and rejected it.
  */
 export function asRefusal(
-  { connection: { name, config } }: MappedRepository,
+  { connection: { name, tokenAdvice }, repository }: MappedRepository,
   advice: string,
 ): (cause: unknown) => never {
   return (cause) => {
@@ -62,10 +66,16 @@ export function asRefusal(
       throw new Refusal(reason, `The forge ${name} ${words}.`, { forge: name, ...metadata }, { cause });
     };
     if (cause.kind === "rate_limited") {
-      const retry_after = `${Math.ceil(cause.retryAfterMs / 1000)}s`;
-      refuse("rate_limited", `has limited Muster's calls: try again in ${retry_after}`, { retry_after });
+      const retry_after_seconds = String(Math.ceil(cause.retryAfterMs / 1000));
+      const retry_after = `${retry_after_seconds}s`;
+      refuse("rate_limited", `has limited Muster's calls: try again in ${retry_after}`, {
+        retry_after,
+        retry_after_seconds,
+      });
     }
-    const badToken = `refused Muster's token (${cause.message}): put one that can write in ${config.token_env}`;
+    const moved = `has moved ${repository} or this thread (${cause.message}): if the repository has a new name, put that in the server's configuration`;
+    if (cause.kind === "moved") refuse("forge_refused", moved);
+    const badToken = `refused Muster's token (${cause.message}): it must be able to write, so ${tokenAdvice}`;
     if (cause.kind === "bad_token" || cause.kind === "forbidden") refuse("forge_refused", badToken);
     if (cause.status >= 400 && cause.status < 500)
       refuse("forge_refused", `rejected the request (${cause.message}): ${advice}`);

@@ -10,6 +10,8 @@ export function isSameLogin(a: string | undefined, b: string): boolean {
 
 /** Whether the text @-mentions the login. A match in a URL, code, a quotation or a longer name does not count. */
 export function mentions(markdown: string, login: string): boolean {
+  // A GitHub App's login ends in `[bot]`, and people leave that out.
+  const wanted = login.replace(/\[bot\]$/, "");
   let fence: string | undefined;
   for (const line of markdown.split(/\r\n?|\n/)) {
     const marker = FENCE.exec(line)?.[1];
@@ -19,7 +21,7 @@ export function mentions(markdown: string, login: string): boolean {
       fence = marker;
     } else if (!line.trimStart().startsWith(">")) {
       const names = [...line.replace(NOT_PROSE, " ").matchAll(MENTION)];
-      if (names.some(([, name]) => isSameLogin(name, login))) return true;
+      if (names.some(([, name]) => isSameLogin(name, wanted))) return true;
     }
   }
   return false;

@@ -45,6 +45,7 @@ export async function publish(
       base_branch: run.context.upstream.baseBranch,
       title: clipEnd(subject, MAX_TITLE_LENGTH),
       body: paragraphs(links, sanitizeForForge(run, paragraphs(text, review))),
+      draft: run.context.settings.draft,
       forge_repository: source ? "" : await forgeRepositoryOf(run),
     });
     return thread;

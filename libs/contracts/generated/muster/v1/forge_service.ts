@@ -83,6 +83,8 @@ export interface OpenPullRequestRequest {
   body: string;
   /** `<forge>:<repository>`. Defaults to the repository of the run's thread, or else the only one. */
   forge_repository: string;
+  /** Opens it as a draft. A pull request that is open already is left as it is. */
+  draft: boolean;
 }
 
 export interface OpenPullRequestResponse {
@@ -900,6 +902,7 @@ function createBaseOpenPullRequestRequest(): OpenPullRequestRequest {
     title: "",
     body: "",
     forge_repository: "",
+    draft: false,
   };
 }
 
@@ -931,6 +934,9 @@ export const OpenPullRequestRequest: MessageFns<OpenPullRequestRequest> = {
     }
     if (message.forge_repository !== "") {
       writer.uint32(74).string(message.forge_repository);
+    }
+    if (message.draft !== false) {
+      writer.uint32(80).bool(message.draft);
     }
     return writer;
   },
@@ -1020,6 +1026,14 @@ export const OpenPullRequestRequest: MessageFns<OpenPullRequestRequest> = {
             message.forge_repository = reader.string();
             continue;
           }
+          case 10: {
+            if (tag !== 80) {
+              break;
+            }
+
+            message.draft = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1046,6 +1060,7 @@ export const OpenPullRequestRequest: MessageFns<OpenPullRequestRequest> = {
     message.title = object.title ?? "";
     message.body = object.body ?? "";
     message.forge_repository = object.forge_repository ?? "";
+    message.draft = object.draft ?? false;
     return message;
   },
 };
