@@ -21,6 +21,8 @@ export class Caller {
   /** @param firstWaitMs How long the first attempt may take. A short time makes a retry race with it. */
   async send(method: string, request: Json, firstWaitMs = PATIENCE_MS): Promise<Operation> {
     let attempts = 0;
+    const sentAt = Date.now();
+    const soFar = (): Operation => ({ method, request, attempts, sentAt, endedAt: Date.now() });
     let retryWaitMs = RETRY_WAIT_MS;
     for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await delay(this.random.between(50, 500))) {
       const gateways = this.deployment.gateways();
@@ -32,16 +34,16 @@ export class Caller {
         const answer = await (method === WEBHOOK
           ? sendWebhook(gateway.http_url, request, signal)
           : callGateway(gateway, method, request, { signal }));
-        return { method, request, attempts, answer };
+        return { ...soFar(), answer };
       } catch (error) {
         // On a busy machine, clients that never wait longer would cancel each other's work for ever.
         if (signal.aborted) retryWaitMs *= 2;
         if (error instanceof Refusal && !WORTH_RETRYING.includes(error.reason)) {
-          return { method, request, attempts, refusal: { reason: error.reason, message: error.message } };
+          return { ...soFar(), refusal: { reason: error.reason, message: error.message } };
         }
       }
     }
-    return { method, request, attempts };
+    return soFar();
   }
 
   /** For a call that has to work. */

@@ -3,7 +3,7 @@ import type { Json } from "../support/call.js";
 import { type Outside, sourceOf } from "../support/outside.js";
 import { changeTo, review } from "../support/review.js";
 import type { Caller } from "./caller.js";
-import { type Operation, WEBHOOK } from "./history.js";
+import { finalIssue, type Operation, READ, WEBHOOK } from "./history.js";
 import type { Random } from "./random.js";
 
 export interface Repository {
@@ -32,6 +32,10 @@ const CROWDED = 6;
 /** For so many calls of the run, clients that review the same bytes can meet. */
 const CALLS_PER_SHARED_CHANGE = 100;
 
+const nameOf = ({ owner, name }: Repository, id: string): string => `${owner}/${name}#${id}`;
+/** Only its source may edit or delete such an issue. */
+const isSourced = (id: string): boolean => id.includes(":");
+
 /** An agent that works on issues, has changes reviewed, talks on a forge and edits plans, and writes down each call. */
 export class Client {
   readonly #caller: Caller;
@@ -49,11 +53,12 @@ export class Client {
   async run(index: number): Promise<void> {
     const [create, work] = [this.#create, this.#work];
     const beside = [this.#review, this.#mention, this.#plan, this.#capture];
-    const tasks = [create, create, this.#capture, this.#comment, this.#link, work, work, work, ...beside];
+    const edits = [this.#comment, this.#link, this.#update, this.#createMany];
+    const tasks = [create, create, this.#capture, ...edits, work, work, work, work, ...beside];
     await beside[index % beside.length]?.call(this, this.#someRepository());
     while (!this.#place.ending.aborted) {
       const repository = this.#someRepository();
-      const task = this.#random.oneIn(25) ? this.#import : this.#random.pick(tasks);
+      const task = this.#random.oneIn(12) ? this.#random.pick([this.#import, this.#delete]) : this.#random.pick(tasks);
       await (this.#known(repository).length === 0 ? create : task).call(this, repository);
     }
   }
@@ -64,7 +69,49 @@ export class Client {
       priority: this.#random.between(0, 4),
     };
     const answer = await this.#write("TrackerService/CreateIssue", { ...repository, fields });
-    if (answer) this.#known(repository).push(answer.issue.id);
+    if (!answer) return;
+    this.#known(repository).push(answer.issue.id);
+    await this.#read(repository, answer.issue.id);
+  }
+
+  /** An epic whose children form a chain. The epic waits for an issue of any repository. */
+  async #createMany(repository: Repository): Promise<void> {
+    const children = Array.from({ length: this.#random.between(1, 4) }, (_, index) => ({
+      key: `step${index}`,
+      parent: "epic",
+      depends_on: index > 0 ? [`step${index - 1}`] : [],
+    }));
+    const far = this.#someRepository();
+    const depends_on = this.#known(far).length > 0 ? [nameOf(far, this.#someIssue(far))] : [];
+    const issues = [{ key: "epic", depends_on }, ...children].map((issue) => ({
+      ...issue,
+      fields: { title: `Planned ${this.#word()}` },
+    }));
+    const answer = await this.#write("TrackerService/CreateIssues", { ...repository, issues });
+    if (answer) this.#known(repository).push(...answer.issues.map(({ id }: Json) => id));
+  }
+
+  async #update(repository: Repository): Promise<void> {
+    const id = this.#someIssue(repository);
+    if (isSourced(id)) return;
+    const change = { fields: { priority: this.#random.between(0, 4) }, append_notes: `Noted ${this.#word()}` };
+    await this.#write("TrackerService/UpdateIssue", { ...repository, id, ...change, add_labels: [this.#word()] });
+    await this.#read(repository, id);
+  }
+
+  /** Other clients go on using the issue. */
+  async #delete(repository: Repository): Promise<void> {
+    const id = this.#someIssue(repository);
+    if (isSourced(id)) return;
+    await this.#write("TrackerService/DeleteIssue", { ...repository, id });
+    await this.#read(repository, id);
+  }
+
+  /** It follows a write without a pause, and may go to other replicas than the write did. */
+  async #read(repository: Repository, id: string): Promise<void> {
+    const { answer, ...operation } = await this.#caller.send(READ, { ...repository, id }, 2_000);
+    const shown = answer && finalIssue({ ...answer.issue, comments: answer.comments });
+    this.#place.operations.push({ ...operation, answer: shown });
   }
 
   /** Half of the sentences are ones that other clients say too. */
@@ -77,6 +124,7 @@ export class Client {
 
   async #comment(repository: Repository, id = this.#someIssue(repository), lease = ""): Promise<void> {
     await this.#write("TrackerService/AddComment", { ...repository, id, lease, text: `Tried ${this.#word()}` });
+    if (!lease) await this.#read(repository, id);
   }
 
   async #link(repository: Repository): Promise<void> {
@@ -84,8 +132,13 @@ export class Client {
     if (this.#known(far).length === 0) return;
     const [from, id] = [this.#someIssue(repository), this.#someIssue(far)];
     if (far === repository && from === id) return;
-    const to = far === repository ? id : `${far.owner}/${far.name}#${id}`;
-    await this.#write("TrackerService/AddEdge", { ...repository, from, to });
+    const add = (at: Repository, from: string, to: string) =>
+      this.#write("TrackerService/AddEdge", { ...at, from, to });
+    // One edge in three races with its reverse, and only one of the two may succeed.
+    await Promise.all([
+      add(repository, from, far === repository ? id : nameOf(far, id)),
+      this.#random.oneIn(3) && add(far, id, nameOf(repository, from)),
+    ]);
   }
 
   async #work(repository: Repository): Promise<void> {

@@ -1,10 +1,14 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
+import pg from "pg";
 import { SERVICE_NAMES, type ServiceName } from "../../deploy/local/services.js";
 import type { Teardown } from "../../deploy/local/teardown.js";
 import { cleanEnv } from "../support/cli.js";
+import { sparePort } from "../support/ports.js";
 import { type Servers, startServers } from "../support/servers.js";
+import { type Host, startHosts } from "./network.js";
+import { eventually } from "./patience.js";
 import { Replica } from "./replica.js";
 import { type Fault, REPLICAS } from "./schedule.js";
 
@@ -13,6 +17,8 @@ export interface DeploymentOptions {
   readonly program: string;
   /** For the gateways' home and the logs. */
   readonly folder: string;
+  /** Spreads the replicas over test hosts that can be cut off. The run must be in a new network namespace. */
+  readonly hasHosts?: boolean;
 }
 
 export interface Deployment {
@@ -20,21 +26,22 @@ export interface Deployment {
   readonly databaseUrls: ReadonlyMap<ServiceName, string>;
   readonly adminToken: string;
   /** Processes that ended without being made to. */
-  readonly crashes: readonly string[];
+  readonly crashes: string[];
   /** The addresses of the gateways that are up. */
   gateways(): string[];
   /** Resolves when the fault's target is back. */
-  inject(fault: Fault): Promise<void>;
+  inject(fault: Fault, workers?: readonly Replica[]): Promise<void>;
 }
 
 /** PostgreSQL, NATS, and two processes of each service. A fault can reach these and no other process. */
 export async function deploy(
-  { program, folder }: DeploymentOptions,
+  { program, folder, hasHosts }: DeploymentOptions,
   settings: NodeJS.ProcessEnv,
   teardown: Teardown,
 ): Promise<Deployment> {
   // Each child process has a listener that takes it along at the exit.
   process.setMaxListeners(0);
+  const hosts = hasHosts ? await startHosts(REPLICAS, teardown) : [];
   const servers = await startServers();
   teardown.add(servers.stop);
   const home = join(folder, "home");
@@ -49,20 +56,26 @@ export async function deploy(
       ...settings,
       MUSTER_HOME: home,
       MUSTER_GRPC_PORT: "0",
-      MUSTER_HTTP_PORT: "0",
       MUSTER_NATS_URL: servers.natsUrl,
       MUSTER_DATABASE_URL: databaseUrls.get(service),
     };
-    const start = (name: string): Replica => {
-      const [args, logFile] = [[program, "serve", service, "--json"], join(folder, `${name}.log`)];
-      const replica = new Replica({ name, args, env, logFile, onCrash: (crash) => crashes.push(crash) });
+    const started: Replica[] = [];
+    replicas.set(service, started);
+    for (let index = 0; index < REPLICAS; index++) {
+      const [name, host] = [`${service}-${index}`, hosts.at(index)];
+      // A worker knows one gateway, which therefore has to come back at the same address.
+      const port = service === "gateway" ? await sparePort() : 0;
+      const replica = new Replica({
+        name,
+        command: [...(host?.enter ?? []), process.execPath, program, "serve", service, "--json"],
+        env: { ...env, MUSTER_HOST: host?.address, MUSTER_HTTP_PORT: String(port) },
+        logFile: join(folder, `${name}.log`),
+        addressIn: (line) => /^\{.*"http_url":"(.*?)"/.exec(line)?.[1],
+        onCrash: (crash) => crashes.push(crash),
+      });
       teardown.add(() => replica.stop());
-      return replica;
-    };
-    replicas.set(
-      service,
-      Array.from({ length: REPLICAS }, (_, index) => start(`${service}-${index}`)),
-    );
+      started.push(replica);
+    }
   }
   await Promise.all([...replicas.values()].flat().map((replica) => replica.ready()));
 
@@ -72,13 +85,24 @@ export async function deploy(
     crashes,
     adminToken: JSON.parse(readFileSync(join(home, "local.json"), "utf8")).token,
     gateways: () => replicas.get("gateway")?.flatMap(({ url }) => url ?? []) ?? [],
-    inject: (fault) => inject(fault, servers, replicas.get(fault.target) ?? []),
+    inject: (fault, workers = []) =>
+      inject(fault, { servers, hosts, databaseUrls, replicas: replicas.get(fault.target) ?? workers }),
   };
 }
 
-async function inject(fault: Fault, servers: Servers, replicas: readonly Replica[]): Promise<void> {
+interface Targets extends Pick<Deployment, "servers" | "databaseUrls"> {
+  readonly hosts: readonly Host[];
+  readonly replicas: readonly Replica[];
+}
+
+async function inject(fault: Fault, { servers, databaseUrls, hosts, replicas }: Targets): Promise<void> {
   await delay(fault.afterMs);
   switch (fault.kind) {
+    case "partition":
+      return hosts[fault.replica]?.partition(fault.lastsMs);
+    case "lock repositories":
+      return lockRepositories(databaseUrls.get("tracker-projection"), fault.lastsMs);
+    case "kill worker":
     case "kill service":
       return replicas[fault.replica]?.restart("SIGKILL");
     case "pause service":
@@ -98,4 +122,21 @@ async function inject(fault: Fault, servers: Servers, replicas: readonly Replica
       if (fault.kind === "wipe NATS") await servers.wipeNats();
       return servers.restartNats();
   }
+}
+
+/** Holds every repository's lock, as a large plan or import holds one, and waits for PostgreSQL if that is down. */
+async function lockRepositories(url: string | undefined, ms: number): Promise<void> {
+  const hasLocked = await eventually(async () => {
+    const client = new pg.Client(url).on("error", () => {});
+    try {
+      await client.connect();
+      await client.query("begin; select from tracker_projection.streams order by id for no key update");
+      return await delay(ms, true);
+    } catch {
+      return false;
+    } finally {
+      await client.end();
+    }
+  });
+  if (!hasLocked) throw new Error("the repositories could not be locked");
 }

@@ -1,10 +1,13 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { Teardown } from "../../deploy/local/teardown.js";
 import { builtCli } from "../support/cli.js";
+import { startServers } from "../support/servers.js";
 import { check } from "./checker/check.js";
+import { isInNewNetwork, runInNewNetwork } from "./network.js";
 import { report } from "./report.js";
 import { runFaults } from "./run.js";
 import { buildSabotaged, SABOTAGES } from "./sabotage.js";
@@ -15,7 +18,7 @@ function count(text: string): number {
   return Number(text);
 }
 
-const { seed, faults, only, clients, pace, minutes, sabotage } = new Command("npm run faults --")
+const { seed, faults, only, clients, pace, minutes, sabotage, oneHost, workers } = new Command("npm run faults --")
   .description("Breaks a deployment under load, and checks that nothing was lost.")
   .option("--seed <number>", "decides the faults and the clients' choices", count, 1)
   .option("--faults <count>", "how many faults to inject", count, 200)
@@ -23,9 +26,24 @@ const { seed, faults, only, clients, pace, minutes, sabotage } = new Command("np
   .option("--clients <count>", "how many clients write at once", count, 32)
   .option("--pace <ms>", "a client's mean pause before a call", count, 1000)
   .option("--minutes <count>", "no fault starts after this long", count, 60)
+  .option("--one-host", "use no network namespaces, and inject no partitions")
+  .option("--no-workers", "start no workers")
   .addOption(new Option("--sabotage <name>", "break the product on purpose").choices(Object.keys(SABOTAGES)))
   .parse()
   .opts();
+
+const possible = FAULT_KINDS.filter(
+  (kind) => !(kind === "partition" && oneHost) && !(kind === "kill worker" && !workers),
+);
+if (only && !possible.includes(only)) {
+  console.error(`"${only}" has nothing to act on: leave out --one-host and --no-workers.`);
+  process.exit(2);
+}
+if (!oneHost && !isInNewNetwork()) {
+  // This fetches PostgreSQL and NATS if they are missing, which cannot be done from inside.
+  await (await startServers()).stop();
+  process.exit(runInNewNetwork([fileURLToPath(import.meta.url), ...process.argv.slice(2)]));
+}
 
 const teardown = new Teardown();
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => teardown.run().finally(() => process.exit(130)));
@@ -37,8 +55,9 @@ console.log(`Seed ${seed}. The services' logs are in ${folder}, which stays if t
 
 const start = Date.now();
 const limitMs = minutes * 60_000;
-const options = { program, folder, seed, faults, only, clients, paceMs: pace, limitMs, say: console.log };
-const run = await runFaults(options, teardown);
+const parts = { kinds: only ? [only] : possible, hasHosts: !oneHost, hasWorkers: workers };
+const options = { program, folder, seed, faults, clients, paceMs: pace, limitMs, say: console.log };
+const run = await runFaults({ ...options, ...parts }, teardown);
 const violations = check(run.history);
 console.log(`\n${report(run, violations)}\nTook          ${Math.round((Date.now() - start) / 1000)} s\n`);
 

@@ -3,7 +3,7 @@ import { sourceOf } from "../support/outside.js";
 import type { Caller } from "./caller.js";
 import { notified, reviewed } from "./checker/effects.js";
 import { type Repository, type ReviewWorkspace, TOPICS } from "./client.js";
-import { type FinalIssue, type History, repositoryOf, type ViewRows } from "./history.js";
+import { type FinalIssue, finalIssue, type History, repositoryOf, type ViewRows } from "./history.js";
 import { eventually } from "./patience.js";
 import type { Stores } from "./stores.js";
 
@@ -29,8 +29,8 @@ async function syncSources(admin: Caller, repositories: readonly Repository[]): 
 export async function readFinalState(
   admin: Caller,
   place: ReviewWorkspace,
+  repositories: readonly Repository[],
 ): Promise<Pick<History, "issues" | "files" | "shown">> {
-  const repositories = [...place.issues.keys()];
   const [issues, files] = [await exportIssues(admin, repositories), new Map<string, string[]>()];
   const shown = await listNotifications(admin, repositories);
   for (const operation of place.operations) {
@@ -47,10 +47,6 @@ export async function readFinalState(
     if (answer) issues.set(key, finalIssue({ ...answer.issue, comments: answer.comments }));
   }
   return { issues, files, shown };
-}
-
-function finalIssue({ title, status, comments = [] }: Json): FinalIssue {
-  return { title, closed: status === "closed", comments: comments.map(({ text }: Json) => text) };
 }
 
 async function listNotifications(admin: Caller, repositories: readonly Repository[]): Promise<string[]> {
@@ -74,7 +70,7 @@ async function exportIssues(admin: Caller, repositories: readonly Repository[]):
       const page = await admin.ask("TrackerService/ExportIssues", { owner, name, page_token });
       for (const line of page.jsonl.split("\n").filter(Boolean)) {
         const record = JSON.parse(line);
-        issues.set(`${owner}/${name}#${record.id}`, finalIssue(record));
+        if (record.status !== "tombstone") issues.set(`${owner}/${name}#${record.id}`, finalIssue(record));
       }
       page_token = page.next_page_token;
     } while (page_token);

@@ -7,16 +7,19 @@ import { eventually, PATIENCE_MS } from "./patience.js";
 
 export interface ReplicaOptions {
   readonly name: string;
-  readonly args: readonly string[];
+  readonly command: readonly string[];
+  readonly cwd?: string;
   readonly env: NodeJS.ProcessEnv;
   readonly logFile: string;
+  /** Returns the process's address, if this line of its output says that it is up. */
+  addressIn(line: string): string | undefined;
   /** Hears of an end that no fault explains. */
   onCrash(description: string): void;
 }
 
 const RESTART_PAUSE_MS = 300;
 
-/** One `muster serve` process, which is started again whenever it ends, as a pod is. */
+/** One `muster serve` or `muster worker` process, which is started again whenever it ends, as a pod is. */
 export class Replica {
   readonly #options: ReplicaOptions;
   readonly #log: WriteStream;
@@ -64,16 +67,18 @@ export class Replica {
   }
 
   async #supervise(): Promise<void> {
-    const { name, args, env, onCrash } = this.#options;
+    const { name, command, cwd, env, addressIn, onCrash } = this.#options;
     while (!this.#stopped) {
-      const child = spawn(process.execPath, args, { env, stdio: ["ignore", "pipe", "pipe"] });
+      const child = spawn(command[0], command.slice(1), { cwd, env, stdio: ["ignore", "pipe", "pipe"] });
       const takeAlong = (): void => void child.kill("SIGKILL");
       process.once("exit", takeAlong);
       [this.#child, this.#sent] = [child, undefined];
-      child.stderr.pipe(this.#log, { end: false });
-      createInterface(child.stdout).once("line", (line) => {
-        this.url = JSON.parse(line).http_url;
-      });
+      for (const output of [child.stdout, child.stderr]) {
+        createInterface(output).on("line", (line) => {
+          this.#log.write(`${line}\n`);
+          this.url ??= addressIn(line);
+        });
+      }
       const [code, signal] = await once(child, "close");
       process.off("exit", takeAlong);
       const wasUp = this.url !== undefined;

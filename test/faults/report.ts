@@ -5,7 +5,7 @@ const EXAMPLES = 3;
 
 /** A run's figures, and the first few violations of each kind. */
 export function report({ injected, history }: Run, violations: readonly Violation[]): string {
-  const { operations, log, readings, views, issues } = history;
+  const { operations, log, readings, views, issues, heartbeats = [], fleet } = history;
   const acknowledged = operations.filter(({ answer }) => answer);
   const rows = Object.values(views.live);
   const kinds = violations.map(({ kind }) => kind);
@@ -15,6 +15,8 @@ export function report({ injected, history }: Run, violations: readonly Violatio
     `Refused       ${tally(operations.flatMap(({ refusal }) => refusal?.reason ?? []))}`,
     `Retried       ${operations.filter(({ attempts }) => attempts > 1).length} of ${operations.length} calls`,
     `Log           ${log.length} events, ${issues.size} issues, ${log.filter(({ type }) => type === "LeaseExpired").length} leases ran out`,
+    `Kept          ${new Set(heartbeats.map(({ lease }) => lease)).size} leases, with ${heartbeats.length} heartbeats`,
+    `Landed        ${fleet?.commits.length ?? 0} commits`,
     `Delivered     ${readings.flat().length} messages in ${readings.length} readings from the start`,
     `Compared      ${rows.flat().length} rows of ${rows.length} views`,
     `Violations    ${tally(kinds)}`,

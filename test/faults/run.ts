@@ -5,18 +5,21 @@ import { Caller } from "./caller.js";
 import { Client, type Repository, type ReviewWorkspace } from "./client.js";
 import { type Deployment, type DeploymentOptions, deploy } from "./deployment.js";
 import { comeToRest, readFinalState, viewsAroundRebuild } from "./final-state.js";
-import type { History, Operation } from "./history.js";
+import { type History, type Operation, READ } from "./history.js";
+import { keepLeases } from "./keeper.js";
 import { eventually } from "./patience.js";
 import { Random } from "./random.js";
 import { type Fault, planFaults } from "./schedule.js";
 import { Stores } from "./stores.js";
 import { Subscriber } from "./subscriber.js";
+import { FLEET, startWorkers, type Workers } from "./workers.js";
 
 export interface RunOptions extends DeploymentOptions {
   readonly seed: number;
   readonly faults: number;
-  /** All faults are of this kind. */
-  readonly only?: Fault["kind"] | undefined;
+  /** `partition` needs `hasHosts`, and `kill worker` needs `hasWorkers`. */
+  readonly kinds: readonly Fault["kind"][];
+  readonly hasWorkers?: boolean;
   readonly clients: number;
   readonly paceMs: number;
   /** No round of faults starts after this long. */
@@ -48,7 +51,12 @@ export async function runFaults(options: RunOptions, teardown = new Teardown()):
     const subscriber = new Subscriber(deployment.servers.subscriber);
     teardown.add(() => subscriber.stop());
     const admin = new Caller(deployment, deployment.adminToken, new Random(seed, "admin"));
-    const tokens = await setUp(admin);
+    const repositories = options.hasWorkers ? [...REPOSITORIES, FLEET] : REPOSITORIES;
+    const tokens = await setUp(admin, repositories);
+    const callerOf = (name: string) => new Caller(deployment, tokens[0] as string, new Random(seed, name));
+    const workers = options.hasWorkers
+      ? await startWorkers(options, deployment, callerOf("fleet"), teardown)
+      : undefined;
 
     const ending = new AbortController();
     const issues = new Map(REPOSITORIES.map((repository) => [repository, []]));
@@ -64,9 +72,13 @@ export async function runFaults(options: RunOptions, teardown = new Teardown()):
       const caller = new Caller(deployment, tokens[index % ACCOUNTS] as string, new Random(seed, `retries ${index}`));
       return new Client(caller, new Random(seed, `c${index}`), place).run(index);
     });
-    const injected = await injectFaults(deployment, place.operations, options).finally(() => {
+    const heartbeats = keepLeases(callerOf("keeper"), REPOSITORIES[0] as Repository, place);
+    const load = Promise.all([...clients, heartbeats, workers?.feed(place)]);
+    // A failure is thrown below, after the faults and with the teardown.
+    load.catch(() => {});
+    const injected = await injectFaults(deployment, workers, place.operations, options).finally(() => {
       ending.abort();
-      return Promise.all(clients);
+      return load;
     });
 
     options.say?.("Waiting for leases, followers and the subscriber.");
@@ -75,9 +87,11 @@ export async function runFaults(options: RunOptions, teardown = new Teardown()):
     await eventually(async () => hasAll(subscriber, await stores.heads()));
     const recorded = {
       operations: place.operations,
+      heartbeats: await heartbeats,
+      fleet: workers && { repository: `${FLEET.owner}/${FLEET.name}`, commits: workers.commits() },
       log: await stores.log(),
       readings: structuredClone(subscriber.readings),
-      ...(await readFinalState(admin, place)),
+      ...(await readFinalState(admin, place, repositories)),
     };
     options.say?.("Rebuilding every view.");
     const views = await viewsAroundRebuild(stores, admin, REPOSITORIES);
@@ -88,14 +102,14 @@ export async function runFaults(options: RunOptions, teardown = new Teardown()):
 }
 
 /** Makes the repositories, and gives the tokens of the accounts that the clients share. */
-async function setUp(admin: Caller): Promise<string[]> {
+async function setUp(admin: Caller, repositories: readonly Repository[]): Promise<string[]> {
   const write = (method: string, request: object) =>
     admin.ask(`AccessService/${method}`, { ...request, request_id: randomUUID() });
-  for (const repository of REPOSITORIES) await write("CreateRepository", repository);
+  for (const repository of repositories) await write("CreateRepository", repository);
   const tokens: string[] = [];
   for (const account of Array.from({ length: ACCOUNTS }, (_, index) => `agent-${index}`)) {
     await write("CreateAccount", { name: account });
-    for (const repository of REPOSITORIES) await write("AddMember", { ...repository, account, role: "write" });
+    for (const repository of repositories) await write("AddMember", { ...repository, account, role: "write" });
     tokens.push((await write("CreateToken", { account })).token);
   }
   return tokens;
@@ -103,22 +117,27 @@ async function setUp(admin: Caller): Promise<string[]> {
 
 async function injectFaults(
   deployment: Deployment,
+  workers: Workers | undefined,
   operations: readonly Operation[],
-  { seed, faults, only, limitMs, say }: RunOptions,
+  { seed, faults, kinds, limitMs, say }: RunOptions,
 ): Promise<Fault[]> {
   const deadline = Date.now() + limitMs;
   const injected: Fault[] = [];
   const writesGoOn = (): Promise<boolean> => {
     const start = operations.length;
-    return eventually(() => operations.slice(start).filter(({ answer }) => answer).length >= WRITES_BETWEEN_ROUNDS);
+    return eventually(
+      () =>
+        operations.slice(start).filter(({ answer, method }) => answer && method !== READ).length >=
+        WRITES_BETWEEN_ROUNDS,
+    );
   };
-  for (const round of planFaults(seed, faults, [...deployment.databaseUrls.keys()], only)) {
+  for (const round of planFaults(seed, faults, [...deployment.databaseUrls.keys()], kinds)) {
     if (!(await writesGoOn()) || Date.now() > deadline) break;
     injected.push(...round);
     const names = round.map(({ kind, target }) => (kind.includes(target) ? kind : `${kind} (${target})`));
     say?.(`${injected.length}/${faults} after ${operations.length} calls: ${names.join(", ")}`);
     // All must have ended before a failure is thrown, or one could start a server after the teardown.
-    const outcomes = await Promise.allSettled(round.map(deployment.inject));
+    const outcomes = await Promise.allSettled(round.map((fault) => deployment.inject(fault, workers?.replicas)));
     for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
   }
   return injected;

@@ -32,6 +32,30 @@ export const SABOTAGES: Readonly<Record<string, Sabotage>> = {
     put: 'if (issue.lease) issue = { ...issue, lease: null, category: "open", ready: true }; else if (false) throw issueClaimed(',
     causes: "two holders",
   },
+  "ignore-stalls": {
+    file: "services/tracker-projection/features/stalls/extend-leases.ts",
+    find: "return end > now ? end - expiry : 0;",
+    put: "return 0;",
+    causes: "lease lost",
+  },
+  "claim-blocked": {
+    file: "services/tracker-projection/model/claims/decide.ts",
+    find: "if (!issue.ready) {",
+    put: "if (!issue.ready && !issue.blocked) {",
+    causes: "not ready",
+  },
+  "skip-far-cycles": {
+    file: "services/tracker-projection/features/edges/add-edge.ts",
+    find: "else await refuseCycle(await lockGraph(session), call, edge);",
+    put: "else await lockGraph(session);",
+    causes: "cycle",
+  },
+  "read-behind": {
+    file: "services/tracker-projection/features/reading/handlers.ts",
+    find: "getIssue: ({ ref, id }, call) => readAt(store, call, ref,",
+    put: "getIssue: ({ id }, call) => readAt(store, call, new Date(Date.now() - 500).toISOString(),",
+    causes: "stale read",
+  },
   "trust-jetstream": {
     file: "libs/server/event-store/relay.ts",
     find: "progress.published = hasGap ? 0 : found;",

@@ -5,19 +5,24 @@ import { check } from "./checker/check.js";
 import { runFaults } from "./run.js";
 import { FAULT_KINDS } from "./schedule.js";
 
-test("nothing is lost through one fault of each kind", { timeout: 1_800_000 }, async () => {
+const kinds = FAULT_KINDS.filter((kind) => kind !== "partition" && kind !== "kill worker");
+
+test("nothing is lost through one fault of each kind that needs no test host and no worker", {
+  timeout: 1_800_000,
+}, async () => {
   const { injected, history } = await runFaults({
     program: await builtCli(),
     folder: newFolder(),
     seed: 3,
-    faults: FAULT_KINDS.length,
+    kinds,
+    faults: kinds.length,
     clients: 8,
     paceMs: 200,
     limitMs: Number.POSITIVE_INFINITY,
   });
 
   expect(check(history)).toEqual([]);
-  expect(injected.map(({ kind }) => kind).sort()).toEqual(FAULT_KINDS.toSorted());
+  expect(injected.map(({ kind }) => kind).sort()).toEqual(kinds.toSorted());
   expect(history.operations.some(({ answer, attempts }) => answer && attempts > 1)).toBe(true);
   for (const view of ["tracker-projection.issues", "review-gate.verdicts", "triage.notifications"]) {
     expect(history.views.live[view], view).not.toHaveLength(0);

@@ -9,6 +9,7 @@ import type { ViewRows } from "./history.js";
 const NOT_VIEWS = [
   /^(store|streams|events|requests|clock_steps|stalls|published_streams|\w+_migrations(_lock)?)$/,
   /^(stale_mirrors|sync_batches|stream_numbers|last_reachable|import_parts|import_records|packs)$/,
+  /^(transcripts|batches|diffs)$/,
   /^(forges|pending_reads|sources|undelivered|pending_writes)$/,
   // Their layout follows the batches in which events came. They are compared by the answers that they give.
   /^posting_(segments|pages)$/,

@@ -17,10 +17,12 @@ const call = (method: string, request_id: string, request: object, outcome: obje
   method: `TrackerService/${method}`,
   request: { owner: "acme", name: "shop", id: "t-1", request_id, ...request },
   attempts: 1,
+  sentAt: 0,
+  endedAt: 1,
   ...outcome,
 });
 const claimed = (lease: string, until: number) =>
-  fact("issue_claimed", { lease_hash: leaseHash(lease), expires_at: at(until) }, `claim-${lease}`);
+  fact("issue_claimed", { lease_hash: leaseHash(lease), expires_at: at(until), ttl_ms: 7_000 }, `claim-${lease}`);
 const refused = (reason: string, attempts = 1) => ({ refusal: { reason, message: "No." }, attempts });
 
 /** t-1 is created, commented on and claimed until second 10. Then come `facts`, one a second from second 4. */
@@ -57,7 +59,7 @@ const sound = history();
 const [first, second, third] = sound.log;
 const late = { time: new Date(at(10)) };
 const farEnd = (category: string) =>
-  fact("far_end_changed", { far_repository_id: "shop", far_issue_id: "t-1", state: { category } });
+  fact("far_end_changed", { far_repository_id: "shop", far_issue_id: "t-1", state: { live: true, category } });
 const underLease = (lease: string, rest = {}) => ({
   facts: [fact("lease_renewed", { expires_at: at(20) }, "renew", rest)],
   operations: [call("RenewLease", "renew", { lease }, { answer: { lease: { expires_at: at(20) } } })],
@@ -66,6 +68,28 @@ const withFile = (...lines: string[]) => ({ ...sound, files: new Map([["acme/sho
 const failedSync = (error: string) =>
   history({ operations: [call("SyncSource", "sync", {}, { answer: { source: { error } } })] });
 const twice = ($case: string, value: object) => history({ facts: [fact($case, value), fact($case, value)] });
+const ranOut = (operations = []) => history({ facts: [fact("lease_expired", {}, "", late)], operations });
+const withBeats = (count: number, sentAt: number) => ({
+  ...ranOut(),
+  heartbeats: Array(count).fill({ lease: "first", sentAt }),
+});
+const lostAt = (endedAt: number) =>
+  ranOut([call("RenewLease", "renew", { lease: "first" }, { ...refused("lease_lost"), endedAt })]);
+const read = (sentAt: number, comments: string[]) =>
+  call("GetIssue", "read", {}, { sentAt, answer: { title: "Cart", comments } });
+const edge = (issue_id: string, depends_on_id: string, more = {}, $case = "edge_added") => ({
+  body: { $case, value: { edge: { issue_id, depends_on_id, type: "blocks", ...more } } },
+});
+const about = ($case: string, issue_id: string) => fact($case, { issue_id });
+/** t-2 is claimed after these facts. */
+const claimAfter = (...facts: object[]) =>
+  history({ facts: [about("issue_created", "t-2"), ...facts, about("issue_claimed", "t-2")] });
+const inApi = { stream: "tracker-projection.api", repository: "acme/api", position: 1 };
+const landed = (closed: boolean, ...passes: boolean[]) => ({
+  ...sound,
+  issues: new Map([...sound.issues, ["acme/fleet#f-1", { title: "File", closed, comments: [] }]]),
+  fleet: { repository: "acme/fleet", commits: passes.map((one) => ({ issue: "acme/fleet#f-1", passes: one })) },
+});
 const VERDICT = { digest: "d", findings: [{ text: "Rename a" }] };
 
 test.each([
@@ -83,6 +107,15 @@ test.each([
   ["a comment that reached its file", withFile("Seen")],
   ["a sync that a server's absence failed", failedSync("PostgreSQL cannot be reached")],
   ["a far end that is up to date", history({ facts: [farEnd("closed"), farEnd("open")] })],
+  ["a lease that runs out after a few heartbeats", withBeats(3, 5_000)],
+  ["a lease that runs out before its heartbeats", withBeats(20, 10_000)],
+  ["lease_lost after the lease's end", lostAt(10_000)],
+  ["a read that races with a write", history({ operations: [read(0, [])] })],
+  ["a read that shows a write", history({ operations: [read(2, ["Seen"])] })],
+  ["a claim after its blocker was closed", claimAfter(edge("t-2", "t-1"), about("issue_closed", "t-1"))],
+  ["a claim after its edge was removed", claimAfter(edge("t-2", "t-1"), edge("t-2", "t-1", {}, "edge_removed"))],
+  ["a diamond", history({ facts: [edge("a", "b"), edge("a", "c"), edge("b", "d"), edge("c", "d")] })],
+  ["an issue that has landed once", landed(true, true)],
 ])("%s passes", (_name, given) => {
   expect(check(given)).toEqual([]);
 });
@@ -96,6 +129,9 @@ test.each([
   ["RenewLease", {}, { lease: { expires_at: at(20) } }],
   ["ReleaseIssue", { reason: "Tired" }, {}],
   ["CloseIssue", {}, {}],
+  ["UpdateIssue", { add_labels: ["urgent"] }, {}],
+  ["DeleteIssue", {}, {}],
+  ["CreateIssues", { issues: [{ key: "a", fields: { title: "Cart" }, depends_on: ["t-9"] }] }, { ids: { a: "t-1" } }],
   ["ImportIssues", { ids: ["x-1"] }, {}],
   ["RequestReview", {}, { result: { digest: "d", findings: [{ text: "Rename a" }] } }],
   ["SubmitReply", { text: "VERDICT: accepted" }, {}],
@@ -166,6 +202,37 @@ test.each([
     "a message that the log lacks",
     { ...sound, readings: [[...sound.log, { ...third, id: "other" }]] },
   ],
+  ["lease lost", "a lease that runs out in spite of its heartbeats", withBeats(20, 5_000)],
+  ["lease lost", "a refusal before the lease's end", lostAt(9_000)],
+  ["stale read", "a read that lacks a comment", history({ operations: [read(2, [])] })],
+  [
+    "bad answer",
+    "an issue that has vanished",
+    history({ operations: [call("AddComment", "other", {}, refused("issue_not_found"))] }),
+  ],
+  ["lost write", "a deleted issue that is still there", history({ facts: [fact("issue_deleted", {})] })],
+  ["not ready", "a claim of a blocked issue", claimAfter(edge("t-2", "t-1"))],
+  ["not ready", "a claim of a closed issue", claimAfter(about("issue_closed", "t-2"))],
+  [
+    "not ready",
+    "a claim under a blocked parent",
+    claimAfter(about("issue_created", "t-3"), edge("t-3", "t-1"), edge("t-2", "t-3", { type: "parent-child" })),
+  ],
+  ["cycle", "three edges", history({ facts: [edge("a", "b"), edge("b", "c"), edge("c", "a")] })],
+  [
+    "cycle",
+    "edges of two repositories",
+    history({
+      facts: [
+        edge("a", "b", { far_repository_id: "api" }),
+        { ...edge("b", "a", { far_repository_id: "shop" }), ...inApi },
+      ],
+    }),
+  ],
+  ["bad landing", "a commit that fails the check", landed(true, false)],
+  ["bad landing", "two commits for one issue", landed(true, true, true)],
+  ["bad landing", "a closed issue without a commit", landed(true)],
+  ["bad landing", "an issue that stays open", landed(false, true)],
   ["stale far end", "a far end that is wrong", history({ facts: [farEnd("closed")] })],
   ["view differs", "a changed row", { ...sound, views: { live: { issues: ["a"] }, rebuilt: { issues: ["b"] } } }],
   ["view differs", "a doubled row", { ...sound, views: { live: { issues: ["a", "a"] }, rebuilt: { issues: ["a"] } } }],

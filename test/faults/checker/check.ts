@@ -1,7 +1,11 @@
 import type { History, Violation } from "../history.js";
 import { checkDelivery, checkLog } from "./delivery.js";
+import { checkClaimsWereReady, checkNoCycle } from "./graph.js";
 import { checkHolders } from "./holders.js";
+import { checkLandings } from "./landings.js";
+import { checkLeases } from "./leases.js";
 import { checkSyncs, checkWrittenBack } from "./outside.js";
+import { checkReads } from "./reads.js";
 import { checkFarEnds, checkViews } from "./views.js";
 import { checkAnswers, checkAppliedOnce, checkHappenedOnce, checkNothingLost } from "./writes.js";
 
@@ -14,7 +18,12 @@ export function check(history: History): Violation[] {
     checkWrittenBack,
     checkAnswers,
     checkSyncs,
+    checkReads,
     checkHolders,
+    checkLeases,
+    checkClaimsWereReady,
+    checkNoCycle,
+    checkLandings,
     checkLog,
     checkDelivery,
     checkFarEnds,

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Event, Verdict } from "../../../libs/contracts/index.js";
+import type { Json } from "../../support/call.js";
 import { type History, type Operation, repositoryOf } from "../history.js";
 
 /**
@@ -9,8 +10,13 @@ import { type History, type Operation, repositoryOf } from "../history.js";
 export interface Promised {
   /** What the log has to record. */
   readonly logged: readonly string[];
-  /** What no later call of the run undoes, and so has to be in the final state too. */
+  /** What no later call of the run undoes, except a deletion, and so has to be in the final state too. */
   readonly lasting: readonly string[];
+}
+
+/** The `owner/name#id` that an effect on an issue starts with. */
+export function subjectOf(effect: string): string {
+  return effect.split(" ", 1)[0] ?? "";
 }
 
 export function leaseHash(leaseId: string): string {
@@ -37,6 +43,19 @@ export function promisedBy(operation: Operation): Promised {
   switch (method.split("/")[1]) {
     case "CreateIssue":
       return lasting(`${issue(answer.issue.id)} is titled ${request.fields.title}`);
+    case "CreateIssues": {
+      const idOf = (target: string): string => answer.ids[target] ?? target.split("#").at(-1);
+      const planned: Json[] = request.issues;
+      const titles = planned.map(({ key, fields }) => `${issue(idOf(key))} is titled ${fields.title}`);
+      const edges = planned.flatMap(({ key, parent = [], depends_on }) =>
+        [parent, depends_on].flat().map((target) => `${issue(idOf(key))} depends on ${idOf(target)}`),
+      );
+      return { logged: [...titles, ...edges], lasting: titles };
+    }
+    case "UpdateIssue":
+      return lasting(`${issue(request.id)} has the label ${request.add_labels[0]}`);
+    case "DeleteIssue":
+      return logged(`${issue(request.id)} is deleted`);
     case "CaptureIssue": {
       const filed = `${issue(answer.issue.id)} is titled ${answer.issue.title}`;
       const said = `${issue(answer.issue.id)} was told ${request.current_behavior}`;
@@ -83,6 +102,7 @@ export function promisedBy(operation: Operation): Promised {
         lasting: request.status === "todo" ? [titled] : [],
       };
     }
+    case "GetIssue":
     case "StageImport":
       return logged();
     default:
@@ -102,6 +122,10 @@ export function recordedBy({ repository, request_id, body }: Event): string[] {
         `is titled ${body.value.fields?.title}`,
         ...told(body.value.fields?.description),
       );
+    case "issue_updated":
+      return about(body.value.issue_id, ...body.value.added_labels.map((label) => `has the label ${label}`));
+    case "issue_deleted":
+      return about(body.value.issue_id, "is deleted");
     case "comment_added":
       return about(body.value.issue_id, `has the comment ${body.value.text}`, ...told(body.value.text));
     case "sentence_captured":
@@ -174,9 +198,10 @@ export function singleFactOf(event: Event): string | undefined {
 }
 
 export function shownBy(issues: History["issues"]): string[] {
-  return [...issues].flatMap(([name, { title, closed, comments }]) => [
+  return [...issues].flatMap(([name, { title, closed, comments, labels = [] }]) => [
     `${name} is titled ${title}`,
     ...(closed ? [`${name} is closed`] : []),
+    ...labels.map((label) => `${name} has the label ${label}`),
     ...comments.map((text) => `${name} has the comment ${text}`),
   ]);
 }

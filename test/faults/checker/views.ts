@@ -1,4 +1,4 @@
-import type { History, Violation } from "../history.js";
+import { deletedIn, type History, type Violation } from "../history.js";
 
 /** Each view has the same rows after a rebuild, each as often. */
 export function* checkViews({ views: { live, rebuilt, grownStreams = [] } }: History): Iterable<Violation> {
@@ -12,20 +12,21 @@ export function* checkViews({ views: { live, rebuilt, grownStreams = [] } }: His
   }
 }
 
-/** In the end a repository knows whether each issue that it waits for in another one is closed. */
+/** In the end a repository knows whether each issue that it waits for in another one is closed or deleted. */
 export function* checkFarEnds({ log, issues }: History): Iterable<Violation> {
   const names = new Map(log.map(({ stream, repository }) => [stream.split(".")[1], repository]));
-  const beliefs = new Map<string, { repository: string; far: string; closed: boolean }>();
+  const beliefs = new Map<string, { repository: string; far: string; belief: string }>();
+  const stateOf = (isLive: boolean, isClosed = false) => (isLive ? (isClosed ? "closed" : "not closed") : "deleted");
   for (const { repository, body } of log) {
     if (body?.$case !== "far_end_changed") continue;
-    const far = `${names.get(body.value.far_repository_id)}#${body.value.far_issue_id}`;
-    beliefs.set(`${repository} ${far}`, { repository, far, closed: body.value.state?.category === "closed" });
+    const { far_repository_id, far_issue_id, state } = body.value;
+    const far = `${names.get(far_repository_id)}#${far_issue_id}`;
+    const belief = stateOf(state?.live ?? false, state?.category === "closed");
+    beliefs.set(`${repository} ${far}`, { repository, far, belief });
   }
-  for (const { repository, far, closed } of beliefs.values()) {
-    if (issues.get(far)?.closed === closed) continue;
-    yield {
-      kind: "stale far end",
-      detail: `${repository} wrongly takes ${far} for ${closed ? "closed" : "not closed"}`,
-    };
+  const deleted = deletedIn(log);
+  for (const { repository, far, belief } of beliefs.values()) {
+    if (belief !== stateOf(!deleted.has(far), issues.get(far)?.closed))
+      yield { kind: "stale far end", detail: `${repository} wrongly takes ${far} for ${belief}` };
   }
 }

@@ -1,6 +1,14 @@
 import type { Event } from "../../../libs/contracts/index.js";
-import { describeEvent, describeOperation, type History, type Violation } from "../history.js";
-import { promisedBy, recordedBy, shownBy, singleFactOf } from "./effects.js";
+import {
+  deletedIn,
+  describeEvent,
+  describeOperation,
+  type History,
+  type Operation,
+  repositoryOf,
+  type Violation,
+} from "../history.js";
+import { promisedBy, recordedBy, shownBy, singleFactOf, subjectOf } from "./effects.js";
 
 /** What clients that collide have to expect. */
 const FAIR_REFUSALS = ["issue_claimed", "issue_not_ready", "lease_lost", "dependency_cycle"];
@@ -8,11 +16,16 @@ const FAIR_REFUSALS = ["issue_claimed", "issue_not_ready", "lease_lost", "depend
 /** What was acknowledged is in the log and, unless it has been undone, in the final state. */
 export function* checkNothingLost({ operations, log, ...final }: History): Iterable<Violation> {
   const [recorded, shown] = [new Set(log.flatMap(recordedBy)), new Set([...shownBy(final.issues), ...final.shown])];
+  const deleted = deletedIn(log);
+  for (const name of deleted)
+    if (final.issues.has(name)) yield { kind: "lost write", detail: `${name} is not deleted` };
   for (const operation of operations.filter(({ answer }) => answer)) {
     const { logged, lasting } = promisedBy(operation);
     const missing = [
       ...logged.filter((effect) => !recorded.has(effect)).map((effect) => `the log lacks "${effect}"`),
-      ...lasting.filter((effect) => !shown.has(effect)).map((effect) => `the final state lacks "${effect}"`),
+      ...lasting
+        .filter((effect) => !shown.has(effect) && !deleted.has(subjectOf(effect)))
+        .map((effect) => `the final state lacks "${effect}"`),
     ];
     if (missing.length > 0) yield { kind: "lost write", detail: `${describeOperation(operation)}: ${missing[0]}` };
   }
@@ -50,12 +63,17 @@ export function* checkHappenedOnce({ log }: History): Iterable<Violation> {
 
 /** Every call is answered in the end, and a "no" is for a fair reason and changes nothing. */
 export function* checkAnswers({ operations, log }: History): Iterable<Violation> {
+  const deleted = deletedIn(log);
   const applied = new Set(log.map(({ request_id }) => request_id));
   for (const operation of operations.filter(({ answer }) => !answer)) {
     const { refusal, attempts, request } = operation;
     const call = describeOperation(operation);
     if (!refusal) yield { kind: "bad answer", detail: `${call} got no answer in ${attempts} attempts` };
-    else if (!FAIR_REFUSALS.includes(refusal.reason)) {
+    else if (
+      refusal.reason === "issue_not_found"
+        ? !issuesNamedBy(operation).some((name) => deleted.has(name))
+        : !FAIR_REFUSALS.includes(refusal.reason)
+    ) {
       yield { kind: "bad answer", detail: `${call} got ${refusal.reason}: ${refusal.message}` };
     }
     // A refusal is not stored, so an earlier attempt that is still on its way may yet succeed.
@@ -63,4 +81,10 @@ export function* checkAnswers({ operations, log }: History): Iterable<Violation>
       yield { kind: "refused but applied", detail: `${call} got ${refusal.reason}, and has events` };
     }
   }
+}
+
+function issuesNamedBy(operation: Operation): string[] {
+  const { id, from, to, issues } = operation.request;
+  const names: string[] = [id, from, to, ...(issues?.[0].depends_on ?? [])].filter(Boolean);
+  return names.map((name) => (name.includes("#") ? name : `${repositoryOf(operation)}#${name}`));
 }
