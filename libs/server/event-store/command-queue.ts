@@ -139,10 +139,11 @@ export class CommandQueue<Tables, StreamView extends View> {
     batch: readonly Queued<Tables, StreamView>[],
   ): Promise<{ replies: (() => void)[]; commit: Commit | undefined }> {
     const requestKeys = batch.flatMap(({ retry }) => retry?.key ?? []);
-    const open = await OpenStream.lock(trx, this.#setup, requestKeys, batch[0]?.locks);
+    const open = await OpenStream.lock(trx, this.#setup, requestKeys, batch[0]?.locks, (view) => {
+      for (const { expect } of batch) expect?.(view);
+    });
     const [start, lockMs] = [open.position, performance.now() - this.#batchStartedAt];
     const replies: (() => void)[] = [];
-    for (const { expect } of batch) expect?.(open.view);
     for (const command of batch) {
       const before = open.changes;
       try {

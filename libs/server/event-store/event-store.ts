@@ -2,14 +2,13 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
 import { propagation, context as traceContext } from "@opentelemetry/api";
 import { type Kysely, sql, type Transaction } from "kysely";
-import { takeTurns } from "../../common/take-turns.js";
 import type { Codec } from "../../contracts/service-definition.js";
 import type { Call } from "../bus/call.js";
 import { type Command, CommandQueue, type Commit } from "./command-queue.js";
 import { LOCK_WAIT_MS, LockBusy } from "./locks.js";
 import type { LogTables } from "./log-tables.js";
 import { LongWrites } from "./long-writes.js";
-import { readEvents } from "./read-log.js";
+import { readPages } from "./read-log.js";
 import type { Cause, Locks, StreamName, Work } from "./session.js";
 import type { View, Views } from "./views.js";
 
@@ -28,6 +27,8 @@ export interface CommandOptions<StreamView = View> {
 /** How long a response is stored for retries. */
 const RESPONSE_LIFETIME_MS = 7 * 24 * 3600_000;
 const MAX_RETRY_DELAY_MS = 2_000;
+/** A rebuild loads the rows for this many pages of events at once, because any query has to wait for its writes. */
+const PAGES_PER_REPLAY = 4;
 
 /** One service's event log, and the views that are updated in the same transaction as it is. */
 export class EventStore<Tables, StreamView extends View> {
@@ -138,13 +139,10 @@ export class EventStore<Tables, StreamView extends View> {
       await this.#views.clear(session.trx, stream.id);
       for (let position = 0; position < session.position; ) {
         await session.checkpoint();
-        const events = (await readEvents(asLog(session.trx), stream.id, position)).map(({ event }) => event);
+        const events = await readPages(asLog(session.trx), stream.id, position, PAGES_PER_REPLAY);
         if (events.length === 0) throw new Error(`the log of ${stream.id} has a gap after position ${position}`);
         await session.view.expect?.(events);
-        for (const event of events) {
-          await session.view.apply(event);
-          await takeTurns();
-        }
+        for (const event of events) await session.replay(event);
         position += events.length;
       }
       // A new view has no follow-ups of the replayed events.

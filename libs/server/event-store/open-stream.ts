@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { sql, type Transaction } from "kysely";
+import { CompiledQuery, sql, type Transaction } from "kysely";
 import { takeTurns } from "../../common/take-turns.js";
 import { type EventBody, eventType } from "../../contracts/event-body.js";
 import { Event } from "../../contracts/index.js";
@@ -34,51 +34,67 @@ const MAX_LATE_LOCK_WAIT_MS = 2_000;
 /** A transaction with no more events than this runs without a break. */
 const SHORT_COMMAND_EVENTS = 16;
 
+/** A long transaction writes after this many events, without waiting, so that PostgreSQL and this process work at once. */
+const EVENTS_PER_WRITE = 250;
+const SEND_DEFERRED: Statement = { ...CompiledQuery.raw("select"), inBackground: true };
+
 /** A stream under its lock, inside one transaction. It collects events and responses, and writes them together. */
 export class OpenStream<Tables, StreamView extends View> {
   readonly #setup: StreamSetup<Tables, StreamView>;
   readonly #trx: Transaction<Tables>;
   /** The transaction that commands and views use. It writes the view's pending changes before each query. */
   readonly #watched: Transaction<Tables>;
-  readonly #epoch: string;
+  #epoch = "";
   /** Read under the lock, because the repository may have been renamed since this process first used the stream. */
-  readonly #repository: string;
+  #repository = "";
   readonly #storedResponses = new Map<string, StoredResponse>();
   #view: StreamView;
-  #position: number;
-  #time: number;
+  #position = 0;
+  #time = 0;
   #events: StoredEvent[] = [];
   /** How many of `#events` have been written. */
   #written = 0;
+  /** How many events have been applied since the last write. */
+  #unwritten = 0;
   #responses: StoredResponse[] = [];
   #directWrites = 0;
   /** Set if the stream's time has been set back, until that is written. */
   #clockStep: Omit<LogTables["clock_steps"], "stream_id"> | undefined;
 
-  /** @param requestKeys The keys that `storedResponse` will be called with. */
+  /**
+   * @param requestKeys The keys that `storedResponse` will be called with.
+   * @param expect Tells the view which rows the commands will read.
+   */
   static async lock<Tables, StreamView extends View>(
     trx: Transaction<Tables>,
     setup: StreamSetup<Tables, StreamView>,
     requestKeys: readonly string[],
-    locks?: Locks,
+    locks: Locks | undefined,
+    expect: (view: StreamView) => void,
   ): Promise<OpenStream<Tables, StreamView>> {
     const { stream } = setup;
     await (locks ? lockAll(trx, setup, locks, LOCK_WAIT_MS) : lockOrCreate(trx, stream));
+    const open = new OpenStream(trx, setup);
+    expect(open.#view);
+    await open.#view.deferLoad?.();
     // This is a separate statement, because a statement that waited for the lock does not see what the previous holder wrote.
     const { rows } = await sql<Head & (StoredResponse | { key: null })>`
       select repository, head, head_time, ${DATABASE_TIME} as database_time, (select epoch from store), key, fingerprint, response, time
       from streams left join requests on key = any(${requestKeys}) where id = ${stream.id}`.execute(trx);
     if (!rows[0]) throw new Error(`the stream ${stream.id} could not be created`);
-    const open = new OpenStream(trx, setup, rows[0]);
+    open.#startAt(rows[0]);
     for (const row of rows) if (row.key !== null) open.#storedResponses.set(row.key, row);
     return open;
   }
 
-  private constructor(trx: Transaction<Tables>, setup: StreamSetup<Tables, StreamView>, head: Head) {
+  private constructor(trx: Transaction<Tables>, setup: StreamSetup<Tables, StreamView>) {
     this.#trx = trx;
     this.#setup = setup;
     this.#watched = withQueryHook(trx, (statement) => this.#beforeQuery(statement));
     this.#view = setup.views.open(this.#watched, setup.stream.id);
+  }
+
+  #startAt(head: Head): void {
     this.#epoch = head.epoch;
     this.#repository = head.repository;
     this.#position = head.head;
@@ -121,6 +137,7 @@ export class OpenStream<Tables, StreamView extends View> {
       append: async (...bodies) => {
         for (const body of bodies) await this.#append(body, cause, now);
       },
+      replay: (event) => this.#apply(event),
       checkpoint: async () => {
         await this.write();
         this.#view = this.#setup.views.open(this.#watched, this.#setup.stream.id);
@@ -153,6 +170,7 @@ export class OpenStream<Tables, StreamView extends View> {
     const [events, responses, id] = [this.#events.slice(this.#written), this.#responses, this.#setup.stream.id];
     this.#written = this.#events.length;
     this.#responses = [];
+    this.#unwritten = 0;
     for (const write of this.#view.takeWrites?.() ?? []) await sql`${write} ${DEFER}`.execute(this.#trx);
     await this.#writeClockStep();
     if (events.length === 0 && responses.length === 0) return;
@@ -223,8 +241,16 @@ export class OpenStream<Tables, StreamView extends View> {
     // The view gets the decoded event, not the original object, so that a rebuild sees exactly the same data.
     const event = Event.decode(envelope);
     this.#events.push({ event, envelope });
+    await this.#apply(event);
+  }
+
+  async #apply(event: Event): Promise<void> {
     await this.#view.apply(event);
+    if (++this.#unwritten >= EVENTS_PER_WRITE) {
+      await this.#flush();
+      await this.#trx.executeQuery(SEND_DEFERRED);
+    }
     // Applying an event to cached rows does no I/O.
-    if (this.#events.length > SHORT_COMMAND_EVENTS) await takeTurns();
+    if (this.#unwritten > SHORT_COMMAND_EVENTS) await takeTurns();
   }
 }

@@ -28,6 +28,27 @@ export async function readEvents(
   return rows.map(({ envelope }) => ({ envelope, event: Event.decode(envelope) }));
 }
 
+/** Reads up to `pages` pages of events, and fewer once they have the size that one page may have. */
+export async function readPages(
+  db: Kysely<LogTables>,
+  streamId: string,
+  after: number,
+  pages: number,
+): Promise<Event[]> {
+  const events: Event[] = [];
+  for (
+    let [read, bytes] = [0, 0];
+    events.length === read * EVENTS_PER_PAGE && read < pages && bytes < BYTES_PER_PAGE;
+    read++
+  ) {
+    for (const { event, envelope } of await readEvents(db, streamId, after + events.length)) {
+      events.push(event);
+      bytes += envelope.length;
+    }
+  }
+  return events;
+}
+
 /** The position of a stream's newest event, or 0. */
 export async function readHead(db: Kysely<LogTables>, streamId: string): Promise<number> {
   const row = await db.selectFrom("streams").select("head").where("id", "=", streamId).executeTakeFirst();

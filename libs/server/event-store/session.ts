@@ -1,6 +1,6 @@
 import type { Transaction } from "kysely";
 import type { EventBody } from "../../contracts/event-body.js";
-import type { Actor } from "../../contracts/index.js";
+import type { Actor, Event } from "../../contracts/index.js";
 import type { View } from "./views.js";
 
 /** What a command works with. It holds the stream's lock, so what it reads stays true until it ends. */
@@ -16,6 +16,8 @@ export interface Session<Tables, StreamView extends View> {
   readonly position: number;
   /** Adds events to the log and applies them to the view. If the command then throws, they are rolled back. */
   append(...bodies: EventBody[]): Promise<void>;
+  /** Applies a stored event to the view again, for a rebuild. */
+  replay(event: Event): Promise<void>;
   /** Writes pending changes and empties the caches, without committing. A very large command calls it to bound its memory. */
   checkpoint(): Promise<void>;
   /**

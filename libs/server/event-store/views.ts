@@ -16,6 +16,8 @@ export interface View {
    * again until there are none. A rebuild never asks, because the log has those events already.
    */
   takeFollowUps?(): Promise<EventBody[]>;
+  /** Has the rows that commands expect loaded in the round trip that takes the stream's lock. */
+  deferLoad?(): Promise<void>;
   /** Receives the events that are about to be replayed, so that the view can load their rows in a few queries. */
   expect?(events: readonly Event[]): Promise<void>;
 }

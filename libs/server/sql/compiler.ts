@@ -26,7 +26,15 @@ export const FOR_CACHE: RawBuilder<unknown> = sql.raw("");
 type Flag = "replan" | "defer" | "forCache";
 
 /** A compiled query, with the markers above that it holds. */
-export type Statement = CompiledQuery & Readonly<Partial<Record<Flag, true>>>;
+export interface Statement extends CompiledQuery, Readonly<Partial<Record<Flag, true>>> {
+  /** Gets the rows of a deferred statement, before the statement that it is sent with returns. */
+  readonly onRows?: (rows: never[]) => void;
+  /**
+   * Sends a statement of a transaction at once, with those that were deferred, and does not wait for it. So PostgreSQL
+   * works while the caller does. The next statement that is sent throws its error.
+   */
+  readonly inBackground?: true;
+}
 
 const FLAGS = new Map<RawNode, Flag>([
   [REPLAN.toOperationNode(), "replan"],

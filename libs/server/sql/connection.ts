@@ -26,6 +26,7 @@ const [COMMIT, ROLLBACK] = [CompiledQuery.raw("commit"), CompiledQuery.raw("roll
  */
 export class Connection implements DatabaseConnection {
   #deferred: Send[] = [];
+  #inBackground: Promise<unknown> | undefined;
   #transaction: "none" | "read only" | "read write" = "none";
   #isBroken = false;
 
@@ -44,6 +45,13 @@ export class Connection implements DatabaseConnection {
   async executeQuery<Row>(statement: Statement): Promise<QueryResult<Row>> {
     if (this.#transaction === "none") return toQueryResult(await retryStalePlan(() => this.#send(statement)));
     this.#deferred.push(...runQueryHook(statement).map((earlier) => this.#prepare(earlier)));
+    if (statement.inBackground) {
+      await this.#finishBackground();
+      this.#inBackground = this.#send(statement);
+      this.#inBackground.catch(() => {});
+      return { rows: [] };
+    }
+    if (this.#inBackground && !statement.defer) await this.#finishBackground();
     if (!statement.defer) return toQueryResult(await this.#send(statement));
     this.#deferred.push(this.#prepare(statement));
     return { rows: [] };
@@ -61,6 +69,7 @@ export class Connection implements DatabaseConnection {
   }
 
   async commit(): Promise<void> {
+    if (this.#inBackground) await this.#finishBackground();
     const result = await this.#end(COMMIT);
     // If a statement's error was caught and ignored, PostgreSQL answers the commit with a rollback and no error.
     if (result?.command === "ROLLBACK")
@@ -69,11 +78,18 @@ export class Connection implements DatabaseConnection {
 
   async rollback(): Promise<void> {
     this.#deferred = [];
+    this.#inBackground = undefined;
     await this.#end(ROLLBACK);
   }
 
   release(): void {
     this.client.release(this.#isBroken);
+  }
+
+  async #finishBackground(): Promise<void> {
+    const running = this.#inBackground;
+    this.#inBackground = undefined;
+    await running;
   }
 
   /** The end of a read-only transaction is not awaited. The connection's next user queues behind it. */
@@ -87,10 +103,16 @@ export class Connection implements DatabaseConnection {
   }
 
   /** Parameters are serialised here. If that failed during sending, the commit behind the statement would still go out. */
-  #prepare({ sql: text, parameters, replan }: Statement): Send {
+  #prepare({ sql: text, parameters, replan, onRows }: Statement): Send {
     const name = parameters.length > 0 && !replan ? this.names.nameOf(text) : undefined;
     const values = parameters.map(storedValue);
-    return tracedQuery(this.schema, text, () => this.client.query({ text, name, values }));
+    const send = tracedQuery(this.schema, text, () => this.client.query({ text, name, values }));
+    if (!onRows) return send;
+    return async () => {
+      const result = await send();
+      onRows(result.rows as never[]);
+      return result;
+    };
   }
 
   /** Sends the deferred statements and then this one. It throws the first error, after which PostgreSQL refuses the rest. */

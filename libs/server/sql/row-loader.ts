@@ -1,5 +1,5 @@
-import { type Expression, type Kysely, sql } from "kysely";
-import { FOR_CACHE } from "./compiler.js";
+import { type Expression, type Kysely, type RawBuilder, sql } from "kysely";
+import { FOR_CACHE, type Statement } from "./compiler.js";
 import { columnList, type Table } from "./row-statements.js";
 
 /** A row of a table whose primary key is the one column `key`. */
@@ -10,6 +10,11 @@ export interface KeyedRow {
 interface PendingLoad {
   readonly keys: Set<string>;
   readonly callbacks: ((rows: readonly KeyedRow[]) => void)[];
+}
+
+interface Found {
+  readonly name: string;
+  readonly row: KeyedRow;
 }
 
 /** Collects the keys that several row caches need, and loads them all in one round trip. */
@@ -31,6 +36,19 @@ export class RowLoader<Tables> {
   }
 
   async loadPending(): Promise<void> {
+    const { query, deliver } = this.#takePending();
+    deliver((await query.execute(this.db)).rows);
+  }
+
+  /** Like `loadPending`, but in the round trip of the transaction's next query. The rows are cached once that returns. */
+  async deferPending(): Promise<void> {
+    if (this.#pending.size === 0) return;
+    const { query, deliver } = this.#takePending();
+    const statement: Statement = { ...query.compile(this.db), defer: true, onRows: deliver };
+    await this.db.executeQuery(statement);
+  }
+
+  #takePending(): { query: RawBuilder<Found>; deliver(rows: readonly Found[]): void } {
     const pending = [...this.#pending].sort(([a], [b]) => (a.name < b.name ? -1 : 1));
     this.#pending = new Map();
     // The limit lets a read of the past stop at the one version that matches.
@@ -41,11 +59,14 @@ export class RowLoader<Tables> {
           where key = any(${[...keys]}) limit ${keys.size}
         ) found`,
     );
-    const query = sql<{ name: string; row: KeyedRow }>`${sql.join(parts, sql` union all `)} ${FOR_CACHE}`;
-    const { rows } = await query.execute(this.db);
-    for (const [table, { callbacks }] of pending) {
-      const found = rows.flatMap(({ name, row }) => (name === table.name ? [row] : []));
-      for (const callback of callbacks) callback(found);
-    }
+    return {
+      query: sql<Found>`${sql.join(parts, sql` union all `)} ${FOR_CACHE}`,
+      deliver(rows) {
+        for (const [table, { callbacks }] of pending) {
+          const found = rows.flatMap(({ name, row }) => (name === table.name ? [row] : []));
+          for (const callback of callbacks) callback(found);
+        }
+      },
+    };
   }
 }

@@ -26,7 +26,7 @@ export function columnList(columns: readonly string[]): RawBuilder<unknown> {
 /** Inserts any number of rows through one parameter, so that the statement can stay prepared. */
 export function insertRows({ name, columns }: Table, rows: readonly object[]): RawBuilder<unknown> {
   const names = columns.join(", ");
-  const start = sql.raw(`insert into ${name} (${names}) select ${names} from jsonb_populate_recordset(null::${name},`);
+  const start = sql.raw(`insert into ${name} (${names}) select ${names} from json_populate_recordset(null::${name},`);
   return sql`${start} ${json(rows)})`;
 }
 

@@ -23,10 +23,13 @@ export function restoreJson(stored: string): unknown {
 /** Marks a query's parameter as JSON. Without it, `pg` would send an array as a PostgreSQL array. */
 export function json(value: unknown): { toPostgres(): string } {
   return {
-    toPostgres: () =>
+    toPostgres() {
+      const text = JSON.stringify(value);
+      if (!text.includes("\\u0000") && !text.includes(MARK)) return text;
       // An escaped backslash is matched too, so that the text `\u0000` is not taken for a NUL.
-      JSON.stringify(value).replace(/\\\\|\\u0000|\uFDD0/g, (found) =>
+      return text.replace(/\\\\|\\u0000|\uFDD0/g, (found) =>
         found === MARK ? ESCAPED_MARK : found === "\\u0000" ? ESCAPED_NUL : found,
-      ),
+      );
+    },
   };
 }

@@ -32,17 +32,15 @@ export function adminHandlers({ bus, peers }: ServiceContext): Omit<Handlers<typ
     }),
 
     rebuild: async (_request, call) => {
-      const services: RebuiltService[] = [];
-      for (const name of peers) {
+      const rebuild = async (name: string): Promise<RebuiltService[]> => {
         try {
-          const rebuilt = await bus.client(name, LogServiceDefinition).rebuildViews({}, call);
-          // A service with no log of its own rebuilds what it derives from others' events, and has nothing to count.
-          if (hasEvents(name)) services.push({ name, ...rebuilt });
+          return [{ name, ...(await bus.client(name, LogServiceDefinition).rebuildViews({}, call)) }];
         } catch (error) {
           if (expected.has(name) || !isAbsent(error)) throw error;
+          return [];
         }
-      }
-      return { services };
+      };
+      return { services: (await Promise.all(peers.filter(hasEvents).map(rebuild))).flat() };
     },
   };
 }

@@ -68,6 +68,10 @@ export class TrackerView extends TrackerState implements View {
     for (const entry of historyOf(event, before)) this.#history.push(entry);
   }
 
+  deferLoad(): Promise<void> {
+    return this.loader.deferPending();
+  }
+
   async expect(events: readonly Event[]): Promise<void> {
     const trackerEvents = events.map((event) => toTrackerEvent(event, this.repositoryId));
     await this.prefetch(

@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import { takeTurns } from "../../../../libs/common/take-turns.js";
 import { oneOf } from "../../../../libs/contracts/arguments.js";
 import type { EventBody } from "../../../../libs/contracts/event-body.js";
 import { type ImportIssuesRequest, ImportIssuesResponse, Role } from "../../../../libs/contracts/index.js";
@@ -118,10 +119,13 @@ async function mergeFile(
 async function mergeIssues(state: TrackerState, batch: Batch, options: MergeOptions): Promise<Merge[]> {
   const keys = batch.map(({ key }) => key);
   const local = await loadLocalIssues(state, keys);
-  return batch.map(({ key, record }) => {
-    const { id, origin } = state.node(key);
-    return origin ? ownedBySource(id, origin.source) : mergeIssue(record, local.get(key), options);
-  });
+  const merges: Merge[] = [];
+  for (const { key, record } of batch) {
+    const row = state.issues.loaded(key);
+    merges.push(row?.origin ? ownedBySource(row.id, row.origin.source) : mergeIssue(record, local.get(key), options));
+    await takeTurns();
+  }
+  return merges;
 }
 
 async function mergeMemories(state: TrackerState, batch: Batch, { overwrite }: MergeOptions): Promise<Merge[]> {

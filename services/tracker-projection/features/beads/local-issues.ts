@@ -8,7 +8,7 @@ import { commentVersionsOf, toComment } from "../history/queries.js";
 /** Loads the issues with these keys, with their texts, edges and comments, in a few queries. */
 export async function loadLocalIssues(state: TrackerState, keys: readonly string[]): Promise<Map<string, LocalIssue>> {
   await state.issues.load(keys);
-  const issues = keys.map((key) => state.node(key)).filter(({ version }) => version > 0);
+  const issues = keys.flatMap((key) => state.issues.loaded(key) ?? []).filter(({ version }) => version > 0);
   const existing = issues.map(({ key }) => key);
   await state.texts.load(existing);
   await state.records.load(existing);

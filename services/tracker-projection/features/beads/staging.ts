@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { type RawBuilder, sql } from "kysely";
+import { takeTurns } from "../../../../libs/common/take-turns.js";
 import { invalid } from "../../../../libs/contracts/arguments.js";
 import type { ImportIssuesRequest, StageImportRequest } from "../../../../libs/contracts/index.js";
 import { Refusal } from "../../../../libs/contracts/refusal.js";
@@ -23,6 +24,8 @@ export interface StagedFile {
 const MAX_FILE_BYTES = 2 * 1024 ** 3;
 const MAX_PARTS = 100_000;
 const RECORDS_PER_BATCH = 1_000;
+/** The rows for this many records are loaded at once, because any query has to wait for the import's writes. */
+const RECORDS_PER_MERGE = 2_000;
 const BYTES_PER_BATCH = 4 * 1024 * 1024;
 /** The uploaded parts of a file are kept for this long, so that a retry of the import can use them. */
 const PART_LIFETIME_MS = 6 * 3600_000;
@@ -136,33 +139,43 @@ async function stageRecords(
     "missing-comments": [] as number[],
   };
   let [records, bytes] = [0, 0];
+  // The next batch is parsed while one is being stored.
+  let writing: Promise<unknown> = Promise.resolve();
   const write = async (): Promise<void> => {
-    await sql`${insertRows({ name: "import_records", columns: STAGED_COLUMNS }, [...batch.values()])}
+    await writing;
+    writing = sql`${insertRows({ name: "import_records", columns: STAGED_COLUMNS }, [...batch.values()])}
       on conflict (run, kind, key) do update set ${takeNewValues(STAGED_COLUMNS)}`.execute(db);
+    writing.catch(() => {});
     batch.clear();
     bytes = 0;
   };
 
-  for await (const line of lines) {
-    const parsed = parseOrRefuse(line);
-    if (parsed.kind === "issue") for (const gap of parsed.gaps) skipped[gap].push(line.number);
-    if (parsed.kind === "issue" || parsed.kind === "memory") {
-      const record = {
-        ...describe(parsed, call.repository.id),
-        run,
-        record: line.text,
-        size: line.text.length,
-        staged_at: Date.now(),
-      };
-      batch.set(`${record.kind} ${record.key}`, record);
-      records += 1;
-      bytes += record.size;
-      if (batch.size >= RECORDS_PER_BATCH || bytes >= BYTES_PER_BATCH) await write();
-    } else if (parsed.kind !== "header") {
-      skipped[parsed.kind].push(line.number);
+  try {
+    for await (const line of lines) {
+      await takeTurns();
+      const parsed = parseOrRefuse(line);
+      if (parsed.kind === "issue") for (const gap of parsed.gaps) skipped[gap].push(line.number);
+      if (parsed.kind === "issue" || parsed.kind === "memory") {
+        const record = {
+          ...describe(parsed, call.repository.id),
+          run,
+          record: line.text,
+          size: line.text.length,
+          staged_at: Date.now(),
+        };
+        batch.set(`${record.kind} ${record.key}`, record);
+        records += 1;
+        bytes += record.size;
+        if (batch.size >= RECORDS_PER_BATCH || bytes >= BYTES_PER_BATCH) await write();
+      } else if (parsed.kind !== "header") {
+        skipped[parsed.kind].push(line.number);
+      }
     }
+    if (batch.size > 0) await write();
+  } finally {
+    // After a refusal too, since the staged rows are deleted next.
+    await writing;
   }
-  if (batch.size > 0) await write();
 
   const at = (numbers: readonly number[]): string =>
     `line${numbers.length > 1 ? "s" : ""} ${numbers.slice(0, 10).join(", ")}${numbers.length > 10 ? " and more" : ""}`;
@@ -222,7 +235,7 @@ export async function* stagedBatches(
       select key, record from (
         select key, record, sum(size) over (order by key) - size as bytes_before from (
           select key, record, size from import_records
-          where run = ${run} and kind = ${kind} and key > ${after} order by key limit ${RECORDS_PER_BATCH / 2}
+          where run = ${run} and kind = ${kind} and key > ${after} order by key limit ${RECORDS_PER_MERGE}
         ) candidates
       ) sized
       where bytes_before < ${BYTES_PER_BATCH} order by key`.execute(db);

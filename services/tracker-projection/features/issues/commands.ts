@@ -40,6 +40,7 @@ export function prefetchIssue(id: string, { words = false } = {}): CommandOption
   return {
     expect(view) {
       const keys = [view.key(id.trim())];
+      view.repositories.expect([view.repositoryId]);
       view.issues.expect(keys);
       view.texts.expect(keys);
       if (words) view.words.expect(keys);

@@ -24,6 +24,7 @@ import { toCard } from "../../model/issues/messages.js";
 import { checkPlanByRun, checkUpdateByRun } from "../../model/issues/run-limits.js";
 import { checkOwnership } from "../../model/sources/ownership.js";
 import { timeOfMs } from "../../model/time.js";
+import { expectNextIds } from "../../store/projections/ids.js";
 import type { TrackerSession, TrackerStore, TrackerView } from "../../store/tracker-view.js";
 import { setParent } from "../edges/add-edge.js";
 import { EdgeTargets } from "../edges/targets.js";
@@ -64,7 +65,9 @@ export function issueHandlers(
       return respond(session.view, await createPlanned(session, call, plan, targets));
     };
     // A plan locks the other repositories only at its end.
-    const run = (): Promise<Response> => store.command(call, codec, work, alone ? { alone } : { locks: targets.locks });
+    const options = alone ? { alone } : { locks: targets.locks };
+    const expect = (view: TrackerView): void => expectNextIds(view, call.repository.prefix);
+    const run = (): Promise<Response> => store.command(call, codec, work, { ...options, expect });
     return plan.length > LONG_PLAN ? store.longWrites.run(call.repository.id, run) : run();
   };
 

@@ -28,6 +28,7 @@ export function partsOfRecord({ values, labels, edges }: IssueRecord): Map<strin
 }
 
 export function differingParts(a: ReadonlyMap<string, string>, b: ReadonlyMap<string, string>): Set<string> {
+  if (a === b) return new Set();
   const differs = (part: string): boolean =>
     isField(part) ? !sameValue(part, a.get(part) ?? "", b.get(part) ?? "") : a.get(part) !== b.get(part);
   return new Set([...a.keys(), ...b.keys()].filter(differs));

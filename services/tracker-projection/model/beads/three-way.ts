@@ -29,11 +29,12 @@ export const isDeleted = ({ values }: IssueRecord): boolean => values.status ===
 /** Chooses between the file's value and Muster's for each part. Only a part that the file has changed can be taken. */
 export function decideParts(sides: Sides, overwrite: boolean): MergeDecision {
   const { contestedBefore, ownEdits } = sides;
-  const base = partsOfRecord(sides.base);
+  // For a new issue these two are the same.
   const ours = partsOfRecord(sides.ours);
+  const base = sides.base === sides.ours ? ours : partsOfRecord(sides.base);
   const theirs = partsOfRecord(sides.theirs);
   const differing = differingParts(ours, theirs);
-  const theirChanges = new Set([...differingParts(base, theirs), ...contestedBefore]);
+  const theirChanges = new Set([...(base === ours ? differing : differingParts(base, theirs)), ...contestedBefore]);
   // An edit in Muster counts as a change even if it was undone, unless the line is newer than the edit.
   const written = sortableTime(sides.theirs.values.updated_at);
   const recent = Object.entries(ownEdits).filter(([, time]) => sortableTime(time) >= written);

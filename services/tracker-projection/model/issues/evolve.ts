@@ -150,5 +150,7 @@ function subscribe(issue: IssueRow, account: string): IssueRow {
 function withoutUndefined<Values extends object>(
   values: Values,
 ): { [Name in keyof Values]?: NonNullable<Values[Name]> } {
-  return Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined)) as object;
+  const defined: Partial<Values> = {};
+  for (const name in values) if (values[name] !== undefined) defined[name] = values[name];
+  return defined as object;
 }

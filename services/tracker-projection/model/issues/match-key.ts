@@ -2,6 +2,8 @@ import { createHash } from "node:crypto";
 import { fold } from "../../../../libs/common/text/fold.js";
 
 const KEPT = [
+  // The next entry covers these too, but matching whole words is much faster.
+  "[a-z0-9]+",
   // Letters, numbers and symbols. Unicode counts the backtick as a symbol, but people use it as a quotation mark.
   "(?![`´])[\\p{L}\\p{N}\\p{M}\\p{S}]",
   // Punctuation that is part of a name or a formula: C#, 5%, a && b, @types, *.ts

@@ -4,9 +4,15 @@ import type { TrackerState } from "../tracker-state.js";
 /** Matches `app-12`, and also `app-12.3`, which is how beads names a child of that issue. */
 const NUMBERED_ID = /^(.+)-(\d{1,40})(?:\.\d+)*$/s;
 
+/** Has the rows that `nextIds` and a creation read loaded with the next query. */
+export function expectNextIds(state: TrackerState, prefix: string): void {
+  state.repositories.expect([state.repositoryId]);
+  state.idCounters.expect([state.key(prefix.toLowerCase())]);
+}
+
 /** Returns the next `count` ids. Their numbers are above all that an issue has had or that an edge points at. */
 export async function nextIds(state: TrackerState, prefix: string, count: number): Promise<string[]> {
-  state.repositories.expect([state.repositoryId]);
+  expectNextIds(state, prefix);
   const counter = await state.idCounters.get(state.key(prefix.toLowerCase()));
   const highest = BigInt(counter?.highest ?? 0);
   const ids = Array.from({ length: count }, (_, index) => `${prefix}-${highest + BigInt(index + 1)}`);
