@@ -44,6 +44,7 @@ export async function deploy(
   const hosts = hasHosts ? await startHosts(REPLICAS, teardown) : [];
   const servers = await startServers();
   teardown.add(servers.stop);
+  for (const { address } of hosts) servers.admit(`${address}/32`);
   const home = join(folder, "home");
   const databaseUrls = new Map<ServiceName, string>();
   const replicas = new Map<string, Replica[]>();
@@ -77,7 +78,7 @@ export async function deploy(
       started.push(replica);
     }
   }
-  await Promise.all([...replicas.values()].flat().map((replica) => replica.ready()));
+  await Promise.all([...replicas.values()].flat().map((replica) => replica.started()));
 
   return {
     servers,

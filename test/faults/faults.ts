@@ -28,7 +28,7 @@ const { seed, faults, only, clients, pace, minutes, sabotage, oneHost, workers }
   .option("--minutes <count>", "no fault starts after this long", count, 60)
   .option("--one-host", "use no network namespaces, and inject no partitions")
   .option("--no-workers", "start no workers")
-  .addOption(new Option("--sabotage <name>", "break the product on purpose").choices(Object.keys(SABOTAGES)))
+  .addOption(new Option("--sabotage <names...>", "break the product on purpose").choices(Object.keys(SABOTAGES)))
   .parse()
   .opts();
 
@@ -48,8 +48,7 @@ if (!oneHost && !isInNewNetwork()) {
 const teardown = new Teardown();
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => teardown.run().finally(() => process.exit(130)));
 
-const broken = SABOTAGES[sabotage];
-const program = broken ? await buildSabotaged(sabotage, broken) : await builtCli();
+const program = sabotage ? await buildSabotaged(sabotage) : await builtCli();
 const folder = mkdtempSync(join(tmpdir(), "muster-faults-"));
 console.log(`Seed ${seed}. The services' logs are in ${folder}, which stays if the run fails.`);
 
@@ -69,9 +68,11 @@ else writeFileSync(join(folder, "history.json"), JSON.stringify({ violations, ..
 process.exitCode = passed ? 0 : 1;
 
 function judge(): [passed: boolean, verdict: string] {
-  if (broken) {
-    const caught = violations.some(({ kind }) => kind === broken.causes);
-    return [caught, `The checker ${caught ? "caught" : "missed"} ${sabotage}, which causes "${broken.causes}".`];
+  if (sabotage) {
+    const isCaught = (name: string) => violations.some(({ kind }) => kind === SABOTAGES[name].causes);
+    const describe = (name: string) =>
+      `The checker ${isCaught(name) ? "caught" : "missed"} ${name}, which causes "${SABOTAGES[name].causes}".`;
+    return [sabotage.every(isCaught), sabotage.map(describe).join("\n")];
   }
   if (violations.length > 0) return [false, `Failed: see ${join(folder, "history.json")}.`];
   if (run.injected.length < faults) return [false, `Only ${run.injected.length} faults fitted in: raise --minutes.`];

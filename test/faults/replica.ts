@@ -27,6 +27,7 @@ export class Replica {
   #child: ChildProcess | undefined;
   #sent: NodeJS.Signals | undefined;
   #stopped = false;
+  #starts = 0;
   /** Undefined unless it is up. */
   url: string | undefined;
 
@@ -38,6 +39,12 @@ export class Replica {
 
   async ready(): Promise<void> {
     if (!(await eventually(() => this.url !== undefined))) throw new Error(`${this.#options.name} did not start`);
+  }
+
+  /** Like `ready`, for before the first fault, when nothing explains a start that fails. */
+  async started(): Promise<void> {
+    await eventually(() => this.url !== undefined || this.#starts > 3);
+    if (!this.url) throw new Error(`${this.#options.name} did not start: see ${this.#options.logFile}`);
   }
 
   /** Ends the process, and waits for the next one. */
@@ -69,6 +76,7 @@ export class Replica {
   async #supervise(): Promise<void> {
     const { name, command, cwd, env, addressIn, onCrash } = this.#options;
     while (!this.#stopped) {
+      this.#starts += 1;
       const child = spawn(command[0], command.slice(1), { cwd, env, stdio: ["ignore", "pipe", "pipe"] });
       const takeAlong = (): void => void child.kill("SIGKILL");
       process.once("exit", takeAlong);

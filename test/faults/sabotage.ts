@@ -95,22 +95,27 @@ export const SABOTAGES: Readonly<Record<string, Sabotage>> = {
 };
 
 /** The text of the sabotaged file. */
-export function patch({ file, find, put }: Sabotage): string {
-  const pieces = readFileSync(join(PROJECT_ROOT, file), "utf8").split(find);
+export function patch({ file, find, put }: Sabotage, text = readFileSync(join(PROJECT_ROOT, file), "utf8")): string {
+  const pieces = text.split(find);
   if (pieces.length !== 2) throw new Error(`${file} holds "${find}" ${pieces.length - 1} times: update the sabotage.`);
   return pieces.join(put);
 }
 
-/** Builds a `muster` with that line changed, and gives its path. The sources and dist/ stay as they are. */
-export async function buildSabotaged(name: string, sabotage: Sabotage): Promise<string> {
+/** Builds a `muster` with these sabotages, and gives its path. The sources and dist/ stay as they are. */
+export async function buildSabotaged(names: readonly string[]): Promise<string> {
   const plugin: Plugin = {
     name: "sabotage",
     setup: ({ onLoad }) =>
-      onLoad({ filter: /\.ts$/ }, ({ path }) =>
-        path === join(PROJECT_ROOT, sabotage.file) ? { contents: patch(sabotage), loader: "ts" } : undefined,
-      ),
+      onLoad({ filter: /\.ts$/ }, ({ path }) => {
+        const sabotages = names.map((name) => SABOTAGES[name]).filter(({ file }) => path === join(PROJECT_ROOT, file));
+        if (sabotages.length === 0) return undefined;
+        return {
+          contents: sabotages.reduce((text, one) => patch(one, text), readFileSync(path, "utf8")),
+          loader: "ts",
+        };
+      }),
   };
-  const outdir = join(PROJECT_ROOT, "node_modules/.cache/sabotage", name);
+  const outdir = join(PROJECT_ROOT, "node_modules/.cache/sabotage", names.join("+"));
   await build({
     entryPoints: { muster: join(PROJECT_ROOT, "deploy/local/main.ts") },
     outdir,

@@ -74,7 +74,7 @@ export async function startWorkers(
     teardown.add(() => replica.stop());
     return replica;
   });
-  await Promise.all(replicas.map((replica) => replica.ready()));
+  await Promise.all(replicas.map((replica) => replica.started()));
 
   const countOpen = async (): Promise<number> => {
     const list = (filter: object) => caller.ask("TrackerService/ListIssues", { ...FLEET, filter, limit: 1 });

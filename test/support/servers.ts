@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { mkdtempSync, rmSync } from "node:fs";
+import { appendFileSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
@@ -32,6 +32,8 @@ export interface Servers {
   natsStore: string;
   /** Sends a signal to one of these two servers. One that dies of it is started again. */
   signal(server: "nats" | "postgres", signal: NodeJS.Signals): void;
+  /** Lets PostgreSQL's roles connect from these addresses too, with their passwords. */
+  admit(network: string): void;
   /** Kills PostgreSQL, and waits until it has recovered. */
   crashPostgres(): Promise<void>;
   stop(): Promise<void>;
@@ -93,6 +95,10 @@ export async function startServers(): Promise<Servers> {
       },
       natsStore,
       signal,
+      admit(network) {
+        appendFileSync(join(inHome(home, "postgres"), "data/pg_hba.conf"), `host all all ${network} scram-sha-256\n`);
+        signal("postgres", "SIGHUP");
+      },
       async crashPostgres() {
         const killed = running("postgres")?.pid;
         signal("postgres", "SIGKILL");
