@@ -4,7 +4,7 @@ import { atMost, printTable, type Suite } from "./measure.js";
 import { stackCpuMs } from "./memory.js";
 import { scaled } from "./options.js";
 import { seededRandom, sentence } from "./tracker-data.js";
-import { inTrackerDatabase } from "./tracker-database.js";
+import { databaseBytes, inTrackerDatabase } from "./tracker-database.js";
 
 export const comments: Suite = {
   name: "comments",
@@ -25,9 +25,8 @@ export const comments: Suite = {
       await settle(stack);
     };
 
-    const [first, last] = await inTrackerDatabase(stack, async ({ client }) => {
-      const size = async () =>
-        Number((await client.query("select pg_database_size(current_database()) as size")).rows[0].size);
+    const [first, last] = await inTrackerDatabase(stack, async (store) => {
+      const size = () => databaseBytes(store);
       const costOfWindow = async (id: string | undefined) => {
         const [bytes, cpuMs] = [await size(), stackCpuMs(stack.home)];
         await comment(id, window);

@@ -3,6 +3,7 @@ import { availableParallelism, cpus } from "node:os";
 import { stopBenchStacks } from "./bench-stack.js";
 import { board } from "./board.js";
 import { bulk } from "./bulk.js";
+import { capacity } from "./capacity.js";
 import { commands } from "./commands.js";
 import { comments } from "./comments.js";
 import { everyday, million } from "./everyday.js";
@@ -33,6 +34,7 @@ const SUITES: readonly Suite[] = [
   isolation,
   comments,
   waiters,
+  capacity,
   bulk,
   released,
   commands,

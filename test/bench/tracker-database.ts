@@ -18,3 +18,7 @@ export async function inTrackerDatabase<Result>(
     await teardown.run();
   }
 }
+
+export async function databaseBytes({ client }: Store): Promise<number> {
+  return Number((await client.query("select pg_database_size(current_database()) as size")).rows[0].size);
+}

@@ -15,7 +15,7 @@ const CALLS = scaled(2_000, 32);
 const TURNS = 4;
 
 /** Run in this order and as often, each finds work that the one before has left. */
-function operations({ muster, repository }: BenchStack) {
+export function operations({ muster, repository }: BenchStack) {
   const random = seededRandom(1);
   const held: ClaimWorkResponse[] = [];
   return {
@@ -28,6 +28,10 @@ function operations({ muster, repository }: BenchStack) {
       const claimed = await muster.tracker.claimWork({ ...repository, ttl: "1h" });
       assert.ok(claimed.lease);
       held.push(claimed);
+    },
+    heartbeat(index: number) {
+      const { issue, lease } = held[index % held.length];
+      return muster.tracker.renewLease({ ...repository, id: issue?.id, lease: lease?.id });
     },
     close() {
       const { issue, lease } = held.pop() ?? {};
@@ -71,7 +75,8 @@ export const writes: Suite = {
   async run() {
     const [stack, floor] = [await startBenchStack(), await startFloor()];
     try {
-      const work = operations(stack);
+      const { create, claim, close } = operations(stack);
+      const work = { create, claim, close };
       const calls = [floor.write, ...Object.values(work)];
       const [leastRate, ...rates] = await inTurns(stack, calls, (call) => rate(call, CALLS));
       const [leastMs, ...times] = await inTurns(
