@@ -52,6 +52,8 @@ export type ViewRows = Readonly<Record<string, readonly string[]>>;
 export interface History {
   readonly operations: readonly Operation[];
   readonly heartbeats?: readonly Heartbeat[];
+  /** The times in which the tracker, by its own record, took no heartbeats. */
+  readonly stalls?: readonly { readonly from: number; readonly until: number }[];
   /** The repository in which real workers ran, as `owner/name`, and what they landed. */
   readonly fleet?: { readonly repository: string; readonly commits: readonly Commit[] };
   /** Every service's events as PostgreSQL holds them at the end, each stream in order. */

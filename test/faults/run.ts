@@ -89,6 +89,7 @@ export async function runFaults(options: RunOptions, teardown = new Teardown()):
       operations: place.operations,
       heartbeats: await heartbeats,
       fleet: workers && { repository: `${FLEET.owner}/${FLEET.name}`, commits: workers.commits() },
+      stalls: await stores.stalls(),
       log: await stores.log(),
       readings: structuredClone(subscriber.readings),
       ...(await readFinalState(admin, place, repositories)),

@@ -3,7 +3,7 @@ import pg from "pg";
 import { Event } from "../../libs/contracts/index.js";
 import type { Json } from "../support/call.js";
 import type { Deployment } from "./deployment.js";
-import type { ViewRows } from "./history.js";
+import type { History, ViewRows } from "./history.js";
 
 /** Any other table counts as a view, so that a new one is compared without being listed. */
 const NOT_VIEWS = [
@@ -44,6 +44,13 @@ export class Stores {
   async log(): Promise<Event[]> {
     const rows = await this.#fromAll("select envelope from events order by stream_id, position");
     return rows.map(({ envelope }) => Event.decode(envelope));
+  }
+
+  stalls(): Promise<History["stalls"]> {
+    return this.#query(
+      "tracker-projection",
+      'select from_time::float8 as "from", until_time::float8 as until from stalls',
+    );
   }
 
   /** The position of each stream's newest event, by the stream's full name. */

@@ -43,6 +43,7 @@ export async function startWorkers(
     repository: `${FLEET.owner}/${FLEET.name}`,
     keys: [(await caller.ask("ReviewGateService/GetPublicKey", FLEET)).key],
     runners: { default: { kind: "command", command: ["sh", "-c", AGENT, turns] } },
+    gates: {},
     worker: {
       ...{ land: "merge", check: ["test", "!", "-e", "broken"], sandbox: false },
       ...{ lease: "15s", back_off: "0s", max_attempts: 100 },

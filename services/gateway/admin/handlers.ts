@@ -34,13 +34,15 @@ export function adminHandlers({ bus, peers }: ServiceContext): Omit<Handlers<typ
     rebuild: async (_request, call) => {
       const rebuild = async (name: string): Promise<RebuiltService[]> => {
         try {
-          return [{ name, ...(await bus.client(name, LogServiceDefinition).rebuildViews({}, call)) }];
+          const rebuilt = await bus.client(name, LogServiceDefinition).rebuildViews({}, call);
+          // A service with no log of its own rebuilds what it derives from others' events, and has nothing to count.
+          return hasEvents(name) ? [{ name, ...rebuilt }] : [];
         } catch (error) {
           if (expected.has(name) || !isAbsent(error)) throw error;
           return [];
         }
       };
-      return { services: (await Promise.all(peers.filter(hasEvents).map(rebuild))).flat() };
+      return { services: (await Promise.all(peers.map(rebuild))).flat() };
     },
   };
 }

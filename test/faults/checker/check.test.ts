@@ -60,9 +60,9 @@ const [first, second, third] = sound.log;
 const late = { time: new Date(at(10)) };
 const farEnd = (category: string) =>
   fact("far_end_changed", { far_repository_id: "shop", far_issue_id: "t-1", state: { live: true, category } });
-const underLease = (lease: string, rest = {}) => ({
+const underLease = (lease: string, rest = {}, sentAt = 10_000) => ({
   facts: [fact("lease_renewed", { expires_at: at(20) }, "renew", rest)],
-  operations: [call("RenewLease", "renew", { lease }, { answer: { lease: { expires_at: at(20) } } })],
+  operations: [call("RenewLease", "renew", { lease }, { sentAt, answer: { lease: { expires_at: at(20) } } })],
 });
 const withFile = (...lines: string[]) => ({ ...sound, files: new Map([["acme/shop#t-1", lines]]) });
 const failedSync = (error: string) =>
@@ -80,6 +80,7 @@ const read = (sentAt: number, comments: string[]) =>
 const edge = (issue_id: string, depends_on_id: string, more = {}, $case = "edge_added") => ({
   body: { $case, value: { edge: { issue_id, depends_on_id, type: "blocks", ...more } } },
 });
+const farEdge = ($case?: string) => edge("t-2", "t-1", { far_repository_id: "shop" }, $case);
 const about = ($case: string, issue_id: string) => fact($case, { issue_id });
 /** t-2 is claimed after these facts. */
 const claimAfter = (...facts: object[]) =>
@@ -99,6 +100,15 @@ test.each([
   ["a claim after a lease ran out", history({ facts: [fact("lease_expired", {}, "", late), claimed("second", 20)] })],
   ["a claim after a release", history({ facts: [fact("issue_released", {}), claimed("second", 20)] })],
   ["a heartbeat of the holder", history(underLease("first"))],
+  ["a heartbeat that was sent in time and waited", history(underLease("first", late, 9_000))],
+  [
+    "a late heartbeat after a stall",
+    { ...history(underLease("first", late)), stalls: [{ from: 6_000, until: 9_000 }] },
+  ],
+  [
+    "a far end that no edge points at any more",
+    history({ facts: [farEdge(), farEdge("edge_removed"), farEnd("closed")] }),
+  ],
   ["a fair refusal", history({ operations: [call("ClaimWork", "other", {}, refused("issue_claimed"))] })],
   [
     "a refused retry of a call that got through",
@@ -106,7 +116,7 @@ test.each([
   ],
   ["a comment that reached its file", withFile("Seen")],
   ["a sync that a server's absence failed", failedSync("PostgreSQL cannot be reached")],
-  ["a far end that is up to date", history({ facts: [farEnd("closed"), farEnd("open")] })],
+  ["a far end that is up to date", history({ facts: [farEdge(), farEnd("closed"), farEnd("open")] })],
   ["a lease that runs out after a few heartbeats", withBeats(3, 5_000)],
   ["a lease that runs out before its heartbeats", withBeats(20, 10_000)],
   ["lease_lost after the lease's end", lostAt(10_000)],
@@ -233,7 +243,7 @@ test.each([
   ["bad landing", "two commits for one issue", landed(true, true, true)],
   ["bad landing", "a closed issue without a commit", landed(true)],
   ["bad landing", "an issue that stays open", landed(false, true)],
-  ["stale far end", "a far end that is wrong", history({ facts: [farEnd("closed")] })],
+  ["stale far end", "a far end that is wrong", history({ facts: [farEdge(), farEnd("closed")] })],
   ["view differs", "a changed row", { ...sound, views: { live: { issues: ["a"] }, rebuilt: { issues: ["b"] } } }],
   ["view differs", "a doubled row", { ...sound, views: { live: { issues: ["a", "a"] }, rebuilt: { issues: ["a"] } } }],
   ["view differs", "a missing view", { ...sound, views: { live: {}, rebuilt: { issues: ["a"] } } }],

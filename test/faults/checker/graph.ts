@@ -21,6 +21,7 @@ class Graph {
         this.#active.set(own(body.value.issue_id), true);
         break;
       case "issue_created":
+      case "issue_reopened":
         this.#active.set(own(body.value.issue_id), true);
         break;
       case "issue_synced": {

@@ -17,7 +17,13 @@ export function* checkFarEnds({ log, issues }: History): Iterable<Violation> {
   const names = new Map(log.map(({ stream, repository }) => [stream.split(".")[1], repository]));
   const beliefs = new Map<string, { repository: string; far: string; belief: string }>();
   const stateOf = (isLive: boolean, isClosed = false) => (isLive ? (isClosed ? "closed" : "not closed") : "deleted");
+  const edgeCounts = new Map<string, number>();
   for (const { repository, body } of log) {
+    if (body?.$case === "edge_added" || body?.$case === "edge_removed") {
+      const { far_repository_id, depends_on_id } = body.value.edge ?? {};
+      const key = `${repository} ${names.get(far_repository_id)}#${depends_on_id}`;
+      edgeCounts.set(key, (edgeCounts.get(key) ?? 0) + (body.$case === "edge_added" ? 1 : -1));
+    }
     if (body?.$case !== "far_end_changed") continue;
     const { far_repository_id, far_issue_id, state } = body.value;
     const far = `${names.get(far_repository_id)}#${far_issue_id}`;
@@ -25,8 +31,8 @@ export function* checkFarEnds({ log, issues }: History): Iterable<Violation> {
     beliefs.set(`${repository} ${far}`, { repository, far, belief });
   }
   const deleted = deletedIn(log);
-  for (const { repository, far, belief } of beliefs.values()) {
-    if (belief !== stateOf(!deleted.has(far), issues.get(far)?.closed))
+  for (const [key, { repository, far, belief }] of beliefs) {
+    if (edgeCounts.get(key) && belief !== stateOf(!deleted.has(far), issues.get(far)?.closed))
       yield { kind: "stale far end", detail: `${repository} wrongly takes ${far} for ${belief}` };
   }
 }
