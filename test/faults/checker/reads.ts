@@ -17,7 +17,7 @@ export function* checkReads({ operations, log }: History): Iterable<Violation> {
     // Any other failure is a bad answer.
     if (!read.answer && (read.refusal?.reason !== "issue_not_found" || deleted.has(issue))) continue;
     const shown = read.answer ? shownBy(new Map([[issue, read.answer]])) : [];
-    const missed = promises.get(issue)?.find(({ effect, since }) => since < read.sentAt && !shown.includes(effect));
+    const missed = promises.get(issue)?.find(({ effect, since }) => since <= read.sentAt && !shown.includes(effect));
     if (missed)
       yield { kind: "stale read", detail: `a read missed "${missed.effect}", ${read.sentAt - missed.since} ms later` };
   }
