@@ -139,8 +139,10 @@ test("a plan's edges and a long cycle check take few queries", async () => {
     parent: "t-1",
     depends_on: index > 0 ? [`step${index - 1}`] : [],
   }));
+  // A long transaction writes every few hundred events, and does not wait for those statements.
+  const isRead = (text: string) => !text.startsWith("with write_0");
   const graphQueries = async (work: () => Promise<unknown>) =>
-    (await queriesDuring(work)).filter(({ text }) => /\b(edges|far_key)\b/.test(text)).length;
+    (await queriesDuring(work)).filter(({ text }) => isRead(text) && /\b(edges|far_key)\b/.test(text)).length;
   expect(await graphQueries(() => tracker.call("CreateIssues", { issues }))).toBeLessThan(10);
   expect(await graphQueries(() => expectRefusal(link(tracker, "t-2", "t-401"), "dependency_cycle"))).toBeLessThan(60);
 });
