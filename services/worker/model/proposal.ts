@@ -12,7 +12,9 @@ const BARE_PLAN = /^issues:/m;
 
 /** Finds the plan in an agent's message: the one code block that lists issues, or else YAML without a block. */
 export function readProposal(message: string): Proposal {
-  const [found, second] = [...message.matchAll(CODE_BLOCK)].filter(({ groups }) => LISTS_ISSUES.test(groups?.body ?? ""));
+  const [found, second] = [...message.matchAll(CODE_BLOCK)].filter(({ groups }) =>
+    LISTS_ISSUES.test(groups?.body ?? ""),
+  );
   if (second) return { fault: "Several blocks of the last message list issues: give the whole plan in one." };
   const start = found?.index ?? message.search(BARE_PLAN);
   if (start === -1) return { fault: "The last message has no YAML block that lists issues." };

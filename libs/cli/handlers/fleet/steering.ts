@@ -60,7 +60,8 @@ export async function retry(invocation: Invocation<{ grant?: string }>): Promise
   const retried = await invocation.client.call("FleetService/RetryJob", { ...(await named(invocation)), grant_usd });
   return report(retried, ({ job, changed }, style) => {
     const id = nameOf(job, style);
-    if (grant_usd) return `${id} may now cost ${dollars(job?.cost_limit_usd ?? 0)} in all${job?.state === "stuck" ? "" : ", and goes on"}.`;
+    if (grant_usd)
+      return `${id} may now cost ${dollars(job?.cost_limit_usd ?? 0)} in all${job?.state === "stuck" ? "" : ", and goes on"}.`;
     return changed ? `Sent ${id} back to the workers.` : `${id} is neither stuck nor backing off.`;
   });
 }

@@ -66,7 +66,9 @@ export function steeringHandlers(store: TrackerStore): FleetHandlers<Names> {
         const budget = await readBudget(session.view, (await requireJobRows(session.view, id)).job, isGrant);
         return change(session, id, (rows, now) => [
           ...decideGrant(rows, grant_usd, budget),
-          ...(isGrant && WAITS_FOR_A_DECISION.includes(rows.job.job.stuck_on ?? "") ? [] : decideRetry(rows, stuck_on, now)),
+          ...(isGrant && WAITS_FOR_A_DECISION.includes(rows.job.job.stuck_on ?? "")
+            ? []
+            : decideRetry(rows, stuck_on, now)),
         ]);
       }),
   };

@@ -3,7 +3,10 @@ import { Refusal } from "../../../../libs/contracts/refusal.js";
 import type { TrackerState } from "../../store/tracker-state.js";
 
 const MESSAGES: ReadonlyMap<string | undefined, string> = new Map([
-  ["plan", "A planner cannot file issues, because only a person's approval creates them: put them in the plan in your last message."],
+  [
+    "plan",
+    "A planner cannot file issues, because only a person's approval creates them: put them in the plan in your last message.",
+  ],
   ["report", "An agent that writes a report cannot file issues: list the work that should follow in the report."],
 ]);
 
