@@ -143,7 +143,7 @@ describe.skipIf(!hasAgents)("with a real program", () => {
   });
 
   test.each(NATIVE)("a full context starts a new conversation of $name from the record", async (program) => {
-    const check = ["sh", "-c", "test -e b.txt || { echo missing-$((2 * 4)); exit 1; }"];
+    const check = ["sh", "-c", "test ! -e a.txt || test -e b.txt || { echo missing-$((2 * 4)); exit 1; }"];
     const project = await newAgentProject(stack, program, {}, { worker: { check, max_attempts: 1 } });
     // All that follows the old conversation's two answers is too long, also a request to compact it.
     const isFull = (text) => project.model.requests("agent").length > 2 && !text.includes("filled the model's context");

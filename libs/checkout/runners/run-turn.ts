@@ -12,7 +12,7 @@ import { type FailureKind, RunnerFailure, SilenceError, TurnError } from "./erro
 import type { AgentEvent } from "./events.js";
 import { askGemini } from "./gemini/gemini.js";
 import { askOpencode, isOpencode } from "./opencode/opencode.js";
-import { withPrices } from "./prices.js";
+import { pricing } from "./prices.js";
 import { type ActiveTurn, type Reply, type Turn, trustsFolder } from "./turn.js";
 import { TurnMonitor } from "./turn-monitor.js";
 import { explainEvent, openTurnSandbox } from "./turn-sandbox.js";
@@ -47,9 +47,10 @@ export async function runTurn(settings: RunnerSettings, turn: Turn): Promise<Rep
   const env = { ...turn.env, MUSTER_TOKEN: turn.tools?.token };
   const keyNames = "api_key_env" in settings && settings.api_key_env ? [settings.api_key_env] : [];
   const mask = (text: string): string => maskSecrets(text, { ...turn.env, RUN_TOKEN: turn.tools?.token }, keyNames);
+  const withPrices = pricing(settings.prices);
   const emit = (event: AgentEvent): void => {
     monitor.observe(event);
-    turn.onEvent?.(withPrices(event, settings.prices));
+    turn.onEvent?.(withPrices(event));
     if (sandbox) explainEvent(sandbox, event);
   };
   try {
