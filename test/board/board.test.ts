@@ -789,7 +789,7 @@ describe.skipIf(!chromium)("in Chromium", () => {
     });
     await page.route("**/CreateIssue", (route) => answered.then(() => route.continue()));
     await page.keyboard.type("Checkout");
-    for (const key of ["Tab", "e", "Tab", "Tab", "Tab", "Space", "Enter"]) await page.keyboard.press(key);
+    for (const key of ["Tab", "e", "Tab", "Tab", "Tab", "Tab", "Space", "Enter"]) await page.keyboard.press(key);
     await page.keyboard.type("API\nForm, after t-13 and not t-99\nReceipt\n");
     answer();
     await created().toEqual(["t-12", "t-13", "t-14", "t-15"]);

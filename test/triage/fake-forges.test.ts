@@ -330,11 +330,11 @@ describe("GitHub", () => {
     await expectRefusal(read(2), "invalid_argument", "that Muster opened");
 
     github.jobs.push({ sha: sha("1"), name: "lint", conclusion: "timed_out", log: "" });
+    const failures = Array(2).fill("check_failed by nobody: implementer");
+    await expect.poll(() => triage.verdicts(1)).toEqual(failures);
     thread.state.mergeable = false;
-    await expect
-      .poll(() => triage.verdicts(1))
-      .toEqual(["check_failed by nobody: implementer", "conflict by nobody: implementer"]);
-    expect(await triage.dispatches()).toMatchObject([{ causes: [{ count: 1 }, { count: 1 }] }]);
+    await expect.poll(() => triage.verdicts(1)).toEqual([...failures, "conflict by nobody: implementer"]);
+    expect(await triage.dispatches()).toMatchObject([{ causes: [{ count: 2 }, { count: 1 }] }]);
     const { events } = await stack.call("EventService/ListEvents", { ...triage.repository, limit: 500 });
     expect(JSON.stringify(events)).not.toContain("LOGGED");
     thread.state.state = "closed";

@@ -45,6 +45,8 @@ export const ACCESS_COMMANDS: readonly Command[] = inArea("Access", [
   defineCommand({
     usage: "repo delete <OWNER/NAME>",
     summary: "Delete an archived repository for good",
+    details:
+      "Its events stay in the databases, where `muster redact` can no longer reach them. So redact any secret first.",
     load: async () => (await import("../handlers/access/repository-changes.js")).remove,
   }),
   defineCommand({

@@ -3,6 +3,11 @@ const MIN_LINE_LENGTH = 16;
 const MIN_UNMARKED_CUT_LENGTH = 32;
 /** A part of the text that ends or begins at an ellipsis counts from this length. */
 const MIN_CUT_LENGTH = 12;
+/** Many secrets share these, so texts that never held this one have them too: `sk-ant-api03-`, or a key's first line. */
+const VENDOR_PREFIX = /^(?:[a-z\d]{1,6}[-_]){1,3}/;
+const PEM_BOUNDARY = /^-----(?:BEGIN|END) [A-Z\d ]+-----$/;
+/** A cut start needs at least this many characters after its vendor's prefix. */
+const MIN_OWN_LENGTH = 4;
 
 export type Span = readonly [start: number, end: number];
 
@@ -22,7 +27,7 @@ export class TextFinder {
       whole,
       whole.replaceAll("\n", "\r\n"),
       whole.replace(/\s+/g, " "),
-      ...lines.filter((line) => line.length >= MIN_LINE_LENGTH && hasLetterOrDigit(line)),
+      ...lines.filter((line) => line.length >= MIN_LINE_LENGTH && hasLetterOrDigit(line) && !PEM_BOUNDARY.test(line)),
     ];
     // In encoded text only ASCII letters can be lowered, so the usual cases of other letters are forms of their own.
     const cased = plain.flatMap((form) => [
@@ -46,8 +51,10 @@ export class TextFinder {
     for (const cut of indexesOf(searched, this.#ellipsis)) {
       const after = cut + this.#ellipsis.length;
       const [end, start] = [searched[cut - 1] === " " ? cut - 1 : cut, searched[after] === " " ? after + 1 : after];
-      for (const form of this.#forms)
-        spans.push(...startBefore(searched, end, form, MIN_CUT_LENGTH), ...endAfter(searched, start, form));
+      for (const form of this.#forms) {
+        const min = Math.max(MIN_CUT_LENGTH, (VENDOR_PREFIX.exec(form)?.[0].length ?? 0) + MIN_OWN_LENGTH);
+        spans.push(...startBefore(searched, end, form, min), ...endAfter(searched, start, form));
+      }
     }
     const joined: [number, number][] = [];
     for (const [start, end] of spans.sort((a, b) => a[0] - b[0])) {
