@@ -105,7 +105,7 @@ test("a service that is full refuses at once, whichever gateways the calls come 
   const finished = new Promise<void>((resolve) => {
     finish = resolve;
   });
-  const empty = { epoch: "", streams: [] };
+  const empty = { epoch: "", streams: [], unchanged: false };
   bus.serve(LogServiceDefinition, {
     listStreams: (_, { context }) => (context.lane ? empty : finished.then(() => empty)),
   });
