@@ -14,7 +14,7 @@ const servers = useServers();
 test("an import that is under way keeps its file through a crash of PostgreSQL", async () => {
   await runService(servers, servers.databaseUrl, trackerService);
   const tracker = (await connectBus(servers, "asker")).client(trackerService.name, TrackerServiceDefinition);
-  const repository = { id: randomUUID(), full_name: "acme/shop", prefix: "t", role: Role.ROLE_WRITE };
+  const repository = { id: randomUUID(), full_name: "acme/shop", prefix: "t", role: Role.ROLE_WRITE, former_names: [] };
   const options = { context: { ...systemContext(), repository } };
   await tracker.stageImport({ import_id: "file", data: Buffer.from('{"id":"t-1","title":"Kept"}\n') }, options);
 
@@ -30,7 +30,13 @@ test("a lease that runs out while the tracker is down is extended, and then ends
   const first = await runService(servers, servers.databaseUrl, trackerService);
   const bus = await connectBus(servers, "asker");
   const tracker = bus.client(trackerService.name, TrackerServiceDefinition);
-  const repository = { id: randomUUID(), full_name: "acme/outage", prefix: "t", role: Role.ROLE_WRITE };
+  const repository = {
+    id: randomUUID(),
+    full_name: "acme/outage",
+    prefix: "t",
+    role: Role.ROLE_WRITE,
+    former_names: [],
+  };
   const options = { context: { ...systemContext(), repository } };
   await tracker.createIssue({ fields: { title: "Work" } }, options);
   const { lease } = await tracker.claimWork({ ttl: TTL }, options);
@@ -49,7 +55,13 @@ test("a lease that runs out while the tracker is down is extended, and then ends
 async function inNewRepository(name: string) {
   const service = await runService(servers, servers.databaseUrl, trackerService);
   const bus = await connectBus(servers, "asker");
-  const repository = { id: randomUUID(), full_name: `acme/${name}`, prefix: "t", role: Role.ROLE_WRITE };
+  const repository = {
+    id: randomUUID(),
+    full_name: `acme/${name}`,
+    prefix: "t",
+    role: Role.ROLE_WRITE,
+    former_names: [],
+  };
   const tracker = bus.client(trackerService.name, TrackerServiceDefinition);
   return { service, bus, tracker, options: { context: { ...systemContext(), repository } } };
 }

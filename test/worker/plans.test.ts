@@ -125,7 +125,9 @@ test("a report closes its issue, lands nothing, and reaches the agent that waite
 
 test("a report is stored whole, also if its last usage passes the limit on cost", SLOW, async () => {
   const report = "# Audit\n\nNO CHANGE: keep the salt.\n\n**INTENT:** charge once";
-  const project = await newPlanning(stack, { plan: { "t-1": [{ text: report, usage: { cost_usd: 1.2 } }] } });
+  const project = await newPlanning(stack, {
+    plan: { "t-1": [{ text: report, write: {}, usage: { cost_usd: 1.2 } }] },
+  });
   await project.text(["fleet", "--run-cost", "1"]);
   await project.text(["create", "Audit the payments", "--deliver", "report"]);
   expect(await project.once()).toMatchObject({ outcome: "reported", cost_usd: 1.2 });
