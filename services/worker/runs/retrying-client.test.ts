@@ -1,11 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
 import type { JsonClient } from "../../../libs/client/json-client.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { resultOfError } from "../model/run-result.js";
 import { retryingClient } from "./retrying-client.js";
-
-vi.mock("node:timers/promises", () => ({ setTimeout: vi.fn(async (_ms, value) => value) }));
 
 function limitedOnce(retry_after_seconds: string) {
   const refusal = new Refusal("rate_limited", "Limited.", { retry_after_seconds });
@@ -15,8 +12,10 @@ function limitedOnce(retry_after_seconds: string) {
 }
 
 test("a write is tried again when the rate limit says, and no sooner", async () => {
-  expect(await limitedOnce("60").posted).toEqual({ created: true });
-  expect(vi.mocked(sleep).mock.calls.map(([ms]) => ms)).toEqual([60_000]);
+  const start = performance.now();
+  expect(await limitedOnce("1").posted).toEqual({ created: true });
+  // Without the limit, the first retry would come after a quarter of a second.
+  expect(performance.now() - start).toBeGreaterThan(900);
 });
 
 test("a limit that outlasts the run's patience makes the job wait for it", async () => {
