@@ -127,6 +127,14 @@ describe("a plan", () => {
     expect(await t.all()).toEqual(["t-1"]);
   });
 
+  test("still waits after a grant", async () => {
+    const t = await setUp();
+    await t.create("Checkout", { deliver: "plan" });
+    await t.propose();
+    await t.fleet.call("RetryJob", { id: "t-1", grant_usd: 5 });
+    expect((await t.fleet.call("GetPlan", { id: "t-1" })).state).toBe("waiting");
+  });
+
   test("a planner can neither file issues nor deliver anything else, and a late plan is dropped", async () => {
     const t = await setUp();
     await t.create("Checkout", { deliver: "plan", issue_type: "epic" });
@@ -153,6 +161,15 @@ describe("a plan", () => {
     expect((await work.finish("planned", { plan: { issues: ISSUES } })).lease_lost).toBe(true);
     expect([(await t.fleet.call("GetPlan", { id: "t-1" })).plan, await t.all()]).toEqual([null, ["t-1"]]);
   });
+});
+
+test("the agent of a report cannot file issues", async () => {
+  const t = await setUp();
+  await t.create("Audit", { deliver: "report" });
+  const { run } = await t.fleet.start(ANYTHING);
+  const { token } = await stack.call("AccessService/CreateToken", { repositories: [t.fullName], run_id: run.id });
+  const filing = stack.call("TrackerService/CreateIssue", { ...t.repository, fields: { title: "A" } }, { token });
+  await expectRefusal(filing, "permission_denied", "in the report");
 });
 
 test("a worker or a claim that does not ask for plans and reports gets neither, even one reserved for its machine", async () => {

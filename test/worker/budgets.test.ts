@@ -55,6 +55,7 @@ test("an agent that keeps spending is stopped at the issue's limit, and lands it
   expect(project.calls("implement")).toHaveLength(2);
 
   await expect(project.call("FleetService/RetryJob", { id: "t-1" })).rejects.toThrow("--grant");
+  await expect(project.call("FleetService/ReworkChange", { id: "t-1", text: "Go on" })).rejects.toThrow("--grant");
   const { token } = await stack.newAccount(project.repository);
   const granting = stack.call("FleetService/RetryJob", { ...project.repository, id: "t-1", grant_usd: 5 }, { token });
   await expect(granting).rejects.toMatchObject({ reason: "permission_denied" });

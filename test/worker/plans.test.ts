@@ -134,3 +134,12 @@ test("a report is stored whole, also if its last usage passes the limit on cost"
   expect(await project.issue()).toMatchObject({ status: "closed", report });
   expect(await project.text(["show", "t-1"])).toMatch(/^ +NO CHANGE: keep the salt\.$/m);
 });
+
+test("a plan's issues get the label that its worker asks for, if the planner forgets it", SLOW, async () => {
+  const plan = { "t-1": [proposing(API, { ...FORM, labels: ["ui", "agent"] })] };
+  const project = await newPlanning(stack, { plan, worker: { filter: { label: "agent" } } });
+  await project.add("Checkout", { fields: { title: "Checkout", deliver: "plan" }, labels: ["agent"] });
+  expect((await project.once()).outcome).toBe("planned");
+  const { issues } = (await project.call("FleetService/GetPlan", { id: "t-1" })).plan;
+  expect(issues.map(({ labels }) => labels.toSorted())).toEqual([["agent"], ["agent", "ui"]]);
+});
