@@ -28,10 +28,8 @@ export async function fileIssue(
     ...(assignee && { assignee }),
   };
   const request = { request_id: failureId(branch, red), fields, labels };
-  const { issue } = await tracker.createIssue(request, asMuster(call.repository)).catch((error: unknown) => {
-    if (error instanceof Refusal && error.reason === "request_id_reused") return { issue: undefined };
-    throw error;
-  });
+  const created = await tracker.createIssue(request, asMuster(call.repository)).catch(ignoring("request_id_reused"));
+  const issue = created?.issue;
   if (!issue) return "";
   await store.systemCommand(call.repository, async ({ view, append }) => {
     const value = { branch, commit: red.commit, issue_id: issue.id, log };
@@ -43,11 +41,8 @@ export async function fileIssue(
 /** Whether an issue that was filed has been closed or deleted. */
 export async function isClosed({ tracker }: QueueContext, call: Call, id: string): Promise<boolean> {
   if (!id) return false;
-  const { issue } = await tracker.getIssue({ id }, asMuster(call.repository)).catch((error: unknown) => {
-    if (error instanceof Refusal && error.reason === "issue_not_found") return { issue: undefined };
-    throw error;
-  });
-  return !issue || hasCategory(issue, "closed");
+  const found = await tracker.getIssue({ id }, asMuster(call.repository)).catch(ignoring("issue_not_found"));
+  return !found?.issue || hasCategory(found.issue, "closed");
 }
 
 function failureId(branch: string, { since }: RedBase): string {
@@ -63,12 +58,18 @@ export async function closeIssues(
   const { branch } = queue;
   for (const issue_id of queue.issuesToClose) {
     const request = { id: issue_id, reason: `The check passes on ${branch} again.`, force: true };
-    await tracker.closeIssue(request, asMuster(stream)).catch((error: unknown) => {
-      if (!(error instanceof Refusal) || error.reason !== "issue_not_found") throw error;
-    });
+    await tracker.closeIssue(request, asMuster(stream)).catch(ignoring("issue_not_found"));
     await store.systemCommand(stream, async ({ view, append }) => {
       if ((await view.queue(branch)).issuesToClose.includes(issue_id))
         await append({ $case: "base_issue_closed", value: { branch, issue_id } });
     });
   }
+}
+
+/** For `catch`: turns one kind of refusal into undefined, and throws any other error again. */
+function ignoring(reason: Refusal["reason"]): (error: unknown) => undefined {
+  return (error) => {
+    if (error instanceof Refusal && error.reason === reason) return undefined;
+    throw error;
+  };
 }

@@ -10,7 +10,7 @@ import {
   StopJobResponse,
 } from "../../../../libs/contracts/index.js";
 import { Refusal } from "../../../../libs/contracts/refusal.js";
-import { decideGrant } from "../../model/fleet/decide-budget.js";
+import { decideGrant, requireBudgetLeft } from "../../model/fleet/decide-budget.js";
 import {
   commitInFlight,
   decideAnswer,
@@ -51,11 +51,9 @@ export function steeringHandlers(store: TrackerStore): FleetHandlers<Names> {
 
     reworkChange: ({ id, text }, call) =>
       store.command(call, ReworkChangeResponse, async (session) => {
-        const budget = await readBudget(session.view, (await requireJobRows(session.view, id)).job, false);
-        return change(session, id, (rows, now) => [
-          ...decideGrant(rows, undefined, budget),
-          ...decideRework(rows, text, now),
-        ]);
+        const current = await requireJobRows(session.view, id);
+        requireBudgetLeft(current, await readBudget(session.view, current.job));
+        return change(session, id, (rows, now) => decideRework(rows, text, now));
       }),
 
     retryJob: ({ id, stuck_on, grant_usd }, call) =>

@@ -24,14 +24,14 @@ import type { TrackerState } from "../../store/tracker-state.js";
 import type { TrackerStore } from "../../store/tracker-view.js";
 import { commentsOf } from "../history/queries.js";
 import { readIssue } from "../issues/commands.js";
-import { refusePlanner } from "../issues/planner-limit.js";
+import { requireMayFileIssues } from "../issues/may-file.js";
 
 export function intakeHandlers(store: TrackerStore): Handlers<typeof IntakeServiceDefinition> {
   return {
     fileDraft(draft, call) {
       if (draft.preview) return readAt(store, call, "", (snapshot) => preview(snapshot, draft, call));
       return store.command(call, FileDraftResponse, async ({ view, append, now }) => {
-        await refusePlanner(view, call.actor);
+        await requireMayFileIssues(view, call.actor);
         const existing = await findMatch(view, draft);
         const [id = ""] = existing ? [existing.id] : await nextIds(view, call.repository.prefix, 1);
         const { settings } = await view.repository();

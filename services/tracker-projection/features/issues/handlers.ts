@@ -30,8 +30,8 @@ import { setParent } from "../edges/add-edge.js";
 import { EdgeTargets } from "../edges/targets.js";
 import type { TrackerHandlers } from "../handlers.js";
 import { issueCommand, readIssue } from "./commands.js";
+import { requireMayFileIssues } from "./may-file.js";
 import { checkPlanSize, createPlanned, idsByKey, plannedEdges } from "./plan.js";
-import { refusePlanner } from "./planner-limit.js";
 import { updateIssues } from "./update-many.js";
 
 /** A plan with more issues than this counts as a long write. */
@@ -61,7 +61,7 @@ export function issueHandlers(
     const named = plan.flatMap(plannedEdges).map(({ target }) => target);
     const targets = await EdgeTargets.of(store, call, named);
     const work = async (session: TrackerSession): Promise<Response> => {
-      await refusePlanner(session.view, call.actor);
+      await requireMayFileIssues(session.view, call.actor);
       return respond(session.view, await createPlanned(session, call, plan, targets));
     };
     // A plan locks the other repositories only at its end.

@@ -46,22 +46,28 @@ export function decideNoMoreAttempts(rows: RunRows, budget: Budget): EventBody[]
   return summary ? [jobStuck(rows, BUDGET_REASON, { summary, stuck_on: "budget" })] : [];
 }
 
-/** Decides what a retry does to the job's limit. Without a grant, a job that would be stopped again at once is refused. */
-export function decideGrant(
-  { job: { job }, issue }: JobRows,
-  grantUsd: number | undefined,
-  budget: Budget,
-): EventBody[] {
+/** Refuses to send back a job that was stopped at its limit and would be stopped again at once. */
+export function requireBudgetLeft({ job: { job }, issue }: JobRows, budget: Budget): void {
+  if (job.stuck_on !== "budget" || !issueLimitReached(job, budget)) return;
   const id = issue?.id ?? job.id;
+  const advice = `\`muster retry ${shellWord(id)} --grant DOLLARS\` lets it spend more`;
+  throw new Refusal("wrong_job_state", `${id} has reached the limit for one issue: ${advice}.`, {
+    id,
+    state: job.state,
+  });
+}
+
+/** Decides what a retry does to the job's limit: a grant raises it, and without one there must be money left. */
+export function decideGrant(rows: JobRows, grantUsd: number | undefined, budget: Budget): EventBody[] {
   if (grantUsd === undefined) {
-    const reached = job.stuck_on === "budget" && issueLimitReached(job, budget);
-    if (!reached) return [];
-    const advice = `\`muster retry ${shellWord(id)} --grant DOLLARS\` lets it spend more`;
-    throw new Refusal("wrong_job_state", `${id} has reached the limit for one issue: ${advice}.`, {
-      id,
-      state: job.state,
-    });
+    requireBudgetLeft(rows, budget);
+    return [];
   }
+  const {
+    job: { job },
+    issue,
+  } = rows;
+  const id = issue?.id ?? job.id;
   if (!(Number.isFinite(grantUsd) && grantUsd > 0))
     throw invalid("grant_usd", `is ${grantUsd}: give an amount above 0`);
   if (issue?.category === "closed")

@@ -100,9 +100,13 @@ export class Attempt {
     const isJudged = checks.exists && checks.reportsTo && !destination.ownBranch;
     const verdict = isJudged ? await judge.judge(worktree.base, performance.now()) : undefined;
     if (!verdict || verdict.state === "passed") return failed(`The setup failed: ${failure}.`);
-    if (verdict.state === "failed" && !judge.holds(verdict)) return undefined;
-    const held = judge.holds(verdict) && (await judge.hold(worktree.base, verdict.issueId));
-    return held || { outcome: "released", summary: "The setup failed on a base that has since changed." };
+    const startAgain: RunResult = {
+      outcome: "released",
+      summary: "The setup failed on a base that has since changed.",
+    };
+    if (verdict.state === "moved") return startAgain;
+    if (!judge.holds(verdict)) return undefined;
+    return (await judge.hold(worktree.base, verdict.issueId)) ?? startAgain;
   }
 
   async #newConversation(hasEarlierWork: boolean): Promise<Conversation> {

@@ -11,7 +11,7 @@ const MESSAGES: ReadonlyMap<string | undefined, string> = new Map([
 ]);
 
 /** Refuses an issue from the agent of a plan or a report, because each further attempt would file it again. */
-export async function refusePlanner(state: TrackerState, { run_id }: Actor): Promise<void> {
+export async function requireMayFileIssues(state: TrackerState, { run_id }: Actor): Promise<void> {
   const message = run_id && MESSAGES.get((await state.runs.get(state.key(run_id)))?.run.deliver);
   if (!message) return;
   throw new Refusal("permission_denied", message, { run_id });
