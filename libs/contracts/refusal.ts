@@ -138,3 +138,11 @@ export function askedWaitMs(error: unknown): number {
 export function isUnavailable(error: unknown): boolean {
   return error instanceof Refusal && error.reason === "unavailable";
 }
+
+/** For `catch`: turns one kind of refusal into undefined, and throws any other error again. */
+export function ignoring(reason: Reason): (error: unknown) => undefined {
+  return (error) => {
+    if (error instanceof Refusal && error.reason === reason) return undefined;
+    throw error;
+  };
+}

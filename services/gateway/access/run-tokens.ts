@@ -1,6 +1,6 @@
 import { type CreateTokenRequest, FleetServiceDefinition, type Run } from "../../../libs/contracts/index.js";
 import { RepositoryAccess } from "../../../libs/contracts/internal.js";
-import { quote, Refusal } from "../../../libs/contracts/refusal.js";
+import { ignoring, quote, Refusal } from "../../../libs/contracts/refusal.js";
 import type { Bus } from "../../../libs/server/bus/bus.js";
 import { systemContext } from "../../../libs/server/bus/call.js";
 
@@ -16,13 +16,8 @@ export function activeRunFinder(bus: Bus): FindActiveRun {
   return async (repositoryId, id) => {
     const repository = RepositoryAccess.fromPartial({ id: repositoryId });
     const context = { ...systemContext(), repository, timeout_ms: LOOKUP_TIMEOUT_MS };
-    try {
-      const { run } = await tracker.getRun({ id }, { context });
-      return run?.outcome === "running" ? run : undefined;
-    } catch (error) {
-      if (error instanceof Refusal && error.reason === "not_found") return undefined;
-      throw error;
-    }
+    const found = await tracker.getRun({ id }, { context }).catch(ignoring("not_found"));
+    return found?.run?.outcome === "running" ? found.run : undefined;
   };
 }
 

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { JudgeBaseRequest, RedBase } from "../../../libs/contracts/index.js";
-import { Refusal } from "../../../libs/contracts/refusal.js";
+import { ignoring } from "../../../libs/contracts/refusal.js";
 import { hasCategory } from "../../../libs/domain/issues/vocabulary.js";
 import type { Call } from "../../../libs/server/bus/call.js";
 import type { StreamName } from "../../../libs/server/event-store/session.js";
@@ -64,12 +64,4 @@ export async function closeIssues(
         await append({ $case: "base_issue_closed", value: { branch, issue_id } });
     });
   }
-}
-
-/** For `catch`: turns one kind of refusal into undefined, and throws any other error again. */
-function ignoring(reason: Refusal["reason"]): (error: unknown) => undefined {
-  return (error) => {
-    if (error instanceof Refusal && error.reason === reason) return undefined;
-    throw error;
-  };
 }

@@ -1,5 +1,5 @@
 import { invalid } from "../../../libs/contracts/arguments.js";
-import { Refusal } from "../../../libs/contracts/refusal.js";
+import { ignoring, Refusal } from "../../../libs/contracts/refusal.js";
 import { runIdOf } from "../../../libs/domain/runs/run-id.js";
 import type { Call } from "../../../libs/server/bus/call.js";
 import { noticeSubject } from "../../../libs/server/bus/subjects.js";
@@ -19,10 +19,7 @@ export function writeHandlers({ db, bus, fleet }: RunsContext): RunsHandlers<"ap
 
   /** A run's id is a hash of its lease, so a lease that names a run of this repository is that run's. */
   const checkLease = async (key: RunKey, call: Call): Promise<void> => {
-    const { run } = await fleet.getRun({ id: key.runId }, call).catch((error: unknown) => {
-      if (error instanceof Refusal && error.reason === "not_found") return { run: undefined };
-      throw error;
-    });
+    const run = (await fleet.getRun({ id: key.runId }, call).catch(ignoring("not_found")))?.run;
     if (!run || !acceptsWrites(run, Date.now())) {
       throw new Refusal("lease_lost", "This lease belongs to no run that is running in this repository: send no more.");
     }
