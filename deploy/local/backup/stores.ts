@@ -5,6 +5,7 @@ import { isOptionalService } from "../../../libs/domain/services/optional-servic
 import { schemaOf } from "../../../libs/server/event-store/log-tables.js";
 import { createLogger } from "../../../libs/server/runtime/logger.js";
 import { loadSettings } from "../../../libs/server/runtime/settings.js";
+import { CLIENT_KEEP_ALIVE, SERVER_KEEP_ALIVE } from "../../../libs/server/sql/keep-alive.js";
 import { databaseVariable, ownDatabaseUrl, servicesWithDatabase } from "../configuration.js";
 import { inHome } from "../home/layout.js";
 import { homeHolder, lockHome, stopOrphans } from "../home/lock.js";
@@ -29,7 +30,7 @@ interface StoreAccess {
 }
 
 /** Turns off timeouts that could interrupt a COPY, and picks text formats that any server can read back. */
-const SESSION_SETTINGS = `
+const SESSION_SETTINGS = `${SERVER_KEEP_ALIVE};
   set statement_timeout = 0; set idle_in_transaction_session_timeout = 0;
   set datestyle = iso; set intervalstyle = postgres; set extra_float_digits = 3`;
 
@@ -111,7 +112,7 @@ async function privateDatabases(
 async function connect(service: ServiceName, connectionString: string, teardown: Teardown): Promise<pg.Client> {
   const options = { connectionString, application_name: "muster-backup", connectionTimeoutMillis: 20_000 };
   // The error event can be ignored, because the next query on a broken connection fails too.
-  const client = new pg.Client({ ...options, keepAlive: true }).on("error", () => {});
+  const client = new pg.Client({ ...options, ...CLIENT_KEEP_ALIVE }).on("error", () => {});
   teardown.add(() => client.end());
   await client.connect().catch((cause: Error) => {
     const message = `The database of ${service} cannot be reached (${cause.message}): check that it runs, and ${databaseVariable(service)} or MUSTER_DATABASE_URL.`;

@@ -5,6 +5,7 @@ import { VERSION } from "../../contracts/version.js";
 import { StatementCompiler } from "./compiler.js";
 import { Connection } from "./connection.js";
 import { databaseUnavailable } from "./errors.js";
+import { CLIENT_KEEP_ALIVE, SERVER_KEEP_ALIVE } from "./keep-alive.js";
 import { StatementNames } from "./statement-names.js";
 import { restoreJson, restoreText } from "./stored-text.js";
 
@@ -24,8 +25,8 @@ const POOL_SIZE = 10;
  * resort. That inflates cost estimates, which would trigger the JIT compiler. The last setting frees the locks of a
  * replica that has frozen.
  */
-const SESSION_SETTINGS =
-  "set enable_seqscan = off; set jit = off; set random_page_cost = 1.1; set idle_in_transaction_session_timeout = '2min'";
+const SESSION_SETTINGS = `${SERVER_KEEP_ALIVE};
+  set enable_seqscan = off; set jit = off; set random_page_cost = 1.1; set idle_in_transaction_session_timeout = '2min'`;
 
 /** Opens a pool. A lost connection is reported as the refusal `unavailable`. */
 export function openDatabase<Tables>(options: DatabaseOptions): Kysely<Tables> {
@@ -47,7 +48,7 @@ function createDriver({ url, schema, logger, onDiskFull }: DatabaseOptions): Dri
     application_name: `muster-${schema} ${VERSION}`,
     max: POOL_SIZE,
     connectionTimeoutMillis: 20_000,
-    keepAlive: true,
+    ...CLIENT_KEEP_ALIVE,
     pipeline: true,
     types: storedTypes(),
     // The listener for errors is added before any `await`: the packet that admits a client may also say that the server has died.
