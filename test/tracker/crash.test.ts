@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { setTimeout as delay } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Role, TrackerServiceDefinition } from "../../libs/contracts/index.js";
 import { LogServiceDefinition, SourcedIssueServiceDefinition } from "../../libs/contracts/internal.js";
@@ -66,22 +67,67 @@ async function inNewRepository(name: string) {
   return { service, bus, tracker, options: { context: { ...systemContext(), repository } } };
 }
 
-test("a full disk is named to the caller and in the status, until writes succeed again", async () => {
-  const { service, tracker, options } = await inNewRepository("full");
-  const create = () => tracker.createIssue({ fields: { title: "Work" } }, options);
-  const problems = async () => (await service.health.check()).problems.join();
+test("a lease outlasts a long write that a crash of PostgreSQL ends", async () => {
+  const { bus, tracker, options } = await inNewRepository("crashed");
+  await tracker.createIssue({ fields: { title: "Work" } }, options);
+  const { lease } = await tracker.claimWork({ ttl: TTL }, options);
+  const stream_id = options.context.repository.id;
+  const lock = `select from tracker_projection.streams where id = '${stream_id}' for update; select pg_sleep(600)`;
+  const longWrite = query(servers.databaseUrl, lock).catch(() => {});
+  const waitsFor = (event: string) =>
+    query(servers.databaseUrl, `select from pg_stat_activity where '${event}' in (wait_event, wait_event_type)`);
+  await expect.poll(() => waitsFor("PgSleep")).toHaveLength(1);
+  const heartbeat = tracker.renewLease({ id: "t-1", lease: lease.id }, options).catch(() => {});
+  await expect.poll(() => waitsFor("Lock")).not.toEqual([]);
+  await letPass(lease.expires_at);
+  // The holder is owed as long again as the stall has lasted, and that has to cover the recovery.
+  await delay(4_000);
+  await servers.crashPostgres();
+  await Promise.all([longWrite, heartbeat]);
+
+  const log = bus.client(trackerService.name, LogServiceDefinition);
+  const next = async () => (await log.readEvents({ stream_id, after: 2, limit: 1 }, options)).events;
+  await expect.poll(next).toHaveLength(1);
+  expect((await next())[0].type).toBe("LeaseRenewed");
+});
+
+/** Refuses events as a full disk does, until the returned function is called. Rows that exist can still be updated. */
+async function fillDisk() {
   await query(
     servers.databaseUrl,
     `create function no_room() returns trigger language plpgsql as $$ begin raise disk_full; end $$;
      create trigger no_room before insert on tracker_projection.events execute function no_room()`,
   );
+  return () => query(servers.databaseUrl, "drop function no_room cascade");
+}
+
+test("a lease that runs out while a full disk refuses its heartbeats is extended", async () => {
+  const { bus, tracker, options } = await inNewRepository("held");
+  await tracker.createIssue({ fields: { title: "Work" } }, options);
+  const { lease } = await tracker.claimWork({ ttl: TTL }, options);
+  const freeDisk = await fillDisk();
+  await expect(tracker.renewLease({ id: "t-1", lease: lease.id }, options)).rejects.toThrow("disk is full");
+  await letPass(lease.expires_at);
+  await freeDisk();
+
+  const log = bus.client(trackerService.name, LogServiceDefinition);
+  const request = { stream_id: options.context.repository.id, after: 2, limit: 1 };
+  await expect.poll(async () => (await log.readEvents(request, options)).events).toHaveLength(1);
+  expect((await log.readEvents(request, options)).events[0].type).toBe("LeaseRenewed");
+});
+
+test("a full disk is named to the caller and in the status, until writes succeed again", async () => {
+  const { service, tracker, options } = await inNewRepository("full");
+  const create = () => tracker.createIssue({ fields: { title: "Work" } }, options);
+  const problems = async () => (await service.health.check()).problems.join();
+  const freeDisk = await fillDisk();
   await expect(create()).rejects.toMatchObject({
     reason: "unavailable",
     message: expect.stringMatching(/disk is full/),
   });
   expect(await problems()).toContain("disk is full");
 
-  await query(servers.databaseUrl, "drop function no_room cascade");
+  await freeDisk();
   const clock = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 11_000);
   onTestFinished(() => clock.mockRestore());
   expect((await create()).issue.id).toBe("t-1");

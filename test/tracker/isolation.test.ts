@@ -1,5 +1,7 @@
+import { setTimeout as delay } from "node:timers/promises";
 import pg from "pg";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { MAX_LOCK_WAIT_MS } from "../../libs/server/event-store/locks.js";
 import { MAX_LONG_WRITES } from "../../libs/server/event-store/long-writes.js";
 import { queriesDuring } from "../support/count-queries.js";
 import { query } from "../support/query.js";
@@ -89,6 +91,40 @@ test("a long plan holds up neither the repositories that it points at, nor edges
   expect(await a.ready()).toContain("t-2");
 });
 
+test("an edge gets into a repository whose lock slow writes keep passing on to each other", async () => {
+  const [a, b] = [await withIssues(1), await withIssues(1)];
+  let isDone = false;
+  const keepLocking = async () => {
+    const lock = `select from tracker_projection.streams where repository = '${a.fullName}' for no key update`;
+    while (!isDone) await query(database(), `${lock}; select pg_sleep(0.25)`);
+  };
+  const writers = Promise.all([keepLocking(), keepLocking(), keepLocking()]);
+  const waiting = "select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'";
+  await expect.poll(async () => (await query(database(), waiting)).length).toBe(2);
+
+  await link(b, "t-1", `${a.fullName}#t-1`).finally(() => {
+    isDone = true;
+    return writers;
+  });
+  expect(await b.ready()).toEqual([]);
+});
+
+test("an edge that has waited long for its turn waits long for the lock at its first try", async () => {
+  const [a, b] = [await withIssues(1), await withIssues(1)];
+  const writes = await pauseWrites();
+  const slow = a.create(PAUSE.title);
+  await writes.reached();
+  const statements = await queriesDuring(async (sent) => {
+    const edge = link(b, "t-1", `${a.fullName}#t-1`);
+    await expect.poll(() => sent().join()).toContain('"repository" as "full_name" from "streams" where id = any');
+    await delay(MAX_LOCK_WAIT_MS);
+    await writes.resume();
+    await Promise.all([slow, edge]);
+  });
+  const firstTry = statements.find(({ text }) => text.includes("set_config('lock_timeout'"));
+  expect(firstTry.values).toEqual([String(MAX_LOCK_WAIT_MS)]);
+});
+
 test("edges into a locked repository wait for it, and hold up no other write", async () => {
   const a = await withIssues(1);
   const others = await Promise.all(Array.from({ length: 12 }, () => withIssues(1)));
@@ -132,6 +168,8 @@ test("two edges inside two repositories cannot close a cycle through both at the
 });
 
 test("a plan's edges and a long cycle check take few queries", async () => {
+  // The queries that update the earlier tests' mirrors would be counted too.
+  await expect.poll(() => query(database(), "select from tracker_projection.stale_mirrors")).toEqual([]);
   const tracker = await withIssues(1);
   const issues = Array.from({ length: 400 }, (_, index) => ({
     key: `step${index}`,

@@ -4,20 +4,19 @@ import { CallClass } from "../../contracts/internal.js";
 import { quote, Refusal } from "../../contracts/refusal.js";
 import type { Codec } from "../../contracts/service-definition.js";
 import { overloaded } from "../bus/capacity.js";
-import { isUniqueViolation, retryStalePlan, StalePlanError } from "../sql/errors.js";
+import { isLockFailure, isUniqueViolation, retryStalePlan, StalePlanError } from "../sql/errors.js";
 import { inChildSpan, isTraced } from "../telemetry/spans.js";
 import { LockBusy } from "./locks.js";
-import { OpenStream, type StreamSetup } from "./open-stream.js";
+import { type LockRequest, OpenStream, type StreamSetup } from "./open-stream.js";
 import type { StoredEvent } from "./read-log.js";
-import type { Cause, Locks, Work } from "./session.js";
-import { MIN_STALL_MS, recordStall } from "./stalls.js";
+import type { Cause, Work } from "./session.js";
+import { withStallRecorded } from "./stalls.js";
 import type { View } from "./views.js";
 
-export interface Command<Tables, StreamView extends View, Result> {
+export interface Command<Tables, StreamView extends View, Result> extends LockRequest {
   readonly cause: Cause;
   readonly work: Work<Tables, StreamView, Result>;
   readonly signal?: AbortSignal | undefined;
-  readonly locks?: Locks | undefined;
   /** The command may take long, so it gets a transaction of its own. */
   readonly alone?: boolean | undefined;
   readonly expect?: ((view: StreamView) => void) | undefined;
@@ -75,7 +74,7 @@ export class CommandQueue<Tables, StreamView extends View> {
     return new Promise((resolve, reject) => {
       if (command.lane === CallClass.LANE_UNSPECIFIED && this.#isFull()) throw overloaded(this.#setup.service, "queue");
       const [trace, queuedAt] = [traceContext.active(), performance.now()];
-      const queued = { ...command, trace, queuedAt, resolve, reject } as Queued<Tables, StreamView>;
+      const queued = { trace, queuedAt, resolve, reject, ...command } as Queued<Tables, StreamView>;
       // Heartbeats go to the front, because a lease could expire while its heartbeat waits behind a backlog.
       const place =
         command.lane === CallClass.LANE_HEARTBEAT ? this.#waiting.findIndex(({ lane }) => lane !== command.lane) : -1;
@@ -100,11 +99,7 @@ export class CommandQueue<Tables, StreamView extends View> {
       const firstAlone = this.#waiting.findIndex(({ alone, locks }) => alone || locks);
       const size = firstAlone === -1 ? MAX_BATCH : Math.max(1, Math.min(firstAlone, MAX_BATCH));
       this.#batchStartedAt = performance.now();
-      await this.#settle(this.#waiting.splice(0, size));
-      const tookMs = performance.now() - this.#batchStartedAt;
-      // This is outside the transaction, because one that is rolled back has stalled the stream too. It can fail only
-      // if the database takes no writes, which is an outage of all streams.
-      if (tookMs >= MIN_STALL_MS) await recordStall(this.#db, this.#setup.stream.id, tookMs).catch(() => {});
+      await withStallRecorded(this.#db, this.#setup.stream.id, () => this.#settle(this.#waiting.splice(0, size)));
     }
     this.#running = false;
   }
@@ -129,7 +124,8 @@ export class CommandQueue<Tables, StreamView extends View> {
         // Each command runs again in a transaction of its own, so the error reaches only the command that caused it.
         for (const command of batch) await this.#settle([command], batch.length === 1);
       } else {
-        batch[0]?.reject(error);
+        // PostgreSQL may end any transaction of a deadlock, also one that was waiting only for its own stream.
+        batch[0]?.reject(isLockFailure(error) ? new LockBusy([], error) : error);
       }
     }
   }
@@ -139,7 +135,7 @@ export class CommandQueue<Tables, StreamView extends View> {
     batch: readonly Queued<Tables, StreamView>[],
   ): Promise<{ replies: (() => void)[]; commit: Commit | undefined }> {
     const requestKeys = batch.flatMap(({ retry }) => retry?.key ?? []);
-    const open = await OpenStream.lock(trx, this.#setup, requestKeys, batch[0]?.locks, (view) => {
+    const open = await OpenStream.lock(trx, this.#setup, requestKeys, batch[0] ?? {}, (view) => {
       for (const { expect } of batch) expect?.(view);
     });
     const [start, lockMs] = [open.position, performance.now() - this.#batchStartedAt];
@@ -174,7 +170,7 @@ function inTransactionSpan<Result>(batch: readonly { trace: Context }[], work: (
 
 async function runCommand<Tables, StreamView extends View>(
   open: OpenStream<Tables, StreamView>,
-  { cause, work, retry, signal, queuedAt }: Queued<Tables, StreamView>,
+  { cause, work, retry, signal, queuedAt, lockWaitMs }: Queued<Tables, StreamView>,
   lockMs: number,
 ): Promise<unknown> {
   const first = retry && open.storedResponse(retry.key);
@@ -187,7 +183,7 @@ async function runCommand<Tables, StreamView extends View>(
     );
   }
   signal?.throwIfAborted();
-  const session = open.session(cause, { totalMs: performance.now() - queuedAt, lockMs });
+  const session = open.session(cause, { totalMs: performance.now() - queuedAt, lockMs }, lockWaitMs);
   const result = await work(session);
   // If the caller has disconnected, the command is rolled back. A claim would otherwise be held by nobody.
   signal?.throwIfAborted();

@@ -4,6 +4,10 @@ const KEY = "disk full";
 /** On a full disk, small writes still fit into pages that exist. So one that succeeds soon after a failure proves nothing. */
 const QUIET_MS = 10_000;
 
+export function hasFullDisk(health: Health): boolean {
+  return health.has(KEY);
+}
+
 /** Shows a full disk in `muster status`, from the first write that fails until writes succeed again. */
 export class DiskProblem {
   #failedAt: number | undefined;

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import pg from "pg";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { useServers } from "../../../test/support/servers.js";
 import { runService } from "../../../test/support/services.js";
 import { CreateTagResponse } from "../../contracts/index.js";
@@ -8,6 +8,8 @@ import { Refusal } from "../../contracts/refusal.js";
 import { systemContext } from "../bus/call.js";
 import { DEFER } from "../sql/compiler.js";
 import { json } from "../sql/stored-text.js";
+import { CommandQueue } from "./command-queue.js";
+import { MAX_LOCK_WAIT_MS } from "./locks.js";
 import { openEventStore } from "./open-event-store.js";
 import { readEvents } from "./read-log.js";
 
@@ -95,6 +97,42 @@ test("a command that fails or is cancelled leaves nothing, and spares those that
   ];
   expect(await reasonsOf(writes)).toEqual(["done", "done", "invalid_argument", "error", "AbortError", "done"]);
   expect(await logged()).toEqual(["first", "before", "after"]);
+});
+
+test("a command keeps its own wait for a lock when it shares a transaction with earlier ones", async () => {
+  const { store } = await replica(await servers.newDatabase());
+  const views = { open: () => ({ apply: async () => {} }), clear: async () => {} };
+  const stream = { id: "a", full_name: "acme/a" };
+  const queue = new CommandQueue(store.db, { service: "source", stream, views }, () => {});
+  const actor = { account: "", label: "" };
+  const cause = { actor, requestId: "", correlationId: "", causationId: "", traceContext: {} };
+  const queries = vi.spyOn(pg.Client.prototype, "query");
+  onTestFinished(() => queries.mockRestore());
+
+  await Promise.all([
+    queue.run({ cause, work: async () => {} }),
+    queue.run({ cause, work: async () => {} }),
+    queue.run({ cause, lockWaitMs: MAX_LOCK_WAIT_MS, work: ({ lock }) => lock({ named: ["graph"] }) }),
+  ]);
+  const sent = queries.mock.calls.map(([query]) => query as unknown as pg.QueryConfig);
+  const timeouts = sent.filter(({ text }) => text?.includes("set_config('lock_timeout'"));
+  expect(timeouts.map(({ values }) => values)).toEqual([[String(MAX_LOCK_WAIT_MS)]]);
+});
+
+test("a command that PostgreSQL ends to break a deadlock runs again", async () => {
+  const { store } = await replica(await servers.newDatabase());
+  const started: number[] = [];
+  const lockBoth = (first: number, second: number) =>
+    store.systemCommand({ id: `stream-${first}`, full_name: `acme/r${first}` }, async ({ trx, append }) => {
+      await append({ $case: "memory_forgotten", value: { slug: "once" } });
+      await sql`select pg_advisory_xact_lock(${first})`.execute(trx);
+      started.push(first);
+      await vi.waitUntil(() => started.includes(second), { timeout: 30_000 });
+      await sql`select pg_advisory_xact_lock(${second})`.execute(trx);
+    });
+  expect(await reasonsOf([lockBoth(1, 2), lockBoth(2, 1)])).toEqual(["done", "done"]);
+  expect(started).toHaveLength(3);
+  for (const id of ["stream-1", "stream-2"]) expect(await readEvents(store.log, id, 0)).toHaveLength(1);
 });
 
 test.for([

@@ -5,7 +5,7 @@ import { type Kysely, sql, type Transaction } from "kysely";
 import type { Codec } from "../../contracts/service-definition.js";
 import type { Call } from "../bus/call.js";
 import { type Command, CommandQueue, type Commit } from "./command-queue.js";
-import { LOCK_WAIT_MS, LockBusy } from "./locks.js";
+import { LOCK_WAIT_MS, LockBusy, MAX_LOCK_WAIT_MS } from "./locks.js";
 import type { LogTables } from "./log-tables.js";
 import { LongWrites } from "./long-writes.js";
 import { readPages } from "./read-log.js";
@@ -155,10 +155,14 @@ export class EventStore<Tables, StreamView extends View> {
   /** Queues a command, and queues it again for as long as a lock that it needs is busy. */
   async #run<Result>(stream: StreamName, command: Command<Tables, StreamView, Result>): Promise<Result> {
     let awaited = command.locks?.streams ?? [];
+    const startedAt = performance.now();
     for (let retries = 0; ; retries++) {
-      if (awaited.length > 0) await this.#awaitTurns(awaited, command);
       try {
-        return await this.#queue(stream).run(command);
+        if (awaited.length > 0) await this.#awaitTurns(awaited, command);
+        // With a fixed wait, a command would never get a lock that slow transactions pass on to each other. The
+        // wait grows with time and not with tries, since on a slow server the caller's deadline allows only a few.
+        const lockWaitMs = Math.min(LOCK_WAIT_MS + performance.now() - startedAt, MAX_LOCK_WAIT_MS);
+        return await this.#queue(stream).run({ lockWaitMs, ...command });
       } catch (error) {
         if (!(error instanceof LockBusy)) throw error;
         awaited = error.streams;
@@ -175,8 +179,8 @@ export class EventStore<Tables, StreamView extends View> {
     { cause, signal, lane }: Pick<Command<Tables, StreamView, unknown>, "cause" | "signal" | "lane">,
   ): Promise<void> {
     const query = this.log.selectFrom("streams").select(["id", "repository as full_name"]);
-    for (const stream of await query.where(sql<boolean>`id = any(${ids})`).execute())
-      await this.#queue(stream).run({ cause, signal, lane, work: async () => {} });
+    const streams = await query.where(sql<boolean>`id = any(${ids})`).execute();
+    await Promise.all(streams.map((stream) => this.#queue(stream).run({ cause, signal, lane, work: async () => {} })));
   }
 
   #queue(stream: StreamName): CommandQueue<Tables, StreamView> {

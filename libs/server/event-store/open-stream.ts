@@ -6,7 +6,7 @@ import { Event } from "../../contracts/index.js";
 import { DEFER, type Statement } from "../sql/compiler.js";
 import { withQueryHook } from "../sql/query-hook.js";
 import { DATABASE_TIME, isInFuture } from "./clock.js";
-import { LOCK_WAIT_MS, lockAll, lockOrCreate } from "./locks.js";
+import { LOCK_WAIT_MS, lockAll, lockOrCreate, MAX_LOCK_WAIT_MS } from "./locks.js";
 import type { LogTables } from "./log-tables.js";
 import type { StoredEvent } from "./read-log.js";
 import type { Cause, Locks, Session, StreamName } from "./session.js";
@@ -28,8 +28,11 @@ export interface StreamSetup<Tables, StreamView extends View> {
   readonly views: Views<Tables, StreamView>;
 }
 
-/** A rollback costs a long command more, so it waits for a further lock for a tenth of its own time, up to this. */
-const MAX_LATE_LOCK_WAIT_MS = 2_000;
+/** The locks that a command takes beside its own stream's, and how long it waits for each. */
+export interface LockRequest {
+  readonly locks?: Locks | undefined;
+  readonly lockWaitMs?: number | undefined;
+}
 
 /** A transaction with no more events than this runs without a break. */
 const SHORT_COMMAND_EVENTS = 16;
@@ -69,11 +72,11 @@ export class OpenStream<Tables, StreamView extends View> {
     trx: Transaction<Tables>,
     setup: StreamSetup<Tables, StreamView>,
     requestKeys: readonly string[],
-    locks: Locks | undefined,
+    { locks, lockWaitMs = LOCK_WAIT_MS }: LockRequest,
     expect: (view: StreamView) => void,
   ): Promise<OpenStream<Tables, StreamView>> {
     const { stream } = setup;
-    await (locks ? lockAll(trx, setup, locks, LOCK_WAIT_MS) : lockOrCreate(trx, stream));
+    await (locks ? lockAll(trx, setup, locks, lockWaitMs) : lockOrCreate(trx, stream));
     const open = new OpenStream(trx, setup);
     expect(open.#view);
     await open.#view.deferLoad?.();
@@ -120,7 +123,11 @@ export class OpenStream<Tables, StreamView extends View> {
   }
 
   /** Starts the next command. */
-  session(cause: Cause, waited: Session<Tables, StreamView>["waited"]): Session<Tables, StreamView> {
+  session(
+    cause: Cause,
+    waited: Session<Tables, StreamView>["waited"],
+    lockWaitMs = LOCK_WAIT_MS,
+  ): Session<Tables, StreamView> {
     const startedAt = performance.now();
     const now = Math.max(Date.now(), this.#time);
     const open = this;
@@ -144,7 +151,8 @@ export class OpenStream<Tables, StreamView extends View> {
       },
       lock: async (locks) => {
         await this.#flush();
-        const waitMs = Math.min(LOCK_WAIT_MS + (performance.now() - startedAt) / 10, MAX_LATE_LOCK_WAIT_MS);
+        // A rollback costs a long command more, so it also waits for a tenth of its own time.
+        const waitMs = Math.min(lockWaitMs + (performance.now() - startedAt) / 10, MAX_LOCK_WAIT_MS);
         await lockAll(this.#trx, this.#setup, locks, waitMs);
       },
     };

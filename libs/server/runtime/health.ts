@@ -22,6 +22,10 @@ export class Health {
     return isNew;
   }
 
+  has(key: string): boolean {
+    return this.#problems.has(key);
+  }
+
   resolve(key: string): void {
     this.#problems.delete(key);
   }

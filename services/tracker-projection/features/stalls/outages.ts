@@ -3,6 +3,7 @@ import { LogServiceDefinition } from "../../../../libs/contracts/internal.js";
 import { systemContext } from "../../../../libs/server/bus/call.js";
 import { isForbidden } from "../../../../libs/server/bus/caller.js";
 import { DATABASE_TIME } from "../../../../libs/server/event-store/clock.js";
+import { hasFullDisk } from "../../../../libs/server/event-store/disk-problem.js";
 import type { ServiceContext } from "../../../../libs/server/runtime/service.js";
 import { DEFER } from "../../../../libs/server/sql/compiler.js";
 import type { TrackerDatabase } from "../../store/tables.js";
@@ -32,7 +33,8 @@ export function recordOutages(context: ServiceContext, db: TrackerDatabase): voi
   };
   let hasLeasesEnding = true;
   context.every(PULSE_MS, "record outages", async () => {
-    if (!context.bus.connected) return;
+    // A full disk refuses heartbeats, but still has room for a pulse.
+    if (!context.bus.connected || hasFullDisk(context.health)) return;
     if (hasLeasesEnding && asksGateway && !(await isGatewayUp())) return;
     hasLeasesEnding = await pulse(db);
   });
