@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { useServers } from "../../../test/support/servers.js";
 import { connectBus } from "../../../test/support/services.js";
 import { TrackerServiceDefinition } from "../../contracts/index.js";
@@ -111,4 +111,20 @@ test("a large request to a service that is down is not kept in memory", async ()
   expect(parts.pending).toBe(1);
   await expect(asked).rejects.toMatchObject(unavailable("is not running"));
   expect(parts.pending).toBe(0);
+});
+
+test("a replica that drained while NATS was down starts no call once NATS is back", async () => {
+  const { first, bus, echo } = await setUp();
+  await servers.stopNats();
+  await expect.poll(() => first.bus.connected).toBe(false);
+  // The client would end the subscriptions at its next attempt to connect, which may also succeed before that.
+  vi.spyOn(first.bus.connection.protocol, "flush").mockReturnValue(new Promise(() => {}));
+  await first.bus.drain();
+  vi.restoreAllMocks();
+  await servers.restartNats();
+  await expect.poll(() => first.bus.connected && bus.connected).toBe(true);
+  await first.bus.connection.flush();
+
+  await expect(echo("late")).rejects.toMatchObject(unavailable("is shutting down"));
+  expect(first.calls).toEqual([]);
 });

@@ -100,6 +100,7 @@ export class Bus {
   async drain(): Promise<void> {
     // Draining a subscription waits for the server's answer, which cannot come while NATS is down.
     await Promise.race([this.#responder.drain(DRAIN_GRACE_MS), this.#timeout(DRAIN_GRACE_MS + CLOSE_TIMEOUT_MS)]);
+    this.#responder.stop(unavailable(this.service, "is shutting down"));
   }
 
   async close(): Promise<void> {

@@ -2,6 +2,7 @@ import { headers, type Msg, type NatsConnection, RequestError, type Subscription
 import { propagation, ROOT_CONTEXT, SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
 import type { Logger } from "pino";
 import { BusReply, BusRequest, CallContext } from "../../contracts/internal.js";
+import { Refusal } from "../../contracts/refusal.js";
 import { timer } from "../telemetry/metrics.js";
 import { SERVICE_ATTRIBUTE } from "../telemetry/spans.js";
 import type { Endpoint } from "./call.js";
@@ -31,6 +32,8 @@ export class Responder {
   readonly #subscriptions: Subscription[] = [];
   readonly #running = new Map<string, RunningCall>();
   #capacity: Capacity | undefined;
+  /** The refusal that every call gets once the service has begun to release its resources. */
+  #stopped: Refusal | undefined;
   readonly #progressTimer = setInterval(() => this.#sendProgress(), WORKING_INTERVAL_MS).unref();
 
   constructor(connection: NatsConnection, parts: Parts, logger: Logger) {
@@ -63,6 +66,12 @@ export class Responder {
     clearInterval(this.#progressTimer);
   }
 
+  /** While NATS is down, a drain is cut short. Calls can then still be running, and more arrive once it is back. */
+  stop(refusal: Refusal): void {
+    this.#stopped = refusal;
+    this.abortAll();
+  }
+
   abortAll(): void {
     for (const { abort } of this.#running.values()) abort.abort();
   }
@@ -84,9 +93,11 @@ export class Responder {
 
     const outcome = await tracer.startActiveSpan(path, { kind: SpanKind.SERVER }, parent, async (span) => {
       try {
+        if (this.#stopped) throw this.#stopped;
         return { $case: "response", value: await endpoint(request, { id, context, signal: abort.signal }) } as const;
       } catch (error) {
-        const { reason, message, metadata } = toRefusal(error, this.#logger, path, context.correlation_id);
+        const cause = error instanceof Refusal ? error : (this.#stopped ?? error);
+        const { reason, message, metadata } = toRefusal(cause, this.#logger, path, context.correlation_id);
         span.setStatus({ code: SpanStatusCode.ERROR, message: reason });
         return { $case: "refusal", value: { reason, message, metadata } } as const;
       } finally {

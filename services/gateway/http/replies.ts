@@ -33,13 +33,20 @@ export function httpRefusal(error: FastifyError, route: string, logger: Logger):
   return new Refusal("invalid_argument", "The request cannot be read: send JSON, with headers that describe it.");
 }
 
-/** Responds to a request that Node could not parse as HTTP. */
+function connectionRefusal({ code }: NodeJS.ErrnoException): Refusal {
+  if (code === "HPE_HEADER_OVERFLOW") {
+    return new Refusal("too_large", "The request's address and headers are too long: shorten them.");
+  }
+  // Only the parser's errors mean a wrong request. A timeout can meet a good one, on a connection that a client opened early.
+  return code?.startsWith("HPE_")
+    ? new Refusal("invalid_argument", "This is not a complete HTTP/1.1 request: send one, or use the gRPC port.")
+    : new Refusal("unavailable", "The request did not arrive in time: send it again.");
+}
+
+/** Responds to a request that Node could not receive, or could not parse as HTTP. */
 export function refuseConnection(error: NodeJS.ErrnoException, socket: Socket): void {
   if (!socket.writable) return void socket.destroy();
-  const { reason, message } =
-    error.code === "HPE_HEADER_OVERFLOW"
-      ? new Refusal("too_large", "The request's address and headers are too long: shorten them.")
-      : new Refusal("invalid_argument", "This is not a complete HTTP/1.1 request: send one, or use the gRPC port.");
+  const { reason, message } = connectionRefusal(error);
   const [status, body] = [REASONS[reason].http, stringifyJson({ error: { reason, message } })];
   const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\ncontent-type: ${JSON_TYPE}\r\nconnection: close`;
   socket.end(`${head}\r\ncontent-length: ${Buffer.byteLength(body)}\r\n\r\n${body}`, () => socket.destroy());
