@@ -25,7 +25,7 @@ export function sourceHandlers(context: SourcesContext, syncer: Syncer): Handler
         const message = `The source ${name} is no longer configured: put it back, or run "muster source forget ${name}".`;
         throw new Refusal("source_not_found", message, { source: name });
       }
-      const counts = await syncer.syncNow(name, config, call.repository, { incremental, signal: call.signal });
+      const counts = await syncer.syncNow(name, config, call.repository, incremental);
       return { ...counts, source: await find(name, call) };
     },
 

@@ -5,6 +5,7 @@ import type { SourceConfig } from "../../../../libs/server/config/sources.js";
 import type { Follower } from "../../../../libs/server/event-store/follower.js";
 import type { StreamName } from "../../../../libs/server/event-store/session.js";
 import type { Credential } from "../../../../libs/server/forge-api/credential.js";
+import type { AssertHeld } from "../../../../libs/server/sql/advisory-lock.js";
 import type { Backend } from "../../backends/backend.js";
 import { failureOf } from "../../backends/failure.js";
 import { openBackend } from "../../backends/open-backend.js";
@@ -12,11 +13,12 @@ import { dueRead } from "../../model/decide-sync.js";
 import { ofSource } from "../../store/conditions.js";
 import { readState, recordRemovals, type ScopedStore, storedRefs, updateState } from "../../store/scoped-store.js";
 import { SourceLocks } from "../../store/source-locks.js";
-import { SOURCE_COLUMNS, type SourceRow, type SourceTables } from "../../store/tables.js";
+import { SOURCE_COLUMNS, type SourceKey, type SourceRow, type SourceTables } from "../../store/tables.js";
 import type { SourcesContext } from "../context.js";
 import { hasNewWrites, performWrites } from "../write-back/perform-writes.js";
 import { deliver, requeueCrossSourceEdges, type Tracker } from "./deliver.js";
 import { type Counts, readSource } from "./read-source.js";
+import { SharedTurns } from "./shared-turns.js";
 
 /** What one sync reads, after it has written back. `resumes` lets it continue an interrupted read. */
 type SyncPlan = { readonly read: "none" | "changes" | "all"; readonly resumes: boolean };
@@ -28,6 +30,7 @@ const fingerprintOf = (value: unknown): string =>
 export class Syncer {
   readonly #tracker: Tracker;
   readonly #locks: SourceLocks;
+  readonly #askedFor = new SharedTurns<Counts>();
   readonly #credentials = new Map<string, Credential>();
 
   /** @param writeQueuer The follower that queues the tracker's events to be written back. */
@@ -43,30 +46,33 @@ export class Syncer {
   async runOnce(source: string, config: SourceConfig): Promise<void> {
     const found = await this.context.findRepository(config.repository);
     if (!found || found.archived) return this.context.health.resolve(`source ${source}`);
-    const scope = this.#scope(source, found.stream);
-    if (!(await this.#duePlan(scope, config))) return;
-    await this.#locks.ifFree(source, async () => {
-      const plan = await this.#duePlan(scope, config);
-      if (plan) await this.#sync(scope, config, plan);
+    const key = { repository_id: found.stream.id, source };
+    if (!(await this.#duePlan(key, config))) return;
+    await this.#locks.ifFree(source, async (assertHeld) => {
+      const plan = await this.#duePlan(key, config);
+      if (plan) await this.#sync(this.#scope(source, found.stream, assertHeld), config, plan);
     });
   }
 
-  /** Syncs a source now. A failure is stored in the source's state, and is not thrown. */
-  syncNow(
-    source: string,
-    config: SourceConfig,
-    stream: StreamName,
-    { incremental, signal }: { incremental: boolean; signal: AbortSignal },
-  ): Promise<Counts> {
+  /**
+   * Syncs a source now. A failure is stored in the source's state, and is not thrown. Callers that have to wait share
+   * the next sync, since the lock has no queue and one of many callers could wait for ever.
+   */
+  syncNow(source: string, config: SourceConfig, stream: StreamName, incremental: boolean): Promise<Counts> {
     const plan: SyncPlan = { read: incremental ? "changes" : "all", resumes: incremental };
-    return this.#locks.whenFree(source, signal, () => this.#sync(this.#scope(source, stream), config, plan));
+    return this.#askedFor.join(`${stream.id} ${source} ${plan.read}`, (begin) =>
+      this.#locks.whenFree(source, this.context.closing, (assertHeld) => {
+        begin();
+        return this.#sync(this.#scope(source, stream, assertHeld), config, plan);
+      }),
+    );
   }
 
   /** Deletes a source's items and state from a repository, and returns the number of items. */
   forget(source: string, stream: StreamName, signal: AbortSignal): Promise<number> {
-    const scope = this.#scope(source, stream);
     const { db } = this.context.store;
-    return this.#locks.whenFree(source, signal, async () => {
+    return this.#locks.whenFree(source, signal, async (assertHeld) => {
+      const scope = this.#scope(source, stream, assertHeld);
       const refs = await storedRefs(scope);
       await recordRemovals(scope, refs);
       await deliver(scope, this.#tracker, { elsewhere: new Map(), namesProjects: false }, signal);
@@ -76,23 +82,23 @@ export class Syncer {
     });
   }
 
-  #scope(source: string, stream: StreamName): ScopedStore {
-    return { store: this.context.store, stream, repository_id: stream.id, source };
+  #scope(source: string, stream: StreamName, assertLocked: AssertHeld): ScopedStore {
+    return { store: this.context.store, stream, repository_id: stream.id, source, assertLocked };
   }
 
-  async #duePlan(scope: ScopedStore, config: SourceConfig): Promise<SyncPlan | undefined> {
-    const { health } = this.context;
-    const state = await readState(scope);
+  async #duePlan(key: SourceKey, config: SourceConfig): Promise<SyncPlan | undefined> {
+    const { health, store } = this.context;
+    const state = await readState(store.db, key);
     if (state?.error)
-      health.report(`source ${scope.source}`, `The source ${scope.source} is failing: see "muster source list".`);
-    else health.resolve(`source ${scope.source}`);
+      health.report(`source ${key.source}`, `The source ${key.source} is failing: see "muster source list".`);
+    else health.resolve(`source ${key.source}`);
 
     const now = Date.now();
     if (state?.fingerprint !== this.#fingerprint(config)) return { read: "all", resumes: false };
     if (now < state.paused_until) return undefined;
     const read = dueRead(state, config, now);
     if (read) return { read, resumes: true };
-    return config.write_back && (await hasNewWrites(scope)) ? { read: "none", resumes: false } : undefined;
+    return config.write_back && (await hasNewWrites(store.db, key)) ? { read: "none", resumes: false } : undefined;
   }
 
   async #sync(scope: ScopedStore, config: SourceConfig, { read, resumes }: SyncPlan): Promise<Counts> {

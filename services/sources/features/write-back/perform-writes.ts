@@ -7,7 +7,7 @@ import { decideWritten } from "../../model/decide-write-back.js";
 import { keyOf } from "../../model/item.js";
 import { ofItems } from "../../store/conditions.js";
 import { pendingWrites, type ScopedStore } from "../../store/scoped-store.js";
-import { WRITE_COLUMNS, type WriteRow } from "../../store/tables.js";
+import { type Database, type SourceKey, WRITE_COLUMNS, type WriteRow } from "../../store/tables.js";
 
 type PendingWrite = Selectable<WriteRow>;
 
@@ -21,8 +21,8 @@ interface WriteOptions {
 }
 
 /** Whether any write has not failed yet, and is not queued behind a failed write to the same item. */
-export async function hasNewWrites(scope: ScopedStore): Promise<boolean> {
-  const writes = await pendingWrites(scope.store.db, scope).select(["kind", "id", "error"]).execute();
+export async function hasNewWrites(db: Database, key: SourceKey): Promise<boolean> {
+  const writes = await pendingWrites(db, key).select(["kind", "id", "error"]).execute();
   const stuck = new Set(writes.filter(({ error }) => error).map(keyOf));
   return writes.some((write) => !stuck.has(keyOf(write)));
 }
@@ -39,6 +39,7 @@ export async function performWrites(
     if (write.error && !retries) stuck.add(keyOf(write));
     if (stuck.has(keyOf(write))) continue;
     signal.throwIfAborted();
+    await scope.assertLocked();
     const pending = db.updateTable("pending_writes").where("number", "=", write.number);
     await pending.set({ attempted_at: Date.now() }).execute();
     let events: EventBody[];
@@ -55,6 +56,7 @@ export async function performWrites(
     await store.systemCommand(
       stream,
       async ({ trx, append }) => {
+        await scope.assertLocked();
         await append(...events);
         await trx.deleteFrom("pending_writes").where("number", "=", write.number).execute();
       },

@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import type { ThreadText } from "../../../../libs/contracts/index.js";
+import type { AssertHeld } from "../../../../libs/server/sql/advisory-lock.js";
 import type { ForgeConnection } from "../../forge-clients/connection.js";
 import { isSameLogin } from "../../model/forge/mentions.js";
 import { type FoundNotification, notificationsOf } from "../../model/forge/notifications.js";
@@ -17,6 +18,7 @@ export async function readPending(
   connection: ForgeConnection,
   { repository, number, is_pr, ...pending }: PendingRead,
   since: number,
+  assertLocked: AssertHeld,
 ): Promise<boolean> {
   const { store, config } = context;
   const { name, forge } = connection;
@@ -56,6 +58,7 @@ export async function readPending(
   const closed = entry?.standalone ? undefined : (thread?.closed ?? true);
   const update = { id: threadId, forge: name, repository, number, title, url, own, closed, pull: thread?.pull };
   await store.systemCommand(stream, async (session) => {
+    await assertLocked();
     if (threadId) await recordThread(session, { ...update, is_pr: thread?.isPr ?? is_pr });
     for (const text of texts) {
       const value = { thread_id: threadId, text: { ...text, trusted: writers.has(text.author) } };

@@ -1,0 +1,16 @@
+/** Lets callers share work that has not begun yet. Work that has begun may have missed what a later caller did. */
+export class SharedTurns<Result> {
+  readonly #waiting = new Map<string, Promise<Result>>();
+
+  /** Joins the waiting work with this key, or else starts `work`, which calls `begin` once it has finished waiting. */
+  join(key: string, work: (begin: () => void) => Promise<Result>): Promise<Result> {
+    const waiting = this.#waiting.get(key);
+    if (waiting) return waiting;
+    const begin = (): void => {
+      if (this.#waiting.get(key) === turn) this.#waiting.delete(key);
+    };
+    const turn = Promise.resolve(begin).then(work).finally(begin);
+    this.#waiting.set(key, turn);
+    return turn;
+  }
+}
