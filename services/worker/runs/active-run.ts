@@ -57,6 +57,8 @@ export class ActiveRun {
   readonly #end = new AbortController();
   #pendingReport: Partial<RunReport> = {};
   #renewedAt = Date.now();
+  /** When the server last said that the run goes on. Reads say so also while writes wait, as during an import. */
+  #confirmedAt = Date.now();
   #hasPlace = true;
   /** `again` if more usage has come while a report of usage is under way. */
   #usageReport: "idle" | "sending" | "again" = "idle";
@@ -243,7 +245,8 @@ export class ActiveRun {
   }
 
   #endIfOver(run: Readonly<{ outcome: string; summary: string }> | null): void {
-    if (run && run.outcome !== "running") this.#end.abort(new Refusal("lease_lost", run.summary));
+    if (run?.outcome === "running") this.#confirmedAt = Date.now();
+    else if (run) this.#end.abort(new Refusal("lease_lost", run.summary));
   }
 
   #leaseLeftMs(): number {
@@ -277,20 +280,28 @@ export class ActiveRun {
     }
   }
 
+  /**
+   * The server extends a lease for time that it took itself, so this process's clock cannot tell that a lease has
+   * ended. Going on is safe, because nothing is pushed without a renewal.
+   */
   async #renewLease(): Promise<void> {
     const { signal } = this;
+    const { lease } = this.context.settings;
     while (!signal.aborted) {
-      await sleep(this.context.settings.lease / 4, undefined, { signal }).catch(() => {});
-      const expired = new Refusal("lease_lost", "The lease ran out while the server could not be reached.");
+      await sleep(lease / 4, undefined, { signal }).catch(() => {});
+      const unanswered = new Refusal("unavailable", "The server did not answer a renewal in time.");
       try {
         // Each renewal includes the usage so far, so that the usage is stored even if this process is killed.
         const request = { ...this.underLease, report: this.#usage() };
-        await withDeadline(Math.max(this.#leaseLeftMs(), MIN_RENEWAL_TIMEOUT_MS), expired, signal, (either) =>
+        await withDeadline(Math.max(this.#leaseLeftMs(), MIN_RENEWAL_TIMEOUT_MS), unanswered, signal, (either) =>
           this.#trackRenewal(this.client.call("FleetService/ReportRun", request, { signal: either })),
         );
       } catch (cause) {
-        const isFinal = cause instanceof Refusal && cause.reason !== "internal" && !isTransient(cause);
-        if (isFinal || this.#leaseLeftMs() <= 0) this.#end.abort(isFinal ? cause : expired);
+        const silentMs = Date.now() - Math.max(this.#renewedAt, this.#confirmedAt);
+        if (cause instanceof Refusal && cause.reason !== "internal" && !isTransient(cause)) this.#end.abort(cause);
+        else if (silentMs >= Math.max(lease, MAX_OUTAGE_MS)) {
+          this.#end.abort(new Refusal("lease_lost", "The lease ran out while the server could not be reached."));
+        }
       }
     }
   }
