@@ -88,9 +88,12 @@ export function decodeRequest(method: MethodDefinition, bytes: Uint8Array): AnyR
 }
 
 function describeCall(incoming: IncomingCall, path: string, method: MethodDefinition, request: AnyRequest): Call {
-  const { actor, repository, visible } = incoming.context;
+  const { id, context, signal } = incoming;
+  const { actor, repository, visible } = context;
   return {
-    ...incoming,
+    id,
+    context,
+    signal,
     actor: actor ?? { account: "", label: "" },
     requestId: request.request_id ?? "",
     get repository(): RepositoryAccess {
@@ -105,7 +108,7 @@ function describeCall(incoming: IncomingCall, path: string, method: MethodDefini
         .update(method.requestType.encode(content).finish())
         .digest();
     },
-    canSee: (id) => id === repository?.id || (visible !== undefined && isVisible(visible, id)),
+    canSee: (other) => other === repository?.id || (visible !== undefined && isVisible(visible, other)),
   };
 }
 

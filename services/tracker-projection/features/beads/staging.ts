@@ -157,11 +157,11 @@ async function stageRecords(
       if (parsed.kind === "issue") for (const gap of parsed.gaps) skipped[gap].push(line.number);
       if (parsed.kind === "issue" || parsed.kind === "memory") {
         const record = {
-          ...describe(parsed, call.repository.id),
           run,
           record: line.text,
           size: line.text.length,
           staged_at: Date.now(),
+          ...describe(parsed, call.repository.id),
         };
         batch.set(`${record.kind} ${record.key}`, record);
         records += 1;

@@ -89,11 +89,11 @@ export function mergeIssue(line: string, local: LocalIssue | undefined, options:
     stored && sameJson(stored.record, line) && stored.contested_fields.join() === decision.contested.join();
   if (!applies && isSameLine) return { outcome: conflicts.length > 0 ? "uncounted" : unchanged, conflicts };
 
-  const values = { ...taken, updated_at: takenUpdateTime(sides) };
+  const values = { updated_at: takenUpdateTime(sides), ...taken };
   const deleted = values.status === undefined ? undefined : values.status === TOMBSTONE;
   const fields = {
     fields: IssueFields.fromPartial(values),
-    imported_fields: ImportedFields.fromPartial({ ...values, deleted }),
+    imported_fields: ImportedFields.fromPartial({ deleted, ...values }),
   };
   const value = {
     issue_id: id,

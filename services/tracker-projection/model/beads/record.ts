@@ -18,13 +18,14 @@ const TIME_FIELDS: readonly RecordField[] = ["created_at", "started_at", "update
 export function valuesOf(issue: IssueRow, texts: TextsRow): RecordValues {
   const { created_by, created_at, started_at, updated_at, closed_at } = issue;
   const past = { created_by, created_at, started_at, updated_at, closed_at, close_reason: texts.close_reason };
-  return { ...fieldValuesOf(issue, texts), ...past, flags: issue.flags.join(",") };
+  return { flags: issue.flags.join(","), ...fieldValuesOf(issue, texts), ...past };
 }
+
+const EMPTY_VALUES = Object.freeze(Object.fromEntries(RECORD_FIELDS.map((field) => [field, ""]))) as RecordValues;
 
 /** The record of an issue that does not exist. */
 export function emptyRecord(id: string): IssueRecord {
-  const values = Object.fromEntries(RECORD_FIELDS.map((field) => [field, ""])) as RecordValues;
-  return { id, values, labels: [], edges: [], comments: [] };
+  return { id, values: EMPTY_VALUES, labels: [], edges: [], comments: [] };
 }
 
 /** Whether two values of a field are equal, ignoring how a time or JSON is formatted. */

@@ -8,6 +8,7 @@ import type {
 import { TOMBSTONE } from "../../../../libs/domain/issues/vocabulary.js";
 import type { IssueRow, TextsRow } from "../rows/issue.js";
 import type { TrackerEvent } from "../tracker-event.js";
+import { namedFields } from "./fields.js";
 import { storedMatchKey } from "./match-key.js";
 import { withOrigin, withSourceStatus } from "./origin.js";
 import { categoryOf } from "./statuses.js";
@@ -123,16 +124,14 @@ function withImport(
 ): IssueRow {
   const { fields = {}, imported_fields = {} as ImportedFields, added_labels, removed_labels } = imported;
   const { created_by, created_at, started_at, updated_at, closed_at, flags } = imported_fields;
-  const edits =
-    Object.keys(withoutUndefined({ ...fields, ...imported_fields })).length +
-    added_labels.length +
-    removed_labels.length;
+  const isEdited =
+    namedFields(fields).length + namedFields(imported_fields).length + added_labels.length + removed_labels.length > 0;
   return {
     ...withLabels(withFields(issue, fields, event, settings), imported),
     ...withoutUndefined({ created_by, created_at, started_at, updated_at, closed_at }),
     ...(flags !== undefined && { flags: flags === "" ? [] : flags.split(",") }),
     ...(fields.status !== undefined && { lease: null }),
-    version: issue.version + (edits > 0 ? 1 : 0),
+    version: issue.version + Number(isEdited),
   };
 }
 

@@ -128,7 +128,6 @@ export function fieldValuesOf(issue: IssueRow, texts: TextsRow): FieldValues {
 
 /** The names of the fields that are not undefined. */
 export function namedFields<Fields extends object>(fields: Fields | undefined): (keyof Fields & string)[] {
-  return Object.entries(fields ?? {}).flatMap(([name, value]) =>
-    value === undefined ? [] : (name as keyof Fields & string),
-  );
+  const names = Object.keys(fields ?? {}) as (keyof Fields & string)[];
+  return names.filter((name) => fields?.[name] !== undefined);
 }

@@ -41,9 +41,6 @@ export function toCard(row: CardRow): Card {
 export function toIssue(row: IssueRow, texts: TextsRow): Issue {
   const { id, category, created_by, created_at, started_at, updated_at, closed_at, version, ready } = row;
   return {
-    ...fieldValuesOf(row, texts),
-    deliver: row.deliver || undefined,
-    report: texts.report || undefined,
     id,
     category,
     created_by,
@@ -57,5 +54,8 @@ export function toIssue(row: IssueRow, texts: TextsRow): Issue {
     version,
     ready,
     lane: LANES[row.lane] ?? "",
+    ...fieldValuesOf(row, texts),
+    deliver: row.deliver || undefined,
+    report: texts.report || undefined,
   };
 }

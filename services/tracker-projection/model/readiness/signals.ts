@@ -10,6 +10,7 @@ import type { IssueRow, TallyName } from "../rows/issue.js";
 export type Level = number;
 
 export const NO_SIGNAL: Level = 5;
+const LEVELS: readonly Level[] = [0, 1, 2, 3, 4];
 
 export function strongest(issue: IssueRow, tally: TallyName): Level {
   const level = issue.tallies[tally]?.findIndex((count) => count > 0) ?? -1;
@@ -23,10 +24,7 @@ export function hasSignal(issue: IssueRow, tally: TallyName): boolean {
 /** Updates a tally after one sender's signal has changed its level. Trailing zeros and empty tallies are not stored. */
 export function withSignalChange(issue: IssueRow, tally: TallyName, from: Level, to: Level): IssueRow {
   const { [tally]: old, ...others } = issue.tallies;
-  const counts = Array.from(
-    { length: NO_SIGNAL },
-    (_, level) => (old?.[level] ?? 0) + Number(level === to) - Number(level === from),
-  );
+  const counts = LEVELS.map((level) => (old?.[level] ?? 0) + Number(level === to) - Number(level === from));
   const length = counts.findLastIndex((count) => count > 0) + 1;
-  return { ...issue, tallies: length > 0 ? { ...others, [tally]: counts.slice(0, length) } : others };
+  return { ...issue, tallies: length > 0 ? { [tally]: counts.slice(0, length), ...others } : others };
 }

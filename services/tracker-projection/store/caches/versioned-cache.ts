@@ -52,7 +52,7 @@ export class VersionedCache<
     const previous = this.loaded(key);
     if (previous && previous.since < position) {
       const thinned = row && THIN_PAST[this.name]?.thin?.(previous as never, row as never);
-      this.#replaced.push({ ...previous, ...thinned, until: position });
+      this.#replaced.push({ until: position, ...previous, ...thinned });
     }
     this.change(key, row);
   }

@@ -90,6 +90,7 @@ export class GraphChange {
     while (this.#unsettled.size > 0) {
       const changes = [...this.#unsettled].flatMap(takeSignalChanges);
       this.#unsettled.clear();
+      if (changes.length === 0) return;
       for (const direction of ["out", "in"] as const) {
         const senders = changes.filter(({ rule }) => rule.direction === direction).map(({ sender }) => sender.issue);
         await edges.loadAround(senders, direction);
@@ -152,9 +153,11 @@ export class GraphChange {
 
 function takeSignalChanges(sender: Draft): SignalChange[] {
   const signals = signalsOf(sender.issue, sender.ignored);
-  return SIGNAL_RULES.flatMap((rule, index) => {
+  const changes: SignalChange[] = [];
+  for (const [index, rule] of SIGNAL_RULES.entries()) {
     const [from = NO_SIGNAL, to] = [sender.sent[index], rule.level(signals)];
     sender.sent[index] = to;
-    return from === to ? [] : { sender, rule, from, to };
-  });
+    if (from !== to) changes.push({ sender, rule, from, to });
+  }
+  return changes;
 }
