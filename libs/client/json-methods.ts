@@ -131,6 +131,7 @@ const WRITES: Readonly<Record<Write, true>> = {
 const LONG_RUNNING: ReadonlySet<MethodName> = new Set<MethodName>([
   "AdminService/Rebuild",
   "AdminService/Redact",
+  "AdminService/RedactDeleted",
   "EventService/ListEvents",
   "FleetService/StartRun",
   "FleetService/WatchRun",

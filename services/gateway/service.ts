@@ -117,7 +117,10 @@ function ownEndpoints(
       ...endpointsOf(AccessServiceDefinition, handlers),
       ...endpointsOf(BoardServiceDefinition, signInHandlers(store)),
       ...endpointsOf(EventServiceDefinition, eventHandlers(feed)),
-      ...endpointsOf(AdminServiceDefinition, { ...adminHandlers(context), ...redactHandlers(context, redactions) }),
+      ...endpointsOf(AdminServiceDefinition, {
+        ...adminHandlers(context),
+        ...redactHandlers(context, store.db, redactions),
+      }),
     ]),
     streams: eventStreams(feed),
   };

@@ -8,7 +8,8 @@ import { getDiff } from "./features/get-diff.js";
 import { readTranscript } from "./features/read-transcript.js";
 import { RunStatistics } from "./features/statistics.js";
 import { writeHandlers } from "./features/write-handlers.js";
-import { type RunsTables, runsMigrations, runsRedaction } from "./store/tables.js";
+import { runsRedaction } from "./store/redaction.js";
+import { type RunsTables, runsMigrations } from "./store/tables.js";
 import { deleteExpired, listProgress } from "./store/transcripts.js";
 
 const MAX_EXPIRY_DELAY_MS = 10 * 60_000;

@@ -187,6 +187,132 @@ describe("a redaction", () => {
     expect((await stack.call("AdminService/GetStatus")).services.flatMap(({ problems }) => problems)).toEqual([]);
   });
 
+  test("reaches plans, reports, runs and the merge queue, names their issues, and leaves them usable", async () => {
+    const [{ core, secret }, repository] = [newSecret(), await stack.newRepository()];
+    const [call, fleet] = [callIn(repository), fleetIn(stack, repository)];
+    const start = async (title: string, deliver = "") => {
+      await call("CreateIssue", { fields: { title, deliver } });
+      return fleet.start({ delivers: ["change", "plan", "report"], filter: { q: title } });
+    };
+    const child = (title: string) => ({ key: "api", fields: { title, acceptance_criteria: secret }, labels: [secret] });
+    await (await start("Checkout", "plan")).finish("planned", { plan: { issues: [child(secret)] }, summary: secret });
+    await fleet.call("EditPlan", {
+      id: "t-1",
+      issues: [child(`Use ${secret}`)],
+      request_id: `edit-${repository.name}`,
+    });
+    await (await start("Audit", "report")).finish("reported", { report_text: `Found ${secret}`, summary: secret });
+    const asking = await start("Deploy");
+    await asking.finish("needs_person", { summary: `Is ${secret} right?`, log: `> login ${secret}` });
+    await fleet.call("AnswerQuestion", { id: "t-3", text: `Yes, ${secret}` });
+    await call("CloseIssue", { id: "t-3" });
+
+    // Output arrives in pieces, and neither piece is the secret.
+    const printing = await start("Print");
+    let offset = 0;
+    for (const text of [`é ${secret.slice(0, 25)}`, secret.slice(25, 50), `${secret.slice(50)} é`]) {
+      const entries = [{ kind: "output", source: "check", text }];
+      await call("RunsService/AppendTranscript", { lease: printing.lease.id, offset, entries });
+      offset += Buffer.byteLength(text);
+    }
+
+    const queued = { lease: (await start("Land")).lease.id, branch: "main" };
+    const queue = (method: string, request = {}) => call(`MergeQueueService/${method}`, { ...queued, ...request });
+    const base = { tree: sha("b"), command: "check" };
+    await queue("JoinQueue");
+    await queue("LeaveQueue", { reason: "returned", detail: `The check printed ${secret}` });
+    await queue("RecordCheck", { ...base, is_base: true, log: `401 for ${secret}` });
+    const filed = (await queue("JudgeBase", { ...base, commit: sha("e"), is_tip: true })).issue_id;
+    await call("CreateIssue", { fields: { title: "Has no secret" } });
+    const cut = await stack.cli(["capture", secret, "--repo", nameOf(repository), "--json"]);
+    expect(JSON.parse(cut.stdout).issue).toMatchObject({ id: "t-8", title: expect.not.stringContaining(secret) });
+    await expect.poll(() => placesWith(core)).toEqual(expect.arrayContaining(["runs.batches", "triage.inbox_items"]));
+
+    const preview = await stack.cli(["redact", "--preview", "--repo", nameOf(repository)], { stdin: secret });
+    expect(preview.stdout).toContain(`\nIssues: t-1, t-2, t-3, t-4, t-5, ${filed}, t-8\n`);
+    const { redaction_id, finished } = await call("AdminService/Redact", { text: secret });
+    expect([finished, await placesWith(core)]).toEqual([true, []]);
+    await stack.call("AdminService/Rebuild");
+    expect(await placesWith(core)).toEqual([]);
+
+    const marker = `[redacted ${redaction_id}]`;
+    const { entries } = await call("RunsService/ReadTranscript", { run_id: printing.run.id });
+    expect(entries.map(({ text }) => text).join("")).toBe(`é ${"*".repeat(secret.length)} é`);
+    expect((await call("GetIssue", { id: "t-2" })).issue.report).toBe(`Found ${marker}`);
+    expect((await call("GetIssue", { id: filed })).issue.description).toContain(`401 for ${marker}`);
+    expect((await fleet.call("GetRun", { id: asking.run.id })).run.log).toBe(`> login ${marker}`);
+    const { digest } = await fleet.call("GetPlan", { id: "t-1" });
+    expect((await fleet.call("ApproveChange", { id: "t-1", digest })).created).toMatchObject([
+      { title: `Use ${marker}` },
+    ]);
+    expect(await placesWith(core)).toEqual([]);
+  });
+
+  test("of a pasted file leaves its ordinary lines in other texts, and says which those are", async () => {
+    const [{ core }, repository] = [newSecret(), await stack.newRepository()];
+    const call = callIn(repository);
+    const file = `NODE_ENV=production\nAPI_KEY=${core}\n\nDB_PASSWORD=a&b-${core.slice(8)}\nPUBLIC_URL=https://shop.example.com`;
+    const ordinary = "It fails with NODE_ENV=production and PUBLIC_URL=https://shop.example.com";
+    for (const description of [`Mine is:\n${file}`, ordinary, `Is ${core} the key?`])
+      await call("CreateIssue", { fields: { title: "Settings", description } });
+    // beads writes an ampersand like this.
+    const line = JSON.stringify({ id: "old-1", title: "Old", notes: file }).replace("&", "\\u0026");
+    await call("ImportIssues", { data: Buffer.from(line).toString("base64") });
+
+    const { stdout } = await stack.cli(["redact", "--repo", nameOf(repository)], { stdin: `${file}\n` });
+    expect(stdout).toMatch(/Issues: old-1, t-1, t-3\n.*look secret.*: 2, 4\n.*look ordinary.*: 1, 5\n/);
+    const marker = `[redacted ${/Redaction (\w+)/.exec(stdout)?.[1]}]`;
+    const exported = (await call("ExportIssues")).jsonl.trim().split("\n");
+    expect(exported.map((text) => JSON.parse(text)).map(({ notes, description }) => notes ?? description)).toEqual([
+      marker,
+      `Mine is:\n${marker}`,
+      ordinary,
+      `Is ${marker} the key?`,
+    ]);
+    expect(await placesWith(core.slice(8))).toEqual([]);
+  });
+
+  test("reaches every deleted repository that had a name, for an administrator, and not the one that has it now", async () => {
+    const [{ core, secret }, other] = [newSecret(), await stack.newRepository()];
+    const named = { owner: "acme", name: "reused" };
+    const { token } = await stack.newAccount(other, "maintain");
+    const redact = (flags: string[], env = {}) =>
+      stack.cli(["redact", "--repo", "ACME/reused", ...flags], { stdin: secret, env });
+    expect((await redact(["--deleted"])).stderr).toContain("No deleted repository");
+    for (const name of ["reused", "renamed"]) {
+      const call = callIn(named);
+      await call("AccessService/CreateRepository", { prefix: "t" });
+      await call("CaptureService/CaptureIssue", { problem: `${secret} has expired` });
+      await call("UpdateIssue", { id: "t-1", fields: { title: secret } });
+      await callIn(other)("CreateIssue", { fields: { title: "Waits" }, depends_on: ["acme/reused#t-1"] });
+      await (await fleetIn(stack, named).start()).finish("needs_person", { log: secret });
+      await call("AccessService/RenameRepository", { new_owner: "acme", new_name: name });
+      await call("AccessService/SetArchived", { archived: true });
+      await call("AccessService/DeleteRepository", { name });
+    }
+    expect((await redact([])).stderr).toContain("--deleted");
+    expect((await redact(["--deleted"], { MUSTER_TOKEN: token })).stderr).toContain("Only an administrator");
+    await callIn(named)("AccessService/CreateRepository", { prefix: "t" });
+    await callIn(named)("CreateIssue", { fields: { title: secret } });
+
+    const { code, stdout } = await redact(["--deleted"]);
+    expect([code, stdout.match(/removed the text from the deleted/g)?.length]).toEqual([0, 2]);
+    expect((await callIn(named)("GetIssue", { id: "t-1" })).issue.title).toBe(secret);
+    await redact([]);
+    expect(await placesWith(core)).toEqual([]);
+    expect((await stack.call("AdminService/GetStatus")).services.flatMap(({ problems }) => problems)).toEqual([]);
+  });
+
+  test("works under a repository's former name, and prints the current one", async () => {
+    const [{ core, secret }, former] = [newSecret(), await stack.newRepository()];
+    await callIn(former)("CreateIssue", { fields: { title: secret } });
+    await callIn(former)("AccessService/RenameRepository", { new_owner: "acme", new_name: "current" });
+
+    const { stdout } = await stack.cli(["redact", "--repo", nameOf(former)], { stdin: secret });
+    expect(stdout).toContain("removed the text from acme/current");
+    expect(await placesWith(core)).toEqual([]);
+  });
+
   test("changes no other repository, and the relay does not take its deleted messages for lost ones", async () => {
     const [{ core, secret }, one, two] = [newSecret(), await stack.newRepository(), await stack.newRepository()];
     const create = (repository: Repository, title: string, request_id = "") =>

@@ -1,8 +1,8 @@
 import { jetstream, jetstreamManager } from "@nats-io/jetstream";
+import { connect } from "@nats-io/transport-node";
 import { Event } from "../../libs/contracts/index.js";
-import { Bus } from "../../libs/server/bus/bus.js";
+import { connectionOptions } from "../../libs/server/bus/connection-options.js";
 import { EVENT_STREAM } from "../../libs/server/bus/subjects.js";
-import { createLogger } from "../../libs/server/runtime/logger.js";
 import { query } from "../support/query.js";
 
 /** The tables of a database that hold a text, in any letter case. It shares no code with the redaction's own search. */
@@ -22,18 +22,16 @@ export async function tablesWith(databaseUrl: string, text: string): Promise<str
 
 /** Every event that a new subscriber gets from JetStream. */
 export async function publishedEvents(natsUrl: string): Promise<Event[]> {
-  const bus = await Bus.connect("gateway", natsUrl, createLogger("silent"));
+  const connection = await connect(connectionOptions(natsUrl));
   try {
-    const { state } = await (await jetstreamManager(bus.connection)).streams.info(EVENT_STREAM);
+    const { state } = await (await jetstreamManager(connection)).streams.info(EVENT_STREAM);
     const events: Event[] = [];
-    for await (const { data, seq, info } of await (
-      await jetstream(bus.connection).consumers.get(EVENT_STREAM)
-    ).consume()) {
+    for await (const { data, seq, info } of await (await jetstream(connection).consumers.get(EVENT_STREAM)).consume()) {
       events.push(Event.decode(data));
       if (seq >= state.last_seq || info.pending === 0) break;
     }
     return events;
   } finally {
-    await bus.close();
+    await connection.close();
   }
 }

@@ -45,14 +45,16 @@ export const ACCESS_COMMANDS: readonly Command[] = inArea("Access", [
   defineCommand({
     usage: "repo delete <OWNER/NAME>",
     summary: "Delete an archived repository for good",
-    details:
-      "Its events stay in the databases, where `muster redact` can no longer reach them. So redact any secret first.",
+    details: "Its events stay in the databases. `muster redact --deleted` removes a secret from them.",
     load: async () => (await import("../handlers/access/repository-changes.js")).remove,
   }),
   defineCommand({
     usage: "redact",
     summary: "Remove a secret, read from stdin, for good",
-    options: { preview: { type: "flag", summary: "only show where the text is" } },
+    options: {
+      preview: { type: "flag", summary: "only show where the text is" },
+      deleted: { type: "flag", summary: "in the deleted repositories of that name, as an administrator" },
+    },
     details: "Revoke the secret first. Only a restore undoes a redaction.\n\nExample:\n  muster redact < leaked.txt",
     load: async () => (await import("../handlers/access/redact.js")).redact,
   }),

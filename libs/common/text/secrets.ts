@@ -3,8 +3,17 @@ import { withoutTerminalCodes } from "./terminal-codes.js";
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|(^|_)(PAT|PASS|AUTH|AUTH_CONFIG)$|_PWD$/i;
 const MIN_SECRET_LENGTH = 8;
 const PASSWORD_IN_ADDRESS = /:\/\/[^\s/@]{1,500}(?=@)/g;
-/** Muster's, and those of forges and model providers. */
-const TOKEN_PREFIXES = ["mst_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "sk-"];
+const TOKEN_PREFIXES = Object.values({
+  Muster: ["mst_"],
+  GitHub: ["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
+  GitLab: ["glpat-"],
+  Linear: ["lin_api_", "lin_oauth_"],
+  Slack: ["xoxb-", "xoxp-"],
+  AWS: ["AKIA"],
+  Google: ["AIza"],
+  "Anthropic and OpenAI": ["sk-"],
+}).flat();
+const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----/;
 /** A token starts a word, or follows an escape of JSON such as `\n`. */
 const TOKEN_START = String.raw`(?:\b|(?<=\\[nrt]))`;
 const KNOWN_TOKEN = new RegExp(`${TOKEN_START}(?:${TOKEN_PREFIXES.join("|")})[\\w-]{16,}`, "g");
@@ -24,16 +33,17 @@ export function containsKnownToken(text: string): boolean {
   return text.search(KNOWN_TOKEN) !== -1;
 }
 
-/** Looks through the texts and bytes of a request, at any depth. */
+/** Looks for a token or a private key in the texts and bytes of a request, at any depth. */
 export function holdsKnownToken(value: unknown): boolean {
-  if (typeof value === "string") return containsKnownToken(value);
-  if (value instanceof Uint8Array) return containsKnownToken(Buffer.from(value).toString("latin1"));
+  if (typeof value === "string") return containsKnownToken(value) || PRIVATE_KEY.test(value);
+  if (value instanceof Uint8Array) return holdsKnownToken(Buffer.from(value).toString("latin1"));
   return typeof value === "object" && value !== null && Object.values(value).some(holdsKnownToken);
 }
 
 /** A quick test of an encoded message, in which a length can come right before a token. False means that it holds none. */
 export function mayHoldKnownToken(encoded: Uint8Array): boolean {
-  return ANY_PREFIX.test(Buffer.from(encoded.buffer, encoded.byteOffset, encoded.length).toString("latin1"));
+  const text = Buffer.from(encoded.buffer, encoded.byteOffset, encoded.length).toString("latin1");
+  return ANY_PREFIX.test(text) || PRIVATE_KEY.test(text);
 }
 
 /** Whether a secret's value is long enough that finding it in a text is no accident. */

@@ -22,10 +22,34 @@ test.each([
   expect(bytes.toString().replace(/\*+/g, "*")).toBe(expected.replace(/(\[redacted 1\])+/g, "*"));
 });
 
-test("finds the long lines of a text in a diff, and all of it with other line ends", () => {
-  const key = "first line of the key\nshort\nlast line of the key";
-  expect(redact(key.replace(/^/gm, "+"), key)).toBe(`+${MARKER}\n+short\n+${MARKER}`);
-  expect(redact(key.replaceAll("\n", "\r\n"), key)).toBe(MARKER);
+test("finds the secret lines of a text in a diff, and all of it with other line ends", () => {
+  const file = "NODE_ENV=production\nLOG_LEVEL=information\nDB_PASSWORD=hunter2\nREGION=europe-north";
+  expect(redact(file.replace(/^/gm, "+"), file)).toBe(
+    `+NODE_ENV=production\n+LOG_LEVEL=information\n+${MARKER}\n+REGION=europe-north`,
+  );
+  expect(redact(file.replaceAll("\n", "\r\n"), file)).toBe(MARKER);
+  const others = ["NODE_ENV=production…", "…REGION=europe-north", file.slice(0, 41), "Set DB_PASSWORD=… first"];
+  expect(redact(others, file)).toBe(others);
+});
+
+test.each([
+  ["Go", String.raw`a\u0026b\u003cä/secret`],
+  ["Python", String.raw`a&b<\u00e4/secret`],
+  ["PHP", String.raw`a&b<\u00E4\/secret`],
+])("finds a text in JSON that %s wrote", (_name, written) =>
+  expect(redact({ record: `{"a":"${written}"}` }, "a&b<ä/secret")).toEqual({ record: `{"a":"${MARKER}"}` }),
+);
+
+test.each([
+  ["accents as characters of their own", "pässword\nsecond line".normalize("NFD")],
+  ["white space at the ends of its lines", "pässword \t\nsecond line"],
+  ["a terminal's colours", "\x1b[31mpässword\x1b[0m\nsecond line"],
+])("finds a text that is given with %s", (_name, given) => expect(redact("pässword\nsecond line", given)).toBe(MARKER));
+
+test("finds a cut text in the middle of a stored response, and masks whole characters", () => {
+  const start = SECRET.slice(0, 40);
+  const { response } = redact({ response: Buffer.from(`${start}é and more`) }, `${start}è`);
+  expect(response.toString()).toBe(`${"*".repeat(41)}é and more`);
 });
 
 test("leaves alone what only starts like the text", () => {

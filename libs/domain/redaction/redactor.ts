@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { Refusal } from "../../contracts/refusal.js";
-import { hasLetterOrDigit, TextFinder } from "./text-finder.js";
+import { hasLetterOrDigit } from "./secret-lines.js";
+import { TextFinder } from "./text-finder.js";
 
 const MIN_TEXT_LENGTH = 8;
 const MAX_TEXT_LENGTH = 16_384;
@@ -49,7 +50,7 @@ export class Redactor {
   /** Returns a copy without the text, or `value` itself if it does not hold the text. */
   redact<Value>(value: Value, field = ""): Value {
     if (typeof value === "string") return this.#redactText(value, field) as Value;
-    if (value instanceof Uint8Array) return this.#redactBytes(value) as Value;
+    if (value instanceof Uint8Array) return this.#redactBytes(value, field) as Value;
     if (typeof value !== "object" || value === null) return value;
     const isList = Array.isArray(value);
     let copy: object | undefined;
@@ -73,9 +74,10 @@ export class Redactor {
   }
 
   /** Bytes may be an encoded message of any type, which stays valid as long as its lengths do. */
-  #redactBytes(value: Uint8Array): Uint8Array {
+  #redactBytes(value: Uint8Array, field: string): Uint8Array {
     const copy = Buffer.from(value);
-    const spans = this.#inBytes.find(copy.toString("latin1"));
+    // A stored response may repeat a title that was cut. It is only a copy, so masking too much of it loses nothing.
+    const spans = this.#inBytes.find(copy.toString("latin1"), field === "response");
     for (const [start, end] of spans) copy.fill("*", start, end);
     return spans.length > 0 ? copy : value;
   }

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { SpanKind } from "@opentelemetry/api";
 import { type Kysely, sql, type Transaction } from "kysely";
-import type { Event } from "../../contracts/index.js";
+import { Event } from "../../contracts/index.js";
 import { LogServiceDefinition } from "../../contracts/internal.js";
 import { isUnavailable } from "../../contracts/refusal.js";
 import type { BusClient } from "../bus/bus.js";
@@ -146,8 +146,10 @@ export class Follower<Tables> {
   /** Returns true at the end of the stream. */
   async #handlePage(trx: Transaction<Tables>, streamId: string): Promise<boolean> {
     const after = await this.#lockPosition(trx, streamId);
-    const request = { stream_id: streamId, after, limit: EVENTS_PER_PAGE };
-    const { events, head } = await this.#log.readEvents(request, { context: systemContext() });
+    const request = { stream_id: streamId, after, limit: EVENTS_PER_PAGE, accepts_envelopes: true };
+    const { head, ...page } = await this.#log.readEvents(request, { context: systemContext() });
+    // A replica of an earlier version sends `events`.
+    const events = [...page.events, ...page.envelopes.map((envelope) => Event.decode(envelope))];
     if (events.length === 0) return true;
     const span = { kind: SpanKind.CONSUMER, attributes: { [SERVICE_ATTRIBUTE]: this.#context.name } };
     await inSpansOfEvents(`process ${this.#options.name}`, span, events, () =>

@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import type { Event } from "../../contracts/index.js";
+import { Event } from "../../contracts/index.js";
 import { LogServiceDefinition, RedactionServiceDefinition } from "../../contracts/internal.js";
 import { Refusal } from "../../contracts/refusal.js";
 import type { Call, Handlers } from "../bus/call.js";
@@ -13,7 +13,7 @@ import { DiskProblem } from "./disk-problem.js";
 import { EventStore } from "./event-store.js";
 import { logMigrations, schemaOf } from "./log-tables.js";
 import { isElecting, PublishedEvents } from "./published-events.js";
-import { EVENTS_PER_PAGE, readEvents, readHead, readTotal } from "./read-log.js";
+import { EVENTS_PER_PAGE, readEnvelopes, readHead, readTotal } from "./read-log.js";
 import { type RedactionRules, redactionHandlers } from "./redaction-handlers.js";
 import { Relay } from "./relay.js";
 import { pruneStalls } from "./stalls.js";
@@ -103,11 +103,14 @@ function logHandlers<Tables, StreamView extends View>(
       const query = store.log.selectFrom("streams").select(["id", "head as position"]).where(isVisible);
       return { epoch, streams: await query.orderBy("id").execute(), unchanged: false };
     },
-    readEvents: async ({ stream_id, after, limit }, call) => {
-      if (!call.canSee(stream_id)) return { events: [], head: 0 };
-      const page = await readEvents(store.log, stream_id, after, Math.min(limit, EVENTS_PER_PAGE));
-      const events = page.map(({ event }) => redact?.(event, call) ?? event);
-      return { events, head: await readHead(store.log, stream_id) };
+    readEvents: async ({ stream_id, after, limit, accepts_envelopes }, call) => {
+      if (!call.canSee(stream_id)) return { events: [], envelopes: [], head: 0 };
+      const envelopes = await readEnvelopes(store.log, stream_id, after, Math.min(limit, EVENTS_PER_PAGE));
+      const head = await readHead(store.log, stream_id);
+      const { visible } = call.context;
+      if (accepts_envelopes && visible?.all && visible.deleted_ids.length === 0) return { events: [], envelopes, head };
+      const events = envelopes.map((envelope) => Event.decode(envelope));
+      return { events: events.map((event) => redact?.(event, call) ?? event), envelopes: [], head };
     },
     checkHealth: async () => ({ ...(await context.health.check()), outbox_lag: relay.lag }),
     updateStream: (request) => updateStream(store, request).then(() => ({})),

@@ -19,13 +19,24 @@ export async function readEvents(
   after: number,
   limit = EVENTS_PER_PAGE,
 ): Promise<StoredEvent[]> {
+  const envelopes = await readEnvelopes(db, streamId, after, limit);
+  return envelopes.map((envelope) => ({ envelope, event: Event.decode(envelope) }));
+}
+
+/** Like `readEvents`, without decoding them. */
+export async function readEnvelopes(
+  db: Kysely<LogTables>,
+  streamId: string,
+  after: number,
+  limit: number,
+): Promise<Buffer[]> {
   const { rows } = await sql<{ envelope: Buffer }>`
     select envelope from (
       select position, envelope, sum(size) over (order by position) - size as bytes_before
       from events where stream_id = ${streamId} and position > ${after} and position <= ${after + limit}
     ) page
     where bytes_before < ${BYTES_PER_PAGE} order by position`.execute(db);
-  return rows.map(({ envelope }) => ({ envelope, event: Event.decode(envelope) }));
+  return rows.map(({ envelope }) => envelope);
 }
 
 /** Reads up to `pages` pages of events, and fewer once they have the size that one page may have. */

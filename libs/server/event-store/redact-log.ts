@@ -7,23 +7,40 @@ import type { LogTables } from "./log-tables.js";
 import { readEvents } from "./read-log.js";
 import type { View } from "./views.js";
 
-/** Returns the positions of a stream's events that hold the text. In another repository's stream, only copies count. */
+/** An event that holds the text, and the issues and runs that it is about. */
+export interface FoundEvent {
+  readonly position: number;
+  readonly issueIds: string[];
+  readonly runIds: string[];
+}
+
+/** Returns a stream's events that hold the text. In another repository's stream, only copies count. */
 export async function findEvents(
   log: Kysely<LogTables>,
   streamId: string,
   repositoryId: string,
   redactor: Redactor,
-): Promise<number[]> {
-  const positions: number[] = [];
+): Promise<FoundEvent[]> {
+  const found: FoundEvent[] = [];
   for (let after = 0; ; ) {
     const page = await readEvents(log, streamId, after);
-    if (page.length === 0) return positions;
+    if (page.length === 0) return found;
     after += page.length;
     for (const { event } of page) {
       const isOwn = streamId === repositoryId || copiesTitleFrom(event, repositoryId);
-      if (isOwn && redactor.redact(event) !== event) positions.push(event.position);
+      if (!isOwn || redactor.redact(event) === event) continue;
+      const { position, body } = event;
+      found.push({ position, issueIds: valuesOf(body, "issue_id"), runIds: valuesOf(body, "run_id") });
     }
   }
+}
+
+/** The texts of a message's fields that have this name, at any depth. */
+function valuesOf(message: unknown, field: string): string[] {
+  if (typeof message !== "object" || message === null || message instanceof Uint8Array) return [];
+  return Object.entries(message).flatMap(([name, value]) =>
+    name === field && typeof value === "string" ? value : valuesOf(value, field),
+  );
 }
 
 /**

@@ -38,9 +38,15 @@ export async function findTables<Tables>(
   });
 }
 
-/** Returns how many rows hold the text. */
-export function countRows<Tables>(db: Kysely<Tables>, table: SearchedTable, redactor: Redactor): Promise<number> {
-  return visitMatches(db, table, redactor, async () => {});
+/** Returns the `run_id` of each row that holds the text. It is empty in a table without that column. */
+export async function findRows<Tables>(
+  db: Kysely<Tables>,
+  table: SearchedTable,
+  redactor: Redactor,
+): Promise<string[]> {
+  const runIds: string[] = [];
+  await visitMatches(db, table, redactor, async ({ run_id }) => void runIds.push(String(run_id ?? "")));
+  return runIds;
 }
 
 /**

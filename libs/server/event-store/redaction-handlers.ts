@@ -4,7 +4,7 @@ import { Redactor } from "../../domain/redaction/redactor.js";
 import type { Handlers } from "../bus/call.js";
 import type { EventStore } from "./event-store.js";
 import { findEvents, redactEvents } from "./redact-log.js";
-import { countRows, findTables, type RowConditions, redactRows } from "./redact-rows.js";
+import { findRows, findTables, type RowConditions, redactRows } from "./redact-rows.js";
 import type { View } from "./views.js";
 
 /** A redaction searches every table that has a column `repository_id`. This says what else a service needs. */
@@ -12,6 +12,12 @@ export interface RedactionRules<Tables> {
   ownRows?(repositoryId: string): RowConditions;
   /** Returns the other streams that copy titles from this repository. */
   copyingStreams?(db: Kysely<Tables>, repositoryId: string): Promise<string[]>;
+  /** Searches a table in which a text may be split over rows. Both functions work as `findRows` and `redactRows` do. */
+  readonly splitTable?: {
+    readonly name: string;
+    find(db: Kysely<Tables>, repositoryId: string, redactor: Redactor): Promise<string[]>;
+    redact(db: Kysely<Tables>, repositoryId: string, redactor: Redactor): Promise<number>;
+  };
   /** Deletes what cannot be searched, such as compressed data. */
   discard?(db: Kysely<Tables>, repositoryId: string): Promise<unknown>;
 }
@@ -37,19 +43,29 @@ export function redactionHandlers<Tables, StreamView extends View>(
   return {
     async findText({ target }) {
       const { id, redactor } = read(target);
-      const positions = await findEvents(log, id, id, redactor);
+      const events = await findEvents(log, id, id, redactor);
       const blocked_fields = [...redactor.blockedFields];
-      const places = [{ service, table: "events", rows: positions.length, positions }];
+      const found = new Map<string, string[]>();
       for (const table of await findTables(db, id, { ...rules.ownRows?.(id), requests: sql`stream_id = ${id}` }))
-        places.push({ service, table: table.name, rows: await countRows(db, table, redactor), positions: [] });
-      return { places: places.filter(({ rows }) => rows > 0), blocked_fields };
+        found.set(table.name, await findRows(db, table, redactor));
+      if (rules.splitTable) found.set(rules.splitTable.name, await rules.splitTable.find(db, id, redactor));
+      const places = [
+        { service, table: "events", rows: events.length, positions: events.map(({ position }) => position) },
+        ...[...found].map(([table, rows]) => ({ service, table, rows: rows.length, positions: [] })),
+      ];
+      return {
+        places: places.filter(({ rows }) => rows > 0),
+        blocked_fields,
+        issue_ids: distinct(events.flatMap(({ issueIds }) => issueIds)),
+        run_ids: distinct([...events.map(({ runIds }) => runIds), ...found.values()].flat()),
+      };
     },
 
     async redactLog({ target }) {
       const { id, redactor } = read(target);
       let changed = false;
       for (const streamId of await streamsOf(id)) {
-        const positions = await findEvents(log, streamId, id, redactor);
+        const positions = (await findEvents(log, streamId, id, redactor)).map(({ position }) => position);
         if (positions.length > 0) await redactEvents(store, streamId, positions, redactor);
         changed ||= positions.length > 0;
       }
@@ -67,10 +83,14 @@ export function redactionHandlers<Tables, StreamView extends View>(
       await rules.discard?.(db, id);
       // A response that an earlier version stored names no stream.
       const requests = sql`stream_id = any(${["", ...(await streamsOf(id))]})`;
-      let rows = 0;
+      let rows = (await rules.splitTable?.redact(db, id, redactor)) ?? 0;
       for (const table of await findTables(db, id, { ...rules.ownRows?.(id), requests }))
         rows += await redactRows(db, table, redactor);
       return { changed: rows > 0 };
     },
   };
+}
+
+function distinct(ids: readonly string[]): string[] {
+  return [...new Set(ids)].filter(Boolean);
 }

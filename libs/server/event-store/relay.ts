@@ -63,6 +63,8 @@ export class Relay {
   invalidate(): void {
     this.#verifiedAt = undefined;
     this.#invalidations += 1;
+    // A redaction may rewrite these events before they can be published.
+    for (const progress of this.#streams.values()) progress.fresh = [];
   }
 
   /** Publishes all that is stored and not yet on JetStream, whichever replica stored it. */
@@ -148,7 +150,6 @@ export class Relay {
       },
       (error: unknown) => {
         progress.running = undefined;
-        progress.fresh = [];
         this.invalidate();
         throw error;
       },

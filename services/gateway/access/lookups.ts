@@ -34,6 +34,13 @@ export function findRepository(db: AccessDatabase, fullName: string): Promise<Re
   return query.where(sql<boolean>`name_key = ${key} or former_keys @> ${[key]}`).executeTakeFirst();
 }
 
+/** Finds the deleted repositories that have had a name. */
+export async function findDeletedRepositories(db: AccessDatabase, fullName: string): Promise<RepositoryRow[]> {
+  const query = db.selectFrom("repositories").select(REPOSITORY_COLUMNS).where(sql<boolean>`deleted`);
+  const deleted = await query.orderBy("id").execute();
+  return deleted.filter((row) => [row.full_name, ...row.former_names].map(nameKey).includes(nameKey(fullName)));
+}
+
 /** Finds a deleted repository too. */
 export function findRepositoryById(db: AccessDatabase, id: string): Promise<RepositoryRow | undefined> {
   return db.selectFrom("repositories").select(REPOSITORY_COLUMNS).where("id", "=", id).executeTakeFirst();

@@ -10,7 +10,10 @@ import type { ServiceContext } from "../../../libs/server/runtime/service.js";
 /** The timeout keeps a service that hangs from hiding the status of the others. */
 const HEALTH_TIMEOUT_MS = 5_000;
 
-export function adminHandlers({ bus, peers }: ServiceContext): Omit<Handlers<typeof AdminServiceDefinition>, "redact"> {
+export function adminHandlers({
+  bus,
+  peers,
+}: ServiceContext): Omit<Handlers<typeof AdminServiceDefinition>, "redact" | "redactDeleted"> {
   // A deployment need not have an optional service, so one counts as down only once it has been seen.
   const expected = new Set(peers.filter((name) => !isOptionalService(name)));
   const statusOf = async (name: string, { context, signal }: Call): Promise<ServiceStatus> => {

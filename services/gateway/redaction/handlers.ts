@@ -1,13 +1,16 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
-import type { AdminServiceDefinition, RedactedPlace } from "../../../libs/contracts/index.js";
-import { RedactionServiceDefinition, type TextInRepository } from "../../../libs/contracts/internal.js";
-import { Refusal } from "../../../libs/contracts/refusal.js";
+import type { AdminServiceDefinition, RedactRequest, RedactResponse } from "../../../libs/contracts/index.js";
+import { quote, Refusal } from "../../../libs/contracts/refusal.js";
 import { readRedactedText } from "../../../libs/domain/redaction/redactor.js";
-import { isOptionalService } from "../../../libs/domain/services/optional-services.js";
+import { sortLines } from "../../../libs/domain/redaction/secret-lines.js";
 import type { Call, Handlers } from "../../../libs/server/bus/call.js";
-import { isAbsent } from "../../../libs/server/bus/caller.js";
+import type { StreamName } from "../../../libs/server/event-store/session.js";
 import type { ServiceContext } from "../../../libs/server/runtime/service.js";
+import { findDeletedRepositories } from "../access/lookups.js";
+import { checkRepositoryName, fullName } from "../access/names.js";
+import type { AccessDatabase } from "../access/tables.js";
+import { findEverywhere } from "./find-everywhere.js";
 import type { Redactions } from "./redactions.js";
 
 const WAIT_MS = 500;
@@ -21,54 +24,56 @@ const NEVER_REACHED = [
 
 export function redactHandlers(
   context: ServiceContext,
+  db: AccessDatabase,
   redactions: Redactions,
-): Pick<Handlers<typeof AdminServiceDefinition>, "redact"> {
-  return {
-    async redact({ text, preview }, call) {
-      const { id: repository_id, full_name: repository } = call.repository;
-      const target = { repository_id, redaction_id: randomBytes(4).toString("hex"), text: readRedactedText(text) };
-      const { services, places } = await findEverywhere(context, target, call);
-      const absent = context.peers.filter((name) => !services.includes(name));
-      const not_reached = [
-        ...absent.map(
-          (name) => `The ${name} service, which is not running. If it ever has, start it and redact again.`,
-        ),
-        ...NEVER_REACHED,
-      ];
-      if (preview) return { redaction_id: "", places, finished: false, not_reached };
-
-      const { redaction_id } = target;
+): Pick<Handlers<typeof AdminServiceDefinition>, "redact" | "redactDeleted"> {
+  /** Finds the text, and returns the step that removes it. Only the search can be refused. */
+  async function prepare(
+    { id: repository_id, full_name: repository }: StreamName,
+    { text, preview }: RedactRequest,
+    call: Call,
+  ): Promise<() => Promise<RedactResponse>> {
+    const target = { repository_id, redaction_id: randomBytes(4).toString("hex"), text: readRedactedText(text) };
+    const { services, places, issue_ids } = await findEverywhere(context, target, call);
+    const absent = context.peers.filter((name) => !services.includes(name));
+    const not_reached = [
+      ...absent.map((name) => `The ${name} service, which is not running. If it ever has, start it and redact again.`),
+      ...NEVER_REACHED,
+    ];
+    const { secretLines: secret_lines, ordinaryLines: ordinary_lines } = sortLines(text);
+    const found = { places, issue_ids, not_reached, secret_lines, ordinary_lines };
+    return async () => {
+      if (preview) return { ...found, redaction_id: "", finished: false };
       await redactions.add({ ...target, repository, actor: call.actor, services, places });
-      try {
-        while (!(await redactions.tryToFinish(redaction_id))) await delay(WAIT_MS, undefined, { signal: call.signal });
-        return { redaction_id, places, finished: true, not_reached };
-      } catch (err) {
-        context.logger.warn({ err, redaction_id }, "a redaction has not finished yet");
-        return { redaction_id, places, finished: false, not_reached };
+      return { ...found, redaction_id: target.redaction_id, finished: await finish(target.redaction_id, call) };
+    };
+  }
+
+  async function finish(redaction_id: string, { signal }: Call): Promise<boolean> {
+    try {
+      while (!(await redactions.tryToFinish(redaction_id))) await delay(WAIT_MS, undefined, { signal });
+      return true;
+    } catch (err) {
+      context.logger.warn({ err, redaction_id }, "a redaction has not finished yet");
+      return false;
+    }
+  }
+
+  return {
+    redact: async (request, call) => (await prepare(call.repository, request, call))(),
+
+    async redactDeleted(request, call) {
+      checkRepositoryName(request);
+      const steps: (() => Promise<RedactResponse>)[] = [];
+      for (const repository of await findDeletedRepositories(db, fullName(request)))
+        steps.push(await prepare(repository, request, call));
+      if (steps.length === 0) {
+        const message = `No deleted repository has had the name ${quote(fullName(request))}: check the name, or redact it as one that exists.`;
+        throw new Refusal("repository_not_found", message);
       }
+      const responses: RedactResponse[] = [];
+      for (const step of steps) responses.push(await step());
+      return { redactions: responses };
     },
   };
-}
-
-/** Nothing has changed yet, so this is where a redaction is refused: for a service that is down, or for its text. */
-async function findEverywhere(
-  { bus, peers }: ServiceContext,
-  target: TextInRepository,
-  call: Call,
-): Promise<{ services: string[]; places: RedactedPlace[] }> {
-  const [services, places]: [string[], RedactedPlace[]] = [[], []];
-  for (const name of peers) {
-    const found = await bus
-      .client(name, RedactionServiceDefinition)
-      .findText({ target }, call)
-      .catch((error: unknown) => (isOptionalService(name) && isAbsent(error) ? undefined : Promise.reject(error)));
-    if (!found) continue;
-    if (found.blocked_fields.length > 0) {
-      const message = `Removing the text would break the field ${found.blocked_fields.join(" and ")} in the events of ${name}, so nothing was changed: give only the secret, or more of what stands around it.`;
-      throw new Refusal("invalid_argument", message, { field: "text" });
-    }
-    services.push(name);
-    places.push(...found.places);
-  }
-  return { services, places };
 }

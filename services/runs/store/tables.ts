@@ -1,6 +1,5 @@
-import { type Generated, type Kysely, sql } from "kysely";
+import type { Generated, Kysely } from "kysely";
 import type { RunProgress } from "../../../libs/contracts/index.js";
-import type { RedactionRules } from "../../../libs/server/event-store/redaction-handlers.js";
 import type { Migrations } from "../../../libs/server/sql/migrate.js";
 import { STATISTICS_MIGRATION } from "./statistics-tables.js";
 
@@ -35,13 +34,6 @@ export interface RunsTables {
 }
 
 export type RunsDatabase = Kysely<RunsTables>;
-
-export const runsRedaction: RedactionRules<RunsTables> = {
-  ownRows(id) {
-    const ofRepository = sql`run_id in (select run_id from transcripts where repository_id = ${id})`;
-    return { batches: ofRepository, diffs: ofRepository };
-  },
-};
 
 export const runsMigrations: Migrations = {
   // updated_at has no index, so that an append updates its row in place. Only the expiry job scans by it.

@@ -27,6 +27,6 @@ export async function unarchive({ client, repository }: Invocation): Promise<Rep
 export async function remove({ args: [name = ""], client }: Invocation): Promise<Report> {
   return report(await client.call("AccessService/DeleteRepository", parseRepository(name)), (shown, style) => [
     `Deleted ${style.id(shown.repository?.full_name ?? "")}. Its names are free, and its issues block nothing.`,
-    "Its events stay in the server's databases and backups.",
+    "Its events stay in the server's databases and backups. `muster redact --deleted` removes a secret from the databases.",
   ]);
 }

@@ -4075,7 +4075,7 @@ export const AccessServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Deletes an archived repository for good, and frees its names. Its events stay in the databases. */
+    /** Deletes an archived repository for good, and frees its names. Its events stay in the databases, where `RedactDeleted` reaches them. */
     deleteRepository: {
       name: "DeleteRepository",
       requestType: DeleteRepositoryRequest as typeof DeleteRepositoryRequest,

@@ -53,6 +53,25 @@ export interface RedactResponse {
   finished: boolean;
   /** One sentence for each kind of place that may still hold the text. */
   not_reached: string[];
+  /** The issues that hold the text, now or in their past, or whose plans, runs or checks do. Deleted ones are among them. */
+  issue_ids: string[];
+  /** For a text of several lines, the numbers of those that look secret, from 1. They are removed wherever they stand. */
+  secret_lines: number[];
+  /** The other lines. They are removed only where the whole text stands. */
+  ordinary_lines: number[];
+}
+
+export interface RedactDeletedRequest {
+  owner: string;
+  name: string;
+  /** As in `RedactRequest`. */
+  text: string;
+  preview: boolean;
+}
+
+export interface RedactDeletedResponse {
+  /** One for each repository, as a name can be used again after a deletion. */
+  redactions: RedactResponse[];
 }
 
 function createBaseGetStatusRequest(): GetStatusRequest {
@@ -525,7 +544,15 @@ export const RedactRequest: MessageFns<RedactRequest> = {
 };
 
 function createBaseRedactResponse(): RedactResponse {
-  return { redaction_id: "", places: [], finished: false, not_reached: [] };
+  return {
+    redaction_id: "",
+    places: [],
+    finished: false,
+    not_reached: [],
+    issue_ids: [],
+    secret_lines: [],
+    ordinary_lines: [],
+  };
 }
 
 export const RedactResponse: MessageFns<RedactResponse> = {
@@ -541,6 +568,23 @@ export const RedactResponse: MessageFns<RedactResponse> = {
     }
     for (const v of message.not_reached) {
       writer.uint32(34).string(v!);
+    }
+    for (const v of message.issue_ids) {
+      writer.uint32(42).string(v!);
+    }
+    if (message.secret_lines.length !== 0) {
+      writer.uint32(50).fork();
+      for (const v of message.secret_lines) {
+        writer.int32(v);
+      }
+      writer.join();
+    }
+    if (message.ordinary_lines.length !== 0) {
+      writer.uint32(58).fork();
+      for (const v of message.ordinary_lines) {
+        writer.int32(v);
+      }
+      writer.join();
     }
     return writer;
   },
@@ -590,6 +634,50 @@ export const RedactResponse: MessageFns<RedactResponse> = {
             message.not_reached.push(reader.string());
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.issue_ids.push(reader.string());
+            continue;
+          }
+          case 6: {
+            if (tag === 48) {
+              message.secret_lines.push(reader.int32());
+
+              continue;
+            }
+
+            if (tag === 50) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.secret_lines.push(reader.int32());
+              }
+
+              continue;
+            }
+
+            break;
+          }
+          case 7: {
+            if (tag === 56) {
+              message.ordinary_lines.push(reader.int32());
+
+              continue;
+            }
+
+            if (tag === 58) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.ordinary_lines.push(reader.int32());
+              }
+
+              continue;
+            }
+
+            break;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -611,6 +699,155 @@ export const RedactResponse: MessageFns<RedactResponse> = {
     message.places = object.places?.map((e) => RedactedPlace.fromPartial(e)) || [];
     message.finished = object.finished ?? false;
     message.not_reached = object.not_reached?.map((e) => e) || [];
+    message.issue_ids = object.issue_ids?.map((e) => e) || [];
+    message.secret_lines = object.secret_lines?.map((e) => e) || [];
+    message.ordinary_lines = object.ordinary_lines?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBaseRedactDeletedRequest(): RedactDeletedRequest {
+  return { owner: "", name: "", text: "", preview: false };
+}
+
+export const RedactDeletedRequest: MessageFns<RedactDeletedRequest> = {
+  encode(message: RedactDeletedRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.owner !== "") {
+      writer.uint32(10).string(message.owner);
+    }
+    if (message.name !== "") {
+      writer.uint32(18).string(message.name);
+    }
+    if (message.text !== "") {
+      writer.uint32(26).string(message.text);
+    }
+    if (message.preview !== false) {
+      writer.uint32(32).bool(message.preview);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RedactDeletedRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRedactDeletedRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.owner = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.text = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.preview = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RedactDeletedRequest>): RedactDeletedRequest {
+    return RedactDeletedRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RedactDeletedRequest>): RedactDeletedRequest {
+    const message = createBaseRedactDeletedRequest();
+    message.owner = object.owner ?? "";
+    message.name = object.name ?? "";
+    message.text = object.text ?? "";
+    message.preview = object.preview ?? false;
+    return message;
+  },
+};
+
+function createBaseRedactDeletedResponse(): RedactDeletedResponse {
+  return { redactions: [] };
+}
+
+export const RedactDeletedResponse: MessageFns<RedactDeletedResponse> = {
+  encode(message: RedactDeletedResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.redactions) {
+      RedactResponse.encode(v!, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RedactDeletedResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRedactDeletedResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.redactions.push(RedactResponse.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RedactDeletedResponse>): RedactDeletedResponse {
+    return RedactDeletedResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RedactDeletedResponse>): RedactDeletedResponse {
+    const message = createBaseRedactDeletedResponse();
+    message.redactions = object.redactions?.map((e) => RedactResponse.fromPartial(e)) || [];
     return message;
   },
 };
@@ -645,6 +882,15 @@ export const AdminServiceDefinition = {
       requestType: RedactRequest as typeof RedactRequest,
       requestStream: false,
       responseType: RedactResponse as typeof RedactResponse,
+      responseStream: false,
+      options: {},
+    },
+    /** Like `Redact`, for every deleted repository that has had a name. */
+    redactDeleted: {
+      name: "RedactDeleted",
+      requestType: RedactDeletedRequest as typeof RedactDeletedRequest,
+      requestStream: false,
+      responseType: RedactDeletedResponse as typeof RedactDeletedResponse,
       responseStream: false,
       options: {},
     },

@@ -27,12 +27,16 @@ export interface ReadEventsRequest {
   stream_id: string;
   after: number;
   limit: number;
+  /** The caller takes `envelopes` in place of `events`. It gets them only if nothing has to be hidden from it. */
+  accepts_envelopes: boolean;
 }
 
 export interface ReadEventsResponse {
   /** There may be fewer than `limit` if the events are large. */
   events: Event[];
   head: number;
+  /** The events as they are stored, which saves decoding and encoding them. */
+  envelopes: Uint8Array[];
 }
 
 export interface CheckHealthRequest {
@@ -266,7 +270,7 @@ export const StreamHead: MessageFns<StreamHead> = {
 };
 
 function createBaseReadEventsRequest(): ReadEventsRequest {
-  return { stream_id: "", after: 0, limit: 0 };
+  return { stream_id: "", after: 0, limit: 0, accepts_envelopes: false };
 }
 
 export const ReadEventsRequest: MessageFns<ReadEventsRequest> = {
@@ -279,6 +283,9 @@ export const ReadEventsRequest: MessageFns<ReadEventsRequest> = {
     }
     if (message.limit !== 0) {
       writer.uint32(24).int32(message.limit);
+    }
+    if (message.accepts_envelopes !== false) {
+      writer.uint32(32).bool(message.accepts_envelopes);
     }
     return writer;
   },
@@ -320,6 +327,14 @@ export const ReadEventsRequest: MessageFns<ReadEventsRequest> = {
             message.limit = reader.int32();
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.accepts_envelopes = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -340,12 +355,13 @@ export const ReadEventsRequest: MessageFns<ReadEventsRequest> = {
     message.stream_id = object.stream_id ?? "";
     message.after = object.after ?? 0;
     message.limit = object.limit ?? 0;
+    message.accepts_envelopes = object.accepts_envelopes ?? false;
     return message;
   },
 };
 
 function createBaseReadEventsResponse(): ReadEventsResponse {
-  return { events: [], head: 0 };
+  return { events: [], head: 0, envelopes: [] };
 }
 
 export const ReadEventsResponse: MessageFns<ReadEventsResponse> = {
@@ -355,6 +371,9 @@ export const ReadEventsResponse: MessageFns<ReadEventsResponse> = {
     }
     if (message.head !== 0) {
       writer.uint32(16).uint64(message.head);
+    }
+    for (const v of message.envelopes) {
+      writer.uint32(26).bytes(v!);
     }
     return writer;
   },
@@ -388,6 +407,14 @@ export const ReadEventsResponse: MessageFns<ReadEventsResponse> = {
             message.head = longToNumber(reader.uint64());
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.envelopes.push(reader.bytes());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -407,6 +434,7 @@ export const ReadEventsResponse: MessageFns<ReadEventsResponse> = {
     const message = createBaseReadEventsResponse();
     message.events = object.events?.map((e) => Event.fromPartial(e)) || [];
     message.head = object.head ?? 0;
+    message.envelopes = object.envelopes?.map((e) => e) || [];
     return message;
   },
 };

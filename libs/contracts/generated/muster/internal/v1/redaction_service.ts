@@ -19,6 +19,9 @@ export interface FindTextResponse {
   places: RedactedPlace[];
   /** The fields of events that hold the text, and that Muster cannot do without. */
   blocked_fields: string[];
+  /** The issues and runs that the places belong to. */
+  issue_ids: string[];
+  run_ids: string[];
 }
 
 export interface RedactLogRequest {
@@ -181,7 +184,7 @@ export const FindTextRequest: MessageFns<FindTextRequest> = {
 };
 
 function createBaseFindTextResponse(): FindTextResponse {
-  return { places: [], blocked_fields: [] };
+  return { places: [], blocked_fields: [], issue_ids: [], run_ids: [] };
 }
 
 export const FindTextResponse: MessageFns<FindTextResponse> = {
@@ -191,6 +194,12 @@ export const FindTextResponse: MessageFns<FindTextResponse> = {
     }
     for (const v of message.blocked_fields) {
       writer.uint32(18).string(v!);
+    }
+    for (const v of message.issue_ids) {
+      writer.uint32(26).string(v!);
+    }
+    for (const v of message.run_ids) {
+      writer.uint32(34).string(v!);
     }
     return writer;
   },
@@ -224,6 +233,22 @@ export const FindTextResponse: MessageFns<FindTextResponse> = {
             message.blocked_fields.push(reader.string());
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.issue_ids.push(reader.string());
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.run_ids.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -243,6 +268,8 @@ export const FindTextResponse: MessageFns<FindTextResponse> = {
     const message = createBaseFindTextResponse();
     message.places = object.places?.map((e) => RedactedPlace.fromPartial(e)) || [];
     message.blocked_fields = object.blocked_fields?.map((e) => e) || [];
+    message.issue_ids = object.issue_ids?.map((e) => e) || [];
+    message.run_ids = object.run_ids?.map((e) => e) || [];
     return message;
   },
 };
