@@ -105,6 +105,31 @@ test("comments that bd export only counts are fetched, or else reported", async 
   expect((await call("GetIssue", { id: "a-1" })).comments).toMatchObject([{ author: "ann", text: "Seen twice" }]);
 });
 
+test("an export for bd has no integer comment ids, and names the types, statuses and deletions that bd needs", async () => {
+  const { run, text, json, call } = await newSession(stack);
+  const comments = (id) => [{ id, author: "ann", text: "Seen" }];
+  const records = (id) => [
+    record("a-1", { comments: comments(id), issue_type: "spike", status: "in_review" }),
+    record("a-2", { comments: comments("x"), issue_type: "it's odd", status: "On Hold" }),
+    record("a-3", { comments: comments(id), issue_type: "gone", status: "tombstone", original_type: "task" }),
+  ];
+  await json(["import", "-"], { stdin: jsonl(...records(7), record("a-4")) });
+  await call("DeleteIssue", { id: "a-4" });
+  const plain = await text(["export"]);
+  expect(plain).toContain(jsonl(...records(7)));
+
+  const { stdout, stderr } = await run(["export", "--for-bd"]);
+  expect(stdout).toBe(plain.replace(jsonl(...records(7)), jsonl(...records("7"))));
+  expect(stderr.trimEnd().split("\n")).toEqual([
+    expect.stringMatching(/: bd config set types\.custom 'it'\\''s odd,spike'$/),
+    expect.stringMatching(/: bd config set status\.custom in_review$/),
+    expect.stringMatching(/cannot hold these statuses.*: 'On Hold'$/),
+    expect.stringMatching(/bd delete --force ID.*: a-4$/),
+  ]);
+  expect(await json(["import", "-"], { stdin: stdout })).toMatchObject({ created: 0, conflicts: [] });
+  expect((await call("GetIssue", { id: "a-1" })).comments).toHaveLength(1);
+});
+
 test("an edge with an empty target is skipped with a warning, and stays in the export", async () => {
   const { json, call } = await newSession(stack);
   const dependencies = [{ issue_id: "a-1", depends_on_id: "", type: "blocks" }];
@@ -175,14 +200,16 @@ test("export -o replaces a file, and leaves it when refused", async () => {
 });
 
 test("export --watch keeps a file up to date until it is interrupted", async () => {
-  const { start, seed, cwd } = await newSession(stack);
+  const { start, seed, text, cwd } = await newSession(stack);
   const file = join(cwd, "out.jsonl");
   const { child, ended } = await start(["export", "-o", file, "--watch"]);
   await expect.poll(() => existsSync(file)).toBe(true);
-  for (const title of ["First", "Second"]) {
+  for (const title of ["First", "Second, with a password"]) {
     await seed(title);
     await expect.poll(() => readFileSync(file, "utf8")).toContain(title);
   }
+  await text(["redact"], { stdin: "a password" });
+  await expect.poll(() => readFileSync(file, "utf8")).toContain("Second, with [redacted");
   child.kill("SIGINT");
   expect(await ended).toMatchObject({ code: 0, stderr: "" });
   expect(readdirSync(cwd)).toEqual(["out.jsonl"]);

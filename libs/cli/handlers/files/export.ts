@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { JsonResponse } from "../../../client/json-methods.js";
 import { pages } from "../../../client/pages.js";
+import { ExportForBd } from "../../../domain/beads/for-bd.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { type Report, report } from "../../framework/report.js";
 import { UsageError } from "../../framework/usage-error.js";
@@ -10,7 +11,7 @@ import { escapeInJson, safeJson } from "../../terminal/sanitize.js";
 import { count } from "../../views/text.js";
 import { EVENT_WAIT, interruptible, retryDuringOutage, untilInterrupted } from "../keep-running.js";
 
-type Export = Invocation<RefOption & Readonly<{ output?: string; watch: boolean }>>;
+type Export = Invocation<RefOption & Readonly<{ output?: string; watch: boolean; forBd: boolean }>>;
 
 export async function exportIssues(invocation: Export): Promise<Report | undefined> {
   const { output, watch, ref } = invocation.options;
@@ -25,12 +26,21 @@ export async function exportIssues(invocation: Export): Promise<Report | undefin
   return undefined;
 }
 
+/** @param warned The warnings that an earlier export of this command has given. */
 async function* exportPages(
-  { client, options, repository }: Export,
+  { client, options, repository, terminal }: Export,
   signal?: AbortSignal,
+  warned = new Set<string>(),
 ): AsyncGenerator<JsonResponse<"TrackerService/ExportIssues">> {
   const request = { ...(await repository()), ref: options.ref };
-  yield* pages((page_token) => client.call("TrackerService/ExportIssues", { ...request, page_token }, { signal }));
+  const all = pages((page_token) => client.call("TrackerService/ExportIssues", { ...request, page_token }, { signal }));
+  if (!options.forBd) return yield* all;
+  const forBd = new ExportForBd();
+  for await (const page of all) yield { ...page, jsonl: forBd.convert(page.jsonl) };
+  for (const step of forBd.steps()) {
+    if (!warned.has(step)) terminal.warn(step);
+    warned.add(step);
+  }
 }
 
 async function print(invocation: Export): Promise<void> {
@@ -50,10 +60,10 @@ async function printJson(invocation: Export): Promise<void> {
   for (const piece of [...pieces, '","next_page_token":""}\n']) await invocation.terminal.write(piece);
 }
 
-async function writeFile(invocation: Export, path: string, signal: AbortSignal): Promise<Report> {
+async function writeFile(invocation: Export, path: string, signal: AbortSignal, warned?: Set<string>): Promise<Report> {
   const written = { ref: "", file: path, records: 0 };
   async function* content(): AsyncGenerator<string> {
-    for await (const { ref, jsonl } of exportPages(invocation, signal)) {
+    for await (const { ref, jsonl } of exportPages(invocation, signal, warned)) {
       written.ref = ref;
       written.records += jsonl.split("\n").length - 1;
       yield jsonl;
@@ -68,13 +78,15 @@ async function writeFile(invocation: Export, path: string, signal: AbortSignal):
 
 async function keepExporting(invocation: Export, path: string, signal: AbortSignal): Promise<void> {
   const { client, json, repository, terminal } = invocation;
-  const feed = { ...(await repository()), services: ["tracker-projection"] };
+  // A redaction changes the issues, and its only event is the gateway's.
+  const feed = { ...(await repository()), services: ["tracker-projection", "gateway"] };
+  const warned = new Set<string>();
 
   const exportOnce = async (): Promise<string> => {
     // The cursor is taken first, so that a change during the export leads to another.
     const { cursor } = await client.call("EventService/ListEvents", { ...feed, cursor: "now" }, { signal });
     const started = Date.now();
-    const { value, text } = await writeFile(invocation, path, signal);
+    const { value, text } = await writeFile(invocation, path, signal, warned);
     await terminal.write(json ? `${safeJson(value)}\n` : text(terminal.style));
     // In a busy repository, this keeps exports from taking more than half of the time.
     await sleep(Date.now() - started, undefined, { signal });
