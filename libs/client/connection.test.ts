@@ -36,7 +36,9 @@ test("a login comes before the local stack, and no token goes to the other's ser
   writeFileSync(join(MUSTER_HOME, "local.json"), LOCAL);
   writeFileSync(join(MUSTER_HOME, "login.json"), JSON.stringify(login));
   const given = (env) => resolveConnection({ MUSTER_HOME, ...env });
-  expect([given({}), given({ MUSTER_URL: "https://muster.example/" })]).toEqual([login, login]);
+  expect([given({}), given({ MUSTER_URL: "https://muster.example/" })]).toEqual(
+    Array(2).fill({ ...login, fromLogin: true }),
+  );
   expect(given({ MUSTER_URL: "https://other.example" }).token).toBe("");
   expect(given({ MUSTER_URL: "http://127.0.0.1:7421" }).token).toBe("admin-secret");
   expect(given({ MUSTER_TOKEN: "an-agents" }).url).toBe("http://127.0.0.1:7421");

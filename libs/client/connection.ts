@@ -12,6 +12,8 @@ export interface Connection {
   readonly actor?: string | undefined;
   /** True if the server is the local stack in `MUSTER_HOME`, which `muster up` starts. */
   readonly local?: boolean;
+  /** True if the token is the one that `muster login` saved. */
+  readonly fromLogin?: boolean;
   /** The W3C trace context of the span that the calls belong to. */
   readonly traceparent?: string | undefined;
 }
@@ -38,7 +40,7 @@ export function resolveConnection(env: NodeJS.ProcessEnv): Connection {
 
   // A token without an address is one of the local stack's, so it must not go to the server of the login.
   const login = token ? undefined : readLogin(musterHome(env));
-  if (login && login.url === (url ?? login.url)) return { ...login, actor, traceparent };
+  if (login && login.url === (url ?? login.url)) return { ...login, actor, traceparent, fromLogin: true };
 
   const local = readLocalFile(musterHome(env));
   if (local) {

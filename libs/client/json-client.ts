@@ -93,7 +93,9 @@ async function callOnce(connection: Connection, { path, body, signal, waitsLong,
   if (warning) onWarning?.(String(warning));
   const value = await parseResponse(response.body).catch(() => undefined);
   if (response.status === 200 && typeof value === "object" && value !== null) return value;
-  throw refusalIn(url, response, value, !token && !path.startsWith("/sign-in"));
+  const refusal = refusalIn(url, response, value, !token && !path.startsWith("/sign-in"));
+  if (refusal.reason !== "unauthenticated" || !connection.fromLogin) throw refusal;
+  throw new Refusal(refusal.reason, `${refusal.message} Your login has ended: \`muster login ${url}\` starts another.`);
 }
 
 function unreachable({ url, local }: Connection, cause: NodeJS.ErrnoException): Refusal {

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
 import { SERVICE_NAMES } from "../../deploy/local/services.js";
+import { postSignIn } from "../../libs/client/json-client.js";
 import { createLogger } from "../../libs/server/runtime/logger.js";
 import { startService } from "../../libs/server/runtime/service.js";
 import { loadSettings } from "../../libs/server/runtime/settings.js";
@@ -132,6 +133,51 @@ describe("a repository", () => {
     await expect(taking).rejects.toThrow("still leads to corp/store");
     const back = await access("RenameRepository", { ...between, new_owner: old.owner, new_name: old.name });
     expect(back).toMatchObject({ repository: old, former_names: [nameOf(between), "corp/store"] });
+  });
+
+  test("that is renamed has its new name in links and output, in a checkout that uses the old one", async () => {
+    const old = await stack.newRepository();
+    const { account } = await stack.newAccount();
+    const renamed = nameOf(await rename(old));
+    const cwd = newFolder({ "muster.yaml": `repository: ${nameOf(old)}` });
+    const said = async (...args: string[]) => {
+      const { code, stdout, stderr } = await stack.cli(args, { cwd });
+      expect(code, stderr).toBe(0);
+      return decodeURIComponent(stdout + stderr);
+    };
+    for (const command of [
+      `invite ${account} --role write`,
+      "board --print",
+      `member add ${account} --role read`,
+      `member rm ${account}`,
+      "pause",
+      "resume",
+    ]) {
+      const output = await said(...command.split(" "));
+      expect(output).toContain(renamed);
+      expect(output).not.toContain(nameOf(old));
+    }
+    expect(await said("init")).toBe(`${renamed} exists already.\n`);
+    expect(await said("mcp", "install", "cursor")).toContain(`is connected to ${renamed}`);
+    expect(await said("doctor")).toContain(`${renamed}, by its former name ${nameOf(old)}`);
+  });
+
+  test("that is archived says so to whoever gives or gets a role there", async () => {
+    const repository = await stack.newRepository();
+    const name = nameOf(repository);
+    await access("SetArchived", { ...repository, archived: true });
+    const cli = (command: string) => stack.cli([...command.split(" "), "--repo", name]);
+    const warning = `warning: ${name} is archived`;
+
+    const { stdout, stderr } = await cli("invite latecomer --role write");
+    expect(stderr).toContain(warning);
+    const code = stdout.trim().split("#invitation=")[1];
+    expect(await postSignIn(stack.local.http_url, "/invitation", { code })).toMatchObject({
+      rights: expect.stringContaining(`write in ${name} [archived, read-only]`),
+    });
+    expect((await cli("member add latecomer --role maintain")).stderr).toContain(warning);
+    expect((await cli("member add latecomer --role read")).stderr).toBe("");
+    expect((await cli("doctor")).stdout).toMatch(/^warn +repository .* is archived/m);
   });
 
   test("that is renamed signs with the key in muster.yaml, so trailers from before and after verify by either name", async () => {

@@ -2,6 +2,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { checkNode } from "../../deploy/local/doctor/machine-checks.js";
+import { newFolder } from "../support/folder.js";
 import { useStack } from "../support/stack.js";
 import { newHome, occupyPort } from "./homes.js";
 
@@ -22,6 +23,18 @@ test("a sound set-up passes every check", async () => {
     "node settings home config postgresql nats-server ports server token repository",
   );
   expect(stdout).not.toContain(stack.local.token);
+});
+
+test("after a login it checks only that server, and says how to sign in again once the login has ended", async () => {
+  const { token } = await stack.newAccount();
+  const env = { MUSTER_HOME: newFolder({ "login.json": JSON.stringify({ url: stack.local.http_url, token }) }) };
+  const { stdout } = await stack.cli(["doctor"], { env });
+  expect(stdout.match(/(?<=^\w+ +)\S+/gm)?.join(" ")).toBe("node server token repository");
+
+  await stack.call("AccessService/RevokeToken", { token });
+  expect(findings(await stack.cli(["doctor", "--json"], { env }))).toEqual({
+    token: expect.stringContaining(`muster login ${stack.local.http_url}`),
+  });
 });
 
 test("it tells a wrong token from a missing repository", async () => {

@@ -1,7 +1,7 @@
 import type { Invocation } from "../../../libs/cli/framework/invocation.js";
 import { resolveConnection } from "../../../libs/client/connection.js";
 import { findRepository, fullName } from "../../../libs/client/repository.js";
-import { Refusal } from "../../../libs/contracts/refusal.js";
+import { ignoring } from "../../../libs/contracts/refusal.js";
 import { VERSION } from "../../../libs/contracts/version.js";
 import { missingServices } from "../../../libs/domain/services/optional-services.js";
 import { type Check, type CheckResult, check } from "./check.js";
@@ -19,11 +19,8 @@ export async function checkAccess(invocation: Invocation): Promise<Check[]> {
 
 async function server({ client, env }: Invocation): Promise<string | CheckResult> {
   const { url } = resolveConnection(env);
-  const status = await client.call("AdminService/GetStatus", {}).catch((error: unknown) => {
-    // The server is reachable. The next check reports the bad token.
-    if (error instanceof Refusal && error.reason === "unauthenticated") return undefined;
-    throw error;
-  });
+  // A server that refuses the token is reachable. The next check reports the token.
+  const status = await client.call("AdminService/GetStatus", {}).catch(ignoring("unauthenticated"));
   if (!status) return url;
   const unhealthy = status.services.filter(({ ready, problems }) => !ready || problems.length > 0);
   if (unhealthy.length > 0) {
@@ -47,6 +44,8 @@ async function repository({ client, repoFlag, env, cwd }: Invocation): Promise<s
   const chosen = await findRepository({ flag: repoFlag, env, cwd });
   if (!chosen)
     return { status: "warn", message: 'None is chosen here: run "muster init" in a checkout, or pass --repo.' };
-  await client.call("AccessService/GetRepository", chosen);
-  return fullName(chosen);
+  const name = fullName(chosen);
+  const { full_name = name, archived } = (await client.call("AccessService/GetRepository", chosen)).repository ?? {};
+  if (archived) return { status: "warn", message: `${full_name} is archived: "muster repo unarchive" allows writes.` };
+  return full_name.toLowerCase() === name.toLowerCase() ? full_name : `${full_name}, by its former name ${name}`;
 }

@@ -1,6 +1,9 @@
+import { existsSync } from "node:fs";
 import type { Invocation } from "../../../libs/cli/framework/invocation.js";
 import { type Report, report } from "../../../libs/cli/framework/report.js";
 import { EXIT } from "../../../libs/cli/framework/run-command.js";
+import { loginFilePath } from "../../../libs/client/login-file.js";
+import { musterHome } from "../../../libs/common/home.js";
 import { checkAccess } from "../doctor/access-checks.js";
 import { checkMachine, checkNode } from "../doctor/machine-checks.js";
 import { checkRunners } from "../doctor/runner-checks.js";
@@ -8,8 +11,9 @@ import { checkSandbox } from "../doctor/sandbox-checks.js";
 
 export async function doctor(invocation: Invocation): Promise<Report> {
   const { env } = invocation;
+  const isLoggedIn = !env.MUSTER_TOKEN?.trim() && existsSync(loginFilePath(musterHome(env)));
   // A client of someone else's server needs no programs, home or ports.
-  const machine = env.MUSTER_URL?.trim() ? [] : await checkMachine(env);
+  const machine = env.MUSTER_URL?.trim() || isLoggedIn ? [] : await checkMachine(env);
   const checks = [
     await checkNode(process.versions.node),
     ...machine,

@@ -10,13 +10,18 @@ const MAX_LISTED = 5;
 export async function describeRights(db: AccessDatabase, account: AccountRow, token = NOT_NARROWED): Promise<string> {
   const caller = describeCaller(account, token as TokenRow, await readRoles(db, account));
   if (isAdmin(caller)) return "an administrator, who may do everything";
-  const repositories = db.selectFrom("repositories").select(["id", "full_name"]).where("deleted", "=", false);
+  const repositories = db
+    .selectFrom("repositories")
+    .select(["id", "full_name", "archived"])
+    .where("deleted", "=", false);
   // The highest roles come first, because the list may be shortened.
   const roles = (await repositories.orderBy("name_key").execute())
-    .map(({ id, full_name }) => ({ full_name, role: roleIn(caller, id) }))
+    .map(({ id, ...repository }) => ({ ...repository, role: roleIn(caller, id) }))
     .filter(({ role }) => roleName(role) !== "")
     .sort((a, b) => b.role - a.role)
-    .map(({ full_name, role }) => `${roleName(role)} in ${full_name}`);
+    .map(
+      ({ full_name, archived, role }) => `${roleName(role)} in ${full_name}${archived ? " [archived, read-only]" : ""}`,
+    );
   const more = roles.length > MAX_LISTED ? [`and a role in ${roles.length - MAX_LISTED} more`] : [];
   return [...roles.slice(0, MAX_LISTED), ...more].join(", ") || "no role in any repository";
 }

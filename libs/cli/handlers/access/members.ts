@@ -1,27 +1,31 @@
-import { fullName } from "../../../client/repository.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { type Report, report } from "../../framework/report.js";
 import { type PageOptions, page } from "../../options/common.js";
 import { oneLine } from "../../terminal/sanitize.js";
 import { table } from "../../terminal/table.js";
 import { nextPage } from "../../views/text.js";
+import { currentRepository } from "../current-repository.js";
+import { warnIfArchived } from "./warn-if-archived.js";
 
-export async function addMember({ args, client, options, repository }: Invocation<{ role?: string }>): Promise<Report> {
-  const where = await repository();
-  const answer = await client.call("AccessService/AddMember", { ...where, account: args[0], role: options.role });
+export async function addMember(invocation: Invocation<{ role?: string }>): Promise<Report> {
+  const { args, client, options } = invocation;
+  const current = await currentRepository(invocation);
+  const { owner, name, full_name } = current;
+  const answer = await client.call("AccessService/AddMember", { owner, name, account: args[0], role: options.role });
+  warnIfArchived(invocation, current);
   return report(
     answer,
-    ({ member }, style) => member && `${style.id(member.account)} has the role ${member.role} in ${fullName(where)}.`,
+    ({ member }, style) => member && `${style.id(member.account)} has the role ${member.role} in ${full_name}.`,
   );
 }
 
-export async function removeMember({ args: [account = ""], client, repository }: Invocation): Promise<Report> {
-  const where = await repository();
-  const answer = await client.call("AccessService/RemoveMember", { ...where, account });
+export async function removeMember(invocation: Invocation): Promise<Report> {
+  const [account = ""] = invocation.args;
+  const { owner, name, full_name } = await currentRepository(invocation);
+  const answer = await invocation.client.call("AccessService/RemoveMember", { owner, name, account });
   return report(
     answer,
-    ({ removed }, style) =>
-      `${style.id(oneLine(account))} ${removed ? "now has" : "had"} no role in ${fullName(where)}.`,
+    ({ removed }, style) => `${style.id(oneLine(account))} ${removed ? "now has" : "had"} no role in ${full_name}.`,
   );
 }
 

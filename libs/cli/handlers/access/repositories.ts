@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { findCheckoutRoot, SETTINGS_FILE } from "../../../client/checkout.js";
-import { findRepository, fullName, parseRepository, type RepositoryName } from "../../../client/repository.js";
+import { findRepository, parseRepository, type RepositoryName } from "../../../client/repository.js";
 import { quote } from "../../../contracts/refusal.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { type Report, report } from "../../framework/report.js";
@@ -9,6 +9,7 @@ import { UsageError } from "../../framework/usage-error.js";
 import { type PageOptions, page } from "../../options/common.js";
 import { table } from "../../terminal/table.js";
 import { nextPage } from "../../views/text.js";
+import { currentNameOf } from "../current-repository.js";
 
 export async function init(invocation: Invocation<{ prefix?: string; public: boolean }>): Promise<Report> {
   const { options, client, json } = invocation;
@@ -19,7 +20,7 @@ export async function init(invocation: Invocation<{ prefix?: string; public: boo
   });
   const name = answer.repository?.full_name ?? "";
   const wroteFile = !json && writeSettingsFile(invocation, name);
-  const isChosen = wroteFile || json || (await chosenName(invocation)) === name.toLowerCase();
+  const isChosen = wroteFile || json || (await chosenName(invocation)) === name;
   return report(answer, ({ repository, created }, style) => [
     created
       ? `Created ${style.id(name)}. It is ${repository?.public ? "public" : "private"}, and its issues start at ${repository?.prefix}-1.`
@@ -36,10 +37,11 @@ async function nameToCreate({ args: [name], repoFlag, env, cwd }: Invocation): P
   throw new UsageError("No git remote names this repository: run `muster init OWNER/NAME`.", "invalid_repository");
 }
 
-async function chosenName({ env, cwd }: Invocation): Promise<string | undefined> {
+function chosenName({ client, env, cwd }: Invocation): Promise<string | undefined> {
   // The repository has been created by now, so an error in muster.yaml must not make the command fail.
-  const repository = await findRepository({ env, cwd }).catch(() => undefined);
-  return repository && fullName(repository).toLowerCase();
+  return findRepository({ env, cwd })
+    .then((repository) => repository && currentNameOf(client, repository))
+    .catch(() => undefined);
 }
 
 function writeSettingsFile({ cwd, terminal }: Invocation, name: string): boolean {

@@ -4,6 +4,7 @@ import { quote } from "../../../contracts/refusal.js";
 import type { RoleName } from "../../../domain/access/roles.js";
 import type { Invocation } from "../../framework/invocation.js";
 import { type Report, report } from "../../framework/report.js";
+import { currentRepository } from "../current-repository.js";
 
 type Scope = Invocation<Readonly<{ all: boolean }>>;
 
@@ -42,8 +43,8 @@ async function inEach<Answer extends object>(
   say: (name: string, answer: Answer) => string,
 ): Promise<Report> {
   if (!invocation.options.all) {
-    const { owner, name } = await invocation.repository();
-    return report(await call({ owner, name }), (answer) => say(`${owner}/${name}`, answer));
+    const { owner, name, full_name } = await currentRepository(invocation);
+    return report(await call({ owner, name }), (answer) => say(full_name, answer));
   }
   const repositories = [];
   for (const { owner, name } of await maintained(invocation))

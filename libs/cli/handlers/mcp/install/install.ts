@@ -1,13 +1,14 @@
 import { findCheckoutRoot } from "../../../../client/checkout.js";
 import { resolveConnection } from "../../../../client/connection.js";
 import { createJsonClient } from "../../../../client/json-client.js";
-import { fullName, type RepositoryName } from "../../../../client/repository.js";
+import type { RepositoryName } from "../../../../client/repository.js";
 import { musterHome } from "../../../../common/home.js";
 import { Refusal } from "../../../../contracts/refusal.js";
 import type { Invocation } from "../../../framework/invocation.js";
 import { type Report, report } from "../../../framework/report.js";
 import { UsageError } from "../../../framework/usage-error.js";
 import { type AgentClient, findClient } from "../../../options/agent-clients.js";
+import { currentRepository } from "../../current-repository.js";
 import { profileEnv, profilePath, readProfile, writeProfile } from "../profile.js";
 import { usesLocalStack } from "../start-stack.js";
 import { createAgentToken, workingAccount } from "./agent-token.js";
@@ -41,7 +42,6 @@ export async function install(invocation: Install): Promise<Report> {
 
   const installed = {
     client: client.name,
-    repository: fullName(repository),
     ...access,
     files: files.map(({ path, changed, shared }) => ({ path, changed, shared })),
     hook: options.hook,
@@ -63,14 +63,15 @@ export async function install(invocation: Install): Promise<Report> {
 
 /** Reuses the saved token if it still works, so that a second install changes nothing. */
 async function provideAccess(
-  { client, env, options }: Install,
+  invocation: Install,
   agentClient: AgentClient,
   repository: RepositoryName,
   folder: string,
-): Promise<{ account: string; token_file: string }> {
-  const role = (await client.call("AccessService/GetRepository", repository)).repository?.role;
+): Promise<{ repository: string; account: string; token_file: string }> {
+  const { client, env, options } = invocation;
+  const { role, full_name } = await currentRepository(invocation);
   if (role === "read") {
-    const message = `You can only read ${fullName(repository)}, and an agent must write: ask a maintainer for the write role.`;
+    const message = `You can only read ${full_name}, and an agent must write: ask a maintainer for the write role.`;
     throw new Refusal("repository_write_access_required", message);
   }
   const path = profilePath(musterHome(env), agentClient.name, repository);
@@ -80,11 +81,11 @@ async function provideAccess(
     const account = await workingAccount(createJsonClient(resolveConnection(profileEnv(env, saved))), repository);
     if (account && account === (options.account ?? account)) {
       if (saved.folder !== folder) writeProfile(path, { ...saved, folder });
-      return { account, token_file: path };
+      return { repository: full_name, account, token_file: path };
     }
   }
   const wanted = { account: options.account, clientName: agentClient.name };
   const { account, token } = await createAgentToken(client, repository, wanted);
   writeProfile(path, { repository, folder, url, token });
-  return { account, token_file: path };
+  return { repository: full_name, account, token_file: path };
 }
