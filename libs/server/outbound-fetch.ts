@@ -7,14 +7,21 @@ export class ProxyError extends Error {
 
 let dispatcher: Dispatcher | undefined;
 
-/** Like `fetch`, but an https address is reached through HTTPS_PROXY, unless NO_PROXY lists its host. */
-export async function outboundFetch(url: URL | string, init: RequestInit): Promise<Response> {
-  // It is loaded late, because most servers never call out, and loading it would slow every start.
-  const { fetch, EnvHttpProxyAgent } = await import("undici");
+/** Returns undici, and a dispatcher that reaches an https address through HTTPS_PROXY, unless NO_PROXY lists its host. */
+export async function loadOutbound(): Promise<{ undici: typeof import("undici"); dispatcher: Dispatcher }> {
+  // It is loaded late, because most processes never call out, and loading it would slow every start.
+  const undici = await import("undici");
   try {
-    dispatcher ??= new EnvHttpProxyAgent({ httpProxy: "" });
+    // In a worker's sandbox, the proxy is the only way to a plain http address too.
+    dispatcher ??= new undici.EnvHttpProxyAgent(process.env.SANDBOX_RUNTIME ? {} : { httpProxy: "" });
   } catch {
     throw new ProxyError("HTTPS_PROXY is not an address like http://host:3128");
   }
-  return fetch(url, { ...init, dispatcher });
+  return { undici, dispatcher };
+}
+
+/** Like `fetch`, but through HTTPS_PROXY. */
+export async function outboundFetch(url: URL | string, init: RequestInit): Promise<Response> {
+  const { undici, dispatcher } = await loadOutbound();
+  return undici.fetch(url, { ...init, dispatcher });
 }

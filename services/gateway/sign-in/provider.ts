@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
-import type { Configuration } from "openid-client";
+import type { Configuration, CustomFetch } from "openid-client";
 import type { Logger } from "pino";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
 import type { SingleSignOnConfig } from "../../../libs/server/config/single-sign-on.js";
+import { outboundFetch } from "../../../libs/server/outbound-fetch.js";
 
 /** Who the provider says has signed in. */
 export interface Identity {
@@ -104,6 +105,8 @@ export class Provider {
     return client.discovery(issuer, this.config.client_id, undefined, authenticate, {
       execute,
       timeout: TIMEOUT_SECONDS,
+      // The library accepts undici's responses, although their types differ from those of Node's own copy of it.
+      [client.customFetch]: outboundFetch as unknown as CustomFetch,
     });
   }
 

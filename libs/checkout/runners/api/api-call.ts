@@ -1,8 +1,9 @@
 import * as z from "zod";
-import { type HttpResponse, httpPost } from "../../../common/http-post.js";
+import type { HttpResponse } from "../../../common/http-post.js";
 import { type FailedAttempt, withRetries } from "../../../common/retry.js";
 import { isPermanent } from "../../../domain/runs/provider-errors.js";
 import type { ApiSettings } from "../../../domain/settings/runner-settings.js";
+import { loadOutbound, ProxyError } from "../../../server/outbound-fetch.js";
 import { isProviderError, TurnError } from "../errors.js";
 import { readJson } from "../json.js";
 import { classifyError } from "../provider-error.js";
@@ -45,17 +46,34 @@ export async function callApi<Value>(
   const body = JSON.stringify(request);
 
   const attempt = async (): Promise<Value> => {
-    const answer = await httpPost({ url, headers, body, idleTimeoutMs: 0, signal }).catch(
-      (error: NodeJS.ErrnoException) => {
-        signal?.throwIfAborted();
-        return { status: 0, headers: {}, body: error.code ?? "no connection" } satisfies HttpResponse;
-      },
-    );
+    const answer = await post(url, headers, body, signal);
     const value = answer.status === 200 ? readJson(answer.body, schema) : undefined;
     if (value) return value;
     throw toTurnError(answer, url);
   };
   return withRetries(attempt, { delaysMs: retryDelayMs, signal });
+}
+
+/** A request that gets no whole answer has the status 0, and the cause as its body. */
+async function post(
+  url: string,
+  headers: Record<string, string>,
+  body: string,
+  signal: AbortSignal | undefined,
+): Promise<HttpResponse> {
+  try {
+    const { undici, dispatcher } = await loadOutbound();
+    // A model may think for many minutes, so only the turn's own timeout applies.
+    const timeouts = { headersTimeout: 0, bodyTimeout: 0 };
+    const answer = await undici.request(url, { method: "POST", headers, body, signal, dispatcher, ...timeouts });
+    return { status: answer.statusCode, headers: answer.headers, body: await answer.body.text() };
+  } catch (error) {
+    signal?.throwIfAborted();
+    if (error instanceof ProxyError) throw new TurnError(error.message, "no_access");
+    const { code = "no connection" } = error as NodeJS.ErrnoException;
+    // Apart from the signal, only a proxy that refuses the tunnel aborts a request.
+    return { status: 0, headers: {}, body: code === "UND_ERR_ABORTED" ? "the proxy in HTTPS_PROXY refused" : code };
+  }
 }
 
 function retryDelayMs({ error, retries }: FailedAttempt): number | undefined {

@@ -121,6 +121,7 @@ describe.each([
     [error(429, "Slow down"), "rate_limited", "Slow down", 3],
     [error(429, "Pay up", "insufficient_quota"), "no_quota", "Pay up", 1],
     [error(401, `Bad key key-for-${kind}`), "no_access", "_API_KEY]", 1],
+    [error(529, "Try later"), "unavailable", "Try later", 3],
     [error(200, "Overloaded"), "unavailable", "Overloaded", 3],
     [{ body: undefined }, "unavailable", "empty or cut short", 3],
     [error(400, "Too long", "context_length_exceeded"), "context_full", "Too long", 1],
