@@ -23,7 +23,7 @@ export function fromCredentialsFile(file: string, logger: Logger): Authenticator
 function read(file: string): Authenticator {
   try {
     // The client's parser needs a line feed, and nothing else, at the end of every line.
-    const text = `${readFileSync(file, "utf8").replaceAll("\r", "")}\n`;
+    const text = `${readFileSync(file, "utf8")}\n`.replace(/\s*[\r\n]/g, "\n");
     const authenticator = credsAuthenticator(Buffer.from(text));
     authenticator("a trial, which checks the seed");
     return authenticator;
