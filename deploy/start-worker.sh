@@ -3,6 +3,10 @@
 set -eu
 : "${GIT_URL:?set it to the address of the remote}" "${MUSTER_TOKEN:?set it to a token with the role write}"
 
+# Git leaves its locks behind if the container is killed during the steps below. No other process is running yet.
+rm -f "$HOME/.gitconfig.lock"
+[ ! -d "$HOME/checkout/.git" ] || find "$HOME/checkout/.git" -name '*.lock' -type f -delete
+
 # Only the remote's own host is given the token. The helper reads it from the environment, so it is never on the disk.
 case $GIT_URL in
 http://* | https://*)
@@ -23,4 +27,4 @@ git remote set-head origin --auto >/dev/null
 base=$(git symbolic-ref refs/remotes/origin/HEAD)
 git checkout --quiet --force -B "${base#refs/remotes/origin/}" "$base"
 
-exec muster worker "$@"
+exec muster worker --require-push "$@"

@@ -43,6 +43,8 @@ services:
     profiles: [worker]
     build: { context: ../.., dockerfile: deploy/Dockerfile, target: worker }
     command: [--concurrency=1]
+    # A job is reserved for the machine that has its files, so a new container must have the old one's name.
+    hostname: muster-worker
     environment: { MUSTER_URL: "http://gateway:7421" }
     env_file: secrets/worker.env
     volumes: ["worker:/home/node"]

@@ -72,6 +72,9 @@ defaults:
 # upgrade by itself, so set this only if a tool renders the chart without access to the cluster.
 recreate: false
 
+# Runs no service, worker or scheduled backup, whatever their own values say. A restore needs that.
+stopped: false
+
 logLevel: info
 
 # MUSTER_PUBLIC_URL: where browsers reach the gateway, for invitations and single sign-on. If empty, it comes from

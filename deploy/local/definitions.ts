@@ -65,6 +65,7 @@ export const STACK_COMMANDS: readonly Command[] = inArea("Stack", [
       concurrency: { type: "integer", value: "N", summary: "how many jobs to run at once (default: 1)" },
       runner: { type: "text", value: "NAME", summary: "give all work to this runner, and ignore the routes" },
       label: { type: "text", value: "LABEL", summary: "take only the issues with this label" },
+      requirePush: { type: "flag", summary: "refuse to start if changes would stay in this checkout" },
     },
     details:
       "Start it in a checkout whose muster.yaml has a runner. Ctrl-C releases its work.\nAn independent gate needs MUSTER_REVIEW_TOKEN, from another account with the role review.",

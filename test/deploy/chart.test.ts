@@ -6,6 +6,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { SERVICE_NAMES } from "../../deploy/local/services.js";
 import { connectionOptions } from "../../libs/server/bus/connection-options.js";
 import { EVENT_STREAM } from "../../libs/server/bus/subjects.js";
+import { publishedEvents, tablesWith } from "../operate/traces.js";
 import { newHome } from "../stack/homes.js";
 import { callGateway, type Json } from "../support/call.js";
 import { builtCli, PROJECT_ROOT } from "../support/cli.js";
@@ -126,13 +127,21 @@ describe.skipIf(!helm)("rendering", () => {
     ]);
   });
 
-  test("for a restore, either mode can be installed with no service running", async () => {
-    for (const mode of ["separate", "single"]) {
-      const objects = await render({ mode, defaults: { replicas: 0 }, single: { replicas: 0 } });
-      const replicas = objects.filter(({ kind }) => kind === "Deployment").map(({ spec }) => spec.replicas);
-      expect(new Set(replicas)).toEqual(new Set([0]));
-    }
-  });
+  test.each(["separate", "single"])(
+    "for a restore, `stopped` stops all but the servers in the mode %s",
+    async (mode) => {
+      const { services, defaults, workers, backup } = EVERYTHING;
+      const running = async (stopped: boolean) =>
+        (await render({ mode, stopped, services, defaults, workers, backup }))
+          .filter(({ kind }) => /^(Deployment|StatefulSet|CronJob|HorizontalPodAutoscaler)$/.test(kind))
+          .filter(({ spec }) => spec.replicas !== 0 && !spec.suspend)
+          .map(({ metadata }) => metadata.name);
+      expect(await running(true)).toEqual(["muster-nats", "muster-postgresql"]);
+      expect(await running(false)).toEqual(
+        expect.arrayContaining(["muster-gateway", "muster-worker-shop", "muster-backup"]),
+      );
+    },
+  );
 
   test("single sign-on gives only the gateway its secret, its public address and a way to the provider", async () => {
     const objects = await render(EVERYTHING);
@@ -302,6 +311,24 @@ describe.skipIf(!hasKubernetes)("against a Kubernetes API server", () => {
     expect(servers.nats.log().match(/.*Violation.*/g)).toBeNull();
   });
 
+  test("a redaction reaches every database and the stream, within each NATS user's rights", async () => {
+    const text = "a-password-that-was-pasted";
+    const urlOfNats = servers.nats.translate(contentOf(find(objects, "Secret", "muster-nats")).subscriber);
+    const placesWithText = async () => {
+      const tables = SERVICE_NAMES.map((name) => tablesWith(services[name].env.MUSTER_DATABASE_URL, text));
+      const isPublished = JSON.stringify(await publishedEvents(urlOfNats)).includes(text);
+      return [...(await Promise.all(tables)).flat(), ...(isPublished ? ["JetStream"] : [])];
+    };
+    await call("CaptureService/CaptureIssue", { ...SHOP, problem: `Rotate ${text}` });
+    await expect
+      .poll(placesWithText)
+      .toEqual(expect.arrayContaining(["capture.events", "tracker_projection.events", "JetStream"]));
+    const { finished, not_reached } = await call("AdminService/Redact", { ...SHOP, text });
+    expect([finished, not_reached.join()]).toEqual([true, expect.not.stringContaining("not running")]);
+    expect(await placesWithText()).toEqual([]);
+    expect(servers.nats.log().match(/.*Violation.*/g)).toBeNull();
+  });
+
   test("no service's credentials open another's database", () => expectSeparateDatabases(services));
 
   test("the operator's configuration and its secrets reach a service", async () => {
@@ -319,6 +346,16 @@ describe.skipIf(!hasKubernetes)("against a Kubernetes API server", () => {
     expect((await consumer.next())?.subject).toMatch(/^muster\.events\.gateway\./);
     await expect((await jetstreamManager(connection)).streams.purge(EVENT_STREAM)).rejects.toThrow(/Permissions/);
   });
+
+  test.each(["ACK", "FC", "ACK.domain.hash", "FC.domain.hash"])(
+    "the subscriber may answer the stream on the subject %s, as older and newer servers ask it to",
+    async (kind) => {
+      const connection = await connectAs("subscriber");
+      const statuses = connection.status()[Symbol.asyncIterator]();
+      for (const stream of [EVENT_STREAM, "ANOTHER"]) connection.publish(`$JS.${kind}.${stream}.consumer.1`);
+      expect((await statuses.next()).value.error.subject).toContain("ANOTHER");
+    },
+  );
 
   test.each([
     ["capture", "publish", "muster.events.tracker-projection.a.IssueClosed"],
@@ -419,7 +456,7 @@ describe.skipIf(!hasKubernetes)("against a Kubernetes API server", () => {
       expect(servers.nats.log().match(/.*Violation.*/g)).toBeNull();
     });
 
-    test("a worker's pod lands a change, and takes up the remote's settings at its next start", async () => {
+    test("a worker's pod lands a change, and at its next start refuses new settings that would keep changes in the pod", async () => {
       const repository = { owner: "acme", name: "built" };
       await call("AccessService/CreateRepository", { ...repository, prefix: "t" });
       const project = await newProject({ call, home: newFolder() }, { repository, commands: ["check"] });
@@ -439,30 +476,29 @@ describe.skipIf(!hasKubernetes)("against a Kubernetes API server", () => {
         join(PROJECT_ROOT, "deploy/start-worker.sh"),
         ...workload.spec.template.spec.containers[0].args,
       ];
-      const start = async () => {
-        const pod = await machine.start({
-          ...container,
-          command,
-          env: { ...container.env, PATH: `${programs}:/usr/bin:/bin` },
-        });
-        await pod.until(() => pod.log().includes("Waiting for work"));
-        return pod;
-      };
+      const start = () =>
+        machine.start({ ...container, command, env: { ...container.env, PATH: `${programs}:/usr/bin:/bin` } });
 
       const pod = await start();
+      await pod.until(() => pod.log().includes("Waiting for work"));
       await project.add();
       await expect.poll(() => project.outcomes(), SLOW).toEqual(["landed"]);
       expect(await project.landed()).toEqual(["t-1"]);
       expect([project.leaksOf(GIT_TOKEN), project.leaksOf(MUSTER_TOKEN)]).toEqual([[], []]);
       const ask = "printf 'url=https://other.example.com\\n' | GIT_TERMINAL_PROMPT=0 git credential fill";
       await expect(pod.exec(["sh", "-c", ask])).rejects.toThrow(/could not read Username/);
+      // What git leaves behind if a start is killed.
+      await pod.exec([
+        "sh",
+        "-c",
+        'cd "$HOME" && touch .gitconfig.lock checkout/.git/config.lock checkout/.git/index.lock',
+      ]);
       expect(await pod.stop()).toBe(0);
 
       const settings = { ...project.settings, worker: { ...project.settings.worker, land: "branch" } };
       await project.pushOther({ "muster.yaml": JSON.stringify(settings) });
       const restarted = await start();
-      expect(restarted.log()).toContain("Changes land by branch");
-      await restarted.stop();
+      expect([await restarted.ended, restarted.log()]).toEqual([1, expect.stringContaining("Changes would stay")]);
     }, 300_000);
 
     test("the CronJob keeps the newest backups, and one of them restores", async () => {

@@ -108,6 +108,10 @@ describe.skipIf(!compose || !ltsNode)("the Dockerfile's steps and the Compose fi
     expect(Object.keys(services).filter(sharesOne)).toEqual(["gateway", "worker"]);
   });
 
+  test("the worker keeps its machine's name when its container is replaced", () => {
+    expect(services.worker.hostname).toBe("muster-worker");
+  });
+
   test("the secrets are private, and a second set-up keeps them", async () => {
     const contents = () => secrets().map((path) => readFileSync(path, "utf8"));
     const before = contents();

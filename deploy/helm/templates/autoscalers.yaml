@@ -1,5 +1,5 @@
 {{- range $name, $service := include "muster.deployments" . | fromYaml }}
-{{- if $service.autoscaling.enabled }}
+{{- if and $service.autoscaling.enabled (not $.Values.stopped) }}
 ---
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler

@@ -9,6 +9,7 @@ metadata:
 spec:
   schedule: {{ quote $backup.schedule }}
   timeZone: {{ quote $backup.timeZone }}
+  suspend: {{ not (empty .Values.stopped) }}
   concurrencyPolicy: Forbid
   jobTemplate:
     spec:

@@ -50,7 +50,9 @@ kind: Deployment
 metadata:
   {{- include "muster.metadata" $part | nindent 2 }}
 spec:
-  {{- if not $service.autoscaling.enabled }}
+  {{- if $.Values.stopped }}
+  replicas: 0
+  {{- else if not $service.autoscaling.enabled }}
   replicas: {{ $service.replicas }}
   {{- end }}
   strategy:

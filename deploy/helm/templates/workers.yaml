@@ -14,7 +14,7 @@ metadata:
   {{- include "muster.metadata" $part | nindent 2 }}
 spec:
   serviceName: {{ include "muster.name" $part }}
-  replicas: {{ $worker.replicas }}
+  replicas: {{ empty $.Values.stopped | ternary $worker.replicas 0 }}
   podManagementPolicy: Parallel
   selector:
     matchLabels:

@@ -7,20 +7,26 @@ import { operatorSecretNames } from "../operator-secrets.js";
 import { obtainSandboxTools } from "../programs/sandbox-tools.js";
 import { listenForStop } from "./stop-signal.js";
 
+interface Options {
+  readonly once: boolean;
+  readonly concurrency: number | undefined;
+  readonly runner?: string;
+  readonly label?: string;
+  readonly requirePush: boolean;
+}
+
 const MAX_CONCURRENCY = 64;
 
-export async function worker(
-  invocation: Invocation<{ once: boolean; concurrency: number | undefined; runner?: string; label?: string }>,
-): Promise<Report> {
+export async function worker(invocation: Invocation<Options>): Promise<Report> {
   const { options, env, cwd, terminal } = invocation;
-  const { once, concurrency = 1, runner, label } = options;
+  const { once, concurrency = 1, runner, label, requirePush } = options;
   if (concurrency < 1 || concurrency > MAX_CONCURRENCY) {
     throw new UsageError(`--concurrency is ${concurrency}: give a number from 1 to ${MAX_CONCURRENCY}.`);
   }
   if (label?.trim() === "") throw new UsageError("--label is empty: name a label, or leave the option out.");
   const repository = await invocation.repository();
   const started = await startWorker({
-    ...{ repository, cwd, env, terminal, runner, label },
+    ...{ repository, cwd, env, terminal, runner, label, requirePush },
     withheld: operatorSecretNames(env),
     obtainSandboxTools: () => obtainSandboxTools({ env, onProgress: (message) => terminal.note(message) }),
   });

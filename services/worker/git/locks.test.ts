@@ -17,3 +17,16 @@ test("a name that a worker in another container holds is free once that has long
   unlock();
   expect(readdirSync(folder)).toEqual([]);
 });
+
+test("a dead worker's lock is free to the worker that has its process id, as in a restarted container", () => {
+  const folder = newFolder();
+  const unlockFirst = tryLock(folder, "t-1");
+  const [left] = readdirSync(folder);
+  unlockFirst();
+  writeFileSync(join(folder, left), "");
+
+  const unlock = tryLock(folder, "t-1");
+  expect(unlock).toBeDefined();
+  unlock();
+  expect(readdirSync(folder)).toEqual([]);
+});

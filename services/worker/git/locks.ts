@@ -10,6 +10,9 @@ const MACHINE_ID = createHash("sha256").update(`${hostname()} ${pidNamespace()}`
 const HEARTBEAT_MS = 60_000;
 const STALE_AFTER_MS = 10 * HEARTBEAT_MS;
 
+/** The locks of this process. After a container's restart, a dead worker's locks can have this process's id too. */
+const held = new Set<string>();
+
 /**
  * Locks a name and returns the unlock function, or undefined if a live process has the lock. The lease is not enough: a
  * suspended worker loses its lease while its agent still writes to the worktree.
@@ -19,18 +22,25 @@ export function tryLock(folder: string, name: string): (() => void) | undefined 
   // Each process writes its file before it looks for others, so in a race both may fail but never both succeed.
   const own = [name, MACHINE_ID, process.pid, randomUUID()].join("@");
   writeFileSync(join(folder, own), "");
+  held.add(own);
   const heartbeat = setInterval(() => utimes(join(folder, own), new Date(), new Date(), () => {}), HEARTBEAT_MS);
   heartbeat.unref();
   const unlock = (): void => {
     clearInterval(heartbeat);
+    held.delete(own);
     rmSync(join(folder, own), { force: true });
   };
   for (const entry of readdirSync(folder).filter((other) => other !== own && other.startsWith(`${name}@`))) {
-    const [, machine, pid] = entry.split("@");
-    if (machine === MACHINE_ID ? isAlive(Number(pid)) : isFresh(join(folder, entry))) return void unlock();
+    if (isHeld(folder, entry)) return void unlock();
     rmSync(join(folder, entry), { force: true });
   }
   return unlock;
+}
+
+function isHeld(folder: string, entry: string): boolean {
+  const [, machine, pid] = entry.split("@");
+  if (machine !== MACHINE_ID) return isFresh(join(folder, entry));
+  return Number(pid) === process.pid ? held.has(entry) : isAlive(Number(pid));
 }
 
 function isFresh(file: string): boolean {

@@ -34,6 +34,8 @@ export interface WorkerOptions extends Pick<SandboxSetUp, "obtainSandboxTools"> 
   readonly runner?: string | undefined;
   /** Takes the place of `worker.filter.label`. */
   readonly label?: string | undefined;
+  /** True if nobody can get at the checkout, as in a container, so that every change must be pushed. */
+  readonly requirePush?: boolean;
 }
 
 export type LandMode = NonNullable<WorkerSettings["land"]>;
@@ -117,6 +119,12 @@ export async function openWorkerContext(options: WorkerOptions): Promise<WorkerC
     terminal.warn(
       `The gate ${gate} reviews nothing until muster.yaml has it on ${upstream.baseBranch}: commit and push it.`,
     );
+  const land = await chooseLand(settings.land, upstream, client, repository);
+  if (options.requirePush && (land === "branch" || !upstream.name)) {
+    const message =
+      "Changes would stay in this worker's checkout: set worker.land in muster.yaml to merge or pull-request, with a remote to push to.";
+    throw new Refusal("invalid_argument", message);
+  }
   const url = (): string => resolveConnection(serverEnv).url;
   return {
     ...{
@@ -134,7 +142,7 @@ export async function openWorkerContext(options: WorkerOptions): Promise<WorkerC
     runner: runnerNamed(implementers, settings.runner),
     runners: implementers,
     host: hostname(),
-    land: await chooseLand(settings.land, upstream, client, repository),
+    land,
     worktrees: new Worktrees(folder, upstream.remote),
     checkFolders: new CheckFolders(join(folder, ".checks"), upstream.remote),
     checkSlots: new CheckSlots(1),
