@@ -56,6 +56,12 @@ export const SABOTAGES: Readonly<Record<string, Sabotage>> = {
     put: "getIssue: ({ id }, call) => readAt(store, call, new Date(Date.now() - 500).toISOString(),",
     causes: "stale read",
   },
+  "land-unchecked": {
+    file: "services/worker/tasks/implement/checks.ts",
+    find: "const result = await this.commands.check(checked, isBase ? undefined : checked.message, signal);",
+    put: "const result = { failure: undefined, generated: [] };",
+    causes: "bad landing",
+  },
   "trust-jetstream": {
     file: "libs/server/event-store/relay.ts",
     find: "progress.published = hasGap ? 0 : found;",

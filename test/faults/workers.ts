@@ -16,6 +16,7 @@ import { Replica } from "./replica.js";
 export const FLEET: Repository = { owner: "acme", name: "fleet" };
 const OPEN_ISSUES = 4;
 const FEED_MS = 3_000;
+const WORKER_DIED = "Its worker sent no heartbeat in time.";
 
 /** It adds a file. For one issue in five, its first turn also adds the file that fails the check. */
 const AGENT = `
@@ -82,17 +83,29 @@ export async function startWorkers(
     const { total, table_total } = await list({ status: "closed" });
     return table_total - total;
   };
+  /** A job whose workers keep dying waits for a person. Any other stuck job stays stuck, for the checker to report. */
+  const retryAbandoned = async (): Promise<void> => {
+    const { jobs = [] } = await caller.ask("FleetService/ListJobs", { ...FLEET, state: "stuck" });
+    for (const { id, problem, run_id } of jobs) {
+      if (problem !== WORKER_DIED) continue;
+      await caller.ask("FleetService/RetryJob", { ...FLEET, id, request_id: `retry-${run_id}` });
+    }
+  };
   return {
     replicas,
     /** Keeps a few issues open until the run ends, and then waits until they are closed. */
     async feed({ operations, ending }: ReviewWorkspace): Promise<void> {
       for (let count = 0; !ending.aborted; await delay(FEED_MS)) {
+        await retryAbandoned();
         for (let open = await countOpen(); open < OPEN_ISSUES; open++) {
           const request = { ...FLEET, fields: { title: `Add file ${++count}` }, request_id: `fleet${count}` };
           operations.push(await caller.send("TrackerService/CreateIssue", request));
         }
       }
-      await eventually(async () => (await countOpen()) === 0);
+      await eventually(async () => {
+        await retryAbandoned();
+        return (await countOpen()) === 0;
+      });
     },
     /** The commits that the workers have put on the remote's main. */
     commits: (): Commit[] =>
