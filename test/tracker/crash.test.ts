@@ -67,6 +67,15 @@ async function inNewRepository(name: string) {
   return { service, bus, tracker, options: { context: { ...systemContext(), repository } } };
 }
 
+/** Waits for the event that follows a create and a claim, and expects it to be a renewal. */
+async function expectLeaseExtended(bus, options) {
+  const log = bus.client(trackerService.name, LogServiceDefinition);
+  const request = { stream_id: options.context.repository.id, after: 2, limit: 1 };
+  const next = async () => (await log.readEvents(request, options)).events;
+  await expect.poll(next).toHaveLength(1);
+  expect((await next())[0].type).toBe("LeaseRenewed");
+}
+
 test("a lease outlasts a long write that a crash of PostgreSQL ends", async () => {
   const { bus, tracker, options } = await inNewRepository("crashed");
   await tracker.createIssue({ fields: { title: "Work" } }, options);
@@ -85,10 +94,7 @@ test("a lease outlasts a long write that a crash of PostgreSQL ends", async () =
   await servers.crashPostgres();
   await Promise.all([longWrite, heartbeat]);
 
-  const log = bus.client(trackerService.name, LogServiceDefinition);
-  const next = async () => (await log.readEvents({ stream_id, after: 2, limit: 1 }, options)).events;
-  await expect.poll(next).toHaveLength(1);
-  expect((await next())[0].type).toBe("LeaseRenewed");
+  await expectLeaseExtended(bus, options);
 });
 
 /** Refuses events as a full disk does, until the returned function is called. Rows that exist can still be updated. */
@@ -110,10 +116,7 @@ test("a lease that runs out while a full disk refuses its heartbeats is extended
   await letPass(lease.expires_at);
   await freeDisk();
 
-  const log = bus.client(trackerService.name, LogServiceDefinition);
-  const request = { stream_id: options.context.repository.id, after: 2, limit: 1 };
-  await expect.poll(async () => (await log.readEvents(request, options)).events).toHaveLength(1);
-  expect((await log.readEvents(request, options)).events[0].type).toBe("LeaseRenewed");
+  await expectLeaseExtended(bus, options);
 });
 
 test("a full disk is named to the caller and in the status, until writes succeed again", async () => {

@@ -2,7 +2,7 @@ import { SETTINGS_FILE } from "../../client/checkout.js";
 import { decodeText, NotTextError } from "../../common/files/text-decoder.js";
 import { treePath } from "../../common/files/tree-path.js";
 import type { GateDefinition } from "../../contracts/index.js";
-import { quote, Refusal } from "../../contracts/refusal.js";
+import { ignoring, quote, Refusal } from "../../contracts/refusal.js";
 import { parseCheckoutSettings } from "../../domain/settings/checkout-settings.js";
 import type { RunnerSettings } from "../../domain/settings/runner-settings.js";
 import { type PublicKey, readPublicKey } from "../../domain/verdicts/public-key.js";
@@ -84,10 +84,7 @@ export async function readPolicy(
 
 /** Returns undefined if the policy in that revision is invalid. */
 export function tryPolicy(repository: Repository, revision: string): Promise<Policy | undefined> {
-  return readPolicy(repository, revision).catch((error: unknown) => {
-    if (error instanceof Refusal && error.reason === "invalid_argument") return undefined;
-    throw error;
-  });
+  return readPolicy(repository, revision).catch(ignoring("invalid_argument"));
 }
 
 /** Returns the policy of a commit or, if that is invalid, the nearest valid one along its first parents. */

@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import pg from "pg";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test, vi } from "vitest";
+import { queriesDuring } from "../../../test/support/count-queries.js";
 import { useServers } from "../../../test/support/servers.js";
 import { runService } from "../../../test/support/services.js";
 import { CreateTagResponse } from "../../contracts/index.js";
@@ -106,16 +107,15 @@ test("a command keeps its own wait for a lock when it shares a transaction with 
   const queue = new CommandQueue(store.db, { service: "source", stream, views }, () => {});
   const actor = { account: "", label: "" };
   const cause = { actor, requestId: "", correlationId: "", causationId: "", traceContext: {} };
-  const queries = vi.spyOn(pg.Client.prototype, "query");
-  onTestFinished(() => queries.mockRestore());
 
-  await Promise.all([
-    queue.run({ cause, work: async () => {} }),
-    queue.run({ cause, work: async () => {} }),
-    queue.run({ cause, lockWaitMs: MAX_LOCK_WAIT_MS, work: ({ lock }) => lock({ named: ["graph"] }) }),
-  ]);
-  const sent = queries.mock.calls.map(([query]) => query as unknown as pg.QueryConfig);
-  const timeouts = sent.filter(({ text }) => text?.includes("set_config('lock_timeout'"));
+  const sent = await queriesDuring(() =>
+    Promise.all([
+      queue.run({ cause, work: async () => {} }),
+      queue.run({ cause, work: async () => {} }),
+      queue.run({ cause, lockWaitMs: MAX_LOCK_WAIT_MS, work: ({ lock }) => lock({ named: ["graph"] }) }),
+    ]),
+  );
+  const timeouts = sent.filter(({ text }) => text.includes("set_config('lock_timeout'"));
   expect(timeouts.map(({ values }) => values)).toEqual([[String(MAX_LOCK_WAIT_MS)]]);
 });
 

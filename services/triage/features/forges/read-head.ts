@@ -1,6 +1,6 @@
 import { FleetServiceDefinition, Role, type Thread } from "../../../../libs/contracts/index.js";
 import { CallContext } from "../../../../libs/contracts/internal.js";
-import { Refusal } from "../../../../libs/contracts/refusal.js";
+import { ignoring } from "../../../../libs/contracts/refusal.js";
 import { systemContext } from "../../../../libs/server/bus/call.js";
 import type { StreamName } from "../../../../libs/server/event-store/session.js";
 import { unless } from "../../../../libs/server/forge-api/forge-error.js";
@@ -52,15 +52,9 @@ async function isWorkersCommit(
 ): Promise<boolean> {
   if (!peers.includes("tracker-projection")) return false;
   const context = CallContext.fromPartial({ ...systemContext(), repository: { ...stream, role: Role.ROLE_READ } });
-  try {
-    const { runs } = await bus
-      .client("tracker-projection", FleetServiceDefinition)
-      .listRuns({ job_id: threadId }, { context });
-    return runs.some(({ commit }) => commit === thread.pull.head_commit);
-  } catch (error) {
-    if (error instanceof Refusal && error.reason === "issue_not_found") return false;
-    throw error;
-  }
+  const fleet = bus.client("tracker-projection", FleetServiceDefinition);
+  const found = await fleet.listRuns({ job_id: threadId }, { context }).catch(ignoring("issue_not_found"));
+  return found?.runs.some(({ commit }) => commit === thread.pull.head_commit) ?? false;
 }
 
 /** Repeats the head's `muster/review` in GitHub's merge queue, or in a GitLab pipeline that began after the review. */
