@@ -11,6 +11,7 @@ import { checkSandbox } from "../doctor/sandbox-checks.js";
 
 export async function doctor(invocation: Invocation): Promise<Report> {
   const { env } = invocation;
+  // The file is not read here, because a damaged one must fail a check and not the whole command.
   const isLoggedIn = !env.MUSTER_TOKEN?.trim() && existsSync(loginFilePath(musterHome(env)));
   // A client of someone else's server needs no programs, home or ports.
   const machine = env.MUSTER_URL?.trim() || isLoggedIn ? [] : await checkMachine(env);

@@ -19,7 +19,7 @@ spec-kit's tasks.md, or a checkout that has one of them. - reads JSONL from stdi
     options: {
       output: { type: "text", short: "o", value: "FILE", summary: "replace this file, instead of printing" },
       watch: { type: "flag", summary: "write the file again after each change" },
-      forBd: { type: "flag", summary: "suit `bd import`, and say what bd must be told" },
+      forBd: { type: "flag", summary: "adapt the file to `bd import`, and print the bd commands that it needs" },
       ref,
     },
     details: "Example:\n  muster export -o .beads/issues.jsonl --watch",

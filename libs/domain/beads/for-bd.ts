@@ -17,7 +17,7 @@ interface Line {
   readonly comments?: unknown;
 }
 
-/** Adapts an export to `bd import`, and collects what a file cannot tell bd. */
+/** Adapts an export to `bd import`, and collects the steps that the user must still take in bd. */
 export class ExportForBd {
   readonly #types = new Set<string>();
   readonly #statuses = new Set<string>();

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { sortLines } from "./secret-lines.js";
+import { classifyLines } from "./secret-lines.js";
 
-const secretsOf = (line: string) => sortLines(`First line\n${line}`).secrets;
+const secretsOf = (line: string) => classifyLines(`First line\n${line}`).secrets;
 
 test.each([
   "NODE_ENV=production",
@@ -37,8 +37,11 @@ test.each([
 
 test.each(["\n", "\r\n", "\r"])("numbers the lines as an editor does, if they end in %j", (end) => {
   const lines = ["", "PORT=3000", "", "DB_PASSWORD=hunter2", "-----BEGIN KEY-----", "plainbody", "-----END KEY-----"];
-  expect(sortLines([...lines, "plain again"].join(end))).toMatchObject({ secretLines: [4, 6], ordinaryLines: [2, 8] });
+  expect(classifyLines([...lines, "plain again"].join(end))).toMatchObject({
+    secretLines: [4, 6],
+    ordinaryLines: [2, 8],
+  });
 });
 
 test("a text of one line is a secret, whatever it looks like", () =>
-  expect(sortLines("correct horse\n")).toEqual({ secrets: ["correct horse"], secretLines: [], ordinaryLines: [] }));
+  expect(classifyLines("correct horse\n")).toEqual({ secrets: ["correct horse"], secretLines: [], ordinaryLines: [] }));

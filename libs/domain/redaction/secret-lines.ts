@@ -12,8 +12,8 @@ const HEX_OR_UUID = /\b[\da-f]{16,}\b|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/i
 /** Characters of base64 in a row, with no separator of words among them. */
 const UNBROKEN_RUN = /[A-Za-z\d+]{16,}/g;
 
-/** How the lines of a text are treated where they stand without the rest of it. */
-export interface SortedLines {
+/** Which lines of a text are redacted even where the rest of the text is missing. */
+export interface ClassifiedLines {
   /** What is removed by itself: the lines that look secret, and the tokens and generated passwords in them. */
   readonly secrets: string[];
   /** The numbers, from 1, of the lines that look secret, and of the others. Both are empty for a text of one line. */
@@ -22,9 +22,9 @@ export interface SortedLines {
 }
 
 /** Tells a pasted file's secrets from its ordinary lines, such as `NODE_ENV=production`, which other texts have too. */
-export function sortLines(text: string): SortedLines {
+export function classifyLines(text: string): ClassifiedLines {
   const lines = text.split(/\r\n?|\n/).map((line) => line.trim());
-  const sorted: SortedLines = { secrets: [], secretLines: [], ordinaryLines: [] };
+  const classified: ClassifiedLines = { secrets: [], secretLines: [], ordinaryLines: [] };
   let isInKey = false;
   for (const [index, line] of lines.entries()) {
     const boundary = PEM_BOUNDARY.exec(line)?.[1];
@@ -32,12 +32,12 @@ export function sortLines(text: string): SortedLines {
     if (boundary || !hasLetterOrDigit(line)) continue;
     const values = secretValuesIn(line);
     const isSecret = line.length >= MIN_LINE_LENGTH && (isInKey || values.length > 0 || looksGenerated(line));
-    (isSecret ? sorted.secretLines : sorted.ordinaryLines).push(index + 1);
-    // A password such as `postgres` is a word of other texts too, so it goes only with its line.
-    if (isSecret) sorted.secrets.push(line, ...values.filter(looksGenerated));
+    (isSecret ? classified.secretLines : classified.ordinaryLines).push(index + 1);
+    // A password such as `postgres` is a word of other texts too, so it is removed only as part of its line.
+    if (isSecret) classified.secrets.push(line, ...values.filter(looksGenerated));
   }
-  if (lines.filter(Boolean).length > 1) return sorted;
-  return { secrets: [text.trim(), ...sorted.secrets], secretLines: [], ordinaryLines: [] };
+  if (lines.filter(Boolean).length > 1) return classified;
+  return { secrets: [text.trim(), ...classified.secrets], secretLines: [], ordinaryLines: [] };
 }
 
 export function hasLetterOrDigit(text: string): boolean {
@@ -57,7 +57,7 @@ function looksGenerated(text: string): boolean {
   return containsKnownToken(text) || HEX_OR_UUID.test(text) || (text.match(UNBROKEN_RUN) ?? []).some(isIrregular);
 }
 
-/** Chance changes between digits and the cases of letters more often than a name such as `Utf8StreamDecoder2` does. */
+/** Random text switches between digits, capitals and small letters more often than a name like `Utf8StreamDecoder2`. */
 function isIrregular(run: string): boolean {
   const pieces = run.match(/\d+|[A-Z]+[a-z]*|[a-z]+/g) ?? [];
   return run.length / pieces.length < (/\d/.test(run) ? 3.5 : 3);

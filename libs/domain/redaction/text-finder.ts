@@ -1,5 +1,5 @@
 import { withoutTerminalCodes } from "../../common/text/terminal-codes.js";
-import { sortLines } from "./secret-lines.js";
+import { classifyLines } from "./secret-lines.js";
 
 /** A text's start at the end of a value counts only from this length. */
 const MIN_UNMARKED_CUT_LENGTH = 32;
@@ -37,7 +37,7 @@ export class TextFinder {
     ];
     // A text that was piped from a command may have colours that the stored one lacks.
     const texts = [...new Set([text, withoutTerminalCodes(text)])];
-    const secrets = texts.flatMap((one) => sortLines(one).secrets);
+    const secrets = texts.flatMap((one) => classifyLines(one).secrets);
     this.#forms = encodedForms([...texts.flatMap(spacingsOf), ...secrets]);
     this.#secrets = encodedForms(secrets.flatMap((secret) => [secret, secret.replace(/\s+/g, " ")])).map((form) => ({
       form,

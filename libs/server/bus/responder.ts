@@ -66,7 +66,10 @@ export class Responder {
     clearInterval(this.#progressTimer);
   }
 
-  /** While NATS is down, a drain is cut short. Calls can then still be running, and more arrive once it is back. */
+  /**
+   * Aborts the running calls and refuses new ones. A drain alone does not ensure that: it times out while NATS is down,
+   * and more calls arrive once NATS is back.
+   */
   stop(refusal: Refusal): void {
     this.#stopped = refusal;
     this.abortAll();

@@ -5,7 +5,7 @@ import type { Locks, StreamName } from "./session.js";
 
 /** How long a command may hold up its own stream while it waits for another lock. */
 export const LOCK_WAIT_MS = 200;
-/** A command waits longer, up to this, if it has waited long already or a rollback would cost it much. */
+/** The limit for that wait, which grows for a command that has already waited or run for a long time. */
 export const MAX_LOCK_WAIT_MS = 2_000;
 
 /** A lock was not granted in time. The store rolls the command back, and runs it again once `streams` are free. */

@@ -38,7 +38,7 @@ export async function findTables<Tables>(
   });
 }
 
-/** Returns the `run_id` of each row that holds the text. It is empty in a table without that column. */
+/** Returns one entry for each row that holds the text: its `run_id`, or "" if the table has no such column. */
 export async function findRows<Tables>(
   db: Kysely<Tables>,
   table: SearchedTable,

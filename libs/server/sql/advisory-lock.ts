@@ -1,18 +1,18 @@
 import { type Kysely, sql } from "kysely";
 
-export type AssertHeld = () => Promise<unknown>;
+export type AssertLocked = () => Promise<unknown>;
 
 /**
  * Runs `work` under a named lock, or returns undefined at once if the lock is taken. The lock holds one of the pool's
  * connections, and PostgreSQL releases it when that connection ends, so a crash frees it.
  *
- * `work` goes on if only that connection ends, and another replica may then take the lock. So before each step that
- * two must not both take, it calls `assertHeld`, which rejects once the lock is lost.
+ * If that connection breaks, `work` keeps running while another replica may take the lock. So before each step that
+ * needs the lock, `work` must call `assertLocked`, which rejects once the lock is lost.
  */
 export function ifLockIsFree<Tables, Result>(
   db: Kysely<Tables>,
   name: string,
-  work: (assertHeld: AssertHeld) => Promise<Result>,
+  work: (assertLocked: AssertLocked) => Promise<Result>,
 ): Promise<{ result: Result } | undefined> {
   const key = sql`hashtextextended(${name}, 0)`;
   return db.connection().execute(async (connection) => {

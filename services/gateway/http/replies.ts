@@ -37,7 +37,7 @@ function connectionRefusal({ code }: NodeJS.ErrnoException): Refusal {
   if (code === "HPE_HEADER_OVERFLOW") {
     return new Refusal("too_large", "The request's address and headers are too long: shorten them.");
   }
-  // Only the parser's errors mean a wrong request. A timeout can meet a good one, on a connection that a client opened early.
+  // Only the parser's errors mean a malformed request. A valid one can time out, if its connection was opened early.
   return code?.startsWith("HPE_")
     ? new Refusal("invalid_argument", "This is not a complete HTTP/1.1 request: send one, or use the gRPC port.")
     : new Refusal("unavailable", "The request did not arrive in time: send it again.");

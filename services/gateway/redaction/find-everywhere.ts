@@ -20,7 +20,7 @@ export interface Findings {
 const TRACKER = "tracker-projection";
 const byNumber = new Intl.Collator("en", { numeric: true }).compare;
 
-/** Nothing has changed yet, so this is where a redaction is refused: for a service that is down, or for its text. */
+/** Searches every service for the text, and changes nothing. Refuses if a service is down or the text cannot be removed. */
 export async function findEverywhere(
   { bus, peers }: ServiceContext,
   target: TextInRepository,
@@ -44,7 +44,7 @@ export async function findEverywhere(
     for (const id of found.run_ids) runIds.add(id);
   }
 
-  // The call names no repository if that is deleted.
+  // A `RedactDeleted` call has no repository in its context, and the tracker needs one.
   const repository = RepositoryAccess.fromPartial({ id: target.repository_id });
   const options = { context: { ...call.context, repository }, signal: call.signal };
   for (const id of runIds) {

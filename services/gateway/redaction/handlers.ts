@@ -3,7 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { AdminServiceDefinition, RedactRequest, RedactResponse } from "../../../libs/contracts/index.js";
 import { quote, Refusal } from "../../../libs/contracts/refusal.js";
 import { readRedactedText } from "../../../libs/domain/redaction/redactor.js";
-import { sortLines } from "../../../libs/domain/redaction/secret-lines.js";
+import { classifyLines } from "../../../libs/domain/redaction/secret-lines.js";
 import type { Call, Handlers } from "../../../libs/server/bus/call.js";
 import type { StreamName } from "../../../libs/server/event-store/session.js";
 import type { ServiceContext } from "../../../libs/server/runtime/service.js";
@@ -40,7 +40,7 @@ export function redactHandlers(
       ...absent.map((name) => `The ${name} service, which is not running. If it ever has, start it and redact again.`),
       ...NEVER_REACHED,
     ];
-    const { secretLines: secret_lines, ordinaryLines: ordinary_lines } = sortLines(text);
+    const { secretLines: secret_lines, ordinaryLines: ordinary_lines } = classifyLines(text);
     const found = { places, issue_ids, not_reached, secret_lines, ordinary_lines };
     return async () => {
       if (preview) return { ...found, redaction_id: "", finished: false };

@@ -1,7 +1,7 @@
 import { type SelectQueryBuilder, sql } from "kysely";
 import type { EventBody } from "../../../libs/contracts/event-body.js";
 import type { StreamName } from "../../../libs/server/event-store/session.js";
-import type { AssertHeld } from "../../../libs/server/sql/advisory-lock.js";
+import type { AssertLocked } from "../../../libs/server/sql/advisory-lock.js";
 import { json } from "../../../libs/server/sql/stored-text.js";
 import type { Ref } from "../model/item.js";
 import { ofSource } from "./conditions.js";
@@ -13,7 +13,7 @@ export interface ScopedStore extends SourceKey {
   readonly store: SourceStore;
   readonly stream: StreamName;
   /** Rejects if the lock has been lost. Another replica may then be doing the same work. */
-  readonly assertLocked: AssertHeld;
+  readonly assertLocked: AssertLocked;
 }
 
 const EVENTS_PER_COMMIT = 500;

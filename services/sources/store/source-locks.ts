@@ -1,13 +1,13 @@
 import { setTimeout as delay } from "node:timers/promises";
 import pLimit from "p-limit";
-import { type AssertHeld, ifLockIsFree } from "../../../libs/server/sql/advisory-lock.js";
+import { type AssertLocked, ifLockIsFree } from "../../../libs/server/sql/advisory-lock.js";
 import type { Database } from "./tables.js";
 
 /** Each lock holds a connection, and the work under the lock needs further connections from the same pool. */
 const MAX_HELD_LOCKS = 4;
 const RETRY_MS = 100;
 
-type LockedWork<Result> = (assertHeld: AssertHeld) => Promise<Result>;
+type LockedWork<Result> = (assertLocked: AssertLocked) => Promise<Result>;
 
 /** Lets one replica at a time work on a source. */
 export class SourceLocks {

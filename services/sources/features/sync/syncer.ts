@@ -5,7 +5,7 @@ import type { SourceConfig } from "../../../../libs/server/config/sources.js";
 import type { Follower } from "../../../../libs/server/event-store/follower.js";
 import type { StreamName } from "../../../../libs/server/event-store/session.js";
 import type { Credential } from "../../../../libs/server/forge-api/credential.js";
-import type { AssertHeld } from "../../../../libs/server/sql/advisory-lock.js";
+import type { AssertLocked } from "../../../../libs/server/sql/advisory-lock.js";
 import type { Backend } from "../../backends/backend.js";
 import { failureOf } from "../../backends/failure.js";
 import { openBackend } from "../../backends/open-backend.js";
@@ -18,7 +18,7 @@ import type { SourcesContext } from "../context.js";
 import { hasNewWrites, performWrites } from "../write-back/perform-writes.js";
 import { deliver, requeueCrossSourceEdges, type Tracker } from "./deliver.js";
 import { type Counts, readSource } from "./read-source.js";
-import { SharedTurns } from "./shared-turns.js";
+import { SharedWork } from "./shared-work.js";
 
 /** What one sync reads, after it has written back. `resumes` lets it continue an interrupted read. */
 type SyncPlan = { readonly read: "none" | "changes" | "all"; readonly resumes: boolean };
@@ -30,7 +30,7 @@ const fingerprintOf = (value: unknown): string =>
 export class Syncer {
   readonly #tracker: Tracker;
   readonly #locks: SourceLocks;
-  readonly #askedFor = new SharedTurns<Counts>();
+  readonly #requestedSyncs = new SharedWork<Counts>();
   readonly #credentials = new Map<string, Credential>();
 
   /** @param writeQueuer The follower that queues the tracker's events to be written back. */
@@ -48,9 +48,9 @@ export class Syncer {
     if (!found || found.archived) return this.context.health.resolve(`source ${source}`);
     const key = { repository_id: found.stream.id, source };
     if (!(await this.#duePlan(key, config))) return;
-    await this.#locks.ifFree(source, async (assertHeld) => {
+    await this.#locks.ifFree(source, async (assertLocked) => {
       const plan = await this.#duePlan(key, config);
-      if (plan) await this.#sync(this.#scope(source, found.stream, assertHeld), config, plan);
+      if (plan) await this.#sync(this.#scope(source, found.stream, assertLocked), config, plan);
     });
   }
 
@@ -60,10 +60,10 @@ export class Syncer {
    */
   syncNow(source: string, config: SourceConfig, stream: StreamName, incremental: boolean): Promise<Counts> {
     const plan: SyncPlan = { read: incremental ? "changes" : "all", resumes: incremental };
-    return this.#askedFor.join(`${stream.id} ${source} ${plan.read}`, (begin) =>
-      this.#locks.whenFree(source, this.context.closing, (assertHeld) => {
+    return this.#requestedSyncs.join(`${stream.id} ${source} ${plan.read}`, (begin) =>
+      this.#locks.whenFree(source, this.context.closing, (assertLocked) => {
         begin();
-        return this.#sync(this.#scope(source, stream, assertHeld), config, plan);
+        return this.#sync(this.#scope(source, stream, assertLocked), config, plan);
       }),
     );
   }
@@ -71,8 +71,8 @@ export class Syncer {
   /** Deletes a source's items and state from a repository, and returns the number of items. */
   forget(source: string, stream: StreamName, signal: AbortSignal): Promise<number> {
     const { db } = this.context.store;
-    return this.#locks.whenFree(source, signal, async (assertHeld) => {
-      const scope = this.#scope(source, stream, assertHeld);
+    return this.#locks.whenFree(source, signal, async (assertLocked) => {
+      const scope = this.#scope(source, stream, assertLocked);
       const refs = await storedRefs(scope);
       await recordRemovals(scope, refs);
       await deliver(scope, this.#tracker, { elsewhere: new Map(), namesProjects: false }, signal);
@@ -82,7 +82,7 @@ export class Syncer {
     });
   }
 
-  #scope(source: string, stream: StreamName, assertLocked: AssertHeld): ScopedStore {
+  #scope(source: string, stream: StreamName, assertLocked: AssertLocked): ScopedStore {
     return { store: this.context.store, stream, repository_id: stream.id, source, assertLocked };
   }
 

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import type { ThreadText } from "../../../../libs/contracts/index.js";
-import type { AssertHeld } from "../../../../libs/server/sql/advisory-lock.js";
+import type { AssertLocked } from "../../../../libs/server/sql/advisory-lock.js";
 import type { ForgeConnection } from "../../forge-clients/connection.js";
 import { isSameLogin } from "../../model/forge/mentions.js";
 import { type FoundNotification, notificationsOf } from "../../model/forge/notifications.js";
@@ -18,7 +18,7 @@ export async function readPending(
   connection: ForgeConnection,
   { repository, number, is_pr, ...pending }: PendingRead,
   since: number,
-  assertLocked: AssertHeld,
+  assertLocked: AssertLocked,
 ): Promise<boolean> {
   const { store, config } = context;
   const { name, forge } = connection;

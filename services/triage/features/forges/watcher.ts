@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import { Refusal } from "../../../../libs/contracts/refusal.js";
 import { ForgeError, unless } from "../../../../libs/server/forge-api/forge-error.js";
-import { type AssertHeld, ifLockIsFree } from "../../../../libs/server/sql/advisory-lock.js";
+import { type AssertLocked, ifLockIsFree } from "../../../../libs/server/sql/advisory-lock.js";
 import type { ForgeConnection } from "../../forge-clients/connection.js";
 import { itemIdOf } from "../../model/decide-inbox.js";
 import { forgeBackoff, PendingReads } from "../../store/pending-reads.js";
@@ -52,10 +52,10 @@ export class ForgeWatcher {
     const canRead = state.bad_token_since === 0 && (await this.#pending.due(1)).length > 0;
     if (!canRead && Date.now() < state.poll_at) return;
     // Only one replica reads at a time, so that an older read of a thread is never stored after a newer one.
-    await ifLockIsFree(this.context.sideDb, `triage:forge:${this.connection.name}`, async (assertHeld) => {
+    await ifLockIsFree(this.context.sideDb, `triage:forge:${this.connection.name}`, async (assertLocked) => {
       const state = await this.#load();
       if (Date.now() >= Math.max(state.poll_at, state.paused_until)) await this.#poll(state).catch(this.#onError);
-      await this.#readDue(assertHeld).catch(this.#onError);
+      await this.#readDue(assertLocked).catch(this.#onError);
     });
   }
 
@@ -99,7 +99,7 @@ export class ForgeWatcher {
     await this.#save({ rechecked_key: rows[RECHECKS_PER_POLL - 1]?.key ?? "" });
   }
 
-  async #readDue(assertLocked: AssertHeld): Promise<void> {
+  async #readDue(assertLocked: AssertLocked): Promise<void> {
     const { name, config } = this.connection;
     const { paused_until, bad_token_since } = await this.#load();
     if (Date.now() < paused_until || bad_token_since > 0) return;

@@ -1,5 +1,5 @@
-/** Lets callers share work that has not begun yet. Work that has begun may have missed what a later caller did. */
-export class SharedTurns<Result> {
+/** Lets callers share work that has not begun yet. Work that has begun is not shared, as it may miss a later caller's changes. */
+export class SharedWork<Result> {
   readonly #waiting = new Map<string, Promise<Result>>();
 
   /** Joins the waiting work with this key, or else starts `work`, which calls `begin` once it has finished waiting. */
@@ -7,10 +7,10 @@ export class SharedTurns<Result> {
     const waiting = this.#waiting.get(key);
     if (waiting) return waiting;
     const begin = (): void => {
-      if (this.#waiting.get(key) === turn) this.#waiting.delete(key);
+      if (this.#waiting.get(key) === result) this.#waiting.delete(key);
     };
-    const turn = Promise.resolve(begin).then(work).finally(begin);
-    this.#waiting.set(key, turn);
-    return turn;
+    const result = Promise.resolve(begin).then(work).finally(begin);
+    this.#waiting.set(key, result);
+    return result;
   }
 }

@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
-import { SharedTurns } from "./shared-turns.js";
+import { SharedWork } from "./shared-work.js";
 
 function setUp() {
-  const turns = new SharedTurns<number>();
+  const shared = new SharedWork<number>();
   const started: { begin(): void; resolve(result: number): void; reject(error: Error): void }[] = [];
   const join = (key = "a") =>
-    turns.join(key, (begin) => new Promise((resolve, reject) => started.push({ begin, resolve, reject })));
+    shared.join(key, (begin) => new Promise((resolve, reject) => started.push({ begin, resolve, reject })));
   const count = (length: number) => expect.poll(() => started).toHaveLength(length);
   return { started, join, count };
 }
