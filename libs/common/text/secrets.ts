@@ -1,3 +1,4 @@
+import { maskPrivateKeys, PRIVATE_KEY_HEADER } from "./private-keys.js";
 import { withoutTerminalCodes } from "./terminal-codes.js";
 
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|(^|_)(PAT|PASS|AUTH|AUTH_CONFIG)$|_PWD$/i;
@@ -13,7 +14,6 @@ const TOKEN_PREFIXES = Object.values({
   Google: ["AIza"],
   "Anthropic and OpenAI": ["sk-"],
 }).flat();
-const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----/;
 /** A token starts a word, or follows an escape of JSON such as `\n`. */
 const TOKEN_START = String.raw`(?:\b|(?<=\\[nrt]))`;
 const KNOWN_TOKEN = new RegExp(`${TOKEN_START}(?:${TOKEN_PREFIXES.join("|")})[\\w-]{16,}`, "g");
@@ -35,7 +35,7 @@ export function containsKnownToken(text: string): boolean {
 
 /** Looks for a token or a private key in the texts and bytes of a request, at any depth. */
 export function holdsKnownToken(value: unknown): boolean {
-  if (typeof value === "string") return containsKnownToken(value) || PRIVATE_KEY.test(value);
+  if (typeof value === "string") return containsKnownToken(value) || PRIVATE_KEY_HEADER.test(value);
   if (value instanceof Uint8Array) return holdsKnownToken(Buffer.from(value).toString("latin1"));
   return typeof value === "object" && value !== null && Object.values(value).some(holdsKnownToken);
 }
@@ -43,7 +43,7 @@ export function holdsKnownToken(value: unknown): boolean {
 /** A quick test of an encoded message, in which a length can come right before a token. False means that it holds none. */
 export function mayHoldKnownToken(encoded: Uint8Array): boolean {
   const text = Buffer.from(encoded.buffer, encoded.byteOffset, encoded.length).toString("latin1");
-  return ANY_PREFIX.test(text) || PRIVATE_KEY.test(text);
+  return ANY_PREFIX.test(text) || PRIVATE_KEY_HEADER.test(text);
 }
 
 /** Whether a secret's value is long enough that finding it in a text is no accident. */
@@ -55,12 +55,14 @@ export function isLongEnoughToMask(value: string): boolean {
 export function maskSecrets(text: string, env: NodeJS.ProcessEnv, alsoNamed: readonly string[] = []): string {
   const variables = secretVariables(env, alsoNamed);
   const mask = (plain: string): string =>
-    variables
-      .reduce((masked, [name, value]) => masked.replaceAll(value, `[${name}]`), plain)
+    maskPrivateKeys(variables.reduce((masked, [name, value]) => masked.replaceAll(value, `[${name}]`), plain))
       .replace(PASSWORD_IN_ADDRESS, "://[secret]")
       .replace(KNOWN_TOKEN, "[secret]");
   if (!text.includes("\x1b")) return mask(text);
-  // Colour codes hide a secret from the search, as when grep highlights a part of it. Only such a line loses them.
+  // Colour codes hide a secret from the search, as when grep highlights a part of it. Only such a line loses them,
+  // unless the secret is a private key, which cannot be found line by line.
+  const uncoloured = withoutTerminalCodes(text);
+  if (maskPrivateKeys(uncoloured) !== uncoloured) return mask(uncoloured);
   const lines = text.split("\n").map((line) => {
     const plain = withoutTerminalCodes(line);
     return plain === line || mask(plain) === plain ? line : plain;

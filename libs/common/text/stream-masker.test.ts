@@ -42,3 +42,7 @@ test("ordinary text is shown at once, and little is ever held", () => {
   expect(masker.add("Running 3 of 9...")).toBe("Running 3 of 9...");
   expect(masker.add("-".repeat(100_000)).length).toBeGreaterThan(99_000);
 });
+
+test.each(["\\", ":", "g:"])("of a text that repeats a start of a secret, only the last one is held: %j", (start) => {
+  expect(new StreamMasker(masking).add(start.repeat(100))).toBe(start.repeat(100).slice(0, -1));
+});

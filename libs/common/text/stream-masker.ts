@@ -1,3 +1,4 @@
+import { findUnfinishedKey } from "./private-keys.js";
 import { findUnfinishedToken } from "./secrets.js";
 import { findUnfinishedCode, withoutTerminalCodes } from "./terminal-codes.js";
 
@@ -25,7 +26,8 @@ export class StreamMasker {
     const codeStart = findUnfinishedCode(raw);
     this.#unfinishedCode = raw.slice(codeStart);
     const text = this.#held + withoutTerminalCodes(raw.slice(0, codeStart));
-    let cut = findUnfinishedToken(text);
+    let tokenCut = findUnfinishedToken(text);
+    let cut = tokenCut;
     for (const secret of this.masking.secrets) cut = Math.min(cut, findUnfinished(secret, text));
     if (/[\uD800-\uDBFF]/.test(text.charAt(cut - 1))) cut -= 1;
     // The end of a whole secret can look like the start of another, and must not be cut off from it.
@@ -35,7 +37,11 @@ export class StreamMasker {
         const start = text.indexOf(secret, cut - secret.length + 1);
         if (start !== -1 && start < cut) cut = start;
       }
-      cut = findUnfinishedToken(text.slice(0, cut));
+      // This search never cuts inside a token, so it is repeated only where another one has moved the cut.
+      if (cut !== tokenCut) tokenCut = findUnfinishedToken(text.slice(0, cut));
+      cut = tokenCut;
+      // This search costs the most, so it waits until the others leave the cut where it is. No key goes on past a header.
+      if (cut === before && !text.startsWith("-----BEGIN", cut)) cut = findUnfinishedKey(text.slice(0, cut));
     }
     // A text that only ever repeats such starts must not be held without limit.
     if (text.length - cut > MAX_HELD_LENGTH) cut = text.length;

@@ -20,7 +20,7 @@ export interface Batch {
   readonly entries: TranscriptEntry[];
 }
 
-/** Masks what looks like a token. Only the worker knows the values of its own secrets, and it masks those. */
+/** Masks what looks like a token or a private key. Only the worker knows the values of its own secrets, and it masks those. */
 export function maskTokens(text: string): string {
   return maskSecrets(text, {});
 }

@@ -18,3 +18,12 @@ test("no part of a secret is left where the start is cut off", () => {
     expect(log.read()).toMatch(/^…[^z]+$/);
   }
 });
+
+test("a private key is masked also when its header is cut off", () => {
+  const line = "aB3/".repeat(16);
+  const key = `-----BEGIN PRIVATE KEY-----\n${`${".".repeat(100)} ${line}\n`.repeat(100)}-----END PRIVATE KEY-----\n`;
+  const log = newLog();
+  log.add(key + "Done.\n".repeat(1_500));
+  expect(log.read()).toContain("[secret]\n-----END");
+  expect(log.read()).not.toContain(line);
+});
