@@ -17,6 +17,14 @@ export type StreamSettings = Partial<Pick<Settings, "natsReplicas" | "natsMaxByt
 const CREATION_TIMEOUT_MS = 5_000;
 const POLL_MS = 10;
 
+export function isTooLarge(error: unknown): error is JetStreamApiError {
+  return error instanceof JetStreamApiError && TOO_LARGE_CODES.includes(error.code);
+}
+
+export function describeTooLarge({ message }: JetStreamApiError): string {
+  return `JetStream has no room for the event stream (${message}): lower MUSTER_NATS_MAX_BYTES, or give the NATS server or account more storage.`;
+}
+
 /**
  * Creates the JetStream stream if it is missing, and resolves once it can be used.
  *
@@ -70,8 +78,7 @@ async function add(streams: StreamAPI, { natsReplicas = 1, natsMaxBytes }: Strea
     try {
       return await streams.add({ name: EVENT_STREAM, subjects: [ALL_EVENTS], num_replicas: natsReplicas, max_bytes });
     } catch (error) {
-      const isTooLarge = error instanceof JetStreamApiError && TOO_LARGE_CODES.includes(error.code);
-      if (!isTooLarge || natsMaxBytes !== undefined || max_bytes / 2 < MIN_NATS_MAX_BYTES) throw error;
+      if (!isTooLarge(error) || natsMaxBytes !== undefined || max_bytes / 2 < MIN_NATS_MAX_BYTES) throw error;
     }
   }
 }

@@ -32,10 +32,28 @@ async function ownNats(...args: string[]) {
   return { ...servers, natsUrl: `nats://127.0.0.1:${port}` };
 }
 
-const startStore = async (on: typeof servers) =>
+/** Starts a NATS server whose one account has 100 MB, and requires a limit for each stream. */
+function smallNats() {
+  const folder = newFolder();
+  const config = `jetstream { store_dir: "${folder}" }
+    accounts { SMALL { jetstream { max_file: 100MB, max_bytes_required: true }, users: [{ user: u, password: p }] } }
+    no_auth_user: u`;
+  writeFiles(folder, { "nats.conf": config });
+  return ownNats("--config", join(folder, "nats.conf"));
+}
+
+const withLimit = (context, natsMaxBytes?: number) => ({ ...context, settings: { ...context.settings, natsMaxBytes } });
+
+const startStore = async (on: typeof servers, maxBytes?: number) =>
   runService(on, await servers.newDatabase(), {
     name: "notes",
-    start: (context) => openEventStore<unknown, View>(context, { migrations: {}, views }),
+    start: (context) => openEventStore<unknown, View>(withLimit(context, maxBytes), { migrations: {}, views }),
+  });
+
+const startKeeper = async (on: typeof servers, maxBytes: number) =>
+  runService(on, await servers.newDatabase(), {
+    name: "keeper",
+    start: async (context) => keepStreamSettings(withLimit(context, maxBytes)),
   });
 
 test("a service refuses to start where JetStream is switched off", async () => {
@@ -65,21 +83,20 @@ test.for([
 });
 
 test("a small account that requires max_bytes gets a stream that fits, and the operator can change its limit", async () => {
-  const folder = newFolder();
-  const config = `jetstream { store_dir: "${folder}" }
-    accounts { SMALL { jetstream { max_file: 100MB, max_bytes_required: true }, users: [{ user: u, password: p }] } }
-    no_auth_user: u`;
-  writeFiles(folder, { "nats.conf": config });
-  const nats = await ownNats("--config", join(folder, "nats.conf"));
+  const nats = await smallNats();
   await startStore(nats);
   const { streams } = await jetstreamManager((await connectBus(nats, "operator")).connection);
   const limit = async () => (await streams.info(EVENT_STREAM)).config.max_bytes;
   expect(await limit()).toBe(64 * 2 ** 20);
 
-  await runService(nats, await servers.newDatabase(), {
-    name: "keeper",
-    start: async (context) =>
-      keepStreamSettings({ ...context, settings: { ...context.settings, natsMaxBytes: 2 ** 21 } }),
-  });
+  await startKeeper(nats, 2 ** 21);
   await expect.poll(limit).toBe(2 ** 21);
+});
+
+test("a limit that NATS has no room for is named, at a first start and when it is raised later", async () => {
+  const [nats, advice] = [await smallNats(), /no room .*: lower MUSTER_NATS_MAX_BYTES/];
+  await expect(startStore(nats, 2 ** 30)).rejects.toThrow(advice);
+  await startStore(nats);
+  const { health } = await startKeeper(nats, 2 ** 30);
+  await expect.poll(async () => (await health.check()).problems.join()).toMatch(advice);
 });

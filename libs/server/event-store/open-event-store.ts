@@ -10,6 +10,7 @@ import { visibleTo } from "../sql/scope.js";
 import { counter, gauge } from "../telemetry/metrics.js";
 import { checkClock } from "./check-clock.js";
 import { DiskProblem } from "./disk-problem.js";
+import { describeTooLarge, isTooLarge } from "./ensure-event-stream.js";
 import { EventStore } from "./event-store.js";
 import { logMigrations, schemaOf } from "./log-tables.js";
 import { isElecting, PublishedEvents } from "./published-events.js";
@@ -64,7 +65,9 @@ export async function openEventStore<Tables, StreamView extends View>(
     // Writes need no JetStream, and the relay catches up once it is back.
     if (isElecting(cause))
       return logger.warn({ err: cause }, "JetStream does not respond yet, so events will be published later");
-    const advice = `JetStream cannot be used (${cause.message}): start nats-server with it switched on, and check MUSTER_NATS_REPLICAS and MUSTER_NATS_MAX_BYTES.`;
+    const advice = isTooLarge(cause)
+      ? describeTooLarge(cause)
+      : `JetStream cannot be used (${cause.message}): start nats-server with it switched on, and check MUSTER_NATS_REPLICAS and MUSTER_NATS_MAX_BYTES.`;
     throw new Refusal("unavailable", advice, {}, { cause });
   });
   const relay = new Relay(store.log, jetStream);
