@@ -258,6 +258,23 @@ describe("an epic whose last child closes", () => {
     await expect.poll(t.waiting).toEqual([["close", "t-1"]]);
   });
 
+  test.each([false, true])(
+    "is offered only while it has nothing to deliver, with close_epics %s",
+    async (close_epics) => {
+      const t = await withEpics();
+      await t.call("UpdateSettings", { close_epics });
+      await t.update("t-2", { deliver: "plan" });
+      await t.call("UpdateIssues", { ids: ["t-3", "t-4"], action: "close" });
+      await t.update("t-2", { deliver: "change" });
+      await expect.poll(t.waiting).toEqual([["close", "t-2"]]);
+      await t.update("t-2", { deliver: "report" });
+      await expect.poll(t.waiting).toEqual([]);
+      await t.call("CloseIssue", { id: "t-2" });
+      await t.update("t-2", { status: "open", deliver: "change" });
+      expect((await t.issue("t-2")).status).toBe("open");
+    },
+  );
+
   test("closes with close_epics, and so does the epic above it, but not again in a rebuild or by an import", async () => {
     const t = await withEpics();
     await t.call("UpdateSettings", { close_epics: true });

@@ -7,9 +7,8 @@ import type { Session } from "../../../libs/server/event-store/session.js";
 import type { View, Views } from "../../../libs/server/event-store/views.js";
 import { asOneStatement, insertRows } from "../../../libs/server/sql/row-statements.js";
 import { historyOf } from "../model/history/entries.js";
-import { decideEpicEnd } from "../model/plans/decide-epic.js";
+import { decideEpicEnd, type LastWork, lastWorkEnded } from "../model/plans/decide-epic.js";
 import { farStateOf } from "../model/readiness/decide-mirror.js";
-import { isFinishedEpic, signalsOf } from "../model/readiness/ready.js";
 import type { HistoryRow } from "../model/rows/history.js";
 import type { IssueRow } from "../model/rows/issue.js";
 import { keyRange, targetKeyOf } from "../model/rows/keys.js";
@@ -43,8 +42,8 @@ export class TrackerView extends TrackerState implements View {
   /** The keys of changed issues whose mirrors in other repositories, if they have any, need an update. */
   readonly #stale = new Set<string>();
   #madeReady: Set<string> | undefined;
-  /** The keys of the epics whose last open child has gone during this command. */
-  readonly #finishedEpics = new Set<string>();
+  /** The epics whose last work has ended during this command, by their keys. */
+  readonly #finishedEpics = new Map<string, LastWork>();
 
   async apply(stored: Event): Promise<void> {
     const event = toTrackerEvent(stored, this.repositoryId);
@@ -109,10 +108,10 @@ export class TrackerView extends TrackerState implements View {
   /** An epic that closes can finish the epic above it, which the next call then returns. */
   async takeFollowUps(): Promise<EventBody[]> {
     if (this.#finishedEpics.size === 0) return [];
-    const epics = [...this.#finishedEpics].map((key) => this.node(key));
+    const epics = [...this.#finishedEpics];
     this.#finishedEpics.clear();
     const { settings } = await this.repository();
-    return epics.flatMap((epic) => decideEpicEnd(epic, settings));
+    return epics.flatMap(([key, lastWork]) => decideEpicEnd(this.node(key), lastWork, settings));
   }
 
   takeWrites(): RawBuilder<unknown>[] {
@@ -146,9 +145,9 @@ export class TrackerView extends TrackerState implements View {
       if (after.live) counts[after.category] += 1;
       counts.ready += Number(after.ready) - Number(before.ready);
       if (after.ready && !before.ready) this.#madeReady?.add(after.key);
+      const lastWork = lastWorkEnded(before, after);
       // An import brings each epic in the state that its file has.
-      if (isFinishedEpic(after) && signalsOf(before).hasActiveChild && event.body.$case !== "issue_imported")
-        this.#finishedEpics.add(after.key);
+      if (lastWork && event.body.$case !== "issue_imported") this.#finishedEpics.set(after.key, lastWork);
       // A new issue can have a mirror only if it is synced, since a source's edge may point at an item before it
       // exists.
       const mayBeMirrored = before.version > 0 || after.origin !== null;

@@ -62,8 +62,14 @@ function testFor({ body, position, time }: Event): Test | undefined {
       if (role !== "implementer") return resumes;
       return (item) => resumes(item) || ofJob(body.value)(item);
     }
-    case "issue_updated":
-      return body.value.fields?.status === "open" ? ofBranch(body.value) : undefined;
+    case "issue_updated": {
+      const { issue_id, fields } = body.value;
+      const tests = [
+        ...(fields?.status === "open" ? [ofBranch(body.value)] : []),
+        ...(fields?.deliver ? [ofEpic(issue_id)] : []),
+      ];
+      return tests.length > 0 ? (item) => tests.some((test) => test(item)) : undefined;
+    }
     case "issue_released":
       return body.value.status === "open" ? ofBranch(body.value) : undefined;
     case "runner_resumed":
