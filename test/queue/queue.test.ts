@@ -185,6 +185,8 @@ describe("a red main", () => {
       priority: "0",
       description: expect.stringMatching(new RegExp(`${red}.*broken is there`, "s")),
     });
+    const { history } = await fleet.call("TrackerService/ListHistory", { id: "t-4" });
+    expect(history.map(({ summary }) => summary)).toContain("muster created it.");
     await expect.poll(() => alerts(fleet), SLOW).toMatchObject([{ issue_id: "t-4", needs: "repair" }]);
     fleet.letGo("not-enough.txt");
 

@@ -54,7 +54,7 @@ function entriesOf(event: TrackerEvent, before: IssueRow | undefined): NewHistor
   switch (body.$case) {
     case "issue_created": {
       const text = body.value.captured_sentence;
-      return change(`${text ? "captured" : "created"} it`, { text });
+      return change(`${text ? "captured" : "created"} it`, { text, ...(event.account === "" && BY_MUSTER) });
     }
     case "issue_updated":
       return change(describeEdits(body.value, before));
