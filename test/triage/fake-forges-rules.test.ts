@@ -52,7 +52,7 @@ beforeAll(async () => {
       repositories: { "acme/app": "acme/none" },
     });
   const forges = {
-    hub: forge(hub.url, "limit renamed transferred etags", { token_env: "GITHUB" }),
+    hub: forge(hub.url, "limit renamed transferred unlocked etags", { token_env: "GITHUB" }),
     app: forge(asApp.url, "app", { app: app.config }),
     fine: forge(others.url, "fine", { token_env: "FINE" }),
     hooks: forge(others.url, "hooks", { token_env: "GITHUB", poll: false }),
@@ -67,7 +67,7 @@ beforeAll(async () => {
     uninstalled: broken({ installation_id: 1 }),
   };
   stack = await startConfigured({ forges }, ENV);
-  for (const name of "limit renamed transferred etags app fine hooks proxied lab".split(" "))
+  for (const name of "limit renamed transferred unlocked etags app fine hooks proxied lab".split(" "))
     await createTriage(stack, name);
 });
 afterEach(() => {
@@ -151,6 +151,28 @@ describe("GitHub", () => {
     hub.moved.set("/repos/acme/transferred/issues/1", "/repos/other/private/issues/1");
     await expect.poll(triage.dispatches).toMatchObject([{ state: "cancelled" }]);
     expect(hub.requests.filter(({ url }) => url.pathname.includes("other/private"))).toEqual([]);
+  });
+
+  test("a watcher that has lost its lock stores nothing that it read under it", async () => {
+    const triage = triageOf("unlocked");
+    const thread = hub.open("acme/unlocked").comment("ann", "Read under the lost lock");
+    let ended: unknown[] | undefined;
+    hub.intercept = async ({ url }) => {
+      if (ended || !url.pathname.includes("/acme/unlocked/collaborators/")) return undefined;
+      const key = "hashtextextended('triage:forge:hub', 0) & 4294967295";
+      ended = await query(
+        stack.databaseUrl("triage"),
+        `select pg_terminate_backend(pid, 10000) from pg_locks where locktype = 'advisory' and objid::bigint = ${key}
+          and database = (select oid from pg_database where datname = current_database())`,
+      );
+      thread.state.timeline[0].body = "Edited since";
+    };
+    thread.assign("ann").notify("assign");
+    await expect.poll(triage.dispatches).toMatchObject([{ state: "waiting" }]);
+    expect(ended).toHaveLength(1);
+    const texts = JSON.stringify(await triage.events("ThreadTextRecorded"));
+    expect(texts).toContain("Edited since");
+    expect(texts).not.toContain("Read under the lost lock");
   });
 
   test("a recheck is conditional, and finds the comment that begins a new page", async () => {

@@ -30,14 +30,32 @@ test("a run outlasts a write that holds its repository for longer than the lease
   );
 });
 
-test("a run outlasts an outage that is longer than the lease", { timeout: 300_000 }, async () => {
+/** A project with a server of its own, which a test can kill. */
+async function projectWithHome() {
   const home = newHome();
   await home.up();
   await home.call("AccessService/CreateRepository", { ...SHOP, prefix: "t" });
-  const project = await newProject({ call: home.call, home: home.path }, { repository: SHOP, worker });
+  return { home, project: await newProject({ call: home.call, home: home.path }, { repository: SHOP, worker }) };
+}
+
+test("a run outlasts an outage that is longer than the lease", { timeout: 300_000 }, async () => {
+  const { home, project } = await projectWithHome();
   await expectRunToOutlast(project, async () => {
     await home.kill("muster");
     await delay(LONGER_THAN_THE_LEASE_S * 1000);
     await home.up();
   });
+});
+
+test("after five minutes without the server, a worker stops its agent", { timeout: 300_000 }, async () => {
+  const { home, project } = await projectWithHome();
+  await project.add();
+  project.hold("implement");
+  const NODE_OPTIONS = `--import ${new URL("skip-five-minutes.mjs", import.meta.url)}`;
+  const { child } = await project.startWorker([], { NODE_OPTIONS });
+  await project.reached("implement");
+  await home.kill("muster");
+  child.kill("SIGUSR2");
+  await project.noStrays();
+  expect([child.exitCode, child.signalCode, await project.landed()]).toEqual([null, null, []]);
 });
