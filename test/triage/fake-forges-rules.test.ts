@@ -4,6 +4,7 @@ import { stringify } from "yaml";
 import { createJsonClient } from "../../libs/client/json-client.js";
 import { askedWaitMs } from "../../libs/contracts/refusal.js";
 import { startCli } from "../cli/session.js";
+import { endLockHolder } from "../support/end-lock-holder.js";
 import { newFolder } from "../support/folder.js";
 import { newGithubApp } from "../support/github-app.js";
 import { findGithubCheck } from "../support/github-openapi.js";
@@ -156,20 +157,15 @@ describe("GitHub", () => {
   test("a watcher that has lost its lock stores nothing that it read under it", async () => {
     const triage = triageOf("unlocked");
     const thread = hub.open("acme/unlocked").comment("ann", "Read under the lost lock");
-    let ended: unknown[] | undefined;
+    let ended: number | undefined;
     hub.intercept = async ({ url }) => {
-      if (ended || !url.pathname.includes("/acme/unlocked/collaborators/")) return undefined;
-      const key = "hashtextextended('triage:forge:hub', 0) & 4294967295";
-      ended = await query(
-        stack.databaseUrl("triage"),
-        `select pg_terminate_backend(pid, 10000) from pg_locks where locktype = 'advisory' and objid::bigint = ${key}
-          and database = (select oid from pg_database where datname = current_database())`,
-      );
+      if (ended !== undefined || !url.pathname.includes("/acme/unlocked/collaborators/")) return undefined;
+      ended = await endLockHolder(stack.databaseUrl("triage"), "triage:forge:hub");
       thread.state.timeline[0].body = "Edited since";
     };
     thread.assign("ann").notify("assign");
     await expect.poll(triage.dispatches).toMatchObject([{ state: "waiting" }]);
-    expect(ended).toHaveLength(1);
+    expect(ended).toBe(1);
     const texts = JSON.stringify(await triage.events("ThreadTextRecorded"));
     expect(texts).toContain("Edited since");
     expect(texts).not.toContain("Read under the lost lock");
