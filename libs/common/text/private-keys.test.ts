@@ -106,7 +106,7 @@ test.each([
   expect([mask(code), inChunks(code, 1)]).toEqual([code, code]);
 });
 
-test("output is held only while a key may be going on", () => {
+test("output is held only while it may be part of a key", () => {
   const masker = new StreamMasker({ mask, secrets: [] });
   expect(masker.add(`${KEYS.EC}Done.`)).toMatch(/Done\.$/);
   for (const mention of ['startsWith("-----BEGIN PRIVATE KEY-----")\n', "It has -----BEGIN PRIVATE KEY----- in it.\n"])

@@ -43,6 +43,6 @@ test("ordinary text is shown at once, and little is ever held", () => {
   expect(masker.add("-".repeat(100_000)).length).toBeGreaterThan(99_000);
 });
 
-test.each(["\\", ":", "g:"])("of a text that repeats a start of a secret, only the last one is held: %j", (start) => {
+test.each(["\\", ":", "g:"])("only the last character is held when a text repeats %j", (start) => {
   expect(new StreamMasker(masking).add(start.repeat(100))).toBe(start.repeat(100).slice(0, -1));
 });

@@ -37,10 +37,11 @@ export class StreamMasker {
         const start = text.indexOf(secret, cut - secret.length + 1);
         if (start !== -1 && start < cut) cut = start;
       }
-      // This search never cuts inside a token, so it is repeated only where another one has moved the cut.
+      // `findUnfinishedToken` never cuts inside a token, so it runs again only if something else has moved the cut.
       if (cut !== tokenCut) tokenCut = findUnfinishedToken(text.slice(0, cut));
       cut = tokenCut;
-      // This search costs the most, so it waits until the others leave the cut where it is. No key goes on past a header.
+      // `findUnfinishedKey` is the slowest search, so it runs only once the others have stopped moving the cut. A cut
+      // right before a `BEGIN` line needs no search, because that line ends any earlier key.
       if (cut === before && !text.startsWith("-----BEGIN", cut)) cut = findUnfinishedKey(text.slice(0, cut));
     }
     // A text that only ever repeats such starts must not be held without limit.

@@ -24,7 +24,8 @@ export function keepStreamSettings({ bus, settings, health, logger, every }: Ser
       health.resolve(NO_ROOM);
     } catch (error) {
       if (!isTooLarge(error)) throw error;
-      if (health.report(NO_ROOM, describeTooLarge(error))) logger.warn(describeTooLarge(error));
+      const problem = describeTooLarge(error);
+      if (health.report(NO_ROOM, problem)) logger.warn(problem);
     }
   });
 }

@@ -20,8 +20,8 @@ export interface Batch {
   readonly entries: TranscriptEntry[];
 }
 
-/** Masks what looks like a token or a private key. Only the worker knows the values of its own secrets, and it masks those. */
-export function maskTokens(text: string): string {
+/** Masks secrets of a known form, such as tokens and private keys. The worker masks its own variables. */
+export function maskKnownSecrets(text: string): string {
   return maskSecrets(text, {});
 }
 
@@ -45,7 +45,7 @@ export function readBatch({ offset, entries }: Pick<AppendTranscriptRequest, "of
       at: label(entry.at),
       kind: oneOf("kind", entry.kind, ENTRY_KINDS),
       source: oneOf("source", entry.source, ENTRY_SOURCES),
-      text: maskTokens(entry.text),
+      text: maskKnownSecrets(entry.text),
       tool: label(entry.tool),
       tool_id: label(entry.tool_id),
       is_error: entry.is_error,
@@ -72,5 +72,5 @@ export function readProgress(given: RunProgress, runId: string, now: number): Ru
 }
 
 function label(text: string): string {
-  return text && clipEnd(maskTokens(text), MAX_LABEL_LENGTH);
+  return text && clipEnd(maskKnownSecrets(text), MAX_LABEL_LENGTH);
 }

@@ -2,7 +2,7 @@ import { commitArgument, invalid, oneOf, within } from "../../../libs/contracts/
 import type { RunDiff } from "../../../libs/contracts/index.js";
 import { Refusal } from "../../../libs/contracts/refusal.js";
 import { MAX_DIFF_BYTES, MAX_DIFF_FILES, MAX_PATCH_BYTES } from "../../../libs/domain/runs/transcript.js";
-import { maskTokens } from "./append.js";
+import { maskKnownSecrets } from "./append.js";
 
 const STATUSES = ["added", "modified", "deleted", "renamed"] as const;
 const MAX_PATH_LENGTH = 4_096;
@@ -24,10 +24,10 @@ export function readDiff(given: RunDiff | undefined, runId: string, now: number)
     omitted_files: given.omitted_files,
     files: given.files.map((file) => ({
       ...file,
-      path: maskTokens(within("path", file.path, MAX_PATH_LENGTH)),
-      old_path: maskTokens(within("old_path", file.old_path, MAX_PATH_LENGTH)),
+      path: maskKnownSecrets(within("path", file.path, MAX_PATH_LENGTH)),
+      old_path: maskKnownSecrets(within("old_path", file.old_path, MAX_PATH_LENGTH)),
       status: oneOf("status", file.status, STATUSES),
-      patch: maskTokens(file.patch),
+      patch: maskKnownSecrets(file.patch),
     })),
   };
 }

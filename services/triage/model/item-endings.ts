@@ -64,11 +64,9 @@ function testFor({ body, position, time }: Event): Test | undefined {
     }
     case "issue_updated": {
       const { issue_id, fields } = body.value;
-      const tests = [
-        ...(fields?.status === "open" ? [ofBranch(body.value)] : []),
-        ...(fields?.deliver ? [ofEpic(issue_id)] : []),
-      ];
-      return tests.length > 0 ? (item) => tests.some((test) => test(item)) : undefined;
+      const reopens = fields?.status === "open";
+      if (!fields?.deliver) return reopens ? ofBranch(body.value) : undefined;
+      return (item) => ofEpic(issue_id)(item) || (reopens && ofBranch(body.value)(item));
     }
     case "issue_released":
       return body.value.status === "open" ? ofBranch(body.value) : undefined;

@@ -3,10 +3,10 @@ import type { TrackerSettings } from "../../../../libs/contracts/index.js";
 import { isFinishedEpic, signalsOf } from "../readiness/ready.js";
 import type { IssueRow } from "../rows/issue.js";
 
-/** What was last left of an epic's work: a child, or a plan or a report of its own. */
+/** The last work that an epic had left: an open child, or a plan or report that the epic itself was to deliver. */
 export type LastWork = "child" | "delivery";
 
-/** Returns the work that a change to an epic has ended, if that leaves it with none. */
+/** If a change has just left an epic with no work, returns which work ended. */
 export function lastWorkEnded(before: IssueRow, after: IssueRow): LastWork | undefined {
   if (!isFinishedEpic(after)) return undefined;
   if (signalsOf(before).hasActiveChild) return "child";
